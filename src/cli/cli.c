@@ -1,0 +1,43 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static gboolean progress_shown;
+
+void pl_cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    pl_cli_progress_end();
+    fprintf(stderr, "perflaw: %s\n", message);
+}
+
+int pl_cli_fail(const GError *error)
+{
+    pl_cli_say("%s", error->message);
+    return PL_EXIT_FAILED;
+}
+
+void pl_cli_progress(const char *format, ...)
+{
+    if (!isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, ERASE_LINE "%.78s", message);
+    progress_shown = TRUE;
+}
+
+void pl_cli_progress_end(void)
+{
+    if (progress_shown)
+        fputs(ERASE_LINE, stderr);
+    progress_shown = FALSE;
+}

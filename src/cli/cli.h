@@ -1,0 +1,29 @@
+/* cli.h: what the commands share. Only this folder prints or exits. */
+#pragma once
+
+#include <glib.h>
+
+#define PL_DEFAULT_PROFILE "calls.perflaw"
+
+enum { PL_EXIT_OK = 0, PL_EXIT_BROKEN = 1, PL_EXIT_FAILED = 2 };
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *operands;             /**< For --help, as in "LAWS INPUT...". */
+    const GOptionEntry *options;      /**< Parsed before @run is called. May be NULL. */
+    const GOptionEntry *more_options; /**< A set shared with other commands. May be NULL. */
+    int usage_status;                 /**< The exit status for bad options, if not PL_EXIT_FAILED. */
+    /** @operands are the words before "--", and @program those after it or NULL. Returns the exit status. */
+    int (*run)(char **operands, char **program);
+} PlCommand;
+
+/** Prints "perflaw: MESSAGE" on stderr. */
+void pl_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/** Prints @error and returns PL_EXIT_FAILED. */
+int pl_cli_fail(const GError *error);
+
+/** Shows a line on stderr, in place of the last one, if that is a terminal. */
+void pl_cli_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void pl_cli_progress_end(void);

@@ -1,0 +1,80 @@
+#include "profile/calls.h"
+
+#include <math.h>
+
+static double *filled(size_t count, double value)
+{
+    double *values = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = value;
+    return values;
+}
+
+static void column_free(gpointer data)
+{
+    PlColumn *column = data;
+    g_free(column->name);
+    g_free(column->values);
+    g_free(column->unit);
+    g_clear_pointer(&column->labels, g_ptr_array_unref);
+    g_clear_pointer(&column->thresholds, g_array_unref);
+    g_free(column);
+}
+
+PlCalls *pl_calls_new(const char *function, size_t rows)
+{
+    PlCalls *calls = g_new0(PlCalls, 1);
+    calls->function = g_strdup(function);
+    calls->total_calls = calls->rows = rows;
+    calls->weights = filled(rows, 1);
+    calls->metrics = g_ptr_array_new_with_free_func(column_free);
+    calls->features = g_ptr_array_new_with_free_func(column_free);
+    return calls;
+}
+
+void pl_calls_free(PlCalls *calls)
+{
+    if (!calls)
+        return;
+    g_free(calls->function);
+    g_free(calls->location);
+    g_free(calls->weights);
+    g_ptr_array_unref(calls->metrics);
+    g_ptr_array_unref(calls->features);
+    g_free(calls);
+}
+
+GPtrArray *pl_calls_array_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)pl_calls_free);
+}
+
+static PlColumn *add_column(GPtrArray *columns, size_t rows, const char *name, const char *unit)
+{
+    PlColumn *column = g_new0(PlColumn, 1);
+    column->name = g_strdup(name);
+    column->unit = g_strdup(unit);
+    column->values = filled(rows, NAN);
+    g_ptr_array_add(columns, column);
+    return column;
+}
+
+PlColumn *pl_calls_add_metric(PlCalls *calls, const char *name, const char *unit)
+{
+    return add_column(calls->metrics, calls->rows, name, unit);
+}
+
+PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name)
+{
+    return add_column(calls->features, calls->rows, name, NULL);
+}
+
+PlColumn *pl_column_find(const GPtrArray *columns, const char *name)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        PlColumn *column = columns->pdata[i];
+        if (g_str_equal(column->name, name))
+            return column;
+    }
+    return NULL;
+}

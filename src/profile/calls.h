@@ -1,0 +1,40 @@
+/* calls.h: one function's calls, in columns. Profiles and tables both load into this shape,
+ * and all analysis starts from it. Rows are in call order. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *name;
+    double *values;     /**< One a row; NAN where missing. */
+    GPtrArray *labels;  /**< char *. Non-NULL for a label feature, whose values index it. */
+    char *unit;         /**< Of a metric: "ns", "B" or "". NULL for a feature. */
+    GArray *thresholds; /**< double. Constants that the function compares against; may be NULL. */
+} PlColumn;
+
+typedef struct {
+    char *function;
+    char *location;      /**< "file:line", or NULL. */
+    guint64 total_calls; /**< All calls made, stored or not. */
+    size_t rows;
+    /** The calls that each row stands for. A profile keeps its slowest and most extreme calls on purpose,
+     * with small weights, so any estimate that ignores weights is biased. */
+    double *weights;
+    GPtrArray *metrics;  /**< PlColumn * */
+    GPtrArray *features; /**< PlColumn * */
+} PlCalls;
+
+/** @rows calls of weight 1, with no columns yet. */
+PlCalls *pl_calls_new(const char *function, size_t rows);
+void pl_calls_free(PlCalls *calls); /**< Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCalls, pl_calls_free)
+
+/** An empty array that owns the PlCalls put in it. */
+GPtrArray *pl_calls_array_new(void);
+
+/** Add a column in which every value is missing. @calls owns it. */
+PlColumn *pl_calls_add_metric(PlCalls *calls, const char *name, const char *unit);
+PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name);
+
+/** The column called @name among @columns, or NULL. */
+PlColumn *pl_column_find(const GPtrArray *columns, const char *name);

@@ -1,0 +1,14 @@
+get_property(modules GLOBAL PROPERTY PL_MODULES)
+
+# Files in unit/ that are not tests are helpers that any test may use.
+file(GLOB tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB helpers CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM helpers ${tests})
+
+foreach(source IN LISTS tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} ${helpers})
+  target_link_libraries(${name} PRIVATE ${modules})
+  target_compile_definitions(${name} PRIVATE PL_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,31 @@
+"""End-to-end tests drive the command named by $PERFLAW, as a user would."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Perflaw:
+    """Runs the command in a scratch folder and checks its exit status."""
+
+    def __init__(self, folder):
+        self.path = str(Path(os.environ.get("PERFLAW", ROOT / "build/bin/perflaw")).resolve())
+        self.folder = folder
+
+    def __call__(self, *words, status=0, **options):
+        done = subprocess.run([self.path, *map(str, words)], cwd=self.folder, capture_output=True, text=True,
+                              timeout=300, **options)
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def json(self, command, *words, **options):
+        return json.loads(self(command, "--json", *words, **options).stdout)
+
+
+@pytest.fixture
+def perflaw(tmp_path):
+    return Perflaw(tmp_path)
