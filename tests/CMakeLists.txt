@@ -12,3 +12,5 @@ foreach(source IN LISTS tests)
   target_compile_definitions(${name} PRIVATE PL_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(fuzz)
