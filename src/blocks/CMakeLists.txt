@@ -1,0 +1,5 @@
+add_library(perflaw-blocks STATIC blocks.S)
+set_target_properties(perflaw-blocks PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+configure_file(perflaw-blocks.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/perflaw-blocks.pc @ONLY)
+install(TARGETS perflaw-blocks DESTINATION lib)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/perflaw-blocks.pc DESTINATION lib/pkgconfig)
