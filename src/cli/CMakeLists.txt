@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(perflaw ${sources})
-target_link_libraries(perflaw PRIVATE pl_profile)
+target_link_libraries(perflaw PRIVATE pl_profile pl_formats pl_infer pl_report)
 set_target_properties(perflaw PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS perflaw DESTINATION bin)

@@ -5,6 +5,7 @@
 
 /* clang-format off */
 #define PL_COMMANDS(X) \
+    X(infer) \
     /* end */
 /* clang-format on */
 

@@ -1,0 +1,38 @@
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/laws.h"
+
+static char **patterns, **metric_lists;
+
+static const GOptionEntry options[] = {
+    { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns, "Only these functions: a name or a glob",
+      "PATTERN" },
+    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
+      "Only these metrics; in a table, the columns that hold costs", "METRIC,..." },
+    { 0 },
+};
+
+static int run(char **operands, char **program)
+{
+    if (program) {
+        pl_cli_say(
+            "infer reads a profile or a table; to record a program and infer its laws, use `perflaw run`");
+        return PL_EXIT_FAILED;
+    }
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
+    g_autoptr(GPtrArray) all = pl_cli_load_inputs(operands, metrics, &error);
+    if (!all || !pl_cli_keep_functions(all, patterns, &error))
+        return pl_cli_fail(error);
+    g_autoptr(GPtrArray) laws = pl_cli_print_laws(stdout, all, metrics, FALSE, &error);
+    return laws ? PL_EXIT_OK : pl_cli_fail(error);
+}
+
+const PlCommand pl_cmd_infer = {
+    .name = "infer",
+    .summary = "Infer laws from profiles or tables of measurements",
+    .operands = "[INPUT...]",
+    .options = options,
+    .more_options = pl_law_options,
+    .run = run,
+};

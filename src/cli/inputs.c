@@ -1,0 +1,97 @@
+#include "cli/inputs.h"
+
+#include "base/error.h"
+#include "base/suggest.h"
+#include "cli/cli.h"
+#include "formats/table.h"
+#include "formats/table_pool.h"
+
+#include <string.h>
+
+enum { MOST_SUGGESTIONS = 5 };
+
+static GPtrArray *load_input(const char *path, char *const *metrics, GError **error)
+{
+    pl_cli_progress("Reading %s", path);
+    return pl_table_load(path, metrics, error);
+}
+
+GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error)
+{
+    static char *const default_paths[] = { PL_DEFAULT_PROFILE, NULL };
+    if (!paths || !*paths) {
+        paths = default_paths;
+        if (!g_file_test(PL_DEFAULT_PROFILE, G_FILE_TEST_EXISTS)) {
+            pl_fail(error,
+                    "there is no " PL_DEFAULT_PROFILE " here; name a profile or a table, or make one with "
+                    "`perflaw record -f FUNCTION -- PROGRAM`");
+            return NULL;
+        }
+    }
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (; *paths; paths++) {
+        GPtrArray *input = load_input(*paths, metrics, error);
+        pl_cli_progress_end();
+        if (!input)
+            return NULL;
+        g_ptr_array_add(inputs, input);
+    }
+    return pl_pool_inputs(inputs, error);
+}
+
+/* A pattern may end in @library, and an overload's name in its parameter types. */
+static gboolean matches(const char *pattern, const char *function)
+{
+    g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
+    g_autofree char *overloads = g_strconcat(glob, "(*", NULL);
+    return g_str_equal(pattern, function) || g_pattern_match_simple(glob, function) ||
+           g_pattern_match_simple(overloads, function);
+}
+
+static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        g_ptr_array_add(names, ((PlCalls *)all->pdata[i])->function);
+    g_autofree char *near = pl_suggest(pattern, names, MOST_SUGGESTIONS);
+    if (near)
+        return pl_fail(error, "the input has no function called '%s'; near names: %s", pattern, near);
+    return pl_fail(error, "the input has no function called '%s'; leave out -f to see those that it has",
+                   pattern);
+}
+
+gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **error)
+{
+    if (!patterns || !*patterns)
+        return TRUE;
+    g_autofree gboolean *kept = g_new0(gboolean, all->len);
+    for (; *patterns; patterns++) {
+        gboolean found = FALSE;
+        for (guint i = 0; i < all->len; i++) {
+            if (matches(*patterns, ((PlCalls *)all->pdata[i])->function))
+                kept[i] = found = TRUE;
+        }
+        if (!found)
+            return fail_to_match(all, *patterns, error);
+    }
+    for (guint i = all->len; i--;) {
+        if (!kept[i])
+            g_ptr_array_remove_index(all, i);
+    }
+    return TRUE;
+}
+
+char **pl_cli_split_names(char *const *values)
+{
+    if (!values)
+        return NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (; *values; values++) {
+        g_auto(GStrv) parts = g_strsplit(*values, ",", -1);
+        for (char **part = parts; *part; part++) {
+            if (*g_strstrip(*part))
+                g_strv_builder_add(names, *part);
+        }
+    }
+    return g_strv_builder_end(names);
+}

@@ -1,0 +1,15 @@
+/* inputs.h: the INPUT... operands, and the -f and -m options that choose from them. */
+#pragma once
+
+#include "profile/calls.h"
+
+/** Loads profiles and tables ("-" is standard input), and pools them into one PlCalls for each function.
+ * With no @paths, loads PL_DEFAULT_PROFILE. @metrics, which may be NULL, names tables' further metrics. */
+GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error);
+
+/** Removes from @all the functions that match none of @patterns (names or globs; NULL keeps all).
+ * Fails, with near names, if a pattern matches nothing. */
+gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **error);
+
+/** The names in the values of a repeatable option such as `-m time,alloc`; NULL for NULL. */
+char **pl_cli_split_names(char *const *values);

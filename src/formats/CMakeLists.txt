@@ -1,0 +1,2 @@
+find_library(CSV_LIBRARY csv REQUIRED)
+pl_module(formats pl_profile pl_law ${CSV_LIBRARY})

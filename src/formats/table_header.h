@@ -1,0 +1,28 @@
+/* table_header.h: finds a table's separator and header, and what each column holds. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum { PL_ROLE_IGNORED, PL_ROLE_FUNCTION, PL_ROLE_WEIGHT, PL_ROLE_METRIC, PL_ROLE_FEATURE } PlRole;
+
+typedef struct {
+    char *title; /**< As written. */
+    char *name;
+    PlRole role;
+    const char *unit; /**< Of a metric: "ns", "B" or "". */
+    double scale;     /**< From the column's own unit to that. */
+} PlHeading;
+
+typedef struct {
+    char separator;
+    guint rows_above; /**< Those that are not blank. */
+    GArray *headings; /**< PlHeading */
+} PlHeader;
+
+/** Looks in the @size bytes at the start of a table for the first row that names a metric. */
+gboolean pl_header_find(PlHeader *header, const char *start, size_t size, char *const *metrics,
+                        GError **error);
+void pl_header_clear(PlHeader *header);
+
+/** @text without the ' that keeps a spreadsheet from running it as a formula. */
+const char *pl_table_unguard(const char *text);

@@ -1,0 +1,130 @@
+#include "infer/formula.h"
+
+#include "infer/moves.h"
+#include "infer/scan.h"
+
+#include <math.h>
+
+enum { MAX_STEPS = 14, FRESH_FEATURES = 5 };
+static const double HUBER_SIGMAS = 2;
+
+static double drift_of(PlFrame *frame, const PlModel *model)
+{
+    g_autoptr(PlView) view = pl_view_new(frame, model);
+    return pl_view_drift(view, frame, model);
+}
+
+/* A more elaborate formula must both score better and predict noticeably differently. A plainer one wins if
+ * it scores better, or if its predictions are practically the same. */
+static gboolean is_better(PlFrame *frame, const PlModel *challenger, const PlModel *holder)
+{
+    const PlStudy *study = frame->study;
+    const PlMode *a = &challenger->modes[0], *b = &holder->modes[0];
+    gboolean scores_better = challenger->score < holder->score;
+    double extra = pl_mode_threshold(study, a, 0) - pl_mode_threshold(study, b, 0);
+    if (scores_better ? extra <= 0 : extra >= 0)
+        return scores_better;
+    double distance = pl_model_distance(frame, challenger, holder);
+    double most = pl_mode_threshold(study, a, INFINITY) - pl_mode_threshold(study, b, INFINITY);
+    if ((distance >= fabs(extra)) != (distance >= fabs(most))) {
+        double drift = drift_of(frame, scores_better ? challenger : holder);
+        extra = pl_mode_threshold(study, a, drift) - pl_mode_threshold(study, b, drift);
+    }
+    return scores_better == (distance >= fabs(extra));
+}
+
+PlModel pl_fit_formula(PlFrame *frame, const PlMode *mode)
+{
+    PlModel model = pl_model_of(mode);
+    pl_fit(frame, &model);
+    if (!mode->count || model.modes[0].coefficients[0] >= 0)
+        return model;
+    g_autoptr(PlView) view = pl_view_new(frame, &model);
+    PlModel bound = model;
+    bound.modes[0].through_zero = TRUE;
+    if (!pl_guess_coefficients(frame, view, model.modes[0].sigma, &bound.modes[0]))
+        return model;
+    pl_fit(frame, &bound);
+    return is_better(frame, &bound, &model) ? bound : model;
+}
+
+static PlPool find_fresh_features(PlFrame *frame, const PlModel *model, const PlView *view)
+{
+    PlPool pool = { 0 };
+    int features[PL_MAX_USED], count = pl_model_features(model, features);
+    for (int i = 0; i < count; i++)
+        pl_pool_add(&pool, features[i]);
+    if (!frame->slots)
+        return pool;
+
+    /* Large residuals are drawn in, but keep their order. */
+    g_autofree double *target = g_new(double, frame->size);
+    double bend = HUBER_SIGMAS * model->modes[0].sigma;
+    for (size_t i = 0; i < frame->size; i++) {
+        double residual = view->residuals[0][i];
+        target[i] = fabs(residual) <= bend ? residual : copysign(sqrt(bend * fabs(residual)), residual);
+    }
+    count = pl_scan_trends(frame, target, features, FRESH_FEATURES);
+    for (int i = 0; i < count; i++)
+        pl_pool_add(&pool, features[i]);
+    return pool;
+}
+
+static gboolean is_among(const GArray *modes, const PlMode *mode)
+{
+    for (guint i = 0; i < modes->len; i++) {
+        if (pl_mode_same_terms(&g_array_index(modes, PlMode, i), mode))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Moves @model to its best neighbour that is better than it and not yet @visited. */
+static gboolean take_step(PlFrame *frame, PlModel *model, PlPool *rivals, GArray *visited)
+{
+    g_autoptr(PlView) view = pl_view_new(frame, model);
+    PlPool fresh = find_fresh_features(frame, model, view);
+    for (int i = 0; i < fresh.count; i++)
+        pl_pool_add(rivals, fresh.features[i]);
+    g_autoptr(GArray) moves = pl_find_moves(frame, model, view, &fresh, rivals);
+    g_array_append_val(visited, model->modes[0]);
+
+    PlModel best = { .score = INFINITY };
+    for (guint i = 0; i < moves->len; i++) {
+        const PlMode *move = &g_array_index(moves, PlMode, i);
+        if (is_among(visited, move))
+            continue;
+        PlModel neighbour = pl_fit_formula(frame, move);
+        if (neighbour.score < best.score && is_better(frame, &neighbour, model))
+            best = neighbour;
+    }
+    if (best.count)
+        *model = best;
+    return best.count > 0;
+}
+
+/* An intercept held at 0 on the way may be wanted by the formula that the search ends with. */
+static void free_intercept(PlFrame *frame, PlModel *model)
+{
+    if (!model->modes[0].through_zero)
+        return;
+    PlModel unbound = *model;
+    unbound.modes[0].through_zero = FALSE;
+    pl_fit(frame, &unbound);
+    if (is_better(frame, &unbound, model))
+        *model = unbound;
+}
+
+PlModel pl_search_formula(PlFrame *frame, const PlMode *start)
+{
+    gboolean resumes = start && start->count && pl_frame_allows_mode(frame, start);
+    PlModel model = resumes ? pl_fit_formula(frame, start) : pl_fit_constant(frame);
+    PlPool rivals = { 0 };
+    if (resumes && frame->slots)
+        rivals.count = pl_scan_trends(frame, frame->levels, rivals.features, FRESH_FEATURES);
+    g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(PlMode));
+    while (visited->len < MAX_STEPS && take_step(frame, &model, &rivals, visited))
+        continue;
+    free_intercept(frame, &model);
+    return model;
+}

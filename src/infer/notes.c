@@ -1,0 +1,90 @@
+#include "infer/notes.h"
+
+#include "law/text.h"
+
+#include <math.h>
+
+enum { FEW_CALLS = 10, MOST_NAMES = 4 };
+static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_STRAYS = 0.2, SLOW_FEATURE = 0.8;
+/* Under this, the clock's own noise is much of a call's time. */
+static const double SHORT_CALL_NS = 50;
+
+static void note(PlLaw *law, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void note(PlLaw *law, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(law->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static gboolean varies_widely(const PlLaw *law)
+{
+    for (guint i = 0; i < law->cases->len; i++) {
+        const PlCase *branch = law->cases->pdata[i];
+        if (branch->components->len > 1)
+            return TRUE;
+    }
+    return law->heldout_error > WIDE_SPREAD;
+}
+
+static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
+{
+    if (!calls->features->len) {
+        note(law,
+             "no features were recorded, so only a constant can be found; a table needs a column for each "
+             "input, and a program needs debug information (-g)");
+        return;
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < MIN(calls->features->len, MOST_NAMES); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", ((PlColumn *)calls->features->pdata[i])->name);
+    note(law,
+         "the inputs never varied (%s%s), so nothing shows what the cost depends on; run it on inputs of "
+         "different sizes",
+         names->str, calls->features->len > MOST_NAMES ? ", ..." : "");
+}
+
+static void note_slow_features(const PlStudy *study, PlLaw *law)
+{
+    for (int i = 0; i < study->feature_count; i++) {
+        const PlFeature *feature = &study->features[i];
+        if (feature->slowness > SLOW_FEATURE && law->explained < 0.9 &&
+            pl_seen_find(law->seen, feature->column->name))
+            note(law,
+                 "%s moved only with time, so anything else that did could be the cause; calls in shuffled "
+                 "order would settle it",
+                 feature->column->name);
+    }
+}
+
+static gboolean is_short(const PlLaw *law)
+{
+    const PlCase *branch = law->cases->pdata[0];
+    const PlComponent *component = branch->components->pdata[0];
+    return g_str_equal(law->unit, "ns") && !law->seen->len && component->formula.intercept < SHORT_CALL_NS;
+}
+
+void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
+{
+    if (law->calls < FEW_CALLS)
+        note(law, "%" G_GUINT64_FORMAT " call%s too few to trust a law; record 30 or more, on varied inputs",
+             law->calls, law->calls == 1 ? " is" : "s are");
+    else if (!study->feature_count)
+        note_fixed_inputs(study->calls, law);
+    else if (law->explained < 0.5 && varies_widely(law))
+        note(law, "most of the variation has no explanation among the features%s",
+             is_short(law) ? "; calls this short are near the clock's own noise"
+                           : "; it may come from the data's contents, from caches or from other threads");
+    note_slow_features(study, law);
+    if (law->drift > LARGE_DRIFT && study->scale.noisy)
+        note(law,
+             "the level moved by ±%.0f%% between stretches of the run; a quieter machine may give a tighter "
+             "law",
+             100 * law->drift);
+    if (strays->cost_share > COSTLY_STRAYS && law->calls >= FEW_CALLS) {
+        g_autofree char *share = pl_percent_text(strays->call_share, 2);
+        note(law, "%s of the calls are far off this law, and their excess is %.0f%% of the total cost", share,
+             100 * strays->cost_share);
+    }
+}

@@ -1,0 +1,7 @@
+/* notes.h: sentences on what limits a law, each with what to do about it. */
+#pragma once
+
+#include "infer/strays.h"
+#include "infer/study.h"
+
+void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law);

@@ -1,0 +1,1 @@
+pl_module(report pl_law pl_profile)
