@@ -23,8 +23,11 @@ typedef struct {
 typedef struct {
     PlHeader header;
     int function_column;
-    GString *row;   /* The current row's cells, each ended by a NUL. */
-    GArray *starts; /* gsize: where each of them starts. */
+    /* The current row. GString and GArray are too slow for millions of cells. */
+    char *text; /* Its cells, each ended by a NUL. */
+
+    size_t *starts, length, text_room;
+    guint cell_count, cell_room;
     size_t line, rows;
     int last_terminator;
     PlMarks marks;
@@ -44,8 +47,8 @@ static void group_free(gpointer data)
 static void reader_clear(Reader *reader)
 {
     pl_header_clear(&reader->header);
-    g_string_free(reader->row, TRUE);
-    g_array_unref(reader->starts);
+    g_free(reader->text);
+    g_free(reader->starts);
     g_ptr_array_unref(reader->groups);
     g_hash_table_unref(reader->groups_by_name);
 }
@@ -58,7 +61,7 @@ static const PlHeading *heading_at(const Reader *reader, guint column)
 
 static char *cell_at(const Reader *reader, guint column)
 {
-    return reader->row->str + g_array_index(reader->starts, gsize, column);
+    return reader->text + reader->starts[column];
 }
 
 static Group *find_group(Reader *reader)
@@ -120,7 +123,7 @@ static gboolean add_cell(Reader *reader, Group *group, guint column)
 /* As where files were joined end to end. */
 static gboolean repeats_header(const Reader *reader)
 {
-    for (guint i = 0; i < MIN(reader->starts->len, reader->header.headings->len); i++) {
+    for (guint i = 0; i < MIN(reader->cell_count, reader->header.headings->len); i++) {
         if (!g_str_equal(cell_at(reader, i), heading_at(reader, i)->title))
             return FALSE;
     }
@@ -129,10 +132,10 @@ static gboolean repeats_header(const Reader *reader)
 
 static void add_row(Reader *reader)
 {
-    guint cells = reader->starts->len, columns = reader->header.headings->len;
-    if (reader->row->len == cells)
+    guint cells = reader->cell_count, columns = reader->header.headings->len;
+    if (reader->length == cells)
         return;
-    if (reader->rows++ <= reader->header.rows_above || (cells != columns && *reader->row->str == '#') ||
+    if (reader->rows++ <= reader->header.rows_above || (cells != columns && *reader->text == '#') ||
         repeats_header(reader))
         return;
     while (cells > columns && !*cell_at(reader, cells - 1))
@@ -155,23 +158,30 @@ static void add_row(Reader *reader)
 static void on_cell(void *text, size_t length, void *data)
 {
     Reader *reader = data;
-    g_array_append_val(reader->starts, reader->row->len);
-    g_string_append_len(reader->row, text, (gssize)length + 1);
+    if (reader->cell_count == reader->cell_room) {
+        reader->cell_room = 2 * reader->cell_room + 1;
+        reader->starts = g_renew(size_t, reader->starts, reader->cell_room);
+    }
+    if (reader->length + length >= reader->text_room) {
+        reader->text_room = 2 * (reader->length + length + 1);
+        reader->text = g_realloc(reader->text, reader->text_room);
+    }
+    reader->starts[reader->cell_count++] = reader->length;
+    memcpy(reader->text + reader->length, text, length + 1);
+    reader->length += length + 1;
 }
 
 static void on_row(int terminator, void *data)
 {
     Reader *reader = data;
-    gboolean ends_crlf = terminator == '\n' && reader->last_terminator == '\r' && !reader->starts->len;
-    if (!reader->error && reader->starts->len)
+    gboolean ends_crlf = terminator == '\n' && reader->last_terminator == '\r' && !reader->cell_count;
+    if (!reader->error && reader->cell_count)
         add_row(reader);
     reader->line += !ends_crlf;
-    for (const char *c = reader->row->str; (c = memchr(c, '\n', reader->row->str + reader->row->len - c));
-         c++)
+    for (const char *c = reader->text; c && (c = memchr(c, '\n', reader->text + reader->length - c)); c++)
         reader->line++;
     reader->last_terminator = terminator;
-    g_string_truncate(reader->row, 0);
-    g_array_set_size(reader->starts, 0);
+    reader->length = reader->cell_count = 0;
 }
 
 static gboolean read_header(Reader *reader, const char *block, size_t size, char *const *metrics,
@@ -194,6 +204,17 @@ static gboolean read_header(Reader *reader, const char *block, size_t size, char
             reader->function_column = (int)i;
     }
     return TRUE;
+}
+
+/* A spreadsheet's closing sum is no function. */
+static void drop_total_row(Reader *reader)
+{
+    static const char *const words[] = { "Total", "TOTAL", "Sum", "SUM", "Average", NULL };
+    const Group *last = reader->groups->pdata[reader->groups->len - 1];
+    if (reader->groups->len > 1 && last->rows == 1 && g_strv_contains(words, last->name)) {
+        g_hash_table_remove(reader->groups_by_name, last->name);
+        g_ptr_array_remove_index(reader->groups, reader->groups->len - 1);
+    }
 }
 
 static gboolean read_rows(Reader *reader, FILE *file, char *const *metrics, GError **error)
@@ -223,11 +244,12 @@ static gboolean read_rows(Reader *reader, FILE *file, char *const *metrics, GErr
         return pl_fail(error,
                        "line %zu, column %u: a quote is out of place or never closed; put quotes around the "
                        "whole cell, and double those inside it",
-                       reader->line, reader->starts->len + 1);
+                       reader->line, reader->cell_count + 1);
     if (ferror(file))
         return pl_fail(error, "%s", g_strerror(errno));
     if (!reader->groups->len)
         return pl_fail(error, "it has a header but no rows");
+    drop_total_row(reader);
     return pl_marks_check(&reader->marks, reader->header.separator, error);
 }
 
@@ -261,8 +283,7 @@ static PlCalls *finish_group(const Reader *reader, Group *group, GError **error)
 static GPtrArray *read_table(FILE *file, char *const *metrics, GError **error)
 {
     g_auto(Reader) reader = { .function_column = -1,
-                              .row = g_string_new(NULL),
-                              .starts = g_array_new(FALSE, FALSE, sizeof(gsize)),
+
                               .line = 1,
                               .groups = g_ptr_array_new_with_free_func(group_free),
                               .groups_by_name = g_hash_table_new(g_str_hash, g_str_equal) };

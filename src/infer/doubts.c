@@ -16,17 +16,30 @@ enum {
     PLAUSIBLE_SHAPES = 11
 };
 /* A rival ties if it loses by less than this (odds of 20 to 1), or predicts practically the same. */
-static const double TIE_NATS = 3, SAME_TIME = 0.02, SAME_COUNT = 1e-4;
+static const double TIE_NATS = 3, SAME_TIME = 0.02, SAME_COUNT = 1e-4, WIDEST_SAME_GAP = 5;
 /* Calls settle a tie where the rivals differ by this much, and by two sigmas. */
 static const double TELLING_GAP = 0.2;
 static const double LEAST_CUT_AGREEMENT = 0.99;
+
+static double widest_gap(PlFrame *frame, const PlMode *a, const PlMode *b)
+{
+    g_autofree double *first = g_new0(double, frame->size);
+    g_autofree double *second = g_new0(double, frame->size);
+    pl_frame_predict(frame, a, first);
+    pl_frame_predict(frame, b, second);
+    double widest = 0;
+    for (size_t i = 0; i < frame->size; i++)
+        widest = fmax(widest, fabs(first[i] - second[i]) / (fabs(second[i]) + frame->study->scale.knee));
+    return widest;
+}
 
 static gboolean ties_with(PlFrame *frame, const PlModel *rival, const PlModel *chosen, double drift)
 {
     double same = frame->study->scale.noisy ? fmax(SAME_TIME, drift) : SAME_COUNT;
     gboolean exact = chosen->modes[0].sigma <= frame->least_sigma;
     return rival->loss < chosen->loss + TIE_NATS ||
-           (!exact && pl_model_distance(frame, rival, chosen) < same * same);
+           (!exact && pl_model_distance(frame, rival, chosen) < same * same &&
+            widest_gap(frame, &rival->modes[0], &chosen->modes[0]) < WIDEST_SAME_GAP * same);
 }
 
 /* The calls of mode @k, thinned evenly to at most MOST_TIE_CALLS. */

@@ -13,7 +13,6 @@ static const double WITHIN_WIDTH = 0.6827;
 /* A quantile with fewer calls than this beyond it is not taken on trust. */
 static const double LEAST_TAIL_CALLS = 2;
 static const double LEAST_PROBABILITY = 0.01, LEAST_ABSOLUTE_SHARE = 0.02, EXACT_TOLERANCE = 1e-9;
-static const double GREATEST_RECENTRING_SIGMAS = 1;
 
 typedef struct {
     PlFrame *frame;
@@ -119,6 +118,29 @@ static PlSpread find_spread(const double *deviations, const double *weights, siz
     return spread;
 }
 
+/* A skewed tail pulls the fit off the median, which is what a formula states. Returns the factor that puts it
+ * back. Readings of a few ticks have no telling median, but their mean is unbiased. */
+static double recentring(const Estimate *estimate, int k, const double *weights, gboolean absolute)
+{
+    const PlFrame *frame = estimate->frame;
+    const double *medians = estimate->view->medians[k];
+    double sigma = estimate->model->modes[k].sigma, knee = frame->study->scale.knee;
+    if (frame->study->scale.tick > 0 && sigma < 2 * frame->least_sigma) {
+        double cross = 0, squares = 0;
+        for (size_t i = 0; i < frame->size; i++) {
+            double weight =
+                estimate->calls[i] * estimate->view->shares[k][i] / pow(fabs(medians[i]) + knee, 2);
+            cross += weight * medians[i] * frame->costs[i];
+            squares += weight * medians[i] * medians[i];
+        }
+        return cross > 0 ? cross / squares : 1;
+    }
+    if (absolute)
+        return 1;
+    g_autofree double *ratios = deviations_from(frame, medians, FALSE);
+    return exp(fmax(-sigma, fmin(pl_weighted_median(ratios, weights, frame->size), sigma)));
+}
+
 /* Returns the median size of the mode's relative errors on held-out calls. */
 static double add_component(Estimate *estimate, int k, PlCase *branch)
 {
@@ -134,13 +156,7 @@ static double add_component(Estimate *estimate, int k, PlCase *branch)
     if (pl_snap_if_exact(frame, weights, &mode, intervals)) {
         pl_frame_predict(frame, &mode, medians);
     } else {
-        /* A skewed tail pulls the fit off the median, which is what a formula states. Whole ticks have no
-         * telling median, so there the fit stands. */
-        g_autofree double *ratios = deviations_from(frame, estimate->view->medians[k], FALSE);
-        double limit = GREATEST_RECENTRING_SIGMAS * mode.sigma,
-               shift = pl_weighted_median(ratios, weights, n);
-        gboolean ticks = frame->study->scale.tick > 0 && mode.sigma < 2 * frame->least_sigma;
-        double factor = absolute || ticks ? 1 : exp(CLAMP(shift, -limit, limit));
+        double factor = recentring(estimate, k, weights, absolute);
         pl_mode_scale(&mode, factor);
         for (int i = 0; i <= mode.count; i++)
             intervals[i] = (PlInterval){ intervals[i].low * factor, intervals[i].high * factor };
@@ -178,6 +194,7 @@ static void settle_modes(Estimate *estimate)
     for (int k = 0; k < model->count; k++) {
         PlMode mode = model->modes[k];
         mode.probability /= sum;
+        pl_mode_sort_terms(&mode);
         double residual = pl_dot(view->residuals[k], frame->weights, frame->size);
         int place = k;
         for (; place > 0 && residuals[place - 1] < residual; place--) {

@@ -13,6 +13,8 @@ static const double FIRST_STRAY = 0.02, LEAST_STRAY = 0.002, GREATEST_STRAY = 0.
 static const double STRAY_LIMIT_HALVES_AT = 40;
 static const double CONVERGED_NATS = 0.02, CONVERGED_PER_CALL = 2e-5, TOLERATED_RISE = 0.5;
 static const double LEAST_PROBABILITY = 1e-6, CLIP_SIGMAS = 3;
+/* In nats, for each mode after the first, on top of BIC's charge for its probability. */
+static const double MODE_PRICE = 5;
 
 static PlView *view_alloc(size_t n, int modes)
 {
@@ -207,7 +209,7 @@ static void fit(PlFrame *frame, PlModel *model, gboolean spread_only)
         improve(frame, model, view, spread_only);
     }
     *model = best;
-    model->score = model->loss + (model->count - 1) * log(1 + frame->mass);
+    model->score = model->loss + (model->count - 1) * (MODE_PRICE + log(1 + frame->mass) / 2);
     for (int k = 0; k < model->count; k++)
         model->score +=
             pl_mode_price(frame->study, &model->modes[k], model->modes[k].probability * frame->mass);

@@ -6,30 +6,52 @@
 #include <math.h>
 
 enum { MAX_STEPS = 14, FRESH_FEATURES = 5 };
-static const double HUBER_SIGMAS = 2;
+static const double HUBER_SIGMAS = 2, INTERCEPT_NATS = 2;
 
-static double drift_of(PlFrame *frame, const PlModel *model)
+static PlLeftover leftover_of(PlFrame *frame, const PlModel *model)
 {
+    size_t n = frame->size;
     g_autoptr(PlView) view = pl_view_new(frame, model);
-    return pl_view_drift(view, frame, model);
+    PlLeftover leftover = { model->modes[0].sigma, pl_view_drift(view, frame, model), 0 };
+    g_autofree double *residuals = g_new(double, n);
+    g_autofree double *weights = g_new(double, n);
+    double limit = HUBER_SIGMAS * leftover.noise;
+    int features[PL_MAX_USED];
+    for (int j = pl_model_features(model, features); j--;) {
+        g_autofree guint32 *order =
+            pl_sort_order(pl_frame_values(frame, features[j])->shaped[PL_SHAPE_LINEAR], n);
+        for (size_t i = 0; i < n; i++) {
+            residuals[i] = CLAMP(view->residuals[0][order[i]], -limit, limit);
+            weights[i] = frame->weights[order[i]];
+        }
+        /* Chance alone leaves this much between the ranges now and then. */
+        double chance = PL_BLOCKS * leftover.noise * leftover.noise / frame->mass;
+        leftover.misfit =
+            fmax(leftover.misfit, sqrt(fmax(pl_drift(residuals, weights, n).variance - chance, 0)));
+    }
+    return leftover;
+}
+
+static double extra_threshold(const PlFrame *frame, const PlModel *a, const PlModel *b, PlLeftover leftover)
+{
+    return pl_mode_threshold(frame->study, &a->modes[0], leftover) -
+           pl_mode_threshold(frame->study, &b->modes[0], leftover);
 }
 
 /* A more elaborate formula must both score better and predict noticeably differently. A plainer one wins if
  * it scores better, or if its predictions are practically the same. */
 static gboolean is_better(PlFrame *frame, const PlModel *challenger, const PlModel *holder)
 {
-    const PlStudy *study = frame->study;
-    const PlMode *a = &challenger->modes[0], *b = &holder->modes[0];
     gboolean scores_better = challenger->score < holder->score;
-    double extra = pl_mode_threshold(study, a, 0) - pl_mode_threshold(study, b, 0);
+    double extra = extra_threshold(frame, challenger, holder, (PlLeftover){ 0 });
     if (scores_better ? extra <= 0 : extra >= 0)
         return scores_better;
     double distance = pl_model_distance(frame, challenger, holder);
-    double most = pl_mode_threshold(study, a, INFINITY) - pl_mode_threshold(study, b, INFINITY);
-    if ((distance >= fabs(extra)) != (distance >= fabs(most))) {
-        double drift = drift_of(frame, scores_better ? challenger : holder);
-        extra = pl_mode_threshold(study, a, drift) - pl_mode_threshold(study, b, drift);
-    }
+    double most = extra_threshold(frame, challenger, holder, (PlLeftover){ INFINITY, INFINITY, INFINITY });
+    /* Measuring the leftover takes time, so it is done only where it can decide. */
+    if (distance >= fabs(extra) && distance < fabs(most))
+        extra = extra_threshold(frame, challenger, holder,
+                                leftover_of(frame, scores_better ? challenger : holder));
     return scores_better == (distance >= fabs(extra));
 }
 
@@ -103,15 +125,16 @@ static gboolean take_step(PlFrame *frame, PlModel *model, PlPool *rivals, GArray
     return best.count > 0;
 }
 
-/* An intercept held at 0 on the way may be wanted by the formula that the search ends with. */
-static void free_intercept(PlFrame *frame, PlModel *model)
+/* Frees an intercept that is held at 0, if that gains more than @nats. */
+static void free_intercept(PlFrame *frame, PlModel *model, double nats)
 {
     if (!model->modes[0].through_zero)
         return;
     PlModel unbound = *model;
     unbound.modes[0].through_zero = FALSE;
     pl_fit(frame, &unbound);
-    if (is_better(frame, &unbound, model))
+    if ((unbound.modes[0].coefficients[0] > 0 && unbound.loss < model->loss - nats) ||
+        is_better(frame, &unbound, model))
         *model = unbound;
 }
 
@@ -124,7 +147,8 @@ PlModel pl_search_formula(PlFrame *frame, const PlMode *start)
         rivals.count = pl_scan_trends(frame, frame->levels, rivals.features, FRESH_FEATURES);
     g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(PlMode));
     while (visited->len < MAX_STEPS && take_step(frame, &model, &rivals, visited))
-        continue;
-    free_intercept(frame, &model);
+        free_intercept(frame, &model, INFINITY);
+    /* Shapes that need no intercept are the likelier, but the shape that wins may as well have its own. */
+    free_intercept(frame, &model, INTERCEPT_NATS);
     return model;
 }

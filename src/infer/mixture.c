@@ -2,25 +2,28 @@
 
 #include "infer/formula.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { LEAST_MODE_CALLS = 6, REVISIONS = 3, NO_MODE = G_MAXUINT8, INDISTINCT_TRIES = 2 };
+enum { LEAST_MODE_CALLS = 6, REVISIONS = 3, NO_MODE = G_MAXUINT8, INDISTINCT_TRIES = 3 };
 static const double LEAST_PROBABILITY = 0.02;
 /* A mode must raise the likelihood by more than it would on merely normal or skewed noise. */
 static const double MODE_PRICE_PER_CALL = 0.015;
 /* Modes are distinct if there is a dip between them, and their ratio matters: e^0.18 is 20%. */
-static const double LEAST_GAP_IN_SIGMAS = 1.25, LEAST_GAP = 0.18, LEAST_COUNT_GAP = 0.02;
+static const double LEAST_GAP_IN_SIGMAS = 2.8, LEAST_GAP = 0.18, LEAST_COUNT_GAP = 0.02;
 /* Modes that take turns in long stretches may be the machine's speed, and need a wider gap. */
 static const double LEAST_PERSISTENT_GAP = 0.4, PERSISTENT_SHARE = 0.2;
-/* A rare mode that is much wider than the main one is a tail of interruptions. */
-static const double RARE_PROBABILITY = 0.2, WIDEST_RARE_SIGMA = 0.3, WIDEST_RARE_RATIO = 2;
+/* A rare mode that is much wider than the main one, or hardly outnumbers the strays, is a tail of
+ * interruptions. */
+static const double RARE_PROBABILITY = 0.2, WIDEST_RARE_SIGMA = 0.25, WIDEST_RARE_RATIO = 1.5,
+                    LEAST_RARE_TO_STRAY = 2;
 static const double LEAST_SIGMA_TO_DIVIDE = 0.06, LEAST_COUNT_SIGMA_TO_DIVIDE = 0.005;
 
 double pl_mixture_persistence(const PlFrame *frame, const PlModel *mixture, const PlView *view)
 {
     double most = 0;
-    for (int k = 0; k < mixture->count; k++)
-        most = fmax(most, pl_drift(view->shares[k], frame->weights, frame->size).share);
+    for (int k = 0; k < mixture->count && frame->size > 1; k++)
+        most = fmax(most, gsl_stats_lag1_autocorrelation(view->shares[k], 1, frame->size));
     return most;
 }
 
@@ -38,6 +41,13 @@ static gboolean is_too_rare(const PlFrame *frame, const PlMode *mode)
            mode->probability * frame->mass < LEAST_MODE_CALLS + mode->count;
 }
 
+static gboolean is_tail(const PlModel *model, const PlMode *mode, const PlMode *main_mode)
+{
+    return mode->probability < RARE_PROBABILITY &&
+           (mode->probability < LEAST_RARE_TO_STRAY * model->stray ||
+            mode->sigma > fmax(WIDEST_RARE_SIGMA, WIDEST_RARE_RATIO * main_mode->sigma));
+}
+
 static gboolean modes_are_distinct(PlFrame *frame, const PlModel *model)
 {
     g_autoptr(PlView) view = pl_view_new(frame, model);
@@ -49,12 +59,10 @@ static gboolean modes_are_distinct(PlFrame *frame, const PlModel *model)
         main_mode = model->modes[k].probability > main_mode->probability ? &model->modes[k] : main_mode;
     for (int k = 0; k < model->count; k++) {
         const PlMode *mode = &model->modes[k];
-        if (is_too_rare(frame, mode) ||
-            (mode->probability < RARE_PROBABILITY &&
-             mode->sigma > fmax(WIDEST_RARE_SIGMA, WIDEST_RARE_RATIO * main_mode->sigma)))
+        if (is_too_rare(frame, mode) || is_tail(model, mode, main_mode))
             return FALSE;
         for (int j = 0; j < k; j++) {
-            double needed = fmax(least_gap, LEAST_GAP_IN_SIGMAS * (mode->sigma + model->modes[j].sigma));
+            double needed = fmax(least_gap, LEAST_GAP_IN_SIGMAS * fmax(mode->sigma, model->modes[j].sigma));
             if (mean_gap(frame, view, j, k) < needed)
                 return FALSE;
         }

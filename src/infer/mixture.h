@@ -10,5 +10,5 @@ PlModel pl_search_mixture(PlFrame *frame, const PlModel *single);
  * the formulas are searched again too. FALSE unless distinct modes are left. */
 gboolean pl_adapt_mixture(PlFrame *frame, PlModel *mixture, gboolean revise);
 
-/** The share of the variation in which mode a call takes that lies between stretches of the run. */
+/** How strongly a call's mode goes with that of the one before: 0 if not at all, 1 if modes never change. */
 double pl_mixture_persistence(const PlFrame *frame, const PlModel *mixture, const PlView *view);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 const PlShape pl_shapes[PL_SHAPES] = {
-    { 1, 0, 0 },    { 2, 0, 0.7 },   { 1, 1, 1 },   { 0, 1, 1 },   { 0.5, 0, 1.5 }, { 3, 0, 1.5 },
+    { 1, 0, 0 },    { 2, 0, 0.7 },   { 1, 1, 1.5 }, { 0, 1, 1 },   { 0.5, 0, 1.5 }, { 3, 0, 1.5 },
     { -1, 0, 2.5 }, { 1.5, 0, 2.5 }, { 2, 1, 2.5 }, { 0, 2, 2.5 }, { 1, 2, 3 },     { 0.5, 1, 4 },
     { 1.5, 1, 5 },  { 3, 1, 5 },     { 0.5, 2, 6 }, { 2, 2, 6 },   { 1.5, 2, 7 },   { 3, 2, 7 },
 };
@@ -14,16 +14,20 @@ static const double GREATEST_DEGREE = 5;
 /* Prices in nats. Real costs never follow a formula exactly, so with enough calls any addition would be
  * significant: prices that express taste grow in step with the calls, doubling at PRICE_DOUBLES_AT. */
 static const double PRICE_DOUBLES_AT = 2000;
-static const double FEATURE_PRICE = 3, OBSCURITY_PRICE = 0.4, TERM_PRICE = 1, FACTOR_PRICE = 1.5;
+static const double FEATURE_PRICE = 3, OBSCURITY_PRICE = 0.7, TERM_PRICE = 1, FURTHER_TERM_PRICE = 2,
+                    FACTOR_PRICE = 1.5;
 static const double NEGATIVE_PRICE = 2, CANCELLING_PRICE = 8, FURTHER_FEATURE_PRICE_PER_CALL = 0.005;
 
 /* The least relative change in predictions (root mean square) for which each part is worth stating. */
-static const double FEATURE_EFFECT = 0.03, TERM_EFFECT = 0.015, RARITY_EFFECT = 0.004;
+static const double FEATURE_EFFECT = 0.03, TERM_EFFECT = 0.02, RARITY_EFFECT = 0.01;
 static const double NEGATIVE_EFFECT = 0.025, CANCELLING_EFFECT = 0.08;
-static const double OBSCURITY_SURCHARGE = 0.1;
+static const double OBSCURITY_SURCHARGE = 0.2;
 /* A feature that moves with time must change more than the machine's speed plausibly did. */
 static const double LEAST_DRIFT_EFFECT = 0.1, GREATEST_DRIFT_EFFECT = 0.22, DRIFTS_PER_EFFECT = 2;
 static const double SLOW_SURCHARGE = 5;
+/* Fine points of shape mean less amid noise, and less still in a formula that misses in any case. */
+static const double BLURRING_NOISE = 0.2, GREATEST_NOISE = 0.3, BLURRING_MISFIT = 0.012,
+                    GREATEST_MISFIT = 0.04;
 /* Counts carry no machine noise, so effects this many times smaller are real. */
 static const double COUNT_PRECISION = 10;
 
@@ -83,6 +87,30 @@ void pl_mode_remove_term(PlMode *mode, int index)
     for (int i = index; i < mode->count; i++) {
         mode->terms[i] = mode->terms[i + 1];
         mode->coefficients[1 + i] = mode->coefficients[2 + i];
+    }
+}
+
+static double growth(const PlProduct *term)
+{
+    const double log_as_power = 0.1, tie_break = 1e-6;
+    double sum = tie_break * term->powers[0].feature;
+    for (int j = 0; j < term->count; j++)
+        sum += pl_shapes[term->powers[j].shape].power + log_as_power * pl_shapes[term->powers[j].shape].log;
+    return sum;
+}
+
+void pl_mode_sort_terms(PlMode *mode)
+{
+    for (int i = 1; i < mode->count; i++) {
+        PlProduct term = mode->terms[i];
+        double coefficient = mode->coefficients[1 + i];
+        int place = i;
+        for (; place > 0 && growth(&mode->terms[place - 1]) > growth(&term); place--) {
+            mode->terms[place] = mode->terms[place - 1];
+            mode->coefficients[1 + place] = mode->coefficients[place];
+        }
+        mode->terms[place] = term;
+        mode->coefficients[1 + place] = coefficient;
     }
 }
 
@@ -157,7 +185,7 @@ double pl_feature_price(const PlStudy *study, int feature, double mass)
 
 double pl_mode_price(const PlStudy *study, const PlMode *mode, double mass)
 {
-    double unknowns = 1 + mode->count, taste = 0;
+    double unknowns = !mode->through_zero + mode->count, taste = 0;
     /* BIC for the coefficients and the scale, with AICc's correction for few calls. */
     double price =
         (unknowns + 1) * log(1 + mass) / 2 + unknowns * (unknowns + 1) / fmax(mass - unknowns - 1, 0.1);
@@ -169,7 +197,7 @@ double pl_mode_price(const PlStudy *study, const PlMode *mode, double mass)
                  : i && cancels(mode, i - 1) ? CANCELLING_PRICE
                                              : NEGATIVE_PRICE;
     for (int i = 0; i < mode->count; i++) {
-        taste += TERM_PRICE + FACTOR_PRICE * (mode->terms[i].count - 1);
+        taste += TERM_PRICE + (i ? FURTHER_TERM_PRICE : 0) + FACTOR_PRICE * (mode->terms[i].count - 1);
         for (int j = 0; j < mode->terms[i].count; j++)
             taste += pl_shapes[mode->terms[i].powers[j].shape].rarity;
     }
@@ -181,9 +209,12 @@ static double square(double x)
     return x * x;
 }
 
-double pl_mode_threshold(const PlStudy *study, const PlMode *mode, double drift)
+double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover leftover)
 {
-    double drift_effect = CLAMP(DRIFTS_PER_EFFECT * drift, LEAST_DRIFT_EFFECT, GREATEST_DRIFT_EFFECT);
+    double drift_effect =
+        CLAMP(DRIFTS_PER_EFFECT * leftover.drift, LEAST_DRIFT_EFFECT, GREATEST_DRIFT_EFFECT);
+    double blur = 1 + square(fmin(leftover.noise, GREATEST_NOISE) / BLURRING_NOISE) +
+                  square(fmin(leftover.misfit, GREATEST_MISFIT) / BLURRING_MISFIT);
     double threshold = mode->count && mode->coefficients[0] < 0 ? square(NEGATIVE_EFFECT) : 0;
     int features[PL_MAX_USED];
     for (int i = add_mode_features(mode, features, 0); i--;) {
@@ -195,8 +226,9 @@ double pl_mode_threshold(const PlStudy *study, const PlMode *mode, double drift)
         threshold += cancels(mode, i) ? square(CANCELLING_EFFECT) : 0;
         for (int j = 0; j < mode->terms[i].count; j++) {
             PlPower power = mode->terms[i].powers[j];
-            threshold += (square(TERM_EFFECT) + square(RARITY_EFFECT * pl_shapes[power.shape].rarity)) *
-                         (1 + SLOW_SURCHARGE * study->features[power.feature].slowness);
+            double oddness = square(RARITY_EFFECT * pl_shapes[power.shape].rarity) * mode->count;
+            threshold += ((i || j ? square(TERM_EFFECT) : 0) + oddness) *
+                         (blur + SLOW_SURCHARGE * study->features[power.feature].slowness);
         }
     }
     return study->scale.noisy ? threshold : threshold / square(COUNT_PRECISION);

@@ -51,6 +51,8 @@ gboolean pl_product_equal(const PlProduct *a, const PlProduct *b);
 gboolean pl_mode_has_term(const PlMode *mode, const PlProduct *term);
 gboolean pl_mode_same_terms(const PlMode *a, const PlMode *b);
 void pl_mode_remove_term(PlMode *mode, int index);
+/** Slowest growing first. */
+void pl_mode_sort_terms(PlMode *mode);
 void pl_mode_scale(PlMode *mode, double factor);
 
 /** A model of one mode. */
@@ -62,9 +64,17 @@ gboolean pl_model_uses(const PlModel *model, int feature);
 
 /** The evidence, in nats, that @mode must bring when it is fitted to @mass calls. */
 double pl_mode_price(const PlStudy *study, const PlMode *mode, double mass);
-/** The mean square relative change in predictions that @mode's parts must make to be worth stating.
- * @drift is the standard deviation of the level between stretches of the run. */
-double pl_mode_threshold(const PlStudy *study, const PlMode *mode, double drift);
+/** What is left in the residuals of a fit, as standard deviations. */
+typedef struct {
+    double noise;  /**< From call to call. */
+    double drift;  /**< Between stretches of the run. */
+    double misfit; /**< Between ranges of a feature: wiggles, as from caches, that the formula does not
+                      follow. */
+} PlLeftover;
+
+/** The mean square relative change in predictions that @mode's parts must make to be worth stating. It grows
+ * with each part of @leftover, up to a limit. */
+double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover leftover);
 /** The evidence that naming @feature takes, having looked at all of them. */
 double pl_feature_price(const PlStudy *study, int feature, double mass);
 

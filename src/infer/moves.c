@@ -97,7 +97,7 @@ static Move best_solution(const Search *search, const PlEquations *equations, Pl
     mode.sigma = 0;
     Move unbound = { mode, 0 }, bound = { mode, 0 };
     unbound.score = solve_and_score(search, equations, &unbound.mode);
-    if (!mode.count || unbound.mode.coefficients[0] >= 0)
+    if (!mode.count)
         return unbound;
     bound.mode.through_zero = TRUE;
     bound.score = solve_and_score(search, equations, &bound.mode);

@@ -33,7 +33,7 @@ static double find_stride(const double *weights, const guint8 *groups, guint8 gr
 PlSample pl_sample_draw(const double *weights, const guint8 *groups, guint8 group, size_t count, size_t limit)
 {
     size_t room = MIN(count, limit + 1);
-    PlSample sample = { 0, g_new(size_t, room), g_new(double, room) };
+    PlSample sample = { .rows = g_new(size_t, room), .weights = g_new(double, room) };
     double stride = find_stride(weights, groups, group, count, limit);
 
     /* One row from a random place in each stride: even over the run, yet out of step with any period in it.
@@ -56,7 +56,7 @@ PlSample pl_sample_draw(const double *weights, const guint8 *groups, guint8 grou
         squares += weight * weight;
     }
     for (size_t i = 0; i < sample.size; i++)
-        sample.weights[i] *= sum / squares;
+        sample.mass += sample.weights[i] *= sum / squares;
     return sample;
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     size_t size;
     size_t *rows;    /**< In call order. */
     double *weights; /**< They sum to the effective sample size, so that a sum of losses reads as evidence. */
+    double mass;     /**< That sum. */
 } PlSample;
 
 /** About @limit of the @count rows for which groups[row] == @group, each drawn in proportion to its weight.

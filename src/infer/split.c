@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, FEW_VALUES = 16 };
+enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, INTERACTION_FEATURES = 12, FEW_VALUES = 16 };
 static const double HUBER_SIGMAS = 2, WIDE_SIGMA = 0.2, GREATEST_PREFERENCE = 6;
 /* Two cuts that disagree on less than this share of the smaller side are the same proposal. */
 static const double SAME_CUT_SHARE = 0.15;
@@ -22,8 +22,7 @@ static const Effect PLAIN_EFFECT = { 0.05, 0.25, 0 }, COUNT_EFFECT = { 0.02, 0.1
 /* A cut in time could be a change in the machine's speed, or its first, cold calls. */
 static const Effect SLOW_LABEL_EFFECT = { 0.1, 0.5, 0 }, SLOW_STEPS_EFFECT = { 0.16, 0.6, 0.05 },
                     COUNTER_EFFECT = { 0.3, 0.7, 0.1 }, SLOW_SIZE_EFFECT = { 0.1, 0.5, 0.05 };
-static const double LEAST_EFFECT_IN_SIGMAS = 0.3, LEAST_RARE_EFFECT_IN_SIGMAS = 1.5,
-                    GREATEST_NEEDED_EFFECT = 0.8;
+static const double LEAST_EFFECT_IN_SIGMAS = 0.4, GREATEST_NEEDED_EFFECT = 0.8;
 
 PlLeaf *pl_leaf_new(PlFrame *frame, const PlModel *inherited)
 {
@@ -98,8 +97,11 @@ static double relative_effect(const PlLeaf *node, const PlCut *cut, PlLeaf *cons
     double mass = masses[0] + masses[1], sigma = (sigmas[0] + sigmas[1]) / mass;
     if (masses[rare] < needed.least_rare_share * mass && !pl_cut_by_presence(cut))
         return 0;
-    double overall = fmin(fmax(needed.overall, LEAST_EFFECT_IN_SIGMAS * sigma), GREATEST_NEEDED_EFFECT);
-    double apart = fmin(fmax(needed.rare, LEAST_RARE_EFFECT_IN_SIGMAS * sigma), GREATEST_NEEDED_EFFECT);
+    /* The smaller a part of the whole law, the more it must differ to be worth a reader's time. */
+    double whole = node->frame->study->sample.mass,
+           least = fmax(needed.overall, LEAST_EFFECT_IN_SIGMAS * sigma);
+    double overall = fmin(least * pow(whole / mass, 0.25), GREATEST_NEEDED_EFFECT);
+    double apart = fmin(fmax(needed.rare, least * sqrt(whole / masses[rare])), GREATEST_NEEDED_EFFECT);
     return fmax(sqrt((squares[0] + squares[1]) / mass) / overall, sqrt(squares[rare] / masses[rare]) / apart);
 }
 
@@ -192,6 +194,33 @@ static void propose_from_model(PlFrame *frame, const PlModel *model, guint limit
     }
 }
 
+/* Two features may decide the mode together while neither does alone. Such a pair shows when the mode's share
+ * is negated on one side of the first. */
+static void propose_interaction(PlFrame *frame, const PlModel *mixture, GArray *proposals)
+{
+    g_autoptr(PlView) view = pl_view_new(frame, mixture);
+    g_autofree double *target = g_new0(double, frame->size);
+    for (int index = 0, tried = 0; index < frame->study->feature_count && tried < INTERACTION_FEATURES;
+         index++) {
+        const PlFeature *feature = &frame->study->features[index];
+        for (size_t i = 0; i < frame->size; i++)
+            target[i] = 2 * feature->bins[frame->slots[i]] < feature->bin_count ? 1 : -1;
+        PlCut first;
+        if (!pl_scan_preference(frame, target, index, &first))
+            continue;
+        tried++;
+        for (size_t i = 0; i < frame->size; i++)
+            target[i] *= view->shares[0][i] - mixture->modes[0].probability;
+        g_autoptr(GArray) seconds = pl_scan_cuts(frame, target, NULL);
+        PlCut second = seconds->len ? g_array_index(seconds, PlCut, 0) : first;
+        if (second.feature != index && second.gain > LOOKAHEAD_PRICES * second.price) {
+            pl_scan_sharpen(frame, target, NULL, &second);
+            g_array_append_val(proposals, second);
+            return;
+        }
+    }
+}
+
 static void keep_better(PlSplit *best, PlSplit other)
 {
     if (other.gain > best->gain) {
@@ -219,6 +248,13 @@ static void refine(const PlLeaf *node, PlSplit *split)
     }
 }
 
+static PlSplit split_for_interaction(const PlLeaf *node)
+{
+    g_autoptr(GArray) proposals = g_array_new(FALSE, FALSE, sizeof(PlCut));
+    propose_interaction(node->frame, &node->model, proposals);
+    return proposals->len ? pl_split_at(node, &g_array_index(proposals, PlCut, 0)) : (PlSplit){ 0 };
+}
+
 PlSplit pl_find_split(const PlLeaf *node)
 {
     PlFrame *frame = node->frame;
@@ -242,5 +278,5 @@ PlSplit pl_find_split(const PlLeaf *node)
         refine(node, &best);
     if (best.gain <= 0 && best.cut.gain < LOOKAHEAD_PRICES * best.cut.price)
         pl_split_clear(&best);
-    return best;
+    return best.sides[0] || node->model.count == 1 ? best : split_for_interaction(node);
 }

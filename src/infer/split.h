@@ -7,8 +7,9 @@
 /** Some calls, and the model for them. */
 typedef struct {
     PlFrame *frame;
-    PlModel single; /**< The best single formula. */
-    PlModel model;  /**< That, or a mixture. */
+    PlModel single;   /**< The best single formula. */
+    PlModel model;    /**< That, or a mixture. */
+    gboolean settled; /**< Mixtures have been searched. */
     PlRegion region;
 } PlLeaf;
 

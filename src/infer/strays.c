@@ -62,9 +62,8 @@ void pl_strays_clear(PlStrays *strays)
 double *pl_stress_strays(const PlStudy *study, const PlStrays *strays)
 {
     const PlCalls *calls = study->calls;
-    double mass = 0, total = 0, wanted = (double)MIN(strays->rows, WANTED_STRAYS);
-    for (size_t i = 0; i < study->sample.size; i++)
-        mass += study->sample.weights[i];
+    double mass = study->sample.mass, total = 0, wanted = (double)MIN(strays->rows, WANTED_STRAYS);
+
     if (strays->rows < LEAST_STRAYS || 2 * strays->call_share * mass > wanted)
         return NULL;
     for (size_t i = 0; i < calls->rows; i++)

@@ -8,6 +8,7 @@
 
 /* Cases of two labels whose models are further apart than this (mean square) are not tried as one. */
 static const double FURTHEST_ALIKE = 0.2;
+static const double DECISIVE_NATS_PER_CALL = 0.3;
 
 static GPtrArray *leaves_new(void)
 {
@@ -16,6 +17,9 @@ static GPtrArray *leaves_new(void)
 
 static void settle_model(PlLeaf *leaf)
 {
+    if (leaf->settled)
+        return;
+    leaf->settled = TRUE;
     PlModel inherited = leaf->model;
     leaf->model = pl_search_mixture(leaf->frame, &leaf->single);
     if (pl_adapt_mixture(leaf->frame, &inherited, TRUE) && inherited.score < leaf->model.score &&
@@ -93,14 +97,40 @@ static gboolean prefer_named_feature(PlFrame *frame, const GPtrArray *leaves, Pl
     return FALSE;
 }
 
+/* Whether @split leaves so little unexplained that no mixture could do better. */
+static gboolean is_decisive(PlSplit *split, const PlLeaf *node)
+{
+    if (!split->sides[0] || split->gain < DECISIVE_NATS_PER_CALL * node->frame->mass)
+        return FALSE;
+    settle_model(split->sides[0]);
+    settle_model(split->sides[1]);
+    return split->sides[0]->model.count == 1 && split->sides[1]->model.count == 1;
+}
+
+/* Settles the model of @node, and returns its best split. Mixtures are the slower search, so they come
+ * second. */
+static PlSplit explore(PlLeaf *node)
+{
+    gboolean tried = !node->settled && node->model.count == 1;
+    PlSplit split = tried ? pl_find_split(node) : (PlSplit){ 0 };
+    if (is_decisive(&split, node))
+        return split;
+    settle_model(node);
+    if (tried && node->model.count == 1)
+        return split;
+    pl_split_clear(&split);
+    return pl_find_split(node);
+}
+
 /* Takes @node, and returns the leaves that it is best divided into. */
 static GPtrArray *grow(PlLeaf *node, int depth)
 {
-    settle_model(node);
     g_auto(PlSplit) split = depth < PL_MAX_DEPTH ? split_at_flag(node) : (PlSplit){ 0 };
     gboolean at_flag = split.sides[0] != NULL;
-    if (!at_flag && depth < PL_MAX_DEPTH)
-        split = pl_find_split(node);
+    if (depth == PL_MAX_DEPTH)
+        settle_model(node);
+    else if (!at_flag)
+        split = explore(node);
     GPtrArray *leaves = leaves_new();
     if (split.sides[0]) {
         g_ptr_array_extend_and_steal(leaves, grow(g_steal_pointer(&split.sides[0]), depth + 1));
@@ -116,6 +146,7 @@ static GPtrArray *grow(PlLeaf *node, int depth)
             return leaves;
         }
         g_ptr_array_set_size(leaves, 0);
+        settle_model(node);
     }
     g_ptr_array_add(leaves, node);
     return leaves;

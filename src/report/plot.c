@@ -15,8 +15,8 @@ enum {
     LABEL_DIGITS = 2
 };
 enum { BLANK_BRAILLE = 0x2800, FIRST_COLOUR = 31, COLOURS = 6 };
-/* An axis whose ends are further apart than this ratio is logarithmic. */
-static const double LOG_RATIO = 30;
+/* An axis is logarithmic if its ends are this far apart, and half the points would crowd its start. */
+static const double LOG_RATIO = 10, CROWDED_SHARE = 0.2;
 /* This share of the costs at each end is left out, so that one interrupted call does not flatten the rest. */
 static const double TRIMMED_SHARE = 0.01;
 
@@ -93,15 +93,22 @@ static GArray *choose_points(const PlLaw *law, const PlCalls *calls, const PlCol
     return points;
 }
 
+static int by_feature(gconstpointer left, gconstpointer right)
+{
+    const Point *a = left, *b = right;
+    return (a->x > b->x) - (a->x < b->x);
+}
+
 static int by_cost(gconstpointer left, gconstpointer right)
 {
     const Point *a = left, *b = right;
     return (a->y > b->y) - (a->y < b->y);
 }
 
-static Axis axis_of(double low, double high)
+static Axis axis_of(double low, double median, double high)
 {
-    return (Axis){ low, high, low >= 0 && high > LOG_RATIO * (low > 0 ? low : 1) };
+    return (Axis){ low, high,
+                   low >= 0 && high > LOG_RATIO * (low > 0 ? low : 1) && median < CROWDED_SHARE * high };
 }
 
 static int position(Axis axis, double value, int size)
@@ -172,15 +179,12 @@ void pl_plot_law(GString *text, const PlLaw *law, const PlCalls *calls, gboolean
     g_autoptr(GArray) points = choose_points(law, calls, feature, metric);
     if (points->len < 2)
         return;
-    g_array_sort(points, by_cost);
     const Point *sorted = (Point *)points->data;
-    guint trimmed = (guint)(TRIMMED_SHARE * points->len);
-    double low = INFINITY, high = -INFINITY;
-    for (guint i = 0; i < points->len; i++) {
-        low = fmin(low, sorted[i].x);
-        high = fmax(high, sorted[i].x);
-    }
-    Axis x = axis_of(low, high), y = axis_of(sorted[trimmed].y, sorted[points->len - 1 - trimmed].y);
+    guint last = points->len - 1, trimmed = (guint)(TRIMMED_SHARE * points->len);
+    g_array_sort(points, by_feature);
+    Axis x = axis_of(sorted[0].x, sorted[last / 2].x, sorted[last].x);
+    g_array_sort(points, by_cost);
+    Axis y = axis_of(sorted[trimmed].y, sorted[last / 2].y, sorted[last - trimmed].y);
     if (x.low == x.high || y.low == y.high)
         return;
 

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { RANGE_DIGITS = 7, FIGURE_DIGITS = 2 };
+enum { RANGE_DIGITS = 3, FIGURE_DIGITS = 2 };
+/* With a 95th percentile this far over the median, one ± figure would mislead. */
+static const double LONG_TAIL = 0.5;
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
 
@@ -72,6 +74,9 @@ static void append_component(GString *text, const PlComponent *component, const 
     gboolean mostly_exact =
         spread->width == 0 && spread->quantiles[PL_SPREAD_LEVELS - 1] > spread->quantiles[0];
     append_taken(text, mostly_exact ? g_strdup("exactly, in most calls") : pl_spread_text(spread, unit));
+    double low = spread->quantiles[1], high = spread->quantiles[PL_SPREAD_LEVELS - 2];
+    if (!spread->absolute && high > LONG_TAIL)
+        g_string_append_printf(text, " (9 calls in 10: %+.0f%% to %+.0f%%)", 100 * low, 100 * high);
     g_string_append_c(text, '\n');
     if (!style.intervals)
         return;
@@ -106,8 +111,8 @@ static void append_evidence(GString *text, const PlLaw *law)
 {
     for (guint i = 0; i < law->seen->len; i++) {
         PlSeen seen = g_array_index(law->seen, PlSeen, i);
-        seen.low = seen.low == trunc(seen.low) ? seen.low : pl_round_digits(seen.low, RANGE_DIGITS / 2);
-        seen.high = seen.high == trunc(seen.high) ? seen.high : pl_round_digits(seen.high, RANGE_DIGITS / 2);
+        seen.low = seen.low == trunc(seen.low) ? seen.low : pl_round_digits(seen.low, RANGE_DIGITS);
+        seen.high = seen.high == trunc(seen.high) ? seen.high : pl_round_digits(seen.high, RANGE_DIGITS);
         append_taken(g_string_append(text, i ? ", " : "  seen "), pl_seen_text(&seen));
     }
     g_string_append(text, law->seen->len ? "\n" : "");
