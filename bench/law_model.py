@@ -4,6 +4,7 @@ A law's cases have the shape that `perflaw infer --json` prints, so one evaluato
 """
 import csv
 import math
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,9 @@ Json = dict[str, Any]
 Row = dict[str, Any]
 # Draws a feature; a scale over 1 asks for a value up to that many times past the recorded range.
 Draw = Callable[[Random, int], Any]
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<=": operator.le, ">": operator.gt, "==": operator.eq, "!=": operator.ne, "in": lambda x, values: x in values}
 
 
 @dataclass
@@ -42,13 +46,9 @@ class Law:
 
 def holds(condition: Json, row: Row) -> bool:
     x, op, value = row.get(condition["feature"]), condition["op"], condition.get("value")
-    if op in ("missing", "present"):
-        return (x is None) == (op == "missing")
-    if x is None:
-        return False
-    if op in ("<=", ">"):
-        return bool(x <= value) == (op == "<=")
-    return x in condition["value"] if op == "in" else bool(x == value) == (op == "==")
+    if x is None or op in ("missing", "present"):
+        return bool(op == ("missing" if x is None else "present"))
+    return bool(COMPARISONS[op](x, value))
 
 
 def median(component: Json, row: Row) -> float:

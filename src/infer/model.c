@@ -16,6 +16,8 @@ static const double GREATEST_DEGREE = 5;
 static const double PRICE_DOUBLES_AT = 2000;
 static const double FEATURE_PRICE = 3, OBSCURITY_PRICE = 0.7, TERM_PRICE = 1, FURTHER_TERM_PRICE = 2,
                     FACTOR_PRICE = 1.5;
+/* Of two features that fit exactly alike, the earlier, plainer one wins. */
+static const double TIE_BREAK_PRICE = 0.2;
 static const double NEGATIVE_PRICE = 2, CANCELLING_PRICE = 8, FURTHER_FEATURE_PRICE_PER_CALL = 0.005;
 
 /* The least relative change in predictions (root mean square) for which each part is worth stating. */
@@ -179,7 +181,7 @@ static gboolean cancels(const PlMode *mode, int term)
 
 double pl_feature_price(const PlStudy *study, int feature, double mass)
 {
-    return FEATURE_PRICE + log(study->feature_count) +
+    return FEATURE_PRICE + log(study->feature_count) + TIE_BREAK_PRICE * log1p(feature) +
            OBSCURITY_PRICE * study->features[feature].obscurity * (1 + mass / PRICE_DOUBLES_AT);
 }
 

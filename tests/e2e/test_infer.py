@@ -1,0 +1,94 @@
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+BENCH = Path(__file__).resolve().parents[2] / "bench"
+
+
+def write(perflaw, header, rows):
+    (perflaw.folder / "t.csv").write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+    return "t.csv"
+
+
+def noisy_line(perflaw):
+    rng = Random(1)
+    sizes = [16, 8192, *(round(2 ** rng.uniform(4, 13)) for _ in range(298))]
+    return write(perflaw, "function,time,n",
+                 [("scan", (2000 + 300 * n) * rng.lognormvariate(0, 0.05), n) for n in sizes])
+
+
+@pytest.mark.parametrize("families", [
+    "constant_drift constant_wide nlogn two_terms_one_feature product_of_three",
+    "two_cliffs label_groups nested null_pointer exclusive_or",
+    "clusters crossing_regressions mixture_in_case spikes_in_tree",
+    "coarse_constant lookalike exact_by_case negative_costs very_rare_case growing_trend",
+], ids=["formulas", "trees", "mixtures", "hardships"])
+def test_known_laws_come_back(perflaw, families):
+    done = subprocess.run([sys.executable, BENCH / "laws.py", "score", "--perflaw", perflaw.path, "--noise", "0.05",
+                           "--family", *families.split()], capture_output=True, text=True)
+    count = len(families.split())
+    assert done.stdout.startswith(f"of {count}: recovered {count}, named a decoy 0"), done.stdout + done.stderr
+
+
+def test_text_has_law_range_and_plot(perflaw):
+    lines = perflaw("infer", "--intervals", noisy_line(perflaw)).stdout.splitlines()
+    assert lines[0].startswith("scan.time  300 calls, ")
+    assert lines[1].endswith("ns * n ±5%") and "µs + " in lines[1]
+    assert "95% intervals" in lines[2] and lines[3] == "  seen n in 16..8192"
+    assert "n (log-log)" in lines[-1] and "\033" not in "".join(lines)
+    top, bottom = (line.split("┤")[1] for line in (lines[-11], lines[-3]))
+    assert top.startswith(" " * 40) and len(bottom) < 16
+
+
+def test_progress_and_colour_on_a_terminal(perflaw):
+    ours, theirs = pty.openpty()
+    subprocess.run([perflaw.path, "infer", "--no-plot", noisy_line(perflaw)], cwd=perflaw.folder, stdout=theirs,
+                   stderr=theirs, env=dict(os.environ, TERM="xterm", NO_COLOR=""), check=True)
+    os.close(theirs)
+    shown = b""
+    while b"held-out" not in shown:
+        shown += os.read(ours, 4096)
+    os.close(ours)
+    assert b"Inferring laws: 1 of 1" in shown and b"\033[1mscan.time" in shown
+
+
+@pytest.mark.parametrize("header, rows, advice", [
+    ("time,n", [(100, 1), (230, 2), (290, 3)], "3 calls are too few"),
+    ("time,n", [(100 + i % 7, 64) for i in range(50)], "the inputs never varied (n)"),
+    ("time", [(100 + i % 7,) for i in range(50)], "no features were recorded"),
+    ("time,n", [(2 ** Random(i).uniform(5, 12), i % 9) for i in range(200)], "variation has no explanation"),
+    ("time,n", [(100 + i % 7 + 1e6 * (i % 101 == 50), i % 9) for i in range(500)], "1% of the calls are far off"),
+], ids=range(5))
+def test_notes_name_what_limits_a_law(perflaw, header, rows, advice):
+    assert advice in perflaw("infer", write(perflaw, header, rows)).stdout
+
+
+def test_costliest_functions_come_first(perflaw):
+    table = write(perflaw, "function,time,alloc", [(f"f{k}", 100 * k, 99 - k) for k in range(1, 13) for _ in range(12)])
+
+    def titles(*options):
+        return [line.split()[0] for line in perflaw("infer", *options, table).stdout.splitlines() if " in all" in line]
+
+    assert titles("--top", 2) == ["f12.time", "f12.alloc", "f11.time", "f11.alloc"]
+    assert titles("-m", "ALLOC", "-f", "f1*") == ["f1.alloc", "f10.alloc", "f11.alloc", "f12.alloc"]
+    assert "costliest 10 of 12 functions" in perflaw("infer", table).stdout
+    assert len(perflaw.json("infer", table)["annotations"]) == 24
+
+
+@pytest.mark.parametrize("words, cause", [
+    (["-f", "scna", "t.csv"], "near names: scan"),
+    (["-m", "alloc", "t.csv"], "no metric called 'alloc', only time"),
+    (["--top", "0", "t.csv"], "--top takes a number"),
+    (["absent.csv"], "cannot read absent.csv"),
+    (["."], "Is a directory"),
+    ([], "there is no calls.perflaw here"),
+    (["--", "ls"], "use `perflaw run`"),
+])
+def test_mistakes_name_the_fix(perflaw, words, cause):
+    noisy_line(perflaw)
+    assert cause in perflaw("infer", *words, status=2).stderr

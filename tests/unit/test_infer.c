@@ -1,0 +1,243 @@
+#include "infer/infer.h"
+#include "infer/kernels.h"
+#include "infer/sample.h"
+#include "law/evaluate.h"
+#include "law/json.h"
+#include "law/text.h"
+
+#include <math.h>
+
+typedef enum { LINEAR, TREE, MIXTURE, KINDS } Kind;
+
+static double normal(GRand *random)
+{
+    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+    return radius * cos(2 * G_PI * g_rand_double(random));
+}
+
+static double log_uniform(GRand *random, double low, double high)
+{
+    return round(low * pow(high / low, g_rand_double(random)));
+}
+
+static double *feature(const PlCalls *calls, const char *name)
+{
+    return pl_column_find(calls->features, name)->values;
+}
+
+static PlColumn *metric(const PlCalls *calls)
+{
+    return calls->metrics->pdata[0];
+}
+
+/* Calls with 8% noise, among a copy of n, a counter and an unrelated size. */
+static PlCalls *draw_calls(Kind kind, guint32 seed, size_t rows)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    PlCalls *calls = pl_calls_new("f", rows);
+    double *time = pl_calls_add_metric(calls, "time", "ns")->values;
+    double *copy = pl_calls_add_feature(calls, "self.n")->values,
+           *n = pl_calls_add_feature(calls, "n")->values;
+    double *level = pl_calls_add_feature(calls, "level")->values;
+    double *counter = pl_calls_add_feature(calls, "::counter")->values;
+    double *other = pl_calls_add_feature(calls, "other")->values;
+    for (size_t i = 0; i < rows; i++) {
+        copy[i] = n[i] = log_uniform(random, 4, 4000);
+        level[i] = g_rand_int_range(random, 0, 200);
+        counter[i] = (double)i;
+        other[i] = log_uniform(random, 4, 4000);
+        gboolean slow = kind == TREE ? level[i] > 127 : kind == MIXTURE && g_rand_double(random) < 0.4;
+        time[i] = (slow ? 5000 + 9 * n[i] * n[i] : 300 + 20 * n[i]) * exp(0.08 * normal(random));
+    }
+    return calls;
+}
+
+static PlLaw *infer(const PlCalls *calls)
+{
+    return pl_infer_law(calls, metric(calls));
+}
+
+static const PlComponent *component(const PlLaw *law, guint branch, guint k)
+{
+    return ((const PlCase *)law->cases->pdata[branch])->components->pdata[k];
+}
+
+static void assert_same_law(const PlLaw *a, const PlLaw *b)
+{
+    json_auto_t *first = pl_law_json(a);
+    json_auto_t *second = pl_law_json(b);
+    g_assert_true(json_equal(first, second));
+}
+
+static void assert_text(char *found, const char *expected)
+{
+    g_assert_cmpstr(found, ==, expected);
+    g_free(found);
+}
+
+static void test_column_order(void)
+{
+    for (guint32 seed = 0; seed < 2 * KINDS; seed++) {
+        g_autoptr(PlCalls) calls = draw_calls(seed % KINDS, seed, 400);
+        g_autoptr(PlLaw) law = infer(calls);
+        for (guint turn = 0; turn <= seed % 4; turn++)
+            g_ptr_array_add(calls->features, g_ptr_array_steal_index(calls->features, 0));
+        g_autoptr(PlLaw) turned = infer(calls);
+        assert_same_law(law, turned);
+    }
+}
+
+static void test_unit_of_time(void)
+{
+    for (guint32 seed = 0; seed < 2 * KINDS; seed++) {
+        g_autoptr(PlCalls) calls = draw_calls(seed % KINDS, seed, 400);
+        g_autoptr(PlLaw) law = infer(calls);
+        double factor = seed % 2 ? 1e-9 : 1e6;
+        for (size_t i = 0; i < calls->rows; i++)
+            metric(calls)->values[i] *= factor;
+        g_autoptr(PlLaw) scaled = infer(calls);
+        for (size_t i = 0; i < calls->rows; i += 10) {
+            PlRow row = { calls->features, i };
+            double ratio = pl_law_quantile(scaled, row, 0.9) / pl_law_quantile(law, row, 0.9);
+            g_assert_cmpfloat_with_epsilon(ratio / factor, 1, 1e-6);
+        }
+    }
+}
+
+static void test_thread_count(void)
+{
+    g_autoptr(GPtrArray) all = pl_calls_array_new();
+    g_autoptr(GArray) questions = g_array_new(FALSE, FALSE, sizeof(PlQuestion));
+    for (guint32 seed = 0; seed < 2 * KINDS; seed++) {
+        PlCalls *calls = draw_calls(seed % KINDS, seed, seed ? 300 : 3000);
+        PlQuestion question = { calls, metric(calls) };
+        g_ptr_array_add(all, calls);
+        g_array_append_val(questions, question);
+    }
+    g_autoptr(GPtrArray) serial = pl_infer_laws(questions, 1, NULL);
+    g_autoptr(GPtrArray) parallel = pl_infer_laws(questions, 4, NULL);
+    g_assert_cmpuint(serial->len, ==, questions->len);
+    for (guint i = 0; i < serial->len; i++)
+        assert_same_law(serial->pdata[i], parallel->pdata[i]);
+}
+
+static void test_intervals_cover(void)
+{
+    int covered = 0;
+    for (guint32 seed = 0; seed < 60; seed++) {
+        g_autoptr(PlCalls) calls = draw_calls(LINEAR, seed, 150);
+        g_autoptr(PlLaw) law = infer(calls);
+        PlInterval slope = g_array_index(component(law, 0, 0)->formula.terms, PlTerm, 0).interval;
+        covered += slope.low <= 20 && 20 <= slope.high;
+        g_assert_cmpfloat(slope.high - slope.low, <, 2);
+    }
+    g_assert_cmpint(covered, >=, 52);
+}
+
+static void test_quantiles_hold_on_new_calls(void)
+{
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        g_autoptr(PlCalls) old = draw_calls(kind, 1, 1000);
+        g_autoptr(PlCalls) fresh = draw_calls(kind, 2, 1000);
+        g_autoptr(PlLaw) law = infer(old);
+        int inside = 0;
+        for (size_t i = 0; i < fresh->rows; i++) {
+            PlRow row = { fresh->features, i };
+            double time = metric(fresh)->values[i];
+            inside += pl_law_quantile(law, row, 0.05) <= time && time <= pl_law_quantile(law, row, 0.95);
+        }
+        g_assert_cmpint(ABS(inside - 900), <, 45);
+    }
+}
+
+static void test_threshold_from_the_code(void)
+{
+    g_autoptr(PlCalls) calls = draw_calls(LINEAR, 3, 300);
+    PlColumn *other = pl_column_find(calls->features, "other");
+    other->thresholds = g_array_new(FALSE, FALSE, sizeof(double));
+    double hints[] = { 16, 777 };
+    g_array_append_vals(other->thresholds, hints, G_N_ELEMENTS(hints));
+    for (size_t i = 0; i < calls->rows; i++)
+        metric(calls)->values[i] *= other->values[i] > 777 ? 4 : 1;
+    g_autoptr(PlLaw) law = infer(calls);
+    assert_text(pl_conditions_text(((PlCase *)law->cases->pdata[0])->when), "other <= 777");
+}
+
+static void test_lookalikes_and_ties(void)
+{
+    g_autoptr(PlCalls) calls = draw_calls(LINEAR, 4, 300);
+    for (size_t i = 0; i < calls->rows; i++) {
+        double *n = &feature(calls, "n")[i], noise = metric(calls)->values[i] / (300 + 20 * *n);
+        feature(calls, "self.n")[i] = *n = 1000 + 5 * feature(calls, "level")[i];
+        metric(calls)->values[i] = 20 * (*n + 500) * noise;
+    }
+    g_autoptr(PlLaw) law = infer(calls);
+    const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, 0);
+    g_assert_cmpstr(pair->feature, ==, "n");
+    g_assert_cmpstr(pair->rival, ==, "self.n");
+    g_assert_true(pair->identical);
+    g_assert_cmpstr(pair[1].rival, ==, "level");
+    g_assert_false(pair[1].identical);
+    g_assert_cmpfloat(g_array_index(component(law, 0, 0)->ties, PlTie, 0).settled_at, >, 2000);
+}
+
+/* The search sees a sample, which here lacks the one call without n. */
+static void test_every_call_has_a_case(void)
+{
+    g_autoptr(PlCalls) calls = draw_calls(LINEAR, 5, 20000);
+    feature(calls, "n")[7] = feature(calls, "self.n")[7] = NAN;
+    g_autoptr(PlLaw) law = infer(calls);
+    g_assert_cmpuint(law->cases->len, ==, 2);
+    for (size_t i = 0; i < calls->rows; i++)
+        g_assert_false(isnan(pl_law_quantile(law, (PlRow){ calls->features, i }, 0.5)));
+}
+
+static void test_no_values(void)
+{
+    g_autoptr(PlCalls) calls = pl_calls_new("f", 3);
+    g_assert_null(pl_infer_law(calls, pl_calls_add_metric(calls, "time", "ns")));
+}
+
+static void test_sample_keeps_shares(void)
+{
+    enum { ROWS = 10000 };
+    static double weights[ROWS];
+    static guint8 groups[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        weights[row] = row == 1 ? 20000 : row % 2 ? 1 : 3;
+    g_auto(PlSample) sample = pl_sample_draw(weights, groups, 0, ROWS, 1000);
+    double even = 0, heavy = 0;
+    for (size_t i = 0; i < sample.size; i++) {
+        even += sample.rows[i] % 2 ? 0 : sample.weights[i];
+        heavy += sample.rows[i] == 1 ? sample.weights[i] : 0;
+    }
+    g_assert_cmpuint(sample.size, <=, 1001);
+    g_assert_cmpfloat_with_epsilon(heavy / sample.mass, 0.5, 0.005);
+    g_assert_cmpfloat_with_epsilon(even / sample.mass, 0.375, 0.02);
+}
+
+static void test_vector_log(void)
+{
+    double values[] = { 1e-300, 0.1, 0.7071, 0.7072, 1, 1.4142, 1.4143, 2, 12345.678, 1e300 };
+    double logs[G_N_ELEMENTS(values)];
+    pl_log(logs, values, G_N_ELEMENTS(values));
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        g_assert_cmpfloat_with_epsilon(logs[i], log(values[i]), 1e-9);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/infer/column-order", test_column_order);
+    g_test_add_func("/infer/unit-of-time", test_unit_of_time);
+    g_test_add_func("/infer/thread-count", test_thread_count);
+    g_test_add_func("/infer/intervals-cover", test_intervals_cover);
+    g_test_add_func("/infer/quantiles-hold-on-new-calls", test_quantiles_hold_on_new_calls);
+    g_test_add_func("/infer/threshold-from-the-code", test_threshold_from_the_code);
+    g_test_add_func("/infer/lookalikes-and-ties", test_lookalikes_and_ties);
+    g_test_add_func("/infer/every-call-has-a-case", test_every_call_has_a_case);
+    g_test_add_func("/infer/no-values", test_no_values);
+    g_test_add_func("/infer/sample-keeps-shares", test_sample_keeps_shares);
+    g_test_add_func("/infer/vector-log", test_vector_log);
+    return g_test_run();
+}
