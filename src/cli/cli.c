@@ -23,6 +23,14 @@ int pl_cli_fail(const GError *error)
     return PL_EXIT_FAILED;
 }
 
+const char *pl_cli_profile_operand(char **operands, char **program)
+{
+    if (!program && (!operands[0] || !operands[1]))
+        return operands[0] ? operands[0] : PL_DEFAULT_PROFILE;
+    pl_cli_say("`%s` reads one profile; see its --help", g_get_prgname());
+    return NULL;
+}
+
 void pl_cli_progress(const char *format, ...)
 {
     if (!isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)

@@ -24,6 +24,10 @@ void pl_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /** Prints @error and returns PL_EXIT_FAILED. */
 int pl_cli_fail(const GError *error);
 
+/** The one operand of a command that reads a profile, or the default. Prints an error and returns NULL if
+ * there are more. */
+const char *pl_cli_profile_operand(char **operands, char **program);
+
 /** Shows a line on stderr, in place of the last one, if that is a terminal. */
 void pl_cli_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pl_cli_progress_end(void);

@@ -5,7 +5,12 @@
 
 /* clang-format off */
 #define PL_COMMANDS(X) \
+    X(run) \
+    X(record) \
+    X(list) \
+    X(info) \
     X(infer) \
+    X(export) \
     /* end */
 /* clang-format on */
 

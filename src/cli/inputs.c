@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "formats/table.h"
 #include "formats/table_pool.h"
+#include "profile/profile.h"
 
 #include <string.h>
 
@@ -13,6 +14,8 @@ enum { MOST_SUGGESTIONS = 5 };
 static GPtrArray *load_input(const char *path, char *const *metrics, GError **error)
 {
     pl_cli_progress("Reading %s", path);
+    if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
+        return pl_profile_load_calls(path, error);
     return pl_table_load(path, metrics, error);
 }
 

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/arcs.h"
+
+#include "agent/objects.h"
+#include "agent/stubs.h"
+
+bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address)
+{
+    uint32_t index = slab->arc_count;
+    if (index >= PL_MAX_ARCS)
+        return false;
+    PlArc *arc = &slab->arcs[index];
+    arc->site = site;
+    arc->counter = counter - slab->counters;
+    arc->caller = pl_objects_locate(pl_stub_unwrap(return_address));
+    arc->weight = 1;
+    slab->arc_of_counter[arc->counter] = index;
+    pl_store(&slab->arc_count, index + 1);
+    pl_store(&counter->key, PL_KEY(site, return_address) & ~PL_KEY_POKED);
+    return true;
+}

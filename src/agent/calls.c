@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT
+ * What the thunks call: counts a call that its trampoline could not, and decides whether to measure it. */
+#include "agent/arcs.h"
+#include "agent/hooks.h"
+#include "agent/measure.h"
+#include "agent/meters.h"
+#include "agent/pace.h"
+#include "agent/patch.h"
+
+#include <signal.h>
+
+/* A signal handler's frames lie at least this far below the code that it interrupted. */
+enum { SIGNAL_FRAME_SIZE = 512 };
+
+/* While the agent is at work in this thread, the stack address at which it began. */
+static __thread uint64_t busy_at;
+
+static bool is_on_signal_stack(void)
+{
+    stack_t stack = { .ss_flags = SS_ONSTACK };
+    if (!pl_sandbox)
+        pl_syscall(SYS_sigaltstack, NULL, &stack);
+    return stack.ss_flags & SS_ONSTACK;
+}
+
+/* False in a signal handler that has interrupted the agent. A handler that jumped out, as after a stack
+ * overflow, has left the mark behind; the stack has then shrunk back past it. */
+static bool become_busy(const void *stack)
+{
+    if (pl_unlikely(busy_at) && ((uint64_t)stack < busy_at - SIGNAL_FRAME_SIZE || is_on_signal_stack()))
+        return false;
+    busy_at = (uint64_t)stack;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return true;
+}
+
+static void become_idle(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    busy_at = 0;
+}
+
+static void count_without_arc(const PlProbe *probe, PlLoss loss)
+{
+    __atomic_fetch_add(&pl_session->sites[probe->site].calls, 1, __ATOMIC_RELAXED);
+    pl_session_lose(loss);
+}
+
+static void count_in_handler(const PlEntry *entry, const PlProbe *probe, bool is_counted)
+{
+    PlSlab *slab = pl_thread->slab;
+    PlCounter *counter = slab ? pl_arcs_find(slab, probe->site, entry->return_address) : NULL;
+    if (!counter || !counter->key) {
+        if (!is_counted)
+            count_without_arc(probe, PL_LOSS_INTERRUPTED);
+        return;
+    }
+    if (!is_counted)
+        pl_cpu_add(&counter->tally, PL_TALLY_STEP);
+    if (PL_TALLY_COUNTDOWN(counter->tally) < 0) {
+        pl_pace_pass(counter, 0);
+        pl_session_lose(PL_LOSS_INTERRUPTED);
+    }
+}
+
+static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted, PlWork *work)
+{
+    const PlProbe *probe = candidate->probe;
+    uint64_t return_address = candidate->entry->return_address;
+    bool has_clock = pl_sandbox != PL_NO_CLOCK;
+    PlCounter *counter = pl_arcs_find(thread->slab, probe->site, return_address);
+    if (pl_unlikely(!counter->key)) {
+        if (is_counted) /* by our parent, just before it forked */
+            return 0;
+        if (has_clock)
+            pl_work_begin(thread, work);
+        if (!pl_arcs_add(thread->slab, counter, probe->site, return_address)) {
+            count_without_arc(probe, PL_LOSS_NO_ARC);
+            return 0;
+        }
+    }
+    if (!is_counted)
+        pl_cpu_add(&counter->tally, PL_TALLY_STEP);
+
+    bool is_due = PL_TALLY_COUNTDOWN(counter->tally) < 0 || counter->key & PL_KEY_POKED;
+    if (!is_due && thread->counters)
+        return 0;
+    if (pl_unlikely(pl_session->sites[probe->site].retire) && is_due)
+        pl_patch_remove(probe);
+    if (pl_unlikely(probe->flags & PL_PROBE_COUNT_ONLY || !has_clock || !pl_session_is_live())) {
+        pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
+        pl_pace_pass(counter, INT16_MAX);
+        return 0;
+    }
+
+    pl_work_begin(thread, work);
+    candidate->arc = pl_arcs_of(thread->slab, counter);
+    candidate->weight = is_due ? pl_pace_choose(thread, counter, candidate->arc, work->start) : 0;
+    return candidate->weight || !thread->counters ? pl_measure_begin(thread, candidate, work) : 0;
+}
+
+__attribute__((used)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, uint64_t digest)
+{
+    const PlProbe *probe = (const PlProbe *)(tagged_probe & ~(uint64_t)PL_PROBE_COUNTED);
+    bool is_counted = tagged_probe & PL_PROBE_COUNTED;
+    PlResume resume = { (uint64_t)probe + probe->resume, 0 };
+    if (probe->hook)
+        return pl_hook_enter(probe->hook, entry, resume.code);
+    if (!become_busy(&entry->return_address)) {
+        count_in_handler(entry, probe, is_counted);
+        return resume;
+    }
+
+    PlThread *thread = pl_thread->slab ? pl_thread : pl_thread_adopt();
+    if (thread) {
+        PlCandidate candidate = { .entry = entry, .probe = probe, .digest = digest };
+        PlWork work;
+        work.start = 0;
+        resume.stub = visit(thread, &candidate, is_counted, &work);
+        if (pl_unlikely(work.start))
+            pl_work_end(thread, &work);
+    } else if (!is_counted) {
+        count_without_arc(probe, PL_LOSS_NO_SLAB);
+    }
+    become_idle();
+    return resume;
+}
+
+__attribute__((used)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
+{
+    if (pl_unlikely(pl_sandbox == PL_NO_CLOCK))
+        return;
+    uint64_t now = pl_cpu_ticks();
+    if (pl_unlikely(pl_meters()))
+        pl_meters_exit(slot, result);
+    PlThread *thread = pl_thread;
+    if (thread->top && become_busy(slot)) {
+        pl_measure_end(thread, slot, digest, now);
+        become_idle();
+    }
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/feature_reads.h"
+
+#include "agent/memory.h"
+#include "agent/objects.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+static uint64_t text_length(PlThread *thread, uint64_t start, uint64_t limit)
+{
+    const uint64_t ones = 0x0101010101010101ULL;
+    uint64_t before_start = (1ULL << 8 * (start % WORD)) - 1;
+    for (uint64_t address = start & -(uint64_t)WORD; address < start + limit; address += WORD) {
+        uint64_t word = pl_memory_word(thread, address);
+        if (word == PL_MISSING)
+            break;
+        word |= before_start;
+        before_start = 0;
+        uint64_t zero_bytes = (word - ones) & ~word & ones << 7;
+        if (zero_bytes) {
+            uint64_t length = address + __builtin_ctzll(zero_bytes) / 8 - start;
+            return length < limit ? length : PL_MISSING;
+        }
+    }
+    return PL_MISSING;
+}
+
+static uint64_t sum(PlThread *thread, uint64_t start, const PlRead *read)
+{
+    unsigned unused_bits = read->kind == PL_READ_SIGNED_SUM ? (64 - 8 * read->size) % 64 : 0;
+    uint64_t total = 0;
+    for (uint64_t i = 0; i < read->limit; i++) {
+        uint64_t element = pl_memory_load(thread, start + i * read->size, read->size);
+        if (element == PL_MISSING)
+            return element;
+        total += (int64_t)(element << unused_bits) >> unused_bits;
+    }
+    return total;
+}
+
+static uint64_t chain_length(PlThread *thread, uint64_t link)
+{
+    for (uint64_t length = 0; length <= PL_MAX_CHAIN && link != PL_MISSING; length++) {
+        link = pl_memory_load(thread, link, WORD);
+        if (!link)
+            return length;
+    }
+    return PL_MISSING;
+}
+
+static uint64_t derive(PlThread *thread, const PlRead *read, uint64_t a, uint64_t b)
+{
+    if (a == PL_MISSING)
+        return a;
+    switch (read->kind) {
+    case PL_READ_ADD:
+        return b == PL_MISSING ? b : a + b * read->offset;
+    case PL_READ_TEXT:
+        return text_length(thread, a + read->offset, read->limit);
+    case PL_READ_SUM:
+    case PL_READ_SIGNED_SUM:
+        return sum(thread, a + read->offset, read);
+    case PL_READ_CHAIN:
+        return chain_length(thread, a + read->offset);
+    case PL_READ_LOCATE:
+        return pl_objects_locate(a);
+    case PL_READ_IF_WITHIN:
+        return b - read->offset < read->limit ? a : PL_MISSING;
+    case PL_READ_IF_BITS:
+        return b != PL_MISSING && (b & read->limit) == (uint64_t)read->offset ? a : PL_MISSING;
+    default:
+        return PL_MISSING;
+    }
+}
+
+static uint64_t fetch(const PlRead *read, const PlProbe *probe)
+{
+    switch (read->kind) {
+    case PL_READ_VECTOR:
+        return pl_cpu_vector(read->offset);
+    case PL_READ_OBJECT:
+        return ((const PlArea *)((const char *)probe + probe->area))->bias;
+    case PL_READ_THREAD:
+        return pl_cpu_thread_pointer();
+    case PL_READ_THREADS:
+        return pl_objects_thread_count();
+    default:
+        return read->offset;
+    }
+}
+
+void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *probe, const PlReads *plan,
+                      uint32_t count, uint64_t *values)
+{
+    pl_memory_begin(thread);
+    for (uint32_t i = 0; i < count; i++) {
+        const PlRead *read = &plan->reads[i];
+        if (read->kind == PL_READ_LOAD) {
+            uint64_t base = values[read->a];
+            /* A null pointer plus a large offset could land in a mapped page. */
+            bool is_pointer = base != PL_MISSING && (base || read->limit);
+            values[i] = is_pointer ? pl_memory_load(thread, base + read->offset, read->size) : PL_MISSING;
+        } else if (read->kind == PL_READ_REGISTER) {
+            values[i] = pl_cpu_register(entry, read->offset);
+        } else if (read->kind < PL_READ_LOAD) {
+            values[i] = fetch(read, probe);
+        } else {
+            values[i] = derive(thread, read, values[read->a], values[read->b]);
+        }
+    }
+}

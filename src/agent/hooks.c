@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/hooks.h"
+
+#include "agent/environment.h"
+#include "agent/faults.h"
+#include "agent/memory.h"
+#include "agent/meters.h"
+#include "agent/objects.h"
+#include "agent/patch.h"
+#include "agent/stubs.h"
+
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+enum { MOST_STACK_WORDS = 512 };
+
+/* libc's own code for the functions that we stand in for. */
+static uint64_t originals[PL_HOOK_COUNT];
+
+typedef long (*Exec)(long, long, long, long, long);
+
+static long exec_with_agent(PlHook hook, long *arguments, unsigned position)
+{
+    char *const *environment = (char *const *)arguments[position];
+    size_t words = pl_environment_room(environment);
+    /* Memory mapped by a child of vfork would stay with its parent, so prefer the stack. */
+    bool on_stack = words <= MOST_STACK_WORDS;
+    char *stack[on_stack ? words + 1 : 1];
+    char **room = on_stack ? stack : pl_map(0, words * sizeof *room);
+    if (words && room) {
+        pl_environment_extend(environment, room);
+        arguments[position] = (long)room;
+    }
+    long result =
+        ((Exec)originals[hook])(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+    if (!on_stack && room)
+        pl_syscall(SYS_munmap, room, words * sizeof *room);
+    return result;
+}
+
+static long our_execve(long path, long argv, long environment)
+{
+    return exec_with_agent(PL_HOOK_EXECVE, (long[]){ path, argv, environment, 0, 0 }, 2);
+}
+
+static long our_fexecve(long descriptor, long argv, long environment)
+{
+    return exec_with_agent(PL_HOOK_FEXECVE, (long[]){ descriptor, argv, environment, 0, 0 }, 2);
+}
+
+static long our_execveat(long folder, long path, long argv, long environment, long flags)
+{
+    return exec_with_agent(PL_HOOK_EXECVEAT, (long[]){ folder, path, argv, environment, flags }, 3);
+}
+
+static int our_sigaction(int signal, const struct sigaction *action, struct sigaction *old)
+{
+    return pl_faults_sigaction((PlSigaction)originals[PL_HOOK_SIGACTION], signal, action, old);
+}
+
+static int succeed(void)
+{
+    return 0;
+}
+
+static void enter_sandbox(PlSandbox level)
+{
+    if (level > pl_sandbox)
+        pl_sandbox = level;
+    pl_session_lose(PL_LOSS_SANDBOX);
+    pl_memory_distrust();
+}
+
+static void on_prctl(int option, uint64_t value)
+{
+    if (option == PR_SET_SECCOMP)
+        enter_sandbox(value == SECCOMP_MODE_STRICT ? PL_NO_CLOCK : PL_NO_SYSTEM_CALLS);
+    else if (option == PR_SET_TSC && value == PR_TSC_SIGSEGV)
+        enter_sandbox(PL_NO_CLOCK);
+}
+
+static void on_syscall(uint64_t number, uint64_t first, uint64_t second)
+{
+    if (number == SYS_prctl)
+        on_prctl((int)first, second);
+    else if (number == SYS_seccomp && (unsigned)first <= SECCOMP_SET_MODE_FILTER)
+        enter_sandbox((unsigned)first == SECCOMP_SET_MODE_STRICT ? PL_NO_CLOCK : PL_NO_SYSTEM_CALLS);
+    else if (number != SYS_futex && number != SYS_gettid && number != SYS_io_uring_enter)
+        pl_memory_distrust();
+}
+
+void pl_hooks_calibrate(void)
+{
+    if (!pl_patch_has_probes() || __atomic_exchange_n(&pl_session->calibrated, true, __ATOMIC_RELAXED))
+        return;
+    for (unsigned round = 0; round < PL_CALIBRATION_ROUNDS; round++)
+        pl_calibration_round();
+}
+
+/* The code that runs in place of the hooked function, or 0 to let that run. */
+static uint64_t react(PlHook hook, PlEntry *entry)
+{
+    uint64_t first = pl_cpu_argument(entry, 0), second = pl_cpu_argument(entry, 1);
+    switch (hook) {
+    case PL_HOOK_LOADER:
+        pl_memory_distrust();
+        pl_objects_update();
+        pl_hooks_calibrate();
+        return 0;
+    case PL_HOOK_FIND_OBJECT:
+        return pl_objects_find_trampoline(first, (struct dl_find_object *)second) ? (uint64_t)succeed : 0;
+    case PL_HOOK_SIGACTION:
+        return (int)first == SIGSEGV || (int)first == SIGBUS ? (uint64_t)our_sigaction : 0;
+    case PL_HOOK_EXECVE:
+        return (uint64_t)our_execve;
+    case PL_HOOK_FEXECVE:
+        return (uint64_t)our_fexecve;
+    case PL_HOOK_EXECVEAT:
+        return (uint64_t)our_execveat;
+    case PL_HOOK_PRCTL:
+        on_prctl((int)first, second);
+        return 0;
+    case PL_HOOK_SYSCALL:
+        on_syscall(first, second, pl_cpu_argument(entry, 2));
+        return 0;
+    case PL_HOOK_ASKS_CALLER:
+        /* A measured function has jumped here. Its measurement is the price of the true answer. */
+        entry->return_address = pl_stub_unwrap(entry->return_address);
+        return 0;
+    default:
+        pl_memory_distrust();
+        return 0;
+    }
+}
+
+PlResume pl_hook_enter(PlHook hook, PlEntry *entry, uint64_t resume)
+{
+    if (hook >= PL_HOOK_ALLOC_FIRST) {
+        bool needs_stub = pl_meters_enter(hook, entry) && !pl_is_stub(entry->return_address);
+        return (PlResume){ resume, needs_stub ? pl_stub_for(entry->return_address) : 0 };
+    }
+    uint64_t substitute = react(hook, entry);
+    if (!substitute)
+        return (PlResume){ resume, 0 };
+    originals[hook] = resume;
+    return (PlResume){ substitute, 0 };
+}

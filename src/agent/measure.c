@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/measure.h"
+
+#include "agent/feature_reads.h"
+#include "agent/meters.h"
+#include "agent/pace.h"
+#include "agent/ring.h"
+#include "agent/stubs.h"
+
+enum {
+    MOST_TAIL_CALLS = 256,
+    MOST_CALLEE_CALLS = 1 << 17, /* Past this a call gives up totalling its callees. */
+    CALLEE_TICKS = 300,          /* about what timing one callee costs */
+};
+
+static unsigned meter_count(void)
+{
+    unsigned count = 0;
+    for (uint32_t metrics = pl_meters(); metrics; metrics &= metrics - 1)
+        count++;
+    return count;
+}
+
+void pl_work_begin(const PlThread *thread, PlWork *work)
+{
+    if (work->start || (pl_session->every && !thread->top))
+        return;
+    work->start = pl_cpu_ticks();
+    if (pl_unlikely(pl_meters()) && thread->top)
+        pl_meters_read(thread, work->totals);
+}
+
+static void account_meters(PlThread *thread, PlWork *work)
+{
+    uint64_t totals[PL_METRIC_COUNT];
+    for (unsigned i = pl_meters_read(thread, totals); i-- > 0;) {
+        if (work->start && thread->top && totals[i] != PL_MISSING && work->totals[i] != PL_MISSING)
+            thread->own[i] += totals[i] - work->totals[i];
+        work->totals[i] = totals[i];
+    }
+}
+
+uint64_t pl_work_end(PlThread *thread, PlWork *work)
+{
+    if (pl_unlikely(pl_meters()))
+        account_meters(thread, work);
+    uint64_t now = pl_cpu_ticks();
+    if (work->start)
+        thread->own_ticks += now - work->start;
+    work->start = 0;
+    return now;
+}
+
+/* Total @i of @work, less the agent's share. */
+static uint64_t programs_total(const PlThread *thread, const PlWork *work, unsigned i)
+{
+    return work->totals[i] == PL_MISSING ? PL_MISSING : work->totals[i] - thread->own[i];
+}
+
+static const PlReads *reads_of(const PlCandidate *candidate)
+{
+    uint32_t offset = candidate->weight ? pl_load(&pl_session->sites[candidate->probe->site].reads) : 0;
+    return offset && offset < PL_ARENA_SIZE ? (const PlReads *)(pl_session->arena + offset) : NULL;
+}
+
+static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const PlWork *work,
+                           bool is_tail_call)
+{
+    uint64_t *slot = &candidate->entry->return_address;
+    PlFrame *caller = pl_frames_caller(thread, slot, is_tail_call);
+    bool is_direct_callee = caller && caller == thread->top && caller->call.has_callees;
+    unsigned tail_calls = caller && caller->slot == slot ? caller->tail_calls + 1 : 0;
+    if (!candidate->weight && !is_direct_callee)
+        return NULL;
+
+    const PlReads *reads = reads_of(candidate);
+    uint32_t read_count = reads && reads->count <= PL_MAX_READS ? reads->count : 0, meters = meter_count();
+    bool has_callees = reads && pl_session->totals_callees &&
+                       (pl_session->every == 1 || work->start >= candidate->arc->detail_at);
+    size_t words = meters + read_count + (has_callees ? PL_MAX_CALLEES * PL_WORDS(PlCallee) : 0);
+    PlFrame *frame = tail_calls < MOST_TAIL_CALLS ? pl_frames_reserve(thread, words) : NULL;
+    if (!frame) {
+        if (caller)
+            caller->call.has_callees = false;
+        pl_session_lose(PL_LOSS_TOO_DEEP);
+        return NULL;
+    }
+
+    frame->slot = slot;
+    frame->digest = candidate->digest;
+    frame->callee_calls = 0;
+    frame->tail_calls = tail_calls;
+    frame->is_direct_callee = is_direct_callee;
+    frame->call = (PlCall){
+        .words = PL_WORDS(PlCall) + meters + read_count,
+        .has_callees = has_callees,
+        .arc = candidate->arc - thread->slab->arcs,
+        .weight = candidate->weight,
+        .reads = reads ? reads->id : 0,
+        .nested = thread->measured,
+    };
+    frame->words[meters ? meters - 1 : 0] = 0; /* Any page fault must come before the meters are read. */
+    if (reads)
+        pl_features_read(thread, candidate->entry, candidate->probe, reads, read_count,
+                         frame->words + meters);
+    return frame;
+}
+
+uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork *work)
+{
+    bool is_tail_call = pl_is_stub(candidate->entry->return_address);
+    uint64_t stub = is_tail_call ? 0 : pl_stub_for(candidate->entry->return_address);
+    PlFrame *frame = stub || is_tail_call ? open_frame(thread, candidate, work, is_tail_call) : NULL;
+    uint64_t began = work->start, now = pl_work_end(thread, work);
+    if (!frame) {
+        pl_frames_set_top(thread, thread->top);
+        return 0;
+    }
+    for (unsigned i = meter_count(); i-- > 0;)
+        frame->words[i] = programs_total(thread, work, i);
+    frame->call.start = now;
+    frame->own_ticks = thread->own_ticks;
+    frame->entry_ticks = now - began;
+    pl_frames_set_top(thread, frame);
+    return stub;
+}
+
+static void add_callee(PlFrame *caller, uint32_t site, const PlCall *call)
+{
+    PlCallee *callees = (PlCallee *)((uint64_t *)&caller->call + caller->call.words);
+    unsigned i = 0;
+    while (i < caller->call.callee_count && callees[i].site != site)
+        i++;
+    if (++caller->callee_calls > MOST_CALLEE_CALLS && pl_session->every != 1)
+        caller->call.has_callees = false;
+    if (i >= PL_MAX_CALLEES)
+        return;
+    if (i == caller->call.callee_count) {
+        caller->call.callee_count++;
+        callees[i] = (PlCallee){ .site = site };
+    }
+    callees[i].calls++;
+    callees[i].ticks += call->ticks;
+    callees[i].nested += call->nested;
+}
+
+static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, uint64_t now)
+{
+    PlCall *call = &frame->call;
+    PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
+    call->ticks = now - call->start - (thread->own_ticks - frame->own_ticks);
+    call->nested = thread->measured++ - call->nested;
+    if (frame->is_direct_callee && frame->below->call.has_callees)
+        add_callee(frame->below, arc->site, call);
+    if (!call->weight)
+        return;
+
+    for (unsigned i = meter_count(); i-- > 0;) {
+        uint64_t total = programs_total(thread, work, i);
+        frame->words[i] =
+            total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
+    }
+    if (!call->has_callees)
+        call->callee_count = 0;
+    call->words += call->callee_count * PL_WORDS(PlCallee);
+    arc->measured++;
+    pl_ring_write(thread, call);
+    if (pl_session->every != 1)
+        pl_pace_charge(thread, arc, now, frame->entry_ticks + call->words,
+                       (uint64_t)frame->callee_calls * CALLEE_TICKS);
+}
+
+void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now)
+{
+    PlWork work;
+    work.start = now;
+    if (pl_unlikely(pl_meters()))
+        pl_meters_read(thread, work.totals);
+    PlFrame *frame = pl_frames_find(thread, slot);
+    if (!frame || frame->digest != digest)
+        return;
+    if (frame != thread->top) /* A callee never returned, so the totals are incomplete. */
+        frame->call.has_callees = false;
+    for (; frame && frame->slot == slot && frame->digest == digest; frame = frame->below)
+        close_frame(thread, frame, &work, now);
+    pl_frames_set_top(thread, frame);
+    if (frame || !pl_session->every)
+        pl_work_end(thread, &work);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT
+ * measure.h: the start and end of a measured call, and the account of the agent's own work. */
+#pragma once
+
+#include "agent/frames.h"
+
+/* A stretch of the agent's work, to be taken out of the calls that enclose it. */
+typedef struct {
+    uint64_t start; /* 0 if nothing needs the account */
+    uint64_t totals[PL_METRIC_COUNT];
+} PlWork;
+
+/** Opens @work, unless it is open. */
+void pl_work_begin(const PlThread *thread, PlWork *work);
+/** Closes @work, and leaves the current totals in it. Returns the time. */
+uint64_t pl_work_end(PlThread *thread, PlWork *work);
+
+/* A call that is to be timed. */
+typedef struct {
+    PlEntry *entry;
+    const PlProbe *probe;
+    PlArc *arc;
+    uint64_t digest;
+    uint32_t weight; /* 0 if only its caller wants the time */
+} PlCandidate;
+
+/** Reads the features and starts the clocks, closing @work. Returns the stub to go through, or 0. */
+uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork *work);
+
+/** Finishes the calls that have returned through @slot at tick @now. */
+void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now);

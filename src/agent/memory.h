@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT
+ * memory.h: reads the program's memory through pointers that may be wild.
+ *
+ * The kernel is asked once whether a page can be read, and the answer is kept until anything happens that
+ * could change it. So a bad pointer raises no signal. Our fault handler is the net under that, for a page
+ * that another thread or process takes away; while a fault would not reach it, the kernel does the reading.
+ */
+#pragma once
+
+#include "agent/thread.h"
+#include "wire/reads.h"
+
+/** Forgets what all threads know of pages and signals. */
+void pl_memory_distrust(void);
+
+/** Call before each series of reads. */
+void pl_memory_begin(PlThread *thread);
+
+/** The aligned word at @address, or PL_MISSING. */
+uint64_t pl_memory_word(PlThread *thread, uint64_t address);
+
+/** The number of @size bytes (1 to 8) at any @address, or PL_MISSING. */
+uint64_t pl_memory_load(PlThread *thread, uint64_t address, unsigned size);

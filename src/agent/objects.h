@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT
+ * objects.h: keeps up with the program and libraries that are loaded, and has each new one patched. */
+#pragma once
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/** Whether the loader is glibc's, whose list of objects we can follow. */
+bool pl_objects_init(void);
+
+/** Patches new objects and forgets unloaded ones. Called at start-up, and then under the loader's lock. */
+void pl_objects_update(void);
+
+/** The location (see wire/plan.h) of @address, or 0 if it is in no object. */
+uint64_t pl_objects_locate(uint64_t address);
+
+/** The number of threads in the process, or PL_MISSING. */
+uint64_t pl_objects_thread_count(void);
+
+/** Answers _dl_find_object if @address is in a trampoline. */
+bool pl_objects_find_trampoline(uint64_t address, struct dl_find_object *found);

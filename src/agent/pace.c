@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/pace.h"
+
+enum {
+    BUDGET = 100,       /* Measuring may take one part in this many of a thread's time. */
+    UNSEEN_TICKS = 150, /* about what a measurement costs outside the agent's own clock readings */
+    WINDOW_TICKS = 1 << 23,
+    MOST_THRIFT = 1 << 16,
+    MOST_WEIGHT = 1 << 20,
+    REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
+};
+
+static uint32_t next_random(PlThread *thread)
+{
+    thread->random = thread->random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return thread->random >> 32;
+}
+
+/* -log2(x / 2^32) in units of 2^-16, to within 0.002. */
+static uint64_t surprise(uint32_t x)
+{
+    unsigned zeros = __builtin_clz(x | 1);
+    uint64_t fraction = (uint32_t)((uint64_t)x << (zeros + 1)) >> 16;
+    uint64_t bow = (fraction * (65536 - fraction) >> 16) * (27720 - (10440 * fraction >> 16)) >> 16;
+    return ((uint64_t)(zeros + 1) << 16) - fraction - bow;
+}
+
+/* How many calls pass before the next success, when each has a chance of 1/weight. */
+static uint64_t geometric_gap(PlThread *thread, uint64_t weight)
+{
+    if (weight <= 1)
+        return 0;
+    /* -1 / ln(1 - 1/w) is close to w - 1/2 - 1/(12w); 45426 is ln 2 in units of 2^-16. */
+    uint64_t scale = (weight << 8) - 128 - 256 / (12 * weight - 6);
+    return (surprise(next_random(thread)) * 45426 >> 16) * scale >> 24;
+}
+
+static void arm(PlCounter *counter, PlArc *arc, uint64_t gap)
+{
+    uint64_t countdown = gap < INT16_MAX ? gap : INT16_MAX;
+    arc->skip = gap - countdown;
+    pl_pace_pass(counter, countdown);
+}
+
+void pl_pace_pass(PlCounter *counter, unsigned further_calls)
+{
+    pl_cpu_add(&counter->tally, (int64_t)further_calls - PL_TALLY_COUNTDOWN(counter->tally));
+}
+
+/* Many busy arcs share the one budget, so each gets less. */
+static void review_thread(PlThread *thread, uint64_t now)
+{
+    uint64_t elapsed = now - thread->window_start;
+    if (elapsed < WINDOW_TICKS)
+        return;
+    uint64_t total = thread->own_ticks + thread->measured * UNSEEN_TICKS;
+    bool overspent = (total - thread->window_spent) * BUDGET > elapsed;
+    uint64_t thrift = overspent ? thread->thrift + thread->thrift / 2 : thread->thrift - thread->thrift / 4;
+    thread->thrift = thrift < BUDGET ? BUDGET : thrift > MOST_THRIFT ? MOST_THRIFT : thrift;
+    thread->window_start = now;
+    thread->window_spent = total;
+}
+
+static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
+{
+    review_thread(thread, now);
+    uint64_t total = PL_TALLY_CALLS(counter->tally), calls = total - arc->paced_calls;
+    uint64_t elapsed = now - arc->paced_at, spacing = arc->cost * thread->thrift;
+    if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
+        return;
+    uint64_t weight = 1 + spacing / (1 + elapsed / (calls ? calls : 1));
+    uint64_t most = arc->weight < MOST_WEIGHT / REVIEW_AFTER ? REVIEW_AFTER * arc->weight : MOST_WEIGHT;
+    arc->weight = weight < most ? weight : most;
+    arc->paced_at = now;
+    arc->paced_calls = total;
+}
+
+static uint32_t choose_adaptively(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
+{
+    uint32_t weight = arc->weight;
+    int32_t *first_calls = &pl_session->sites[arc->site % PL_MAX_SITES].first_calls;
+    if (*first_calls > 0) {
+        --*first_calls;
+        arc->weight = 1;
+    } else {
+        review_arc(thread, counter, arc, now);
+    }
+    arm(counter, arc, geometric_gap(thread, arc->weight));
+    return weight;
+}
+
+uint32_t pl_pace_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
+{
+    uint32_t every = arc->site < PL_FIRST_SITE ? 1 : pl_session->every;
+    if (pl_unlikely(counter->key & PL_KEY_POKED)) {
+        /* Calls may have become rare. The gaps have no memory, so drawing this one again biases nothing. */
+        pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
+        review_arc(thread, counter, arc, now);
+        uint64_t gap = geometric_gap(thread, arc->weight);
+        if (gap) {
+            arm(counter, arc, gap - 1);
+            return 0;
+        }
+    } else if (pl_unlikely(arc->skip)) {
+        arm(counter, arc, arc->skip - 1);
+        return 0;
+    }
+    if (!every)
+        return choose_adaptively(thread, counter, arc, now);
+    uint32_t weight = arc->weight;
+    arc->weight = every;
+    arm(counter, arc, geometric_gap(thread, every));
+    return weight;
+}
+
+void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t ticks, uint64_t callee_ticks)
+{
+    /* A page fault or a pre-emption must not pass for the usual cost, so it rises only slowly. */
+    uint64_t cost = ticks + UNSEEN_TICKS, most = arc->cost ? arc->cost + arc->cost / 4 : 1 << 14;
+    arc->cost = cost < most ? cost : most;
+    if (callee_ticks)
+        arc->detail_at = now + callee_ticks * (thread->thrift ? thread->thrift : BUDGET);
+}

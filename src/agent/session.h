@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT
+ * session.h: the agent's side of the shared memory. */
+#pragma once
+
+#include "agent/system.h"
+#include "wire/plan.h"
+#include "wire/session.h"
+
+#include <linux/futex.h>
+
+/* What the program has forbidden itself, and so us. */
+typedef enum { PL_FREE, PL_NO_SYSTEM_CALLS, PL_NO_CLOCK } PlSandbox;
+
+#pragma GCC visibility push(hidden)
+extern PlSession *pl_session;
+extern PlSandbox pl_sandbox;
+#pragma GCC visibility pop
+
+/** Joins the recording that @name, the value of PL_SESSION_VARIABLE, stands for. */
+bool pl_session_join(const char *name);
+
+static inline bool pl_session_is_live(void)
+{
+    return __atomic_load_n(&pl_session->recorder_lock[0], __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+}
+
+void pl_session_lose(PlLoss loss);
+void pl_session_wake_recorder(void);
+
+/** Waits for the plan of the object at @path, which is "" for the program. NULL if there is none. */
+const PlPlan *pl_session_ask(const char *path, uint64_t dynamic);
+
+/** Takes a free slab for this process and maps it. NULL if there is none. */
+PlSlab *pl_session_take_slab(void);

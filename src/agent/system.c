@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+#include "agent/system.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <time.h>
+
+void pl_copy(void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile char *)to)[i] = ((const char *)from)[i]; /* volatile, lest this become a call to memcpy */
+}
+
+bool pl_same(const void *a, const void *b, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (((const char *)a)[i] != ((const char *)b)[i])
+            return false;
+    return true;
+}
+
+size_t pl_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+const char *pl_after(const char *text, const char *prefix)
+{
+    size_t length = pl_length(prefix);
+    return pl_same(text, prefix, length) ? text + length : NULL;
+}
+
+void *pl_map(uint64_t address, size_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
+    long memory = pl_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, -1);
+    return pl_failed(memory) ? NULL : (void *)memory;
+}
+
+void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds)
+{
+    struct timespec limit = { .tv_nsec = milliseconds * 1000000L };
+    pl_syscall(SYS_futex, word, FUTEX_WAIT, value, &limit);
+}
+
+bool pl_in_borrowed_memory(void)
+{
+    /* glibc registers a list for every thread and every child of fork, and none for a child of vfork. */
+    void *list = &list;
+    size_t size;
+    pl_syscall(SYS_get_robust_list, 0, &list, &size);
+    return !list;
+}

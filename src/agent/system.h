@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT
+ * system.h: the little that the agent needs of a C library. Calling the real one could set errno, take a
+ * lock, clobber a vector register or reach a probe. */
+#pragma once
+
+#include "agent/x86_64/cpu.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#define PL_SYSCALL_(number, a, b, c, d, e, f, ...)                                                           \
+    pl_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/** Returns the result, or a negated errno. */
+#define pl_syscall(...) PL_SYSCALL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/** Stores @value in *@place if that holds *@expected; otherwise puts what it holds in *@expected. */
+#define pl_claim(place, expected, value)                                                                     \
+    __atomic_compare_exchange_n(place, expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+
+#define pl_load(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define pl_store(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+#define pl_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+static inline bool pl_failed(long result)
+{
+    return (unsigned long)result > -4096UL;
+}
+
+void pl_copy(void *to, const void *from, size_t size);
+bool pl_same(const void *a, const void *b, size_t size);
+size_t pl_length(const char *text);
+/** What follows @prefix in @text, or NULL if it does not start so. */
+const char *pl_after(const char *text, const char *prefix);
+
+/** Fresh private memory, at exactly @address unless that is 0. NULL on failure. */
+void *pl_map(uint64_t address, size_t size);
+
+/** Sleeps while *@word is @value, for at most @milliseconds (under 1000). */
+void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds);
+
+/** Whether this is a child of vfork, which runs in its parent's memory. */
+bool pl_in_borrowed_memory(void);

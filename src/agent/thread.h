@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT
+ * thread.h: what the agent keeps for each thread.
+ *
+ * A PlThread lies in memory that fork wipes, so a child finds itself without a slab and takes its own.
+ * When its thread has ended, a later one inherits it, slab and all. */
+#pragma once
+
+#include "agent/session.h"
+
+enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
+
+/* The layout of PlSlab.scratch. */
+typedef struct {
+    uint64_t pages[PL_KNOWN_PAGES];
+    uint64_t chunk[PL_CHUNK_WORDS];
+    uint64_t frames[PL_SCRATCH_WORDS - PL_KNOWN_PAGES - PL_CHUNK_WORDS];
+} PlScratch;
+
+typedef struct PlFrame PlFrame;
+
+typedef struct {
+    /* Trampolines count in here. While it is NULL every call reaches the agent. */
+    _Alignas(64) PlCounter *counters;
+    PlSlab *slab;
+    PlFrame *top;
+    uint64_t own_ticks, measured; /* totals of the agent's work, and of calls measured */
+    uint64_t ring_limit;          /* the ring has room up to here */
+
+    uint64_t random;
+    uint64_t thrift; /* Measured calls of one arc lie this many times their cost apart. */
+    uint64_t window_start, window_spent;
+
+    uint32_t trusted_epoch, generation;
+    bool may_load; /* A fault would reach our handler. */
+    uint64_t chunk_address;
+
+    uint64_t own[PL_METRIC_COUNT]; /* the agent's share of each other metric */
+    void *hardware[PL_HARDWARE_COUNTERS];
+
+    uint64_t owner; /* thread pointer */
+    int tid;        /* 0 if unknown */
+} PlThread;
+
+#pragma GCC visibility push(hidden)
+/** Never NULL, but without a slab until pl_thread_adopt() has succeeded. */
+extern __thread PlThread *pl_thread;
+#pragma GCC visibility pop
+
+static inline PlScratch *pl_thread_scratch(const PlThread *thread)
+{
+    return (PlScratch *)thread->slab->scratch;
+}
+
+bool pl_threads_init(void);
+
+/** Gives the calling thread a slab. NULL if there is none to be had. */
+PlThread *pl_thread_adopt(void);

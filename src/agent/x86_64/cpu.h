@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT
+ * cpu.h: all that the agent's C code knows of the processor. The rest is in the assembly files beside it. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/ucontext.h>
+
+enum { PL_PAGE_SHIFT = 12, PL_PAGE = 1 << PL_PAGE_SHIFT, PL_ADDRESS_BITS = 47, PL_STUB_SIZE = 32 };
+
+/* The stack as pl_enter_thunk leaves it. Changes are loaded back into the registers. */
+typedef struct {
+    uint64_t rdx, rsi, rdi, r8, r9, r10, r11, rcx, rax;
+    uint64_t return_address;
+} PlEntry;
+
+/* Where a call goes on: at `code`, and through `stub` unless that is 0. */
+typedef struct {
+    uint64_t code, stub;
+} PlResume;
+
+/* The kernel's struct sigaction. */
+typedef struct {
+    uint64_t handler, flags, restorer, mask;
+} PlAction;
+
+#pragma GCC visibility push(hidden)
+void pl_enter_thunk(void);
+void pl_return_from_signal(void);
+/** Calls the agent's two calibration sites. */
+void pl_calibration_round(void);
+/** The word at @address, or PL_MISSING once the fault handler has called pl_cpu_skip_load(). */
+uint64_t pl_guarded_load(uint64_t address);
+void pl_guarded_load_failed(void);
+#pragma GCC visibility pop
+
+static inline long pl_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline uint64_t pl_cpu_ticks(void)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+static inline uint64_t pl_cpu_counter(uint32_t index)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+    return (uint64_t)high << 32 | low;
+}
+
+static inline uint64_t pl_cpu_thread_pointer(void)
+{
+    uint64_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
+/** One instruction, so that no signal handler can come between the load and the store. */
+static inline void pl_cpu_add(uint64_t *word, uint64_t amount)
+{
+    __asm__ volatile("addq %1, %0" : "+m"(*word) : "er"(amount));
+}
+
+static inline uint64_t pl_cpu_argument(const PlEntry *entry, unsigned index)
+{
+    const uint64_t *arguments[] = { &entry->rdi, &entry->rsi, &entry->rdx };
+    return *arguments[index];
+}
+
+static inline uint64_t pl_cpu_register(const PlEntry *entry, uint64_t dwarf_number)
+{
+    enum { STACK_POINTER = 7 };
+    /* Positions in PlEntry; no argument is passed in the registers that are absent from it. */
+    static const uint8_t positions[16] = { 8, 0, 7, 0, 1, 2, 0, 0, 3, 4, 5, 6 };
+    if (dwarf_number == STACK_POINTER)
+        return (uint64_t)&entry->return_address;
+    return ((const uint64_t *)entry)[positions[dwarf_number % 16]];
+}
+
+/** The agent never writes a vector register, so they still hold the caller's arguments. */
+static inline uint64_t pl_cpu_vector(uint64_t index)
+{
+    uint64_t value = 0;
+#define VECTOR(n)                                                                                            \
+    case n:                                                                                                  \
+        __asm__ volatile("movq %%xmm" #n ", %0" : "=r"(value));                                              \
+        break;
+    switch (index) {
+        VECTOR(0) VECTOR(1) VECTOR(2) VECTOR(3) VECTOR(4) VECTOR(5) VECTOR(6) VECTOR(7)
+    }
+#undef VECTOR
+    return value;
+}
+
+/** If @context is at the guarded load, makes that fail and returns 1. */
+static inline int pl_cpu_skip_load(ucontext_t *context)
+{
+    greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
+    if (*pc != (greg_t)pl_guarded_load)
+        return 0;
+    *pc = (greg_t)pl_guarded_load_failed;
+    return 1;
+}
+
+/** Whether @size bytes of code at @address can be replaced at once under running threads. */
+static inline int pl_cpu_can_replace_live(uint64_t address, unsigned size)
+{
+    enum { CACHE_LINE = 64 };
+    return address % CACHE_LINE + size <= CACHE_LINE;
+}

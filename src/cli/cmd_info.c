@@ -1,0 +1,34 @@
+#include "cli/commands.h"
+#include "report/profile_info.h"
+
+static gboolean as_json;
+
+static const GOptionEntry options[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
+    { 0 },
+};
+
+static int run(char **operands, char **program)
+{
+    const char *path = pl_cli_profile_operand(operands, program);
+    if (!path)
+        return PL_EXIT_FAILED;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PlProfile) profile = pl_profile_open(path, &error);
+    if (!profile)
+        return pl_cli_fail(error);
+    json_auto_t *json = as_json ? pl_profile_info_json(profile) : NULL;
+    g_autofree char *text = as_json ? json_dumps(json, JSON_INDENT(2)) : pl_profile_info_text(profile);
+    /* A slow reader of our output must not hold up a recorder. */
+    g_clear_pointer(&profile, pl_profile_free);
+    printf("%s%s", text, as_json ? "\n" : "");
+    return PL_EXIT_OK;
+}
+
+const PlCommand pl_cmd_info = {
+    .name = "info",
+    .summary = "Show what a profile holds, and what was lost or skipped",
+    .operands = "[PROFILE]",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,116 @@
+#include "cli/commands.h"
+#include "inspect/compile.h"
+#include "inspect/debug.h"
+#include "inspect/missing.h"
+#include "inspect/probeable.h"
+#include "inspect/source.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static gboolean shows_features;
+
+static const GOptionEntry options[] = {
+    { "features", 0, 0, G_OPTION_ARG_NONE, &shows_features, "Also show what would be read at each call",
+      NULL },
+    { 0 },
+};
+
+static void print_features(PlBinary *binary, const PlFunction *function)
+{
+    g_autoptr(PlFeaturePlan) plan = pl_features_compile(binary, function, NULL, PL_FEATURE_BUDGET);
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    if (plan->location)
+        printf("  at %s\n", plan->location);
+    for (guint i = 0; i < plan->features->len; i++) {
+        const PlFeature *feature = plan->features->pdata[i];
+        if (g_hash_table_add(shown, feature->name))
+            printf("    %s\n", feature->name);
+    }
+    if (plan->left_out)
+        printf("  left out: %s; --feature reads any of them\n", plan->left_out);
+}
+
+static void print_target(PlBinary *binary, const PlTarget *target)
+{
+    const PlFunction *function = target->owner;
+    fputs(function->name, stdout);
+    if (strchr(function->symbol->name, '.'))
+        printf("  (%s)", function->symbol->name);
+    if (target->refusal)
+        printf("  cannot be probed: %s", target->refusal);
+    else if (pl_probeable_reads_return_address(binary, function))
+        fputs("  can be counted but not measured: it looks at its own return address", stdout);
+    putchar('\n');
+    if (shows_features && !target->refusal)
+        print_features(binary, function);
+}
+
+static int by_name(gconstpointer left, gconstpointer right)
+{
+    const PlFunction *a = ((const PlTarget *)left)->owner, *b = ((const PlTarget *)right)->owner;
+    return strcmp(a->name, b->name);
+}
+
+static void warn_of_build(PlBinary *binary)
+{
+    g_autofree char *advice = pl_source_debug_advice(binary);
+    if (!pl_debug_of(binary))
+        pl_cli_say("%s has no debug information, so features would be only raw registers; %s", binary->name,
+                   advice);
+    if (binary->is_program && !binary->has_interpreter)
+        pl_cli_say("%s is statically linked, so none of these can be probed; link it without -static",
+                   binary->name);
+}
+
+static int run(char **operands, char **program)
+{
+    if (!*operands || program) {
+        pl_cli_say("name a program or library, as in `perflaw list ./program 'parse*'`");
+        return PL_EXIT_FAILED;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autofree char *found =
+        g_file_test(*operands, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(*operands);
+    g_autoptr(PlBinary) binary = pl_binary_open(found ? found : *operands, &error);
+    if (!binary)
+        return pl_cli_fail(error);
+    g_autoptr(GPtrArray) patterns =
+        pl_patterns_new(operands[1] ? (const char *const *)operands + 1 : (const char *[]){ "*", NULL });
+    for (guint i = 0; i < patterns->len; i++) {
+        PlPattern *pattern = patterns->pdata[i];
+        g_free(pattern->library);
+        pattern->library = g_strdup("*");
+    }
+
+    pl_cli_progress("reading %s", binary->name);
+    g_autoptr(GPtrArray) functions = pl_functions_match(binary, patterns);
+    g_autoptr(GArray) targets = pl_probeable_targets(binary, functions);
+    pl_targets_cut(&binary->image, targets);
+    g_array_sort(targets, by_name);
+    pl_cli_progress_end();
+    for (guint i = 0; i < targets->len; i++)
+        print_target(binary, &g_array_index(targets, PlTarget, i));
+
+    int status = PL_EXIT_OK;
+    g_autoptr(GPtrArray) binaries = g_ptr_array_new();
+    g_ptr_array_add(binaries, binary);
+    for (guint i = 0; i < patterns->len; i++) {
+        if (((PlPattern *)patterns->pdata[i])->has_matched)
+            continue;
+        g_autofree char *text = pl_missing_explain(binaries, patterns->pdata[i]);
+        pl_cli_say("%s", text);
+        status = PL_EXIT_FAILED;
+    }
+    if (status == PL_EXIT_OK)
+        warn_of_build(binary);
+    return status;
+}
+
+const PlCommand pl_cmd_list = {
+    .name = "list",
+    .summary = "List the functions of a binary that can be probed",
+    .operands = "BINARY [PATTERN...]",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,133 @@
+#include "cli/recording.h"
+
+#include "base/error.h"
+#include "cli/cli.h"
+#include "cli/inputs.h"
+#include "profile/metric.h"
+
+#include <unistd.h>
+
+enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
+
+static char **patterns, **metric_lists, **features, **libraries;
+static char *every, *keep, *output;
+static gboolean exact_counts, careful;
+
+const GOptionEntry pl_recording_options[] = {
+    { "function", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns,
+      "Probe these functions: a name or a glob, then perhaps @LIBRARY (default: the whole program)",
+      "PATTERN" },
+    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists, "What to measure (default: time)",
+      "METRIC,..." },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+      "The profile to write (default: " PL_DEFAULT_PROFILE ")", "PROFILE" },
+    { "every", 0, 0, G_OPTION_ARG_STRING, &every,
+      "Measure one call in N (default: auto, within 1% of the time)", "N|auto" },
+    { "keep", 0, 0, G_OPTION_ARG_STRING, &keep, "Store at most N calls of a function (default: 4096)",
+      "N|all" },
+    { "feature", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features, "Also read this, as in '((Node *)p).size'",
+      "PATH" },
+    { "library", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &libraries, "With no -f, also probe these libraries",
+      "GLOB" },
+    { "exact-counts", 0, 0, G_OPTION_ARG_NONE, &exact_counts, "With no -f, keep counting tiny hot functions",
+      NULL },
+    { "careful", 0, 0, G_OPTION_ARG_NONE, &careful,
+      "Read memory only through the kernel, for programs that bypass libc", NULL },
+    { 0 },
+};
+
+static void warn(const char *text)
+{
+    pl_cli_say("%s", text);
+}
+
+static void show_progress(const char *text)
+{
+    if (text)
+        pl_cli_progress("%s", text);
+    else
+        pl_cli_progress_end();
+}
+
+gboolean pl_cli_record(PlRecordOptions options, int *status)
+{
+    options.warn = warn;
+    options.progress = show_progress;
+    options.shows_calls = !isatty(STDOUT_FILENO); /* A status line would garble the program's own output. */
+    g_autoptr(GError) error = NULL;
+    if (pl_record(&options, status, &error))
+        return TRUE;
+    pl_cli_fail(error);
+    return FALSE;
+}
+
+static gboolean parse_metrics(guint32 *metrics, GError **error)
+{
+    g_auto(GStrv) names = pl_cli_split_names(metric_lists);
+    *metrics = names && *names ? 0 : PL_METRIC_BIT(PL_METRIC_TIME);
+    for (char **name = names; name && *name; name++) {
+        PlMetric metric;
+        if (pl_metric_find(*name, &metric)) {
+            *metrics |= PL_METRIC_BIT(metric);
+            continue;
+        }
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (metric = 0; metric < PL_METRIC_COUNT; metric++)
+            g_string_append_printf(known, "%s%s", metric ? ", " : "", pl_metric_name(metric));
+        return pl_fail(error, "no metric is called '%s'; choose from %s", *name, known->str);
+    }
+    return TRUE;
+}
+
+/* Leaves @count as it is if @text is NULL, and sets it to @word_count if @text is @word. */
+static gboolean parse_count(const char *option, const char *text, const char *word, guint64 word_count,
+                            guint64 most, guint64 *count, GError **error)
+{
+    if (text && g_ascii_strcasecmp(text, word) == 0)
+        *count = word_count;
+    else if (text && !g_ascii_string_to_unsigned(text, 10, 1, most, count, NULL))
+        return pl_fail(error, "%s takes '%s' or a number from 1 to %" G_GUINT64_FORMAT ", not '%s'", option,
+                       word, most, text);
+    return TRUE;
+}
+
+static gboolean check_words(char **operands, char **command, GError **error)
+{
+    if (command && *operands)
+        return pl_fail(error, "'%s' is no option; name a function as in `-f %s`", *operands, *operands);
+    if (command ? !*command : !*operands)
+        return pl_fail(error, "name the command to record, as in `%s -f FUNCTION -- ./program`",
+                       g_get_prgname());
+    for (char **pattern = patterns; pattern && *pattern; pattern++)
+        if (!**pattern || **pattern == '@' || !g_utf8_validate(*pattern, -1, NULL))
+            return pl_fail(error, "-f needs a function's name or a glob, such as '*%s'",
+                           **pattern == '@' ? *pattern : "");
+    if (patterns && libraries)
+        return pl_fail(error, "--library widens a recording with no -f; with -f, add `-f '*@%s'`",
+                       *libraries);
+    return TRUE;
+}
+
+gboolean pl_cli_record_as_told(char **operands, char **command, const char **path, int *status)
+{
+    PlRecordOptions options = {
+        .command = command ? command : operands,
+        .path = *path = output ? output : PL_DEFAULT_PROFILE,
+        .patterns = (const char *const *)patterns,
+        .libraries = (const char *const *)libraries,
+        .features = (const char *const *)features,
+        .exact_counts = exact_counts,
+        .careful = careful,
+    };
+    guint64 gap = 0;
+    g_autoptr(GError) error = NULL;
+    if (!check_words(operands, command, &error) || !parse_metrics(&options.metrics, &error) ||
+        !parse_count("--every", every, "auto", 0, MOST_EVERY, &gap, &error) ||
+        !parse_count("--keep", keep, "all", PL_KEEP_ALL, MOST_KEEP, &options.keep, &error)) {
+        pl_cli_fail(error);
+        *status = PL_STATUS_FAILED;
+        return FALSE;
+    }
+    options.every = gap;
+    return pl_cli_record(options, status);
+}

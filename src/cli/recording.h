@@ -1,0 +1,15 @@
+/* recording.h: records a command, for `record`, `run` and `check`. */
+#pragma once
+
+#include "record/record.h"
+
+/** -f, -m, -o and the other options of `record`. */
+extern const GOptionEntry pl_recording_options[];
+
+/** Records @command as pl_recording_options say, and sets @path to the profile's.
+ * Prints any error. Sets @status as pl_record() does. */
+gboolean pl_cli_record_as_told(char **operands, char **command, const char **path, int *status);
+
+/** Records as @options say, filling in their callbacks. Prints any error. Sets @status as pl_record() does.
+ */
+gboolean pl_cli_record(PlRecordOptions options, int *status);

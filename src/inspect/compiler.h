@@ -1,0 +1,41 @@
+/* compiler.h: the state of compiling one function's features.
+ *
+ * The search drafts reads freely. Only those that an accepted feature needs go into the plan, each once. */
+#pragma once
+
+#include "inspect/debug.h"
+#include "inspect/feature.h"
+#include "x86_64/facts.h"
+
+/** A drafted read. Until a feature is accepted, its fields hold these too. */
+typedef guint PlDraft;
+
+typedef struct {
+    PlBinary *binary;
+    PlDebug *debug;
+    Dwarf_Die function;
+    uint64_t entry;
+    PlFacts *facts;        /**< of the function's own code */
+    PlFacts *callee_facts; /**< of the functions that it calls */
+    PlFeaturePlan *plan;
+    GArray *drafts;
+    GHashTable *planned; /**< A read's position in the plan, by its bytes. */
+} PlCompiler;
+
+void pl_compiler_init(PlCompiler *compiler, PlBinary *binary, uint64_t entry);
+void pl_compiler_clear(PlCompiler *compiler);
+
+/** @read gives the kind and the constants; it takes its inputs from @a and @b, where it has any. */
+PlDraft pl_draft(PlCompiler *compiler, PlRead read, PlDraft a, PlDraft b);
+/** A read with no input. */
+PlDraft pl_draft_source(PlCompiler *compiler, PlReadKind kind, int64_t offset);
+PlDraft pl_draft_load(PlCompiler *compiler, PlDraft address, int64_t offset, unsigned size);
+PlDraft pl_draft_add(PlCompiler *compiler, PlDraft a, PlDraft b, int64_t factor);
+
+/** A field that is all of @draft. */
+PlField pl_field_of(PlDraft draft, PlEncoding encoding, double factor);
+
+/** Takes @feature into the plan, or frees it and returns FALSE if there is no room for its reads. */
+gboolean pl_compiler_accept(PlCompiler *compiler, PlFeature *feature);
+/** The same, for a feature of one field. Takes @name. */
+gboolean pl_compiler_accept_field(PlCompiler *compiler, char *name, PlField field);

@@ -1,0 +1,16 @@
+/* demangle.h: from symbols to the names in the source. */
+#pragma once
+
+#include <glib.h>
+
+/** The length of @symbol without the suffixes that compilers give to clones and parts of a function. */
+size_t pl_symbol_stem_length(const char *symbol);
+
+/** Whether @symbol has the suffix ".@word". */
+gboolean pl_symbol_has_suffix(const char *symbol, const char *word);
+
+/** The qualified source name of @symbol, with its parameter types if @with_parameters. */
+char *pl_symbol_source_name(const char *symbol, gboolean with_parameters);
+
+/** @name less all its template arguments. */
+char *pl_name_without_templates(const char *name);

@@ -1,0 +1,290 @@
+#include "inspect/search.h"
+
+#include "inspect/derived.h"
+#include "inspect/measures.h"
+#include "inspect/standard.h"
+
+#include <string.h>
+
+enum { MOST_POINTERS = 3, MOST_STEPS = 20000, MOST_NAME = 120, MOST_ELEMENTS = 8, MOST_RECORD_ELEMENTS = 2 };
+
+/* What a step away from a root costs. */
+enum {
+    COST_TOUCHED = 2,
+    COST_NEARBY = 4, /* named like a size, or touched by a callee */
+    COST_FIELD = 8,
+    COST_NESTING = 1,
+    COST_POINTER = 4,
+    COST_SAME_TYPE = 12, /* as along a linked list */
+    COST_GLOBAL = 3,
+    FEATURES_PER_COST = 24, /* A root that has given many yields to the others. */
+};
+
+typedef struct {
+    PlDatum datum;
+    char *name;
+    guint cost, order, pointers, nesting;
+    const void *owner;     /* the DIE of the record that the last pointer led to */
+    uint64_t skipped_base; /* id of a base whose fields are known already */
+} Node;
+
+typedef struct {
+    GSequence *nodes;
+    guint features;
+} Frontier;
+
+typedef struct {
+    PlCompiler *compiler;
+    Frontier *frontier; /* of the node in hand */
+    guint order;
+} Search;
+
+static int cheapest_first(gconstpointer left, gconstpointer right, gpointer unused)
+{
+    (void)unused;
+    const Node *a = left, *b = right;
+    return a->cost != b->cost ? (int)(a->cost - b->cost) : (int)(a->order - b->order);
+}
+
+static void node_free(gpointer node)
+{
+    g_free(((Node *)node)->name);
+    g_free(node);
+}
+
+/* Takes @name. The new node may still be changed, but for its cost. */
+static Node *push(Search *search, const Node *from, const PlDatum *datum, char *name, guint cost)
+{
+    Node *node = g_memdup2(from, sizeof *from);
+    node->datum = *datum;
+    node->name = name;
+    node->cost += cost;
+    node->nesting++;
+    node->order = search->order++;
+    g_sequence_insert_sorted(search->frontier->nodes, node, cheapest_first, NULL);
+    return node;
+}
+
+static gboolean has_word(const char *name, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcasestr(name, *words))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean sounds_like_size(const char *name)
+{
+    static const char *const words[] = { "size",  "len",  "count", "cnt",   "num",    "used",  "records",
+                                         "rows",  "elem", "items", "width", "height", "depth", "level",
+                                         "total", "type", "mode",  "kind",  "stat",   NULL };
+    return has_word(name, words) ||
+           (name[0] == 'n' && (!name[1] || name[1] == '_' || g_ascii_isupper(name[1]))) ||
+           g_str_has_prefix(name, "sz");
+}
+
+static guint field_cost(const Search *search, const char *name, PlDatum *field)
+{
+    uint64_t size = pl_type_size(&field->type);
+    if (pl_type_kind(&field->type) == PL_KIND_RECORD &&
+        !pl_standard_is_opaque(search->compiler->debug, &field->type))
+        return COST_NESTING;
+    if (field->piece_count || pl_facts_mention(search->compiler->facts->offsets, field->offset, size))
+        return COST_TOUCHED;
+    gboolean is_nearby = sounds_like_size(name) || pl_type_kind(&field->type) == PL_KIND_RECORD ||
+                         pl_facts_mention(search->compiler->callee_facts->offsets, field->offset, size);
+    return is_nearby ? COST_NEARBY : COST_FIELD;
+}
+
+static gboolean measure(Search *search, gboolean (*add)(PlCompiler *, const PlDatum *, const char *),
+                        const PlDatum *datum, const char *verb, const char *name)
+{
+    g_autofree char *text = g_strdup_printf("%s(%s)", verb, name);
+    return add(search->compiler, datum, text);
+}
+
+static void expand_fields(Search *search, const Node *node, Dwarf_Die *type)
+{
+    static const char *const ends[] = { "end", "last", "finish", "limit", NULL };
+    PlCompiler *compiler = search->compiler;
+    PlDatum previous = { 0 };
+    const char *previous_name = NULL;
+    PL_EACH_CHILD (part, type) {
+        PlDatum field;
+        const char *name = pl_type_is_part(&part) ? dwarf_diename(&part) : NULL;
+        /* Names that the implementation reserves are the insides of mutexes and the like. */
+        if (!pl_type_is_part(&part) ||
+            (name && (g_str_has_prefix(name, "_vptr") || g_str_has_prefix(name, "_IO_"))) ||
+            !pl_datum_part(compiler, &node->datum, &part, &field))
+            continue;
+        if (!name) {
+            if (!node->skipped_base || pl_debug_type_id(compiler->debug, &field.type) != node->skipped_base)
+                push(search, node, &field, g_strdup(node->name), 0);
+            continue;
+        }
+        guint cost = field_cost(search, name, &field) + (g_str_has_prefix(name, "__") ? COST_SAME_TYPE : 0);
+        push(search, node, &field, g_strdup_printf("%s.%s", node->name, name), cost)->skipped_base = 0;
+        if (previous_name && has_word(name, ends) && !has_word(previous_name, ends) && node->pointers <= 1) {
+            g_autofree char *distance =
+                g_strdup_printf("distance(%s.%s,%s.%s)", node->name, previous_name, node->name, name);
+            pl_measure_distance(compiler, &previous, &field, distance);
+        }
+        previous = field;
+        previous_name = name;
+    }
+}
+
+static void expand_array(Search *search, const Node *node, Dwarf_Die *type)
+{
+    uint64_t length = pl_type_length(type);
+    PlDatum element;
+    if (measure(search, pl_measure_length, &node->datum, "len", node->name) ||
+        !pl_datum_element(&node->datum, 0, &element))
+        return;
+    gboolean is_summed = length > 1 && measure(search, pl_measure_sum, &node->datum, "sum", node->name);
+    if (length > (is_summed ? MOST_ELEMENTS : MOST_RECORD_ELEMENTS))
+        return;
+    for (uint64_t i = 0; i < length && pl_datum_element(&node->datum, i, &element); i++)
+        push(search, node, &element, g_strdup_printf("%s[%" G_GUINT64_FORMAT "]", node->name, i),
+             COST_TOUCHED);
+}
+
+static void expand_dynamic_type(Search *search, const Node *node)
+{
+    if (!measure(search, pl_measure_type, &node->datum, "type", node->name))
+        return;
+    Dwarf_Die type = node->datum.type;
+    g_autoptr(GArray) objects = pl_derived_objects(search->compiler, &node->datum);
+    for (guint i = 0; i < objects->len; i++) {
+        Node *derived = push(search, node, &g_array_index(objects, PlDatum, i), g_strdup(node->name),
+                             COST_NESTING + objects->len / 4);
+        derived->skipped_base = pl_debug_type_id(search->compiler->debug, &type);
+        derived->nesting = 1;
+    }
+}
+
+static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
+{
+    PlDatum target;
+    gboolean is_reference = pl_type_kind(type) == PL_KIND_REFERENCE;
+    /* Volatile data may be a device's, which reading would disturb. */
+    if (node->pointers == MOST_POINTERS ||
+        (pl_type_kind(type) != PL_KIND_RECORD && pl_type_is_volatile(type)) ||
+        measure(search, pl_measure_length, &node->datum, "len", node->name) ||
+        !pl_datum_follow(search->compiler, &node->datum, &target))
+        return;
+    PlKind kind = pl_type_kind(&target.type);
+    Dwarf_Die inner;
+    gboolean leads_to_record =
+        kind == PL_KIND_POINTER && pl_type_of(&target.type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD;
+    gboolean needs_star =
+        !is_reference && kind != PL_KIND_RECORD && kind != PL_KIND_ARRAY && !leads_to_record;
+    guint cost = (node->nesting ? COST_POINTER : 0) + (target.type.addr == node->owner ? COST_SAME_TYPE : 0);
+    Node *next = push(search, node, &target, g_strconcat(needs_star ? "*" : "", node->name, NULL), cost);
+    next->pointers++;
+    next->owner = target.type.addr;
+    next->nesting = 0;
+}
+
+static void expand(Search *search, const Node *node)
+{
+    PlCompiler *compiler = search->compiler;
+    Dwarf_Die type = node->datum.type;
+    PlDatum content;
+    if (strlen(node->name) > MOST_NAME || node->nesting > PL_MOST_NESTING)
+        return;
+    switch (pl_type_kind(&type)) {
+    case PL_KIND_NUMBER:
+    case PL_KIND_ENUM:
+        pl_measure_number(compiler, &node->datum, node->name);
+        break;
+    case PL_KIND_POINTER:
+    case PL_KIND_REFERENCE:
+        expand_pointer(search, node, &type);
+        break;
+    case PL_KIND_ARRAY:
+        expand_array(search, node, &type);
+        break;
+    case PL_KIND_RECORD:
+        if (pl_standard_unwrap(compiler, &node->datum, &content)) {
+            push(search, node, &content, g_strdup(node->name), 0);
+        } else if (pl_standard_is_opaque(compiler->debug, &type)) {
+            if (!measure(search, pl_measure_length, &node->datum, "len", node->name))
+                expand_pointer(search, node, &type);
+        } else if (pl_type_complete(compiler->debug, &type)) {
+            expand_fields(search, node, &type);
+            if (node->pointers && !node->nesting)
+                expand_dynamic_type(search, node);
+        }
+        break;
+    default:
+        break;
+    }
+}
+
+static const Node *first_of(const Frontier *frontier)
+{
+    return g_sequence_is_empty(frontier->nodes) ? NULL
+                                                : g_sequence_get(g_sequence_get_begin_iter(frontier->nodes));
+}
+
+static Frontier *most_promising(Frontier *frontiers, guint count)
+{
+    Frontier *best = NULL;
+    guint least = G_MAXUINT;
+    for (Frontier *frontier = frontiers; frontier < frontiers + count; frontier++) {
+        const Node *node = first_of(frontier);
+        if (node && node->cost + frontier->features / FEATURES_PER_COST < least) {
+            least = node->cost + frontier->features / FEATURES_PER_COST;
+            best = frontier;
+        }
+    }
+    return best;
+}
+
+static char *describe_left_out(const Frontier *frontiers, guint count)
+{
+    guint left = 0;
+    g_autoptr(GString) examples = g_string_new(NULL);
+    for (const Frontier *frontier = frontiers; frontier < frontiers + count; frontier++) {
+        left += g_sequence_get_length(frontier->nodes);
+        if (first_of(frontier) && examples->len < MOST_NAME)
+            g_string_append_printf(examples, "%s%s", examples->len ? ", " : "", first_of(frontier)->name);
+    }
+    g_autofree char *valid = g_utf8_make_valid(examples->str, -1);
+    return left ? g_strdup_printf("%u less likely fields and what lies behind them, such as %s", left, valid)
+                : NULL;
+}
+
+void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GArray *globals, guint budget)
+{
+    /* Each parameter has a frontier of its own, and the globals share the last. */
+    guint count = parameters->len + 1;
+    g_autofree Frontier *frontiers = g_new0(Frontier, count);
+    Search search = { .compiler = compiler };
+    for (guint i = 0; i < count; i++)
+        frontiers[i].nodes = g_sequence_new(node_free);
+    for (guint i = 0; i < parameters->len + globals->len; i++) {
+        gboolean is_global = i >= parameters->len;
+        const PlRoot *root = is_global ? &g_array_index(globals, PlRoot, i - parameters->len)
+                                       : &g_array_index(parameters, PlRoot, i);
+        search.frontier = &frontiers[MIN(i, count - 1)];
+        push(&search, &(Node){ 0 }, &root->datum, g_strdup(root->name), is_global ? COST_GLOBAL : 0)
+            ->nesting = 0;
+    }
+
+    const PlFeaturePlan *plan = compiler->plan;
+    for (guint step = 0;
+         step < MOST_STEPS && plan->features->len < budget && plan->reads->len < PL_MAX_READS &&
+         (search.frontier = most_promising(frontiers, count));
+         step++) {
+        GSequenceIter *first = g_sequence_get_begin_iter(search.frontier->nodes);
+        guint before = plan->features->len;
+        expand(&search, g_sequence_get(first));
+        g_sequence_remove(first);
+        search.frontier->features += plan->features->len - before;
+    }
+    compiler->plan->left_out = describe_left_out(frontiers, count);
+    for (guint i = 0; i < count; i++)
+        g_sequence_free(frontiers[i].nodes);
+}

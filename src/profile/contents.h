@@ -1,0 +1,58 @@
+/* contents.h: what a profile says of its functions and arcs. The recorder writes these, and readers get them
+ * back. */
+#pragma once
+
+#include <glib.h>
+
+enum { PL_PROFILE_VERSION = 1, PL_PROFILE_APPLICATION_ID = 0x70666c77 /* "pflw" */ };
+
+/* These numbers are stored. */
+typedef enum {
+    PL_ROLE_METRIC = 0,
+    PL_ROLE_NUMBER = 1,
+    PL_ROLE_LABEL = 2,
+    PL_ROLE_CALLER = 3,       /**< A label: the function that made the call. */
+    PL_ROLE_HAS_CALLEES = 4,  /**< 1 if the call's direct callees were totalled; a missing total is then 0. */
+    PL_ROLE_CALLEE_CALLS = 5, /**< The column's name is the callee's. */
+    PL_ROLE_CALLEE_TIME = 6,
+} PlRole;
+
+typedef struct {
+    char *name;
+    PlRole role;
+    gboolean was_read; /**< Some call had a value. */
+    GPtrArray *labels; /**< char *, by value. */
+} PlStoredColumn;
+
+typedef struct {
+    gint64 id;
+    char *name;
+    char *location; /**< "file:line", or NULL. */
+    char *left_out; /**< What the search for features had no room for, or NULL. */
+    guint64 calls, measured, stored;
+    gboolean calls_is_lower_bound; /**< Its probe was removed, or could not be set in some process. */
+    double total_ns;               /**< Over all its arcs, so a recursive call counts at each level. */
+    double least_weight;           /**< What a sampled call stands for, at least. */
+    GPtrArray *columns;            /**< PlStoredColumn * */
+    GArray *thresholds;            /**< double */
+} PlStoredFunction;
+
+/** The calls from one place in the code to one function. */
+typedef struct {
+    gint64 id;
+    char *caller; /**< NULL if not known. It need not be a probed function. */
+    char *callee;
+    char *line; /**< "file:line" of the call, or NULL. */
+    guint64 calls, measured;
+    double total_ns;       /**< Estimated from the measured calls; 0 if there are none. */
+    gboolean is_tail_call; /**< The caller was inferred from the code, as the stack no longer showed it. */
+} PlStoredArc;
+
+/** A function that was asked for but not probed. */
+typedef struct {
+    char *name, *reason;
+} PlSkipped;
+
+PlStoredFunction *pl_stored_function_new(gint64 id, const char *name);
+void pl_stored_function_free(PlStoredFunction *function);
+PlStoredColumn *pl_stored_function_add_column(PlStoredFunction *function, const char *name, PlRole role);

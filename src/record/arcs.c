@@ -1,0 +1,126 @@
+#include "record/arcs.h"
+
+#include "inspect/callers.h"
+#include "inspect/source.h"
+
+static guint arc_hash(gconstpointer data)
+{
+    const PlArcTotal *arc = data;
+    return g_int64_hash(&arc->caller) * 31 + arc->site->index;
+}
+
+static gboolean arc_equal(gconstpointer left, gconstpointer right)
+{
+    const PlArcTotal *a = left, *b = right;
+    return a->site == b->site && a->caller == b->caller;
+}
+
+static void arc_free(gpointer data)
+{
+    PlArcTotal *arc = data;
+    g_free(arc->stored.caller);
+    g_free(arc->stored.line);
+    g_free(arc);
+}
+
+void pl_arcs_init(PlRecording *recording)
+{
+    recording->arcs = g_ptr_array_new_with_free_func(arc_free);
+    recording->arcs_by_place = g_hash_table_new(arc_hash, arc_equal);
+}
+
+static void name_caller(const PlRecording *recording, PlArcTotal *arc)
+{
+    PlBinary *binary = pl_recording_binary(recording, arc->caller);
+    guint64 address = PL_LOCATION_ADDRESS(arc->caller);
+    if (!binary || !arc->site->function)
+        return;
+    const PlFunction *caller =
+        pl_callers_through_tail_calls(binary, address, arc->site->binary, arc->site->function);
+    arc->stored.is_tail_call = caller != NULL;
+    if (!caller)
+        caller = pl_functions_at(binary, address - 1);
+    arc->stored.caller = caller ? g_strdup(caller->name) : g_strdup_printf("[%s]", binary->name);
+}
+
+PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller)
+{
+    PlArcTotal key = { .site = site, .caller = caller },
+               *arc = g_hash_table_lookup(recording->arcs_by_place, &key);
+    if (arc)
+        return arc;
+    arc = g_memdup2(&key, sizeof key);
+    arc->stored.id = recording->arcs->len;
+    arc->stored.callee = site->subject ? site->subject->stored->name : NULL;
+    name_caller(recording, arc);
+    g_ptr_array_add(recording->arcs, arc);
+    g_hash_table_add(recording->arcs_by_place, arc);
+    return arc;
+}
+
+double pl_arc_total_ns(const PlArcTotal *arc)
+{
+    if (!arc->weight)
+        return 0;
+    return arc->weighted_ns / arc->weight * arc->calls;
+}
+
+static int by_caller(gconstpointer left, gconstpointer right)
+{
+    const PlArcTotal *a = *(PlArcTotal *const *)left, *b = *(PlArcTotal *const *)right;
+    return (a->caller > b->caller) - (a->caller < b->caller);
+}
+
+/* A call through a pointer names no callee in the code. But if it reached both f and g, and f can end by
+ * jumping to g, and f has calls enough to account for g's, then they are most likely f's. */
+static void infer_indirect_tail_calls(const PlRecording *recording)
+{
+    g_autoptr(GPtrArray) arcs = g_ptr_array_new();
+    g_ptr_array_extend(arcs, recording->arcs, NULL, NULL);
+    g_ptr_array_sort(arcs, by_caller);
+    PlArcTotal **all = (PlArcTotal **)arcs->pdata;
+    for (guint first = 0, end = 0; first < arcs->len; first = end) {
+        while (end < arcs->len && all[end]->caller == all[first]->caller)
+            end++;
+        PlBinary *binary = pl_recording_binary(recording, all[first]->caller);
+        if (!binary || pl_callers_is_direct(binary, PL_LOCATION_ADDRESS(all[first]->caller)))
+            continue;
+        for (guint i = first; i < end; i++) {
+            PlArcTotal *arc = all[i], *best = NULL;
+            guint64 offered = 0;
+            for (guint k = first; arc->site->function && k < end; k++) {
+                const PlProbeSite *other = all[k]->site;
+                if (k == i || other->binary != arc->site->binary ||
+                    !pl_callers_jumps_to(other->binary, other->function, arc->site->function))
+                    continue;
+                offered += all[k]->calls;
+                best = !best || all[k]->calls > best->calls ? all[k] : best;
+            }
+            if (best && offered >= arc->calls) {
+                g_free(arc->stored.caller);
+                arc->stored.caller = g_strdup(best->site->function->name);
+                arc->stored.is_tail_call = TRUE;
+            }
+        }
+    }
+}
+
+void pl_arcs_flush(PlRecording *recording, gboolean last)
+{
+    if (last)
+        infer_indirect_tail_calls(recording);
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        PlArcTotal *arc = recording->arcs->pdata[i];
+        PlStoredArc *stored = &arc->stored;
+        if (!stored->callee || !arc->calls ||
+            (!last && arc->calls == stored->calls && arc->measured == stored->measured))
+            continue;
+        PlBinary *binary = pl_recording_binary(recording, arc->caller);
+        if (last && binary && binary->debug && !stored->is_tail_call)
+            stored->line = pl_source_line_at(binary, PL_LOCATION_ADDRESS(arc->caller) - 1);
+        stored->calls = arc->calls;
+        stored->measured = arc->measured;
+        stored->total_ns = pl_arc_total_ns(arc);
+        pl_writer_put_arc(recording->writer, stored);
+    }
+}

@@ -1,0 +1,26 @@
+/* arcs.h: the calls from one return address to one site, summed over all threads and processes. */
+#pragma once
+
+#include "record/recording.h"
+
+typedef struct {
+    PlProbeSite *site;
+    guint64 caller; /**< the location of the return address, or 0 */
+    PlStoredArc stored;
+    guint64 past_calls, past_measured; /**< in slabs since released */
+    guint64 calls, measured;           /**< as of the last census */
+    double weight, weighted_ns;        /**< sums over the measured calls */
+    double label;                      /**< of its caller, in the function's column */
+    gboolean has_label;
+} PlArcTotal;
+
+void pl_arcs_init(PlRecording *recording);
+
+/** Finds or adds the arc. */
+PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller);
+
+/** Its calls times the mean of those measured. */
+double pl_arc_total_ns(const PlArcTotal *arc);
+
+/** Writes the arcs that have changed. The @last time, looks up their source lines too. */
+void pl_arcs_flush(PlRecording *recording, gboolean last);

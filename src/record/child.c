@@ -1,0 +1,187 @@
+#include "record/child.h"
+
+#include "base/error.h"
+#include "inspect/binary.h"
+#include "record/record.h"
+#include "wire/session.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define AGENT_FROM_BIN "../lib/perflaw/libperflaw-agent.so"
+
+/* A signal sent to the whole process group has reached the command too; give that time to show. */
+enum { GRACE_US = 250000, SIGNAL_STATUS = 128 };
+
+static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
+static struct sigaction inherited[G_N_ELEMENTS(taken)];
+static volatile sig_atomic_t interruptions, sent_signal;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (number == SIGCHLD || number == SIGXFSZ || number == SIGPIPE)
+        return;
+    interruptions += number != SIGUSR1 && number != SIGUSR2;
+    if (info->si_code != SI_KERNEL) /* The terminal signals the command itself. */
+        sent_signal = number;
+}
+
+void pl_child_take_signals(void)
+{
+    struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++) {
+        sigaction(taken[i], NULL, &inherited[i]);
+        if (inherited[i].sa_handler != SIG_IGN || taken[i] != SIGHUP)
+            sigaction(taken[i], &action, NULL);
+    }
+}
+
+void pl_child_return_signals(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+        sigaction(taken[i], &inherited[i], NULL);
+}
+
+char *pl_child_agent_path(GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (!self)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(self),
+                    *path = g_canonicalize_filename(AGENT_FROM_BIN, folder);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        pl_fail(error, "cannot read %s: %s; keep perflaw's bin and lib folders together", path,
+                g_strerror(errno));
+        return NULL;
+    }
+    /* The loader would split the path at these, or expand it. */
+    if (strpbrk(path, " :$"))
+        return g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
+    close(descriptor);
+    return g_steal_pointer(&path);
+}
+
+static gboolean gains_rights(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                        (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
+                                        (getuid() && getxattr(path, "security.capability", NULL, 0) > 0));
+}
+
+char *pl_child_obstacle(const char *command, gboolean *is_foreign)
+{
+    g_autofree char *path = g_find_program_in_path(command);
+    g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    *is_foreign = FALSE;
+    if (path && gains_rights(path))
+        return g_strdup_printf("%s is setuid or otherwise privileged, so the loader will not let perflaw in; "
+                               "record a plain copy of it, or run perflaw as its owner",
+                               command);
+    if (!file || g_mapped_file_get_length(file) < SELFMAG ||
+        memcmp(g_mapped_file_get_contents(file), ELFMAG, SELFMAG) != 0)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PlBinary) binary = pl_binary_open_bare(path, &error);
+    *is_foreign = !binary;
+    if (!binary)
+        return g_strdup(error->message);
+    if (!binary->has_interpreter && binary->is_program)
+        return g_strdup_printf(
+            "%s is statically linked, so it cannot load perflaw's agent; link it without -static", command);
+    return NULL;
+}
+
+/* The agent expects its two variables last, and leaves any LD_PRELOAD of the user's where it is. */
+static char **environment_with(const char *agent_path, const char *session)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *theirs = g_getenv("LD_PRELOAD");
+    g_autofree char *preload =
+        g_strconcat("LD_PRELOAD=", theirs ? theirs : "", theirs ? ":" : "", agent_path, NULL);
+    g_autofree char *name = g_strconcat(PL_SESSION_VARIABLE "=", session, NULL);
+    g_strv_builder_addv(builder, (const char **)environ);
+    g_strv_builder_add_many(builder, preload, name, NULL);
+    return g_strv_builder_end(builder);
+}
+
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, const char *session,
+                        GError **error)
+{
+    g_auto(GStrv) environment = environment_with(agent_path, session);
+    int report[2], cause = 0;
+    *child = (PlChild){ .status = PL_STATUS_FAILED, .has_descendants = TRUE };
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* Daemons become our children, so we hear of their end. */
+    if (pipe2(report, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
+        return pl_fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+    if (child->pid == 0) {
+        pl_child_return_signals();
+        execvpe(command[0], command, environment);
+        cause = errno;
+        _exit(write(report[1], &cause, sizeof cause) > 0 ? PL_STATUS_CANNOT_RUN : PL_STATUS_FAILED);
+    }
+    close(report[1]);
+    gboolean has_failed = read(report[0], &cause, sizeof cause) > 0;
+    close(report[0]);
+    allow_many_files();
+    if (!has_failed)
+        return TRUE;
+
+    waitpid(child->pid, NULL, 0);
+    child->status = cause == ENOENT ? PL_STATUS_NOT_FOUND : PL_STATUS_CANNOT_RUN;
+    if (cause != ENOENT)
+        return pl_fail(error, "cannot run %s: %s; name an executable file", command[0], g_strerror(cause));
+    if (!strchr(command[0], '/') && g_file_test(command[0], G_FILE_TEST_IS_REGULAR))
+        return pl_fail(error, "%s: command not found; did you mean ./%s?", command[0], command[0]);
+    return pl_fail(error, "%s: command not found; check its name and PATH", command[0]);
+}
+
+gboolean pl_child_poll(PlChild *child)
+{
+    int status;
+    pid_t ended;
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (ended == child->pid) {
+            child->has_ended = TRUE;
+            child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+    }
+    child->has_descendants = ended == 0;
+    child->interruptions = interruptions;
+
+    gint64 now = g_get_monotonic_time();
+    if (sent_signal && !child->signal_to_pass) {
+        child->signal_to_pass = sent_signal;
+        child->pass_at = now + GRACE_US;
+        sent_signal = 0;
+    }
+    if (child->signal_to_pass && now >= child->pass_at) {
+        if (!child->has_ended)
+            kill(child->pid, child->signal_to_pass);
+        child->signal_to_pass = 0;
+    }
+    if (child->interruptions > 1 && !child->has_ended && !child->signal_to_pass && !sent_signal) {
+        child->status = SIGNAL_STATUS + SIGINT;
+        return FALSE;
+    }
+    return child->has_descendants && !(child->has_ended && child->interruptions);
+}

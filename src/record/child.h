@@ -1,0 +1,30 @@
+/* child.h: starts the command, and follows it and its descendants to their end. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    pid_t pid;
+    int status; /**< As a shell reports it; valid once @has_ended. */
+    gboolean has_ended, has_descendants;
+    guint interruptions;
+    int signal_to_pass; /**< One that was sent to the recorder alone, it seems. */
+    gint64 pass_at;
+} PlChild;
+
+/** Takes the signals that would end or upset the recorder. The command gets them back as they were. */
+void pl_child_take_signals(void);
+void pl_child_return_signals(void);
+
+/** The agent's path in a form that LD_PRELOAD can take. */
+char *pl_child_agent_path(GError **error);
+
+/** Why @command cannot load the agent, or NULL. Sets @is_foreign if it is not even worth running. */
+char *pl_child_obstacle(const char *command, gboolean *is_foreign);
+
+/** On failure, @child->status is one of PL_STATUS_*. */
+gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, const char *session,
+                        GError **error);
+
+/** Whether the recording should go on. */
+gboolean pl_child_poll(PlChild *child);

@@ -1,0 +1,140 @@
+#include "record/intake.h"
+
+#include "inspect/derived.h"
+#include "record/sites.h"
+
+#include <math.h>
+
+static char *label_text(const PlRecording *recording, const PlFeature *feature, guint64 key)
+{
+    if (feature->is_vtable) {
+        const PlBinary *binary = pl_recording_binary(recording, key);
+        return binary ? pl_derived_class_at(binary, PL_LOCATION_ADDRESS(key) - 1) : NULL;
+    }
+    const char *name = g_hash_table_lookup(feature->enumerators, GSIZE_TO_POINTER(key));
+    return name ? g_strdup(name) : g_strdup_printf("#%" G_GINT64_FORMAT, (gint64)key);
+}
+
+static void take_features(const PlRecording *recording, const PlProbeSite *site, const guint64 *values)
+{
+    PlSubject *subject = site->subject;
+    for (guint i = 0; i < site->plan->features->len; i++) {
+        const PlFeature *feature = site->plan->features->pdata[i];
+        guint column = site->columns[i];
+        if (column == G_MAXUINT || !isnan(*pl_subject_cell(subject, column)))
+            continue;
+        double value = pl_feature_value(feature, values);
+        if (!isnan(value) && (feature->enumerators || feature->is_vtable)) {
+            guint64 key = pl_feature_key(feature, values);
+            if (!pl_subject_find_label(subject, column, key, &value)) {
+                g_autofree char *text = label_text(recording, feature, key);
+                value = pl_subject_add_label(subject, column, key, text);
+            }
+        }
+        *pl_subject_cell(subject, column) = value;
+    }
+    *pl_subject_cell(subject, subject->speed_column) = recording->scale.megahertz;
+}
+
+/* The column for calls of @callee; that for their time is the next. Without a callee, the one that marks
+ * them. */
+static guint callee_column(PlProbeSite *site, const PlSubject *callee)
+{
+    if (!site->callee_columns)
+        site->callee_columns = g_hash_table_new(NULL, NULL);
+    guint column = GPOINTER_TO_UINT(g_hash_table_lookup(site->callee_columns, callee));
+    if (column)
+        return column;
+    column = callee ? pl_subject_column(site->subject, callee->stored->name, PL_ROLE_CALLEE_CALLS)
+                    : pl_subject_column(site->subject, "callees", PL_ROLE_HAS_CALLEES);
+    if (callee)
+        pl_subject_column(site->subject, callee->stored->name, PL_ROLE_CALLEE_TIME);
+    g_hash_table_insert(site->callee_columns, (gpointer)callee, GUINT_TO_POINTER(column));
+    return column;
+}
+
+static void add_to_cell(PlSubject *subject, guint column, double amount)
+{
+    double *cell = pl_subject_cell(subject, column);
+    *cell = (isnan(*cell) ? 0 : *cell) + amount;
+}
+
+static gboolean take_callees(const PlRecording *recording, PlProbeSite *site, const PlCallee *callees,
+                             guint count)
+{
+    add_to_cell(site->subject, callee_column(site, NULL), 1);
+    for (const PlCallee *callee = callees; callee < callees + count; callee++) {
+        if (callee->site >= recording->sites->len)
+            return FALSE;
+        const PlSubject *subject = ((const PlProbeSite *)recording->sites->pdata[callee->site])->subject;
+        if (!subject)
+            continue;
+        guint column = callee_column(site, subject);
+        add_to_cell(site->subject, column, callee->calls);
+        add_to_cell(
+            site->subject, column + 1,
+            pl_scale_cost(&recording->scale, PL_METRIC_TIME, callee->ticks, callee->calls, callee->nested));
+    }
+    return TRUE;
+}
+
+static void calibrate(PlRecording *recording, guint site, const PlCall *call, guint32 meters)
+{
+    pl_scale_calibrate(&recording->scale, site, PL_METRIC_TIME, call->ticks);
+    for (const guint64 *raw = (const guint64 *)(call + 1); meters; meters &= meters - 1)
+        pl_scale_calibrate(&recording->scale, site, __builtin_ctz(meters), *raw++);
+}
+
+/* Calls with features and calls from before the function had any must not be mixed. */
+static gboolean is_worth_keeping(const PlRecording *recording, PlSubject *subject, gboolean has_features)
+{
+    if (has_features && !subject->has_features) {
+        subject->has_features = TRUE;
+        pl_keeper_restart(subject->keeper, pl_sites_keep(recording, TRUE));
+    }
+    return has_features == subject->has_features;
+}
+
+gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
+{
+    PlProbeSite *site = arc->site;
+    PlSubject *subject = site->subject;
+    guint32 meters = recording->metrics & ~PL_METRIC_BIT(PL_METRIC_TIME);
+    guint read_count = call->reads && site->plan ? site->plan->reads->len : 0;
+    if (!call->weight || call->ticks == PL_MISSING ||
+        (call->reads && (call->reads != site->index || !site->plan)) ||
+        call->words != PL_WORDS(PlCall) + (meters ? __builtin_popcount(meters) : 0) + read_count +
+                           call->callee_count * PL_WORDS(PlCallee))
+        return FALSE;
+    if (!subject) {
+        calibrate(recording, site->index, call, meters);
+        return TRUE;
+    }
+
+    double ns = pl_scale_cost(&recording->scale, PL_METRIC_TIME, call->ticks, 1, call->nested);
+    arc->weight += call->weight;
+    arc->weighted_ns += call->weight * ns;
+    if (!is_worth_keeping(recording, subject, call->reads != 0))
+        return TRUE;
+
+    pl_subject_begin_call(subject);
+    const guint64 *words = (const guint64 *)(call + 1);
+    guint column = 0;
+    if (meters != recording->metrics)
+        *pl_subject_cell(subject, column++) = ns;
+    for (; meters; meters &= meters - 1)
+        *pl_subject_cell(subject, column++) =
+            pl_scale_cost(&recording->scale, __builtin_ctz(meters), *words++, 1, call->nested);
+    if (!arc->has_label)
+        arc->label =
+            pl_subject_add_label(subject, subject->caller_column, arc->stored.id, arc->stored.caller);
+    arc->has_label = TRUE;
+    *pl_subject_cell(subject, subject->caller_column) = arc->label;
+    if (call->reads)
+        take_features(recording, site, words);
+    if (call->has_callees &&
+        !take_callees(recording, site, (const PlCallee *)(words + read_count), call->callee_count))
+        return FALSE;
+    pl_subject_end_call(subject, pl_scale_elapsed_ns(&recording->scale, call->start), call->weight, ns);
+    return TRUE;
+}

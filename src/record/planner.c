@@ -1,0 +1,132 @@
+#include "record/planner.h"
+
+#include "inspect/debug.h"
+#include "inspect/probeable.h"
+#include "record/hooks.h"
+#include "record/sites.h"
+#include "record/slabs.h"
+#include "x86_64/trampoline.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { MOST_WITH_FEATURES = 200, MOST_OBJECTS = (1 << 15) - 1 };
+
+static void skip(PlRecording *recording, const PlFunction *function, const char *reason)
+{
+    pl_writer_put_skipped(recording->writer, function->name, reason);
+    g_ptr_array_add(recording->skipped, g_strdup_printf("%s cannot be probed: %s", function->name, reason));
+}
+
+static void note_lost_hook(PlRecording *recording, const PlBinary *binary, const PlTarget *target)
+{
+    const PlSymbol *symbol = pl_symbols_at(binary->functions, target->code.start);
+    const char *loss = target->hook >= PL_HOOK_BLOCK ? "a metric will miss its share"
+                                                     : "some calls or features may go unseen";
+    pl_recording_note(recording, symbol->name, "%s in %s cannot be watched, so %s: %s", symbol->name,
+                      binary->name, loss, target->refusal);
+}
+
+static void give_site(PlRecording *recording, PlObject *object, PlTarget *target)
+{
+    const PlFunction *function = target->owner;
+    PlProbeSite *site = target->refusal ? NULL : pl_sites_add(recording, object->binary, function);
+    if (!site) {
+        skip(recording, function,
+             target->refusal ? target->refusal : "more than 65,000 functions match; narrow the patterns");
+        if (!target->hook)
+            target->refusal = "";
+        return;
+    }
+    target->site = site->index;
+    target->count_only = site->is_count_only = pl_probeable_reads_return_address(object->binary, function);
+    object->probe_count++;
+    if (!recording->is_broad)
+        pl_sites_give_features(recording, site);
+}
+
+static GArray *choose_targets(PlRecording *recording, PlObject *object)
+{
+    PlBinary *binary = object->binary;
+    g_autoptr(GPtrArray) functions = pl_functions_match(binary, recording->patterns);
+    if (functions->len)
+        pl_recording_progress(recording, "reading %s", binary->name);
+    recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;
+    GArray *targets = pl_probeable_targets(binary, functions);
+    pl_hooks_add(binary, recording->metrics, targets);
+    pl_targets_cut(&binary->image, targets);
+    for (guint i = 0; i < targets->len; i++) {
+        PlTarget *target = &g_array_index(targets, PlTarget, i);
+        if (target->hook && target->refusal)
+            note_lost_hook(recording, binary, target);
+        recording->has_blocks |= target->hook == PL_HOOK_BLOCK;
+        if (target->owner)
+            give_site(recording, object, target);
+    }
+    /* Better now than in the middle of the run, when the first costly function is found. */
+    if (recording->is_broad && object->probe_count)
+        pl_debug_of(binary);
+    recording->options->progress(NULL);
+    return targets;
+}
+
+static PlObject *plan_object(PlRecording *recording, const char *path, GError **error)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    PlBinary *binary = pl_binary_open(resolved ? resolved : path, error);
+    if (!binary)
+        return NULL;
+    PlObject *object = g_new0(PlObject, 1);
+    object->binary = binary;
+    g_ptr_array_add(recording->objects, object);
+
+    g_autoptr(GArray) targets = choose_targets(recording, object);
+    PlPlan header = { .object = recording->objects->len,
+                      .start = binary->span.start,
+                      .end = binary->span.end,
+                      .is_libunwind = g_str_equal(binary->soname, "libunwind.so.8"),
+                      .thread_count = pl_hooks_thread_count(binary) };
+    g_autoptr(GBytes) plan = pl_trampolines_plan(&binary->image, targets, header);
+    object->plan =
+        pl_shared_publish(&recording->shared, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
+    if (!object->plan)
+        pl_recording_note(recording, path,
+                          "%s is not probed, as the room for plans is used up; narrow the patterns",
+                          binary->name);
+    return object;
+}
+
+static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
+{
+    struct stat status = { 0 };
+    stat(path, &status);
+    g_autofree char *file = g_strdup_printf("%lx %lx %lx %lx.%lx", status.st_dev, status.st_ino,
+                                            status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    PlObject *object = g_hash_table_lookup(recording->objects_by_file, file);
+    g_autoptr(GError) error = NULL;
+    if (!object && recording->objects->len < MOST_OBJECTS && (object = plan_object(recording, path, &error)))
+        g_hash_table_insert(recording->objects_by_file, g_steal_pointer(&file), object);
+    if (error)
+        pl_recording_note(recording, path, "a loaded object is not probed: %s", error->message);
+    if (object && object->binary->dynamic != dynamic) {
+        pl_recording_note(recording, path,
+                          "%s is not the file that was loaded, and is not probed; run the program itself, "
+                          "and do not replace it meanwhile",
+                          path);
+        return 0;
+    }
+    return object ? object->plan : 0;
+}
+
+void pl_planner_serve(PlRecording *recording)
+{
+    for (guint i = 0; i < PL_REQUESTS; i++) {
+        PlRequest *request = &recording->shared.session->requests[i];
+        if (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) != PL_REQUEST_ASKED)
+            continue;
+        g_autofree char *path = g_strndup(request->path, sizeof request->path);
+        if (request->is_program) /* After an exec, the process no longer has its slabs. */
+            pl_slabs_release(recording, request->pid);
+        pl_shared_answer(request, answer(recording, path, request->dynamic));
+    }
+}

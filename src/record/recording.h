@@ -1,0 +1,67 @@
+/* recording.h: the state of one recording, which the parts of the recorder share. */
+#pragma once
+
+#include "inspect/compile.h"
+#include "record/record.h"
+#include "record/scale.h"
+#include "record/shared.h"
+#include "record/subject.h"
+#include "wire/plan.h"
+
+/** A program or library that some process has loaded. */
+typedef struct {
+    PlBinary *binary;
+    guint32 plan; /**< its offset in the arena */
+    guint probe_count;
+} PlObject;
+
+/** The recorder's side of a PlSite. */
+typedef struct {
+    guint32 index;
+    PlSubject *subject; /**< NULL for a calibration site. */
+    PlBinary *binary;
+    const PlFunction *function;
+    PlFeaturePlan *plan; /**< NULL until its features are compiled. */
+    guint *columns;      /**< For each of the plan's features; G_MAXUINT for one that has none. */
+    GHashTable *callee_columns;
+    gboolean is_count_only;
+    guint64 calls, measured; /**< As of the last census. */
+    double total_ns;
+} PlProbeSite;
+
+typedef struct {
+    const PlRecordOptions *options;
+    guint32 metrics; /**< Those of the options that this machine has. */
+    PlShared shared;
+    PlWriter *writer;
+    PlScale scale;
+    GPtrArray *patterns;     /**< PlPattern * */
+    GArray *wanted_features; /**< PlWantedFeature */
+    GPtrArray *objects;      /**< PlObject *; its id is its index plus one. */
+    GHashTable *objects_by_file;
+    GPtrArray *sites;    /**< PlProbeSite * */
+    GPtrArray *subjects; /**< PlSubject * */
+    GHashTable *subjects_by_name;
+    GPtrArray *arcs; /**< See arcs.h. */
+    GHashTable *arcs_by_place;
+    GPtrArray **slab_arcs; /**< For each slab in use, its arcs in the slab's order. */
+    GHashTable *notes;     /**< Text by key. */
+    GPtrArray *skipped;    /**< "name: reason" */
+    guint late_plans;
+    gboolean is_broad; /**< So many functions are probed that only the costly get features. */
+    gboolean has_blocks;
+    guint64 calls, malformed;
+} PlRecording;
+
+/** Takes the state of a recording that has not begun. Free it with pl_recording_clear(), even on failure. */
+gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *options, GError **error);
+void pl_recording_clear(PlRecording *recording);
+
+/** Stores a note in the profile, in place of any with that @key. The user is shown the first with each key.
+ */
+void pl_recording_note(PlRecording *recording, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+void pl_recording_progress(const PlRecording *recording, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** The binary that holds @location, or NULL. */
+PlBinary *pl_recording_binary(const PlRecording *recording, guint64 location);

@@ -1,0 +1,91 @@
+#include "record/sites.h"
+
+#include <string.h>
+
+/* For a few functions that the user named, and for each of a program's thousands. */
+static const struct {
+    guint first_calls, keep, features;
+} named = { 2000, 4096, PL_FEATURE_BUDGET }, costly = { 200, 1024, PL_FEATURE_BUDGET / 2 },
+  other = { 16, 100, 0 };
+
+guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features)
+{
+    if (recording->options->keep)
+        return recording->options->keep;
+    return !recording->is_broad ? named.keep : has_features ? costly.keep : other.keep;
+}
+
+static PlSubject *subject_named(PlRecording *recording, const char *name)
+{
+    PlSubject *subject = g_hash_table_lookup(recording->subjects_by_name, name);
+    if (subject)
+        return subject;
+    subject = pl_subject_new(recording->subjects->len + 1, name, recording->metrics,
+                             pl_sites_keep(recording, FALSE), recording->writer);
+    g_ptr_array_add(recording->subjects, subject);
+    g_hash_table_insert(recording->subjects_by_name, subject->stored->name, subject);
+    recording->shared.session->totals_callees = recording->subjects->len > 1;
+    return subject;
+}
+
+PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function)
+{
+    if (recording->sites->len == PL_MAX_SITES)
+        return NULL;
+    PlProbeSite *site = g_new0(PlProbeSite, 1);
+    site->index = recording->sites->len;
+    site->binary = binary;
+    site->function = function;
+    site->subject = function ? subject_named(recording, function->name) : NULL;
+    g_ptr_array_add(recording->sites, site);
+    recording->shared.session->sites[site->index].first_calls =
+        recording->is_broad ? other.first_calls : named.first_calls;
+    return site;
+}
+
+void pl_site_free(PlProbeSite *site)
+{
+    g_clear_pointer(&site->plan, pl_feature_plan_free);
+    g_clear_pointer(&site->callee_columns, g_hash_table_unref);
+    g_free(site->columns);
+    g_free(site);
+}
+
+static void add_columns(PlProbeSite *site)
+{
+    PlSubject *subject = site->subject;
+    PlStoredFunction *stored = subject->stored;
+    const PlFeaturePlan *plan = site->plan;
+    site->columns = g_new(guint, plan->features->len);
+    for (guint i = 0; i < plan->features->len; i++) {
+        const PlFeature *feature = plan->features->pdata[i];
+        PlRole role = feature->enumerators || feature->is_vtable ? PL_ROLE_LABEL : PL_ROLE_NUMBER;
+        guint column = pl_subject_column(subject, feature->name, role);
+        site->columns[i] =
+            ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT;
+    }
+    subject->speed_column = pl_subject_column(subject, "sys.cpu_mhz", PL_ROLE_NUMBER);
+    g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);
+    if (!stored->location)
+        stored->location = g_strdup(plan->location);
+    if (!stored->left_out)
+        stored->left_out = g_strdup(plan->left_out);
+    subject->counts_changed = TRUE;
+}
+
+void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
+{
+    site->plan = pl_features_compile(site->binary, site->function, recording->wanted_features,
+                                     recording->is_broad ? costly.features : named.features);
+    add_columns(site);
+    const GArray *reads = site->plan->reads;
+    size_t size = sizeof(PlReads) + reads->len * sizeof(PlRead);
+    g_autofree PlReads *wire = g_malloc(size);
+    *wire = (PlReads){ .id = site->index, .count = reads->len };
+    memcpy(wire->reads, reads->data, reads->len * sizeof(PlRead));
+
+    PlSite *shared = &recording->shared.session->sites[site->index];
+    if (recording->is_broad)
+        shared->first_calls = costly.first_calls;
+    __atomic_store_n(&shared->reads, pl_shared_publish(&recording->shared, wire, size), __ATOMIC_RELEASE);
+}

@@ -1,0 +1,14 @@
+/* sites.h: the probed addresses of a recording, and their features. */
+#pragma once
+
+#include "record/recording.h"
+
+/** A site for @function, or a calibration site if that is NULL. Returns NULL if there are too many. */
+PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function);
+void pl_site_free(PlProbeSite *site);
+
+/** Compiles @site's features, and has the agents read them from now on. */
+void pl_sites_give_features(PlRecording *recording, PlProbeSite *site);
+
+/** How many calls are stored of a function, with features or without. */
+guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features);

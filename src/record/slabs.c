@@ -1,0 +1,184 @@
+#include "record/slabs.h"
+
+#include "record/intake.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    MOST_CALL_WORDS = PL_WORDS(PlCall) + PL_METRIC_COUNT + PL_MAX_READS + PL_MAX_CALLEES * PL_WORDS(PlCallee),
+    BATCH_WORDS = 8 * MOST_CALL_WORDS,
+    LEAST_POKED_WEIGHT = 8,
+};
+
+#define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+
+static gboolean is_in_use(const PlRecording *recording, guint index)
+{
+    return LOAD(&recording->shared.session->slab_owners[index]) != 0;
+}
+
+/* The totals for the slab's arcs, in its order. NULL stands for an arc that makes no sense. */
+static GPtrArray *arcs_of(PlRecording *recording, guint index)
+{
+    const PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    if (!recording->slab_arcs[index])
+        recording->slab_arcs[index] = g_ptr_array_new();
+    GPtrArray *arcs = recording->slab_arcs[index];
+    for (guint count = LOAD(&slab->arc_count); arcs->len < MIN(count, PL_MAX_ARCS);) {
+        PlArc arc = slab->arcs[arcs->len];
+        gboolean is_sound = arc.site < recording->sites->len;
+        recording->malformed += !is_sound;
+        g_ptr_array_add(arcs, is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller)
+                                       : NULL);
+    }
+    return arcs;
+}
+
+/* Returns the words used, which stops short of a call that @words cuts off; or -1 if they make no sense. */
+static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const guint64 *batch, size_t words)
+{
+    size_t used = 0;
+    while (words - used >= PL_WORDS(PlCall)) {
+        const PlCall *call = (const PlCall *)(batch + used);
+        if (call->words < PL_WORDS(PlCall) || call->words > MOST_CALL_WORDS)
+            return -1;
+        if (call->words > words - used)
+            break;
+        recording->malformed += call->arc >= arcs->len || !arcs->pdata[call->arc] ||
+                                !pl_intake(recording, arcs->pdata[call->arc], call);
+        used += call->words;
+    }
+    return used ? (gssize)used : -1;
+}
+
+static void drain(PlRecording *recording, guint index)
+{
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    guint64 head = LOAD(&slab->head), tail = LOAD(&slab->tail);
+    const GPtrArray *arcs = head != tail ? arcs_of(recording, index) : NULL;
+    g_autofree guint64 *batch = head != tail ? g_new(guint64, BATCH_WORDS) : NULL;
+    while (tail != head) {
+        size_t words = MIN(head - tail, BATCH_WORDS),
+               before_end = MIN(words, PL_RING_WORDS - tail % PL_RING_WORDS);
+        memcpy(batch, slab->ring + tail % PL_RING_WORDS, before_end * sizeof *batch);
+        memcpy(batch + before_end, slab->ring, (words - before_end) * sizeof *batch);
+        gssize used = head - tail <= PL_RING_WORDS ? take_batch(recording, arcs, batch, words) : -1;
+        recording->malformed += used < 0;
+        tail = used < 0 ? head : tail + used;
+        __atomic_store_n(&slab->tail, tail, __ATOMIC_RELEASE);
+    }
+}
+
+void pl_slabs_drain(PlRecording *recording)
+{
+    pl_scale_update(&recording->scale);
+    for (guint i = 0; i < recording->shared.slab_count; i++)
+        if (is_in_use(recording, i))
+            drain(recording, i);
+}
+
+static PlCounter *counter_of(PlSlab *slab, guint arc)
+{
+    return &slab->counters[LOAD(&slab->arcs[arc].counter) % PL_COUNTERS];
+}
+
+static void add_counts(PlRecording *recording, guint index, gboolean for_good)
+{
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    const GPtrArray *arcs = arcs_of(recording, index);
+    for (guint i = 0; i < arcs->len; i++) {
+        PlArcTotal *arc = arcs->pdata[i];
+        if (!arc)
+            continue;
+        *(for_good ? &arc->past_measured : &arc->measured) += LOAD(&slab->arcs[i].measured);
+        *(for_good ? &arc->past_calls : &arc->calls) += PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
+    }
+}
+
+static void count_arcs(PlRecording *recording)
+{
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++)
+        if (recording->shared.session->sites[i].calls)
+            pl_arcs_get(recording, recording->sites->pdata[i], 0);
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        PlArcTotal *arc = recording->arcs->pdata[i];
+        arc->calls = arc->past_calls +
+                     (arc->caller ? 0 : LOAD(&recording->shared.session->sites[arc->site->index].calls));
+        arc->measured = arc->past_measured;
+    }
+    for (guint i = 0; i < recording->shared.slab_count; i++)
+        if (is_in_use(recording, i))
+            add_counts(recording, i, FALSE);
+}
+
+void pl_slabs_census(PlRecording *recording)
+{
+    count_arcs(recording);
+    g_autofree guint64 *before = g_new(guint64, recording->subjects->len);
+    for (guint i = 0; i < recording->subjects->len; i++) {
+        PlStoredFunction *stored = ((PlSubject *)recording->subjects->pdata[i])->stored;
+        before[i] = stored->calls + stored->measured + stored->calls_is_lower_bound;
+        stored->total_ns = stored->calls = stored->measured = 0;
+    }
+    for (guint i = 0; i < recording->sites->len; i++) {
+        PlProbeSite *site = recording->sites->pdata[i];
+        site->total_ns = site->calls = site->measured = 0;
+    }
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        const PlArcTotal *arc = recording->arcs->pdata[i];
+        arc->site->calls += arc->calls;
+        arc->site->measured += arc->measured;
+        arc->site->total_ns += pl_arc_total_ns(arc);
+    }
+    recording->calls = 0;
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
+        const PlProbeSite *site = recording->sites->pdata[i];
+        const PlSite *shared = &recording->shared.session->sites[i];
+        PlStoredFunction *stored = site->subject->stored;
+        stored->calls += site->calls;
+        stored->measured += site->measured;
+        stored->total_ns += site->total_ns;
+        stored->calls_is_lower_bound |= shared->retired || shared->refused;
+        recording->calls += site->calls;
+    }
+    for (guint i = 0; i < recording->subjects->len; i++) {
+        PlSubject *subject = recording->subjects->pdata[i];
+        const PlStoredFunction *stored = subject->stored;
+        subject->counts_changed |=
+            before[i] != stored->calls + stored->measured + stored->calls_is_lower_bound;
+    }
+}
+
+void pl_slabs_poke(PlRecording *recording)
+{
+    for (guint index = 0; index < recording->shared.slab_count; index++) {
+        PlSlab *slab = pl_shared_slab(&recording->shared, index);
+        for (guint i = 0; recording->slab_arcs[index] && i < recording->slab_arcs[index]->len; i++) {
+            PlCounter *counter =
+                LOAD(&slab->arcs[i].weight) >= LEAST_POKED_WEIGHT ? counter_of(slab, i) : NULL;
+            if (counter && !(LOAD(&counter->key) & PL_KEY_POKED))
+                __atomic_fetch_or(&counter->key, PL_KEY_POKED, __ATOMIC_RELAXED);
+        }
+    }
+}
+
+void pl_slabs_release(PlRecording *recording, guint32 pid)
+{
+    for (guint i = 0; i < recording->shared.slab_count; i++) {
+        guint32 *owner = &recording->shared.session->slab_owners[i], process = LOAD(owner);
+        if (!process || process > G_MAXINT32 ||
+            (pid ? process != pid : kill(process, 0) == 0 || errno != ESRCH))
+            continue;
+        pl_scale_update(&recording->scale);
+        drain(recording, i);
+        add_counts(recording, i, TRUE);
+        g_clear_pointer(&recording->slab_arcs[i], g_ptr_array_unref);
+        PlSlab *slab = pl_shared_slab(&recording->shared, i);
+        if (madvise(slab, sizeof *slab, MADV_REMOVE) != 0)
+            memset(slab, 0, sizeof *slab);
+        __atomic_store_n(owner, 0, __ATOMIC_RELEASE);
+    }
+}

@@ -1,0 +1,47 @@
+#include "record/steer.h"
+
+#include "record/sites.h"
+
+enum {
+    /* A probe costs about 3 ns a call, so these bound its share of a function's time at 1%. */
+    TINY_NS = 300,
+    HOT_CALLS = 20000,
+    HOT_CALLS_PER_SECOND = 20000,
+    LEADERS = 48,
+    MOST_LATE_PLANS = 160,
+    PLANNING_US = 10000,
+};
+
+static gboolean is_tiny(const PlProbeSite *site)
+{
+    return site->total_ns < (double)TINY_NS * site->calls;
+}
+
+static int costliest_first(gconstpointer left, gconstpointer right)
+{
+    const PlProbeSite *a = *(PlProbeSite *const *)left, *b = *(PlProbeSite *const *)right;
+    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+}
+
+void pl_steer(PlRecording *recording)
+{
+    gboolean may_retire = !recording->options->patterns && !recording->options->exact_counts;
+    gint64 now = g_get_monotonic_time();
+    double seconds = (now - recording->scale.start_ns / 1e3) / G_USEC_PER_SEC;
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
+        PlProbeSite *site = recording->sites->pdata[i];
+        if (may_retire && is_tiny(site) && site->calls > MAX(HOT_CALLS, seconds * HOT_CALLS_PER_SECOND))
+            recording->shared.session->sites[i].retire = TRUE;
+        if (site->measured && !is_tiny(site))
+            g_ptr_array_add(candidates, site);
+    }
+    g_ptr_array_sort(candidates, costliest_first);
+    for (guint i = 0; i < MIN(candidates->len, LEADERS) && recording->late_plans < MOST_LATE_PLANS; i++) {
+        PlProbeSite *site = candidates->pdata[i];
+        if (site->plan || g_get_monotonic_time() > now + PLANNING_US)
+            continue;
+        pl_sites_give_features(recording, site);
+        recording->late_plans++;
+    }
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT
+ * reads.h: the program that the agent runs at a call's entry to fetch its features.
+ *
+ * Each read yields one 64-bit value from the values of earlier reads. The agent ships them all as they are;
+ * the recorder turns them into numbers. A read whose input is missing is missing too. */
+#pragma once
+
+#include <stdint.h>
+
+/* No pointer, and as a number too odd to meet. */
+#define PL_MISSING 0xfff5c0de4d155146ULL
+
+enum {
+    PL_MAX_READS = 1024,
+    PL_MAX_TEXT = 1 << 24,  /* A longer string has no length. */
+    PL_MAX_CHAIN = 1 << 16, /* Nor has a longer linked list. */
+};
+
+typedef enum {
+    PL_READ_CONSTANT,   /* offset */
+    PL_READ_REGISTER,   /* the integer register with DWARF number `offset` */
+    PL_READ_VECTOR,     /* the low half of vector register `offset` */
+    PL_READ_OBJECT,     /* the load bias of the function's object */
+    PL_READ_THREAD,     /* the thread pointer */
+    PL_READ_THREADS,    /* how many threads the process has */
+    PL_READ_LOAD,       /* `size` bytes at a + offset; a may be 0 only if `limit` is set */
+    PL_READ_ADD,        /* a + b * offset */
+    PL_READ_TEXT,       /* the length of the string at a + offset, which ends within `limit` bytes */
+    PL_READ_SUM,        /* the sum of `limit` unsigned numbers of `size` bytes at a + offset */
+    PL_READ_SIGNED_SUM, /* the same, of signed numbers */
+    PL_READ_CHAIN,      /* how many links lead on from the one at a + offset */
+    PL_READ_LOCATE,     /* the address a, as a location (see plan.h) */
+    PL_READ_IF_WITHIN,  /* a, if offset <= b < offset + limit */
+    PL_READ_IF_BITS,    /* a, if b & limit == offset */
+} PlReadKind;
+
+typedef struct {
+    uint8_t kind, size;
+    uint16_t a, b, unused;
+    int64_t offset;
+    uint64_t limit;
+} PlRead;
+
+typedef struct {
+    uint32_t id, count;
+    PlRead reads[];
+} PlReads;

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT
+ * session.h: the shared memory of one recording: this header, then the slabs.
+ *
+ * It is a System V segment, marked for removal from the start. That needs no descriptor and no file system,
+ * cannot fill a disk, and vanishes with its last user. */
+#pragma once
+
+#include "wire/slab.h"
+
+#include <stdint.h>
+
+/* Holds "SEGMENT:TOKEN", both in decimal. */
+#define PL_SESSION_VARIABLE "PERFLAW_SESSION"
+
+enum {
+    PL_MAX_SITES = (1 << 16) - 2,
+    PL_MAX_SLABS = 2048,
+    PL_MAX_PATH = 4096,
+    PL_REQUESTS = 32,
+    PL_ARENA_SIZE = 48 << 20,
+};
+
+/* The agent measures two functions of its own, so that the recorder can subtract what measuring adds. */
+enum { PL_SITE_EMPTY, PL_SITE_NESTING, PL_FIRST_SITE };
+enum { PL_CALIBRATION_ROUNDS = 48, PL_CALIBRATION_NESTED = 8 };
+
+typedef enum {
+    PL_LOSS_RING_FULL,
+    PL_LOSS_TOO_DEEP,
+    PL_LOSS_NO_STUB,
+    PL_LOSS_INTERRUPTED,
+    PL_LOSS_NO_SLAB,
+    PL_LOSS_NO_ARC,
+    PL_LOSS_SANDBOX,
+    PL_LOSS_TWO_UNWINDERS,
+    PL_LOSS_OBJECT,
+    PL_LOSS_COUNT
+} PlLoss;
+
+/* One probed address of one object, in whichever process. */
+typedef struct {
+    uint64_t calls;      /* those that no arc could count */
+    uint32_t reads;      /* arena offset of a PlReads, or 0 */
+    int32_t first_calls; /* still to be measured whatever they cost */
+    uint8_t retire;      /* The recorder asks for the patch to be removed... */
+    uint8_t retired;     /* ...and some process has done so. */
+    uint8_t refused;     /* Some process could not be patched here. */
+} PlSite;
+
+typedef enum { PL_REQUEST_FREE, PL_REQUEST_WRITING, PL_REQUEST_ASKED, PL_REQUEST_ANSWERED } PlRequestState;
+
+/* Asks for an object's plan. */
+typedef struct {
+    uint32_t state;
+    uint32_t is_program;
+    uint32_t pid;     /* as for slab owners */
+    uint32_t answer;  /* arena offset of a PlPlan, or 0 */
+    uint64_t dynamic; /* address of the dynamic section, to tell that the file is the one loaded */
+    char path[PL_MAX_PATH];
+} PlRequest;
+
+/* The owner of a slab is a process id, or this where the recorder would know the process by another. */
+#define PL_OWNER_UNKNOWN UINT32_MAX
+
+typedef struct {
+    uint64_t token;
+    uint64_t pid_namespace;
+    uint32_t slab_count;
+    uint32_t metrics;       /* PL_METRIC_BIT of each */
+    uint32_t every;         /* 0 adapts to the budget */
+    uint8_t waits_for_room; /* rather than drop a call when the ring is full */
+    uint8_t careful;        /* read the program's memory through the kernel alone */
+    uint8_t totals_callees;
+    uint8_t calibrated;
+    uint32_t tick; /* advances every few milliseconds */
+    /* A robust mutex that the recorder holds: the kernel clears its owner when the recorder dies. */
+    uint32_t recorder_lock[16] __attribute__((aligned(8)));
+    _Alignas(64) uint32_t doorbell;
+    uint64_t losses[PL_LOSS_COUNT];
+    char agent_path[PL_MAX_PATH];
+    uint32_t slab_owners[PL_MAX_SLABS];
+    PlRequest requests[PL_REQUESTS];
+    PlSite sites[PL_MAX_SITES];
+    _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
+} PlSession;

@@ -1,0 +1,67 @@
+/* abi.h: where the System V calling convention puts arguments. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+enum {
+    PL_DWARF_RBP = 6,
+    PL_DWARF_RSP = 7,
+    PL_DWARF_XMM0 = 17,
+    PL_ARGUMENT_REGISTERS = 6,
+    PL_VECTOR_REGISTERS = 8,
+    PL_WORD = 8,
+    /** From the stack pointer at entry to the call frame address, where stack arguments begin. */
+    PL_ENTRY_FRAME_OFFSET = 8,
+    /** From the frame pointer to the call frame address. */
+    PL_FRAME_POINTER_OFFSET = 16,
+    /** Where the thread pointer's block keeps the address of glibc's vector of thread-local blocks. */
+    PL_THREAD_VECTOR_OFFSET = 8,
+};
+
+typedef struct {
+    unsigned number; /**< DWARF's */
+    const char *name;
+} PlRegister;
+
+extern const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS];
+
+/** Whether an argument can be in the register of this DWARF number at a function's entry. */
+gboolean pl_abi_carries_arguments(unsigned number);
+
+/* In rising order of precedence within one word. */
+typedef enum {
+    PL_CLASS_NONE,
+    PL_CLASS_VECTOR_REST,
+    PL_CLASS_FLOAT,
+    PL_CLASS_INTEGER,
+    PL_CLASS_X87,
+    PL_CLASS_MEMORY
+} PlClass;
+
+/** A type, as far as the convention cares. Start from zeros and a size, then add each scalar in it. */
+typedef struct {
+    uint64_t size, alignment;
+    PlClass words[2];
+    gboolean is_vector;
+} PlShape;
+
+void pl_shape_add(PlShape *shape, uint64_t offset, uint64_t size, PlClass kind);
+void pl_shape_add_vector(PlShape *shape, uint64_t offset, uint64_t size);
+
+/** Whether a function that returns @shape gets a hidden first argument that points to the result. */
+gboolean pl_shape_is_returned_in_memory(const PlShape *shape);
+
+/** The places that earlier arguments have used. Start from zeros. */
+typedef struct {
+    unsigned integers, vectors;
+    uint64_t stack;
+} PlArguments;
+
+typedef struct {
+    gboolean on_stack;
+    uint64_t stack_offset; /**< from the stack pointer at entry */
+    int registers[2];      /**< DWARF number for each word, or -1 */
+} PlPassing;
+
+PlPassing pl_arguments_add(PlArguments *arguments, const PlShape *shape);

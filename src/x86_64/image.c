@@ -1,0 +1,44 @@
+#include "x86_64/image.h"
+
+#include <string.h>
+
+const PlSegment *pl_image_segment(const PlImage *image, uint64_t address)
+{
+    for (guint i = 0; i < image->segments->len; i++) {
+        const PlSegment *segment = &g_array_index(image->segments, PlSegment, i);
+        if (pl_range_has(segment->range, address))
+            return segment;
+    }
+    return NULL;
+}
+
+gboolean pl_image_read(const PlImage *image, uint64_t address, void *to, size_t size)
+{
+    const PlSegment *segment = pl_image_segment(image, address);
+    if (!segment || size > segment->range.end - address)
+        return FALSE;
+    memcpy(to, segment->bytes + (address - segment->range.start), size);
+    return TRUE;
+}
+
+PlRange pl_image_unit(const PlImage *image, uint64_t address)
+{
+    const PlSegment *segment = pl_image_segment(image, address);
+    if (!segment || !segment->is_code)
+        return (PlRange){ 0 };
+    const uint64_t *starts = (const uint64_t *)image->starts->data;
+    guint low = 0, high = image->starts->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (starts[middle] <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    PlRange unit = segment->range;
+    if (low > 0)
+        unit.start = MAX(unit.start, starts[low - 1]);
+    if (low < image->starts->len)
+        unit.end = MIN(unit.end, starts[low]);
+    return unit;
+}

@@ -1,0 +1,34 @@
+/* image.h: an object's bytes by address, as they are in its file. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start, end;
+} PlRange;
+
+static inline gboolean pl_range_has(PlRange range, uint64_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
+typedef struct {
+    PlRange range;
+    const uint8_t *bytes;
+    gboolean is_code;
+} PlSegment;
+
+typedef struct {
+    GArray *segments; /**< PlSegment */
+    GArray *starts;   /**< uint64_t, rising: where functions and their parts are known to begin. */
+} PlImage;
+
+/** The segment that holds @address, or NULL. */
+const PlSegment *pl_image_segment(const PlImage *image, uint64_t address);
+
+/** Copies @size bytes at @address, if they are all there. */
+gboolean pl_image_read(const PlImage *image, uint64_t address, void *to, size_t size);
+
+/** From the last known start at or before @address to the next one. Empty outside code. */
+PlRange pl_image_unit(const PlImage *image, uint64_t address);
