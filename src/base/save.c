@@ -7,10 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+gboolean pl_is_stream(const char *path)
+{
+    /* These lead to a regular file when output is redirected, and that file must not be replaced. */
+    return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+           g_str_has_prefix(path, "/proc/") ||
+           (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
+}
+
 gboolean pl_save(const char *path, const char *bytes, size_t size, GError **error)
 {
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        FILE *stream = fopen(path, "we");
+    if (pl_is_stream(path)) {
+        fflush(NULL);
+        FILE *stream = fopen(path, "ae");
         gboolean written = stream && fwrite(bytes, 1, size, stream) == size;
         if ((stream && fclose(stream) != 0) || !written)
             return pl_fail(error, "cannot write %s: %s", path, g_strerror(errno));

@@ -1,14 +1,16 @@
 #include "cli/commands.h"
+#include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/laws.h"
 
-static char **patterns, **metric_lists;
+static char **patterns, **metric_lists, *laws_path;
 
 static const GOptionEntry options[] = {
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns, "Only these functions: a name or a glob",
       "PATTERN" },
     { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
       "Only these metrics; in a table, the columns that hold costs", "METRIC,..." },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &laws_path, "Also write the laws to a law file", "FILE.laws" },
     { 0 },
 };
 
@@ -24,8 +26,9 @@ static int run(char **operands, char **program)
     g_autoptr(GPtrArray) all = pl_cli_load_inputs(operands, metrics, &error);
     if (!all || !pl_cli_keep_functions(all, patterns, &error))
         return pl_cli_fail(error);
-    g_autoptr(GPtrArray) laws = pl_cli_print_laws(stdout, all, metrics, FALSE, &error);
-    return laws ? PL_EXIT_OK : pl_cli_fail(error);
+    g_autoptr(GPtrArray) laws = pl_cli_print_laws(stdout, all, metrics, laws_path != NULL, &error);
+    return laws && (!laws_path || pl_cli_save_laws(laws_path, laws, all, &error)) ? PL_EXIT_OK
+                                                                                  : pl_cli_fail(error);
 }
 
 const PlCommand pl_cmd_infer = {

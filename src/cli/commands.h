@@ -10,6 +10,9 @@
     X(list) \
     X(info) \
     X(infer) \
+    X(check) \
+    X(diff) \
+    X(predict) \
     X(export) \
     /* end */
 /* clang-format on */

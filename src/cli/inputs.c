@@ -43,7 +43,7 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError *
 }
 
 /* A pattern may end in @library, and an overload's name in its parameter types. */
-static gboolean matches(const char *pattern, const char *function)
+gboolean pl_cli_function_matches(const char *pattern, const char *function)
 {
     g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
     g_autofree char *overloads = g_strconcat(glob, "(*", NULL);
@@ -71,7 +71,7 @@ gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **e
     for (; *patterns; patterns++) {
         gboolean found = FALSE;
         for (guint i = 0; i < all->len; i++) {
-            if (matches(*patterns, ((PlCalls *)all->pdata[i])->function))
+            if (pl_cli_function_matches(*patterns, ((PlCalls *)all->pdata[i])->function))
                 kept[i] = found = TRUE;
         }
         if (!found)

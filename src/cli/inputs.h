@@ -7,6 +7,8 @@
  * With no @paths, loads PL_DEFAULT_PROFILE. @metrics, which may be NULL, names tables' further metrics. */
 GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error);
 
+gboolean pl_cli_function_matches(const char *pattern, const char *function);
+
 /** Removes from @all the functions that match none of @patterns (names or globs; NULL keeps all).
  * Fails, with near names, if a pattern matches nothing. */
 gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **error);

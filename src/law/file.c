@@ -72,7 +72,8 @@ char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
 gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, GError **error)
 {
     g_autoptr(PlLawFile) old = NULL;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !(old = pl_law_file_load(path, error))) {
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !pl_is_stream(path) &&
+        !(old = pl_law_file_load(path, error))) {
         g_prefix_error(error, "will not replace a file that does not read as laws; mend or remove it, or "
                               "name another\n");
         return FALSE;

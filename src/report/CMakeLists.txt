@@ -1,1 +1,1 @@
-pl_module(report pl_law pl_profile)
+pl_module(report pl_analyse pl_law pl_profile)

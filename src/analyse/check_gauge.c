@@ -1,0 +1,233 @@
+#include "analyse/check_gauge.h"
+
+#include "law/evaluate.h"
+
+#include <math.h>
+
+/* A share of timings that pre-emption may make arbitrarily slow in any run. */
+static const double PREEMPTED_SHARE = 0.02;
+/* A run is cut into as many stretches as each have this much evidence, in squared standard errors. */
+static const double EVIDENCE_PER_STRETCH = 8;
+/* A stretch shows a change if it has this part of it. */
+static const double PART_OF_CHANGE = 0.25;
+/* No busy neighbour slows typical calls by this factor, so such a change counts even in part of a run. */
+static const double BEYOND_MACHINE_NOISE = 4;
+static const double SMALLEST_RATIO = 1e-9;
+
+/* Costs are compared by ratio. Where a law allows zero, its spread, or else one unit, takes the place of it.
+ */
+static double scale_of(const PlSpread *spread, double reference)
+{
+    double scale = fmax(fabs(reference), spread->absolute ? spread->width : 0);
+    return scale > 0 ? scale : 1;
+}
+
+static double shift_between(const PlSpread *spread, double reference, double cost)
+{
+    return log(fmax(1 + (cost - reference) / scale_of(spread, reference), SMALLEST_RATIO));
+}
+
+static double shifted(const PlSpread *spread, double reference, double shift)
+{
+    return reference + scale_of(spread, reference) * expm1(shift);
+}
+
+const PlComponent *pl_forecast_mode(const PlForecast *forecast, guint mode)
+{
+    return forecast->branch->components->pdata[mode];
+}
+
+static void add_offsets(PlForecast *forecast)
+{
+    const GArray *offsets = forecast->trial->contract->offsets;
+    const PlBatch *batch = forecast->batch;
+    for (guint i = 0; i < offsets->len; i++) {
+        const PlOffset *offset = &g_array_index(offsets, PlOffset, i);
+        const PlColumn *column = pl_column_find(forecast->trial->columns, offset->feature);
+        if ((int)offset->case_index != batch->case_index || !column || column->labels)
+            continue;
+        /* An offset at an end of the seen range carries on past it, though never in the law's favour. */
+        const PlSeen *seen = pl_case_seen(forecast->trial->contract->law, forecast->branch, offset->feature);
+        gboolean extends = seen && offset->deviation > 0;
+        double low = extends && offset->low <= seen->low ? -INFINITY : offset->low;
+        double high = extends && offset->high >= seen->high ? INFINITY : offset->high;
+        for (size_t call = 0; call < batch->count; call++) {
+            double x = column->values[batch->calls[call].row];
+            for (guint mode = 0; x >= low && x <= high && mode < forecast->modes; mode++) {
+                double *reference = &forecast->references[mode][call];
+                *reference =
+                    shifted(&pl_forecast_mode(forecast, mode)->spread, *reference, log1p(offset->deviation));
+            }
+        }
+    }
+}
+
+PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch)
+{
+    const PlLaw *law = trial->contract->law;
+    const PlCase *branch = law->cases->pdata[batch->case_index];
+    PlForecast *forecast = g_new(PlForecast, 1);
+    *forecast =
+        (PlForecast){ .trial = trial, .batch = batch, .branch = branch, .modes = branch->components->len };
+    for (guint mode = 0; mode < forecast->modes; mode++) {
+        const PlComponent *component = pl_forecast_mode(forecast, mode);
+        forecast->probabilities[mode] = component->probability;
+        forecast->medians[mode] = g_new(double, batch->count);
+        forecast->references[mode] = g_new(double, batch->count);
+        for (size_t i = 0; i < batch->count; i++) {
+            PlRow row = { trial->columns, batch->calls[i].row };
+            forecast->medians[mode][i] = pl_formula_value(&component->formula, row);
+            forecast->references[mode][i] = batch->outside
+                                                ? pl_plausible_medians(law, branch, component, row).high
+                                                : forecast->medians[mode][i];
+        }
+    }
+    add_offsets(forecast);
+    return forecast;
+}
+
+void pl_forecast_free(PlForecast *forecast)
+{
+    for (guint mode = 0; mode < forecast->modes; mode++) {
+        g_free(forecast->medians[mode]);
+        g_free(forecast->references[mode]);
+    }
+    g_free(forecast);
+}
+
+guint pl_forecast_likeliest_mode(const PlForecast *forecast)
+{
+    guint best = 0;
+    for (guint mode = 1; mode < forecast->modes; mode++)
+        best = forecast->probabilities[mode] > forecast->probabilities[best] ? mode : best;
+    return best;
+}
+
+static double mode_share_above(const PlForecast *forecast, guint mode, double median, double cost)
+{
+    return forecast->probabilities[mode] *
+           (1 - pl_spread_cdf(&pl_forecast_mode(forecast, mode)->spread, median, cost));
+}
+
+double pl_forecast_share_above(const PlForecast *forecast, size_t call, double cost)
+{
+    double share = 0;
+    for (guint mode = 0; mode < forecast->modes; mode++)
+        share += mode_share_above(forecast, mode, forecast->references[mode][call], cost);
+    return share;
+}
+
+static PlGauge *gauge_around(const PlForecast *forecast, double *const *medians, guint mode, double level)
+{
+    size_t count = forecast->batch->count;
+    const PlSpread *spread = &pl_forecast_mode(forecast, mode)->spread;
+    PlGauge *gauge = g_new(PlGauge, 1);
+    *gauge = (PlGauge){ forecast, mode, level, g_new(double, count), g_new(double, count), NULL };
+    double *shifts = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        double mark = level == 0.5 ? medians[mode][i] : pl_spread_quantile(spread, medians[mode][i], level);
+        gauge->marks[i] = mark;
+        gauge->above[i] = forecast->probabilities[mode] * (1 - level);
+        for (guint other = 0; other < forecast->modes; other++)
+            gauge->above[i] += other == mode ? 0 : mode_share_above(forecast, other, medians[other][i], mark);
+        shifts[i] = shift_between(spread, mark, forecast->batch->calls[i].cost);
+    }
+    gauge->shifts = pl_ranking_new(shifts, count);
+    return gauge;
+}
+
+PlGauge *pl_gauge_new(const PlForecast *forecast, guint mode, double level)
+{
+    return gauge_around(forecast, forecast->references, mode, level);
+}
+
+PlGauge *pl_gauge_new_bare(const PlForecast *forecast, guint mode, double level)
+{
+    return gauge_around(forecast, forecast->medians, mode, level);
+}
+
+void pl_gauge_free(PlGauge *gauge)
+{
+    g_free(gauge->marks);
+    g_free(gauge->above);
+    pl_ranking_free(gauge->shifts);
+    g_free(gauge);
+}
+
+double pl_gauge_expected_share(const PlGauge *gauge, PlGroup group)
+{
+    double above = 0, total = 0;
+    for (size_t i = 0; i < group.batch->count; i++) {
+        double weight = pl_group_has(group, i) ? group.batch->calls[i].weight : 0;
+        above += weight * gauge->above[i];
+        total += weight;
+    }
+    return above / total;
+}
+
+double pl_gauge_shift(const PlGauge *gauge, PlGroup group)
+{
+    return pl_group_quantile(group, gauge->shifts, 1 - pl_gauge_expected_share(gauge, group));
+}
+
+gboolean *pl_gauge_mark(const PlGauge *gauge, PlGroup group, double shift)
+{
+    gboolean *marked = g_new(gboolean, group.batch->count);
+    for (size_t i = 0; i < group.batch->count; i++)
+        marked[i] = pl_group_has(group, i) && (gauge->shifts->values[i] > shift) == (shift > 0);
+    return marked;
+}
+
+/* A change in the code shows all through a run, while a busy neighbour comes and goes. */
+static gboolean is_steady(PlGroup group, const gboolean *marked, double expected, double score)
+{
+    int count = (int)CLAMP(score * score / EVIDENCE_PER_STRETCH, 1, PL_STRETCHES), unchanged = 0;
+    PlShare found = pl_group_share(group, marked, count);
+    for (int i = 0; i < count; i++)
+        unchanged += found.stretches[i] < expected + PART_OF_CHANGE * (found.share - expected);
+    return unchanged <= count / (PL_STRETCHES / 2 + 1);
+}
+
+double pl_change_score(const PlForecast *forecast, PlGroup group, const gboolean *marked, double expected,
+                       double size)
+{
+    const PlLaw *law = forecast->trial->contract->law;
+    gboolean timing = pl_is_timing(law);
+    PlGroupSize calls = pl_group_size(group);
+    double part = calls.weight / pl_batch_weight(group.batch);
+    double old_calls = forecast->branch->calls ? part * (double)forecast->branch->calls : INFINITY;
+    PlShare found = pl_group_share(group, marked, PL_STRETCHES);
+    double score = pl_share_score(found.share, calls.effective, expected, old_calls);
+    if (timing)
+        score = fmin(score, pl_share_score(found.share, calls.effective, PREEMPTED_SHARE, INFINITY));
+    if (!(score > 0) || !timing)
+        return fmax(score, 0);
+    gboolean beyond_noise = size > log(BEYOND_MACHINE_NOISE) && found.share > PART_OF_CHANGE;
+    if (!beyond_noise && !is_steady(group, marked, expected, score))
+        return 0;
+    /* A whole run can sit on one of the levels that the machine drifts between, so drift is not averaged. */
+    double drift = isfinite(law->drift) ? law->drift : 0;
+    return size / hypot(size * sqrt(beyond_noise ? 1 : found.clustering) / score, drift);
+}
+
+double pl_gauge_score(const PlGauge *gauge, PlGroup group, double shift, double margin)
+{
+    if (fabs(shift) <= margin)
+        return 0;
+    /* Counting the calls past the halfway point is nearly as sharp as comparing means, and no outlier sways
+     * it. */
+    margin = copysign(margin, shift);
+    double halfway = (shift + margin) / 2, above = 0, total = 0;
+    const PlSpread *spread = &pl_forecast_mode(gauge->forecast, gauge->mode)->spread;
+    for (size_t i = 0; i < group.batch->count; i++) {
+        if (!pl_group_has(group, i))
+            continue;
+        double weight = group.batch->calls[i].weight;
+        above += weight * pl_forecast_share_above(gauge->forecast, i,
+                                                  shifted(spread, gauge->marks[i], halfway - margin));
+        total += weight;
+    }
+    g_autofree gboolean *marked = pl_gauge_mark(gauge, group, halfway);
+    return pl_change_score(gauge->forecast, group, marked, shift > 0 ? above / total : 1 - above / total,
+                           fabs(shift - margin));
+}

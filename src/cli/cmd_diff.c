@@ -1,0 +1,71 @@
+#include "cli/commands.h"
+#include "cli/contracts.h"
+#include "cli/inputs.h"
+#include "report/diff_view.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { WIDTH_WITHOUT_TERMINAL = 120 };
+
+static char **patterns, **metric_lists, *tolerance_text;
+static gboolean json;
+
+static const GOptionEntry options[] = {
+    { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns, "Only these functions: a name or a glob",
+      "PATTERN" },
+    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
+      "Only these metrics; in a table, the columns that hold costs", "METRIC,..." },
+    { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text, "Smaller changes count as none (default: 10%)",
+      "PERCENT" },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the changes as JSON", NULL },
+    { 0 },
+};
+
+static int output_width(void)
+{
+    struct winsize size = { 0 };
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : WIDTH_WITHOUT_TERMINAL;
+}
+
+static int run(char **operands, char **program)
+{
+    if (g_strv_length(operands) != 2 || program) {
+        pl_cli_say("diff takes two profiles, tables or law files, the old one first: `perflaw diff OLD NEW`");
+        return PL_EXIT_FAILED;
+    }
+    g_autoptr(GError) error = NULL;
+    double tolerance = 0;
+    if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, &error))
+        return pl_cli_fail(error);
+    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
+    g_autoptr(GPtrArray) old_calls = NULL;
+    g_autoptr(GPtrArray) new_calls = NULL;
+    g_autoptr(GPtrArray) old = pl_cli_load_version(operands[0], patterns, metrics, &old_calls, &error);
+    g_autoptr(GPtrArray) new =
+        old ? pl_cli_load_version(operands[1], patterns, metrics, &new_calls, &error) : NULL;
+    if (!new)
+        return pl_cli_fail(error);
+    g_autoptr(GPtrArray) diffs =
+        pl_diff((PlVersion){ old, old_calls }, (PlVersion){ new, new_calls }, tolerance);
+    if (!diffs->len) {
+        pl_cli_say(
+            "neither version has a law for those functions and metrics; leave out -f and -m to see all");
+        return PL_EXIT_FAILED;
+    }
+    if (json) {
+        pl_cli_print_json(pl_diff_json(diffs));
+    } else {
+        g_autofree char *text = pl_diff_text(diffs, output_width());
+        fputs(text, stdout);
+    }
+    return PL_EXIT_OK;
+}
+
+const PlCommand pl_cmd_diff = {
+    .name = "diff",
+    .summary = "Compare the laws of two versions, worst change first",
+    .operands = "OLD NEW",
+    .options = options,
+    .run = run,
+};

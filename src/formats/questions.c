@@ -1,0 +1,228 @@
+#include "formats/questions.h"
+
+#include "base/error.h"
+#include "formats/table_cells.h"
+#include "formats/table_header.h"
+#include "law/text.h"
+
+#include <csv.h>
+#include <math.h>
+#include <string.h>
+
+enum { ANSWER_DIGITS = 6, MOST_ROWS_ABOVE = 50, HEADER_BYTES = 1 << 20 };
+static const char SEPARATORS[] = ",\t;|", BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
+typedef struct {
+    size_t line;
+    guint first, count; /* In PlQuestions.cells. */
+} Row;
+
+struct PlQuestions {
+    char *name;
+    char separator;
+    GStringChunk *texts;
+    GPtrArray *cells; /* char *, in texts. */
+    GArray *rows;     /* Row: those that are not blank. */
+    guint header;     /* The index of its row. */
+    Row current;
+    int last_terminator;
+    PlMarks marks;
+};
+
+void pl_questions_free(PlQuestions *questions)
+{
+    if (!questions)
+        return;
+    g_free(questions->name);
+    g_string_chunk_free(questions->texts);
+    g_ptr_array_unref(questions->cells);
+    g_array_unref(questions->rows);
+    g_free(questions);
+}
+
+static void on_cell(void *text, size_t length, void *data)
+{
+    PlQuestions *questions = data;
+    g_ptr_array_add(questions->cells,
+                    g_string_chunk_insert_len(questions->texts, text ? text : "", (gssize)length));
+    questions->current.count++;
+}
+
+static const char *cell_at(const PlQuestions *questions, Row row, guint column)
+{
+    return column < row.count ? questions->cells->pdata[row.first + column] : "";
+}
+
+static void on_row(int terminator, void *data)
+{
+    PlQuestions *questions = data;
+    Row row = questions->current;
+    while (row.count && !*cell_at(questions, row, row.count - 1))
+        row.count--;
+    if (row.count)
+        g_array_append_val(questions->rows, row);
+    gboolean same_ending =
+        terminator == '\n' && questions->last_terminator == '\r' && !questions->current.count;
+    questions->last_terminator = terminator;
+    questions->current = (Row){ row.line + !same_ending, questions->cells->len, 0 };
+}
+
+static gboolean split(PlQuestions *questions, const char *text, size_t size, char separator)
+{
+    g_ptr_array_set_size(questions->cells, 0);
+    g_array_set_size(questions->rows, 0);
+    questions->separator = separator;
+    questions->current = (Row){ .line = 1 };
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser, separator);
+    gboolean sound = csv_parse(&parser, text, size, on_cell, on_row, questions) == size &&
+                     csv_fini(&parser, on_cell, on_row, questions) == 0;
+    csv_free(&parser);
+    return sound;
+}
+
+static Row row_at(const PlQuestions *questions, size_t index)
+{
+    return g_array_index(questions->rows, Row, index);
+}
+
+int pl_questions_column(const PlQuestions *questions, const char *title)
+{
+    Row header = row_at(questions, questions->header);
+    int found = -1;
+    for (guint i = 0; i < header.count; i++) {
+        const char *own = pl_table_unguard(cell_at(questions, header, i));
+        if (g_str_equal(own, title))
+            return (int)i;
+        found = g_ascii_strcasecmp(own, title) == 0 ? (int)i : found;
+    }
+    return found;
+}
+
+/* Sets the header to the row with most of @titles, and returns how many it has. */
+static guint find_header(PlQuestions *questions, const GPtrArray *titles)
+{
+    guint most = 0, best = 0;
+    for (questions->header = 0; questions->header < MIN(questions->rows->len, MOST_ROWS_ABOVE);
+         questions->header++) {
+        guint found = 0;
+        for (guint i = 0; i < titles->len; i++)
+            found += pl_questions_column(questions, titles->pdata[i]) >= 0;
+        best = found > most ? questions->header : best;
+        most = MAX(most, found);
+    }
+    questions->header = best;
+    return most;
+}
+
+static gboolean read_table(PlQuestions *questions, const char *text, size_t size, const GPtrArray *titles,
+                           GError **error)
+{
+    if (!g_utf8_validate_len(text, size, NULL))
+        return pl_fail(error, "it is not text in UTF-8; save the table as UTF-8");
+    char separator = SEPARATORS[0];
+    guint most = 0;
+    for (const char *each = SEPARATORS; *each; each++) {
+        split(questions, text, MIN(size, HEADER_BYTES), *each);
+        guint found = find_header(questions, titles);
+        if (found > most)
+            separator = *each;
+        most = MAX(most, found);
+    }
+    if (!split(questions, text, size, separator))
+        return pl_fail(error, "line %zu: a quote is out of place or never closed", questions->current.line);
+    find_header(questions, titles);
+    if (!questions->rows->len)
+        return pl_fail(error, "it is empty; a table has a header row, then a row for each call");
+    guint columns = row_at(questions, questions->header).count;
+    for (guint i = questions->header; i < questions->rows->len && most; i++) {
+        if (row_at(questions, i).count > columns)
+            return pl_fail(
+                error,
+                "line %zu has more cells than the header; put quotes around any that holds the separator",
+                row_at(questions, i).line);
+    }
+    return TRUE;
+}
+
+PlQuestions *pl_questions_load(const char *path, const GPtrArray *titles, GError **error)
+{
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(g_str_equal(path, "-") ? "/dev/stdin" : path, &text, &size, error))
+        return NULL;
+    g_autoptr(PlQuestions) questions = g_new0(PlQuestions, 1);
+    questions->name = g_strdup(g_str_equal(path, "-") ? "standard input" : path);
+    questions->texts = g_string_chunk_new(HEADER_BYTES);
+    questions->cells = g_ptr_array_new();
+    questions->rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    if (read_table(questions, text + skipped, size - skipped, titles, error))
+        return g_steal_pointer(&questions);
+    g_prefix_error(error, "%s: ", questions->name);
+    return NULL;
+}
+
+size_t pl_questions_count(const PlQuestions *questions)
+{
+    return questions->rows->len - questions->header - 1;
+}
+
+const char *pl_questions_text(const PlQuestions *questions, size_t row, int column)
+{
+    const char *text =
+        column < 0 ? "" : cell_at(questions, row_at(questions, questions->header + 1 + row), (guint)column);
+    return *text && !pl_cell_is_void(text) ? pl_table_unguard(text) : NULL;
+}
+
+gboolean pl_questions_number(PlQuestions *questions, size_t row, int column, double *number, GError **error)
+{
+    const char *text = pl_questions_text(questions, row, column);
+    size_t line = row_at(questions, questions->header + 1 + row).line;
+    *number = NAN;
+    return !text || pl_cell_number(text, line, (guint)column + 1, &questions->marks, number) ||
+           pl_fail(error, "%s: line %zu, column %d: '%.40s' is not a number, which the law needs there",
+                   questions->name, line, column + 1, text);
+}
+
+static void put_cell(GString *text, const char *cell, char separator)
+{
+    if (!strpbrk(cell, (char[]){ separator, '"', '\r', '\n', '\0' }) && !g_ascii_isspace(*cell)) {
+        g_string_append(text, cell);
+    } else {
+        size_t size = csv_write(NULL, 0, cell, strlen(cell)), start = text->len;
+        csv_write(g_string_set_size(text, start + size)->str + start, size, cell, strlen(cell));
+    }
+    g_string_append_c(text, separator);
+}
+
+char *pl_questions_answered(const PlQuestions *questions, char *const *titles, const double *answers,
+                            GError **error)
+{
+    if (!pl_marks_check(&questions->marks, questions->separator, error)) {
+        g_prefix_error(error, "%s: ", questions->name);
+        return NULL;
+    }
+    const char point = questions->marks.comma.line ? ',' : '.';
+    GString *text = g_string_new(NULL);
+    guint columns = row_at(questions, questions->header).count;
+    for (guint i = questions->header; i < questions->rows->len; i++) {
+        for (guint column = 0; column < columns; column++)
+            put_cell(text, cell_at(questions, row_at(questions, i), column), questions->separator);
+        for (char *const *title = titles; *title; title++) {
+            double answer = i == questions->header ? NAN : *answers++;
+            /* Whole digits are never rounded away, so that exact laws give exact answers. */
+            g_autofree char *number = fabs(answer) >= pow(10, ANSWER_DIGITS - 1)
+                                          ? pl_number_text(round(answer), PL_ALL_DIGITS)
+                                          : pl_number_text(answer, ANSWER_DIGITS);
+            put_cell(text,
+                     i == questions->header ? *title
+                     : isfinite(answer)     ? g_strdelimit(number, ".", point)
+                                            : "",
+                     questions->separator);
+        }
+        text->str[text->len - 1] = '\n';
+    }
+    return g_string_free(text, FALSE);
+}
