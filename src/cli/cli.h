@@ -13,6 +13,7 @@ typedef struct {
     const char *operands;             /**< For --help, as in "LAWS INPUT...". */
     const GOptionEntry *options;      /**< Parsed before @run is called. May be NULL. */
     const GOptionEntry *more_options; /**< A set shared with other commands. May be NULL. */
+    const GOptionEntry *last_options; /**< For a command that shares two sets. May be NULL. */
     int usage_status;                 /**< The exit status for bad options, if not PL_EXIT_FAILED. */
     /** @operands are the words before "--", and @program those after it or NULL. Returns the exit status. */
     int (*run)(char **operands, char **program);

@@ -1,13 +1,16 @@
+#include "analyse/predict.h"
 #include "base/error.h"
 #include "base/save.h"
+#include "cli/check_program.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "formats/table.h"
 #include "report/verdict.h"
 
-static char *tolerance_text, *junit_path, *markdown_path;
+static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features;
 static gboolean json, shape_only, strict;
+static int retries;
 
 static const GOptionEntry options[] = {
     { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text, "How much a cost may grow (default: 10%)",
@@ -19,6 +22,10 @@ static const GOptionEntry options[] = {
     { "junit", 0, 0, G_OPTION_ARG_FILENAME, &junit_path, "Also write them as JUnit XML", "FILE" },
     { "markdown", 0, 0, G_OPTION_ARG_FILENAME, &markdown_path, "Also write a summary for a pull request",
       "FILE" },
+    { "retries", 0, 0, G_OPTION_ARG_INT, &retries,
+      "Run the program up to N more times while only timings fail", "N" },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &profile_path, "Keep the program's profile", "PROFILE" },
+    { "feature", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features, "Also read this from the program", "PATH" },
     { 0 },
 };
 
@@ -67,30 +74,64 @@ static int conclude(const PlCheck *check, const char *laws_path)
     return PL_EXIT_FAILED;
 }
 
+/* A rerun can clear a timing, but nothing else. */
+static gboolean only_timings_broke(const PlCheck *check)
+{
+    guint broken = check->counts[PL_STATUS_BROKEN], timings = 0;
+    for (guint i = 0; i < broken; i++)
+        timings += pl_is_timing(((const PlVerdict *)check->verdicts->pdata[i])->contract->law);
+    return broken && timings == broken;
+}
+
+static GPtrArray *gather_calls(const GPtrArray *contracts, char **inputs, char **program)
+{
+    if (program)
+        return pl_cli_record_contracts(contracts,
+                                       (PlCheckedProgram){ program, profile_path, features, json });
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) metrics = pl_cli_contract_metrics(contracts);
+    GPtrArray *functions = pl_cli_load_inputs(inputs, metrics, &error);
+    if (functions)
+        name_lone_table(functions, contracts);
+    else
+        pl_cli_fail(error);
+    return functions;
+}
+
+static gboolean check_usage(char **operands, char **program, GError **error)
+{
+    if (!operands[0] || (program && (operands[1] || !*program)))
+        return pl_fail(error,
+                       "check takes a law file, then either inputs or a program: `perflaw check app.laws "
+                       "calls.perflaw` or `perflaw check app.laws -- ./app`");
+    if (!program && (retries || profile_path || features))
+        return pl_fail(error, "--retries, --feature and -o need a program to record, after `--`");
+    return retries >= 0 || pl_fail(error, "--retries takes a number from 0 up");
+}
+
 static int run(char **operands, char **program)
 {
-    if (!operands[0] || program) {
-        pl_cli_say(
-            "check takes a law file, then either inputs or a program: `perflaw check app.laws calls.perflaw` "
-            "or `perflaw check app.laws -- ./app`");
-        return PL_EXIT_FAILED;
-    }
     g_autoptr(GError) error = NULL;
     PlCheckOptions settings = { .shape_only = shape_only };
-    if (!pl_cli_parse_tolerance(tolerance_text, &settings.tolerance, &error))
+    if (!check_usage(operands, program, &error) ||
+        !pl_cli_parse_tolerance(tolerance_text, &settings.tolerance, &error))
         return pl_cli_fail(error);
     g_autoptr(PlLawFile) file = pl_cli_load_law_file(operands[0], &error);
     if (!file)
         return pl_cli_fail(error);
-    g_auto(GStrv) metrics = pl_cli_contract_metrics(file->contracts);
-    g_autoptr(GPtrArray) functions = pl_cli_load_inputs(operands + 1, metrics, &error);
-    if (!functions)
-        return pl_cli_fail(error);
-    name_lone_table(functions, file->contracts);
-    pl_cli_progress("Checking %s", operands[0]);
-    g_autoptr(PlCheck) check = pl_check(file->contracts, functions, settings);
-    pl_cli_progress_end();
-    return conclude(check, operands[0]);
+    for (int attempt = 0;; attempt++) {
+        g_autoptr(GPtrArray) functions = gather_calls(file->contracts, operands + 1, program);
+        if (!functions)
+            return PL_EXIT_FAILED;
+        pl_cli_progress("Checking %s", operands[0]);
+        g_autoptr(PlCheck) check = pl_check(file->contracts, functions, settings);
+        pl_cli_progress_end();
+        if (attempt == retries || !only_timings_broke(check))
+            return conclude(check, operands[0]);
+        const PlLaw *worst = ((const PlVerdict *)check->verdicts->pdata[0])->contract->law;
+        pl_cli_say("%s.%s failed; running again to rule out the machine (%d of %d)", worst->function,
+                   worst->metric, attempt + 1, retries);
+    }
 }
 
 const PlCommand pl_cmd_check = {

@@ -38,6 +38,8 @@ static int run_command(const PlCommand *command, char **words)
         g_option_context_add_main_entries(context, command->options, NULL);
     if (command->more_options)
         g_option_context_add_main_entries(context, command->more_options, NULL);
+    if (command->last_options)
+        g_option_context_add_main_entries(context, command->last_options, NULL);
 
     g_auto(GStrv) rest = g_strdupv(words);
     g_autoptr(GError) error = NULL;

@@ -1,0 +1,84 @@
+#include "cli/check_program.h"
+
+#include "cli/cli.h"
+#include "cli/recording.h"
+#include "law/contract.h"
+#include "profile/metric.h"
+#include "profile/profile.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void add_once(GPtrArray *names, char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, name);
+}
+
+static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, const char *path)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    g_autoptr(GPtrArray) features = g_ptr_array_new();
+    PlRecordOptions options = { .command = program.command, .path = path };
+    for (guint i = 0; i < contracts->len; i++) {
+        const PlLaw *law = ((const PlContract *)contracts->pdata[i])->law;
+        PlMetric metric = PL_METRIC_TIME;
+        if (!pl_metric_find(law->metric, &metric))
+            continue;
+        options.metrics |= PL_METRIC_BIT(metric);
+        add_once(patterns, law->function);
+        /* The search for features cannot guess a cast. */
+        g_autoptr(GPtrArray) named = pl_law_features(law);
+        for (guint j = 0; j < named->len; j++) {
+            if (strstr(named->pdata[j], "*)"))
+                add_once(features, named->pdata[j]);
+        }
+    }
+    if (!patterns->len) {
+        pl_cli_say("the laws are for no metric that perflaw records; check them against a table");
+        return FALSE;
+    }
+    for (char **feature = program.features; feature && *feature; feature++)
+        add_once(features, *feature);
+    g_ptr_array_add(patterns, NULL);
+    g_ptr_array_add(features, NULL);
+    options.patterns = (const char *const *)patterns->pdata;
+    options.features = (const char *const *)features->pdata;
+
+    int status = 0, own_stdout = program.spare_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    if (own_stdout >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    gboolean recorded = pl_cli_record(options, &status);
+    if (own_stdout >= 0) {
+        dup2(own_stdout, STDOUT_FILENO);
+        close(own_stdout);
+    }
+    if (recorded && status != 0)
+        pl_cli_say(
+            "%s ended with status %d, so its calls were not checked; if that is expected, use `perflaw "
+            "record`, then check the profile",
+            program.command[0], status);
+    return recorded && status == 0;
+}
+
+GPtrArray *pl_cli_record_contracts(const GPtrArray *contracts, PlCheckedProgram program)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = program.path ? NULL : g_dir_make_tmp("perflaw-XXXXXX", &error);
+    if (error) {
+        pl_cli_fail(error);
+        return NULL;
+    }
+    g_autofree char *path =
+        folder ? g_build_filename(folder, PL_DEFAULT_PROFILE, NULL) : g_strdup(program.path);
+    GPtrArray *functions = record(contracts, program, path) ? pl_profile_load_calls(path, &error) : NULL;
+    if (error)
+        pl_cli_fail(error);
+    if (folder) {
+        g_remove(path);
+        g_rmdir(folder);
+    }
+    return functions;
+}
