@@ -24,4 +24,4 @@ static inline PlArc *pl_arcs_of(PlSlab *slab, const PlCounter *counter)
 }
 
 /** Puts the free @counter to use. False if the table is full. */
-bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address);
+PL_RARE bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address);

@@ -6,6 +6,7 @@
 #include "agent/meters.h"
 #include "agent/pace.h"
 #include "agent/patch.h"
+#include "agent/shortcut.h"
 
 #include <signal.h>
 
@@ -15,7 +16,7 @@ enum { SIGNAL_FRAME_SIZE = 512 };
 /* While the agent is at work in this thread, the stack address at which it began. */
 static __thread uint64_t busy_at;
 
-static bool is_on_signal_stack(void)
+PL_RARE static bool is_on_signal_stack(void)
 {
     stack_t stack = { .ss_flags = SS_ONSTACK };
     if (!pl_sandbox)
@@ -40,13 +41,13 @@ static void become_idle(void)
     busy_at = 0;
 }
 
-static void count_without_arc(const PlProbe *probe, PlLoss loss)
+PL_RARE static void count_without_arc(const PlProbe *probe, PlLoss loss)
 {
     __atomic_fetch_add(&pl_session->sites[probe->site].calls, 1, __ATOMIC_RELAXED);
     pl_session_lose(loss);
 }
 
-static void count_in_handler(const PlEntry *entry, const PlProbe *probe, bool is_counted)
+PL_RARE static void count_in_handler(const PlEntry *entry, const PlProbe *probe, bool is_counted)
 {
     PlSlab *slab = pl_thread->slab;
     PlCounter *counter = slab ? pl_arcs_find(slab, probe->site, entry->return_address) : NULL;
@@ -99,7 +100,8 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
     return candidate->weight || !thread->counters ? pl_measure_begin(thread, candidate, work) : 0;
 }
 
-__attribute__((used)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, uint64_t digest)
+__attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_t tagged_probe,
+                                                         uint64_t digest)
 {
     const PlProbe *probe = (const PlProbe *)(tagged_probe & ~(uint64_t)PL_PROBE_COUNTED);
     bool is_counted = tagged_probe & PL_PROBE_COUNTED;
@@ -114,8 +116,8 @@ __attribute__((used)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, u
     PlThread *thread = pl_thread->slab ? pl_thread : pl_thread_adopt();
     if (thread) {
         PlCandidate candidate = { .entry = entry, .probe = probe, .digest = digest };
-        PlWork work;
-        work.start = 0;
+        uint64_t totals[PL_METRIC_COUNT];
+        PlWork work = { 0, totals };
         resume.stub = visit(thread, &candidate, is_counted, &work);
         if (pl_unlikely(work.start))
             pl_work_end(thread, &work);
@@ -126,16 +128,41 @@ __attribute__((used)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, u
     return resume;
 }
 
-__attribute__((used)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
+__attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, uint64_t digest)
+{
+    if (!pl_settings.times_every_call || tagged_probe & PL_PROBE_COUNTED || busy_at)
+        return enter(entry, tagged_probe, digest);
+    const PlProbe *probe = (const PlProbe *)tagged_probe;
+    PlThread *thread = pl_thread;
+    become_busy(&entry->return_address);
+    uint64_t stub = thread->slab && !thread->top ? pl_shortcut_begin(thread, entry, probe, digest) : 0;
+    become_idle();
+    return stub ? (PlResume){ (uint64_t)probe + probe->resume, stub } : enter(entry, tagged_probe, digest);
+}
+
+__attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint64_t result, uint64_t digest)
 {
     if (pl_unlikely(pl_sandbox == PL_NO_CLOCK))
         return;
     uint64_t now = pl_cpu_ticks();
-    if (pl_unlikely(pl_meters()))
+    if (pl_unlikely(pl_settings.meters))
         pl_meters_exit(slot, result);
-    PlThread *thread = pl_thread;
-    if (thread->top && become_busy(slot)) {
-        pl_measure_end(thread, slot, digest, now);
+    if (pl_thread->top && become_busy(slot)) {
+        pl_measure_end(pl_thread, slot, digest, now);
         become_idle();
     }
+}
+
+__attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
+{
+    PlThread *thread = pl_thread;
+    PlFrame *frame = thread->top;
+    if (!pl_settings.times_every_call || busy_at || !frame || frame->below || frame->slot != slot ||
+        frame->digest != digest) {
+        leave(slot, result, digest);
+        return;
+    }
+    become_busy(slot);
+    pl_shortcut_end(thread, frame);
+    become_idle();
 }

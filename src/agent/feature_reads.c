@@ -5,6 +5,8 @@
 #include "agent/objects.h"
 
 enum { WORD = sizeof(uint64_t) };
+/* As odd as PL_MISSING, so that no pointer lands in it. */
+#define NO_PAGE (PL_MISSING ^ 1ULL << 62)
 
 static uint64_t text_length(PlThread *thread, uint64_t start, uint64_t limit)
 {
@@ -48,7 +50,7 @@ static uint64_t chain_length(PlThread *thread, uint64_t link)
     return PL_MISSING;
 }
 
-static uint64_t derive(PlThread *thread, const PlRead *read, uint64_t a, uint64_t b)
+__attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlRead *read, uint64_t a, uint64_t b)
 {
     if (a == PL_MISSING)
         return a;
@@ -73,39 +75,49 @@ static uint64_t derive(PlThread *thread, const PlRead *read, uint64_t a, uint64_
     }
 }
 
-static uint64_t fetch(const PlRead *read, const PlProbe *probe)
+__attribute__((noinline)) static uint64_t fetch(const PlRead *read, const PlEntry *entry,
+                                                const PlProbe *probe)
 {
     switch (read->kind) {
     case PL_READ_VECTOR:
         return pl_cpu_vector(read->offset);
+    case PL_READ_STACK:
+        return (uint64_t)&entry->return_address;
     case PL_READ_OBJECT:
         return ((const PlArea *)((const char *)probe + probe->area))->bias;
     case PL_READ_THREAD:
         return pl_cpu_thread_pointer();
-    case PL_READ_THREADS:
-        return pl_objects_thread_count();
     default:
         return read->offset;
     }
 }
 
+/* Most loads are from the page of the one before, which is kept in @page. */
+static uint64_t load(PlThread *thread, const PlRead *read, uint64_t base, uint64_t *page)
+{
+    uint64_t address = base + read->offset;
+    if (address - *page > PL_PAGE - WORD) {
+        if (pl_unlikely(address % PL_PAGE > PL_PAGE - WORD || !pl_memory_may_load(thread, address)))
+            return pl_memory_load(thread, address, read->size);
+        *page = address - address % PL_PAGE;
+    }
+    return pl_cpu_guarded_load(address, PL_MISSING);
+}
+
 void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *probe, const PlReads *plan,
                       uint32_t count, uint64_t *values)
 {
-    pl_memory_begin(thread);
-    for (uint32_t i = 0; i < count; i++) {
-        const PlRead *read = &plan->reads[i];
-        if (read->kind == PL_READ_LOAD) {
-            uint64_t base = values[read->a];
-            /* A null pointer plus a large offset could land in a mapped page. */
-            bool is_pointer = base != PL_MISSING && (base || read->limit);
-            values[i] = is_pointer ? pl_memory_load(thread, base + read->offset, read->size) : PL_MISSING;
-        } else if (read->kind == PL_READ_REGISTER) {
-            values[i] = pl_cpu_register(entry, read->offset);
-        } else if (read->kind < PL_READ_LOAD) {
-            values[i] = fetch(read, probe);
-        } else {
-            values[i] = derive(thread, read, values[read->a], values[read->b]);
-        }
+    uint64_t page = NO_PAGE, *value = values;
+    for (const PlRead *read = plan->reads; value < values + count; read++, value++) {
+        if (read->kind == PL_READ_LOAD)
+            *value = load(thread, read, values[read->a], &page);
+        else if (read->kind == PL_READ_REGISTER)
+            *value = pl_cpu_register(entry, read->offset);
+        else if (read->kind == PL_READ_THREADS)
+            *value = pl_objects_thread_count();
+        else if (read->kind < PL_READ_LOAD)
+            *value = fetch(read, entry, probe);
+        else
+            *value = derive(thread, read, values[read->a], values[read->b]);
     }
 }

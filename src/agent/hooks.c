@@ -25,8 +25,7 @@ static long exec_with_agent(PlHook hook, long *arguments, unsigned position)
     size_t words = pl_environment_room(environment);
     /* Memory mapped by a child of vfork would stay with its parent, so prefer the stack. */
     bool on_stack = words <= MOST_STACK_WORDS;
-    char *stack[on_stack ? words + 1 : 1];
-    char **room = on_stack ? stack : pl_map(0, words * sizeof *room);
+    char **room = on_stack ? __builtin_alloca(words * sizeof *room) : pl_map(0, words * sizeof *room);
     if (words && room) {
         pl_environment_extend(environment, room);
         arguments[position] = (long)room;
@@ -67,6 +66,7 @@ static void enter_sandbox(PlSandbox level)
 {
     if (level > pl_sandbox)
         pl_sandbox = level;
+    pl_settings.times_every_call = false;
     pl_session_lose(PL_LOSS_SANDBOX);
     pl_memory_distrust();
 }

@@ -5,7 +5,7 @@
 #include "agent/session.h"
 
 /** @resume is the function's own code. Returns how the call goes on. */
-PlResume pl_hook_enter(PlHook hook, PlEntry *entry, uint64_t resume);
+__attribute__((noinline)) PlResume pl_hook_enter(PlHook hook, PlEntry *entry, uint64_t resume);
 
 /** Has the recorder's calibration sites measured, once some process has a probe. */
 void pl_hooks_calibrate(void);

@@ -2,6 +2,7 @@
 #include "agent/measure.h"
 
 #include "agent/feature_reads.h"
+#include "agent/memory.h"
 #include "agent/meters.h"
 #include "agent/pace.h"
 #include "agent/ring.h"
@@ -13,37 +14,30 @@ enum {
     CALLEE_TICKS = 300,          /* about what timing one callee costs */
 };
 
-static unsigned meter_count(void)
-{
-    unsigned count = 0;
-    for (uint32_t metrics = pl_meters(); metrics; metrics &= metrics - 1)
-        count++;
-    return count;
-}
-
 void pl_work_begin(const PlThread *thread, PlWork *work)
 {
-    if (work->start || (pl_session->every && !thread->top))
+    if (work->start || (pl_settings.every && !thread->top))
         return;
     work->start = pl_cpu_ticks();
-    if (pl_unlikely(pl_meters()) && thread->top)
+    if (pl_unlikely(pl_settings.meters) && thread->top)
         pl_meters_read(thread, work->totals);
 }
 
-static void account_meters(PlThread *thread, PlWork *work)
+PL_RARE static void account_meters(PlThread *thread, uint64_t *totals, bool was_open)
 {
-    uint64_t totals[PL_METRIC_COUNT];
-    for (unsigned i = pl_meters_read(thread, totals); i-- > 0;) {
-        if (work->start && thread->top && totals[i] != PL_MISSING && work->totals[i] != PL_MISSING)
-            thread->own[i] += totals[i] - work->totals[i];
-        work->totals[i] = totals[i];
+    uint64_t now[PL_METRIC_COUNT];
+    pl_meters_read(thread, now);
+    for (unsigned i = 0; i < pl_settings.meter_count; i++) {
+        if (was_open && thread->top && now[i] != PL_MISSING && totals[i] != PL_MISSING)
+            thread->own[i] += now[i] - totals[i];
+        totals[i] = now[i];
     }
 }
 
 uint64_t pl_work_end(PlThread *thread, PlWork *work)
 {
-    if (pl_unlikely(pl_meters()))
-        account_meters(thread, work);
+    if (pl_unlikely(pl_settings.meters))
+        account_meters(thread, work->totals, work->start);
     uint64_t now = pl_cpu_ticks();
     if (work->start)
         thread->own_ticks += now - work->start;
@@ -57,9 +51,9 @@ static uint64_t programs_total(const PlThread *thread, const PlWork *work, unsig
     return work->totals[i] == PL_MISSING ? PL_MISSING : work->totals[i] - thread->own[i];
 }
 
-static const PlReads *reads_of(const PlCandidate *candidate)
+const PlReads *pl_measure_reads(const PlProbe *probe)
 {
-    uint32_t offset = candidate->weight ? pl_load(&pl_session->sites[candidate->probe->site].reads) : 0;
+    uint32_t offset = pl_load(&pl_session->sites[probe->site].reads);
     return offset && offset < PL_ARENA_SIZE ? (const PlReads *)(pl_session->arena + offset) : NULL;
 }
 
@@ -73,10 +67,11 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
     if (!candidate->weight && !is_direct_callee)
         return NULL;
 
-    const PlReads *reads = reads_of(candidate);
-    uint32_t read_count = reads && reads->count <= PL_MAX_READS ? reads->count : 0, meters = meter_count();
+    const PlReads *reads = candidate->weight ? pl_measure_reads(candidate->probe) : NULL;
+    uint32_t read_count = reads && reads->count <= PL_MAX_READS ? reads->count : 0,
+             meters = pl_settings.meter_count;
     bool has_callees = reads && pl_session->totals_callees &&
-                       (pl_session->every == 1 || work->start >= candidate->arc->detail_at);
+                       (pl_settings.every == 1 || work->start >= candidate->arc->detail_at);
     size_t words = meters + read_count + (has_callees ? PL_MAX_CALLEES * PL_WORDS(PlCallee) : 0);
     PlFrame *frame = tail_calls < MOST_TAIL_CALLS ? pl_frames_reserve(thread, words) : NULL;
     if (!frame) {
@@ -100,9 +95,11 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
         .nested = thread->measured,
     };
     frame->words[meters ? meters - 1 : 0] = 0; /* Any page fault must come before the meters are read. */
-    if (reads)
+    if (reads) {
+        pl_memory_begin(thread);
         pl_features_read(thread, candidate->entry, candidate->probe, reads, read_count,
                          frame->words + meters);
+    }
     return frame;
 }
 
@@ -116,7 +113,7 @@ uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork
         pl_frames_set_top(thread, thread->top);
         return 0;
     }
-    for (unsigned i = meter_count(); i-- > 0;)
+    for (unsigned i = pl_settings.meter_count; i-- > 0;)
         frame->words[i] = programs_total(thread, work, i);
     frame->call.start = now;
     frame->own_ticks = thread->own_ticks;
@@ -131,7 +128,7 @@ static void add_callee(PlFrame *caller, uint32_t site, const PlCall *call)
     unsigned i = 0;
     while (i < caller->call.callee_count && callees[i].site != site)
         i++;
-    if (++caller->callee_calls > MOST_CALLEE_CALLS && pl_session->every != 1)
+    if (++caller->callee_calls > MOST_CALLEE_CALLS && pl_settings.every != 1)
         caller->call.has_callees = false;
     if (i >= PL_MAX_CALLEES)
         return;
@@ -144,37 +141,52 @@ static void add_callee(PlFrame *caller, uint32_t site, const PlCall *call)
     callees[i].nested += call->nested;
 }
 
+void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now)
+{
+    uint64_t ticks = now - frame->call.start - (thread->own_ticks - frame->own_ticks),
+             measured = thread->measured;
+    frame->call.nested = measured - frame->call.nested;
+    frame->call.ticks = ticks;
+    thread->measured = measured + 1;
+}
+
+void pl_measure_publish(PlThread *thread, PlCall *call)
+{
+    PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
+    if (call->has_callees)
+        call->words += call->callee_count * PL_WORDS(PlCallee);
+    else
+        call->callee_count = 0;
+    pl_ring_write(thread, call);
+    arc->measured++;
+}
+
 static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, uint64_t now)
 {
     PlCall *call = &frame->call;
     PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
-    call->ticks = now - call->start - (thread->own_ticks - frame->own_ticks);
-    call->nested = thread->measured++ - call->nested;
+    pl_measure_stop_clock(thread, frame, now);
     if (frame->is_direct_callee && frame->below->call.has_callees)
         add_callee(frame->below, arc->site, call);
     if (!call->weight)
         return;
 
-    for (unsigned i = meter_count(); i-- > 0;) {
+    for (unsigned i = pl_settings.meter_count; i-- > 0;) {
         uint64_t total = programs_total(thread, work, i);
         frame->words[i] =
             total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
     }
-    if (!call->has_callees)
-        call->callee_count = 0;
-    call->words += call->callee_count * PL_WORDS(PlCallee);
-    arc->measured++;
-    pl_ring_write(thread, call);
-    if (pl_session->every != 1)
+    pl_measure_publish(thread, call);
+    if (pl_settings.every != 1)
         pl_pace_charge(thread, arc, now, frame->entry_ticks + call->words,
                        (uint64_t)frame->callee_calls * CALLEE_TICKS);
 }
 
 void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now)
 {
-    PlWork work;
-    work.start = now;
-    if (pl_unlikely(pl_meters()))
+    uint64_t totals[PL_METRIC_COUNT];
+    PlWork work = { now, totals };
+    if (pl_unlikely(pl_settings.meters))
         pl_meters_read(thread, work.totals);
     PlFrame *frame = pl_frames_find(thread, slot);
     if (!frame || frame->digest != digest)
@@ -184,6 +196,6 @@ void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uin
     for (; frame && frame->slot == slot && frame->digest == digest; frame = frame->below)
         close_frame(thread, frame, &work, now);
     pl_frames_set_top(thread, frame);
-    if (frame || !pl_session->every)
+    if (frame || !pl_settings.every)
         pl_work_end(thread, &work);
 }

@@ -6,8 +6,8 @@
 
 /* A stretch of the agent's work, to be taken out of the calls that enclose it. */
 typedef struct {
-    uint64_t start; /* 0 if nothing needs the account */
-    uint64_t totals[PL_METRIC_COUNT];
+    uint64_t start;   /* 0 if nothing needs the account */
+    uint64_t *totals; /* room for each of pl_settings.meters */
 } PlWork;
 
 /** Opens @work, unless it is open. */
@@ -29,3 +29,8 @@ uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork
 
 /** Finishes the calls that have returned through @slot at tick @now. */
 void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now);
+
+/** What to read at @probe's calls, or NULL. */
+const PlReads *pl_measure_reads(const PlProbe *probe);
+void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now);
+void pl_measure_publish(PlThread *thread, PlCall *call);

@@ -8,7 +8,7 @@
 
 enum { WORD = sizeof(uint64_t), CHUNK_SIZE = PL_CHUNK_WORDS * WORD, UNREADABLE = 1 };
 
-__attribute__((used)) const uint64_t pl_missing = PL_MISSING;
+enum { GENERATION_BITS = 64 - PL_ADDRESS_BITS + PL_PAGE_SHIFT };
 
 static uint32_t changes;
 
@@ -17,22 +17,43 @@ void pl_memory_distrust(void)
     __atomic_fetch_add(&changes, 1, __ATOMIC_SEQ_CST);
 }
 
-void pl_memory_begin(PlThread *thread)
+PL_RARE static void begin_epoch(PlThread *thread, uint32_t epoch)
+{
+    thread->trusted_epoch = epoch;
+    thread->generation = (thread->generation + 2) % (1u << GENERATION_BITS);
+    thread->may_load = !pl_sandbox && !pl_session->careful && pl_faults_reach_us();
+}
+
+uint32_t pl_memory_epoch(void)
 {
     /* The recorder's tick bounds how long a change that we did not hear of can mislead us. */
-    uint32_t epoch = pl_load(&changes) + pl_session->tick;
+    return pl_load(&changes) + pl_session->tick;
+}
+
+void pl_memory_begin(PlThread *thread)
+{
+    uint32_t epoch = pl_memory_epoch();
     thread->chunk_address = 0;
-    if (pl_unlikely(epoch != thread->trusted_epoch)) {
-        thread->trusted_epoch = epoch;
-        thread->generation += 2;
-        thread->may_load = !pl_sandbox && !pl_session->careful && pl_faults_reach_us();
-    }
+    if (pl_unlikely(epoch != thread->trusted_epoch))
+        begin_epoch(thread, epoch);
 }
 
 /* The kernel copies the mask in before it looks at the first argument, which is invalid. */
-static bool is_readable(uint64_t address)
+PL_RARE static bool learn_page(const PlThread *thread, uint64_t address, uint64_t *known, uint64_t readable)
 {
-    return pl_syscall(SYS_rt_sigprocmask, -1, address, 0, WORD) == -EINVAL;
+    if (!thread->may_load || *known == (readable | UNREADABLE) || address < PL_PAGE)
+        return false;
+    bool is_readable = pl_syscall(SYS_rt_sigprocmask, -1, address & -(uint64_t)WORD, 0, WORD) == -EINVAL;
+    *known = is_readable ? readable : readable | UNREADABLE;
+    return is_readable;
+}
+
+bool pl_memory_may_load(PlThread *thread, uint64_t address)
+{
+    uint64_t page = address >> PL_PAGE_SHIFT, readable = page << GENERATION_BITS | thread->generation;
+    uint64_t *known = &pl_thread_scratch(thread)->pages[page % PL_KNOWN_PAGES];
+    return !(address >> PL_ADDRESS_BITS) &&
+           (*known == readable || learn_page(thread, address, known, readable));
 }
 
 static uint64_t read_through_kernel(PlThread *thread, uint64_t address)
@@ -50,25 +71,10 @@ static uint64_t read_through_kernel(PlThread *thread, uint64_t address)
 
 uint64_t pl_memory_word(PlThread *thread, uint64_t address)
 {
-    uint64_t page = address >> PL_PAGE_SHIFT;
-    if (pl_unlikely(!page || address >> PL_ADDRESS_BITS))
-        return PL_MISSING;
-    if (pl_unlikely(!thread->may_load))
-        return read_through_kernel(thread, address);
-
-    enum { GENERATION_BITS = 64 - PL_ADDRESS_BITS + PL_PAGE_SHIFT };
-    uint64_t *known = &pl_thread_scratch(thread)->pages[page % PL_KNOWN_PAGES];
-    uint64_t readable = page << GENERATION_BITS | (thread->generation & ((1u << GENERATION_BITS) - 1));
-    if (pl_unlikely(*known != readable)) {
-        if (*known == (readable | UNREADABLE))
-            return PL_MISSING;
-        if (!is_readable(address)) {
-            *known = readable | UNREADABLE;
-            return PL_MISSING;
-        }
-        *known = readable;
-    }
-    return pl_guarded_load(address);
+    if (pl_memory_may_load(thread, address))
+        return pl_cpu_guarded_load(address, PL_MISSING);
+    bool is_address = address >= PL_PAGE && !(address >> PL_ADDRESS_BITS);
+    return is_address && !thread->may_load ? read_through_kernel(thread, address) : PL_MISSING;
 }
 
 uint64_t pl_memory_load(PlThread *thread, uint64_t address, unsigned size)

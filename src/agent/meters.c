@@ -49,17 +49,15 @@ static uint64_t total_of(const PlThread *thread, PlMetric metric, const struct r
     }
 }
 
-unsigned pl_meters_read(const PlThread *thread, uint64_t *totals)
+PL_RARE void pl_meters_read(const PlThread *thread, uint64_t *totals)
 {
-    uint32_t metrics = pl_meters();
+    uint32_t metrics = pl_settings.meters;
     struct rusage usage;
     usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = usage.ru_nivcsw = 0;
     bool has_usage =
         metrics & USAGE_METRICS && !pl_sandbox && !pl_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-    unsigned count = 0;
     for (; metrics; metrics &= metrics - 1)
-        totals[count++] = total_of(thread, __builtin_ctz(metrics), has_usage ? &usage : NULL);
-    return count;
+        *totals++ = total_of(thread, __builtin_ctz(metrics), has_usage ? &usage : NULL);
 }
 
 /* Only the outermost call counts, as when `new` calls malloc. One that threw has left its stub behind. */

@@ -23,17 +23,11 @@ typedef struct {
 extern __thread PlTotals pl_totals;
 #pragma GCC visibility pop
 
-/** The metrics that pl_meters_read() reads, as bits. */
-static inline uint32_t pl_meters(void)
-{
-    return pl_session->metrics & (PL_METRIC_BIT(PL_METRIC_COUNT) - 1) & ~PL_METRIC_BIT(PL_METRIC_TIME);
-}
-
-/** Writes the total of each of pl_meters(), or PL_MISSING, in their order. Returns how many. */
-unsigned pl_meters_read(const PlThread *thread, uint64_t *totals);
+/** Writes the total of each of pl_settings.meters, or PL_MISSING, in their order. */
+PL_RARE void pl_meters_read(const PlThread *thread, uint64_t *totals);
 
 /** A metric's hook is being entered. Returns whether pl_meters_exit() must hear of its return. */
 bool pl_meters_enter(PlHook hook, PlEntry *entry);
 
 /** The call whose return address was in @slot has returned @result. */
-void pl_meters_exit(const uint64_t *slot, uint64_t result);
+PL_RARE void pl_meters_exit(const uint64_t *slot, uint64_t result);

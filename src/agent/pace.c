@@ -10,12 +10,6 @@ enum {
     REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
 };
 
-static uint32_t next_random(PlThread *thread)
-{
-    thread->random = thread->random * 6364136223846793005ULL + 1442695040888963407ULL;
-    return thread->random >> 32;
-}
-
 /* -log2(x / 2^32) in units of 2^-16, to within 0.002. */
 static uint64_t surprise(uint32_t x)
 {
@@ -32,7 +26,7 @@ static uint64_t geometric_gap(PlThread *thread, uint64_t weight)
         return 0;
     /* -1 / ln(1 - 1/w) is close to w - 1/2 - 1/(12w); 45426 is ln 2 in units of 2^-16. */
     uint64_t scale = (weight << 8) - 128 - 256 / (12 * weight - 6);
-    return (surprise(next_random(thread)) * 45426 >> 16) * scale >> 24;
+    return (surprise(pl_thread_random(thread)) * 45426 >> 16) * scale >> 24;
 }
 
 static void arm(PlCounter *counter, PlArc *arc, uint64_t gap)
@@ -89,9 +83,10 @@ static uint32_t choose_adaptively(PlThread *thread, PlCounter *counter, PlArc *a
     return weight;
 }
 
-uint32_t pl_pace_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
+__attribute__((noinline)) static uint32_t choose_by_chance(PlThread *thread, PlCounter *counter, PlArc *arc,
+                                                           uint64_t now)
 {
-    uint32_t every = arc->site < PL_FIRST_SITE ? 1 : pl_session->every;
+    uint32_t every = arc->site < PL_FIRST_SITE ? 1 : pl_settings.every;
     if (pl_unlikely(counter->key & PL_KEY_POKED)) {
         /* Calls may have become rare. The gaps have no memory, so drawing this one again biases nothing. */
         pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
@@ -111,6 +106,14 @@ uint32_t pl_pace_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64
     arc->weight = every;
     arm(counter, arc, geometric_gap(thread, every));
     return weight;
+}
+
+uint32_t pl_pace_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
+{
+    if (pl_settings.every != 1)
+        return choose_by_chance(thread, counter, arc, now);
+    pl_pace_pass(counter, 0);
+    return 1;
 }
 
 void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t ticks, uint64_t callee_ticks)

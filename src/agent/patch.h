@@ -12,4 +12,4 @@ bool pl_patch_has_hook(PlHook hook);
 bool pl_patch_has_probes(void);
 
 /** Gives @probe's function its own first bytes back, if that is safe. Other threads may be running it. */
-void pl_patch_remove(const PlProbe *probe);
+PL_RARE void pl_patch_remove(const PlProbe *probe);

@@ -1,17 +1,27 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/ring.h"
 
-enum { STRIDE = PL_RING_WORDS / 4, PATIENCE_MS = 5000, PREFETCH_WORDS = 64 };
+enum { STRIDE = PL_RING_WORDS / 16, PATIENCE_MS = 5000, MOST_THINNING = 10, SLOW_FACTOR = 8 };
+
+static void choose_thinning(PlThread *thread, uint64_t backlog, uint64_t ticks)
+{
+    thread->thinning += backlog > PL_RING_WORDS / 2 && thread->thinning < MOST_THINNING;
+    thread->slow_ticks =
+        thread->slow_ticks ? (thread->slow_ticks + ticks * SLOW_FACTOR) / 2 : ticks * SLOW_FACTOR;
+}
 
 /* Looks at the recorder's end of the ring, which is done once a stride since it costs a cache miss. */
-static bool make_room(PlThread *thread, uint64_t end)
+PL_RARE static bool make_room(PlThread *thread, uint64_t end, uint64_t ticks)
 {
     static uint64_t stalled_tail = UINT64_MAX;
     PlSlab *slab = thread->slab;
     uint64_t tail = pl_load(&slab->tail);
-    if (end - tail > STRIDE / 2 && end <= tail + PL_RING_WORDS)
+    if (end - tail > PL_RING_WORDS / 4 && end <= tail + PL_RING_WORDS && !thread->thinning)
         pl_session_wake_recorder();
+    if (!pl_session->waits_for_room)
+        choose_thinning(thread, end - tail, ticks);
 
+    pl_settings.times_every_call &= pl_session_is_live();
     bool may_wait = pl_session->waits_for_room && !pl_sandbox && tail != stalled_tail;
     for (unsigned waited = 0; may_wait && end > tail + PL_RING_WORDS && pl_session_is_live(); waited++) {
         if (waited == PATIENCE_MS) {
@@ -27,16 +37,37 @@ static bool make_room(PlThread *thread, uint64_t end)
     return end <= thread->ring_limit;
 }
 
-void pl_ring_write(PlThread *thread, const PlCall *call)
+static void append(PlThread *thread, const PlCall *call)
 {
     PlSlab *slab = thread->slab;
     uint64_t head = slab->head, words = call->words;
-    if (pl_unlikely(head + words > thread->ring_limit) && !make_room(thread, head + words)) {
+    if (pl_unlikely(head + words > thread->ring_limit) && !make_room(thread, head + words, call->ticks)) {
         pl_session_lose(PL_LOSS_RING_FULL);
         return;
     }
-    __builtin_prefetch(&slab->ring[(head + PREFETCH_WORDS) % PL_RING_WORDS], 1);
     for (uint64_t i = 0; i < words; i++)
         slab->ring[(head + i) % PL_RING_WORDS] = ((const uint64_t *)call)[i];
     pl_store(&slab->head, head + words);
+}
+
+/* @call stands for those passed over since the last one, and the next gap is drawn. */
+__attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *call)
+{
+    if (thread->thinning && !thread->to_pass) {
+        PlSlab *slab = thread->slab;
+        uint64_t weight = (uint64_t)call->weight * (thread->gap + 1);
+        call->weight = weight < UINT32_MAX ? weight : UINT32_MAX;
+        slab->thinned += thread->gap;
+        thread->thinning -= slab->head == pl_load(&slab->tail); /* The flood may be over. */
+        thread->to_pass = thread->gap = pl_thread_random(thread) % ((2u << thread->thinning) - 1);
+    }
+    append(thread, call);
+}
+
+void pl_ring_write(PlThread *thread, PlCall *call)
+{
+    if (thread->to_pass && call->ticks <= thread->slow_ticks)
+        thread->to_pass--;
+    else
+        append_and_thin(thread, call);
 }

@@ -9,6 +9,7 @@
 enum { PATIENCE_STEP_MS = 100, PATIENCE_STEPS = 1200 };
 
 PlSession *pl_session;
+PlSettings pl_settings;
 PlSandbox pl_sandbox;
 
 static uint64_t read_number(const char **text)
@@ -38,6 +39,12 @@ bool pl_session_join(const char *name)
         pl_syscall(SYS_munmap, pl_session, sizeof(PlSession));
         return false;
     }
+    pl_settings.every = pl_session->every;
+    pl_settings.meters =
+        pl_session->metrics & (PL_METRIC_BIT(PL_METRIC_COUNT) - 1) & ~PL_METRIC_BIT(PL_METRIC_TIME);
+    for (uint32_t meters = pl_settings.meters; meters; meters &= meters - 1)
+        pl_settings.meter_count++;
+    pl_settings.times_every_call = pl_settings.every == 1 && !pl_settings.meters;
     pl_syscall(SYS_mprotect, pl_session->arena, PL_ARENA_SIZE, PROT_READ);
     pl_syscall(SYS_madvise, pl_session, sizeof(PlSession), MADV_DONTDUMP);
     return true;

@@ -11,8 +11,16 @@
 /* What the program has forbidden itself, and so us. */
 typedef enum { PL_FREE, PL_NO_SYSTEM_CALLS, PL_NO_CLOCK } PlSandbox;
 
+/* The session's fixed settings, at hand and out of the program's reach. */
+typedef struct {
+    uint32_t every;
+    uint32_t meters, meter_count; /* the metrics other than time, as bits */
+    bool times_every_call;        /* and has no other metric */
+} PlSettings;
+
 #pragma GCC visibility push(hidden)
 extern PlSession *pl_session;
+extern PlSettings pl_settings;
 extern PlSandbox pl_sandbox;
 #pragma GCC visibility pop
 
@@ -24,8 +32,8 @@ static inline bool pl_session_is_live(void)
     return __atomic_load_n(&pl_session->recorder_lock[0], __ATOMIC_RELAXED) & FUTEX_TID_MASK;
 }
 
-void pl_session_lose(PlLoss loss);
-void pl_session_wake_recorder(void);
+PL_RARE void pl_session_lose(PlLoss loss);
+PL_RARE void pl_session_wake_recorder(void);
 
 /** Waits for the plan of the object at @path, which is "" for the program. NULL if there is none. */
 const PlPlan *pl_session_ask(const char *path, uint64_t dynamic);

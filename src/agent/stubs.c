@@ -14,9 +14,15 @@ extern void _Unwind_RaiseException(void) __attribute__((weak, visibility("defaul
 
 static enum { USUAL_UNWINDER, LIBUNWIND, TWO_UNWINDERS } unwinder;
 
-static uint64_t find(const char *pool, uint64_t *returns, uint32_t count, uint64_t return_address)
+static uint32_t hash(uint64_t return_address)
 {
-    uint32_t index = (return_address * 0x9e3779b97f4a7c15ULL) >> 40;
+    return (return_address * 0x9e3779b97f4a7c15ULL) >> 40;
+}
+
+__attribute__((noinline)) static uint64_t find(const char *pool, uint64_t *returns, uint32_t count,
+                                               uint64_t return_address)
+{
+    uint32_t index = hash(return_address);
     for (unsigned probe = 0; probe < MOST_PROBES; probe++, index++) {
         index &= count - 1;
         const char *stub = pool + (uint64_t)index * PL_STUB_SIZE;
@@ -30,6 +36,13 @@ static uint64_t find(const char *pool, uint64_t *returns, uint32_t count, uint64
     }
     pl_session_lose(PL_LOSS_NO_STUB);
     return 0;
+}
+
+uint64_t pl_stub_at_hand(uint64_t return_address)
+{
+    uint64_t first = hash(return_address) % PL_STUBS;
+    bool is_found = return_address && unwinder == USUAL_UNWINDER && pl_stubs_returns[first] == return_address;
+    return is_found ? (uint64_t)(pl_stubs + first * PL_STUB_SIZE) : 0;
 }
 
 uint64_t pl_stub_for(uint64_t return_address)

@@ -8,6 +8,9 @@
 /** The stub that returns to @return_address, or 0, with the loss noted, if there can be none. */
 uint64_t pl_stub_for(uint64_t return_address);
 
+/** The same stub if it is found at the first try, and otherwise 0. */
+uint64_t pl_stub_at_hand(uint64_t return_address);
+
 bool pl_is_stub(uint64_t address);
 
 /** Where @return_address leads in the end: itself, unless it is in a stub. */

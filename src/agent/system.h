@@ -20,6 +20,8 @@
 
 #define pl_load(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define pl_store(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+/** For what the usual measured call never needs, to keep its path short. */
+#define PL_RARE __attribute__((cold, noinline))
 #define pl_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 static inline bool pl_failed(long result)

@@ -81,7 +81,7 @@ PlThread *pl_thread_adopt(void)
 
     thread->owner = pl_cpu_thread_pointer();
     thread->top = NULL;
-    thread->trusted_epoch = 0;
+    thread->trusted_epoch = thread->may_load = 0;
     thread->random += thread->owner ^ pl_session->token ^ (uint64_t)thread->slab * tick;
     if (!pl_sandbox) {
         pl_hardware_open(thread);

@@ -6,17 +6,31 @@
 #pragma once
 
 #include "agent/session.h"
+#include "wire/reads.h"
 
 enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
+enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 136 };
 
 /* The layout of PlSlab.scratch. */
 typedef struct {
     uint64_t pages[PL_KNOWN_PAGES];
     uint64_t chunk[PL_CHUNK_WORDS];
-    uint64_t frames[PL_SCRATCH_WORDS - PL_KNOWN_PAGES - PL_CHUNK_WORDS];
+    uint64_t ready_frames[PL_READY_FRAMES][PL_READY_FRAME_WORDS];
+    uint64_t
+        frames[PL_SCRATCH_WORDS - PL_KNOWN_PAGES - PL_CHUNK_WORDS - PL_READY_FRAMES * PL_READY_FRAME_WORDS];
 } PlScratch;
 
 typedef struct PlFrame PlFrame;
+
+/* An arc whose next call can take the shortcut. */
+typedef struct {
+    _Alignas(64) const PlProbe *probe;
+    uint64_t return_address, stub;
+    PlCounter *counter;
+    const PlReads *reads;
+    PlFrame *frame;
+    uint32_t count, epoch;
+} PlReady;
 
 typedef struct {
     /* Trampolines count in here. While it is NULL every call reaches the agent. */
@@ -25,6 +39,10 @@ typedef struct {
     PlFrame *top;
     uint64_t own_ticks, measured; /* totals of the agent's work, and of calls measured */
     uint64_t ring_limit;          /* the ring has room up to here */
+
+    uint32_t thinning;     /* While the ring is filling up, only one call in 2^thinning is written. */
+    uint64_t slow_ticks;   /* A call this slow is written all the same. */
+    uint32_t gap, to_pass; /* calls between two that are written, and how many of them are still to come */
 
     uint64_t random;
     uint64_t thrift; /* Measured calls of one arc lie this many times their cost apart. */
@@ -39,6 +57,8 @@ typedef struct {
 
     uint64_t owner; /* thread pointer */
     int tid;        /* 0 if unknown */
+
+    PlReady ready[PL_READY_FRAMES];
 } PlThread;
 
 #pragma GCC visibility push(hidden)
@@ -51,7 +71,13 @@ static inline PlScratch *pl_thread_scratch(const PlThread *thread)
     return (PlScratch *)thread->slab->scratch;
 }
 
+static inline uint32_t pl_thread_random(PlThread *thread)
+{
+    thread->random = thread->random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return thread->random >> 32;
+}
+
 bool pl_threads_init(void);
 
 /** Gives the calling thread a slab. NULL if there is none to be had. */
-PlThread *pl_thread_adopt(void);
+PL_RARE PlThread *pl_thread_adopt(void);

@@ -2,6 +2,8 @@
 
 #include "profile/metric.h"
 
+enum { FIRST_PAGE_END = 4096 };
+
 typedef struct {
     PlRead read;
     PlDraft a, b;
@@ -43,11 +45,19 @@ PlDraft pl_draft_source(PlCompiler *compiler, PlReadKind kind, int64_t offset)
     return pl_draft(compiler, (PlRead){ .kind = kind, .offset = offset }, 0, 0);
 }
 
+PlDraft pl_draft_unless_null(PlCompiler *compiler, PlDraft address)
+{
+    return pl_draft(compiler, (PlRead){ .kind = PL_READ_IF_WITHIN, .offset = 1, .limit = G_MAXINT64 },
+                    address, address);
+}
+
 PlDraft pl_draft_load(PlCompiler *compiler, PlDraft address, int64_t offset, unsigned size)
 {
-    /* A program that is not position-independent has a bias of 0, which is no null pointer. */
-    gboolean may_be_zero = g_array_index(compiler->drafts, Draft, address).read.kind == PL_READ_OBJECT;
-    PlRead read = { .kind = PL_READ_LOAD, .size = size, .offset = offset, .limit = may_be_zero };
+    /* A null pointer plus a large offset could land in a mapped page. But a bias of 0 is no null pointer. */
+    if (offset >= FIRST_PAGE_END &&
+        g_array_index(compiler->drafts, Draft, address).read.kind != PL_READ_OBJECT)
+        address = pl_draft_unless_null(compiler, address);
+    PlRead read = { .kind = PL_READ_LOAD, .size = size, .offset = offset };
     return pl_draft(compiler, read, address, address);
 }
 

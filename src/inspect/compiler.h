@@ -29,6 +29,7 @@ void pl_compiler_clear(PlCompiler *compiler);
 PlDraft pl_draft(PlCompiler *compiler, PlRead read, PlDraft a, PlDraft b);
 /** A read with no input. */
 PlDraft pl_draft_source(PlCompiler *compiler, PlReadKind kind, int64_t offset);
+PlDraft pl_draft_unless_null(PlCompiler *compiler, PlDraft address);
 PlDraft pl_draft_load(PlCompiler *compiler, PlDraft address, int64_t offset, unsigned size);
 PlDraft pl_draft_add(PlCompiler *compiler, PlDraft a, PlDraft b, int64_t factor);
 

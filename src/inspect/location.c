@@ -4,6 +4,8 @@
 
 PlDraft pl_location_register(PlCompiler *compiler, unsigned number)
 {
+    if (number == PL_DWARF_RSP)
+        return pl_draft_source(compiler, PL_READ_STACK, 0);
     return number >= PL_DWARF_XMM0 ? pl_draft_source(compiler, PL_READ_VECTOR, number - PL_DWARF_XMM0)
                                    : pl_draft_source(compiler, PL_READ_REGISTER, number);
 }

@@ -132,9 +132,8 @@ gboolean pl_measure_distance(PlCompiler *compiler, const PlDatum *first, const P
         if (!size || !cursor_of(compiler, last, &b, &to) || a.type.addr != b.type.addr)
             return FALSE;
         /* A null pointer is no end of a range. */
-        PlRead is_address = { .kind = PL_READ_IF_WITHIN, .offset = 1, .limit = G_MAXINT64 };
-        from = pl_field_of(pl_draft(compiler, is_address, from.read, from.read), PL_UNSIGNED, 1);
-        to = pl_field_of(pl_draft(compiler, is_address, to.read, to.read), PL_UNSIGNED, 1);
+        from = pl_field_of(pl_draft_unless_null(compiler, from.read), PL_UNSIGNED, 1);
+        to = pl_field_of(pl_draft_unless_null(compiler, to.read), PL_UNSIGNED, 1);
     }
     PlFeature *feature = pl_feature_new(g_strdup(name));
     from.factor = -1;

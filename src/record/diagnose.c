@@ -28,6 +28,13 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
 
 void pl_diagnose_losses(PlRecording *recording, gboolean last)
 {
+    g_autofree char *thinned =
+        g_strdup_printf("%" G_GUINT64_FORMAT " measured calls came in a flood, and were stored only "
+                        "as a weighted sample, which may lack a feature's extremes; with both --every and "
+                        "--keep given, the program waits instead",
+                        recording->thinned);
+    if (recording->thinned)
+        pl_writer_put_note(recording->writer, "thinned", thinned);
     for (guint loss = 0; loss <= PL_LOSS_COUNT; loss++) {
         guint64 count = loss < PL_LOSS_COUNT ? recording->shared.session->losses[loss] : recording->malformed;
         if (!count)

@@ -102,7 +102,7 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
     guint32 meters = recording->metrics & ~PL_METRIC_BIT(PL_METRIC_TIME);
     guint read_count = call->reads && site->plan ? site->plan->reads->len : 0;
     if (!call->weight || call->ticks == PL_MISSING ||
-        (call->reads && (call->reads != site->index || !site->plan)) ||
+        (call->reads && (call->reads != site->index + 1 || !site->plan)) ||
         call->words != PL_WORDS(PlCall) + (meters ? __builtin_popcount(meters) : 0) + read_count +
                            call->callee_count * PL_WORDS(PlCallee))
         return FALSE;

@@ -40,6 +40,7 @@ static void give_site(PlRecording *recording, PlObject *object, PlTarget *target
     }
     target->site = site->index;
     target->count_only = site->is_count_only = pl_probeable_reads_return_address(object->binary, function);
+    target->always_measured = recording->options->every == 1 && !target->count_only;
     object->probe_count++;
     if (!recording->is_broad)
         pl_sites_give_features(recording, site);

@@ -51,6 +51,7 @@ typedef struct {
     gboolean is_broad; /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;
     guint64 calls, malformed;
+    guint64 thinned, past_thinned; /**< See PlSlab; the second is for slabs since released. */
 } PlRecording;
 
 /** Takes the state of a recording that has not begun. Free it with pl_recording_clear(), even on failure. */

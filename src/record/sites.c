@@ -1,7 +1,5 @@
 #include "record/sites.h"
 
-#include <string.h>
-
 /* For a few functions that the user named, and for each of a program's thousands. */
 static const struct {
     guint first_calls, keep, features;
@@ -28,6 +26,18 @@ static PlSubject *subject_named(PlRecording *recording, const char *name)
     return subject;
 }
 
+static void publish_reads(PlRecording *recording, const PlProbeSite *site)
+{
+    const GArray *reads = site->plan->reads;
+    size_t size = sizeof(PlReads) + reads->len * sizeof(PlRead);
+    g_autofree PlReads *wire = g_malloc(size);
+    *wire = (PlReads){ .id = site->index + 1, .count = reads->len };
+    for (guint i = 0; i < reads->len; i++)
+        wire->reads[i] = g_array_index(reads, PlRead, i);
+    guint32 offset = pl_shared_publish(&recording->shared, wire, size);
+    __atomic_store_n(&recording->shared.session->sites[site->index].reads, offset, __ATOMIC_RELEASE);
+}
+
 PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function)
 {
     if (recording->sites->len == PL_MAX_SITES)
@@ -40,6 +50,10 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     g_ptr_array_add(recording->sites, site);
     recording->shared.session->sites[site->index].first_calls =
         recording->is_broad ? other.first_calls : named.first_calls;
+    if (!function) { /* With no reads at all, calibration would take another way through the agent. */
+        site->plan = pl_feature_plan_new();
+        publish_reads(recording, site);
+    }
     return site;
 }
 
@@ -78,14 +92,7 @@ void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
     site->plan = pl_features_compile(site->binary, site->function, recording->wanted_features,
                                      recording->is_broad ? costly.features : named.features);
     add_columns(site);
-    const GArray *reads = site->plan->reads;
-    size_t size = sizeof(PlReads) + reads->len * sizeof(PlRead);
-    g_autofree PlReads *wire = g_malloc(size);
-    *wire = (PlReads){ .id = site->index, .count = reads->len };
-    memcpy(wire->reads, reads->data, reads->len * sizeof(PlRead));
-
-    PlSite *shared = &recording->shared.session->sites[site->index];
     if (recording->is_broad)
-        shared->first_calls = costly.first_calls;
-    __atomic_store_n(&shared->reads, pl_shared_publish(&recording->shared, wire, size), __ATOMIC_RELEASE);
+        recording->shared.session->sites[site->index].first_calls = costly.first_calls;
+    publish_reads(recording, site);
 }

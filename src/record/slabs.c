@@ -89,6 +89,7 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
 {
     PlSlab *slab = pl_shared_slab(&recording->shared, index);
     const GPtrArray *arcs = arcs_of(recording, index);
+    *(for_good ? &recording->past_thinned : &recording->thinned) += LOAD(&slab->thinned);
     for (guint i = 0; i < arcs->len; i++) {
         PlArcTotal *arc = arcs->pdata[i];
         if (!arc)
@@ -100,6 +101,7 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
 
 static void count_arcs(PlRecording *recording)
 {
+    recording->thinned = recording->past_thinned;
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++)
         if (recording->shared.session->sites[i].calls)
             pl_arcs_get(recording, recording->sites->pdata[i], 0);

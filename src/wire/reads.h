@@ -20,10 +20,11 @@ typedef enum {
     PL_READ_CONSTANT,   /* offset */
     PL_READ_REGISTER,   /* the integer register with DWARF number `offset` */
     PL_READ_VECTOR,     /* the low half of vector register `offset` */
+    PL_READ_STACK,      /* the stack pointer */
     PL_READ_OBJECT,     /* the load bias of the function's object */
     PL_READ_THREAD,     /* the thread pointer */
     PL_READ_THREADS,    /* how many threads the process has */
-    PL_READ_LOAD,       /* `size` bytes at a + offset; a may be 0 only if `limit` is set */
+    PL_READ_LOAD,       /* `size` bytes at a + offset; any higher bytes are arbitrary */
     PL_READ_ADD,        /* a + b * offset */
     PL_READ_TEXT,       /* the length of the string at a + offset, which ends within `limit` bytes */
     PL_READ_SUM,        /* the sum of `limit` unsigned numbers of `size` bytes at a + offset */

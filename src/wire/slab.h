@@ -72,8 +72,9 @@ typedef struct {
 typedef struct {
     PlCounter counters[PL_COUNTERS];
     uint16_t arc_of_counter[PL_COUNTERS];
-    _Alignas(64) uint64_t head; /* words written to the ring */
-    _Alignas(64) uint64_t tail; /* words taken from it */
+    _Alignas(64) uint64_t head;    /* words written to the ring */
+    _Alignas(64) uint64_t tail;    /* words taken from it */
+    _Alignas(64) uint64_t thinned; /* measured calls that others stand for in the ring */
     _Alignas(64) uint32_t arc_count;
     _Alignas(64) PlArc arcs[PL_MAX_ARCS];
     uint64_t ring[PL_RING_WORDS];

@@ -24,8 +24,9 @@ typedef struct {
     uint32_t site; /**< PL_NO_SITE for a mere hook */
     PlHook hook;
     gboolean count_only;
-    gpointer owner;      /**< the caller's own */
-    const char *refusal; /**< Why it cannot be patched; if NULL, @cut says how. */
+    gboolean always_measured; /**< Every call goes to the agent, which may as well do the counting. */
+    gpointer owner;           /**< the caller's own */
+    const char *refusal;      /**< Why it cannot be patched; if NULL, @cut says how. */
     PlCut cut;
 } PlTarget;
 

@@ -57,6 +57,13 @@ static uint32_t emit_way_to_agent(PlAreaWriter *area, uint32_t tagged_probe)
     return start;
 }
 
+static void emit_visit(PlAreaWriter *area, uint32_t probe)
+{
+    PL_EMIT(area, SAVE_RAX_RCX);
+    emit_way_to_agent(area, probe);
+    link_resume(area, probe);
+}
+
 static void emit_short_branch(PlAreaWriter *area, uint8_t opcode, uint32_t destination)
 {
     int32_t distance = destination - (pl_area_offset(area) + 2);
@@ -95,23 +102,23 @@ static void emit_count(PlAreaWriter *area, uint32_t site, uint32_t not_counted, 
 static uint32_t emit_stages(Writer *writer, const PlTarget *target)
 {
     PlAreaWriter *area = &writer->area;
-    gboolean is_probed = target->site != PL_NO_SITE,
+    gboolean is_probed = target->site != PL_NO_SITE, counts = is_probed && !target->always_measured,
              tells_agent = target->hook && target->hook != PL_HOOK_BLOCK;
     pl_area_stands_for(area, target->code.start, 0);
     uint32_t hook = tells_agent ? emit_probe(writer, target, target->hook) : 0;
     uint32_t probe = is_probed ? emit_probe(writer, target, PL_HOOK_NONE) : 0;
-    uint32_t not_counted = is_probed ? emit_way_to_agent(area, probe) : 0;
-    uint32_t counted = is_probed ? emit_way_to_agent(area, probe | PL_PROBE_COUNTED) : 0;
+    uint32_t not_counted = counts ? emit_way_to_agent(area, probe) : 0;
+    uint32_t counted = counts ? emit_way_to_agent(area, probe | PL_PROBE_COUNTED) : 0;
     pl_area_align(area, CODE_ALIGNMENT);
     uint32_t start = pl_area_offset(area);
-    if (is_probed) {
+    if (counts) {
         emit_count(area, target->site, not_counted, counted);
         link_resume(area, probe);
+    } else if (is_probed) {
+        emit_visit(area, probe);
     }
     if (tells_agent) {
-        PL_EMIT(area, SAVE_RAX_RCX);
-        emit_way_to_agent(area, hook);
-        link_resume(area, hook);
+        emit_visit(area, hook);
     } else if (target->hook == PL_HOOK_BLOCK) {
         PL_EMIT(area, 0x64, 0x48, 0xff, 0x04, 0x25); /* incq %fs:blocks */
         pl_area_fix(area, pl_area_emit32(area, 0), PL_FIX_BLOCKS);

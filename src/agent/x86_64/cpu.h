@@ -28,9 +28,7 @@ void pl_enter_thunk(void);
 void pl_return_from_signal(void);
 /** Calls the agent's two calibration sites. */
 void pl_calibration_round(void);
-/** The word at @address, or PL_MISSING once the fault handler has called pl_cpu_skip_load(). */
-uint64_t pl_guarded_load(uint64_t address);
-void pl_guarded_load_failed(void);
+extern const int32_t __start_pl_guarded_loads[], __stop_pl_guarded_loads[];
 #pragma GCC visibility pop
 
 static inline long pl_syscall6(long number, long a, long b, long c, long d, long e, long f)
@@ -46,7 +44,7 @@ static inline long pl_syscall6(long number, long a, long b, long c, long d, long
 static inline uint64_t pl_cpu_ticks(void)
 {
     uint32_t low, high;
-    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
     return (uint64_t)high << 32 | low;
 }
 
@@ -78,11 +76,8 @@ static inline uint64_t pl_cpu_argument(const PlEntry *entry, unsigned index)
 
 static inline uint64_t pl_cpu_register(const PlEntry *entry, uint64_t dwarf_number)
 {
-    enum { STACK_POINTER = 7 };
     /* Positions in PlEntry; no argument is passed in the registers that are absent from it. */
     static const uint8_t positions[16] = { 8, 0, 7, 0, 1, 2, 0, 0, 3, 4, 5, 6 };
-    if (dwarf_number == STACK_POINTER)
-        return (uint64_t)&entry->return_address;
     return ((const uint64_t *)entry)[positions[dwarf_number % 16]];
 }
 
@@ -101,14 +96,29 @@ static inline uint64_t pl_cpu_vector(uint64_t index)
     return value;
 }
 
-/** If @context is at the guarded load, makes that fail and returns 1. */
+/** The word at @address, or @otherwise if that faults and the handler calls pl_cpu_skip_load(). */
+static inline uint64_t pl_cpu_guarded_load(uint64_t address, uint64_t otherwise)
+{
+    __asm__ volatile("1: mov (%1), %0\n"
+                     "2: .pushsection pl_guarded_loads, \"a\"\n"
+                     ".long 1b - ., 2b - 1b\n"
+                     ".popsection"
+                     : "+r"(otherwise)
+                     : "r"(address));
+    return otherwise;
+}
+
+/** If @context is at a guarded load, moves it past that and returns 1. */
 static inline int pl_cpu_skip_load(ucontext_t *context)
 {
     greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
-    if (*pc != (greg_t)pl_guarded_load)
-        return 0;
-    *pc = (greg_t)pl_guarded_load_failed;
-    return 1;
+    for (const int32_t *load = __start_pl_guarded_loads; load < __stop_pl_guarded_loads; load += 2) {
+        if (*pc == (greg_t)load + load[0]) {
+            *pc += load[1];
+            return 1;
+        }
+    }
+    return 0;
 }
 
 /** Whether @size bytes of code at @address can be replaced at once under running threads. */

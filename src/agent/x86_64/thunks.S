@@ -85,16 +85,6 @@ FUNCTION pl_exit_thunk
     ret
 END_FUNCTION pl_exit_thunk
 
-FUNCTION pl_guarded_load
-    mov (%rdi), %rax
-    ret
-END_FUNCTION pl_guarded_load
-
-FUNCTION pl_guarded_load_failed
-    mov pl_missing(%rip), %rax
-    ret
-END_FUNCTION pl_guarded_load_failed
-
 /* Behaves as a patched function of site number \site, whose body follows. */
 .macro PROBED site
     mov %rax, -8(%rsp)

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT
+ * shortcut.h: a short way through the agent for calls that repeat.
+ *
+ * Under --every 1 no budget limits what measuring costs, so the commonest case is made cheap: a call with no
+ * metric but time, outside any other measured call. A few recent arcs each keep a frame that is ready but for
+ * the values. The caller of these must have marked the thread busy. */
+#pragma once
+
+#include "agent/thread.h"
+
+/** Counts a call and starts measuring it. Returns the stub, or 0 to ask for the long way. */
+uint64_t pl_shortcut_begin(PlThread *thread, PlEntry *entry, const PlProbe *probe, uint64_t digest);
+
+/** Finishes the call of @frame, which lies in no other. */
+void pl_shortcut_end(PlThread *thread, PlFrame *frame);
