@@ -43,16 +43,22 @@ def measure(args: argparse.Namespace, folder: Path, metric: str) -> bool:
         run(args.perflaw, "record", *FUNCTIONS, "-m", metric, "-o", profile, "--", good, seed, *SIZES, DOCUMENTS)
     run(args.perflaw, "infer", "-o", laws, *profiles)
 
+    retries = [] if args.retries is None else ["--retries", args.retries]
+    retried = []
+
     def broken(*command: object) -> list[str]:
-        result = run(args.perflaw, "check", "--json", "--strict", "--retries", args.retries, laws, "--", *command)
+        result = run(args.perflaw, "check", "--json", "--strict", *retries, laws, "--", *command)
+        retried.append("running again" in result.stderr)
         return [verdict["function"] for verdict in json.loads(result.stdout)["verdicts"]
                 if verdict["status"] == "broken"]
 
     seeds = range(len(profiles), len(profiles) + args.reruns)
     alarms = sum(bool(broken(good, seed, *SIZES, DOCUMENTS)) for seed in seeds)
+    reruns_retried = sum(retried)
     caught = sum("count_distinct" in broken(planted, seed, *PLANTED_SIZES[seed % len(PLANTED_SIZES)], PLANTED_DOCUMENTS)
                  for seed in seeds)
-    print(f"{metric}: false alarms {alarms} of {len(seeds)}, planted quadratic caught {caught} of {len(seeds)}")
+    print(f"{metric}: false alarms {alarms} of {len(seeds)} ({reruns_retried} needed a retry), "
+          f"planted quadratic caught {caught} of {len(seeds)}")
     return alarms <= ALLOWED_ALARMS[metric] * len(seeds) and caught == len(seeds)
 
 
@@ -62,7 +68,7 @@ def main() -> None:
     parser.add_argument("--metric", choices=ALLOWED_ALARMS, action="append")
     parser.add_argument("--reruns", type=int, default=50)
     parser.add_argument("--baseline-runs", type=int, default=1, help="runs pooled to infer the laws")
-    parser.add_argument("--retries", type=int, default=0, help="passed to check")
+    parser.add_argument("--retries", type=int, help="passed to check")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         results = [measure(args, Path(folder), metric) for metric in args.metric or ALLOWED_ALARMS]

@@ -213,7 +213,7 @@ GPtrArray *pl_contracts_of_laws(GPtrArray *laws, const GPtrArray *functions)
         PlContract *contract = pl_contract_new(PL_CONTRACT_LAW, taken[i]);
         g_auto(PlTrial) trial = trial_of(contract, functions);
         if (trial.columns)
-            pl_trial_find_offsets(&trial, contract);
+            pl_trial_find_leeway(&trial, contract);
         g_ptr_array_add(contracts, contract);
     }
     return contracts;

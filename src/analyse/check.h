@@ -5,6 +5,8 @@
 #include "profile/calls.h"
 
 #define PL_DEFAULT_TOLERANCE 0.1
+/** No busy neighbour slows typical calls by this factor. */
+#define PL_BEYOND_MACHINE_NOISE 4.0
 
 typedef struct {
     double tolerance;    /**< 0.1 lets a cost grow by 10%. Budgets get none. */

@@ -168,7 +168,7 @@ PlGroup pl_batch_densest(const PlBatch *batch, const PlRanking *feature, const g
 PlShare pl_group_share(PlGroup group, const gboolean *marked, int stretch_count)
 {
     PlGroupSize size = pl_group_size(group);
-    double weights[PL_STRETCHES] = { 0 }, hits[PL_STRETCHES] = { 0 }, before = 0;
+    double weights[PL_MOST_STRETCHES] = { 0 }, hits[PL_MOST_STRETCHES] = { 0 }, before = 0;
     PlShare result = { .clustering = 1 };
     for (size_t i = 0; i < group.batch->count; i++) {
         if (!pl_group_has(group, i))

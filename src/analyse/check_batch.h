@@ -69,13 +69,14 @@ GArray *pl_batch_bins(const PlBatch *batch, const PlRanking *feature, double few
 /** The range of @feature in which @marked calls most exceed the share @par. */
 PlGroup pl_batch_densest(const PlBatch *batch, const PlRanking *feature, const gboolean *marked, double par);
 
-enum { PL_STRETCHES = 8 };
+/** Enough stretches to see how much calls cluster in time, and the most there can be. */
+enum { PL_STRETCHES = 8, PL_MOST_STRETCHES = 32 };
 
 /** How often something happened in a group, overall and in consecutive stretches of the run. */
 typedef struct {
     double share;
     double clustering; /**< Its variance over that of independent calls; at least 1. */
-    double stretches[PL_STRETCHES];
+    double stretches[PL_MOST_STRETCHES];
 } PlShare;
 
 /** Fills in the first @stretch_count stretches. */

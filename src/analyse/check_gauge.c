@@ -7,11 +7,11 @@
 /* A share of timings that pre-emption may make arbitrarily slow in any run. */
 static const double PREEMPTED_SHARE = 0.02;
 /* A run is cut into as many stretches as each have this much evidence, in squared standard errors. */
-static const double EVIDENCE_PER_STRETCH = 8;
+static const double EVIDENCE_PER_STRETCH = 16;
+/* One stretch in this many may fail to show a change. */
+enum { STRETCHES_PER_EXCEPTION = 16 };
 /* A stretch shows a change if it has this part of it. */
 static const double PART_OF_CHANGE = 0.25;
-/* No busy neighbour slows typical calls by this factor, so such a change counts even in part of a run. */
-static const double BEYOND_MACHINE_NOISE = 4;
 static const double SMALLEST_RATIO = 1e-9;
 
 /* Costs are compared by ratio. Where a law allows zero, its spread, or else one unit, takes the place of it.
@@ -178,56 +178,76 @@ gboolean *pl_gauge_mark(const PlGauge *gauge, PlGroup group, double shift)
     return marked;
 }
 
-/* A change in the code shows all through a run, while a busy neighbour comes and goes. */
-static gboolean is_steady(PlGroup group, const gboolean *marked, double expected, double score)
+gboolean pl_change_is_steady(const PlForecast *forecast, PlGroup group, const gboolean *marked,
+                             double expected)
 {
-    int count = (int)CLAMP(score * score / EVIDENCE_PER_STRETCH, 1, PL_STRETCHES), unchanged = 0;
+    if (!pl_is_timing(forecast->trial->contract->law))
+        return TRUE;
+    double calls = pl_group_size(group).effective;
+    double score = pl_share_score(pl_group_share(group, marked, 1).share, calls, expected, calls);
+    int count = (int)CLAMP(score * score / EVIDENCE_PER_STRETCH, 1, PL_MOST_STRETCHES), unchanged = 0;
     PlShare found = pl_group_share(group, marked, count);
     for (int i = 0; i < count; i++)
         unchanged += found.stretches[i] < expected + PART_OF_CHANGE * (found.share - expected);
-    return unchanged <= count / (PL_STRETCHES / 2 + 1);
+    return unchanged <= lround((double)count / STRETCHES_PER_EXCEPTION);
+}
+
+static gboolean is_beyond_noise(PlGroup group, const gboolean *marked, double size)
+{
+    return size > log(PL_BEYOND_MACHINE_NOISE) && pl_group_share(group, marked, 1).share > PART_OF_CHANGE;
 }
 
 double pl_change_score(const PlForecast *forecast, PlGroup group, const gboolean *marked, double expected,
                        double size)
 {
-    const PlLaw *law = forecast->trial->contract->law;
-    gboolean timing = pl_is_timing(law);
+    const PlContract *contract = forecast->trial->contract;
     PlGroupSize calls = pl_group_size(group);
     double part = calls.weight / pl_batch_weight(group.batch);
     double old_calls = forecast->branch->calls ? part * (double)forecast->branch->calls : INFINITY;
     PlShare found = pl_group_share(group, marked, PL_STRETCHES);
     double score = pl_share_score(found.share, calls.effective, expected, old_calls);
-    if (timing)
-        score = fmin(score, pl_share_score(found.share, calls.effective, PREEMPTED_SHARE, INFINITY));
-    if (!(score > 0) || !timing)
+    if (!pl_is_timing(contract->law))
         return fmax(score, 0);
-    gboolean beyond_noise = size > log(BEYOND_MACHINE_NOISE) && found.share > PART_OF_CHANGE;
-    if (!beyond_noise && !is_steady(group, marked, expected, score))
+    score = fmin(score, pl_share_score(found.share, calls.effective, PREEMPTED_SHARE, INFINITY));
+    if (!(score > 0) || size <= log1p(contract->swing))
         return 0;
     /* A whole run can sit on one of the levels that the machine drifts between, so drift is not averaged. */
-    double drift = isfinite(law->drift) ? law->drift : 0;
-    return size / hypot(size * sqrt(beyond_noise ? 1 : found.clustering) / score, drift);
+    double drift = isfinite(contract->law->drift) ? contract->law->drift : 0;
+    return size /
+           hypot(size * sqrt(is_beyond_noise(group, marked, size) ? 1 : found.clustering) / score, drift);
 }
 
-double pl_gauge_score(const PlGauge *gauge, PlGroup group, double shift, double margin)
+/* The share of @group that the law puts above @shift or, if @direction is negative, below it. */
+static double expected_past(const PlGauge *gauge, PlGroup group, double shift, double direction)
 {
-    if (fabs(shift) <= margin)
-        return 0;
-    /* Counting the calls past the halfway point is nearly as sharp as comparing means, and no outlier sways
-     * it. */
-    margin = copysign(margin, shift);
-    double halfway = (shift + margin) / 2, above = 0, total = 0;
     const PlSpread *spread = &pl_forecast_mode(gauge->forecast, gauge->mode)->spread;
+    double above = 0, total = 0;
     for (size_t i = 0; i < group.batch->count; i++) {
         if (!pl_group_has(group, i))
             continue;
         double weight = group.batch->calls[i].weight;
-        above += weight * pl_forecast_share_above(gauge->forecast, i,
-                                                  shifted(spread, gauge->marks[i], halfway - margin));
+        above +=
+            weight * pl_forecast_share_above(gauge->forecast, i, shifted(spread, gauge->marks[i], shift));
         total += weight;
     }
-    g_autofree gboolean *marked = pl_gauge_mark(gauge, group, halfway);
-    return pl_change_score(gauge->forecast, group, marked, shift > 0 ? above / total : 1 - above / total,
-                           fabs(shift - margin));
+    return direction > 0 ? above / total : 1 - above / total;
+}
+
+double pl_gauge_score(const PlGauge *gauge, PlGroup group, double shift, double margin)
+{
+    double size = fabs(shift) - margin;
+    if (size <= 0)
+        return 0;
+    /* Counting the calls past the halfway point is nearly as sharp as comparing means, and no outlier sways
+     * it. */
+    g_autofree gboolean *halfway = pl_gauge_mark(gauge, group, copysign(margin + size / 2, shift));
+    double score = pl_change_score(gauge->forecast, group, halfway,
+                                   expected_past(gauge, group, copysign(size / 2, shift), shift), size);
+    if (score == 0 || is_beyond_noise(group, halfway, size))
+        return score;
+    double part = copysign(PART_OF_CHANGE * size, shift);
+    g_autofree gboolean *begun = pl_gauge_mark(gauge, group, copysign(margin, shift) + part);
+    return pl_change_is_steady(gauge->forecast, group, begun, expected_past(gauge, group, part, shift))
+               ? score
+               : 0;
 }

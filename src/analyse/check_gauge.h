@@ -52,7 +52,11 @@ gboolean *pl_gauge_mark(const PlGauge *gauge, PlGroup group, double shift);
 double pl_gauge_score(const PlGauge *gauge, PlGroup group, double shift, double margin);
 
 /** The evidence for a change of @size, a log ratio, given that the @marked calls of @group should have been a
- * share @expected. It allows for chance in both runs, and for the machine: 0 if only part of the run changed.
- */
+ * share @expected. It allows for chance in both runs, and for what the machine was seen to do. */
 double pl_change_score(const PlForecast *forecast, PlGroup group, const gboolean *marked, double expected,
                        double size);
+
+/** Whether those calls are too many all through the run. A change in the code is, while a busy neighbour
+ * comes and goes. Always true of counts. */
+gboolean pl_change_is_steady(const PlForecast *forecast, PlGroup group, const gboolean *marked,
+                             double expected);

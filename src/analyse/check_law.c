@@ -1,17 +1,12 @@
 /* Sorts calls into a law's cases, runs the tests on each, and notes what they could not cover. */
 #include "analyse/check_level.h"
 
-#include "law/text.h"
-
 #include <math.h>
 
 /* How a case's chance of a false alarm is shared among its tests. */
 static const double LEVEL_PART = 0.7, MIXTURE_PART = 0.1, TAIL_PART = 0.1, OUTSIDE_PART = 0.1;
 /* Fewer timings than this, in either run, could all have been pre-empted. */
 static const double FEWEST_TIMINGS = 3;
-/* Offsets are kept if they are this large and this significant. */
-static const double LEAST_OFFSET = 0.03, OFFSET_SCORE = 2.5;
-enum { OFFSET_DIGITS = 2 };
 
 /* Whether the case holds only because the input has no such feature at all, as after a rename. */
 static gboolean rests_on_absence(const PlTrial *trial, const PlCase *branch)
@@ -146,47 +141,5 @@ void pl_check_law(PlTrial *trial, const GPtrArray *batches, double total)
                 ->calls = count;
         if (outside->count)
             note_outside(trial, outside, total);
-    }
-}
-
-/* One feature at a time, so that each sees what those before it have left. */
-static void add_offsets(PlContract *contract, const PlTrial *trial, const PlBatch *batch,
-                        const PlColumn *column)
-{
-    g_autoptr(PlForecast) forecast = pl_forecast_new(trial, batch);
-    g_autoptr(PlGauge) gauge = pl_gauge_new(forecast, pl_forecast_likeliest_mode(forecast), 0.5);
-    g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);
-    g_autoptr(GArray) bins = pl_batch_bins(batch, feature, PL_FEWEST_IN_RANGE);
-    for (guint i = 0; i < bins->len; i++) {
-        PlGroup bin = g_array_index(bins, PlGroup, i);
-        double shift = pl_gauge_shift(gauge, bin);
-        if (!(fabs(shift) > LEAST_OFFSET))
-            continue;
-        g_autofree gboolean *marked = pl_gauge_mark(gauge, bin, copysign(G_MINDOUBLE, shift));
-        double above = pl_gauge_expected_share(gauge, bin),
-               deviation = pl_round_digits(expm1(shift), OFFSET_DIGITS);
-        double score = pl_share_score(pl_group_share(bin, marked, 1).share, pl_group_size(bin).effective,
-                                      shift > 0 ? above : 1 - above, INFINITY);
-        /* Up to the next bin, so that values between the two are covered. */
-        double high = bin.high;
-        if (i + 1 < bins->len && high == trunc(high))
-            high = fmax(high, ceil(g_array_index(bins, PlGroup, i + 1).low) - 1);
-        if (score > OFFSET_SCORE && deviation > -1 && isfinite(deviation))
-            pl_contract_add_offset(contract, (guint)batch->case_index, column->name, bin.low, high,
-                                   deviation);
-    }
-}
-
-void pl_trial_find_offsets(const PlTrial *trial, PlContract *contract)
-{
-    g_autoptr(PlBatch) unmatched = NULL;
-    g_autoptr(GPtrArray) batches = pl_trial_batches(trial, &unmatched);
-    for (guint i = 0; i < batches->len; i += 2) {
-        const PlBatch *batch = batches->pdata[i];
-        for (guint j = 0; batch->count && j < trial->columns->len; j++) {
-            const PlColumn *column = trial->columns->pdata[j];
-            if (!column->labels)
-                add_offsets(contract, trial, batch, column);
-        }
     }
 }

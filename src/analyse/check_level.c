@@ -5,6 +5,10 @@
 
 /* Rarer modes are left to the tests of the mixture and the tail. */
 static const double COMMON_MODE = 0.1;
+/* A busy machine slows short calls more than long ones. */
+static const double TIMING_RANGE_TOLERANCES = 1.5;
+/* The standard error of a median over that of a mean, for normal noise. */
+static const double MEDIAN_ERROR = 1.25;
 /* Two groups differ, for the wording of a finding, at this many standard errors. */
 static const double DISTINCT_SCORE = 3;
 /* The ends of a feature's range, where a new shape is quoted. */
@@ -47,7 +51,12 @@ static PlGroup complement(PlGroup group)
 
 static double shift_error(const PlGauge *gauge, PlGroup group)
 {
-    return pl_group_quantile_error(group, gauge->shifts, 1 - pl_gauge_expected_share(gauge, group));
+    double error = pl_group_quantile_error(group, gauge->shifts, 1 - pl_gauge_expected_share(gauge, group));
+    /* A new trend within the group is not noise, and where there is one mode, its spread tells what is. */
+    const PlSpread *spread = &pl_forecast_mode(gauge->forecast, gauge->mode)->spread;
+    if (gauge->forecast->modes > 1 || spread->absolute)
+        return error;
+    return fmin(error, MEDIAN_ERROR * spread->width / sqrt(pl_group_size(group).effective));
 }
 
 /* Whether @far has moved further in @direction than @near, by more than chance and than @least. */
@@ -140,8 +149,14 @@ static void report(PlTrial *trial, Change change, PlEffect effect, int direction
 static Change measure(const PlTrial *trial, const PlGauge *gauge, Place place, int direction)
 {
     Change change = { place, gauge, pl_gauge_shift(gauge, place.group), 0, 0 };
-    if (direction * change.shift > trial->tolerance)
-        change.score = pl_gauge_score(gauge, place.group, change.shift, PL_MARGIN_PART * trial->tolerance);
+    if (!(direction * change.shift > trial->tolerance))
+        return change;
+    /* The machine moves all timings at once, so a range of them must stand out from the others. */
+    gboolean relative = place.column && pl_is_timing(trial->contract->law);
+    double level = relative ? fmax(direction * pl_gauge_shift(gauge, complement(place.group)), 0) : 0;
+    if (direction * change.shift > level + (relative ? TIMING_RANGE_TOLERANCES : 1) * trial->tolerance)
+        change.score =
+            pl_gauge_score(gauge, place.group, change.shift, level + PL_MARGIN_PART * trial->tolerance);
     return change;
 }
 

@@ -9,7 +9,7 @@
 /** A change must be significantly larger than this part of the tolerance: reruns never agree exactly. */
 #define PL_MARGIN_PART (1.0 / 3)
 /** The least effective number of calls in a range that is tested on its own. */
-#define PL_FEWEST_IN_RANGE 8
+#define PL_FEWEST_IN_RANGE 6
 
 /** The median of each mode, over all calls and in ranges of each feature. */
 gboolean pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction, double alpha);

@@ -139,7 +139,8 @@ void pl_test_mixture(PlTrial *trial, PlForecast *forecast, double alpha)
         double expected = shift > 0 ? divides[mode].expected : 1 - divides[mode].expected;
         double score = pl_change_score(forecast, (PlGroup){ .batch = batch }, moved, expected,
                                        fabs(shift) - PL_MARGIN_PART * trial->tolerance);
-        if (score > best_score) {
+        if (score > best_score &&
+            pl_change_is_steady(forecast, (PlGroup){ .batch = batch }, moved, expected)) {
             best_score = score;
             best = mode;
         }

@@ -30,8 +30,8 @@ GPtrArray *pl_trial_batches(const PlTrial *trial, PlBatch **unmatched);
 /** The log of the typical cost over what a law says; NAN without calls. */
 double pl_trial_level(const PlTrial *trial, const GPtrArray *batches);
 
-/** Adds offsets to @contract, the trial's own, from the calls that its law was inferred from. */
-void pl_trial_find_offsets(const PlTrial *trial, PlContract *contract);
+/** Adds offsets and a swing to @contract, the trial's own, from the calls that its law was inferred from. */
+void pl_trial_find_leeway(const PlTrial *trial, PlContract *contract);
 
 /** A finding with no figures yet, which the verdict owns. */
 PlFinding *pl_trial_add(PlTrial *trial, PlFindingKind kind, PlEffect effect, int case_index);

@@ -56,10 +56,10 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         close(own_stdout);
     }
     if (recorded && status != 0)
-        pl_cli_say(
-            "%s ended with status %d, so its calls were not checked; if that is expected, use `perflaw "
-            "record`, then check the profile",
-            program.command[0], status);
+        pl_cli_say("%s ended with status %d, so the calls of that run were not checked; if that is expected, "
+                   "use `perflaw "
+                   "record`, then check the profile",
+                   program.command[0], status);
     return recorded && status == 0;
 }
 

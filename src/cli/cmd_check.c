@@ -8,9 +8,12 @@
 #include "formats/table.h"
 #include "report/verdict.h"
 
+/* Pauses double up to this many seconds, since a busy neighbour stays for a while. */
+enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };
+
 static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features;
 static gboolean json, shape_only, strict;
-static int retries;
+static int retries = DEFAULT_RETRIES;
 
 static const GOptionEntry options[] = {
     { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text, "How much a cost may grow (default: 10%)",
@@ -23,7 +26,7 @@ static const GOptionEntry options[] = {
     { "markdown", 0, 0, G_OPTION_ARG_FILENAME, &markdown_path, "Also write a summary for a pull request",
       "FILE" },
     { "retries", 0, 0, G_OPTION_ARG_INT, &retries,
-      "Run the program up to N more times while only timings fail", "N" },
+      "Rerun the program if a busy machine could explain a failure (default: 4 times)", "N" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &profile_path, "Keep the program's profile", "PROFILE" },
     { "feature", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features, "Also read this from the program", "PATH" },
     { 0 },
@@ -74,13 +77,23 @@ static int conclude(const PlCheck *check, const char *laws_path)
     return PL_EXIT_FAILED;
 }
 
-/* A rerun can clear a timing, but nothing else. */
-static gboolean only_timings_broke(const PlCheck *check)
+static gboolean machine_could_explain(const PlCheck *check)
 {
-    guint broken = check->counts[PL_STATUS_BROKEN], timings = 0;
-    for (guint i = 0; i < broken; i++)
-        timings += pl_is_timing(((const PlVerdict *)check->verdicts->pdata[i])->contract->law);
-    return broken && timings == broken;
+    for (guint i = 0; i < check->counts[PL_STATUS_BROKEN]; i++) {
+        const PlVerdict *verdict = check->verdicts->pdata[i];
+        if (!pl_is_timing(verdict->contract->law))
+            return FALSE;
+        for (guint j = 0; j < verdict->findings->len; j++) {
+            const PlFinding *finding = verdict->findings->pdata[j];
+            gboolean few_calls_suffice = finding->kind == PL_FINDING_TAIL ||
+                                         finding->kind == PL_FINDING_MIXTURE ||
+                                         (finding->kind == PL_FINDING_BUDGET && finding->share < 0.5);
+            if (finding->effect == PL_EFFECT_WORSE && finding->ratio > PL_BEYOND_MACHINE_NOISE &&
+                !few_calls_suffice)
+                return FALSE;
+        }
+    }
+    return check->counts[PL_STATUS_BROKEN] > 0;
 }
 
 static GPtrArray *gather_calls(const GPtrArray *contracts, char **inputs, char **program)
@@ -98,14 +111,36 @@ static GPtrArray *gather_calls(const GPtrArray *contracts, char **inputs, char *
     return functions;
 }
 
+/* One look at the calls. */
+typedef struct {
+    GPtrArray *functions;
+    PlCheck *check; /* NULL if there were none to be had. */
+} Attempt;
+
+static void attempt_clear(Attempt *attempt)
+{
+    g_clear_pointer(&attempt->check, pl_check_free);
+    g_clear_pointer(&attempt->functions, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+static Attempt attempt(const GPtrArray *contracts, char **inputs, char **program, PlCheckOptions settings)
+{
+    GPtrArray *functions = gather_calls(contracts, inputs, program);
+    pl_cli_progress("Checking the calls");
+    Attempt result = { functions, functions ? pl_check(contracts, functions, settings) : NULL };
+    pl_cli_progress_end();
+    return result;
+}
+
 static gboolean check_usage(char **operands, char **program, GError **error)
 {
     if (!operands[0] || (program && (operands[1] || !*program)))
         return pl_fail(error,
                        "check takes a law file, then either inputs or a program: `perflaw check app.laws "
                        "calls.perflaw` or `perflaw check app.laws -- ./app`");
-    if (!program && (retries || profile_path || features))
-        return pl_fail(error, "--retries, --feature and -o need a program to record, after `--`");
+    if (!program && (profile_path || features))
+        return pl_fail(error, "--feature and -o need a program to record, after `--`");
     return retries >= 0 || pl_fail(error, "--retries takes a number from 0 up");
 }
 
@@ -119,19 +154,24 @@ static int run(char **operands, char **program)
     g_autoptr(PlLawFile) file = pl_cli_load_law_file(operands[0], &error);
     if (!file)
         return pl_cli_fail(error);
-    for (int attempt = 0;; attempt++) {
-        g_autoptr(GPtrArray) functions = gather_calls(file->contracts, operands + 1, program);
-        if (!functions)
-            return PL_EXIT_FAILED;
-        pl_cli_progress("Checking %s", operands[0]);
-        g_autoptr(PlCheck) check = pl_check(file->contracts, functions, settings);
-        pl_cli_progress_end();
-        if (attempt == retries || !only_timings_broke(check))
-            return conclude(check, operands[0]);
-        const PlLaw *worst = ((const PlVerdict *)check->verdicts->pdata[0])->contract->law;
-        pl_cli_say("%s.%s failed; running again to rule out the machine (%d of %d)", worst->function,
-                   worst->metric, attempt + 1, retries);
+    g_auto(Attempt) last = attempt(file->contracts, operands + 1, program, settings);
+    if (!last.check)
+        return PL_EXIT_FAILED;
+    for (int retry = 0, seconds = 1; program && retry < retries && machine_could_explain(last.check);
+         retry++) {
+        const PlLaw *worst = ((const PlVerdict *)last.check->verdicts->pdata[0])->contract->law;
+        pl_cli_say("%s.%s failed, but a busy machine could explain that; running again in %ds (%d of %d)",
+                   worst->function, worst->metric, seconds, retry + 1, retries);
+        g_usleep((gulong)seconds * G_USEC_PER_SEC);
+        seconds = MIN(2 * seconds, LONGEST_PAUSE);
+        g_auto(Attempt) next = attempt(file->contracts, operands + 1, program, settings);
+        /* A program that has used up its input must not pass by doing nothing. */
+        if (!next.check || next.check->counts[PL_STATUS_UNTESTED] > last.check->counts[PL_STATUS_UNTESTED])
+            break;
+        attempt_clear(&last);
+        last = (Attempt){ g_steal_pointer(&next.functions), g_steal_pointer(&next.check) };
     }
+    return conclude(last.check, operands[0]);
 }
 
 const PlCommand pl_cmd_check = {

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SUGGESTIONS = 5 };
+enum { SUGGESTIONS = 5, MOST_LABELS = 20 };
 
 static char *table_path, *metric_name, *quantile_list, *budget_text;
 static gboolean json;
@@ -153,6 +153,22 @@ static gboolean ask_for(const PlLaw *law, GPtrArray *lacking, GError **error)
                    budget_text ? "" : ", or nothing after the = if it is missing");
 }
 
+static gboolean refuse_inputs(const PlLaw *law, const PlCalls *call, GError **error)
+{
+    g_autoptr(GString) advice = g_string_new(NULL);
+    for (guint i = 0; i < call->features->len; i++) {
+        const char *feature = ((const PlColumn *)call->features->pdata[i])->name;
+        g_autoptr(GPtrArray) labels = pl_law_labels(law, feature);
+        if (labels->len)
+            g_string_append_printf(advice, "; %s is one of ", feature);
+        for (guint j = 0; j < MIN(labels->len, MOST_LABELS); j++)
+            g_string_append_printf(advice, "%s%s", j ? ", " : "", (const char *)labels->pdata[j]);
+        g_string_append(advice, labels->len > MOST_LABELS ? " and more" : "");
+    }
+    return pl_fail(error, "no case of %s.%s gives a cost for those inputs%s", law->function, law->metric,
+                   advice->str);
+}
+
 static gboolean answer(PlPrediction *prediction, PlCalls *call, GError **error)
 {
     const PlLaw *law = prediction->law;
@@ -161,8 +177,7 @@ static gboolean answer(PlPrediction *prediction, PlCalls *call, GError **error)
     if (!budget_text) {
         if (lacking->len)
             return ask_for(law, lacking, error);
-        return isfinite(pl_predict_quantile(law, row, 0.5)) ||
-               pl_fail(error, "no case of %s.%s covers those inputs", law->function, law->metric);
+        return isfinite(pl_predict_quantile(law, row, 0.5)) || refuse_inputs(law, call, error);
     }
     if (!pl_parse_quantity(budget_text, law->unit, &prediction->budget, error)) {
         g_prefix_error(error, "--budget %s, for %s: ", budget_text, law->metric);

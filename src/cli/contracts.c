@@ -66,6 +66,16 @@ gboolean pl_cli_save_laws(const char *path, GPtrArray *laws, const GPtrArray *fu
     if (!pl_law_file_save(path, contracts, error))
         return FALSE;
     pl_cli_say("wrote %u law%s to %s", contracts->len, contracts->len == 1 ? "" : "s", path);
+    const PlContract *worst = NULL;
+    for (guint i = 0; i < contracts->len; i++) {
+        const PlContract *contract = contracts->pdata[i];
+        worst = contract->swing > (worst ? worst->swing : PL_DEFAULT_TOLERANCE) ? contract : worst;
+    }
+    if (worst)
+        pl_cli_say(
+            "%s.%s was %.0f%% slower in parts of the recording, so `check` will let a change of that size "
+            "pass; a quieter machine or -m blocks gives a sharper law",
+            worst->law->function, worst->law->metric, 100 * worst->swing);
     return TRUE;
 }
 

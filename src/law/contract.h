@@ -24,9 +24,11 @@ typedef struct {
     PlLaw *law;
     double level;    /**< Of a budget: the share of calls that must keep it, 1 for all. */
     GArray *offsets; /**< PlOffset */
-    guint line;      /**< Where it starts in its file; 0 if it comes from none. */
-    char *comments;  /**< The comment lines above it, or NULL. */
-    char *source;    /**< Its own lines as they were typed, or NULL. */
+    /** How much slower than the law some stretches of its own calls were, as 0.3 for 30%. */
+    double swing;
+    guint line;     /**< Where it starts in its file; 0 if it comes from none. */
+    char *comments; /**< The comment lines above it, or NULL. */
+    char *source;   /**< Its own lines as they were typed, or NULL. */
 } PlContract;
 
 /** Takes @law. */

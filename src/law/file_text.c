@@ -252,6 +252,8 @@ static void put_law(GString *text, const PlContract *contract)
         put(fit, ", explained ", percent(law->explained));
     if (isfinite(law->drift))
         put(fit, ", drift ", percent(law->drift));
+    if (contract->swing > 0)
+        put(fit, ", swing ", percent(contract->swing));
     put_list(text, LAW_INDENT, "fit", fit);
     for (guint i = 0; i < law->lookalikes->len; i++) {
         const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, i);

@@ -112,9 +112,10 @@ static gboolean read_fit(PlParser *parser)
         double *figure = pl_scan_keyword(scanner, "error")       ? &law->heldout_error
                          : pl_scan_keyword(scanner, "explained") ? &law->explained
                          : pl_scan_keyword(scanner, "drift")     ? &law->drift
+                         : pl_scan_keyword(scanner, "swing")     ? &parser->contract->swing
                                                                  : NULL;
         if (!figure)
-            return pl_scan_expected(scanner, "'error', 'explained' or 'drift'");
+            return pl_scan_expected(scanner, "'error', 'explained', 'drift' or 'swing'");
         if (!pl_scan_percent(scanner, figure))
             return FALSE;
     } while (pl_scan_symbol(scanner, ","));

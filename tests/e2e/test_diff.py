@@ -1,0 +1,42 @@
+from made_up_calls import linear, write_calls
+from pytest import approx
+
+
+def diff(perflaw, old, new):
+    (perflaw.folder / "old.laws").write_text(old)
+    (perflaw.folder / "new.laws").write_text(new)
+    return perflaw.json("diff", "old.laws", "new.laws")["changes"]
+
+
+def test_worst_change_comes_first(perflaw):
+    changes = diff(perflaw, "a.time = 9ns\nb.time = 9ns\nc.time = 9ns\nd.time = 9ns\ngone.time = 9ns\na.alloc <= 8B",
+                   "a.time = 9.1ns\nb.time = 3ns\nc.time = 18ns\nd.time = 90ns\nfresh.time = 9ns\na.alloc <= 9B")
+    assert [(change["contract"], change["change"]) for change in changes] == [
+        ("d.time", "slower"), ("c.time", "slower"), ("b.time", "faster"), ("fresh.time", "added"),
+        ("a.alloc <= 9B", "added"), ("gone.time", "removed"), ("a.alloc <= 8B", "removed"), ("a.time", "same")]
+    assert changes[0]["ratio"] == approx(10)
+
+
+def test_the_input_at_which_one_overtakes_the_other(perflaw):
+    [change] = diff(perflaw, "f.time\n seen n in 1..1000\n 2ns * n^2", "f.time\n seen n in 1..1000\n 500ns * n")
+    [crossing] = change["crossings"]
+    assert (change["change"], crossing["at"], crossing["faster_above"]) == ("mixed", approx(250), "new")
+    text = perflaw("diff", "old.laws", "new.laws").stdout
+    assert "2ns * n^2 ±10% | 500ns * n ±10%" in text and "overtakes the old above n = 250\n" in text
+
+
+def test_cases_are_paired_by_their_inputs(perflaw):
+    [change] = diff(perflaw, "f.time = 100ns", "f.time\n when mode == A: 100ns\n when mode == B: 400ns")
+    assert [(part["new_case"], part["ratio"]) for part in change["parts"]] == [(0, approx(1)), (1, approx(4))]
+
+
+def test_features_that_differ_are_compared_only_if_known_to_be_equal(perflaw):
+    assert diff(perflaw, "f.time = 2ns * n", "f.time = 6ns * size")[0]["change"] == "unknown"
+    [change] = diff(perflaw, "f.time\n 2ns * n\n lookalike size equals n", "f.time = 6ns * size")
+    assert (change["min_ratio"], change["max_ratio"]) == approx((3, 3))
+
+
+def test_a_table_against_a_law_file_from_a_pipe(perflaw, tmp_path):
+    table = write_calls(tmp_path / "new.csv", lambda call, rng: 2 * linear(call, rng))
+    [change] = perflaw.json("diff", "/dev/stdin", table, input="f.time = 100ns + 5ns * n")["changes"]
+    assert change["ratio"] == approx(2, rel=0.03)

@@ -1,0 +1,72 @@
+import csv
+import io
+
+import pytest
+from made_up_calls import write_calls
+from pytest import approx
+
+LAWS = """
+f.time
+  seen n in 10..1000, 500 calls
+  when mode == CACHED: 300ns ±5%
+  when mode == SCAN and n missing: 50ns exactly
+  when mode == SCAN: 100ns + 5ns * n ±10%
+f.alloc = 48B * n exactly
+"""
+
+
+@pytest.fixture
+def predict(perflaw, tmp_path):
+    (tmp_path / "app.laws").write_text(LAWS)
+    return lambda *words: perflaw.json("predict", "app.laws", *words)["predictions"]
+
+
+def test_quantiles_for_each_metric(predict):
+    time, alloc = predict("f", "n=100", "mode=SCAN")
+    assert time["quantiles"] == approx({"p05": 509, "p50": 600, "p95": 707.3}, rel=1e-3)
+    assert alloc["quantiles"] == {"p05": 4800, "p50": 4800, "p95": 4800}
+    assert predict("f.time", "mode=SCAN", "n=", "-q", "99.9")[0]["quantiles"] == {"p99.9": 50}
+    assert predict("f.time", "mode=CACHED")[0]["quantiles"]["p50"] == 300
+
+
+def test_intervals_widen_past_the_seen_range(predict, perflaw):
+    answers = [predict("f.time", "mode=SCAN", f"n={n}")[0] for n in (1000, 10_000, 100_000)]
+    widths = [answer["quantiles"]["p95"] / answer["quantiles"]["p05"] for answer in answers]
+    assert [answer["outside"] for answer in answers] == [False, True, True]
+    assert 2 * widths[0] < widths[1] < widths[2] / 2 and answers[2]["quantiles"]["p50"] == 500_100
+    assert "warning: the law has seen only n in 10..1000" in perflaw("predict", "app.laws", "f", "mode=SCAN",
+                                                                     "n=1e5").stdout
+
+
+def test_the_largest_input_within_a_budget(predict):
+    assert predict("f", "mode=SCAN", "--budget", "2us")[0]["largest"] == {"p50": 380, "p95": 319}
+    assert predict("f.alloc", "--budget", "1KiB")[0]["largest"]["p50"] == 21
+    assert predict("f.time", "mode=SCAN", "--budget", "1ns")[0]["largest"]["p50"] == "none"
+
+
+def test_intervals_hold_new_calls(perflaw, tmp_path):
+    perflaw("infer", "-o", "app.laws", write_calls(tmp_path / "old.csv"))
+    table = write_calls(tmp_path / "new.csv", seed=2)
+    rows = list(csv.DictReader(io.StringIO(perflaw("predict", "app.laws", "--table", table).stdout)))
+    assert [row["n"] for row in rows] == [row["n"] for row in csv.DictReader(io.StringIO(table.read_text()))]
+    inside = sum(float(row["p05"]) <= float(row["time"]) <= float(row["p95"]) for row in rows)
+    assert inside / len(rows) == approx(0.9, abs=0.04)
+
+
+def test_a_table_of_inputs_as_a_spreadsheet_saves_it(predict, perflaw):
+    table = '\ufeffPlans;;\r\n\r\nN;Mode;remark\r\n100,5;SCAN;"a;b"\r\n7;JOIN;\r\n'
+    done = perflaw("predict", "app.laws", "-q", "50", "--table", "-", input=table)
+    assert done.stdout == 'N;Mode;remark;p50\n100,5;SCAN;"a;b";602,5\n7;JOIN;;\n'
+    assert "1 of 2 rows have no prediction" in done.stderr
+
+
+@pytest.mark.parametrize("words, message", [
+    (["g"], "there is no law for 'g'"),
+    (["f.time", "mode=SCAN"], "depends on n"),
+    (["f.time", "mode=SCAN", "n=many"], "n takes a plain number"),
+    (["f.time", "mode=scan", "n=1"], "mode is one of CACHED, SCAN"),
+    (["f.time", "mode=SCAN", "--budget", "5"], "expected a time"),
+    (["f", "n=1", "-q", "100"], "above 0 and below 100"),
+])
+def test_bad_questions_name_the_fix(predict, perflaw, words, message):
+    assert message in perflaw("predict", "app.laws", *words, status=2).stderr
