@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-enum { DEFAULT_TOP = 10, MOST_THREADS = 1024, MOST_PLOTS = 10 };
+enum { DEFAULT_TOP = 10, MOST_THREADS = 1024, MOST_PLOTS = 10, FEW_CALLS = 5 };
 
 static struct {
     gboolean json, no_plot, intervals;
@@ -103,6 +103,9 @@ typedef struct {
 static int costliest_first(gconstpointer left, gconstpointer right)
 {
     const Ranked *a = left, *b = right;
+    /* Else main() and the like would head every list, with nothing to say. */
+    if ((a->calls->rows < FEW_CALLS) != (b->calls->rows < FEW_CALLS))
+        return a->calls->rows < FEW_CALLS ? 1 : -1;
     return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost)
                               : g_strcmp0(a->calls->function, b->calls->function);
 }
@@ -182,11 +185,11 @@ static void print_text(FILE *out, const GPtrArray *laws, const GArray *ranking, 
             pl_terminal_law(g_string_append(text, next ? "\n" : ""), laws->pdata[next], calls, style);
     }
     if (ranking->len > top)
-        g_string_append_printf(
-            text,
-            "\nThese are the costliest %u of %u functions; `perflaw infer` shows others with "
-            "--top N or -f NAME.\n",
-            top, ranking->len);
+        g_string_append_printf(text,
+                               "\nThese are the costliest %u of %u functions, those with few calls apart; "
+                               "`perflaw infer` shows others with "
+                               "--top N or -f NAME.\n",
+                               top, ranking->len);
     fputs(text->str, out);
 }
 

@@ -10,7 +10,13 @@
 #include <math.h>
 
 /* Past this many calls a case, more would sharpen coefficients far beyond what another run repeats. */
-enum { ESTIMATE_CALLS = 10000, NO_CASE = G_MAXUINT8, FIGURE_DIGITS = 2, MOST_SEEN_LABELS = 64 };
+enum {
+    ESTIMATE_CALLS = 10000,
+    NO_CASE = G_MAXUINT8,
+    FIGURE_DIGITS = 2,
+    LEAST_HELDOUT_CALLS = 3,
+    MOST_SEEN_LABELS = 64
+};
 static const double PERSISTENT_SHARE = 0.3;
 
 typedef struct {
@@ -170,7 +176,8 @@ static void add_figures(Assembly *assembly)
     double variance = sums->mean_square_level - sums->mean_level * sums->mean_level;
     law->explained =
         law->seen->len && variance > 0 ? round_share(fmax(0, 1 - sums->unexplained / variance)) : 0;
-    law->heldout_error = pl_round_digits(sums->heldout_error, FIGURE_DIGITS);
+    law->heldout_error =
+        law->calls < LEAST_HELDOUT_CALLS ? NAN : pl_round_digits(sums->heldout_error, FIGURE_DIGITS);
     law->drift = round_share(sqrt(sums->drift));
     for (guint i = 0; i < law->cases->len; i++) {
         PlCase *branch = law->cases->pdata[i];

@@ -7,11 +7,12 @@
 #include "law/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_RIVALS = 3,
     RIVAL_CANDIDATES = 8,
-    MOST_DOUBLINGS = 30,
+    MOST_DOUBLINGS = 12,
     MOST_TIE_CALLS = 2000,
     PLAUSIBLE_SHAPES = 11
 };
@@ -194,6 +195,29 @@ static const char *name_of(const PlStudy *study, int feature)
     return study->features[feature].column->name;
 }
 
+/* That distance(a,b) could stand in for b is algebra, not a doubt. */
+static gboolean is_derived(const char *rival, const char *feature)
+{
+    g_autofree char *first = g_strconcat("distance(", feature, ",", NULL);
+    g_autofree char *second = g_strconcat(",", feature, ")", NULL);
+    return g_str_has_prefix(rival, first) || g_str_has_suffix(rival, second);
+}
+
+/* One field, reached by two paths. */
+static gboolean is_alias(const char *twin, const char *feature)
+{
+    return strchr(feature, '.') && g_strcmp0(strrchr(twin, '.'), strrchr(feature, '.')) == 0;
+}
+
+static void add_twins(const PlFeature *feature, guint limit, PlLaw *law)
+{
+    for (guint i = 0; i < feature->twins->len && law->lookalikes->len < limit; i++) {
+        const char *twin = ((PlColumn *)feature->twins->pdata[i])->name;
+        if (!is_alias(twin, feature->column->name) && !is_derived(twin, feature->column->name))
+            pl_law_add_lookalike(law, feature->column->name, twin, TRUE);
+    }
+}
+
 static void add_formula_rivals(const GPtrArray *leaves, PlLeaf *leaf, int feature, guint limit, PlLaw *law)
 {
     PlFrame *frame = leaf->frame;
@@ -202,24 +226,24 @@ static void add_formula_rivals(const GPtrArray *leaves, PlLeaf *leaf, int featur
         ranks[i] = frame->study->features[feature].bins[frame->slots[i]];
     int rivals[RIVAL_CANDIDATES], count = pl_scan_trends(frame, ranks, rivals, RIVAL_CANDIDATES);
     for (int i = 0; i < count && law->lookalikes->len < limit; i++) {
-        if (rivals[i] != feature && serves_as_well(leaves, feature, rivals[i]))
+        if (rivals[i] != feature &&
+            !is_derived(name_of(frame->study, rivals[i]), name_of(frame->study, feature)) &&
+            serves_as_well(leaves, feature, rivals[i]))
             pl_law_add_lookalike(law, name_of(frame->study, feature), name_of(frame->study, rivals[i]),
                                  FALSE);
     }
 }
 
-/* Features that set the calls of @leaf's rule apart from the others just as @rule does. */
+/* Features that divide the calls just as @rule does. */
 static void add_condition_rivals(const PlStudy *study, const PlRule *rule, guint limit, PlLaw *law)
 {
     g_autoptr(PlFrame) frame = pl_frame_of_study(study);
     const PlFeature *feature = &study->features[rule->feature];
     g_autofree double *inside = g_new0(double, frame->size);
     double count = 0;
-    for (size_t i = 0; i < frame->size; i++) {
-        double x = feature->column->values[frame->rows[i]];
-        count += inside[i] =
-            (rule->bins & PL_BIN(feature->bins[i])) && !(x <= rule->low) && !(x > rule->high);
-    }
+    g_autofree guint8 *members = pl_region_members(&(PlRegion){ 1, { *rule } }, frame);
+    for (size_t i = 0; i < frame->size; i++)
+        count += inside[i] = members[i];
     g_autoptr(GArray) cuts = pl_scan_cuts(frame, inside, NULL);
     for (guint c = 0; c < MIN(cuts->len, RIVAL_CANDIDATES) && law->lookalikes->len < limit; c++) {
         PlCut *cut = &g_array_index(cuts, PlCut, c);
@@ -248,9 +272,8 @@ void pl_find_lookalikes(const PlStudy *study, const GPtrArray *leaves, PlLaw *la
             rule = rule ? rule : pl_region_rule(&leaf->region, feature);
         }
         guint limit = law->lookalikes->len + MOST_RIVALS;
-        const GPtrArray *twins = study->features[feature].twins;
-        for (guint i = 0; (user || rule) && i < MIN(twins->len, MOST_RIVALS); i++)
-            pl_law_add_lookalike(law, name_of(study, feature), ((PlColumn *)twins->pdata[i])->name, TRUE);
+        if (user || (rule && !study->features[feature].has_gaps))
+            add_twins(&study->features[feature], limit, law);
         if (user)
             add_formula_rivals(leaves, user, feature, limit, law);
         else if (rule)

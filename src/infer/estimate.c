@@ -12,6 +12,8 @@ enum { FOLDS = 4, LEAST_CALLS_PER_UNKNOWN = 3, SPREAD_DIGITS = 2 };
 static const double WITHIN_WIDTH = 0.6827;
 /* A quantile with fewer calls than this beyond it is not taken on trust. */
 static const double LEAST_TAIL_CALLS = 2;
+/* One or two times show no spread, but have one. */
+static const double LEAST_SPREAD_CALLS = 2.5, PRESUMED_WIDTH = 0.2;
 static const double LEAST_PROBABILITY = 0.01, LEAST_ABSOLUTE_SHARE = 0.02, EXACT_TOLERANCE = 1e-9;
 
 typedef struct {
@@ -92,7 +94,8 @@ static double *deviations_from(const PlFrame *frame, const double *medians, gboo
     return deviations;
 }
 
-static PlSpread find_spread(const double *deviations, const double *weights, size_t n, gboolean absolute)
+static PlSpread find_spread(const double *deviations, const double *weights, size_t n, gboolean absolute,
+                            gboolean noisy)
 {
     g_autofree double *sizes = g_new(double, n);
     double sum = 0;
@@ -104,6 +107,8 @@ static PlSpread find_spread(const double *deviations, const double *weights, siz
     g_autofree guint32 *by_size = pl_sort_order(sizes, n);
     g_autofree guint32 *order = pl_sort_order(deviations, n);
     double width = pl_weighted_quantile(sizes, weights, by_size, n, WITHIN_WIDTH);
+    if (noisy && !absolute && count < LEAST_SPREAD_CALLS)
+        width = fmax(width, PRESUMED_WIDTH);
     PlSpread spread = { absolute,
                         pl_round_digits(width, !absolute && width < 0.1 ? 1 : SPREAD_DIGITS),
                         { 0 } };
@@ -173,7 +178,7 @@ static double add_component(Estimate *estimate, int k, PlCase *branch)
     for (int i = 0; i < mode.count; i++)
         g_array_index(component->formula.terms, PlTerm, i).interval = intervals[1 + i];
     g_autofree double *deviations = deviations_from(frame, medians, absolute);
-    component->spread = find_spread(deviations, weights, n, absolute);
+    component->spread = find_spread(deviations, weights, n, absolute, frame->study->scale.noisy);
     for (size_t i = 0; i < n; i++) {
         double size = fmax(fabs(medians[i]), absolute ? fabs(frame->costs[i]) : 0);
         deviations[i] = deviations[i] != 0 && size > 0 ? fabs(frame->costs[i] - medians[i]) / size : 0;

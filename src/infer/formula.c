@@ -1,11 +1,10 @@
 #include "infer/formula.h"
 
-#include "infer/moves.h"
 #include "infer/scan.h"
 
 #include <math.h>
 
-enum { MAX_STEPS = 14, FRESH_FEATURES = 5 };
+enum { MAX_STEPS = 14, FRESH_FEATURES = 5, RESTART_FEATURES = 8, MOST_RESTARTS = 3 };
 static const double HUBER_SIGMAS = 2, INTERCEPT_NATS = 2;
 
 static PlLeftover leftover_of(PlFrame *frame, const PlModel *model)
@@ -72,12 +71,7 @@ PlModel pl_fit_formula(PlFrame *frame, const PlMode *mode)
 
 static PlPool find_fresh_features(PlFrame *frame, const PlModel *model, const PlView *view)
 {
-    PlPool pool = { 0 };
-    int features[PL_MAX_USED], count = pl_model_features(model, features);
-    for (int i = 0; i < count; i++)
-        pl_pool_add(&pool, features[i]);
-    if (!frame->slots)
-        return pool;
+    PlPool pool = pl_pool_of(model);
 
     /* Large residuals are drawn in, but keep their order. */
     g_autofree double *target = g_new(double, frame->size);
@@ -86,7 +80,7 @@ static PlPool find_fresh_features(PlFrame *frame, const PlModel *model, const Pl
         double residual = view->residuals[0][i];
         target[i] = fabs(residual) <= bend ? residual : copysign(sqrt(bend * fabs(residual)), residual);
     }
-    count = pl_scan_trends(frame, target, features, FRESH_FEATURES);
+    int features[FRESH_FEATURES], count = pl_scan_trends(frame, target, features, FRESH_FEATURES);
     for (int i = 0; i < count; i++)
         pl_pool_add(&pool, features[i]);
     return pool;
@@ -101,11 +95,12 @@ static gboolean is_among(const GArray *modes, const PlMode *mode)
     return FALSE;
 }
 
-/* Moves @model to its best neighbour that is better than it and not yet @visited. */
-static gboolean take_step(PlFrame *frame, PlModel *model, PlPool *rivals, GArray *visited)
+/* Moves @model to its best neighbour that is better than it and not yet @visited. Without @scans, it
+ * keeps to the features of @rivals. */
+static gboolean take_step(PlFrame *frame, PlModel *model, PlPool *rivals, gboolean scans, GArray *visited)
 {
     g_autoptr(PlView) view = pl_view_new(frame, model);
-    PlPool fresh = find_fresh_features(frame, model, view);
+    PlPool fresh = scans ? find_fresh_features(frame, model, view) : *rivals;
     for (int i = 0; i < fresh.count; i++)
         pl_pool_add(rivals, fresh.features[i]);
     g_autoptr(GArray) moves = pl_find_moves(frame, model, view, &fresh, rivals);
@@ -138,17 +133,64 @@ static void free_intercept(PlFrame *frame, PlModel *model, double nats)
         *model = unbound;
 }
 
-PlModel pl_search_formula(PlFrame *frame, const PlMode *start)
+static PlModel descend(PlFrame *frame, PlModel model, PlPool *rivals, gboolean scans)
 {
-    gboolean resumes = start && start->count && pl_frame_allows_mode(frame, start);
-    PlModel model = resumes ? pl_fit_formula(frame, start) : pl_fit_constant(frame);
-    PlPool rivals = { 0 };
-    if (resumes && frame->slots)
-        rivals.count = pl_scan_trends(frame, frame->levels, rivals.features, FRESH_FEATURES);
     g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(PlMode));
-    while (visited->len < MAX_STEPS && take_step(frame, &model, &rivals, visited))
+    while (visited->len < MAX_STEPS && take_step(frame, &model, rivals, scans, visited))
         free_intercept(frame, &model, INFINITY);
+    return model;
+}
+
+static PlModel finish(PlFrame *frame, PlModel model)
+{
     /* Shapes that need no intercept are the likelier, but the shape that wins may as well have its own. */
     free_intercept(frame, &model, INTERCEPT_NATS);
     return model;
+}
+
+PlModel pl_search_formula_among(PlFrame *frame, PlPool features)
+{
+    return finish(frame, descend(frame, pl_fit_constant(frame), &features, FALSE));
+}
+
+/* A derived feature that is taken early, such as b - a, can lead to a roundabout formula that no single step
+ * improves: a^2 + a*(b - a) for a*b. So search again without the least plain feature. */
+static gboolean try_plainer_features(PlFrame *frame, PlModel *model, PlPool *rivals)
+{
+    const PlFeature *features = frame->study->features;
+    int used[PL_MAX_USED], count = pl_model_features(model, used), last = 0;
+    for (int i = 0; i < count; i++)
+        last = MAX(last, used[i]);
+    PlPool plainer = { 0 };
+    for (int i = 0; i < count; i++) {
+        if (used[i] != last)
+            pl_pool_add(&plainer, used[i]);
+    }
+    for (int i = 0; i < rivals->count && plainer.count < RESTART_FEATURES; i++) {
+        if (features[rivals->features[i]].obscurity < features[last].obscurity)
+            pl_pool_add(&plainer, rivals->features[i]);
+    }
+    if (count < 2 || (plainer.count < count && features[last].obscurity == 0))
+        return FALSE;
+    PlModel other = descend(frame, pl_fit_constant(frame), &plainer, FALSE);
+    if (!is_better(frame, &other, model))
+        return FALSE;
+    *model = other;
+    return TRUE;
+}
+
+PlModel pl_search_formula(PlFrame *frame, const PlMode *start)
+{
+    gboolean resumes = start && start->count && pl_frame_allows_mode(frame, start);
+    PlPool rivals = { 0 };
+    if (resumes && frame->slots)
+        rivals.count = pl_scan_trends(frame, frame->levels, rivals.features, FRESH_FEATURES);
+    else if (resumes)
+        rivals = pl_pool_of(&(PlModel){ .count = 1, .modes = { *start } });
+    PlModel model = descend(frame, resumes ? pl_fit_formula(frame, start) : pl_fit_constant(frame), &rivals,
+                            frame->slots != NULL);
+    for (int restarts = 0;
+         restarts < MOST_RESTARTS && frame->slots && try_plainer_features(frame, &model, &rivals);)
+        restarts++;
+    return finish(frame, model);
 }

@@ -26,7 +26,7 @@ static const double NEGATIVE_EFFECT = 0.025, CANCELLING_EFFECT = 0.08;
 static const double OBSCURITY_SURCHARGE = 0.2;
 /* A feature that moves with time must change more than the machine's speed plausibly did. */
 static const double LEAST_DRIFT_EFFECT = 0.1, GREATEST_DRIFT_EFFECT = 0.22, DRIFTS_PER_EFFECT = 2;
-static const double SLOW_SURCHARGE = 5;
+static const double SLOW_SURCHARGE = 5, SLOW_OBSCURITY_SURCHARGE = 0.04;
 /* Fine points of shape mean less amid noise, and less still in a formula that misses in any case. */
 static const double BLURRING_NOISE = 0.2, GREATEST_NOISE = 0.3, BLURRING_MISFIT = 0.012,
                     GREATEST_MISFIT = 0.04;
@@ -221,8 +221,9 @@ double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover le
     int features[PL_MAX_USED];
     for (int i = add_mode_features(mode, features, 0); i--;) {
         const PlFeature *feature = &study->features[features[i]];
-        threshold += (square(FEATURE_EFFECT) + feature->slowness * square(drift_effect)) *
-                     (1 + OBSCURITY_SURCHARGE * feature->obscurity);
+        threshold +=
+            square(FEATURE_EFFECT) * (1 + OBSCURITY_SURCHARGE * feature->obscurity) +
+            feature->slowness * square(drift_effect) * (1 + SLOW_OBSCURITY_SURCHARGE * feature->obscurity);
     }
     for (int i = 0; i < mode->count; i++) {
         threshold += cancels(mode, i) ? square(CANCELLING_EFFECT) : 0;

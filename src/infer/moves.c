@@ -4,10 +4,10 @@
 
 #include <math.h>
 
-typedef enum { ADD, EXTEND, MULTIPLY, RESHAPE, REPLACE, FORK, DROP, KINDS } Kind;
+typedef enum { ADD, EXTEND, MULTIPLY, RESHAPE, REPLACE, FORK, FUSE, DROP, KINDS } Kind;
 enum { MOST_KEPT = 3, NO_TERM = -1 };
 static const int kept_of_kind[KINDS] = {
-    [ADD] = 2, [EXTEND] = 1, [MULTIPLY] = 2, [RESHAPE] = 3, [REPLACE] = 2, [FORK] = 2, [DROP] = 2,
+    [ADD] = 2, [EXTEND] = 1, [MULTIPLY] = 2, [RESHAPE] = 3, [REPLACE] = 2, [FORK] = 2, [FUSE] = 1, [DROP] = 2,
 };
 /* Residuals past this many sigmas count in proportion to their size. Unlike the likelihood, this does not
  * write them off, since the missing term may be what explains them. */
@@ -30,14 +30,28 @@ typedef struct {
     Move best[KINDS][MOST_KEPT];
 } Search;
 
-void pl_pool_add(PlPool *pool, int feature)
+gboolean pl_pool_has(const PlPool *pool, int feature)
 {
     for (int i = 0; i < pool->count; i++) {
         if (pool->features[i] == feature)
-            return;
+            return TRUE;
     }
-    if (pool->count < PL_MAX_POOL)
+    return FALSE;
+}
+
+void pl_pool_add(PlPool *pool, int feature)
+{
+    if (pool->count < PL_MAX_POOL && !pl_pool_has(pool, feature))
         pool->features[pool->count++] = feature;
+}
+
+PlPool pl_pool_of(const PlModel *model)
+{
+    PlPool pool = { 0 };
+    int features[PL_MAX_USED], count = pl_model_features(model, features);
+    for (int i = 0; i < count; i++)
+        pl_pool_add(&pool, features[i]);
+    return pool;
 }
 
 /* The slope of the scale between each call's median and its cost. The chord, unlike the tangent, holds for
@@ -215,6 +229,13 @@ static void consider_factor(Search *search, int term, int index, const PlPool *r
         }
     }
     consider_forks(search, term, rest, power.feature);
+    /* A factor in a look-alike of another's feature only bends that one's shape. */
+    for (int other = 0; other < rest.count; other++) {
+        for (int shape = 0; shape < PL_SHAPES; shape++) {
+            if (times(search, pl_product_without(&rest, other), rest.powers[other].feature, shape, &product))
+                consider(search, FUSE, term, &product, 1);
+        }
+    }
 }
 
 static void search_init(Search *search, PlFrame *frame, const PlMode *base, const PlView *view)

@@ -14,6 +14,9 @@ typedef struct {
     int features[PL_MAX_POOL];
 } PlPool;
 
+/** The features that @model uses. */
+PlPool pl_pool_of(const PlModel *model);
+gboolean pl_pool_has(const PlPool *pool, int feature);
 void pl_pool_add(PlPool *pool, int feature);
 
 /** Promising neighbours (PlMode) of the one mode of @model, with first guesses at their coefficients.

@@ -20,6 +20,21 @@ PlRule *pl_region_rule(PlRegion *region, int feature)
     return NULL;
 }
 
+guint8 *pl_region_members(const PlRegion *region, const PlFrame *frame)
+{
+    guint8 *members = g_new(guint8, frame->size);
+    for (size_t i = 0; i < frame->size; i++) {
+        members[i] = TRUE;
+        for (const PlRule *rule = region->rules; rule < region->rules + region->count; rule++) {
+            const PlFeature *feature = &frame->study->features[rule->feature];
+            double x = feature->column->values[frame->rows[i]];
+            if (!(rule->bins & PL_BIN(feature->bins[frame->slots[i]])) || x <= rule->low || x > rule->high)
+                members[i] = FALSE;
+        }
+    }
+    return members;
+}
+
 /* Removes the rule for @feature and returns it. */
 static PlRule take_rule(PlRegion *region, int feature)
 {

@@ -20,6 +20,9 @@ typedef struct {
 /** Limits @region to one side of @cut (0 is the left), and puts that rule first. */
 void pl_region_narrow(PlRegion *region, const PlCut *cut, int side);
 
+/** For each call of @frame, which has slots, whether it is in @region. The caller frees them. */
+guint8 *pl_region_members(const PlRegion *region, const PlFrame *frame);
+
 /** The rule for @feature, or NULL. */
 PlRule *pl_region_rule(PlRegion *region, int feature);
 

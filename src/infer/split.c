@@ -1,11 +1,8 @@
 #include "infer/split.h"
 
-#include "infer/formula.h"
-#include "infer/mixture.h"
-
 #include <math.h>
 
-enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, INTERACTION_FEATURES = 12, FEW_VALUES = 16 };
+enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, INTERACTION_FEATURES = 12, FEW_VALUES = 16, FEW_CALLS = 25 };
 static const double HUBER_SIGMAS = 2, WIDE_SIGMA = 0.2, GREATEST_PREFERENCE = 6;
 /* Two cuts that disagree on less than this share of the smaller side are the same proposal. */
 static const double SAME_CUT_SHARE = 0.15;
@@ -22,27 +19,7 @@ static const Effect PLAIN_EFFECT = { 0.05, 0.25, 0 }, COUNT_EFFECT = { 0.02, 0.1
 /* A cut in time could be a change in the machine's speed, or its first, cold calls. */
 static const Effect SLOW_LABEL_EFFECT = { 0.1, 0.5, 0 }, SLOW_STEPS_EFFECT = { 0.16, 0.6, 0.05 },
                     COUNTER_EFFECT = { 0.3, 0.7, 0.1 }, SLOW_SIZE_EFFECT = { 0.1, 0.5, 0.05 };
-static const double LEAST_EFFECT_IN_SIGMAS = 0.4, GREATEST_NEEDED_EFFECT = 0.8;
-
-PlLeaf *pl_leaf_new(PlFrame *frame, const PlModel *inherited)
-{
-    PlLeaf *leaf = g_new0(PlLeaf, 1);
-    leaf->frame = frame;
-    leaf->model = leaf->single = pl_search_formula(frame, NULL);
-    if (inherited) {
-        PlModel mixture = *inherited;
-        if (pl_adapt_mixture(frame, &mixture, FALSE) && mixture.score < leaf->model.score)
-            leaf->model = mixture;
-    }
-    return leaf;
-}
-
-void pl_leaf_free(PlLeaf *leaf)
-{
-    if (leaf)
-        pl_frame_free(leaf->frame);
-    g_free(leaf);
-}
+static const double LEAST_EFFECT_IN_SIGMAS = 0.4, LEAST_FEW_SIGMAS = 2.5, GREATEST_NEEDED_EFFECT = 0.8;
 
 void pl_split_clear(PlSplit *split)
 {
@@ -102,7 +79,12 @@ static double relative_effect(const PlLeaf *node, const PlCut *cut, PlLeaf *cons
            least = fmax(needed.overall, LEAST_EFFECT_IN_SIGMAS * sigma);
     double overall = fmin(least * pow(whole / mass, 0.25), GREATEST_NEEDED_EFFECT);
     double apart = fmin(fmax(needed.rare, least * sqrt(whole / masses[rare])), GREATEST_NEEDED_EFFECT);
-    return fmax(sqrt((squares[0] + squares[1]) / mass) / overall, sqrt(squares[rare] / masses[rare]) / apart);
+    /* A few scattered calls are outliers that happen to be neighbours, not a case. */
+    double rare_effect = sqrt(squares[rare] / masses[rare]), rare_sigma = sigmas[rare] / masses[rare];
+    if (masses[rare] < FEW_CALLS && masses[rare] < mass / 4 && rare_effect < LEAST_FEW_SIGMAS * rare_sigma &&
+        !pl_cut_by_presence(cut))
+        return 0;
+    return fmax(sqrt((squares[0] + squares[1]) / mass) / overall, rare_effect / apart);
 }
 
 gboolean pl_split_is_justified(const PlLeaf *node, const PlCut *cut, PlLeaf *const *leaves, guint count,

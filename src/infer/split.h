@@ -1,21 +1,7 @@
 /* split.h: finds the best way to divide one node of the tree, and judges whether a division is worth it. */
 #pragma once
 
-#include "infer/fit.h"
-#include "infer/region.h"
-
-/** Some calls, and the model for them. */
-typedef struct {
-    PlFrame *frame;
-    PlModel single;   /**< The best single formula. */
-    PlModel model;    /**< That, or a mixture. */
-    gboolean settled; /**< Mixtures have been searched. */
-    PlRegion region;
-} PlLeaf;
-
-/** Takes @frame and searches its formula. Modes of @inherited, which may be NULL, are kept if they fit. */
-PlLeaf *pl_leaf_new(PlFrame *frame, const PlModel *inherited);
-void pl_leaf_free(PlLeaf *leaf);
+#include "infer/leaf.h"
 
 typedef struct {
     PlCut cut;

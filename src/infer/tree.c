@@ -1,13 +1,8 @@
 #include "infer/tree.h"
 
-#include "infer/formula.h"
 #include "infer/mixture.h"
+#include "infer/tidy.h"
 
-#include <math.h>
-#include <string.h>
-
-/* Cases of two labels whose models are further apart than this (mean square) are not tried as one. */
-static const double FURTHEST_ALIKE = 0.2;
 static const double DECISIVE_NATS_PER_CALL = 0.3;
 
 static GPtrArray *leaves_new(void)
@@ -27,20 +22,6 @@ static void settle_model(PlLeaf *leaf)
         leaf->model = inherited;
 }
 
-/* The only two-valued feature of the formula, or -1. One flag reads best as two cases; several as a sum. */
-static int lone_flag(const PlLeaf *leaf)
-{
-    int features[PL_MAX_USED], flag = -1;
-    for (int i = pl_model_features(&leaf->model, features); i--;) {
-        if (!pl_frame_values(leaf->frame, features[i])->two_valued)
-            continue;
-        if (flag >= 0)
-            return -1;
-        flag = features[i];
-    }
-    return flag;
-}
-
 static gboolean cut_along(PlFrame *frame, const guint8 *sides, int feature, PlCut *cut)
 {
     g_autofree double *preference = g_new(double, frame->size);
@@ -51,7 +32,7 @@ static gboolean cut_along(PlFrame *frame, const guint8 *sides, int feature, PlCu
 
 static PlSplit split_at_flag(const PlLeaf *node)
 {
-    int flag = lone_flag(node);
+    int flag = pl_leaf_flag(node);
     if (flag < 0)
         return (PlSplit){ 0 };
     const PlValues *values = pl_frame_values(node->frame, flag);
@@ -122,130 +103,89 @@ static PlSplit explore(PlLeaf *node)
     return pl_find_split(node);
 }
 
+static double total_score(const GPtrArray *leaves, double cut_price)
+{
+    double score = (leaves->len - 1) * cut_price;
+    for (guint i = 0; i < leaves->len; i++)
+        score += ((PlLeaf *)leaves->pdata[i])->model.score;
+    return score;
+}
+
+/* The leaves from @first up to @end, stretched over all of @frame; NULL if they do not cover it. */
+static GPtrArray *stretch(PlFrame *frame, const GPtrArray *leaves, guint first, guint end)
+{
+    g_autoptr(GPtrArray) stretched = leaves_new();
+    size_t covered = 0;
+    for (guint i = first; i < end; i++) {
+        PlLeaf *leaf = g_memdup2(leaves->pdata[i], sizeof *leaf);
+        g_autofree guint8 *members = pl_region_members(&leaf->region, frame);
+        leaf->frame = pl_frame_part(frame, members, TRUE);
+        g_ptr_array_add(stretched, leaf);
+        if (!pl_frame_can_evaluate(leaf->frame, &leaf->model))
+            return NULL;
+        pl_fit(leaf->frame, &leaf->model);
+        covered += leaf->frame->size;
+    }
+    return covered == frame->size ? g_steal_pointer(&stretched) : NULL;
+}
+
+/* A cut may only have helped the search on its way, and one side's cases then serve both sides. */
+static GPtrArray *without_cut(PlFrame *frame, const GPtrArray *leaves, guint left_count, double cut_price)
+{
+    const guint bounds[] = { 0, left_count, leaves->len };
+    for (int side = 0; side < 2; side++) {
+        if (bounds[side + 1] - bounds[side] < 2)
+            continue;
+        g_autoptr(GPtrArray) stretched = stretch(frame, leaves, bounds[side], bounds[side + 1]);
+        if (stretched && total_score(stretched, cut_price) < total_score(leaves, cut_price))
+            return g_steal_pointer(&stretched);
+    }
+    return NULL;
+}
+
+static GPtrArray *grow(PlLeaf *node, int depth);
+
+/* The leaves under @split, or NULL if @node is better whole. */
+static GPtrArray *grow_sides(PlLeaf *node, PlSplit *split, gboolean forced, int depth)
+{
+    g_autoptr(GPtrArray) leaves = grow(g_steal_pointer(&split->sides[0]), depth + 1);
+    guint left_count = leaves->len;
+    g_ptr_array_extend_and_steal(leaves, grow(g_steal_pointer(&split->sides[1]), depth + 1));
+    for (guint i = 0; i < leaves->len; i++)
+        pl_leaf_try_formula(node, leaves->pdata[i]);
+    if (!(forced && pl_leaf_flag(node) >= 0) &&
+        !pl_split_is_justified(node, &split->cut, (PlLeaf **)leaves->pdata, leaves->len, left_count))
+        return NULL;
+    GPtrArray *uncut = without_cut(node->frame, leaves, left_count, split->cut.price);
+    if (uncut)
+        return uncut;
+    gboolean swapped = prefer_named_feature(node->frame, leaves, &split->cut);
+    for (guint i = 0; i < leaves->len; i++)
+        pl_region_narrow(&((PlLeaf *)leaves->pdata[i])->region, &split->cut, (i >= left_count) != swapped);
+    return g_steal_pointer(&leaves);
+}
+
 /* Takes @node, and returns the leaves that it is best divided into. */
 static GPtrArray *grow(PlLeaf *node, int depth)
 {
     g_auto(PlSplit) split = depth < PL_MAX_DEPTH ? split_at_flag(node) : (PlSplit){ 0 };
     gboolean at_flag = split.sides[0] != NULL;
-    if (depth == PL_MAX_DEPTH)
-        settle_model(node);
-    else if (!at_flag)
+    if (!at_flag && depth < PL_MAX_DEPTH)
         split = explore(node);
-    GPtrArray *leaves = leaves_new();
-    if (split.sides[0]) {
-        g_ptr_array_extend_and_steal(leaves, grow(g_steal_pointer(&split.sides[0]), depth + 1));
-        guint left_count = leaves->len;
-        g_ptr_array_extend_and_steal(leaves, grow(g_steal_pointer(&split.sides[1]), depth + 1));
-        if (at_flag ||
-            pl_split_is_justified(node, &split.cut, (PlLeaf **)leaves->pdata, leaves->len, left_count)) {
-            gboolean swapped = prefer_named_feature(node->frame, leaves, &split.cut);
-            for (guint i = 0; i < leaves->len; i++)
-                pl_region_narrow(&((PlLeaf *)leaves->pdata[i])->region, &split.cut,
-                                 (i >= left_count) != swapped);
-            pl_leaf_free(node);
-            return leaves;
-        }
-        g_ptr_array_set_size(leaves, 0);
-        settle_model(node);
+    GPtrArray *leaves = split.sides[0] ? grow_sides(node, &split, at_flag, depth) : NULL;
+    if (leaves) {
+        pl_leaf_free(node);
+        return leaves;
     }
+    settle_model(node);
+    leaves = leaves_new();
     g_ptr_array_add(leaves, node);
     return leaves;
-}
-
-/* Moves the threshold between two neighbours to where their final models part. */
-static void move_border(PlFrame *both, PlLeaf *a, PlLeaf *b, int feature)
-{
-    PlRule *rules[2] = { pl_region_rule(&a->region, feature), pl_region_rule(&b->region, feature) };
-    int a_side = rules[0]->high != rules[1]->low;
-    PlCut cut;
-    if (rules[a_side]->high != rules[!a_side]->low ||
-        !pl_cut_between(both, &a->model, &b->model, feature, &cut) || cut.left != cut.right)
-        return;
-    g_autofree guint8 *sides = pl_cut_sides(&cut, both);
-    PlLeaf moved[2] = { *a, *b };
-    for (int i = 0; i < 2; i++) {
-        moved[i].frame = pl_frame_part(both, sides, i != a_side);
-        pl_fit(moved[i].frame, &moved[i].model);
-        if (moved[i].model.count == 1 && moved[i].frame->size != (i ? b : a)->frame->size)
-            moved[i].model = pl_search_formula(moved[i].frame, &moved[i].model.modes[0]);
-    }
-    gboolean better = moved[0].model.score + moved[1].model.score < a->model.score + b->model.score;
-    for (int i = 0; i < 2; i++) {
-        PlLeaf *leaf = i ? b : a;
-        pl_frame_free(better ? leaf->frame : moved[i].frame);
-        if (better)
-            *leaf = moved[i];
-    }
-    if (better)
-        rules[a_side]->high = rules[!a_side]->low = cut.threshold;
-}
-
-/* One leaf for the calls of both, or NULL if they are better apart. */
-static PlLeaf *try_to_unite(PlLeaf *a, PlLeaf *b)
-{
-    const PlStudy *study = a->frame->study;
-    PlRegion region;
-    int feature = pl_region_unite(study, &a->region, &b->region, &region);
-    if (feature < 0)
-        return NULL;
-    PlLeaf *larger = a->frame->mass >= b->frame->mass ? a : b, *smaller = larger == a ? b : a;
-    if (study->features[feature].column->labels &&
-        (!pl_frame_can_evaluate(smaller->frame, &larger->model) ||
-         pl_model_distance(smaller->frame, &a->model, &b->model) > FURTHEST_ALIKE))
-        return NULL;
-
-    PlLeaf *both =
-        pl_leaf_new(pl_frame_union(a->frame, b->frame), larger->model.count > 1 ? &larger->model : NULL);
-    both->region = region;
-    PlCut cut = { .feature = feature, .price = pl_feature_price(study, feature, both->frame->mass) };
-    if ((pl_region_rule(&a->region, feature)->bins ^ pl_region_rule(&b->region, feature)->bins) >>
-        PL_MISSING_BIN)
-        cut.left = PL_BIN(PL_MISSING_BIN);
-    if (lone_flag(both) < 0 && !pl_split_is_justified(both, &cut, (PlLeaf *[]){ a, b }, 2, 1))
-        return both;
-    move_border(both->frame, a, b, feature);
-    pl_leaf_free(both);
-    return NULL;
-}
-
-/* A greedy tree may part calls that belong together, such as two labels of one group. */
-static void unite_leaves(GPtrArray *leaves)
-{
-    for (guint i = 1; i < leaves->len; i++) {
-        for (guint j = 0; j < i; j++) {
-            PlLeaf *both = try_to_unite(leaves->pdata[j], leaves->pdata[i]);
-            if (!both)
-                continue;
-            /* The union goes last among those already compared, to be compared with them again. */
-            g_ptr_array_remove_index(leaves, i);
-            g_ptr_array_remove_index(leaves, j);
-            g_ptr_array_insert(leaves, (gint)i - 1, both);
-            i -= MIN(i, 2);
-            break;
-        }
-    }
-}
-
-/* By their rules, so that ranges rise and cases that share a condition stand together. */
-static int by_region(gconstpointer left, gconstpointer right)
-{
-    const PlRegion *a = &(*(PlLeaf *const *)left)->region, *b = &(*(PlLeaf *const *)right)->region;
-    for (int i = 0; i < MIN(a->count, b->count); i++) {
-        const PlRule *p = &a->rules[i], *q = &b->rules[i];
-        if (p->feature != q->feature)
-            return p->feature - q->feature;
-        if (p->low != q->low)
-            return p->low > q->low ? 1 : -1;
-        if (p->bins != q->bins)
-            return p->bins > q->bins ? 1 : -1;
-    }
-    return a->count - b->count;
 }
 
 GPtrArray *pl_search_cases(const PlStudy *study)
 {
     GPtrArray *leaves = grow(pl_leaf_new(pl_frame_of_study(study), NULL), 0);
-    unite_leaves(leaves);
-    g_ptr_array_sort(leaves, by_region);
+    pl_tidy_leaves(leaves);
     return leaves;
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { RANGE_DIGITS = 3, FIGURE_DIGITS = 2 };
+enum { RANGE_DIGITS = 3, FIGURE_DIGITS = 2, LEAST_SPREAD_CALLS = 3, MOST_DOUBTS = 2 };
 /* With a 95th percentile this far over the median, one ± figure would mislead. */
 static const double LONG_TAIL = 0.5;
 #define BOLD "\033[1m"
@@ -63,20 +63,29 @@ static void append_interval(GString *text, const char *unit, PlInterval interval
     g_free(subject);
 }
 
-static void append_component(GString *text, const PlComponent *component, const char *unit,
+static char *spread_text(const PlSpread *spread, const char *unit)
+{
+    if (spread->width == 0 && spread->quantiles[PL_SPREAD_LEVELS - 1] > spread->quantiles[0])
+        return g_strdup("exactly, in most calls");
+    g_autofree char *width = pl_spread_text(spread, unit);
+    double low = spread->quantiles[1], high = spread->quantiles[PL_SPREAD_LEVELS - 2];
+    if (spread->absolute || high <= LONG_TAIL)
+        return g_steal_pointer(&width);
+    g_autofree char *least = pl_number_text(1 + low, FIGURE_DIGITS);
+    g_autofree char *most = pl_number_text(1 + high, FIGURE_DIGITS);
+    return g_strdup_printf("%s (9 calls in 10 take %s to %s times that)",
+                           spread->width < LONG_TAIL ? width : "roughly", least, most);
+}
+
+static void append_component(GString *text, const PlComponent *component, const char *unit, guint64 calls,
                              PlTerminalStyle style)
 {
     const PlFormula *formula = &component->formula;
     g_string_append(text, style.colour ? BOLD : "");
     append_taken(text, pl_formula_text(formula, unit));
     g_string_append(text, style.colour ? PLAIN " " : " ");
-    const PlSpread *spread = &component->spread;
-    gboolean mostly_exact =
-        spread->width == 0 && spread->quantiles[PL_SPREAD_LEVELS - 1] > spread->quantiles[0];
-    append_taken(text, mostly_exact ? g_strdup("exactly, in most calls") : pl_spread_text(spread, unit));
-    double low = spread->quantiles[1], high = spread->quantiles[PL_SPREAD_LEVELS - 2];
-    if (!spread->absolute && high > LONG_TAIL)
-        g_string_append_printf(text, " (9 calls in 10: %+.0f%% to %+.0f%%)", 100 * low, 100 * high);
+    append_taken(text, calls && calls < LEAST_SPREAD_CALLS ? g_strdup("(spread not known)")
+                                                           : spread_text(&component->spread, unit));
     g_string_append_c(text, '\n');
     if (!style.intervals)
         return;
@@ -103,7 +112,7 @@ static void append_case(GString *text, const PlLaw *law, const PlCase *branch, P
         g_string_append(text, divided ? "    " : "  ");
         if (mixed)
             g_string_append_printf(text, "%2.0f%%  ", 100 * component->probability);
-        append_component(text, component, law->unit, style);
+        append_component(text, component, law->unit, branch->calls, style);
     }
 }
 
@@ -135,31 +144,48 @@ static void append_note(GString *text, char *sentence)
     g_string_append_c(text, '\n');
 }
 
-static void append_doubts(GString *text, const PlLaw *law)
+/* These two return how many notes there are, and append the first MOST_DOUBTS. */
+static guint append_ties(GString *text, const PlLaw *law)
 {
+    guint count = 0;
     for (guint i = 0; i < law->cases->len; i++) {
         const PlCase *branch = law->cases->pdata[i];
         g_autofree char *when = pl_conditions_text(branch->when);
         for (guint k = 0; k < branch->components->len; k++) {
             const GArray *ties = ((const PlComponent *)branch->components->pdata[k])->ties;
-            g_autofree char *tie = ties->len ? pl_tie_text(&g_array_index(ties, PlTie, 0), law->unit) : NULL;
-            if (tie)
-                append_note(text, *when ? g_strdup_printf("when %s, %s", when, tie) : g_strdup(tie));
+            if (!ties->len || count++ >= MOST_DOUBTS)
+                continue;
+            g_autofree char *tie = pl_tie_text(&g_array_index(ties, PlTie, 0), law->unit);
+            append_note(text, *when ? g_strdup_printf("when %s, %s", when, tie) : g_strdup(tie));
         }
     }
-    /* Rivals of one feature share a sentence. */
-    g_autoptr(GString) rivals = g_string_new(NULL);
-    for (guint i = 0; i < law->lookalikes->len; i++) {
-        PlLookalike pair = g_array_index(law->lookalikes, PlLookalike, i);
-        const PlLookalike *next =
-            i + 1 < law->lookalikes->len ? &g_array_index(law->lookalikes, PlLookalike, i + 1) : NULL;
-        g_string_append_printf(rivals, "%s%s", rivals->len ? " or " : "", pair.rival);
-        if (next && next->identical == pair.identical && g_str_equal(next->feature, pair.feature))
-            continue;
-        pair.rival = rivals->str;
-        append_note(text, pl_lookalike_text(&pair));
-        g_string_truncate(rivals, 0);
+    return count;
+}
+
+static guint append_lookalikes(GString *text, const PlLaw *law)
+{
+    const PlLookalike *pairs = (const PlLookalike *)law->lookalikes->data;
+    guint count = 0;
+    for (guint i = 0; i < law->lookalikes->len;) {
+        /* Rivals of one feature share a sentence. */
+        PlLookalike all = pairs[i];
+        g_autoptr(GString) rivals = g_string_new(NULL);
+        for (; i < law->lookalikes->len && g_str_equal(pairs[i].feature, all.feature); i++) {
+            g_string_append_printf(rivals, "%s%s", rivals->len ? " or " : "", pairs[i].rival);
+            all.identical &= pairs[i].identical;
+        }
+        all.rival = rivals->str;
+        if (count++ < MOST_DOUBTS)
+            append_note(text, pl_lookalike_text(&all));
     }
+    return count;
+}
+
+static void append_doubts(GString *text, const PlLaw *law)
+{
+    guint ties = append_ties(text, law), lookalikes = append_lookalikes(text, law);
+    if (ties > MOST_DOUBTS || lookalikes > MOST_DOUBTS)
+        append_note(text, g_strdup("--json lists further rivals"));
     for (guint i = 0; i < law->notes->len; i++)
         append_note(text, g_strdup(law->notes->pdata[i]));
 }
