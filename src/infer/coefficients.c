@@ -12,7 +12,7 @@ static const double CONFIDENCE = 0.975;
 static const double CURVATURE = (PL_STUDENT_DF + 1) / (PL_STUDENT_DF + 3);
 static const double LEAST_EXACT_SHARE = 0.6, EXACT_TOLERANCE = 1e-9, NEARLY_EXACT = 0.003;
 /* Rounding may move predictions by this share of the noise. */
-static const double ROUNDING_IN_SIGMAS = 0.12, IDLE_IN_SIGMAS = 0.25;
+static const double ROUNDING_IN_SIGMAS = 0.12, IDLE_IN_SIGMAS = 0.25, IDLE_NATS = 2;
 
 /* The variance of coefficient @j from how the blocks of calls pull on it, or from single calls if that is
  * more. influence[i] is how far a unit of call i's weighted residual moves it. */
@@ -65,9 +65,16 @@ static double distance(PlFrame *frame, const PlMode *a, const PlMode *b)
     return sqrt(pl_model_distance(frame, &first, &second));
 }
 
-void pl_drop_idle_intercepts(PlFrame *frame, PlModel *model)
+void pl_settle_intercepts(PlFrame *frame, PlModel *model)
 {
     for (int k = 0; k < model->count; k++) {
+        PlModel unbound = *model;
+        unbound.modes[k].through_zero = FALSE;
+        if (model->modes[k].through_zero) {
+            pl_fit(frame, &unbound);
+            if (unbound.modes[k].coefficients[0] > 0)
+                *model = unbound;
+        }
         if (!model->modes[k].count || model->modes[k].through_zero)
             continue;
         g_autoptr(PlView) view = pl_view_new(frame, model);
@@ -80,7 +87,7 @@ void pl_drop_idle_intercepts(PlFrame *frame, PlModel *model)
         bound.modes[k].coefficients[0] = 0;
         pl_fit(frame, &bound);
         if (distance(frame, &bound.modes[k], &model->modes[k]) < IDLE_IN_SIGMAS * model->modes[k].sigma ||
-            bound.loss < model->loss + 2)
+            bound.loss < model->loss + IDLE_NATS)
             *model = bound;
     }
 }

@@ -8,8 +8,9 @@
  * NAN where nothing can be said. */
 void pl_find_intervals(PlFrame *frame, const PlView *view, int k, const PlMode *mode, PlInterval *intervals);
 
-/** Holds at 0 each intercept that the calls cannot tell from 0, and refits. */
-void pl_drop_idle_intercepts(PlFrame *frame, PlModel *model);
+/** Holds at 0 each intercept that the calls cannot tell from 0, frees each that they show to be positive,
+ * and refits. */
+void pl_settle_intercepts(PlFrame *frame, PlModel *model);
 
 /** If short coefficients near @mode's give most calls (by @weights) exactly, takes those and returns TRUE. */
 gboolean pl_snap_if_exact(PlFrame *frame, const double *weights, PlMode *mode, PlInterval *intervals);

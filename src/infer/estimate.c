@@ -252,7 +252,7 @@ PlEvidence pl_estimate_case(PlFrame *frame, const double *calls, PlModel *model,
 {
     Estimate estimate = { .frame = frame, .calls = calls, .model = model };
     pl_fit(frame, model);
-    pl_drop_idle_intercepts(frame, model);
+    pl_settle_intercepts(frame, model);
     settle_modes(&estimate);
     g_autoptr(PlView) view = estimate.view = pl_view_new(frame, model);
     predict_heldout(&estimate);

@@ -165,14 +165,28 @@ static GPtrArray *grow_sides(PlLeaf *node, PlSplit *split, gboolean forced, int 
     return g_steal_pointer(&leaves);
 }
 
-/* Takes @node, and returns the leaves that it is best divided into. */
+static GPtrArray *grow_at_flag(PlLeaf *node, int depth)
+{
+    g_auto(PlSplit) split = split_at_flag(node);
+    return split.sides[0] ? grow_sides(node, &split, TRUE, depth) : NULL;
+}
+
+/* The leaves that @node is best divided into, or NULL. */
+static GPtrArray *divide(PlLeaf *node, int depth)
+{
+    GPtrArray *leaves = grow_at_flag(node, depth);
+    if (leaves)
+        return leaves;
+    g_auto(PlSplit) split = explore(node);
+    leaves = split.sides[0] ? grow_sides(node, &split, FALSE, depth) : NULL;
+    /* The formula may have taken up a flag on the way. */
+    return leaves ? leaves : grow_at_flag(node, depth);
+}
+
+/* Takes @node, and returns its leaves. */
 static GPtrArray *grow(PlLeaf *node, int depth)
 {
-    g_auto(PlSplit) split = depth < PL_MAX_DEPTH ? split_at_flag(node) : (PlSplit){ 0 };
-    gboolean at_flag = split.sides[0] != NULL;
-    if (!at_flag && depth < PL_MAX_DEPTH)
-        split = explore(node);
-    GPtrArray *leaves = split.sides[0] ? grow_sides(node, &split, at_flag, depth) : NULL;
+    GPtrArray *leaves = depth < PL_MAX_DEPTH ? divide(node, depth) : NULL;
     if (leaves) {
         pl_leaf_free(node);
         return leaves;
