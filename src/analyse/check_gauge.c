@@ -12,6 +12,7 @@ static const double EVIDENCE_PER_STRETCH = 16;
 enum { STRETCHES_PER_EXCEPTION = 16 };
 /* A stretch shows a change if it has this part of it. */
 static const double PART_OF_CHANGE = 0.25;
+static const double COMMON_MODE = 0.1;
 static const double SMALLEST_RATIO = 1e-9;
 
 /* Costs are compared by ratio. Where a law allows zero, its spread, or else one unit, takes the place of it.
@@ -37,32 +38,31 @@ const PlComponent *pl_forecast_mode(const PlForecast *forecast, guint mode)
     return forecast->branch->components->pdata[mode];
 }
 
-static void add_offsets(PlForecast *forecast)
+static void add_offset(PlForecast *forecast, const PlOffset *offset)
 {
-    const GArray *offsets = forecast->trial->contract->offsets;
     const PlBatch *batch = forecast->batch;
-    for (guint i = 0; i < offsets->len; i++) {
-        const PlOffset *offset = &g_array_index(offsets, PlOffset, i);
-        const PlColumn *column = pl_column_find(forecast->trial->columns, offset->feature);
-        if ((int)offset->case_index != batch->case_index || !column || column->labels)
+    const PlColumn *column =
+        offset->feature ? pl_column_find(forecast->trial->columns, offset->feature) : NULL;
+    if (offset->feature && (!column || column->labels))
+        return;
+    /* An offset at an end of the seen range carries on past it. */
+    const PlSeen *seen =
+        column ? pl_case_seen(forecast->trial->contract->law, forecast->branch, column->name) : NULL;
+    double low = seen && offset->low <= seen->low ? -INFINITY : offset->low;
+    double high = seen && offset->high >= seen->high ? INFINITY : offset->high;
+    for (size_t call = 0; call < batch->count; call++) {
+        if (column && !(column->values[batch->calls[call].row] >= low &&
+                        column->values[batch->calls[call].row] <= high))
             continue;
-        /* An offset at an end of the seen range carries on past it, though never in the law's favour. */
-        const PlSeen *seen = pl_case_seen(forecast->trial->contract->law, forecast->branch, offset->feature);
-        gboolean extends = seen && offset->deviation > 0;
-        double low = extends && offset->low <= seen->low ? -INFINITY : offset->low;
-        double high = extends && offset->high >= seen->high ? INFINITY : offset->high;
-        for (size_t call = 0; call < batch->count; call++) {
-            double x = column->values[batch->calls[call].row];
-            for (guint mode = 0; x >= low && x <= high && mode < forecast->modes; mode++) {
-                double *reference = &forecast->references[mode][call];
-                *reference =
-                    shifted(&pl_forecast_mode(forecast, mode)->spread, *reference, log1p(offset->deviation));
-            }
+        for (guint mode = 0; mode < forecast->modes; mode++) {
+            double *reference = &forecast->references[mode][call];
+            *reference =
+                shifted(&pl_forecast_mode(forecast, mode)->spread, *reference, log1p(offset->deviation));
         }
     }
 }
 
-PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch)
+PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch, PlOffsetChoice offsets)
 {
     const PlLaw *law = trial->contract->law;
     const PlCase *branch = law->cases->pdata[batch->case_index];
@@ -82,7 +82,12 @@ PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch)
                                                 : forecast->medians[mode][i];
         }
     }
-    add_offsets(forecast);
+    for (guint i = 0; i < trial->contract->offsets->len; i++) {
+        const PlOffset *offset = &g_array_index(trial->contract->offsets, PlOffset, i);
+        if ((int)offset->case_index == batch->case_index &&
+            offsets == (offset->deviation > 0 ? PL_OFFSETS_UP : PL_OFFSETS_DOWN))
+            add_offset(forecast, offset);
+    }
     return forecast;
 }
 
@@ -101,6 +106,11 @@ guint pl_forecast_likeliest_mode(const PlForecast *forecast)
     for (guint mode = 1; mode < forecast->modes; mode++)
         best = forecast->probabilities[mode] > forecast->probabilities[best] ? mode : best;
     return best;
+}
+
+gboolean pl_forecast_is_common(const PlForecast *forecast, guint mode)
+{
+    return forecast->probabilities[mode] >= COMMON_MODE || mode == pl_forecast_likeliest_mode(forecast);
 }
 
 static double mode_share_above(const PlForecast *forecast, guint mode, double median, double cost)

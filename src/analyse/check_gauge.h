@@ -18,12 +18,18 @@ typedef struct {
     double *references[PL_MAX_COMPONENTS]; /**< With offsets, and the doubt outside the seen range, added. */
 } PlForecast;
 
-PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch);
+/** Which of a law's offsets apply. A test takes those that make its finding harder to reach. */
+typedef enum { PL_OFFSETS_NONE, PL_OFFSETS_UP, PL_OFFSETS_DOWN } PlOffsetChoice;
+
+PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch, PlOffsetChoice offsets);
 void pl_forecast_free(PlForecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlForecast, pl_forecast_free)
 
 const PlComponent *pl_forecast_mode(const PlForecast *forecast, guint mode);
 guint pl_forecast_likeliest_mode(const PlForecast *forecast);
+/** Whether a mode is common enough for its median to be tested. Rarer ones count in the mixture and the tail.
+ */
+gboolean pl_forecast_is_common(const PlForecast *forecast, guint mode);
 /** The share of calls like @call that should cost more than @cost. */
 double pl_forecast_share_above(const PlForecast *forecast, size_t call, double cost);
 

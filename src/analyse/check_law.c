@@ -2,6 +2,7 @@
 #include "analyse/check_level.h"
 
 #include <math.h>
+#include <string.h>
 
 /* How a case's chance of a false alarm is shared among its tests. */
 static const double LEVEL_PART = 0.7, MIXTURE_PART = 0.1, TAIL_PART = 0.1, OUTSIDE_PART = 0.1;
@@ -60,10 +61,9 @@ double pl_trial_level(const PlTrial *trial, const GPtrArray *batches)
             const PlBatch *batch = batches->pdata[i];
             if (!batch->count)
                 continue;
-            g_autoptr(PlForecast) forecast = pl_forecast_new(trial, batch);
+            g_autoptr(PlForecast) forecast = pl_forecast_new(trial, batch, PL_OFFSETS_NONE);
             guint mode = pl_forecast_likeliest_mode(forecast);
-            g_autoptr(PlGauge) gauge =
-                side ? pl_gauge_new_bare(forecast, mode, 0.5) : pl_gauge_new(forecast, mode, 0.5);
+            g_autoptr(PlGauge) gauge = pl_gauge_new_bare(forecast, mode, 0.5);
             sum += pl_batch_weight(batch) * pl_gauge_shift(gauge, (PlGroup){ .batch = batch });
             total += pl_batch_weight(batch);
         }
@@ -82,6 +82,26 @@ static gboolean has_effect(const PlVerdict *verdict, guint first, PlEffect effec
     return FALSE;
 }
 
+static void test_inside(PlTrial *trial, PlForecast *upper, double alpha)
+{
+    guint first = trial->verdict->findings->len;
+    if (upper->modes > 1) {
+        g_autoptr(PlForecast) plain = pl_forecast_new(trial, upper->batch, PL_OFFSETS_NONE);
+        pl_test_mixture(trial, plain, MIXTURE_PART * alpha);
+        memcpy(upper->probabilities, plain->probabilities, sizeof upper->probabilities);
+    }
+    pl_test_level(trial, upper, 1, LEVEL_PART * alpha);
+    /* Whatever moves all calls moves the slowest too, and saying so twice would not help. */
+    if (!has_effect(trial->verdict, first, PL_EFFECT_WORSE) &&
+        !has_effect(trial->verdict, first, PL_EFFECT_DOUBTFUL))
+        pl_test_tail(trial, upper, TAIL_PART * alpha);
+    if (has_effect(trial->verdict, first, PL_EFFECT_WORSE))
+        return;
+    g_autoptr(PlForecast) lower = pl_forecast_new(trial, upper->batch, PL_OFFSETS_DOWN);
+    memcpy(lower->probabilities, upper->probabilities, sizeof lower->probabilities);
+    pl_test_level(trial, lower, -1, LEVEL_PART * alpha);
+}
+
 static gboolean test_batch(PlTrial *trial, const PlBatch *batch, double alpha)
 {
     const PlCase *branch = trial->contract->law->cases->pdata[batch->case_index];
@@ -90,20 +110,11 @@ static gboolean test_batch(PlTrial *trial, const PlBatch *batch, double alpha)
         (branch->calls && (double)branch->calls < fewest))
         return FALSE;
     trial->verdict->tested_calls += batch->count;
-    g_autoptr(PlForecast) forecast = pl_forecast_new(trial, batch);
-    if (batch->outside) {
-        pl_test_level(trial, forecast, 1, OUTSIDE_PART * alpha);
-        return TRUE;
-    }
-    guint first = trial->verdict->findings->len;
-    pl_test_mixture(trial, forecast, MIXTURE_PART * alpha);
-    pl_test_level(trial, forecast, 1, LEVEL_PART * alpha);
-    /* Whatever moves all calls moves the slowest too, and saying so twice would not help. */
-    if (!has_effect(trial->verdict, first, PL_EFFECT_WORSE) &&
-        !has_effect(trial->verdict, first, PL_EFFECT_DOUBTFUL))
-        pl_test_tail(trial, forecast, TAIL_PART * alpha);
-    if (!has_effect(trial->verdict, first, PL_EFFECT_WORSE))
-        pl_test_level(trial, forecast, -1, LEVEL_PART * alpha);
+    g_autoptr(PlForecast) upper = pl_forecast_new(trial, batch, PL_OFFSETS_UP);
+    if (batch->outside)
+        pl_test_level(trial, upper, 1, OUTSIDE_PART * alpha);
+    else
+        test_inside(trial, upper, alpha);
     return TRUE;
 }
 

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
-/* Rarer modes are left to the tests of the mixture and the tail. */
-static const double COMMON_MODE = 0.1;
+/* Where calls scatter more than the law says, it describes them badly, and their median is uncertain from run
+ * to run by this part of the excess. */
+static const double EXCESS_SCATTER_DOUBT = 0.5;
+static const double NORMAL_INTERQUARTILE_RANGE = 1.349;
 /* A busy machine slows short calls more than long ones. */
 static const double TIMING_RANGE_TOLERANCES = 1.5;
 /* The standard error of a median over that of a mean, for normal noise. */
@@ -102,7 +104,9 @@ static PlGroup describe_place(PlFinding *finding, const PlGauge *bare, Place pla
     else
         upper.low = nextafter(upper.low, INFINITY);
     double near = pl_group_quantile(lower, feature, 0.5), far = pl_group_quantile(upper, feature, 0.5);
-    if (range.high < end.low || !(near > 0) || !differ(bare, upper, lower, direction, tolerance)) {
+    gboolean ends_differ = direction * (pl_gauge_shift(bare, end) - pl_gauge_shift(bare, start)) > tolerance;
+    if (range.high < end.low || !ends_differ || !(near > 0) ||
+        !differ(bare, upper, lower, direction, tolerance)) {
         finding->kind = PL_FINDING_RANGE;
         finding->ratio = exp(pl_gauge_shift(bare, range));
         finding->base_ratio = exp(pl_gauge_shift(bare, complement(range)));
@@ -146,6 +150,16 @@ static void report(PlTrial *trial, Change change, PlEffect effect, int direction
     pl_finding_add_examples(finding, trial, batch, marked, bare->marks);
 }
 
+static double excess_scatter(const PlGauge *gauge, PlGroup group)
+{
+    double p = 1 - pl_gauge_expected_share(gauge, group),
+           reach = gauge->forecast->probabilities[gauge->mode] / 4;
+    double range = pl_group_quantile(group, gauge->shifts, p + reach) -
+                   pl_group_quantile(group, gauge->shifts, p - reach);
+    const PlSpread *spread = &pl_forecast_mode(gauge->forecast, gauge->mode)->spread;
+    return spread->absolute ? 0 : fmax(range / NORMAL_INTERQUARTILE_RANGE - log1p(spread->width), 0);
+}
+
 static Change measure(const PlTrial *trial, const PlGauge *gauge, Place place, int direction)
 {
     Change change = { place, gauge, pl_gauge_shift(gauge, place.group), 0, 0 };
@@ -157,6 +171,11 @@ static Change measure(const PlTrial *trial, const PlGauge *gauge, Place place, i
     if (direction * change.shift > level + (relative ? TIMING_RANGE_TOLERANCES : 1) * trial->tolerance)
         change.score =
             pl_gauge_score(gauge, place.group, change.shift, level + PL_MARGIN_PART * trial->tolerance);
+    if (relative && change.score > 0) {
+        double size = fabs(change.shift) - level;
+        change.score =
+            size / hypot(size / change.score, EXCESS_SCATTER_DOUBT * excess_scatter(gauge, place.group));
+    }
     return change;
 }
 
@@ -196,7 +215,7 @@ gboolean pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction
     Change whole = { 0 }, range = { 0 }, doubtful = { 0 };
     guint likeliest = pl_forecast_likeliest_mode(forecast);
     for (guint mode = 0; mode < forecast->modes; mode++) {
-        if (forecast->probabilities[mode] < COMMON_MODE && mode != likeliest)
+        if (!pl_forecast_is_common(forecast, mode))
             continue;
         PlGauge *gauge = pl_gauge_new(forecast, mode, 0.5);
         g_ptr_array_add(gauges, gauge);

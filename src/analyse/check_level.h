@@ -14,7 +14,8 @@
 /** The median of each mode, over all calls and in ranges of each feature. */
 gboolean pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction, double alpha);
 
-/** The probabilities of the modes. If they have changed, in either direction, @forecast takes the new ones.
+/** The probabilities of two or more modes. If they have changed, in either direction, @forecast takes the new
+ * ones.
  */
 void pl_test_mixture(PlTrial *trial, PlForecast *forecast, double alpha);
 

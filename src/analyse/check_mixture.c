@@ -115,8 +115,6 @@ static void report_mixture(PlTrial *trial, const PlForecast *forecast, Divide di
 
 void pl_test_mixture(PlTrial *trial, PlForecast *forecast, double alpha)
 {
-    if (forecast->modes < 2)
-        return;
     const PlBatch *batch = forecast->batch;
     double factor = common_factor(forecast), probabilities[PL_MAX_COMPONENTS] = { 0 };
     Divide divides[PL_MAX_COMPONENTS] = { 0 };

@@ -143,18 +143,6 @@ static gboolean test_growth(PlTrial *trial, const PlColumn *column, const Band *
     return TRUE;
 }
 
-static gboolean is_in_shape(const GArray *terms, const char *feature)
-{
-    for (guint i = 0; i < terms->len; i++) {
-        const PlTerm *term = &g_array_index(terms, PlTerm, i);
-        for (guint j = 0; j < term->factor_count; j++) {
-            if (g_str_equal(term->factors[j].feature, feature))
-                return TRUE;
-        }
-    }
-    return FALSE;
-}
-
 /* log(cost / shape), where a cost of nothing counts as the least that was measured. */
 static PlRanking *rank_ratios(const PlBatch *batch, const double *shapes)
 {
@@ -176,7 +164,8 @@ void pl_check_shape(PlTrial *trial, const PlBatch *batch)
         pl_critical_score(trial->alpha / MAX(columns->len, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
     for (guint i = 0; i < columns->len; i++) {
         const PlColumn *column = columns->pdata[i];
-        if (column->labels || (terms->len && !is_in_shape(terms, column->name)))
+        if (column->labels ||
+            (terms->len && !pl_formula_names(pl_contract_formula(trial->contract), column->name)))
             continue;
         g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);
         Band bands[BANDS];

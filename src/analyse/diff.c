@@ -19,15 +19,37 @@ typedef struct {
     gboolean outside;
 } Comparison;
 
-/* The geometric mean of the modes, which a rare and slow one does not swamp. Less than one unit counts as
- * one. */
-static double log_typical(const PlLaw *law, const PlCase *branch, PlRow row)
+/* The mean log of a mode's calls over its median, from the stored quantiles. */
+static double log_skew(const PlSpread *spread)
+{
+    static const double weights[PL_SPREAD_LEVELS] = { 0.03, 0.12, 0.225, 0.225, 0.12, 0.03 };
+    double sum = 0;
+    for (int i = 0; i < PL_SPREAD_LEVELS && !spread->absolute; i++)
+        sum += spread->quantiles[i] > -1 ? weights[i] * log1p(spread->quantiles[i]) : 0;
+    return sum;
+}
+
+/* The log of the median or, if @mixed, of the geometric mean. A rare slow mode does not swamp that, and it is
+ * the same whether a law gives a skewed cost as one mode or as several. Less than one unit counts as one. */
+static double log_typical(const PlLaw *law, const PlCase *branch, PlRow row, gboolean mixed)
 {
     double sum = 0, least = pl_metric_find(law->metric, NULL) ? 1 : G_MINFLOAT;
     for (guint i = 0; i < branch->components->len; i++) {
         const PlComponent *component = branch->components->pdata[i];
         double median = pl_formula_value(&component->formula, row);
         sum += component->probability * (isfinite(median) ? log(fmax(median, least)) : NAN);
+        sum += mixed ? component->probability * log_skew(&component->spread) : 0;
+    }
+    return sum;
+}
+
+/* How far single calls stray from a case's formulas, as a log ratio. */
+static double log_scatter(const PlCase *branch)
+{
+    double sum = 0;
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *component = branch->components->pdata[i];
+        sum += component->spread.absolute ? 0 : component->probability * log1p(component->spread.width);
     }
     return sum;
 }
@@ -39,7 +61,8 @@ static Comparison compare_at(const PlLawPair *pair, PlRow row)
         return result;
     const PlCase *old = pair->old->cases->pdata[result.old_case],
                  *new = pair->new->cases->pdata[result.new_case];
-    result.shift = log_typical(pair->new, new, row) - log_typical(pair->old, old, row);
+    gboolean mixed = old->components->len > 1 || new->components->len > 1;
+    result.shift = log_typical(pair->new, new, row, mixed) - log_typical(pair->old, old, row, mixed);
     result.outside = pl_first_unseen(pair->old, old, row) || pl_first_unseen(pair->new, new, row);
     return result;
 }
@@ -57,6 +80,15 @@ static size_t member(const Members *members, guint index)
     return g_array_index(members->rows, size_t, index);
 }
 
+static gboolean in_formulas(const PlCase *branch, const char *feature)
+{
+    for (guint i = 0; i < branch->components->len; i++) {
+        if (pl_formula_names(&((const PlComponent *)branch->components->pdata[i])->formula, feature))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static PlColumn *leading_feature(const Members *members, const char **name)
 {
     guint count = members->rows->len;
@@ -67,6 +99,10 @@ static PlColumn *leading_feature(const Members *members, const char **name)
     for (guint i = 0; i < members->pair->features->len && count > 1; i++) {
         PlColumn *column = pl_column_find(members->points->features, members->pair->features->pdata[i]);
         if (!column || column->labels || g_hash_table_contains(members->pair->twins, column->name))
+            continue;
+        Comparison first = members->comparisons[member(members, 0)];
+        if (!in_formulas(members->pair->old->cases->pdata[first.old_case], column->name) &&
+            !in_formulas(members->pair->new->cases->pdata[first.new_case], column->name))
             continue;
         for (guint j = 0; j < count; j++) {
             xs[j] = asinh(column->values[member(members, j)]);
@@ -166,8 +202,17 @@ static void add_part(PlLawDiff *diff, const Members *members, double tolerance)
     g_array_append_val(diff->parts, part);
     diff->least = fmin(diff->least, part.least);
     diff->greatest = fmax(diff->greatest, part.greatest);
+    /* Loose fits of the same calls can disagree at their ends by about as much as the calls scatter. */
+    double leeway = fmax(tolerance, fmax(log_scatter(members->pair->old->cases->pdata[part.old_case]),
+                                         log_scatter(members->pair->new->cases->pdata[part.new_case])));
+    gboolean slower = log(part.ratio) > fmax(tolerance, leeway / 2) || log(part.greatest) > leeway;
+    gboolean faster = log(part.ratio) < -fmax(tolerance, leeway / 2) || log(part.least) < -leeway;
+    slower |= diff->change <= PL_CHANGE_MIXED;
+    faster |= diff->change == PL_CHANGE_MIXED || diff->change == PL_CHANGE_FASTER;
+    diff->change =
+        slower ? (faster ? PL_CHANGE_MIXED : PL_CHANGE_SLOWER) : (faster ? PL_CHANGE_FASTER : PL_CHANGE_SAME);
     for (guint i = 0; i < members->pair->features->len && !members->pair->unrelated; i++)
-        find_crossings(diff, members, typical, members->pair->features->pdata[i], tolerance);
+        find_crossings(diff, members, typical, members->pair->features->pdata[i], leeway);
 }
 
 static int compare_cases(gconstpointer left, gconstpointer right, gpointer data)
@@ -224,10 +269,12 @@ static void compare_laws(PlLawDiff *diff, PlVersion old, PlVersion new, double t
         points = pl_points_of_laws(&pair);
     if (points && g_str_equal(pair.old->unit, pair.new->unit))
         compare_points(diff, &pair, points, tolerance);
-    gboolean slower = log(diff->greatest) > tolerance, faster = log(diff->least) < -tolerance;
-    diff->change = !diff->parts->len ? PL_CHANGE_UNKNOWN
-                   : slower          ? (faster ? PL_CHANGE_MIXED : PL_CHANGE_SLOWER)
-                                     : (faster ? PL_CHANGE_FASTER : PL_CHANGE_SAME);
+    if (!diff->parts->len)
+        diff->change = PL_CHANGE_UNKNOWN;
+    else if (diff->change == PL_CHANGE_FASTER
+                 ? log(diff->ratio) > tolerance
+                 : diff->change == PL_CHANGE_SLOWER && log(diff->ratio) < -tolerance)
+        diff->change = PL_CHANGE_MIXED;
 }
 
 static void diff_free(gpointer data)

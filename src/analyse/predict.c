@@ -138,9 +138,9 @@ double pl_predict_quantile(const PlLaw *law, PlRow row, double p)
     if (index < 0)
         return NAN;
     const PlCase *branch = law->cases->pdata[index];
-    double cost = pl_first_unseen(law, branch, row) ? widened_quantile(law, branch, row, p)
-                                                    : pl_case_quantile(branch, row, p);
-    return cost < 0 && pl_metric_find(law->metric, NULL) ? 0 : cost;
+    gboolean outside = pl_first_unseen(law, branch, row) != NULL;
+    double cost = outside ? widened_quantile(law, branch, row, p) : pl_case_quantile(branch, row, p);
+    return cost < 0 && (outside || pl_is_timing(law)) && pl_metric_find(law->metric, NULL) ? 0 : cost;
 }
 
 double pl_predict_largest(const PlLaw *law, PlRow row, PlColumn *feature, double p, double budget)
@@ -212,4 +212,16 @@ gboolean pl_law_has_labels(const PlLaw *law, const char *feature)
 {
     g_autoptr(GPtrArray) labels = pl_law_labels(law, feature);
     return labels->len > 0;
+}
+
+gboolean pl_formula_names(const PlFormula *formula, const char *feature)
+{
+    for (guint i = 0; i < formula->terms->len; i++) {
+        const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
+        for (guint j = 0; j < term->factor_count; j++) {
+            if (g_str_equal(term->factors[j].feature, feature))
+                return TRUE;
+        }
+    }
+    return FALSE;
 }

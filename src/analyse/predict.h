@@ -31,6 +31,8 @@ double pl_predict_largest(const PlLaw *law, PlRow row, PlColumn *feature, double
 gboolean pl_calls_set_feature(PlCalls *calls, size_t row, const char *feature, const char *label,
                               double number);
 
+gboolean pl_formula_names(const PlFormula *formula, const char *feature);
+
 /** Whether @law treats @feature as a label. */
 gboolean pl_law_has_labels(const PlLaw *law, const char *feature);
 /** The labels (const char *, borrowed) that @law knows for @feature. */

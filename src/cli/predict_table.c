@@ -30,7 +30,8 @@ static gboolean read_row(Job *job, size_t row, const PlLaw *law, const GPtrArray
         if (!label && !pl_questions_number(job->questions, row, column, &number, error))
             return FALSE;
         if (text || pl_column_find(call->features, features->pdata[i]))
-            pl_calls_set_feature(call, 0, features->pdata[i], label ? text : NULL, number);
+            pl_calls_set_feature(call, 0, features->pdata[i], label ? text : NULL,
+                                 isfinite(number) ? number : NAN);
         if (column < 0)
             job->absent = features->pdata[i];
     }

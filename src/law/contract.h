@@ -13,7 +13,7 @@ typedef enum {
  * a check that did not know where would blame the new build. */
 typedef struct {
     guint case_index;
-    char *feature;
+    char *feature; /**< NULL for all the inputs of the case. */
     double low, high;
     double deviation; /**< 0.12 for calls that cost 12% more than the formulas say. */
 } PlOffset;

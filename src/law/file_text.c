@@ -190,14 +190,16 @@ static void put_offsets(GString *text, int indent, const GArray *offsets, guint 
         const PlOffset *offset = &g_array_index(offsets, PlOffset, i);
         if (offset->case_index != case_index)
             continue;
-        gboolean continues = g_strcmp0(feature, offset->feature) == 0;
+        gboolean continues = feature && g_strcmp0(feature, offset->feature) == 0;
         feature = offset->feature;
-        if (!continues) {
+        if (!continues)
             start_line(text, indent, "offsets");
+        if (feature && !continues)
             put(text, " ", pl_name_source(feature));
+        if (feature) {
+            put(text, continues ? ", " : " in ", number(offset->low));
+            put(text, "..", number(offset->high));
         }
-        put(text, continues ? ", " : " in ", number(offset->low));
-        put(text, "..", number(offset->high));
         put(text, offset->deviation > 0 ? " +" : " ", percent(offset->deviation));
     }
 }

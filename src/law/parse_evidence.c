@@ -219,16 +219,17 @@ static gboolean read_rival(PlParser *parser)
            pl_parse_formula(parser, &pl_component_add_tie(parser->component, feature, settled_at)->rival);
 }
 
-/* "n in 16..40 +12%, 41..90 +5%" */
+/* "n in 16..40 +12%, 41..90 +5%", or "+12%" for all inputs */
 static gboolean read_offsets(PlParser *parser)
 {
     PlScanner *scanner = &parser->scanner;
-    g_autofree char *feature = pl_scan_name(scanner, "a feature");
-    if (!feature || !pl_scan_require(scanner, "in"))
+    gboolean everywhere = pl_scan_at_percent(scanner);
+    g_autofree char *feature = everywhere ? NULL : pl_scan_name(scanner, "a feature or a percentage");
+    if (!everywhere && (!feature || !pl_scan_require(scanner, "in")))
         return FALSE;
     do {
-        double low = 0, high = 0, deviation = 0;
-        if (!read_range(scanner, &low, &high))
+        double low = NAN, high = NAN, deviation = 0;
+        if (feature && !read_range(scanner, &low, &high))
             return FALSE;
         const char *place = pl_scan_peek(scanner);
         if (!pl_scan_percent(scanner, &deviation))

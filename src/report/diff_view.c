@@ -114,7 +114,10 @@ char *pl_diff_text(const GPtrArray *diffs, int width)
         g_string_append_printf(text, "%-8s %s", pl_change_name(diff->change), title);
         if (!isnan(diff->ratio)) {
             g_autofree char *change = pl_ratio_words(diff->ratio, either->law);
-            g_string_append_printf(text, "  (typically %s)", change);
+            g_autofree char *worst = pl_ratio_words(diff->greatest, either->law);
+            gboolean uneven = diff->change <= PL_CHANGE_MIXED && diff->greatest > EVEN_RATIOS * diff->ratio;
+            g_string_append_printf(text, "  (typically %s%s%s)", change, uneven ? ", at worst " : "",
+                                   uneven ? worst : "");
         }
         g_string_append_c(text, '\n');
         size_t brief = text->len;

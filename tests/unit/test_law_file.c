@@ -44,7 +44,7 @@ static void test_version_1(void)
     g_assert_cmpfloat(slow->formula.intercept, ==, 2.1e6);
     g_assert_cmpfloat(slow->probability, ==, 0.28);
     g_assert_cmpuint(lookup->law->total_calls, ==, 50000);
-    g_assert_cmpuint(lookup->offsets->len, ==, 2);
+    g_assert_cmpuint(lookup->offsets->len, ==, 3);
     g_assert_cmpfloat(percentile->level, ==, 0.999);
 }
 
