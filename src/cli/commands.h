@@ -13,6 +13,7 @@
     X(check) \
     X(diff) \
     X(predict) \
+    X(report) \
     X(export) \
     /* end */
 /* clang-format on */

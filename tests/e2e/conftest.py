@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from browser import chromium, page  # noqa: F401 (fixtures)
 
 ROOT = Path(__file__).resolve().parents[2]
 

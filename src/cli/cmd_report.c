@@ -1,0 +1,158 @@
+#include "base/error.h"
+#include "base/save.h"
+#include "cli/commands.h"
+#include "cli/contracts.h"
+#include "cli/inputs.h"
+#include "cli/laws.h"
+#include "profile/profile.h"
+#include "report/html.h"
+#include "report/verdict_words.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define DEFAULT_OUTPUT "perflaw.html"
+
+static char **patterns, **metric_lists, *output_path, *baseline_path, *tolerance_text;
+
+static const GOptionEntry options[] = {
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
+      "The page to write, or - for stdout (default: " DEFAULT_OUTPUT ")", "FILE.html" },
+    { "against", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path, "Compare with a profile, a table or a law file",
+      "OLD" },
+    { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text,
+      "With --against, how much a cost may grow (default: 10%)", "PERCENT" },
+    { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns, "Only these functions: a name or a glob",
+      "PATTERN" },
+    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
+      "Only these metrics; in a table, the columns that hold costs", "METRIC,..." },
+    { 0 },
+};
+
+static gboolean is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static gboolean check_output(const char *path, char *const *inputs, GError **error)
+{
+    gboolean precious = pl_profile_sniff(path) || (baseline_path && is_same_file(path, baseline_path));
+    for (; *inputs; inputs++)
+        precious |= is_same_file(path, *inputs);
+    return !precious ||
+           pl_fail(error, "the page would replace %s, which holds measurements; use -o report.html", path);
+}
+
+static gboolean has_measurement(const GPtrArray *functions)
+{
+    for (guint i = 0; i < functions->len; i++) {
+        const PlCalls *calls = functions->pdata[i];
+        for (guint j = 0; j < calls->metrics->len; j++) {
+            for (size_t row = 0; row < calls->rows; row++) {
+                if (!isnan(((const PlColumn *)calls->metrics->pdata[j])->values[row]))
+                    return TRUE;
+            }
+        }
+    }
+    return FALSE;
+}
+
+/* A recording without calls still gets a page, which says what was probed and what was skipped. */
+static GPtrArray *infer_contracts(const GPtrArray *functions, char *const *metrics, GError **error)
+{
+    if (!has_measurement(functions))
+        return pl_contract_array_new();
+    g_autoptr(GPtrArray) laws = pl_cli_infer_laws(functions, metrics, error);
+    return laws ? pl_contracts_of_laws(laws, functions) : NULL;
+}
+
+static GPtrArray *open_profiles(char *const *paths, GError **error)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)pl_profile_free);
+    for (; *paths; paths++) {
+        if (!pl_profile_sniff(*paths))
+            continue;
+        PlProfile *profile = pl_profile_open(*paths, error);
+        if (!profile)
+            return NULL;
+        g_ptr_array_add(profiles, profile);
+    }
+    return g_steal_pointer(&profiles);
+}
+
+static gboolean write_page(const PlReport *report, const char *path, GError **error)
+{
+    pl_cli_progress("Writing %s", path);
+    g_autofree char *page = pl_report_html(report);
+    pl_cli_progress_end();
+    if (g_str_equal(path, "-")) {
+        fputs(page, stdout);
+        return TRUE;
+    }
+    if (!pl_save_text(path, page, error))
+        return FALSE;
+    guint laws = report->version.contracts->len;
+    g_autofree char *size = g_format_size(strlen(page));
+    g_autofree char *verdicts = report->baseline ? pl_check_summary(report->baseline->check) : NULL;
+    pl_cli_say("wrote %u law%s to %s (%s)", laws, laws == 1 ? "" : "s", path, size);
+    if (verdicts)
+        pl_cli_say("against %s: %s", baseline_path, verdicts);
+    return TRUE;
+}
+
+static gboolean write_comparison(PlReport report, PlVersion old, double tolerance, const char *path,
+                                 GError **error)
+{
+    pl_cli_progress("Comparing with %s", baseline_path);
+    g_autoptr(PlCheck) check =
+        pl_check(old.contracts, report.version.functions, (PlCheckOptions){ .tolerance = tolerance });
+    g_autoptr(GPtrArray) diffs = pl_diff(old, report.version, tolerance);
+    report.baseline = &(PlBaseline){ .name = baseline_path, .version = old, .check = check, .diffs = diffs };
+    return write_page(&report, path, error);
+}
+
+static gboolean make_report(char *const *operands, GError **error)
+{
+    char *const *inputs = *operands ? operands : (char *[]){ PL_DEFAULT_PROFILE, NULL };
+    const char *path = output_path ? output_path : DEFAULT_OUTPUT;
+    double tolerance = 0;
+    if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, error) || !check_output(path, inputs, error))
+        return FALSE;
+    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
+    g_autoptr(GPtrArray) old_functions = NULL;
+    g_autoptr(GPtrArray) old =
+        baseline_path ? pl_cli_load_version(baseline_path, patterns, metrics, &old_functions, error) : NULL;
+    if (baseline_path && !old)
+        return FALSE;
+    g_autoptr(GPtrArray) functions = pl_cli_load_inputs(operands, metrics, error);
+    if (!functions || !pl_cli_keep_functions(functions, patterns, error))
+        return FALSE;
+    g_autoptr(GPtrArray) contracts = infer_contracts(functions, metrics, error);
+    g_autoptr(GPtrArray) profiles = contracts ? open_profiles(inputs, error) : NULL;
+    if (!profiles)
+        return FALSE;
+    PlReport report = { .inputs = inputs, .profiles = profiles, .version = { contracts, functions } };
+    return old ? write_comparison(report, (PlVersion){ old, old_functions }, tolerance, path, error)
+               : write_page(&report, path, error);
+}
+
+static int run(char **operands, char **program)
+{
+    if (program) {
+        pl_cli_say("report reads profiles or tables; record first, with `perflaw record -- PROGRAM`");
+        return PL_EXIT_FAILED;
+    }
+    g_autoptr(GError) error = NULL;
+    return make_report(operands, &error) ? PL_EXIT_OK : pl_cli_fail(error);
+}
+
+const PlCommand pl_cmd_report = {
+    .name = "report",
+    .summary = "Write laws, plots and the call graph as one HTML page",
+    .operands = "[INPUT...]",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,127 @@
+// What calls can be plotted against, and the scales that show them.
+import { numberIn } from "evaluate.js";
+import { numberText, quantityText, shortened } from "format.js";
+import { quantileOf } from "study.js";
+
+export const CALL_ORDER = "(call order)";
+export const PREDICTION = "(the law's prediction)";
+const MISSING = "(missing)";
+/** A scale starts logarithmic if its ends are this far apart, and half the calls would crowd its start. */
+const LOG_RATIO = 20;
+const CROWDED_SHARE = 0.15;
+const LEAST_POSITIVE_SHARE = 0.95;
+const JITTER = 0.5;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+const MARGIN = 0.04;
+const MOST_TICKS = 8;
+const LONGEST_LABEL = 18;
+
+/**
+ * @param {Study} study
+ * @param {string} name A feature, PREDICTION or, like any other name, CALL_ORDER.
+ * @returns {Axis}
+ */
+export function axisOf(study, name) {
+    const column = study.sample.features.find((each) => each.name === name);
+    if (!column) {
+        return name === PREDICTION
+            ? { name, unit: study.law.unit, at: (call) => call.median }
+            : { name: CALL_ORDER, unit: "", at: (call) => call.place + 1 };
+    }
+    if (!column.labels) return { name, feature: name, unit: "", at: (call) => numberIn(call.row, name) };
+    const labels = [...column.labels].sort().concat(column.values.includes(null) ? [MISSING] : []);
+    /** @param {Call} call */
+    const at = ({ row, place }) =>
+        labels.indexOf(String(row(name) ?? MISSING)) + JITTER * (place * GOLDEN_RATIO % 1 - 0.5);
+    return { name, feature: name, unit: "", labels, at };
+}
+
+/**
+ * @param {Call[]} calls
+ * @param {(call: Call) => number} valueOf
+ */
+export function suitsLog(calls, valueOf) {
+    const known = calls.filter((call) => !Number.isNaN(valueOf(call)));
+    const positive = known.filter((call) => valueOf(call) > 0);
+    const [low, middle, high] = [0, 0.5, 1].map((level) => quantileOf(positive, valueOf, level));
+    return positive.length >= LEAST_POSITIVE_SHARE * known.length && high >= LOG_RATIO * low &&
+        middle - low < CROWDED_SHARE * (high - low);
+}
+
+/**
+ * The value a share of the way along a scale.
+ * @param {{min: number, max: number, log: boolean}} scale
+ * @param {number} share
+ */
+export function along({ min, max, log }, share) {
+    return log ? min * (max / min) ** share : min + share * (max - min);
+}
+
+/**
+ * The inverse of along().
+ * @param {{min: number, max: number, log: boolean}} scale
+ * @param {number} value
+ */
+export function shareAlong({ min, max, log }, value) {
+    return log ? Math.log(value / min) / Math.log(max / min) : (value - min) / (max - min);
+}
+
+/**
+ * A scale that shows @values. It is linear if none of them is positive.
+ * @param {string} title
+ * @param {string} unit
+ * @param {number[]} values
+ * @param {{log?: boolean, fromZero?: boolean, beyond?: number}} options @beyond is further room at the top.
+ * @returns {Scale}
+ */
+export function scaleOf(title, unit, values, { log: wantsLog = false, fromZero = false, beyond = 0 }) {
+    const log = wantsLog && values.some((value) => value > 0);
+    const shown = values.filter((value) => Number.isFinite(value) && (!log || value > 0));
+    if (!shown.length || (fromZero && !log)) shown.push(0);
+    const range = { min: Math.min(...shown), max: Math.max(...shown), log };
+    const positive = range.min >= 0;
+    if (range.min === range.max) {
+        const room = Math.abs(range.min) / 2 || 1;
+        [range.min, range.max] = [range.min - room, range.max + room];
+    }
+    const min = Math.max(along(range, -MARGIN), positive && (fromZero || range.min > 0) ? 0 : -Infinity);
+    const max = along(range, 1 + MARGIN + beyond);
+    const digits = 3 + Math.max(0, Math.floor(Math.log10(Math.abs(max) / (max - min))));
+    return { title, min, max, log, text: (value) => quantityText(value, unit, Math.min(digits, 16)) };
+}
+
+/**
+ * @param {Axis} axis
+ * @param {number[]} values
+ * @param {{log: boolean, beyond?: number}} options
+ * @returns {Scale}
+ */
+export function axisScale({ name, feature, labels, unit }, values, options) {
+    const title = feature ?? (name === CALL_ORDER ? "stored calls, in order" : "the law's prediction");
+    if (!labels) return scaleOf(title, unit, values, options);
+    /** @param {number} index */
+    const text = (index) => shortened(labels[index] ?? numberText(index), LONGEST_LABEL);
+    return { title, min: -0.5, max: labels.length - 0.5, log: false, labels, text };
+}
+
+/**
+ * Round values along a scale.
+ * @param {Scale} scale
+ */
+export function ticksOf({ min, max, log, labels }) {
+    if (labels) return [...labels.keys()];
+    /** @param {number} from @param {number} to */
+    const integers = (from, to) => Array.from({ length: Math.min(to - from + 1, 1000) }, (_, i) => from + i);
+    if (log && max / min > 10) {
+        const powers = integers(Math.floor(Math.log10(min)), Math.floor(Math.log10(max)));
+        const [first] = [[1, 2, 5], [1, 3], [1]]
+            .map((steps) => powers.flatMap((power) => steps.map((step) => step * 10 ** power)))
+            .map((ticks) => ticks.filter((tick) => tick >= min && tick <= max))
+            .filter((ticks, i) => ticks.length <= MOST_TICKS || i === 2);
+        return first;
+    }
+    const least = (max - min) / MOST_TICKS;
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * ([1, 2, 5].find((each) => each * power >= least) ?? 10);
+    return integers(Math.ceil(min / step), Math.floor(max / step)).map((i) => i * step + 0);
+}

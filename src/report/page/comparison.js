@@ -1,0 +1,112 @@
+// What changed since the baseline.
+import { entries } from "data.js";
+import { element, joined } from "dom.js";
+import { counted } from "format.js";
+import { conditionsText } from "formula.js";
+import { appendLazily } from "lazy.js";
+import { address, functionLink } from "route.js";
+import { oneLine } from "summary.js";
+
+/** Worst first. */
+const STATUSES = {
+    broken: { mark: "✕", class: "bad" },
+    improved: { mark: "▼", class: "good" },
+    untested: { mark: "?", class: "doubtful" },
+    new: { mark: "+", class: "muted" },
+    holds: { mark: "✓", class: "muted" },
+};
+const CARD_HEIGHT = 120;
+
+/**
+ * @param {Entry} entry
+ * @returns {keyof typeof STATUSES}
+ */
+function statusOf(entry) {
+    return entry.verdicts.at(0)?.status ?? "new";
+}
+
+/**
+ * Greater for worse, and among equals for a larger change.
+ * @param {Entry} entry
+ */
+export function severityOf(entry) {
+    const size = Math.abs(Math.log(entry.change?.ratio || 1));
+    return size / (1 + size) - Object.keys(STATUSES).indexOf(statusOf(entry));
+}
+
+/** @param {keyof typeof STATUSES} status */
+function badge(status) {
+    const look = STATUSES[status];
+    return element("span", `badge ${look.class}`, element("span", { "aria-hidden": "true" }, look.mark), " ", status);
+}
+
+/** @param {Entry} entry */
+export function statusMarkup(entry) {
+    const moved = ["broken", "improved"].includes(statusOf(entry));
+    return [badge(statusOf(entry)), moved && entry.change?.words && ` ${entry.change.words}`];
+}
+
+/**
+ * @param {Entry} entry
+ * @param {boolean} withExamples
+ */
+function findings({ verdicts }, withExamples) {
+    return element("ul", "findings", verdicts.map((verdict) => {
+        const list = verdict.findings.map(({ effect, message, examples }) =>
+            element("li", effect === "worse" || effect === "better" ? {} : "muted", message,
+                withExamples && examples.length > 0 && element("details", "small", element("summary", {}, "Examples"),
+                    examples.map((example) => element("div", {}, example)))));
+        return verdict.kind === "law" && verdicts.length === 1 ? list
+            : element("li", {}, badge(verdict.status), " ", element("code", {}, verdict.title),
+                element("ul", {}, list));
+    }));
+}
+
+/**
+ * Formula against formula, as `perflaw diff` has it.
+ * @param {Entry} entry
+ */
+function differences({ change, law }) {
+    const parts = change?.parts.map(({ new_case: index, words }) => {
+        const when = conditionsText(law?.cases[index].when ?? []);
+        return when ? `when ${when}, ${words}` : words;
+    });
+    const all = [...new Set(parts), ...change?.crossings ?? []];
+    return all.length > 0 && element("p", "muted small", "Law against law: ", joined(all, "; "), ".");
+}
+
+/**
+ * Nothing without a verdict.
+ * @param {Entry} entry
+ */
+export function verdictCard(entry) {
+    return entry.verdicts.length > 0 && element("section", { class: `card verdict ${statusOf(entry)}`, id: "verdict" },
+        element("p", {}, statusMarkup(entry)), findings(entry, true), differences(entry));
+}
+
+/** @param {Entry} entry */
+function changeCard(entry) {
+    /** @param {string} side @param {Law | undefined} law */
+    const line = (side, law) => law && element("div", "one-line", element("span", "side muted", side), oneLine(law));
+    return element("section", `card verdict ${statusOf(entry)}`,
+        element("div", "controls",
+            element("h2", "subject", functionLink(entry.function, entry.metric),
+                element("span", "muted", `.${entry.metric}`)),
+            element("span", {}, statusMarkup(entry))),
+        findings(entry, false), line("old", entry.old), line("now", entry.law));
+}
+
+/** @param {Baseline} baseline */
+export function changesView(baseline) {
+    const changed = entries.filter((entry) => !["holds", "new"].includes(statusOf(entry)))
+        .sort((a, b) => severityOf(b) - severityOf(a));
+    const added = entries.filter((entry) => entry.law && statusOf(entry) === "new").length;
+    const list = element("div", { id: "changes", class: "stack" });
+    appendLazily(list, changed, changeCard, CARD_HEIGHT);
+    return [
+        element("div", "heading", element("h1", {}, "Changes since ", element("span", "name", baseline.name)),
+            element("p", { id: "summary" }, baseline.summary, added > 0 && `; ${counted(added, "new law")}`, ". ",
+                element("a", { href: address({ view: "functions" }) }, "See every function."))),
+        changed.length ? list : element("p", "notice", "Nothing changed by more than the tolerance."),
+    ];
+}

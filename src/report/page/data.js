@@ -1,0 +1,44 @@
+// Reads the data in the page, and joins it by function and metric.
+
+/**
+ * The JSON that ../html_pack.c put in an element; undefined if there is no such element.
+ * @param {string} id
+ * @returns {Promise<unknown>}
+ */
+export async function unpack(id) {
+    const packed = document.getElementById(id)?.textContent;
+    if (!packed) return undefined;
+    const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+    return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+export const report = /** @type {ReportData} */ (await unpack("report"));
+
+const facts = new Map(report.functions.map((each) => [each.name, each]));
+/** @type {Map<string, Entry[]>} */
+const byFunction = new Map();
+
+/** @param {Subject} subject */
+function entryFor({ function: name, metric }) {
+    const siblings = byFunction.get(name) ?? [];
+    byFunction.set(name, siblings);
+    let entry = siblings.find((each) => each.metric === metric);
+    if (!entry) siblings.push(entry = { function: name, metric, facts: facts.get(name), verdicts: [] });
+    return entry;
+}
+
+report.laws.forEach((law, index) => Object.assign(entryFor(law), { law, index }));
+for (const law of report.baseline?.laws ?? []) entryFor(law).old = law;
+for (const change of report.baseline?.changes ?? []) entryFor(change).change = change;
+for (const verdict of report.baseline?.verdicts ?? []) entryFor(verdict).verdicts.push(verdict);
+for (const { name } of report.functions) {
+    if (!byFunction.has(name)) entryFor({ function: name, metric: report.laws[0]?.metric ?? "time" });
+}
+
+/** Costliest first. */
+export const entries = [...byFunction.values()].flat();
+
+/** @param {string} name */
+export function entriesOf(name) {
+    return byFunction.get(name) ?? [];
+}

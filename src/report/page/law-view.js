@@ -1,0 +1,69 @@
+// The view of one function: its law, plots, calls and neighbours.
+import { costliestCalls } from "calls.js";
+import { verdictCard } from "comparison.js";
+import { entriesOf } from "data.js";
+import { card, element, joined } from "dom.js";
+import { counted, quantityText } from "format.js";
+import { evidenceCard, lawTree } from "law-tree.js";
+import { plots } from "plots.js";
+import { address, route } from "route.js";
+import { loadStudy } from "study.js";
+import { whatIfCard } from "what-if.js";
+
+/** @param {Entry} entry */
+function heading({ function: name, metric, facts, law, old }) {
+    const siblings = entriesOf(name);
+    const location = facts?.location ?? old?.location;
+    const tabs = siblings.length > 1 && element("nav", { class: "tabs", "aria-label": "Metric" }, siblings.map((each) =>
+        element("a", {
+            href: address({ function: name, metric: each.metric }),
+            "aria-current": each.metric === metric ? "page" : undefined,
+        }, each.metric)));
+    return element("div", "heading",
+        element("h1", "name", name, !tabs && element("span", "muted", `.${metric}`)), tabs,
+        element("p", "muted", joined([
+            facts && `${facts.calls_is_lower_bound ? "at least " : ""}${counted(facts.calls, "call")}`,
+            law?.total !== undefined && `${quantityText(law.total, law.unit)} in all`,
+            location && element("code", { id: "location" }, location),
+        ], " · ")));
+}
+
+/** @param {Entry} entry */
+function lawCards({ law, old, facts }) {
+    const absent = facts ? "No call was measured, so there is no law." : "It was not called in this recording.";
+    return element("div", "tiles",
+        card("law", old ? "Law now" : "Law", law ? lawTree(law, true) : element("p", "notice", absent)),
+        old && card("old-law", "Old law", lawTree(old, false)));
+}
+
+/**
+ * Reads the function's calls, and returns the function that draws its view.
+ * @param {string} name
+ * @returns {Promise<() => Child>}
+ */
+export async function loadLawView(name) {
+    const siblings = entriesOf(name);
+    const entry = siblings.find((each) => each.metric === route().get("metric")) ?? siblings.at(0);
+    if (!entry) {
+        return () => [
+            element("h1", "name", name),
+            element("p", "notice", "This report has no such function. ",
+                element("a", { href: address({ view: "functions" }) }, "See those that it has.")),
+        ];
+    }
+    const study = await loadStudy(entry.law, `calls-${entry.index}`);
+    const comparable = entry.old?.unit === entry.law?.unit ? entry.old : undefined;
+    const old = await loadStudy(comparable, `old-calls-${entry.index}`);
+    return () => {
+        const top = [heading(entry), verdictCard(entry), lawCards(entry)];
+        if (!study) return top;
+        const { main, more, showWhatIf, onChoose } = plots(study, old);
+        return [
+            top,
+            element("div", "with-aside", main,
+                element("div", "aside", whatIfCard(study, old?.law, showWhatIf), evidenceCard(study.law))),
+            more,
+            costliestCalls(study, onChoose),
+        ];
+    };
+}

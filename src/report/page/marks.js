@@ -1,0 +1,78 @@
+// The datasets that plots are made of: calls as dots, and laws as curves.
+import { shortened } from "format.js";
+import { conditionsText } from "formula.js";
+import { quantileOf } from "study.js";
+import { modeColour, modeShape } from "theme.js";
+
+/** Chart.js paints the highest order first. */
+export const LAYERS = { highlight: 0, curve: 1, calls: 2, oldCalls: 3, band: 4 };
+/** A call with less than this part of the usual weight was kept for being extreme, and is drawn hollow. */
+const RARE_WEIGHT = 0.1;
+const MANY_CALLS = 600;
+const MOST_NAMED_MODES = 6;
+const LONGEST_LEGEND = 44;
+
+/**
+ * @param {Study} study
+ * @param {Mode | undefined} mode
+ */
+export function modeLabel({ modes }, mode) {
+    if (!mode) return "in no case";
+    const { branch, component, tag } = mode;
+    if (modes.length === 1) return "calls";
+    if (modes.length > MOST_NAMED_MODES) return tag;
+    const chance = branch.components.length > 1 ? `${Math.round(100 * component.probability)}% of calls` : "";
+    return `${tag}: ${shortened(conditionsText(branch.when), LONGEST_LEGEND) || chance}`;
+}
+
+/**
+ * @param {Point[]} data
+ * @param {Partial<Dataset>} style
+ * @returns {Dataset}
+ */
+export function dots(data, style) {
+    return {
+        data, showLine: false, order: LAYERS.calls, pointRadius: data.length > MANY_CALLS ? 2 : 3,
+        pointHitRadius: 3, pointHoverRadius: 6, borderWidth: 1, ...style,
+    };
+}
+
+/**
+ * A dataset for each mode that has calls among @points.
+ * @param {Study} study
+ * @param {Point[]} points
+ */
+export function dotsByMode(study, points) {
+    const rare = RARE_WEIGHT * quantileOf(study.calls, (call) => call.weight, 0.5);
+    return [...study.modes, undefined].flatMap((mode) => {
+        const data = points.filter(({ call }) => call?.mode === mode);
+        const fill = modeColour(mode, 0.45);
+        return !data.length ? [] : dots(data, {
+            label: modeLabel(study, mode),
+            pointStyle: modeShape(mode),
+            borderColor: modeColour(mode, 0.7),
+            pointBackgroundColor: data.map(({ call }, i) => i > 0 && call && call.weight < rare ? "transparent" : fill),
+        });
+    });
+}
+
+/**
+ * Points whose y is NaN break the line.
+ * @param {Point[]} data
+ * @param {string} borderColor
+ * @param {Partial<Dataset>} [style]
+ * @returns {Dataset}
+ */
+export function line(data, borderColor, style) {
+    return { data, borderColor, borderWidth: 2, order: LAYERS.curve, pointStyle: "line", ...style };
+}
+
+/**
+ * Whether a point has a place on both scales, if perhaps past their ends.
+ * @param {Point} point
+ * @param {boolean} logX
+ * @param {boolean} logY
+ */
+export function isPlottable({ x, y }, logX, logY) {
+    return Number.isFinite(x + y) && (!logX || x > 0) && (!logY || y > 0);
+}

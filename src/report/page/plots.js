@@ -1,0 +1,152 @@
+// The plots of one law, and the controls that they share.
+import { CALL_ORDER, PREDICTION, axisOf, suitsLog } from "axes.js";
+import { callDetails } from "calls.js";
+import { card, checkbox, element, fill, keepingFocus, menu } from "dom.js";
+import { featuresOf, formulaFeatures } from "evaluate.js";
+import { counted, shortened } from "format.js";
+import { conditionsText } from "formula.js";
+import { histogram } from "histogram.js";
+import { residuals } from "residuals.js";
+import { remember, route } from "route.js";
+import { scatter } from "scatter.js";
+import { busiestCase, callsIn, caseTag, tellingFeatures } from "study.js";
+import { surface } from "surface.js";
+
+const FEWEST_CALLS_TO_STUDY = 5;
+const LONGEST_OPTION = 60;
+
+/**
+ * The features in the formulas of a law, or of one of its cases, and of its baseline.
+ * @param {Study} study
+ * @param {Study | undefined} old
+ * @param {Case | undefined} branch
+ */
+function curveFeatures(study, old, branch) {
+    const modes = [...study.modes.filter((mode) => !branch || mode.branch === branch), ...old?.modes ?? []];
+    return formulaFeatures(modes.map((mode) => mode.component));
+}
+
+/**
+ * What the address asks for, with defaults that suit the calls.
+ * @param {Study} study
+ * @param {Study | undefined} old
+ * @returns {Choices}
+ */
+function readChoices(study, old) {
+    const { law } = study;
+    const state = route();
+    const branch = law.cases.find((each) => caseTag(law, each) === state.get("case"));
+    const inFormulas = curveFeatures(study, old, branch);
+    const main = !branch || inFormulas.includes(law.main_feature ?? "") ? law.main_feature : undefined;
+    const axis = axisOf(study, state.get("x") ?? main ?? inFormulas[0] ?? featuresOf(law.cases)[0] ?? CALL_ORDER);
+    const calls = [...callsIn(study, branch), ...branch ? [] : old?.calls ?? []];
+    /** @param {string} key @param {boolean} usual */
+    const flag = (key, usual) => state.has(key) ? state.get(key) === "1" : usual;
+    const logX = !axis.labels && flag("logx", axis.name !== CALL_ORDER && suitsLog(calls, axis.at));
+    const logY = flag("logy", suitsLog(calls, (call) => call.cost));
+    const hold = axis.name !== PREDICTION && flag("hold", inFormulas.includes(axis.name));
+    return { axis, branch, logX, logY, hold };
+}
+
+/**
+ * @param {Study} study
+ * @param {Study | undefined} old
+ * @param {Choices} choices
+ * @param {(changes: Record<string, string>) => void} change
+ */
+function controls(study, old, { axis, branch, logX, logY, hold }, change) {
+    const { law, sample } = study;
+    const stored = sample.features.map((column) => column.name);
+    const names = new Set([...featuresOf(law.cases).filter((name) => stored.includes(name)), PREDICTION, CALL_ORDER,
+        ...tellingFeatures(study).filter((name) => stored.includes(name)), ...stored]);
+    /** @type {[string, string][]} */
+    const cases = law.cases.map((each) => [
+        caseTag(law, each), `${caseTag(law, each)}: ${shortened(conditionsText(each.when), LONGEST_OPTION)}`,
+    ]);
+    /** @param {string} key */
+    const toggle = (key) => (/** @type {boolean} */ on) => change({ [key]: on ? "1" : "0" });
+    const hasOthers = axis.name !== PREDICTION && curveFeatures(study, old, branch).some((name) => name !== axis.name);
+    return element("div", "controls",
+        menu("x", "Against", [...names].map((name) => [name, shortened(name, LONGEST_OPTION)]), axis.name,
+            (x) => change({ x, logx: "", hold: "" })),
+        cases.length > 1 && menu("case", "Case", [["", "all"], ...cases], branch ? caseTag(law, branch) : "",
+            (tag) => change({ case: tag })),
+        !axis.labels && checkbox("logx", "log x", logX, toggle("logx")),
+        checkbox("logy", "log y", logY, toggle("logy")),
+        hasOthers && checkbox("hold", "hold other features fixed", hold, toggle("hold")));
+}
+
+/**
+ * Nothing unless a case depends on two numbers.
+ * @param {Study} study
+ * @param {Choices} choices
+ * @param {(changes: Record<string, string>) => void} change
+ * @param {(call: Call) => void} onChoose
+ */
+function surfaceCard(study, { axis, branch: chosen }, change, onChoose) {
+    const { law } = study;
+    /** @param {Case} each */
+    const numbers = (each) => featuresOf([each]).filter((name) => {
+        const { min = 0, max = 0 } = law.seen.find((seen) => seen.feature === name) ?? {};
+        return min < max && !(min === 0 && max === 1);
+    });
+    const branch = chosen ?? busiestCase(law, (each) => formulaFeatures(each.components).length > 1)
+        ?? busiestCase(law, (each) => numbers(each).length > 1);
+    const names = branch ? numbers(branch) : [];
+    if (!branch || names.length < 2) return undefined;
+    const across = names.includes(axis.name) ? axis.name : names[0];
+    const others = names.filter((name) => name !== across);
+    const up = others.find((name) => name === route().get("up")) ?? others[0];
+    return card("surface", "Two features at once",
+        others.length > 1 && element("div", "controls",
+            menu("up", "Second feature", others.map((name) => [name, name]), up, (name) => change({ up: name }))),
+        surface(study, branch, [across, up], onChoose));
+}
+
+/**
+ * @param {Study} study
+ * @param {Study | undefined} old
+ */
+export function plots(study, old) {
+    const { law, sample } = study;
+    const main = element("section", { class: "card", id: "scatter" });
+    const more = element("div", "tiles");
+    const details = element("div", { id: "call", "aria-live": "polite" });
+    /** @type {Row | undefined} */
+    let whatIf;
+    /** @param {Call} call */
+    const onChoose = (call) => {
+        fill(details, callDetails(old?.calls.includes(call) ? old : study, call, () => fill(details)));
+        details.scrollIntoView({ block: "nearest" });
+    };
+    /** @param {Record<string, string>} changes */
+    const change = (changes) => {
+        remember(changes);
+        keepingFocus(draw);
+    };
+    const drawMain = () => {
+        const choices = { ...readChoices(study, old), whatIf };
+        fill(main, controls(study, old, choices, change), scatter(study, old, choices, onChoose),
+            sample.features_left_out > 0 && element("p", "muted small",
+                `The page had no room for ${counted(sample.features_left_out, "more feature")}; `,
+                "a report on this function alone (", element("code", {}, "-f NAME"), ") has more."),
+            details);
+        return choices;
+    };
+    const draw = () => {
+        const choices = drawMain();
+        const branch = choices.branch ?? busiestCase(law, (each) => each.components.length > 1) ?? busiestCase(law);
+        fill(more, study.calls.length >= FEWEST_CALLS_TO_STUDY && [
+            surfaceCard(study, choices, change, onChoose),
+            branch && card("histogram", "Distribution", histogram(study, branch)),
+            card("residuals", "Residuals", residuals(study, choices, onChoose)),
+        ]);
+    };
+    draw();
+    /** @param {Row | undefined} row */
+    const showWhatIf = (row) => {
+        whatIf = row;
+        drawMain();
+    };
+    return { main, more, showWhatIf, onChoose };
+}

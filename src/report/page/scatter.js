@@ -1,0 +1,184 @@
+// The main plot: calls against one feature, with the law and the baseline's.
+import { PREDICTION, axisScale, scaleOf } from "axes.js";
+import { curveDatasets, hatchUnseen, trace } from "curves.js";
+import { findCase, formulaFeatures, formulaValue, numberIn, withValue } from "evaluate.js";
+import { figure } from "figure.js";
+import { countText, counted, valueText } from "format.js";
+import { LAYERS, dots, dotsByMode, isPlottable } from "marks.js";
+import { predict, seenIn } from "predict.js";
+import { callsIn, caseTag, describer, quantileOf, typicalRow } from "study.js";
+import { colour, modeColour } from "theme.js";
+
+/** The part of a plot's width that shows where the law leads past the seen range. */
+const BEYOND = 0.12;
+/** A linear scale ends at twice this quantile, so that one interrupted call does not flatten the rest. */
+const TOP_LEVEL = 0.99;
+const MOST_HELD_NAMES = 4;
+const ROUNDING = 1e-9;
+const OLD_DASH = [2, 3];
+
+/**
+ * The values at which each case's other features are held: the what-if box's, or else typical ones.
+ * @param {Study} study
+ * @param {Choices} choices
+ */
+function heldRows(study, { branch: only, whatIf }) {
+    return new Map((only ? [only] : study.law.cases).map((branch) => {
+        const typical = typicalRow(study, branch);
+        /** @type {Row} */
+        const asked = (feature) => whatIf?.(feature) ?? typical(feature);
+        return [branch, whatIf && findCase(study.law, asked) === branch ? asked : typical];
+    }));
+}
+
+/**
+ * What a call would have cost with the other features at @held, had it kept its distance from its law.
+ * @param {Call} call
+ * @param {Row} held
+ */
+export function costAt({ mode, cost, median }, held) {
+    const target = mode ? formulaValue(mode.component, held) : NaN;
+    if (!Number.isFinite(target)) return cost;
+    return mode?.component.spread.kind === "relative" && median > 0 ? cost * target / median : cost + target - median;
+}
+
+/**
+ * @param {Call[]} calls Of the law or of its baseline.
+ * @param {Study} study
+ * @param {Choices} choices
+ * @param {Map<Case, Row>} held
+ * @returns {Point[]}
+ */
+function pointsOf(calls, study, { axis, hold, branch: only }, held) {
+    return calls.flatMap((call) => {
+        const branch = findCase(study.law, call.row);
+        const others = hold && branch && held.get(branch);
+        const row = others && axis.feature ? withValue(others, axis.feature, call.row(axis.feature)) : others;
+        return only && branch !== only ? [] : { x: axis.at(call), y: row ? costAt(call, row) : call.cost, call };
+    });
+}
+
+/**
+ * @param {Point[]} points
+ * @param {boolean} log
+ */
+function costsToShow(points, log) {
+    const costs = new Map(points.map(({ call, y }) => [call, y]));
+    const calls = points.flatMap(({ call }) => call ?? []);
+    const top = quantileOf(calls, (call) => costs.get(call) ?? NaN, TOP_LEVEL);
+    return [...costs.values()].filter((cost) => log || cost <= top + Math.abs(top));
+}
+
+/**
+ * @param {Study} study
+ * @param {Study | undefined} old
+ * @param {Choices} choices
+ * @param {Map<Case, Row>} held
+ */
+function heldText(study, old, { axis, hold }, held) {
+    const oldComponents = old?.modes.map((mode) => mode.component) ?? [];
+    const values = [...held].flatMap(([branch, row]) => formulaFeatures([...branch.components, ...oldComponents])
+        .filter((feature) => feature !== axis.feature && row(feature) !== undefined)
+        .map((feature) => `${feature} = ${valueText(row(feature))}` +
+            (held.size > 1 ? ` in ${caseTag(study.law, branch)}` : "")));
+    if (!values.length || axis.name === PREDICTION) return "";
+    if (!hold) return "A formula that depends on other features has no curve here until they are held fixed.";
+    const list = values.slice(0, MOST_HELD_NAMES).join(", ") + (values.length > MOST_HELD_NAMES ? " and so on" : "");
+    return `The law moves each call to what it would cost at ${list}.`;
+}
+
+/**
+ * @param {Study} study
+ * @param {Point[]} points Those that have a place.
+ * @param {Choices} choices
+ * @param {Scale} y
+ */
+function callsText(study, points, { axis, branch }, y) {
+    const lost = callsIn(study, branch).length - points.length;
+    const above = points.filter((point) => point.y > y.max).length;
+    const sampled = study.calls.length < study.law.calls;
+    return [
+        sampled && `A sample of ${countText(study.calls.length)} of ${counted(study.law.calls, "call")}.`,
+        lost > 0 && `Not shown: ${counted(lost, "call")} with ${axis.name} missing, or with no place on a log scale.`,
+        above > 0 && `Above the plot: ${counted(above, "call")}.`,
+    ].filter(Boolean).join(" ");
+}
+
+/**
+ * @param {Study} study
+ * @param {Choices} choices
+ * @returns {Point[]}
+ */
+function whatIfPoints({ law }, { axis, whatIf, branch, logX, logY }) {
+    if (!whatIf || !axis.feature || (branch && findCase(law, whatIf) !== branch)) return [];
+    const point = { x: numberIn(whatIf, axis.feature), y: predict(law, whatIf, "p50") };
+    return isPlottable(point, logX, logY) ? [point] : [];
+}
+
+/**
+ * @param {Study} old
+ * @param {Point[]} points
+ * @param {import("curves.js").Stop[][]} traces
+ * @param {Scale} y
+ */
+function baselineDatasets(old, points, traces, y) {
+    const look = { stroke: colour("text"), band: colour("muted", 0.14) };
+    const crosses = dots(points, {
+        label: "old calls", pointStyle: "crossRot", borderColor: colour("muted", 0.6), order: LAYERS.oldCalls,
+    });
+    return [
+        ...traces.flatMap((stops, i) => curveDatasets(stops, y, {
+            ...look, style: { label: i ? undefined : "old law", borderDash: OLD_DASH, segment: undefined },
+        })),
+        ...old.calls.length && points.length ? [crosses] : [],
+    ];
+}
+
+/**
+ * @param {Study} study
+ * @param {Study | undefined} old
+ * @param {Choices} choices
+ * @param {(call: Call) => void} onChoose
+ */
+export function scatter(study, old, choices, onChoose) {
+    const { law } = study;
+    const { axis, logX, logY } = choices;
+    const held = heldRows(study, choices);
+    const [points, oldPoints] = [study.calls, old?.calls ?? []].map((calls) =>
+        pointsOf(calls, study, choices, held).filter((point) => isPlottable(point, logX, logY)));
+    const asked = whatIfPoints(study, choices);
+    const seen = seenIn(law, choices.branch, axis.feature);
+    const x = axisScale(axis, [...points, ...oldPoints, ...asked].map((point) => point.x),
+        { log: logX, beyond: seen ? BEYOND : 0 });
+    const slices = [...held].map(([branch, row]) => ({ study, branch, held: row, choices, scale: x }));
+    const traces = slices.flatMap((slice) => study.modes.filter((mode) => mode.branch === slice.branch)
+        .map((mode) => ({ mode, stops: trace(law, mode, slice) })));
+    const oldTraces = slices.flatMap((slice) => old?.modes.map((mode) => trace(old.law, mode, slice)) ?? [])
+        .filter((stops) => stops.some((stop) => Number.isFinite(stop.median)));
+    const fitted = [...traces.map(({ stops }) => stops), ...oldTraces].flat()
+        .filter((stop) => !stop.unseen && stop.median > 0).map((stop) => stop.median);
+    const costs = [...costsToShow(points, logY), ...costsToShow(oldPoints, logY), ...asked.map((point) => point.y)];
+    const moved = points.some((point) => Math.abs(point.y / (point.call?.cost ?? NaN) - 1) > ROUNDING);
+    const y = scaleOf(moved ? `${law.metric}, other features fixed` : law.metric, law.unit,
+        [...costs, ...logY && costs.length ? [] : fitted],
+        { log: logY, fromZero: true, beyond: seen && !seen.labels ? BEYOND / 2 : 0 });
+    const datasets = [
+        ...dotsByMode(study, points),
+        ...traces.flatMap(({ mode, stops }) =>
+            curveDatasets(stops, y, { stroke: modeColour(mode), band: modeColour(mode, 0.16) })),
+        ...old ? baselineDatasets(old, oldPoints, oldTraces, y) : [],
+        ...asked.map((point) => dots([point], {
+            label: "what if", pointRadius: 7, borderWidth: 2, borderColor: colour("text"),
+            backgroundColor: "transparent", order: LAYERS.highlight,
+        })),
+    ];
+    const key = fitted.length ? "Lines are the law's medians, and bands hold 9 calls in 10." : "";
+    const describe = describer(study, axis.feature);
+    return figure({
+        title: `${law.function}: ${law.metric} against ${x.title}`,
+        caption: [key, heldText(study, old, choices, held), callsText(study, points, choices, y)].join(" ").trim(),
+        x, y, datasets, onChoose,
+        describe: (call) => [...describe(call), ...old?.calls.includes(call) ? ["(an old call, by the old law)"] : []],
+        backdrop: (plot) => seen && !seen.labels && hatchUnseen(plot, seen.min ?? NaN, seen.max ?? NaN),
+    });
+}

@@ -1,0 +1,96 @@
+// A law in brief: its main formula, its growth, and how far to trust it.
+import { element } from "dom.js";
+import { counted, percentText } from "format.js";
+import { formulaMarkup, spreadText } from "formula.js";
+
+/** Least trust first. */
+const GRADES = [
+    { name: "too few calls", mark: "○○○", class: "muted" },
+    { name: "weak", mark: "●○○", class: "bad" },
+    { name: "fair", mark: "●●○", class: "doubtful" },
+    { name: "good", mark: "●●●", class: "good" },
+];
+const [TOO_FEW, WEAK, FAIR, GOOD] = GRADES.keys();
+const FEWEST_CALLS = 10;
+const ENOUGH_CALLS = 30;
+const GOOD_ERROR = 0.1;
+const FAIR_ERROR = 0.25;
+/** Any power outranks any logarithm. */
+const LOG_ORDER = 0.01;
+const STEEP_ORDER = 1.5;
+const ORDER_NAMES = new Map([[0.5, "square root"], [1, "linear"], [2, "quadratic"], [3, "cubic"]]);
+
+/** @param {Term} term */
+function orderOf(term) {
+    return term.coefficient > 0 ? term.factors.reduce((sum, { power, log }) => sum + power + LOG_ORDER * log, 0) : 0;
+}
+
+/**
+ * The term that grows fastest, if any grows, and its component. Among equals, the one with most calls.
+ * @param {Law} law
+ */
+export function growthOf(law) {
+    const candidates = law.cases.flatMap((branch) => branch.components.flatMap((component) => {
+        const share = (branch.share ?? 1) * component.probability;
+        return [undefined, ...component.terms].map((term) => ({
+            component, term, share, order: term ? orderOf(term) : 0,
+        }));
+    }));
+    return candidates.sort((a, b) => b.order - a.order || b.share - a.share)[0];
+}
+
+/** @param {Term} term */
+function orderName({ factors }) {
+    const power = factors.reduce((sum, factor) => sum + factor.power, 0);
+    const hasLog = factors.some((factor) => factor.log > 0);
+    if (power === 0) return "logarithmic";
+    const name = factors.filter((factor) => factor.power).length > 1 ? "product" : ORDER_NAMES.get(power);
+    return `${name ?? `power ${power}`}${hasLog ? " × log" : ""}`;
+}
+
+/** @param {Law} law */
+export function growthMarkup(law) {
+    const { term, order } = growthOf(law);
+    if (term) return element(order >= STEEP_ORDER ? "b" : "span", {}, orderName(term));
+    const word = law.stored_calls < FEWEST_CALLS ? "unknown" : law.cases.length > 1 ? "by case" : "none seen";
+    return element("span", "muted", word);
+}
+
+/** @param {Law} law */
+export function oneLine(law) {
+    const { component } = growthOf(law);
+    const modes = Math.max(...law.cases.map((branch) => branch.components.length));
+    const rest = law.cases.length > 1 ? `1 of ${law.cases.length} cases` : modes > 1 && `1 of ${modes} modes`;
+    return [
+        rest && [element("span", "chip", rest), " "], formulaMarkup(component, law.unit),
+        law.stored_calls > 1 && [" ", element("span", "muted", spreadText(component.spread, law.unit))],
+    ];
+}
+
+/**
+ * An index of GRADES, and the reason for it. docs/report.md states these rules.
+ * @param {Law} law
+ * @returns {[number, string]}
+ */
+export function trustOf(law) {
+    const calls = `it rests on ${counted(law.stored_calls, "call")}`;
+    if (law.stored_calls < FEWEST_CALLS) return [TOO_FEW, calls];
+    if (law.stored_calls < ENOUGH_CALLS) return [WEAK, calls];
+    const error = law.heldout_error ?? NaN;
+    const fit = Number.isNaN(error) ? "no calls were held out to test it"
+        : `it is typically ${percentText(error)} off on held-out calls`;
+    if (!(error <= FAIR_ERROR)) return [WEAK, fit];
+    if (error > GOOD_ERROR) return [FAIR, fit];
+    const tied = law.cases.some((branch) => branch.components.some((component) => component.ties.length));
+    const doubt = tied ? "another shape fits as well"
+        : law.lookalikes.length ? "another feature fits as well" : law.notes.length ? "see its notes" : "";
+    return doubt ? [FAIR, `${fit}, but ${doubt}`] : [GOOD, fit];
+}
+
+/** @param {Law} law */
+export function trustMarkup(law) {
+    const [index, reason] = trustOf(law);
+    const grade = GRADES[index];
+    return element("span", { class: `trust ${grade.class}`, title: reason },
+        element("span", { "aria-hidden": "true" }, grade.mark), " ", grade.name);
+}

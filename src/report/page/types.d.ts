@@ -1,0 +1,145 @@
+// The data that ../html_data.c and ../html_sample.c write, and the types that the modules share.
+
+declare const Chart: typeof import("chart.js").Chart;
+declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;
+
+interface Factor { feature: string; power: number; log: number }
+interface Term { coefficient: number; interval?: [number, number]; factors: Factor[] }
+interface Formula { formula: string; intercept: number; intercept_interval?: [number, number]; terms: Term[] }
+type Level = "p01" | "p05" | "p25" | "p75" | "p95" | "p99";
+interface Spread { kind: "absolute" | "relative"; width: number; quantiles: Record<Level, number> }
+interface Tie { rival: Formula; feature: string; settled_at?: number }
+interface Component extends Formula { probability: number; spread: Spread; ties: Tie[] }
+interface Condition {
+    feature: string;
+    op: "<=" | ">" | "==" | "!=" | "in" | "missing" | "present";
+    value?: number | string | (number | string)[];
+}
+interface Seen { feature: string; min?: number; max?: number; labels?: string[] }
+interface Case { when: Condition[]; components: Component[]; share?: number; seen: Seen[] }
+interface Subject { function: string; metric: string }
+
+/** As `infer --json` prints it, with four more keys at the end. */
+interface Law extends Subject {
+    unit: string;
+    location?: string;
+    cases: Case[];
+    calls: number;
+    stored_calls: number;
+    heldout_error?: number;
+    explained?: number;
+    drift?: number;
+    seen: Seen[];
+    lookalikes: { feature: string; rival: string; identical: boolean }[];
+    notes: string[];
+    is_timing: boolean;
+    is_built_in: boolean;
+    total?: number;
+    main_feature?: string;
+}
+
+type Status = "broken" | "untested" | "improved" | "holds";
+interface Finding { effect: "worse" | "better" | "doubtful" | "note"; message: string; examples: string[] }
+interface Verdict extends Subject { kind: string; title: string; status: Status; findings: Finding[] }
+interface Change extends Subject {
+    ratio?: number;
+    words?: string;
+    parts: { old_case: number; new_case: number; words: string }[];
+    crossings: string[];
+}
+interface Baseline { name: string; summary: string; laws: Law[]; verdicts: Verdict[]; changes: Change[] }
+
+interface FunctionFacts { name: string; location?: string; calls: number; calls_is_lower_bound: boolean }
+interface Recording {
+    name: string;
+    command?: string;
+    started?: string;
+    notes: string[];
+    skipped: { name: string; reason: string }[];
+}
+interface ReportData {
+    release: string;
+    inputs: string[];
+    recordings: Recording[];
+    functions: FunctionFacts[];
+    laws: Law[];
+    baseline?: Baseline;
+}
+
+/** A constant feature has one value. Those of a label feature index its labels. */
+interface Column { name: string; values: (number | null)[]; labels?: string[] }
+interface Sample {
+    stored: number;
+    features_left_out: number;
+    places: number[];
+    costs: number[];
+    weights: number[];
+    features: Column[];
+}
+
+/** All that the report holds on one metric of one function. */
+interface Entry extends Subject {
+    facts?: FunctionFacts;
+    law?: Law;
+    /** Of the law, and so of its samples. */
+    index?: number;
+    old?: Law;
+    change?: Change;
+    /** Worst first. */
+    verdicts: Verdict[];
+}
+
+/** A missing value is undefined. */
+type Value = number | string | undefined;
+/** The features of one call, real or made up. */
+type Row = (feature: string) => Value;
+
+/** One component of one case, with its marks in plots. */
+interface Mode { branch: Case; component: Component; tag: string; style: number }
+interface Call {
+    row: Row;
+    place: number;
+    cost: number;
+    weight: number;
+    /** The nearest one, and its median. Undefined and NaN if the law does not cover the call. */
+    mode?: Mode;
+    median: number;
+}
+/** A law with the calls behind it. */
+interface Study { law: Law; modes: Mode[]; sample: Sample; calls: Call[] }
+
+/** What calls are plotted against. */
+interface Axis {
+    name: string;
+    /** NaN where a call has no place. */
+    at(call: Call): number;
+    feature?: string;
+    labels?: string[];
+    unit: string;
+}
+interface Scale {
+    title: string;
+    min: number;
+    max: number;
+    log: boolean;
+    text(value: number): string;
+    labels?: string[];
+}
+interface Point { x: number; y: number; call?: Call; unseen?: boolean }
+type Dataset = import("chart.js").ChartDataset<"line", Point[]>;
+type Plot = import("chart.js").Chart<"line", Point[]>;
+
+/** What the reader has chosen to see of a law. */
+interface Choices {
+    axis: Axis;
+    /** Undefined for all. */
+    branch?: Case;
+    logX: boolean;
+    logY: boolean;
+    /** Scale each call to fixed values of the law's other features. */
+    hold: boolean;
+    /** The inputs in the what-if box, once the reader has typed there. */
+    whatIf?: Row;
+}
+
+type Child = Node | string | false | undefined | Child[];

@@ -1,0 +1,116 @@
+"""Reports in headless Chromium. Any console message or network request fails the test."""
+import json
+import os
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
+PATIENCE_SECONDS = 60
+
+
+class Page:
+    def __init__(self, driver, perflaw):
+        self.driver, self.perflaw = driver, perflaw
+        self.file = perflaw.folder / "report.html"
+
+    def report(self, *words, **state):
+        """Writes a report and opens it at `state`."""
+        self.perflaw("report", "-o", self.file, *words)
+        self.open(**state)
+
+    def open(self, **state):
+        self.driver.get("about:blank")
+        self.driver.get(f"{self.file.as_uri()}#{urlencode(state)}")
+        self.find("h1")
+
+    def reload(self):
+        self.driver.refresh()
+        self.find("h1")
+
+    def resize(self, width, height):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                    {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def prefer(self, scheme):
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                                    {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
+    def wait(self, condition):
+        return WebDriverWait(self.driver, PATIENCE_SECONDS, poll_frequency=0.02).until(lambda _: condition())
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def find(self, selector):
+        return self.wait(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector))[0]
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
+        return [text.replace("\xa0", " ") for text in self.run(script, selector)]
+
+    def text(self, selector):
+        return self.wait(lambda: self.texts(selector))[0]
+
+    def follow(self, text, within="main"):
+        """Clicks the link to a function, and waits for its view."""
+        self.find(within).find_element(By.LINK_TEXT, text).click()
+        self.wait(lambda: self.driver.title.startswith(f"{text} · "))
+
+    def choose(self, name, value):
+        Select(self.find(f'select[name="{name}"]')).select_by_value(value)
+
+    def type(self, selector, text):
+        field = self.find(selector)
+        self.run("arguments[0].focus(); arguments[0].select()", field)
+        field.send_keys(text)
+
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def plot(self, card="scatter"):
+        """The scales of a card's plot, the points of its datasets with a label, and its curves and bands."""
+        return self.run("""
+            const { scales, data: { datasets } } = Chart.getChart(arguments[0]);
+            const scale = ({ type, min, max, options }) => ({ type, min, max, title: options.title.text });
+            const points = ({ data }) => data.filter(({ y }) => Number.isFinite(y)).map(({ x, y }) => [x, y]);
+            return {
+                x: scale(scales.x), y: scale(scales.y),
+                named: Object.fromEntries(datasets.filter((set) => set.label).map((set) => [set.label, points(set)])),
+                lines: datasets.filter((set) => !set.label).map(points),
+                shapes: datasets.filter((set) => set.label).map((set) => set.pointStyle),
+            };""", self.find(f"#{card} canvas"))
+
+    def complaints(self):
+        events = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
+        urls = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
+        return ([entry["message"][-500:] for entry in self.driver.get_log("browser")]
+                + [url for url in urls if not url.startswith(("data:", self.file.as_uri()))])
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(chromium, perflaw):
+    page = Page(chromium, perflaw)
+    chromium.get("about:blank")
+    page.complaints()  # Those of the browser's start page.
+    page.resize(1280, 900)
+    page.prefer("light")
+    yield page
+    assert page.complaints() == []
