@@ -14,7 +14,7 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${PERFLAW_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE PERFLAW_VERSION="${PROJECT_VERSION}")
-include_directories(src)
+include_directories(src include)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)

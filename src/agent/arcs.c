@@ -12,7 +12,8 @@ bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t retur
     PlArc *arc = &slab->arcs[index];
     arc->site = site;
     arc->counter = counter - slab->counters;
-    arc->caller = pl_objects_locate(pl_stub_unwrap(return_address));
+    arc->caller =
+        return_address < PL_MAX_SITES ? return_address : pl_objects_locate(pl_stub_unwrap(return_address));
     arc->weight = 1;
     slab->arc_of_counter[arc->counter] = index;
     pl_store(&slab->arc_count, index + 1);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT
  * What the thunks call: counts a call that its trampoline could not, and decides whether to measure it. */
+#include "agent/calls.h"
+
 #include "agent/arcs.h"
 #include "agent/hooks.h"
 #include "agent/measure.h"
@@ -26,7 +28,7 @@ PL_RARE static bool is_on_signal_stack(void)
 
 /* False in a signal handler that has interrupted the agent. A handler that jumped out, as after a stack
  * overflow, has left the mark behind; the stack has then shrunk back past it. */
-static bool become_busy(const void *stack)
+bool pl_calls_become_busy(const void *stack)
 {
     if (pl_unlikely(busy_at) && ((uint64_t)stack < busy_at - SIGNAL_FRAME_SIZE || is_on_signal_stack()))
         return false;
@@ -35,7 +37,7 @@ static bool become_busy(const void *stack)
     return true;
 }
 
-static void become_idle(void)
+void pl_calls_become_idle(void)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     busy_at = 0;
@@ -108,7 +110,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     PlResume resume = { (uint64_t)probe + probe->resume, 0 };
     if (probe->hook)
         return pl_hook_enter(probe->hook, entry, resume.code);
-    if (!become_busy(&entry->return_address)) {
+    if (!pl_calls_become_busy(&entry->return_address)) {
         count_in_handler(entry, probe, is_counted);
         return resume;
     }
@@ -124,7 +126,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     } else if (!is_counted) {
         count_without_arc(probe, PL_LOSS_NO_SLAB);
     }
-    become_idle();
+    pl_calls_become_idle();
     return resume;
 }
 
@@ -134,9 +136,9 @@ __attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged
         return enter(entry, tagged_probe, digest);
     const PlProbe *probe = (const PlProbe *)tagged_probe;
     PlThread *thread = pl_thread;
-    become_busy(&entry->return_address);
+    pl_calls_become_busy(&entry->return_address);
     uint64_t stub = thread->slab && !thread->top ? pl_shortcut_begin(thread, entry, probe, digest) : 0;
-    become_idle();
+    pl_calls_become_idle();
     return stub ? (PlResume){ (uint64_t)probe + probe->resume, stub } : enter(entry, tagged_probe, digest);
 }
 
@@ -147,9 +149,9 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
     uint64_t now = pl_cpu_ticks();
     if (pl_unlikely(pl_settings.meters))
         pl_meters_exit(slot, result);
-    if (pl_thread->top && become_busy(slot)) {
+    if (pl_thread->top && pl_calls_become_busy(slot)) {
         pl_measure_end(pl_thread, slot, digest, now);
-        become_idle();
+        pl_calls_become_idle();
     }
 }
 
@@ -162,7 +164,7 @@ __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t resul
         leave(slot, result, digest);
         return;
     }
-    become_busy(slot);
+    pl_calls_become_busy(slot);
     pl_shortcut_end(thread, frame);
-    become_idle();
+    pl_calls_become_idle();
 }

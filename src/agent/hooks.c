@@ -3,6 +3,7 @@
 
 #include "agent/environment.h"
 #include "agent/faults.h"
+#include "agent/gate.h"
 #include "agent/memory.h"
 #include "agent/meters.h"
 #include "agent/objects.h"
@@ -57,6 +58,13 @@ static int our_sigaction(int signal, const struct sigaction *action, struct siga
     return pl_faults_sigaction((PlSigaction)originals[PL_HOOK_SIGACTION], signal, action, old);
 }
 
+static void start_interpreter(void)
+{
+    void (*original)(void) = (void (*)(void))originals[PL_HOOK_INTERPRETER];
+    pl_gate_load_extension();
+    original();
+}
+
 static int succeed(void)
 {
     return 0;
@@ -91,7 +99,8 @@ static void on_syscall(uint64_t number, uint64_t first, uint64_t second)
 
 void pl_hooks_calibrate(void)
 {
-    if (!pl_patch_has_probes() || __atomic_exchange_n(&pl_session->calibrated, true, __ATOMIC_RELAXED))
+    if (!(pl_patch_has_probes() || pl_gate_is_open()) ||
+        __atomic_exchange_n(&pl_session->calibrated, true, __ATOMIC_RELAXED))
         return;
     for (unsigned round = 0; round < PL_CALIBRATION_ROUNDS; round++)
         pl_calibration_round();
@@ -117,6 +126,8 @@ static uint64_t react(PlHook hook, PlEntry *entry)
         return (uint64_t)our_fexecve;
     case PL_HOOK_EXECVEAT:
         return (uint64_t)our_execveat;
+    case PL_HOOK_INTERPRETER:
+        return (uint64_t)start_interpreter;
     case PL_HOOK_PRCTL:
         on_prctl((int)first, second);
         return 0;

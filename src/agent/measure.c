@@ -72,7 +72,8 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
              meters = pl_settings.meter_count;
     bool has_callees = reads && pl_session->totals_callees &&
                        (pl_settings.every == 1 || work->start >= candidate->arc->detail_at);
-    size_t words = meters + read_count + (has_callees ? PL_MAX_CALLEES * PL_WORDS(PlCallee) : 0);
+    size_t words = meters + read_count + PL_MAX_ATTACHED_TO_PROBE * PL_WORDS(PlAttached) +
+                   (has_callees ? PL_MAX_CALLEES * PL_WORDS(PlCallee) : 0);
     PlFrame *frame = tail_calls < MOST_TAIL_CALLS ? pl_frames_reserve(thread, words) : NULL;
     if (!frame) {
         if (caller)

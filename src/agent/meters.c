@@ -77,10 +77,13 @@ static bool begin(PlPending *pending, PlHook hook, PlEntry *entry)
 
 static uint64_t bytes_asked(PlHook hook, const PlEntry *entry)
 {
+    if (hook >= PL_HOOK_ALLOC_BIN)
+        return PL_BIN_SIZE(hook - PL_HOOK_ALLOC_BIN);
     if (hook <= PL_HOOK_ALLOC_THIRD)
         return pl_cpu_argument(entry, hook - PL_HOOK_ALLOC_FIRST);
-    unsigned first = hook == PL_HOOK_REALLOCARRAY;
-    return pl_cpu_argument(entry, first) * pl_cpu_argument(entry, first + 1);
+    unsigned first = hook == PL_HOOK_REALLOCARRAY || hook == PL_HOOK_REALLOC_TAILED;
+    return pl_cpu_argument(entry, first) * pl_cpu_argument(entry, first + 1) +
+           (hook >= PL_HOOK_ALLOC_TAILED ? pl_cpu_argument(entry, first + 2) : 0);
 }
 
 static void acquire(uint64_t now)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/objects.h"
 
+#include "agent/gate.h"
 #include "agent/patch.h"
 #include "agent/stubs.h"
 #include "wire/reads.h"
@@ -81,6 +82,7 @@ static void add(struct link_map *map)
         thread_count = (const uint32_t *)(object->bias + plan->thread_count);
     if (plan->is_libunwind)
         pl_stubs_meet_libunwind(object->bias + plan->start, object->bias + plan->end);
+    pl_gate_open(object->bias + plan->gate, plan->gate_size);
     object->area = pl_patch_object(plan, object->bias);
     pl_store(&object->plan, plan);
 }

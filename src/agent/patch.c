@@ -9,7 +9,8 @@
 #define REACH 0x7f000000ULL
 enum { SEARCH_STEP = 1 << 20, LOWEST_ADDRESS = 1 << 16 };
 
-static uint32_t hooks;
+_Static_assert(PL_HOOK_ALLOC_BIN + PL_BINS <= 64, "each hook has a bit");
+static uint64_t hooks;
 static bool has_probes;
 
 static uint64_t page_of(uint64_t address)
@@ -101,7 +102,7 @@ char *pl_patch_object(const PlPlan *plan, uint64_t bias)
         while (end < last && end->group == first->group)
             end++;
         if (area && write_group(first, end, bias, area)) {
-            hooks |= 1u << first->hook;
+            hooks |= 1ULL << first->hook;
             has_probes |= first->site != PL_NO_SITE;
         } else if (first->site != PL_NO_SITE) {
             pl_session->sites[first->site].refused = true;

@@ -103,27 +103,49 @@ static PlRequest *take_request(void)
     return NULL;
 }
 
+/* Frees @request, unless the recorder may still answer it. */
+static uint32_t await_answer(PlRequest *request)
+{
+    request->answer = 0;
+    pl_store(&request->state, PL_REQUEST_ASKED);
+    pl_session_wake_recorder();
+    for (unsigned step = 0; pl_load(&request->state) == PL_REQUEST_ASKED; step++) {
+        if (step == PATIENCE_STEPS || !pl_session_is_live())
+            return 0;
+        pl_wait(&request->state, PL_REQUEST_ASKED, PATIENCE_STEP_MS);
+    }
+    uint32_t answer = request->answer;
+    pl_store(&request->state, PL_REQUEST_FREE);
+    return answer;
+}
+
 const PlPlan *pl_session_ask(const char *path, uint64_t dynamic)
 {
     PlRequest *request = take_request();
     if (!request)
         return NULL;
-    request->answer = 0;
-    if (write_path(request->path, path)) {
-        request->dynamic = dynamic;
-        request->is_program = !*path;
-        request->pid = *path ? PL_OWNER_UNKNOWN : own_name();
-        pl_store(&request->state, PL_REQUEST_ASKED);
-        pl_session_wake_recorder();
-        for (unsigned step = 0; pl_load(&request->state) == PL_REQUEST_ASKED; step++) {
-            if (step == PATIENCE_STEPS || !pl_session_is_live())
-                return NULL;
-            pl_wait(&request->state, PL_REQUEST_ASKED, PATIENCE_STEP_MS);
-        }
+    if (!write_path(request->path, path)) {
+        pl_store(&request->state, PL_REQUEST_FREE);
+        return NULL;
     }
-    uint32_t answer = request->answer;
-    pl_store(&request->state, PL_REQUEST_FREE);
+    request->name = 0;
+    request->dynamic = dynamic;
+    request->is_program = !*path;
+    request->pid = *path ? PL_OWNER_UNKNOWN : own_name();
+    uint32_t answer = await_answer(request);
     return answer && answer < PL_ARENA_SIZE ? (const PlPlan *)(pl_session->arena + answer) : NULL;
+}
+
+uint32_t pl_session_ask_site(uint32_t name, PlNamedKind kind, const char *location)
+{
+    PlRequest *request = take_request();
+    if (!request)
+        return 0;
+    size_t size = pl_length(location) + 1;
+    pl_copy(request->path, location, size < PL_MAX_PATH ? size : PL_MAX_PATH);
+    request->name = name;
+    request->kind = kind;
+    return await_answer(request);
 }
 
 static PlSlab *map_slab(uint32_t index)

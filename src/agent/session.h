@@ -38,5 +38,8 @@ PL_RARE void pl_session_wake_recorder(void);
 /** Waits for the plan of the object at @path, which is "" for the program. NULL if there is none. */
 const PlPlan *pl_session_ask(const char *path, uint64_t dynamic);
 
+/** Waits for the site called by the text @name, which is defined at @location. 0 if there is none. */
+uint32_t pl_session_ask_site(uint32_t name, PlNamedKind kind, const char *location);
+
 /** Takes a free slab for this process and maps it. NULL if there is none. */
 PlSlab *pl_session_take_slab(void);

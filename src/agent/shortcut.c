@@ -7,7 +7,9 @@
 #include "agent/memory.h"
 #include "agent/stubs.h"
 
-_Static_assert(PL_WORDS(PlFrame) + PL_MAX_READS + PL_MAX_CALLEES * PL_WORDS(PlCallee) <= PL_READY_FRAME_WORDS,
+_Static_assert(PL_WORDS(PlFrame) + PL_MAX_READS + PL_MAX_ATTACHED_TO_PROBE * PL_WORDS(PlAttached) +
+                       PL_MAX_CALLEES * PL_WORDS(PlCallee) <=
+                   PL_READY_FRAME_WORDS,
                "a ready frame has room for any call");
 
 /* What is prepared holds for one epoch, so a new plan or an unloaded library is soon noticed. */

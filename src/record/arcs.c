@@ -33,10 +33,14 @@ static void name_caller(const PlRecording *recording, PlArcTotal *arc)
 {
     PlBinary *binary = pl_recording_binary(recording, arc->caller);
     guint64 address = PL_LOCATION_ADDRESS(arc->caller);
+    if (arc->caller >= PL_FIRST_SITE && arc->caller < recording->sites->len)
+        arc->stored.caller = g_strdup(((PlProbeSite *)recording->sites->pdata[arc->caller])->function->name);
     if (!binary || !arc->site->function)
         return;
     const PlFunction *caller =
-        pl_callers_through_tail_calls(binary, address, arc->site->binary, arc->site->function);
+        arc->site->binary
+            ? pl_callers_through_tail_calls(binary, address, arc->site->binary, arc->site->function)
+            : NULL;
     arc->stored.is_tail_call = caller != NULL;
     if (!caller)
         caller = pl_functions_at(binary, address - 1);
@@ -88,7 +92,7 @@ static void infer_indirect_tail_calls(const PlRecording *recording)
         for (guint i = first; i < end; i++) {
             PlArcTotal *arc = all[i], *best = NULL;
             guint64 offered = 0;
-            for (guint k = first; arc->site->function && k < end; k++) {
+            for (guint k = first; arc->site->binary && k < end; k++) {
                 const PlProbeSite *other = all[k]->site;
                 if (k == i || other->binary != arc->site->binary ||
                     !pl_callers_jumps_to(other->binary, other->function, arc->site->function))

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "inspect/missing.h"
 #include "inspect/source.h"
+#include "record/interpreters.h"
+#include "record/named.h"
 
 enum { MOST_DETAILED = 12, WHOLE_SEARCH_BYTES = 8 << 20 };
 
@@ -17,6 +19,11 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
     [PL_LOSS_NO_SLAB] = "calls were counted but not measured, as there was no memory for their thread",
     [PL_LOSS_NO_ARC] =
         "calls were counted without their caller, as calls came from too many places; probe fewer functions",
+    [PL_LOSS_NO_SPAN] = "calls were counted but not measured, as some 16,000 regions were open already; end "
+                        "or cancel every region",
+    [PL_LOSS_NO_TEXT] = "names or labels were left out, as they first came in a sandbox or after 32,000 "
+                        "others; keep what varies in numbers",
+    [PL_LOSS_ATTACHED] = "features were left out, as a region takes 64 and a probed call 12",
     [PL_LOSS_SANDBOX] =
         "times a process restricted its system calls; after that, features behind pointers and "
         "metrics that need the kernel are missing",
@@ -53,6 +60,9 @@ void pl_diagnose_losses(PlRecording *recording, gboolean last)
 
 static char *explain_unmatched(const PlRecording *recording, const PlPattern *pattern)
 {
+    char *text = pl_named_explain(recording, pattern);
+    if (text)
+        return text;
     g_autoptr(GPtrArray) binaries = g_ptr_array_new();
     for (guint i = 0; i < recording->objects->len; i++)
         g_ptr_array_add(binaries, ((PlObject *)recording->objects->pdata[i])->binary);
@@ -86,6 +96,9 @@ static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
         pl_recording_note(
             recording, name,
             "%s is counted but not measured, as it looks at its own return address; probe its caller", name);
+    else if (!function->measured && !site->binary)
+        pl_recording_note(recording, name, "%s was not measured, as it began but was never seen to end",
+                          name);
     else if (!function->measured)
         pl_recording_note(
             recording, name,
@@ -119,7 +132,8 @@ static void diagnose_sites(PlRecording *recording)
     guint uncalled = 0;
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
         const PlProbeSite *site = recording->sites->pdata[i];
-        diagnose_build(recording, site);
+        if (site->binary)
+            diagnose_build(recording, site);
         uncalled += !site->subject->stored->calls;
         if (recording->shared.session->sites[i].refused)
             pl_writer_put_skipped(recording->writer, site->function->name,
@@ -161,6 +175,7 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
                        obstacle ? obstacle
                                 : "no process loaded perflaw's agent; the program must be linked dynamically "
                                   "with glibc 2.35 or later");
+    pl_interpreters_diagnose(recording);
     g_autoptr(GString) unmatched = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {
         const PlPattern *pattern = recording->patterns->pdata[i];

@@ -38,6 +38,12 @@ static const struct {
     { PL_HOOK_ALLOC_THIRD, ALLOC, ANY, "posix_memalign" },
     { PL_HOOK_CALLOC, ALLOC, ANY, "calloc" },
     { PL_HOOK_REALLOCARRAY, ALLOC, ANY, "reallocarray" },
+    /* PHP's own allocator */
+    { PL_HOOK_ALLOC_FIRST, ALLOC, ANY, "_emalloc _emalloc_large _emalloc_huge" },
+    { PL_HOOK_ALLOC_SECOND, ALLOC, ANY, "_erealloc _erealloc2 _estrndup" },
+    { PL_HOOK_CALLOC, ALLOC, ANY, "_ecalloc" },
+    { PL_HOOK_ALLOC_TAILED, ALLOC, ANY, "_safe_emalloc" },
+    { PL_HOOK_REALLOC_TAILED, ALLOC, ANY, "_safe_erealloc" },
     { PL_HOOK_LOCK, LOCKS, LIBC,
       "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock "
       "pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock "
@@ -68,7 +74,7 @@ static void add_hook(GArray *targets, const PlBinary *binary, const PlSymbol *sy
     g_array_append_val(targets, target);
 }
 
-void pl_hooks_add(const PlBinary *binary, guint32 metrics, GArray *targets)
+void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gboolean is_loader = g_str_has_prefix(binary->soname, LOADER);
@@ -80,6 +86,11 @@ void pl_hooks_add(const PlBinary *binary, guint32 metrics, GArray *targets)
         for (char **name = names; *name; name++)
             g_hash_table_insert(wanted, *name, GUINT_TO_POINTER(hooks[i].hook));
     }
+    if (start_up)
+        g_hash_table_insert(wanted, g_strdup(start_up), GUINT_TO_POINTER(PL_HOOK_INTERPRETER));
+    for (guint bin = 0; metrics & ALLOC && bin < PL_BINS; bin++)
+        g_hash_table_insert(wanted, g_strdup_printf("_emalloc_%u", PL_BIN_SIZE(bin)),
+                            GUINT_TO_POINTER(PL_HOOK_ALLOC_BIN + bin));
     for (guint i = 0; g_hash_table_size(wanted) && i < binary->functions->len; i++) {
         const PlSymbol *symbol = &g_array_index(binary->functions, PlSymbol, i);
         PlHook hook = GPOINTER_TO_UINT(g_hash_table_lookup(wanted, symbol->name));

@@ -1,6 +1,7 @@
 #include "record/intake.h"
 
 #include "inspect/derived.h"
+#include "record/named.h"
 #include "record/sites.h"
 
 #include <math.h>
@@ -101,10 +102,11 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
     PlSubject *subject = site->subject;
     guint32 meters = recording->metrics & ~PL_METRIC_BIT(PL_METRIC_TIME);
     guint read_count = call->reads && site->plan ? site->plan->reads->len : 0;
+    size_t attached_words = call->words - PL_WORDS(PlCall) - (meters ? __builtin_popcount(meters) : 0) -
+                            read_count - call->callee_count * PL_WORDS(PlCallee);
     if (!call->weight || call->ticks == PL_MISSING ||
         (call->reads && (call->reads != site->index + 1 || !site->plan)) ||
-        call->words != PL_WORDS(PlCall) + (meters ? __builtin_popcount(meters) : 0) + read_count +
-                           call->callee_count * PL_WORDS(PlCallee))
+        attached_words > PL_MAX_ATTACHED * PL_WORDS(PlAttached) || attached_words % PL_WORDS(PlAttached))
         return FALSE;
     if (!subject) {
         calibrate(recording, site->index, call, meters);
@@ -132,8 +134,12 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
     *pl_subject_cell(subject, subject->caller_column) = arc->label;
     if (call->reads)
         take_features(recording, site, words);
+    if (attached_words)
+        pl_named_take_features(recording, subject, (const PlAttached *)(words + read_count),
+                               attached_words / PL_WORDS(PlAttached));
     if (call->has_callees &&
-        !take_callees(recording, site, (const PlCallee *)(words + read_count), call->callee_count))
+        !take_callees(recording, site, (const PlCallee *)(words + read_count + attached_words),
+                      call->callee_count))
         return FALSE;
     pl_subject_end_call(subject, pl_scale_elapsed_ns(&recording->scale, call->start), call->weight, ns);
     return TRUE;

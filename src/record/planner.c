@@ -3,6 +3,8 @@
 #include "inspect/debug.h"
 #include "inspect/probeable.h"
 #include "record/hooks.h"
+#include "record/interpreters.h"
+#include "record/named.h"
 #include "record/sites.h"
 #include "record/slabs.h"
 #include "x86_64/trampoline.h"
@@ -49,12 +51,15 @@ static void give_site(PlRecording *recording, PlObject *object, PlTarget *target
 static GArray *choose_targets(PlRecording *recording, PlObject *object)
 {
     PlBinary *binary = object->binary;
-    g_autoptr(GPtrArray) functions = pl_functions_match(binary, recording->patterns);
+    const char *start_up = pl_interpreters_prepare(recording, binary);
+    g_autoptr(GPtrArray) functions = pl_interpreters_hide(recording, binary)
+                                         ? g_ptr_array_new()
+                                         : pl_functions_match(binary, recording->patterns);
     if (functions->len)
         pl_recording_progress(recording, "reading %s", binary->name);
     recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;
     GArray *targets = pl_probeable_targets(binary, functions);
-    pl_hooks_add(binary, recording->metrics, targets);
+    pl_hooks_add(binary, recording->metrics, start_up, targets);
     pl_targets_cut(&binary->image, targets);
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);
@@ -87,6 +92,7 @@ static PlObject *plan_object(PlRecording *recording, const char *path, GError **
                       .end = binary->span.end,
                       .is_libunwind = g_str_equal(binary->soname, "libunwind.so.8"),
                       .thread_count = pl_hooks_thread_count(binary) };
+    pl_named_plan(binary, &header);
     g_autoptr(GBytes) plan = pl_trampolines_plan(&binary->image, targets, header);
     object->plan =
         pl_shared_publish(&recording->shared, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
@@ -126,6 +132,10 @@ void pl_planner_serve(PlRecording *recording)
         if (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) != PL_REQUEST_ASKED)
             continue;
         g_autofree char *path = g_strndup(request->path, sizeof request->path);
+        if (request->name) {
+            pl_shared_answer(request, pl_named_site(recording, request->name, request->kind, path));
+            continue;
+        }
         if (request->is_program) /* After an exec, the process no longer has its slabs. */
             pl_slabs_release(recording, request->pid);
         pl_shared_answer(request, answer(recording, path, request->dynamic));

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "record/arcs.h"
+#include "record/named.h"
 #include "record/sites.h"
 
 #include <errno.h>
@@ -79,6 +80,7 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .slab_arcs = g_new0(GPtrArray *, PL_MAX_SLABS),
         .notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .skipped = g_ptr_array_new_with_free_func(g_free),
+        .named = pl_named_new(),
     };
     pl_arcs_init(recording);
     pl_scale_init(&recording->scale);
@@ -114,6 +116,7 @@ void pl_recording_clear(PlRecording *recording)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(recording->wanted_features);
+    pl_named_free(recording->named);
     pl_writer_free(recording->writer);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     guint32 index;
     PlSubject *subject; /**< NULL for a calibration site. */
-    PlBinary *binary;
+    PlBinary *binary;   /**< NULL for that too, and for a named site, whose function has only a name. */
     const PlFunction *function;
     PlFeaturePlan *plan; /**< NULL until its features are compiled. */
     guint *columns;      /**< For each of the plan's features; G_MAXUINT for one that has none. */
@@ -28,6 +28,8 @@ typedef struct {
     guint64 calls, measured; /**< As of the last census. */
     double total_ns;
 } PlProbeSite;
+
+typedef struct PlNamed PlNamed;
 
 typedef struct {
     const PlRecordOptions *options;
@@ -44,9 +46,11 @@ typedef struct {
     GHashTable *subjects_by_name;
     GPtrArray *arcs; /**< See arcs.h. */
     GHashTable *arcs_by_place;
-    GPtrArray **slab_arcs; /**< For each slab in use, its arcs in the slab's order. */
-    GHashTable *notes;     /**< Text by key. */
-    GPtrArray *skipped;    /**< "name: reason" */
+    GPtrArray **slab_arcs;       /**< For each slab in use, its arcs in the slab's order. */
+    GHashTable *notes;           /**< Text by key. */
+    GPtrArray *skipped;          /**< "name: reason" */
+    PlNamed *named;              /**< See named.h. */
+    const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint late_plans;
     gboolean is_broad; /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;

@@ -89,8 +89,14 @@ static void add_columns(PlProbeSite *site)
 
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
 {
-    site->plan = pl_features_compile(site->binary, site->function, recording->wanted_features,
-                                     recording->is_broad ? costly.features : named.features);
+    guint budget = recording->is_broad ? costly.features : named.features;
+    pl_sites_give_plan(recording, site,
+                       pl_features_compile(site->binary, site->function, recording->wanted_features, budget));
+}
+
+void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan)
+{
+    site->plan = plan;
     add_columns(site);
     if (recording->is_broad)
         recording->shared.session->sites[site->index].first_calls = costly.first_calls;

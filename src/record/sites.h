@@ -10,5 +10,8 @@ void pl_site_free(PlProbeSite *site);
 /** Compiles @site's features, and has the agents read them from now on. */
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site);
 
+/** The same with features that are known already. Takes @plan. */
+void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan);
+
 /** How many calls are stored of a function, with features or without. */
 guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features);

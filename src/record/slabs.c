@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 
 enum {
-    MOST_CALL_WORDS = PL_WORDS(PlCall) + PL_METRIC_COUNT + PL_MAX_READS + PL_MAX_CALLEES * PL_WORDS(PlCallee),
+    MOST_CALL_WORDS = PL_WORDS(PlCall) + PL_METRIC_COUNT + PL_MAX_READS +
+                      PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
 };

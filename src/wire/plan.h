@@ -25,18 +25,26 @@ typedef enum {
     PL_HOOK_PRCTL,
     PL_HOOK_SYSCALL,
     PL_HOOK_ASKS_CALLER, /* acts on the object that its return address is in */
+    PL_HOOK_INTERPRETER, /* the moment to load its extension */
     PL_HOOK_BLOCK,
     PL_HOOK_ALLOC_FIRST, /* the size is the first argument */
     PL_HOOK_ALLOC_SECOND,
     PL_HOOK_ALLOC_THIRD,
     PL_HOOK_CALLOC,
     PL_HOOK_REALLOCARRAY,
+    PL_HOOK_ALLOC_TAILED, /* count, size of each, and bytes besides */
+    PL_HOOK_REALLOC_TAILED,
     PL_HOOK_LOCK,
     PL_HOOK_UNLOCK,
     PL_HOOK_CONDITION_WAIT,
     PL_HOOK_IO,
-    PL_HOOK_COUNT
+    PL_HOOK_COUNT,
+    PL_HOOK_ALLOC_BIN = PL_HOOK_COUNT, /* the first of PL_BINS allocators of one size each */
 } PlHook;
+
+/* PHP's sizes: 8 to 64 in steps of 8, and then four to each doubling. */
+enum { PL_BINS = 30 };
+#define PL_BIN_SIZE(bin) ((bin) < 8 ? 8 * ((bin) + 1) : (5 + (bin) % 4) << (2 + (bin) / 4))
 
 enum { PL_JUMP_SIZE = 5 };
 
@@ -92,8 +100,9 @@ typedef struct {
 typedef struct {
     uint32_t object;
     uint32_t patch_count, fix_count, image_size;
-    uint32_t unwind_table; /* offset of an .eh_frame_hdr in the image */
-    uint32_t is_libunwind; /* Savannah's unwinder, which needs stubs of its own */
-    uint64_t start, end;   /* of the object */
-    uint64_t thread_count; /* address of libc's count of threads, or 0 */
+    uint32_t unwind_table;    /* offset of an .eh_frame_hdr in the image */
+    uint32_t is_libunwind;    /* Savannah's unwinder, which needs stubs of its own */
+    uint64_t start, end;      /* of the object */
+    uint64_t thread_count;    /* address of libc's count of threads, or 0 */
+    uint64_t gate, gate_size; /* the section that perflaw.h adds */
 } PlPlan;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "wire/slab.h"
+#include "wire/texts.h"
 
 #include <stdint.h>
 
@@ -31,6 +32,9 @@ typedef enum {
     PL_LOSS_INTERRUPTED,
     PL_LOSS_NO_SLAB,
     PL_LOSS_NO_ARC,
+    PL_LOSS_NO_SPAN,
+    PL_LOSS_NO_TEXT,
+    PL_LOSS_ATTACHED,
     PL_LOSS_SANDBOX,
     PL_LOSS_TWO_UNWINDERS,
     PL_LOSS_OBJECT,
@@ -49,13 +53,15 @@ typedef struct {
 
 typedef enum { PL_REQUEST_FREE, PL_REQUEST_WRITING, PL_REQUEST_ASKED, PL_REQUEST_ANSWERED } PlRequestState;
 
-/* Asks for an object's plan. */
+/* Asks for an object's plan, or for a site by name. */
 typedef struct {
     uint32_t state;
     uint32_t is_program;
     uint32_t pid;     /* as for slab owners */
     uint32_t answer;  /* arena offset of a PlPlan, or 0 */
     uint64_t dynamic; /* address of the dynamic section, to tell that the file is the one loaded */
+    uint32_t name; /* If not 0, a text: the answer is then its site, and the path says where it is defined. */
+    uint32_t kind; /* PlNamedKind */
     char path[PL_MAX_PATH];
 } PlRequest;
 
@@ -78,8 +84,11 @@ typedef struct {
     _Alignas(64) uint32_t doorbell;
     uint64_t losses[PL_LOSS_COUNT];
     char agent_path[PL_MAX_PATH];
+    char extension_path[PL_MAX_PATH];
+    uint32_t extension_failed;
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];
     PlSite sites[PL_MAX_SITES];
+    PlTexts texts;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
 } PlSession;

@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
     uint32_t site, counter;
-    uint64_t caller; /* the location of the return address */
+    uint64_t caller; /* the location of the return address, or the site of an interpreted caller */
     uint64_t measured;
     uint32_t weight; /* one call in this many is being measured */
     /* The rest is the agent's own. */
@@ -50,7 +50,7 @@ typedef struct {
 } PlArc;
 
 /* One finished call in the ring. It is followed by a word for each metric but time, a word for each read,
- * and the callees. */
+ * any PlAttached, and the callees. */
 typedef struct {
     uint16_t words;
     uint8_t callee_count;

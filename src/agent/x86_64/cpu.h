@@ -70,7 +70,7 @@ static inline void pl_cpu_add(uint64_t *word, uint64_t amount)
 
 static inline uint64_t pl_cpu_argument(const PlEntry *entry, unsigned index)
 {
-    const uint64_t *arguments[] = { &entry->rdi, &entry->rsi, &entry->rdx };
+    const uint64_t *arguments[] = { &entry->rdi, &entry->rsi, &entry->rdx, &entry->rcx };
     return *arguments[index];
 }
 

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT
+ * gate.h: the functions that perflaw.h and interpreters' extensions call. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/** Fills the section of perflaw.h, @size bytes at @address, in an object that has not run yet. */
+void pl_gate_open(uint64_t address, uint64_t size);
+
+/** Loads the extension that the recorder has named. Calls libc, so the program must be at an ordinary call.
+ */
+void pl_gate_load_extension(void);
+
+bool pl_gate_is_open(void);
