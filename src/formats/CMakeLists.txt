@@ -1,2 +1,2 @@
 find_library(CSV_LIBRARY csv REQUIRED)
-pl_module(formats pl_profile pl_law ${CSV_LIBRARY})
+pl_module(formats pl_profile pl_law pl_analyse pl_inspect ${CSV_LIBRARY})

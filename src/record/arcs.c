@@ -3,6 +3,8 @@
 #include "inspect/callers.h"
 #include "inspect/source.h"
 
+enum { CALLS_PER_CAPPED_PEAK = 32 };
+
 static guint arc_hash(gconstpointer data)
 {
     const PlArcTotal *arc = data;
@@ -62,11 +64,33 @@ PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 calle
     return arc;
 }
 
+void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns)
+{
+    arc->timed++;
+    arc->weight += weight;
+    arc->weighted_ns += weight * ns;
+    double peak = (weight - 1) * ns;
+    if (peak <= arc->peaks[PL_ARC_PEAKS - 1])
+        return;
+    guint place = PL_ARC_PEAKS - 1;
+    for (; place && arc->peaks[place - 1] < peak; place--)
+        arc->peaks[place] = arc->peaks[place - 1];
+    arc->peaks[place] = peak;
+}
+
+/* One call that lost the processor for a millisecond, measured for a thousand others, would add a second
+ * that was never spent. So the few highest peaks count only as much as the next (Winsor's rule). */
 double pl_arc_total_ns(const PlArcTotal *arc)
 {
     if (!arc->weight)
         return 0;
-    return arc->weighted_ns / arc->weight * arc->calls;
+    double ns = arc->weighted_ns;
+    guint capped = MIN(arc->timed / CALLS_PER_CAPPED_PEAK, PL_ARC_PEAKS - 1);
+    while (capped && !arc->peaks[capped])
+        capped--;
+    for (guint i = 0; i < capped; i++)
+        ns -= arc->peaks[i] - arc->peaks[capped];
+    return ns / arc->weight * arc->calls;
 }
 
 static int by_caller(gconstpointer left, gconstpointer right)
@@ -109,10 +133,27 @@ static void infer_indirect_tail_calls(const PlRecording *recording)
     }
 }
 
+/* A function that never got features has not been looked up yet. */
+static void locate_called_functions(const PlRecording *recording)
+{
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
+        const PlProbeSite *site = recording->sites->pdata[i];
+        PlStoredFunction *stored = site->subject->stored;
+        Dwarf_Die die;
+        if (!site->calls || stored->location || !site->binary->debug ||
+            !pl_debug_function(site->binary->debug, site->function->code.start, &die))
+            continue;
+        stored->location = pl_source_location(&die);
+        pl_writer_put_counts(recording->writer, stored);
+    }
+}
+
 void pl_arcs_flush(PlRecording *recording, gboolean last)
 {
-    if (last)
+    if (last) {
         infer_indirect_tail_calls(recording);
+        locate_called_functions(recording);
+    }
     for (guint i = 0; i < recording->arcs->len; i++) {
         PlArcTotal *arc = recording->arcs->pdata[i];
         PlStoredArc *stored = &arc->stored;

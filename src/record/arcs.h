@@ -3,6 +3,8 @@
 
 #include "record/recording.h"
 
+enum { PL_ARC_PEAKS = 9 };
+
 typedef struct {
     PlProbeSite *site;
     guint64 caller; /**< the location of the return address, or 0 */
@@ -10,6 +12,8 @@ typedef struct {
     guint64 past_calls, past_measured; /**< in slabs since released */
     guint64 calls, measured;           /**< as of the last census */
     double weight, weighted_ns;        /**< sums over the measured calls */
+    guint64 timed;
+    double peaks[PL_ARC_PEAKS]; /**< The most that one call added for others than itself, in falling order. */
     double label;                      /**< of its caller, in the function's column */
     gboolean has_label;
 } PlArcTotal;
@@ -18,6 +22,9 @@ void pl_arcs_init(PlRecording *recording);
 
 /** Finds or adds the arc. */
 PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller);
+
+/** Takes in a call that was measured for @weight calls. */
+void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns);
 
 /** Its calls times the mean of those measured. */
 double pl_arc_total_ns(const PlArcTotal *arc);

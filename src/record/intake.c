@@ -114,8 +114,7 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
     }
 
     double ns = pl_scale_cost(&recording->scale, PL_METRIC_TIME, call->ticks, 1, call->nested);
-    arc->weight += call->weight;
-    arc->weighted_ns += call->weight * ns;
+    pl_arc_add_call(arc, call->weight, ns);
     if (!is_worth_keeping(recording, subject, call->reads != 0))
         return TRUE;
 

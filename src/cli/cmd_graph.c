@@ -1,0 +1,134 @@
+#include "base/error.h"
+#include "base/suggest.h"
+#include "cli/commands.h"
+#include "formats/gmon.h"
+#include "law/json.h"
+#include "report/graph_view.h"
+
+enum { DEFAULT_TOP = 20, MOST_SUGGESTIONS = 5 };
+
+static gboolean as_json, no_laws, samples_only;
+static char *top_text, **patterns;
+
+static const GOptionEntry options[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
+    { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
+      "Only these functions, with all their callers and callees: a name or a glob", "PATTERN" },
+    { "top", 0, 0, G_OPTION_ARG_STRING, &top_text, "Only the costliest functions (default: 20; all for JSON)", "N|all" },
+    { "no-laws", 0, 0, G_OPTION_ARG_NONE, &no_laws, "Leave out the laws, which take time to infer", NULL },
+    { "samples", 0, 0, G_OPTION_ARG_NONE, &samples_only, "Draw the graph from the samples of `record --sample`", NULL },
+    { 0 },
+};
+
+typedef struct {
+    PlProfile *profile;
+    PlGraph *graph;
+    PlGraph *sampled; /* NULL unless there are samples beside the graph. */
+} Loaded;
+
+static void loaded_clear(Loaded *loaded)
+{
+    pl_profile_free(loaded->profile);
+    pl_graph_free(loaded->graph);
+    pl_graph_free(loaded->sampled);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
+
+static gboolean load_profile(Loaded *loaded, const char *path, GError **error)
+{
+    loaded->profile = pl_profile_open(path, error);
+    g_autoptr(PlStacks) samples = loaded->profile ? pl_stacks_load(loaded->profile, error) : NULL;
+    if (!samples || !(loaded->graph = pl_graph_of_profile(loaded->profile, error)))
+        return FALSE;
+    if (samples_only && !samples->period_ns)
+        return pl_fail(error, "%s has no samples; record it with --sample", path);
+    loaded->sampled = samples->period_ns ? pl_graph_of_samples(samples) : NULL;
+    if (loaded->sampled && (samples_only || !loaded->graph->nodes->len)) {
+        pl_graph_free(loaded->graph);
+        loaded->graph = g_steal_pointer(&loaded->sampled);
+    }
+    return TRUE;
+}
+
+static gboolean load(Loaded *loaded, char **operands, GError **error)
+{
+    guint count = g_strv_length(operands);
+    for (guint i = 0; i < count && count <= 2; i++) {
+        if (!pl_gmon_sniff(operands[i]))
+            continue;
+        if (count == 1)
+            return pl_fail(error, "%s holds only addresses; name its program too: `perflaw graph PROGRAM %s`",
+                           operands[i], operands[i]);
+        loaded->graph = pl_gmon_load(operands[i], operands[1 - i], error);
+        return loaded->graph != NULL;
+    }
+    if (count > 1)
+        return pl_fail(error, "`perflaw graph` reads one profile, or a program and its gmon.out");
+    return load_profile(loaded, count ? operands[0] : PL_DEFAULT_PROFILE, error);
+}
+
+static gboolean fail_to_match(const PlGraph *graph, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < graph->nodes->len; i++)
+        g_ptr_array_add(names, ((PlNode *)graph->nodes->pdata[i])->name);
+    g_autofree char *near = pl_suggest(*patterns, names, MOST_SUGGESTIONS);
+    return pl_fail(error, "no function that ran matches '%s'; %s%s", *patterns,
+                   near ? "near names: " : "leave out -f to see those that did", near ? near : "");
+}
+
+static void show_progress(guint done, guint total)
+{
+    pl_cli_progress("Inferring laws: %u of %u done", done, total);
+}
+
+static gboolean print(Loaded *loaded, guint top, GError **error)
+{
+    g_auto(PlGraphChoice) choice = pl_graph_choose(loaded->graph, patterns, top), sampled = { 0 };
+    if (loaded->sampled)
+        sampled = pl_graph_choose(loaded->sampled, patterns, top);
+    if (patterns && !choice.flat->len && !(sampled.flat && sampled.flat->len))
+        return fail_to_match(loaded->graph, error);
+    if (!no_laws && !pl_graph_add_laws(loaded->profile, as_json ? choice.flat : choice.entries, show_progress, error))
+        return FALSE;
+    pl_cli_progress_end();
+    /* A slow reader of our output must not hold up a recorder. */
+    g_clear_pointer(&loaded->profile, pl_profile_free);
+    if (as_json) {
+        json_auto_t *json = pl_graph_json(loaded->graph, &choice);
+        if (loaded->sampled)
+            json_object_set_new(json, "sampled", pl_graph_json(loaded->sampled, &sampled));
+        json_dumpf(json, stdout, PL_JSON_FLAGS);
+        putchar('\n');
+        return TRUE;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    pl_graph_text(text, loaded->graph, &choice);
+    if (loaded->sampled)
+        pl_graph_sampled_text(g_string_append_c(text, '\n'), loaded->sampled, &sampled, loaded->graph);
+    fputs(text->str, stdout);
+    return TRUE;
+}
+
+static int run(char **operands, char **program)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(Loaded) loaded = { 0 };
+    guint64 top = as_json || top_text ? G_MAXUINT : DEFAULT_TOP;
+    if (program)
+        pl_fail(&error, "`perflaw graph` runs no program; use `perflaw record -- PROGRAM` first");
+    else if (top_text && g_ascii_strcasecmp(top_text, "all") != 0 &&
+             !g_ascii_string_to_unsigned(top_text, 10, 1, G_MAXINT, &top, NULL))
+        pl_fail(&error, "--top takes a number from 1 up, or `all`, not '%s'", top_text);
+    else if (load(&loaded, operands, &error) && print(&loaded, top, &error))
+        return PL_EXIT_OK;
+    return pl_cli_fail(error);
+}
+
+const PlCommand pl_cmd_graph = {
+    .name = "graph",
+    .summary = "Show the flat profile and the call graph",
+    .operands = "[PROFILE | PROGRAM gmon.out]",
+    .options = options,
+    .run = run,
+};
