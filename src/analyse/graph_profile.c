@@ -132,15 +132,16 @@ static double doubt(const PlEdge *edge, gboolean has_untimed)
     return has_untimed ? edge->untimed : is_exact(edge) ? 0 : pl_edge_flow(edge);
 }
 
-/* A call that never returned, or that came after its probe was retired, took at least what its callees did. */
+/* A call that never returned, or that came after its probe was retired, took at least what its callees did.
+ */
 static void raise_callers(PlNode *node)
 {
     double untimed = 0, doubts = 0;
     for (guint i = 0; i < node->callers->len; i++)
         untimed += doubt(node->callers->pdata[i], TRUE);
     gboolean is_partial = untimed || node->calls_is_lower_bound;
-    double shortfall =
-        (is_partial ? pl_edges_flow(node->callees) : exact_flow(node->callees)) - pl_edges_flow(node->callers);
+    double shortfall = (is_partial ? pl_edges_flow(node->callees) : exact_flow(node->callees)) -
+                       pl_edges_flow(node->callers);
     node->time_is_lower_bound = is_partial;
     for (guint i = 0; i < node->callers->len; i++)
         doubts += doubt(node->callers->pdata[i], untimed > 0);
@@ -161,7 +162,8 @@ static void lower_callees(PlNode *node)
     }
 }
 
-/* Inside a cycle the same time passes along an arc once for each level, so only its border is a sure guide. */
+/* Inside a cycle the same time passes along an arc once for each level, so only its border is a sure guide.
+ */
 static void settle_cycle(PlCycle *cycle)
 {
     double leaving = 0, selves = 0;

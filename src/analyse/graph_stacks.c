@@ -77,8 +77,8 @@ typedef struct {
     double least_ns;
 } Unfolding;
 
-static void unfold(Unfolding *unfolding, const PlStackFrame *caller, const PlNode *node, double ns, double calls,
-                   guint depth)
+static void unfold(Unfolding *unfolding, const PlStackFrame *caller, const PlNode *node, double ns,
+                   double calls, guint depth)
 {
     PlStackFrame *frame = pl_stacks_frame(unfolding->stacks, caller, node->name, node->location, FALSE);
     frame->calls += calls;

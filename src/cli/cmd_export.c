@@ -3,27 +3,98 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "formats/export_csv.h"
+#include "formats/export_graph.h"
 #include "profile/profile.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-static char *format_name, *output, **patterns;
+static char *format_name, *output, *source, **patterns;
 
 static const GOptionEntry options[] = {
-    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "csv (the default)", "FORMAT" },
+    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "csv (the default), pprof, folded or callgrind", "FORMAT" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to this file, not to standard output",
       "FILE" },
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
       "In csv, only these functions: a name or a glob", "PATTERN" },
+    { "from", 0, 0, G_OPTION_ARG_STRING, &source,
+      "In a profile with both, what to export (default: samples if folded, probes if callgrind)", "probes|samples" },
     { 0 },
 };
 
 static gboolean write_csv(FILE *out, const char *path, GError **error)
 {
+    if (source)
+        return pl_fail(error, "a table holds the probes' calls; leave out --from, or choose another --format");
     g_autoptr(GPtrArray) all = pl_profile_load_calls(path, error);
     if (!all || !pl_cli_keep_functions(all, patterns, error))
         return FALSE;
     pl_export_csv(out, all);
+    return TRUE;
+}
+
+/* What the profile has of each kind, less what --from rules out. */
+typedef struct {
+    PlProfile *profile;
+    PlGraph *probes;
+    PlStacks *samples;
+} Contents;
+
+static void contents_clear(Contents *contents)
+{
+    pl_graph_free(contents->probes);
+    pl_stacks_free(contents->samples);
+    pl_profile_free(contents->profile);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, contents_clear)
+
+static gboolean load(Contents *contents, const char *path, GError **error)
+{
+    gboolean wants_probes = !source || g_ascii_strcasecmp(source, "probes") == 0;
+    gboolean wants_samples = !source || g_ascii_strcasecmp(source, "samples") == 0;
+    if (!wants_probes && !wants_samples)
+        return pl_fail(error, "--from takes probes or samples, not '%s'", source);
+    if (patterns)
+        return pl_fail(error, "-f chooses rows of a table; in other formats, leave it out and filter in the viewer");
+    if (!(contents->profile = pl_profile_open(path, error)) ||
+        !(contents->probes = pl_graph_of_profile(contents->profile, error)) ||
+        !(contents->samples = pl_stacks_load(contents->profile, error)))
+        return FALSE;
+    if (!wants_probes || !contents->probes->nodes->len)
+        g_clear_pointer(&contents->probes, pl_graph_free);
+    if (!wants_samples || !contents->samples->frames->len)
+        g_clear_pointer(&contents->samples, pl_stacks_free);
+    return contents->probes || contents->samples ||
+           pl_fail(error, wants_probes ? "%s holds no calls; `perflaw info` tells why"
+                                       : "%s has no samples; record it with --sample", path);
+}
+
+static gboolean write_pprof(FILE *out, const char *path, GError **error)
+{
+    g_auto(Contents) contents = { 0 };
+    if (out == stdout && isatty(STDOUT_FILENO))
+        return pl_fail(error, "pprof's format is binary; name a file, as in `-o profile.pb.gz`");
+    return load(&contents, path, error) &&
+           pl_export_pprof(out, contents.profile, contents.probes, contents.samples, error);
+}
+
+static gboolean write_folded(FILE *out, const char *path, GError **error)
+{
+    g_auto(Contents) contents = { 0 };
+    if (!load(&contents, path, error))
+        return FALSE;
+    g_autoptr(PlStacks) unfolded = contents.samples ? NULL : pl_graph_unfold(contents.probes);
+    pl_export_folded(out, unfolded ? unfolded : contents.samples);
+    return TRUE;
+}
+
+static gboolean write_callgrind(FILE *out, const char *path, GError **error)
+{
+    g_auto(Contents) contents = { 0 };
+    if (!load(&contents, path, error))
+        return FALSE;
+    g_autoptr(PlGraph) sampled = contents.probes ? NULL : pl_graph_of_samples(contents.samples);
+    pl_export_callgrind(out, contents.profile, sampled ? sampled : contents.probes);
     return TRUE;
 }
 
@@ -34,6 +105,9 @@ static const struct {
     Exporter write;
 } formats[] = {
     { "csv", write_csv },
+{ "pprof", write_pprof },
+{ "folded", write_folded },
+{ "callgrind", write_callgrind },
 };
 
 static Exporter find_exporter(GError **error)

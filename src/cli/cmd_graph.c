@@ -14,9 +14,11 @@ static const GOptionEntry options[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
       "Only these functions, with all their callers and callees: a name or a glob", "PATTERN" },
-    { "top", 0, 0, G_OPTION_ARG_STRING, &top_text, "Only the costliest functions (default: 20; all for JSON)", "N|all" },
+    { "top", 0, 0, G_OPTION_ARG_STRING, &top_text, "Only the costliest functions (default: 20; all for JSON)",
+      "N|all" },
     { "no-laws", 0, 0, G_OPTION_ARG_NONE, &no_laws, "Leave out the laws, which take time to infer", NULL },
-    { "samples", 0, 0, G_OPTION_ARG_NONE, &samples_only, "Draw the graph from the samples of `record --sample`", NULL },
+    { "samples", 0, 0, G_OPTION_ARG_NONE, &samples_only,
+      "Draw the graph from the samples of `record --sample`", NULL },
     { 0 },
 };
 
@@ -89,7 +91,8 @@ static gboolean print(Loaded *loaded, guint top, GError **error)
         sampled = pl_graph_choose(loaded->sampled, patterns, top);
     if (patterns && !choice.flat->len && !(sampled.flat && sampled.flat->len))
         return fail_to_match(loaded->graph, error);
-    if (!no_laws && !pl_graph_add_laws(loaded->profile, as_json ? choice.flat : choice.entries, show_progress, error))
+    if (!no_laws &&
+        !pl_graph_add_laws(loaded->profile, as_json ? choice.flat : choice.entries, show_progress, error))
         return FALSE;
     pl_cli_progress_end();
     /* A slow reader of our output must not hold up a recorder. */
@@ -120,7 +123,7 @@ static int run(char **operands, char **program)
     else if (top_text && g_ascii_strcasecmp(top_text, "all") != 0 &&
              !g_ascii_string_to_unsigned(top_text, 10, 1, G_MAXINT, &top, NULL))
         pl_fail(&error, "--top takes a number from 1 up, or `all`, not '%s'", top_text);
-    else if (load(&loaded, operands, &error) && print(&loaded, top, &error))
+    else if (load(&loaded, operands, &error) && loaded.graph && print(&loaded, top, &error))
         return PL_EXIT_OK;
     return pl_cli_fail(error);
 }

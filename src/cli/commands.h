@@ -14,6 +14,7 @@
     X(diff) \
     X(predict) \
     X(report) \
+    X(explain) \
     X(graph) \
     X(export) \
     /* end */

@@ -63,14 +63,15 @@ static gboolean read_histogram(Reader *reader)
     guint64 count = FIELD(header->hist_size), low = FIELD(header->low_pc), high = FIELD(header->high_pc);
     /* It runs to the end of the program's code, rounded up. */
     const GArray *symbols = reader->binary->functions;
-    reader->is_foreign |= high > reader->binary->span.end ||
-                          g_array_index(symbols, PlSymbol, symbols->len - 1).address > high;
+    reader->is_foreign |=
+        high > reader->binary->span.end || g_array_index(symbols, PlSymbol, symbols->len - 1).address > high;
     for (guint64 i = 0; i < count && !reader->is_foreign; i++) {
         guint64 ticks = number_at(bins + i * sizeof(guint16), sizeof(guint16));
         guint64 address = low + (guint64)((i + 0.5) * (high - low) / count);
         if (!ticks)
             continue;
-        node_of(reader, pl_functions_at(reader->binary, address))->self_ns += ticks * 1e9 / FIELD(header->prof_rate);
+        node_of(reader, pl_functions_at(reader->binary, address))->self_ns +=
+            ticks * 1e9 / FIELD(header->prof_rate);
         reader->graph->samples += ticks;
     }
     return TRUE;

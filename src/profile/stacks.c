@@ -7,7 +7,8 @@
 static guint frame_hash(gconstpointer data)
 {
     const PlStackFrame *frame = data;
-    return (g_direct_hash(frame->caller) * 31 + g_direct_hash(frame->function)) * 31 + g_direct_hash(frame->line);
+    return (g_direct_hash(frame->caller) * 31 + g_direct_hash(frame->function)) * 31 +
+           g_direct_hash(frame->line);
 }
 
 static gboolean frame_equal(gconstpointer left, gconstpointer right)
@@ -80,8 +81,8 @@ PlStacks *pl_stacks_load(PlProfile *profile, GError **error)
     stacks->period_ns = count_fact(profile, "sample_period_ns");
     stacks->lost = count_fact(profile, "samples_lost");
     if (stacks->period_ns &&
-        !pl_query(profile, "SELECT id, caller, function, line, is_inlined, samples FROM frames ORDER BY id", 0,
-                  read_frame, stacks, error))
+        !pl_query(profile, "SELECT id, caller, function, line, is_inlined, samples FROM frames ORDER BY id",
+                  0, read_frame, stacks, error))
         return NULL;
     return g_steal_pointer(&stacks);
 }

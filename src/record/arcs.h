@@ -14,7 +14,7 @@ typedef struct {
     double weight, weighted_ns;        /**< sums over the measured calls */
     guint64 timed;
     double peaks[PL_ARC_PEAKS]; /**< The most that one call added for others than itself, in falling order. */
-    double label;                      /**< of its caller, in the function's column */
+    double label;               /**< of its caller, in the function's column */
     gboolean has_label;
 } PlArcTotal;
 

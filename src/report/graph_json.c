@@ -11,14 +11,17 @@ static json_t *whole(double amount)
 
 static json_t *node_json(const PlGraph *graph, const PlNode *node)
 {
-    json_t *json = json_pack("{ss sI so so ss*}", "name", node->name, "calls", (json_int_t)node->calls, "self_ns",
-                             whole(node->self_ns), "total_ns", whole(node->total_ns), "location", node->location);
+    json_t *json =
+        json_pack("{ss sI so so ss*}", "name", node->name, "calls", (json_int_t)node->calls, "self_ns",
+                  whole(node->self_ns), "total_ns", whole(node->total_ns), "location", node->location);
     if (graph->source == PL_GRAPH_SAMPLES)
-        json_object_update_new(json, json_pack("{sb so}", "is_inlined", node->is_inlined, "probe_ns", whole(node->probe_ns)));
+        json_object_update_new(
+            json, json_pack("{sb so}", "is_inlined", node->is_inlined, "probe_ns", whole(node->probe_ns)));
     else
-        json_object_update_new(json, json_pack("{sI sb sb}", "recursive_calls", (json_int_t)node->recursive_calls,
-                                               "calls_is_lower_bound", node->calls_is_lower_bound,
-                                               "total_is_lower_bound", node->time_is_lower_bound));
+        json_object_update_new(json,
+                               json_pack("{sI sb sb}", "recursive_calls", (json_int_t)node->recursive_calls,
+                                         "calls_is_lower_bound", node->calls_is_lower_bound,
+                                         "total_is_lower_bound", node->time_is_lower_bound));
     for (guint level = 0; level < PL_PERCENTILES && !isnan(node->percentile_ns[level]); level++) {
         g_autofree char *key = g_strdup_printf("p%d_ns", pl_percentiles[level]);
         json_object_set_new(json, key, whole(node->percentile_ns[level]));
@@ -32,8 +35,8 @@ static json_t *node_json(const PlGraph *graph, const PlNode *node)
 
 static json_t *edge_json(const PlEdge *edge)
 {
-    return json_pack("{ss ss sI so sI ss*}", "caller", edge->caller->name, "callee", edge->callee->name, "calls",
-                     (json_int_t)edge->calls, "total_ns", whole(edge->total_ns), "tail_calls",
+    return json_pack("{ss ss sI so sI ss*}", "caller", edge->caller->name, "callee", edge->callee->name,
+                     "calls", (json_int_t)edge->calls, "total_ns", whole(edge->total_ns), "tail_calls",
                      (json_int_t)edge->tail_calls, "line", edge->line);
 }
 
@@ -66,10 +69,12 @@ json_t *pl_graph_json(const PlGraph *graph, const PlGraphChoice *choice)
     }
     for (guint i = 0; i < graph->cycles->len; i++)
         json_array_append_new(cycles, cycle_json(graph->cycles->pdata[i]));
-    json_t *json = json_pack("{ss so so so so so}", "source", sources[graph->source], "total_ns", whole(graph->total_ns),
-                             "functions", functions, "arcs", arcs, "indirect_arcs", bridges, "cycles", cycles);
+    json_t *json =
+        json_pack("{ss so so so so so}", "source", sources[graph->source], "total_ns", whole(graph->total_ns),
+                  "functions", functions, "arcs", arcs, "indirect_arcs", bridges, "cycles", cycles);
     if (graph->source != PL_GRAPH_PROBES)
-        json_object_update_new(json, json_pack("{sI sI so}", "samples", (json_int_t)graph->samples, "lost_samples",
-                                               (json_int_t)graph->lost_samples, "probe_ns", whole(graph->probe_ns)));
+        json_object_update_new(json, json_pack("{sI sI so}", "samples", (json_int_t)graph->samples,
+                                               "lost_samples", (json_int_t)graph->lost_samples, "probe_ns",
+                                               whole(graph->probe_ns)));
     return json;
 }

@@ -94,12 +94,13 @@ static void append_heading(GString *text, const PlGraph *graph)
 {
     g_autofree char *total = pl_quantity_text(graph->total_ns, "ns", DIGITS);
     if (graph->source == PL_GRAPH_PROBES) {
-        g_string_append_printf(text, "Flat profile: %s of wall time in probed functions, over all threads\n", total);
+        g_string_append_printf(text, "Flat profile: %s of wall time in probed functions, over all threads\n",
+                               total);
         return;
     }
-    g_string_append_printf(text, "%s: %s of processor time outside the kernel, in %" G_GUINT64_FORMAT " samples",
-                           graph->source == PL_GRAPH_GMON ? "Flat profile" : "Sampled profile", total,
-                           graph->samples);
+    g_string_append_printf(
+        text, "%s: %s of processor time outside the kernel, in %" G_GUINT64_FORMAT " samples",
+        graph->source == PL_GRAPH_GMON ? "Flat profile" : "Sampled profile", total, graph->samples);
     if (graph->lost_samples)
         g_string_append_printf(text, "; %" G_GUINT64_FORMAT " more were lost", graph->lost_samples);
     g_string_append_c(text, '\n');
@@ -124,7 +125,8 @@ static void append_flat(GString *text, const PlGraph *graph, const GPtrArray *no
     }
 }
 
-static void append_edges(GString *text, const PlGraph *graph, const PlNode *node, gboolean are_callers, guint most)
+static void append_edges(GString *text, const PlGraph *graph, const PlNode *node, gboolean are_callers,
+                         guint most)
 {
     const GPtrArray *edges = are_callers ? node->callers : node->callees;
     for (guint i = 0; i < MIN(edges->len, most); i++) {
@@ -137,14 +139,20 @@ static void append_edges(GString *text, const PlGraph *graph, const PlNode *node
                             (!edge->total_ns || edge->total_ns > node->cycle->total_ns);
         g_string_append_printf(text, "%15s", "");
         append_time(text, is_inner ? NAN : edge->total_ns, FALSE);
-        append_calls(text, edge->calls, 0, edge->is_bridge ? "~" : edge->callee->calls_is_lower_bound ? ">=" : "");
+        append_calls(text, edge->calls, 0,
+                     edge->is_bridge                      ? "~"
+                     : edge->callee->calls_is_lower_bound ? ">="
+                                                          : "");
         append_name(text, are_callers ? edge->caller : edge->callee, are_callers ? "  from " : "  to ");
-        g_string_append(text, edge->tail_calls ? " (tail call)" : edge->is_bridge ? " (through unprobed code)" : "");
+        g_string_append(text, edge->tail_calls  ? " (tail call)"
+                              : edge->is_bridge ? " (through unprobed code)"
+                                                : "");
         pl_graph_append_place(text, edge->line);
         g_string_append_c(text, '\n');
     }
     if (edges->len > most)
-        g_string_append_printf(text, "%41sand %u more %s\n", "", edges->len - most, are_callers ? "callers" : "callees");
+        g_string_append_printf(text, "%41sand %u more %s\n", "", edges->len - most,
+                               are_callers ? "callers" : "callees");
 }
 
 static void append_entry(GString *text, const PlGraph *graph, const PlNode *node, guint most_edges)
@@ -155,7 +163,7 @@ static void append_entry(GString *text, const PlGraph *graph, const PlNode *node
     append_figures(text, node);
     append_name(text, node, "");
     pl_graph_append_place(text, node->location);
- g_string_append_c(text, '\n');
+    g_string_append_c(text, '\n');
     g_auto(GStrv) lines = node->law ? pl_law_lines(node->law) : NULL;
     for (char **line = lines; line && *line; line++)
         g_string_append_printf(text, "%45s %s\n", line == lines ? "law:" : "", *line);
@@ -191,20 +199,24 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
         g_string_append_printf(notes, "These are %u of %u functions; --top N or -f NAME shows others.\n",
                                choice->flat->len, count);
     if (has_retired)
-        g_string_append(notes, "Calls marked >= were counted until the probe was retired; after that, their time is "
-                               "the caller's own.\n`record --exact-counts` retires none.\n");
+        g_string_append(notes,
+                        "Calls marked >= were counted until the probe was retired; after that, their time is "
+                        "the caller's own.\n`record --exact-counts` retires none.\n");
     if (has_unreturned)
         g_string_append(notes, "A call that never returned has only the time of its callees, marked >=.\n");
     if (graph->source == PL_GRAPH_GMON)
-        g_string_append(notes, "A gmon.out times no calls, so callers share a function's time by their counts; "
-                               "`perflaw record` measures it.\n");
+        g_string_append(notes,
+                        "A gmon.out times no calls, so callers share a function's time by their counts; "
+                        "`perflaw record` measures it.\n");
     g_string_append_printf(text, "%s%s", notes->len ? "\n" : "", notes->str);
 }
 
 void pl_graph_text(GString *text, const PlGraph *graph, const PlGraphChoice *choice)
 {
     append_flat(text, graph, choice->flat);
-    g_string_append_printf(text, "\nCall graph: each function between its callers and its callees\n\n%6s %8s %8s %12s", "total", "self", "total", "calls");
+    g_string_append_printf(
+        text, "\nCall graph: each function between its callers and its callees\n\n%6s %8s %8s %12s", "total",
+        "self", "total", "calls");
     g_autoptr(GHashTable) cycles_shown = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < choice->entries->len; i++) {
         const PlNode *node = choice->entries->pdata[i];
@@ -219,10 +231,13 @@ void pl_graph_sampled_text(GString *text, const PlGraph *sampled, const PlGraphC
                            const PlGraph *probed)
 {
     append_heading(text, sampled);
-    g_string_append_printf(text, "The probes took %.1f%% of it. \"probes\" is their part of a function's total, and\n"
-                                 "\"measured\" is its total as they measured it, in wall time.\n",
-                           sampled->total_ns > 0 ? 100 * sampled->probe_ns / sampled->total_ns : 0);
-    g_string_append_printf(text, "\n%6s %8s %8s %7s %8s  function\n", "self", "self", "total", "probes", "measured");
+    g_string_append_printf(
+        text,
+        "The probes took %.1f%% of it. \"probes\" is their part of a function's total, and\n"
+        "\"measured\" is its total as they measured it, in wall time.\n",
+        sampled->total_ns > 0 ? 100 * sampled->probe_ns / sampled->total_ns : 0);
+    g_string_append_printf(text, "\n%6s %8s %8s %7s %8s  function\n", "self", "self", "total", "probes",
+                           "measured");
     for (guint i = 0; i < choice->flat->len; i++) {
         const PlNode *node = choice->flat->pdata[i], *twin = pl_graph_find(probed, node->name);
         append_share(text, node->self_ns, sampled->total_ns);
@@ -232,6 +247,6 @@ void pl_graph_sampled_text(GString *text, const PlGraph *sampled, const PlGraphC
         append_time(text, twin && twin->is_probed ? twin->total_ns : NAN, twin && twin->time_is_lower_bound);
         append_name(text, node, "");
         pl_graph_append_place(text, node->location);
- g_string_append_c(text, '\n');
+        g_string_append_c(text, '\n');
     }
 }

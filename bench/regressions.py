@@ -1,0 +1,178 @@
+#!/usr/bin/env python3
+"""Plants regressions deep in SQLite, Redis and x264, and asks `perflaw explain` where each one starts.
+
+SOURCES holds Debian's source trees of the three, built as docs/whole-programs.md says. They are copied, and
+the copies get every regression at once, each behind a value of the environment variable PLANTED.
+"""
+import argparse
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+SWITCH = """
+extern char *getenv(const char *);
+static int planted;
+__attribute__((constructor)) static void read_planted(void)
+{
+    const char *letter = getenv("PLANTED");
+    planted = letter ? *letter : 0;
+}
+"""
+LEAST_DEPTH = 3
+
+
+@dataclass
+class Regression:
+    letter: str
+    story: str
+    culprit: str
+    file: str
+    before: str
+    after: str
+
+
+@dataclass
+class Program:
+    tree: str
+    build: str
+    asked: str
+    record: Callable[[list[str], Path, Path], None]
+    regressions: list[Regression]
+
+
+def record_sqlite(recorder: list[str], tree: Path, scratch: Path) -> None:
+    rows = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 300000)"
+    script = f"""PRAGMA synchronous = OFF; PRAGMA cache_size = -20000;
+        CREATE TABLE t(id INTEGER PRIMARY KEY, k INTEGER, name TEXT); CREATE INDEX by_name ON t(name);
+        {rows} INSERT INTO t SELECT i, i * 7919 % 100003, printf('%060d', i * 104729 % 999983) FROM c;
+        CREATE INDEX by_k ON t(k); SELECT count(*) FROM t WHERE name LIKE '%77%';"""
+    (scratch / "db").unlink(missing_ok=True)
+    subprocess.run([*recorder, str(tree / "sqlite3"), str(scratch / "db"), script], check=True, capture_output=True)
+
+
+def record_redis(recorder: list[str], tree: Path, scratch: Path) -> None:
+    socket, chance = scratch / "socket", random.Random(1)
+    commands = "".join(f"ZADD set{i % 8} {chance.random()} m{i}\r\nRPUSH list {i}\r\nSET key{i} {i}\r\n"
+                       for i in range(100000))
+    client = [str(tree / "src/redis-cli"), "-s", str(socket)]
+    words = [str(tree / "src/redis-server"), "--port", "0", "--unixsocket", str(socket), "--save", ""]
+    with subprocess.Popen([*recorder, *words], cwd=scratch, stdout=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None and not socket.exists():
+                time.sleep(0.1)
+            subprocess.run([*client, "--pipe"], input=commands, text=True, check=True, capture_output=True)
+        finally:
+            server.terminate()
+
+
+def record_x264(recorder: list[str], tree: Path, scratch: Path) -> None:
+    frame, chance = 352 * 288 * 3 // 2, random.Random(1)
+    scene = b"".join(bytes([chance.randrange(256)]) * chance.randrange(3, 40) for _ in range(frame // 4))
+    (scratch / "in.yuv").write_bytes(b"".join(scene[i * 713:][:frame] for i in range(200)))
+    subprocess.run([*recorder, str(tree / "x264"), "--threads", "1", "--input-res", "352x288", "-o", os.devnull,
+                    str(scratch / "in.yuv")], check=True, capture_output=True)
+
+
+PROGRAMS = [
+    Program("sqlite3-*", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "sqlite3_step", record_sqlite, [
+        Regression("a", "the sorter counts its lists again and again", "vdbeSorterSort", "sqlite3.c",
+                   "    for(i=0; aSlot[i]; i++){\n      p = vdbeSorterMerge(",
+                   "    if( planted=='a' && !aSlot[0] && !aSlot[1] && aSlot[8] && !aSlot[2] && !aSlot[3] && !aSlot[4]\n"
+                   "        && !aSlot[5] && !aSlot[6] && !aSlot[7] && aSlot[9] )\n"
+                   "      for(i=0; i<64; i++) for(SorterRecord *volatile q=aSlot[i]; q; q=q->u.pNext){}\n"
+                   "    for(i=0; aSlot[i]; i++){\n      p = vdbeSorterMerge("),
+        Regression("b", "pages are written 128 bytes at a time", "unixWrite", "sqlite3.c",
+                   "seekAndWriteFd(id->h, offset, pBuf, cnt,",
+                   "seekAndWriteFd(id->h, offset, pBuf, planted=='b' && cnt>128 ? 128 : cnt,"),
+        Regression("c", "a page is rebuilt after each move of a cell", "balance_nonroot", "sqlite3.c",
+                   "  /* Remove cells from the start and end of the page */\n",
+                   "  for(i=0; planted=='c' && i<nNew/4; i++){\n"
+                   "    populateCellCache(pCArray, iNew, nNew); rebuildPage(pCArray, iNew, nNew, pPg);\n  }\n"
+                   "  if( planted=='c' ) goto editpage_fail;\n"),
+    ]),
+    Program("redis-*", "make -C src redis-server redis-cli", "processCommand", record_redis, [
+        Regression("d", "skip lists have two levels", "zslInsert", "src/t_zset.c",
+                   "    level = zslRandomLevel();\n",
+                   "    level = zslRandomLevel();\n    if (planted == 'd' && level > 2) level = 2;\n"),
+        Regression("e", "appending walks to the end of the list pack", "lpAppend", "src/listpack.c",
+                   "    return lpInsert(lp,ele,NULL,size,eofptr,LP_BEFORE,NULL);\n",
+                   "    if (planted == 'e')\n"
+                   "        for (eofptr = lp + LP_HDR_SIZE; *eofptr != LP_EOF;)\n"
+                   "            eofptr += lpCurrentEncodedSizeUnsafe(eofptr) + 1;\n"
+                   "    return lpInsert(lp,ele,NULL,size,lp + listpack_bytes - 1,LP_BEFORE + (*eofptr != LP_EOF),NULL);\n"),
+    ]),
+    Program("x264-*", "make x264", "x264_8_encoder_encode", record_x264, [
+        Regression("f", "motion is searched far more widely", "x264_8_me_search_ref", "encoder/me.c",
+                   "    switch( h->mb.i_me_method )\n",
+                   "    if( planted == 'f' ) i_me_range = 64;\n"
+                   "    switch( planted == 'f' ? X264_ME_UMH : h->mb.i_me_method )\n"),
+    ]),
+]
+
+
+def planted_tree(program: Program, sources: Path, scratch: Path) -> Path:
+    original = next(path for path in sorted(sources.glob(program.tree)) if path.is_dir())
+    tree = scratch / original.name
+    if (tree / "planted").exists():
+        return tree
+    shutil.rmtree(tree, ignore_errors=True)
+    shutil.copytree(original, tree, symlinks=True)
+    for regression in program.regressions:
+        text = (tree / regression.file).read_text()
+        if text.count(regression.before) != 1:
+            sys.exit(f"{tree / regression.file} is not the version that this was written for")
+        text = text.replace(regression.before, regression.after)
+        (tree / regression.file).write_text(text if SWITCH in text else SWITCH + text)
+    subprocess.run(program.build, shell=True, cwd=tree, check=True, capture_output=True)
+    (tree / "planted").touch()
+    return tree
+
+
+def judge(args: argparse.Namespace, program: Program, scratch: Path) -> list[bool]:
+    tree = planted_tree(program, args.sources, scratch)
+
+    def record(letter: str) -> str:
+        os.environ["PLANTED"] = letter
+        profile = str(scratch / f"{tree.name}-{letter}.perflaw")
+        program.record([str(args.perflaw), "record", "-o", profile, "--"], tree, scratch)
+        return profile
+
+    old, results = record("0"), []
+    for regression in [*program.regressions, Regression("1", "nothing is planted", "", "", "", "")]:
+        answer = json.loads(subprocess.run([args.perflaw, "explain", "--json", program.asked, old,
+                                            record(regression.letter)], check=True, stdout=subprocess.PIPE).stdout)
+        path = answer["path"]
+        is_right = path[-1] == regression.culprit and len(path) > LEAST_DEPTH
+        verdict = "right" if is_right else "WRONG"
+        if regression.culprit:
+            results.append(is_right)
+        else:
+            verdict = "ALARM" if answer["has_changed"] else "quiet"
+        print(f"{verdict}  x{answer['ratio']:.2f}  {regression.story}: {' > '.join(path)}", flush=True)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", type=Path)
+    parser.add_argument("--perflaw", type=lambda text: Path(shutil.which(text) or text).resolve(), default="perflaw")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the builds and profiles between runs")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = (args.keep or Path(folder)).resolve()
+        scratch.mkdir(exist_ok=True)
+        results = [result for program in PROGRAMS for result in judge(args, program, scratch)]
+    print(f"regressions found {sum(results)}/{len(results)}")
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

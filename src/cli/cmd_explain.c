@@ -1,0 +1,102 @@
+#include "base/error.h"
+#include "base/suggest.h"
+#include "cli/commands.h"
+#include "law/json.h"
+#include "report/explain_view.h"
+#include "report/graph_view.h"
+
+enum { MOST_SUGGESTIONS = 5 };
+
+static gboolean as_json;
+
+static const GOptionEntry options[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
+    { 0 },
+};
+
+static void run_clear(PlRun *run)
+{
+    pl_graph_free(run->graph);
+    pl_profile_free(run->profile);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlRun, run_clear)
+
+static gboolean load(PlRun *run, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !pl_profile_sniff(path))
+        return pl_fail(error, "%s is not a profile, and only profiles say who called whom; make one with "
+                              "`perflaw record -- PROGRAM`", path);
+    return (run->profile = pl_profile_open(path, error)) && (run->graph = pl_graph_of_profile(run->profile, error));
+}
+
+/* Of several overloads or matches, the costliest. */
+static PlNode *find_function(PlRun run, char *name, GError **error)
+{
+    PlNode *exact = name ? pl_graph_find(run.graph, name) : pl_explain_default(run.graph);
+    if (exact && exact->is_probed)
+        return exact;
+    g_auto(PlGraphChoice) choice = pl_graph_choose(run.graph, name ? (char *[]){ name, NULL } : NULL, 1);
+    if (choice.entries->len)
+        return choice.entries->pdata[0];
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < run.graph->nodes->len; i++)
+        if (((PlNode *)run.graph->nodes->pdata[i])->is_probed)
+            g_ptr_array_add(names, ((PlNode *)run.graph->nodes->pdata[i])->name);
+    g_autofree char *near = name ? pl_suggest(name, names, MOST_SUGGESTIONS) : NULL;
+    if (!names->len)
+        pl_fail(error, "%s holds no calls; `perflaw info` tells why", run.profile->path);
+    else
+        pl_fail(error, "%s has no calls of '%s'; %s%s", run.profile->path, name,
+                near ? "near names: " : "`perflaw graph` lists the functions that it has", near ? near : "");
+    return NULL;
+}
+
+static void show_progress(guint done, guint total)
+{
+    pl_cli_progress("Inferring laws: %u of %u done", done, total);
+}
+
+static char *explain(char *name, char **paths, GError **error)
+{
+    g_auto(PlRun) old = { 0 }, new = { 0 };
+    gboolean is_change = paths[0] && paths[1];
+    if ((is_change && !load(&old, paths[0], error)) || !load(&new, paths[0] ? paths[is_change] : PL_DEFAULT_PROFILE, error))
+        return NULL;
+    PlNode *function = find_function(new, name, error);
+    if (!function || (is_change && !find_function(old, function->name, error)))
+        return NULL;
+    if (is_change && !pl_graph_find(old.graph, function->name)) {
+        pl_fail(error, "%s has other overloads of %s; name one that both have", paths[0], function->name);
+        return NULL;
+    }
+    g_autoptr(PlExplanation) explanation = is_change ? pl_explain_change(old, new, function, show_progress, error)
+                                                     : pl_explain(new, function, show_progress, error);
+    pl_cli_progress_end();
+    if (!explanation)
+        return NULL;
+    json_auto_t *json = as_json ? pl_explanation_json(explanation) : NULL;
+    return json ? json_dumps(json, PL_JSON_FLAGS) : pl_explanation_text(explanation);
+}
+
+static int run(char **operands, char **program)
+{
+    gboolean is_named = *operands && !pl_profile_sniff(*operands) && !g_str_has_suffix(*operands, ".perflaw");
+    if (program || g_strv_length(operands + is_named) > 2) {
+        pl_cli_say("`perflaw explain` takes a function, then a profile or an old and a new one; see its --help");
+        return PL_EXIT_FAILED;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = explain(is_named ? *operands : NULL, operands + is_named, &error);
+    if (!text)
+        return pl_cli_fail(error);
+    printf("%s%s", text, as_json ? "\n" : "");
+    return PL_EXIT_OK;
+}
+
+const PlCommand pl_cmd_explain = {
+    .name = "explain",
+    .summary = "Follow a function's cost, or a change in it, down to the callee that holds it",
+    .operands = "[FUNCTION] [PROFILE [NEW_PROFILE]]",
+    .options = options,
+    .run = run,
+};
