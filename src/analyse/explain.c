@@ -17,7 +17,8 @@ static const double DOMINANT_SHARE = 0.2;
 static const double MOST_STRAY = 3;
 static const double LEAST_CORRELATION = 0.3;
 
-/* One function's stored calls, weighed so that a part's weighted sum is its hold on what is being followed. */
+/* One function's stored calls, weighed so that a part's weighted sum is its hold on what is being followed.
+ */
 typedef struct {
     PlCalls *calls, *context;
     const PlColumn *time;
@@ -165,7 +166,8 @@ static gboolean rises_with(const Split *split, const PlTerm *term, const double 
 {
     double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     for (size_t row = 0; row < split->calls->rows; row++) {
-        double size = log1p(pl_term_value(term, (PlRow){ split->calls->features, row })), cost = log1p(values[row]);
+        double size = log1p(pl_term_value(term, (PlRow){ split->calls->features, row })),
+               cost = log1p(values[row]);
         if (!split->weights[row] || !isfinite(size + cost))
             continue;
         count++;
@@ -210,7 +212,8 @@ PlStep pl_step_along(const PlEdge *edge)
     gboolean is_counted = !edge->caller->calls_is_lower_bound && !edge->callee->calls_is_lower_bound;
     return (PlStep){ .node = edge->callee,
                      .edge = edge,
-                     .calls = is_counted && edge->caller->calls ? (double)edge->calls / edge->caller->calls : NAN,
+                     .calls =
+                         is_counted && edge->caller->calls ? (double)edge->calls / edge->caller->calls : NAN,
                      .ns = edge->mean_ns ? edge->mean_ns : NAN };
 }
 
@@ -227,21 +230,26 @@ static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *
         split.weights = g_new(double, split.calls->rows);
         choose_rows(&split, step->edge ? step->edge->caller : NULL);
     }
-    PlLead lead = node->law && split.time ? pl_lead_term(node->law, split.calls, DOMINANT_SHARE) : (PlLead){ 0 };
-    gboolean has_rows = split.used >= LEAST_ROWS;
+    PlLead lead =
+        node->law && split.time ? pl_lead_term(node->law, split.calls, DOMINANT_SHARE) : (PlLead){ 0 };
+    gboolean has_rows = split.time && split.used >= LEAST_ROWS;
     gboolean follows_term = lead.term && has_rows && weigh_for_term(&split, node->law, lead);
     gboolean follows_variation = !follows_term && has_rows && step->is_costlier;
     if (follows_variation)
         weigh_for_variation(&split);
     /* The graph's totals rest on more calls, but mix those of all callers. */
-    gboolean uses_rows = follows_term || follows_variation ||
-                         (has_rows && step->edge && node->callers->len > 1 && node->callees->len <= MOST_TOTALLED);
-    const PlEdge *edge = largest_part(explanation->path, node, uses_rows ? &split : NULL, &explanation->own_share);
+    gboolean uses_rows =
+        follows_term || follows_variation ||
+        (has_rows && step->edge && node->callers->len > 1 && node->callees->len <= MOST_TOTALLED);
+    const PlEdge *edge =
+        largest_part(explanation->path, node, uses_rows ? &split : NULL, &explanation->own_share);
     step->term = follows_term || !node->callees->len ? lead.term : NULL;
     if (lead.term && !step->term && edge)
-        g_ptr_array_add(explanation->notes,
-                        g_strdup_printf("Too few calls of %s totalled their callees, so the path follows its time "
-                                        "and not its law; record for longer, or with --every 1.", node->name));
+        g_ptr_array_add(
+            explanation->notes,
+            g_strdup_printf("Too few calls of %s totalled their callees, so the path follows its time "
+                            "and not its law; record for longer, or with --every 1.",
+                            node->name));
     *next = edge ? pl_step_along(edge) : (PlStep){ 0 };
     next->share = explanation->own_share;
     if (edge && follows_term)
@@ -256,9 +264,11 @@ void pl_explanation_note_limits(PlExplanation *explanation)
         const PlNode *callee = ((PlEdge *)node->callees->pdata[i])->callee;
         if (!callee->calls_is_lower_bound)
             continue;
-        g_ptr_array_add(explanation->notes,
-                        g_strdup_printf("The own time of %s includes tiny callees whose probes were retired, such "
-                                        "as %s; `record --exact-counts` keeps them apart.", node->name, callee->name));
+        g_ptr_array_add(
+            explanation->notes,
+            g_strdup_printf("The own time of %s includes tiny callees whose probes were retired, such "
+                            "as %s; `record --exact-counts` keeps them apart.",
+                            node->name, callee->name));
         return;
     }
 }
@@ -268,7 +278,9 @@ PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, g
     g_autoptr(PlExplanation) explanation = pl_explanation_new(run, function, progress, error);
     if (!explanation)
         return NULL;
-    PlStep step = { .node = function, .share = 1, .calls = NAN,
+    PlStep step = { .node = function,
+                    .share = 1,
+                    .calls = NAN,
                     .ns = function->total_ns / MAX(function->calls - function->recursive_calls, 1) };
     while (step.node) {
         g_array_append_val(explanation->path, step);

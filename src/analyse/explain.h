@@ -13,8 +13,8 @@ typedef struct {
 typedef struct {
     const PlNode *node;
     const PlEdge *edge; /**< NULL for the first. */
-    double share;       /**< Of the caller's dominant term, or of its time if it has none, or of the change. */
-    double calls, ns;   /**< Calls for each of the caller's, and the mean time of one. NAN if not known. */
+    double share;     /**< Of the caller's dominant term, or of its time if it has none, or of the change. */
+    double calls, ns; /**< Calls for each of the caller's, and the mean time of one. NAN if not known. */
     gboolean is_more_often, is_costlier; /**< As the caller's term grows, or since the old run. */
 
     /* Of one run: */

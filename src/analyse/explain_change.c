@@ -25,10 +25,10 @@ static const double INPUT_FACTOR = 1.25;
 /* What is known of a function of the new run. */
 typedef struct {
     PlNode *old;
-    double inputs;   /* the factor in its cost that other inputs account for */
+    double inputs;    /* the factor in its cost that other inputs account for */
     double passed_on; /* the excess of its callees */
-    double under;    /* the part of its excess that comes through the function asked about */
-    double distance; /* from that function: -log of the part that comes along the best path */
+    double under;     /* the part of its excess that comes through the function asked about */
+    double distance;  /* from that function: -log of the part that comes along the best path */
     const PlEdge *way;
 } Twin;
 
@@ -94,7 +94,8 @@ static double machine_speed(const Comparison *comparison)
     for (guint i = 0; i < comparison->new.graph->nodes->len; i++) {
         const PlNode *node = comparison->new.graph->nodes->pdata[i], *old = comparison->twins[i].old;
         double ratio = old ? node->percentile_ns[0] / old->percentile_ns[0] : NAN;
-        if (isfinite(ratio) && ratio > 0 && !node->callees->len && MIN(node->calls, old->calls) >= LEAST_WITNESS_CALLS)
+        if (isfinite(ratio) && ratio > 0 && !node->callees->len &&
+            MIN(node->calls, old->calls) >= LEAST_WITNESS_CALLS)
             g_array_append_val(ratios, ratio);
     }
     g_array_sort(ratios, rising);
@@ -135,7 +136,8 @@ static gboolean allow_for_inputs(Comparison *comparison, void (*progress)(guint,
             continue;
         double predicted = predicted_mean(old->law, comparison->new.profile, node) /
                            predicted_mean(old->law, comparison->old.profile, old);
-        double seen = node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls) / comparison->speed;
+        double seen =
+            node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls) / comparison->speed;
         if (predicted > INPUT_FACTOR && seen > 1)
             comparison->twins[node->index].inputs = fmin(predicted, seen);
         else if (predicted < 1 / INPUT_FACTOR)
@@ -187,7 +189,8 @@ static double origin(const Comparison *comparison, const PlNode *node)
 static double shift(const Comparison *comparison, const PlNode *node, guint level)
 {
     const Twin *twin = &comparison->twins[node->index];
-    return pow(node->percentile_ns[level] / twin->old->percentile_ns[level] / comparison->speed / twin->inputs,
+    return pow(node->percentile_ns[level] / twin->old->percentile_ns[level] / comparison->speed /
+                   twin->inputs,
                comparison->sign);
 }
 
@@ -260,12 +263,14 @@ static void list_unchanged(const Comparison *comparison, PlExplanation *explanat
     double least_ns = LEAST_SHARE * g_array_index(path, PlStep, 0).node->total_ns;
     for (guint i = 0; i < path->len; i++) {
         const PlNode *node = g_array_index(path, PlStep, i).node;
-        const PlNode *next = i + 1 < path->len ? g_array_index(path, PlStep, i + 1).node : explanation->repeated.node;
+        const PlNode *next =
+            i + 1 < path->len ? g_array_index(path, PlStep, i + 1).node : explanation->repeated.node;
         for (guint k = 0; k < node->callees->len && explanation->unchanged->len < MOST_UNCHANGED; k++) {
             const PlEdge *edge = node->callees->pdata[k];
             PlStep step = compare_along(comparison, edge, 1);
-            if (edge->callee != next && pl_edge_flow(edge) > least_ns && step.old_ns > 0 && !isnan(step.calls) &&
-                !step.is_more_often && !step.is_costlier && fabs(excess(comparison, edge)) < CLEAR_FACTOR * NOISE * pl_edge_flow(edge))
+            if (edge->callee != next && pl_edge_flow(edge) > least_ns && step.old_ns > 0 &&
+                !isnan(step.calls) && !step.is_more_often && !step.is_costlier &&
+                fabs(excess(comparison, edge)) < CLEAR_FACTOR * NOISE * pl_edge_flow(edge))
                 g_array_append_val(explanation->unchanged, step);
         }
     }
@@ -280,7 +285,11 @@ static void conclude(Comparison *comparison, PlExplanation *explanation)
 {
     const PlNode *asked = comparison->nodes->pdata[0];
     const Twin *twin = &comparison->twins[asked->index];
-    PlStep first = { .node = asked, .share = 1, .calls = NAN, .old_calls = NAN, .ns = mean_time(asked),
+    PlStep first = { .node = asked,
+                     .share = 1,
+                     .calls = NAN,
+                     .old_calls = NAN,
+                     .ns = mean_time(asked),
                      .old_ns = mean_time(twin->old) };
     explanation->ratio = first.old_ns > 0 ? first.ns / first.old_ns : 1;
     explanation->speed = comparison->speed;
@@ -289,7 +298,8 @@ static void conclude(Comparison *comparison, PlExplanation *explanation)
     gboolean is_faster = fmax(plain, adjusted) < 1 / (1 + NOISE);
     comparison->sign = is_faster ? -1 : 1;
     trace_ways(comparison);
-    const PlNode *culprit = find_culprit(comparison, is_faster ? 1 / fmax(plain, adjusted) : fmin(plain, adjusted));
+    const PlNode *culprit =
+        find_culprit(comparison, is_faster ? 1 / fmax(plain, adjusted) : fmin(plain, adjusted));
     explanation->has_changed = culprit != NULL;
     if (twin->inputs != 1)
         g_ptr_array_add(explanation->notes,
@@ -322,14 +332,16 @@ PlExplanation *pl_explain_change(PlRun old, PlRun new, PlNode *function, void (*
     g_autoptr(GPtrArray) nodes = pl_nodes_under(new.graph, function);
     for (guint i = 0; i < new.graph->nodes->len; i++)
         twins[i] = (Twin){ .old = pl_graph_find(old.graph, ((PlNode *)new.graph->nodes->pdata[i])->name),
-                           .inputs = 1, .distance = INFINITY };
+                           .inputs = 1,
+                           .distance = INFINITY };
     Comparison comparison = { .old = old, .new = new, .twins = twins, .nodes = nodes };
     comparison.speed = machine_speed(&comparison);
     if (!allow_for_inputs(&comparison, progress, error))
         return NULL;
     for (guint round = 0; round < SPREADING_ROUNDS; round++)
         for (guint i = nodes->len; i--;)
-            twins[((PlNode *)nodes->pdata[i])->index].passed_on = excess_of(&comparison, ((PlNode *)nodes->pdata[i])->callees);
+            twins[((PlNode *)nodes->pdata[i])->index].passed_on =
+                excess_of(&comparison, ((PlNode *)nodes->pdata[i])->callees);
     explanation->is_change = TRUE;
     conclude(&comparison, explanation);
     return g_steal_pointer(&explanation);

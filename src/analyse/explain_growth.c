@@ -19,8 +19,9 @@ double pl_term_degree(const PlTerm *term)
 double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns)
 {
     PlRow call = { columns, row };
-    gboolean is_in_mode = pl_law_find_case(law, call) == lead.branch &&
-                          pl_case_nearest_component(law->cases->pdata[lead.branch], call, ns) == lead.component;
+    gboolean is_in_mode =
+        pl_law_find_case(law, call) == lead.branch &&
+        pl_case_nearest_component(law->cases->pdata[lead.branch], call, ns) == lead.component;
     return is_in_mode ? pl_formula_value(lead.formula, call) : NAN;
 }
 
@@ -55,7 +56,8 @@ PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share)
             for (guint t = 0; t < formula->terms->len; t++) {
                 PlLead lead = { &g_array_index(formula->terms, PlTerm, t), formula, i, k };
                 double degree = pl_term_degree(lead.term), weight = weight_of(law, lead, calls, columns);
-                if (weight <= least_share || degree < best_degree || (degree == best_degree && weight <= best_weight))
+                if (weight <= least_share || degree < best_degree ||
+                    (degree == best_degree && weight <= best_weight))
                     continue;
                 best = lead;
                 best_degree = degree;
@@ -164,7 +166,8 @@ PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(
     explanation->unchanged = g_array_new(FALSE, FALSE, sizeof(PlStep));
     explanation->growers = g_array_new(FALSE, FALSE, sizeof(PlGrower));
     explanation->notes = g_ptr_array_new_with_free_func(g_free);
-    return find_growers(explanation->growers, run, function, progress, error) ? g_steal_pointer(&explanation) : NULL;
+    return find_growers(explanation->growers, run, function, progress, error) ? g_steal_pointer(&explanation)
+                                                                              : NULL;
 }
 
 void pl_explanation_free(PlExplanation *explanation)

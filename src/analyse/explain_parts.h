@@ -20,7 +20,8 @@ PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share);
 double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns);
 
 /** An explanation with no path yet, that lists the growers under @function. */
-PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error);
+PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(guint, guint),
+                                  GError **error);
 
 /** Notes what may hide below the path's last function. */
 void pl_explanation_note_limits(PlExplanation *explanation);

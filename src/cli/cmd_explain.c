@@ -24,9 +24,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlRun, run_clear)
 static gboolean load(PlRun *run, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !pl_profile_sniff(path))
-        return pl_fail(error, "%s is not a profile, and only profiles say who called whom; make one with "
-                              "`perflaw record -- PROGRAM`", path);
-    return (run->profile = pl_profile_open(path, error)) && (run->graph = pl_graph_of_profile(run->profile, error));
+        return pl_fail(error,
+                       "%s is not a profile, and only profiles say who called whom; make one with "
+                       "`perflaw record -- PROGRAM`",
+                       path);
+    return (run->profile = pl_profile_open(path, error)) &&
+           (run->graph = pl_graph_of_profile(run->profile, error));
 }
 
 /* Of several overloads or matches, the costliest. */
@@ -60,8 +63,10 @@ static char *explain(char *name, char **paths, GError **error)
 {
     g_auto(PlRun) old = { 0 }, new = { 0 };
     gboolean is_change = paths[0] && paths[1];
-    if ((is_change && !load(&old, paths[0], error)) || !load(&new, paths[0] ? paths[is_change] : PL_DEFAULT_PROFILE, error))
+    if ((is_change && !load(&old, paths[0], error)) ||
+        !load(&new, paths[0] ? paths[is_change] : PL_DEFAULT_PROFILE, error))
         return NULL;
+    g_assert(new.graph && (old.graph || !is_change));
     PlNode *function = find_function(new, name, error);
     if (!function || (is_change && !find_function(old, function->name, error)))
         return NULL;
@@ -69,8 +74,9 @@ static char *explain(char *name, char **paths, GError **error)
         pl_fail(error, "%s has other overloads of %s; name one that both have", paths[0], function->name);
         return NULL;
     }
-    g_autoptr(PlExplanation) explanation = is_change ? pl_explain_change(old, new, function, show_progress, error)
-                                                     : pl_explain(new, function, show_progress, error);
+    g_autoptr(PlExplanation) explanation = is_change
+                                               ? pl_explain_change(old, new, function, show_progress, error)
+                                               : pl_explain(new, function, show_progress, error);
     pl_cli_progress_end();
     if (!explanation)
         return NULL;
@@ -82,7 +88,8 @@ static int run(char **operands, char **program)
 {
     gboolean is_named = *operands && !pl_profile_sniff(*operands) && !g_str_has_suffix(*operands, ".perflaw");
     if (program || g_strv_length(operands + is_named) > 2) {
-        pl_cli_say("`perflaw explain` takes a function, then a profile or an old and a new one; see its --help");
+        pl_cli_say(
+            "`perflaw explain` takes a function, then a profile or an old and a new one; see its --help");
         return PL_EXIT_FAILED;
     }
     g_autoptr(GError) error = NULL;

@@ -12,20 +12,23 @@
 static char *format_name, *output, *source, **patterns;
 
 static const GOptionEntry options[] = {
-    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "csv (the default), pprof, folded or callgrind", "FORMAT" },
+    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "csv (the default), pprof, folded or callgrind",
+      "FORMAT" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to this file, not to standard output",
       "FILE" },
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
       "In csv, only these functions: a name or a glob", "PATTERN" },
     { "from", 0, 0, G_OPTION_ARG_STRING, &source,
-      "In a profile with both, what to export (default: samples if folded, probes if callgrind)", "probes|samples" },
+      "In a profile with both, what to export (default: samples if folded, probes if callgrind)",
+      "probes|samples" },
     { 0 },
 };
 
 static gboolean write_csv(FILE *out, const char *path, GError **error)
 {
     if (source)
-        return pl_fail(error, "a table holds the probes' calls; leave out --from, or choose another --format");
+        return pl_fail(error,
+                       "a table holds the probes' calls; leave out --from, or choose another --format");
     g_autoptr(GPtrArray) all = pl_profile_load_calls(path, error);
     if (!all || !pl_cli_keep_functions(all, patterns, error))
         return FALSE;
@@ -55,7 +58,8 @@ static gboolean load(Contents *contents, const char *path, GError **error)
     if (!wants_probes && !wants_samples)
         return pl_fail(error, "--from takes probes or samples, not '%s'", source);
     if (patterns)
-        return pl_fail(error, "-f chooses rows of a table; in other formats, leave it out and filter in the viewer");
+        return pl_fail(error,
+                       "-f chooses rows of a table; in other formats, leave it out and filter in the viewer");
     if (!(contents->profile = pl_profile_open(path, error)) ||
         !(contents->probes = pl_graph_of_profile(contents->profile, error)) ||
         !(contents->samples = pl_stacks_load(contents->profile, error)))
@@ -65,8 +69,10 @@ static gboolean load(Contents *contents, const char *path, GError **error)
     if (!wants_samples || !contents->samples->frames->len)
         g_clear_pointer(&contents->samples, pl_stacks_free);
     return contents->probes || contents->samples ||
-           pl_fail(error, wants_probes ? "%s holds no calls; `perflaw info` tells why"
-                                       : "%s has no samples; record it with --sample", path);
+           pl_fail(error,
+                   wants_probes ? "%s holds no calls; `perflaw info` tells why"
+                                : "%s has no samples; record it with --sample",
+                   path);
 }
 
 static gboolean write_pprof(FILE *out, const char *path, GError **error)
@@ -105,9 +111,9 @@ static const struct {
     Exporter write;
 } formats[] = {
     { "csv", write_csv },
-{ "pprof", write_pprof },
-{ "folded", write_folded },
-{ "callgrind", write_callgrind },
+    { "pprof", write_pprof },
+    { "folded", write_folded },
+    { "callgrind", write_callgrind },
 };
 
 static Exporter find_exporter(GError **error)

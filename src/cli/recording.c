@@ -11,7 +11,7 @@ enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 
 static char **patterns, **metric_lists, **features, **libraries;
 static char *every, *keep, *output;
-static gboolean exact_counts, careful;
+static gboolean exact_counts, careful, samples;
 
 const GOptionEntry pl_recording_options[] = {
     { "function", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns,
@@ -31,6 +31,8 @@ const GOptionEntry pl_recording_options[] = {
       "GLOB" },
     { "exact-counts", 0, 0, G_OPTION_ARG_NONE, &exact_counts, "With no -f, keep counting tiny hot functions",
       NULL },
+    { "sample", 0, 0, G_OPTION_ARG_NONE, &samples,
+      "Also sample the stacks, even in code that cannot be probed", NULL },
     { "careful", 0, 0, G_OPTION_ARG_NONE, &careful,
       "Read memory only through the kernel, for programs that bypass libc", NULL },
     { 0 },
@@ -118,6 +120,7 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
         .features = (const char *const *)features,
         .exact_counts = exact_counts,
         .careful = careful,
+        .samples = samples,
     };
     guint64 gap = 0;
     g_autoptr(GError) error = NULL;

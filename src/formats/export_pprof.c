@@ -36,7 +36,8 @@ static guint string_id(Builder *builder, const char *text)
 static Pprof__Line *line_of(Builder *builder, const PlStackFrame *frame)
 {
     guint number;
-    g_autofree char *file = pl_place_split(frame->line, &number), *key = g_strconcat(frame->function, "\n", file, NULL);
+    g_autofree char *file = pl_place_split(frame->line, &number),
+                    *key = g_strconcat(frame->function, "\n", file, NULL);
     Pprof__Function *function = g_hash_table_lookup(builder->function_ids, key);
     if (!function) {
         function = NEW(builder->functions, Pprof__Function, PPROF__FUNCTION__INIT);
@@ -120,7 +121,8 @@ static PlStackFrame *frame_under(const GPtrArray *frames, const char *caller)
     PlStackFrame *best = NULL;
     for (guint i = 0; i < frames->len; i++) {
         PlStackFrame *frame = frames->pdata[i];
-        if ((!caller || (frame->caller && g_str_equal(frame->caller->function, caller))) && (!best || frame->ns > best->ns))
+        if ((!caller || (frame->caller && g_str_equal(frame->caller->function, caller))) &&
+            (!best || frame->ns > best->ns))
             best = frame;
     }
     return best || !caller ? best : frame_under(frames, NULL);
@@ -129,12 +131,14 @@ static PlStackFrame *frame_under(const GPtrArray *frames, const char *caller)
 /* Moves the calls and time of @frames into one sample for each stored call. */
 static void add_calls(Builder *builder, const GPtrArray *frames, const PlCalls *calls, const PlCalls *context)
 {
-    const PlColumn *time = pl_column_find(calls->metrics, "time"), *callers = pl_column_find(context->features, "caller");
+    const PlColumn *time = pl_column_find(calls->metrics, "time"),
+                   *callers = pl_column_find(context->features, "caller");
     g_autofree PlStackFrame **homes = g_new(PlStackFrame *, calls->rows);
     g_autofree double *costs = g_new(double, calls->rows);
     for (size_t row = 0; row < calls->rows; row++) {
         gboolean has_caller = callers && callers->labels && !isnan(callers->values[row]);
-        homes[row] = frame_under(frames, has_caller ? callers->labels->pdata[(guint)callers->values[row]] : NULL);
+        homes[row] =
+            frame_under(frames, has_caller ? callers->labels->pdata[(guint)callers->values[row]] : NULL);
         costs[row] = calls->weights[row] * (time ? fmax(time->values[row], 1) : 1);
     }
     for (guint i = 0; i < frames->len; i++) {
@@ -148,7 +152,8 @@ static void add_calls(Builder *builder, const GPtrArray *frames, const PlCalls *
         for (size_t row = 0; row < calls->rows; row++) {
             if (homes[row] != frame)
                 continue;
-            double count = round(frame->calls * calls->weights[row] / weight), ns = round(frame->ns * costs[row] / cost);
+            double count = round(frame->calls * calls->weights[row] / weight),
+                   ns = round(frame->ns * costs[row] / cost);
             add_labels(builder, add_sample(builder, frame, count, ns), calls, row);
             frame->calls -= count;
             frame->ns -= ns;
@@ -168,7 +173,8 @@ static void add_stacks(Builder *builder, const PlStacks *stacks)
     }
 }
 
-static gboolean add_probes(Builder *builder, PlProfile *profile, const PlGraph *graph, PlStacks *stacks, GError **error)
+static gboolean add_probes(Builder *builder, PlProfile *profile, const PlGraph *graph, PlStacks *stacks,
+                           GError **error)
 {
     g_autoptr(GPtrArray) frames_by_node = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < graph->nodes->len; i++)
@@ -204,11 +210,12 @@ static gboolean write_gzipped(FILE *out, const Pprof__Profile *message, GError *
 {
     size_t size = pprof__profile__get_packed_size(message);
     z_stream stream = { 0 };
-    if (size > G_MAXINT32 || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, ZLIB_MEMORY_LEVEL,
-                                          Z_DEFAULT_STRATEGY) != Z_OK)
+    if (size > G_MAXINT32 || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
+                                          ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         return pl_fail(error, "the profile is too large for pprof; record with a smaller --keep");
     stream.avail_out = deflateBound(&stream, size);
-    g_autofree guint8 *plain = stream.next_in = g_malloc(size), *packed = stream.next_out = g_malloc(stream.avail_out);
+    g_autofree guint8 *plain = stream.next_in = g_malloc(size),
+                      *packed = stream.next_out = g_malloc(stream.avail_out);
     stream.avail_in = pprof__profile__pack(message, plain);
     deflate(&stream, Z_FINISH);
     fwrite(packed, 1, stream.total_out, out);
@@ -216,15 +223,21 @@ static gboolean write_gzipped(FILE *out, const Pprof__Profile *message, GError *
     return TRUE;
 }
 
-#define SET_LIST(message, field, array) ((message).n_##field = (array)->len, (message).field = (void *)(array)->pdata)
+#define SET_LIST(message, field, array)                                                                      \
+    ((message).n_##field = (array)->len, (message).field = (void *)(array)->pdata)
 
-gboolean pl_export_pprof(FILE *out, PlProfile *profile, const PlGraph *probes, const PlStacks *samples, GError **error)
+gboolean pl_export_pprof(FILE *out, PlProfile *profile, const PlGraph *probes, const PlStacks *samples,
+                         GError **error)
 {
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) string_ids = g_hash_table_new(g_str_hash, g_str_equal), location_ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) string_ids = g_hash_table_new(g_str_hash, g_str_equal),
+                          location_ids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) function_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Builder builder = { .string_ids = string_ids, .function_ids = function_ids, .location_ids = location_ids };
-    GPtrArray **parts[] = { &builder.strings, &builder.measures, &builder.samples, &builder.locations, &builder.functions, &builder.scraps };
+    Builder builder = { .string_ids = string_ids,
+                        .function_ids = function_ids,
+                        .location_ids = location_ids };
+    GPtrArray **parts[] = { &builder.strings,   &builder.measures,  &builder.samples,
+                            &builder.locations, &builder.functions, &builder.scraps };
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         *parts[i] = keep(lists, g_ptr_array_new_with_free_func(g_free));
     string_id(&builder, "");
@@ -247,10 +260,12 @@ gboolean pl_export_pprof(FILE *out, PlProfile *profile, const PlGraph *probes, c
     if (samples)
         add_stacks(&builder, samples);
 
-    const char *command = g_hash_table_lookup(profile->facts, "command"), *seconds = g_hash_table_lookup(profile->facts, "seconds");
+    const char *command = g_hash_table_lookup(profile->facts, "command"),
+               *seconds = g_hash_table_lookup(profile->facts, "seconds");
     g_autofree char *program = command ? g_strndup(command, strcspn(command, " ")) : g_strdup("");
     Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mappings[] = { &mapping };
-    mapping.id = mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inlined_frames = TRUE;
+    mapping.id = mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inlined_frames =
+        TRUE;
     mapping.file = string_id(&builder, program);
     message.n_mappings = 1;
     message.mappings = mappings;

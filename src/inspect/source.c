@@ -16,20 +16,29 @@ static char *place_text(const char *file, int line)
     return g_strdup_printf("%s:%d", g_str_has_prefix(valid, "./") ? valid + 2 : valid, line);
 }
 
-char *pl_source_location(Dwarf_Die *function)
+static char *place_in(Dwarf_Die *die, unsigned file_attribute, unsigned line_attribute)
 {
     /* Not dwarf_decl_file(), which fails for DWARF 5's file number 0. */
     Dwarf_Attribute attribute;
-    Dwarf_Word index;
+    Dwarf_Word index, line = 0;
     Dwarf_Die unit;
     Dwarf_Files *files;
-    int line = 0;
-    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+    if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
         dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
-    dwarf_decl_line(function, &line);
-    return place_text(dwarf_filesrc(files, index, NULL, NULL), line);
+    dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line);
+    return place_text(dwarf_filesrc(files, index, NULL, NULL), (int)line);
+}
+
+char *pl_source_location(Dwarf_Die *function)
+{
+    return place_in(function, DW_AT_decl_file, DW_AT_decl_line);
+}
+
+char *pl_source_call_site(Dwarf_Die *inlined)
+{
+    return place_in(inlined, DW_AT_call_file, DW_AT_call_line);
 }
 
 static gboolean unit_at(PlBinary *binary, uint64_t address, Dwarf_Die *unit)

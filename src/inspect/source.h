@@ -7,6 +7,9 @@
 /** "file:line" of @function, or NULL. */
 char *pl_source_location(Dwarf_Die *function);
 
+/** "file:line" of the call that an @inlined copy stands for, or NULL. */
+char *pl_source_call_site(Dwarf_Die *inlined);
+
 /** "file:line" of the instruction at @address, or NULL. */
 char *pl_source_line_at(PlBinary *binary, uint64_t address);
 

@@ -29,7 +29,9 @@ static const char schema[] =
     "INTEGER,"
     "  packed BLOB, PRIMARY KEY (function, slot)) WITHOUT ROWID;"
     "CREATE TABLE arcs (id INTEGER PRIMARY KEY, caller TEXT, callee TEXT NOT NULL, line TEXT, calls INTEGER,"
-    "  measured INTEGER, total_ns REAL, is_tail_call INTEGER);";
+    "  measured INTEGER, total_ns REAL, is_tail_call INTEGER);"
+    "CREATE TABLE frames (id INTEGER PRIMARY KEY, caller INTEGER, function TEXT NOT NULL, line TEXT,"
+    "  is_inlined INTEGER, samples INTEGER);";
 
 struct PlWriter {
     char *path, *temporary; /* The second is NULL once published. */
@@ -200,6 +202,18 @@ void pl_writer_put_arc(PlWriter *writer, const PlStoredArc *arc)
 {
     put(writer, "REPLACE INTO arcs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "itttiiri", arc->id, arc->caller,
         arc->callee, arc->line, arc->calls, arc->measured, arc->total_ns, (gint64)arc->is_tail_call);
+}
+
+void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples)
+{
+    put(writer, "REPLACE INTO facts VALUES ('sample_period_ns', ?), ('samples_lost', ?)", "ii",
+        (gint64)samples->period_ns, samples->lost);
+    for (gint64 id = 0; id < samples->frames->len; id++) {
+        const PlStackFrame *frame = samples->frames->pdata[id];
+        put(writer, "REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", "iittii", id,
+            frame->caller ? (gint64)frame->caller->index : -1, frame->function, frame->line,
+            (gint64)frame->is_inlined, frame->samples);
+    }
 }
 
 void pl_writer_put_call(PlWriter *writer, gint64 function, guint64 slot, const PlStoredCall *call)

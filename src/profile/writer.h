@@ -4,7 +4,7 @@
  * failure, such as a full disk, the file keeps what was last committed and further writes do nothing. */
 #pragma once
 
-#include "profile/contents.h"
+#include "profile/stacks.h"
 
 typedef struct PlWriter PlWriter;
 
@@ -20,6 +20,7 @@ void pl_writer_put_skipped(PlWriter *writer, const char *name, const char *reaso
 void pl_writer_put_counts(PlWriter *writer, const PlStoredFunction *function);
 void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function);
 void pl_writer_put_arc(PlWriter *writer, const PlStoredArc *arc);
+void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples);
 
 typedef struct {
     guint64 start_ns;    /**< since the recording began */

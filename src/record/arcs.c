@@ -3,7 +3,7 @@
 #include "inspect/callers.h"
 #include "inspect/source.h"
 
-enum { CALLS_PER_CAPPED_PEAK = 32 };
+enum { CALLS_PER_CAPPED_PEAK = 32, LEAST_CAPPED_WEIGHT = 16 };
 
 static guint arc_hash(gconstpointer data)
 {
@@ -70,7 +70,7 @@ void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns)
     arc->weight += weight;
     arc->weighted_ns += weight * ns;
     double peak = (weight - 1) * ns;
-    if (peak <= arc->peaks[PL_ARC_PEAKS - 1])
+    if (weight < LEAST_CAPPED_WEIGHT || peak <= arc->peaks[PL_ARC_PEAKS - 1])
         return;
     guint place = PL_ARC_PEAKS - 1;
     for (; place && arc->peaks[place - 1] < peak; place--)

@@ -8,6 +8,7 @@
 #include "record/planner.h"
 #include "record/slabs.h"
 #include "record/steer.h"
+#include "sample/sampler.h"
 
 #include <string.h>
 
@@ -22,6 +23,7 @@ enum {
 typedef struct {
     PlRecording recording;
     PlChild child;
+    PlSampler *sampler; /* NULL unless asked for. */
     gint64 started, tick_at, census_at, commit_at;
     gboolean has_said_waiting, has_said_unmatched;
     GError *write_error;
@@ -81,7 +83,8 @@ static void keep_user_informed(Run *run, gint64 now)
     const PlChild *child = &run->child;
     if (now - run->started < SLOW_START_US)
         return;
-    if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !run->has_said_unmatched) {
+    if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !run->has_said_unmatched &&
+        (recording->options->patterns || !run->sampler)) {
         recording->options->warn("no function matches yet; waiting for the program to load or run more");
         run->has_said_unmatched = TRUE;
     }
@@ -144,11 +147,30 @@ static void watch(Run *run)
     pl_slabs_census(recording);
 }
 
+/* Samples make a recording worth keeping even if nothing could be probed, unless a pattern is at fault. */
+static gboolean judge_outcome(Run *run, const char *obstacle, GError **error)
+{
+    PlRecording *recording = &run->recording;
+    if (!run->sampler)
+        return pl_diagnose_outcome(recording, obstacle, error);
+    pl_recording_progress(recording, "naming the samples");
+    g_autoptr(PlStacks) samples = pl_sampler_finish(run->sampler);
+    pl_writer_put_samples(recording->writer, samples);
+    if (recording->objects->len && recording->options->patterns)
+        return pl_diagnose_outcome(recording, obstacle, error);
+    g_autoptr(GError) cause = NULL;
+    if (!pl_diagnose_outcome(recording, obstacle, &cause))
+        pl_recording_note(recording, "samples",
+                          "this profile holds only samples, which `perflaw graph` shows, and no calls: %s",
+                          obstacle ? obstacle : cause->message);
+    return TRUE;
+}
+
 static gboolean finish(Run *run, const char *obstacle, GError **error)
 {
     PlRecording *recording = &run->recording;
     const char *path = recording->options->path;
-    if (!pl_diagnose_outcome(recording, obstacle, error))
+    if (!judge_outcome(run, obstacle, error))
         return FALSE;
     flush(run, TRUE);
     put_fact(run, "state", g_strdup(run->child.has_descendants ? "interrupted" : "complete"));
@@ -157,8 +179,9 @@ static gboolean finish(Run *run, const char *obstacle, GError **error)
     if (pl_writer_is_published(recording->writer))
         return pl_writer_commit(recording->writer, TRUE, error);
 
-    g_autofree char *backup =
-        !recording->calls && g_file_test(path, G_FILE_TEST_EXISTS) ? g_strconcat(path, ".old", NULL) : NULL;
+    g_autofree char *backup = !recording->calls && !run->sampler && g_file_test(path, G_FILE_TEST_EXISTS)
+                                  ? g_strconcat(path, ".old", NULL)
+                                  : NULL;
     if (backup)
         pl_recording_note(recording, "backup", "no call was recorded, so the earlier profile is kept as %s",
                           backup);
@@ -179,8 +202,12 @@ static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
         return FALSE;
     g_strlcpy(recording->shared.session->agent_path, agent_path, PL_MAX_PATH);
     put_opening_facts(run);
+    if (options->samples && !(run->sampler = pl_sampler_new(error)))
+        return FALSE;
     if (!pl_child_start(&run->child, options->command, agent_path, recording->shared.name, error))
         return FALSE;
+    if (run->sampler)
+        pl_sampler_start(run->sampler);
     watch(run);
     if (finish(run, obstacle, error))
         return TRUE;
@@ -197,6 +224,7 @@ gboolean pl_record(const PlRecordOptions *options, int *status, GError **error)
     options->progress(NULL);
     *status = run->child.status;
     g_clear_error(&run->write_error);
+    pl_sampler_free(run->sampler);
     pl_recording_clear(&run->recording);
     pl_child_return_signals();
     return is_recorded;

@@ -18,6 +18,7 @@ typedef struct {
     guint64 keep;                /**< Calls stored per function; 0 for the default. */
     gboolean exact_counts;       /**< Retire no probe of a whole program. */
     gboolean careful;            /**< Read the program's memory through the kernel alone. */
+    gboolean samples;            /**< Also sample the stacks. */
     void (*warn)(const char *text);
     void (*progress)(const char *text); /**< Gets NULL when the work is over. */
     gboolean shows_calls;               /**< Report progress while the program runs, too. */

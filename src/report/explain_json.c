@@ -9,12 +9,12 @@ static json_t *step_json(const PlStep *step, gboolean is_change)
     g_autofree char *term = step->term ? pl_shape_text(step->term) : NULL;
     json_t *json = json_pack("{ss ss* ss* so* so* so* sb sb ss*}", "function", step->node->name, "location",
                              step->node->location, "called_at", step->edge ? step->edge->line : NULL, "share",
-                             json_real(step->share), "calls", json_real(step->calls), "mean_ns", json_real(step->ns),
-                             "called_more_often", step->is_more_often, "costs_more_per_call", step->is_costlier,
-                             "term", term);
+                             json_real(step->share), "calls", json_real(step->calls), "mean_ns",
+                             json_real(step->ns), "called_more_often", step->is_more_often,
+                             "costs_more_per_call", step->is_costlier, "term", term);
     if (is_change)
-        json_object_update_new(json, json_pack("{so* so*}", "old_calls", json_real(step->old_calls), "old_mean_ns",
-                                               json_real(step->old_ns)));
+        json_object_update_new(json, json_pack("{so* so*}", "old_calls", json_real(step->old_calls),
+                                               "old_mean_ns", json_real(step->old_ns)));
     if (step->term)
         json_object_set_new(json, "law", pl_law_json(step->node->law));
     if (step->calls_law)
@@ -35,9 +35,10 @@ static json_t *steps_json(const GArray *steps, gboolean is_change)
 static json_t *grower_json(const PlGrower *grower)
 {
     g_autofree char *term = pl_shape_text(grower->term);
-    return json_pack("{ss ss* ss so* so* so*}", "function", grower->node->name, "location", grower->node->location,
-                     "term", term, "total_ns", json_real(grower->node->total_ns), "largest_ns",
-                     json_real(grower->largest_ns), "tenfold_ns", json_real(grower->tenfold_ns));
+    return json_pack("{ss ss* ss so* so* so*}", "function", grower->node->name, "location",
+                     grower->node->location, "term", term, "total_ns", json_real(grower->node->total_ns),
+                     "largest_ns", json_real(grower->largest_ns), "tenfold_ns",
+                     json_real(grower->tenfold_ns));
 }
 
 json_t *pl_explanation_json(const PlExplanation *explanation)
@@ -49,13 +50,15 @@ json_t *pl_explanation_json(const PlExplanation *explanation)
         json_array_append_new(growers, grower_json(&g_array_index(explanation->growers, PlGrower, i)));
     for (guint i = 0; i < explanation->notes->len; i++)
         json_array_append_new(notes, json_string(explanation->notes->pdata[i]));
-    json_t *json = json_pack("{so so so* so so}", "path", path, "steps", steps_json(explanation->path, explanation->is_change),
-                             "own_share", json_real(explanation->own_share), "growing", growers, "notes", notes);
+    json_t *json = json_pack("{so so so* so so}", "path", path, "steps",
+                             steps_json(explanation->path, explanation->is_change), "own_share",
+                             json_real(explanation->own_share), "growing", growers, "notes", notes);
     if (explanation->is_change)
         json_object_update_new(
-            json, json_pack("{sb so* so* so* so}", "has_changed", explanation->has_changed, "ratio",
-                            json_real(explanation->ratio), "machine_ratio", json_real(explanation->speed), "repeated",
-                            explanation->repeated.node ? step_json(&explanation->repeated, TRUE) : NULL, "unchanged",
-                            steps_json(explanation->unchanged, TRUE)));
+            json,
+            json_pack("{sb so* so* so* so}", "has_changed", explanation->has_changed, "ratio",
+                      json_real(explanation->ratio), "machine_ratio", json_real(explanation->speed),
+                      "repeated", explanation->repeated.node ? step_json(&explanation->repeated, TRUE) : NULL,
+                      "unchanged", steps_json(explanation->unchanged, TRUE)));
     return json;
 }

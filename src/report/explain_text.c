@@ -45,7 +45,8 @@ static const PlFormula *usual_formula(const PlLaw *law)
         const PlCase *branch = law->cases->pdata[i];
         for (guint k = 0; k < branch->components->len; k++) {
             const PlComponent *component = branch->components->pdata[k];
-            double share = (component->formula.terms->len > 0) + fmax(branch->share, 0) * component->probability;
+            double share =
+                (component->formula.terms->len > 0) + fmax(branch->share, 0) * component->probability;
             best = share > most ? &component->formula : best;
             most = fmax(most, share);
         }
@@ -56,7 +57,8 @@ static const PlFormula *usual_formula(const PlLaw *law)
 static char *count_formula_text(const PlFormula *formula)
 {
     const PlTerm *only = formula->terms->len == 1 ? &g_array_index(formula->terms, PlTerm, 0) : NULL;
-    return only && only->coefficient == 1 && !formula->intercept ? pl_shape_text(only) : pl_formula_text(formula, "");
+    return only && only->coefficient == 1 && !formula->intercept ? pl_shape_text(only)
+                                                                 : pl_formula_text(formula, "");
 }
 
 static void append_growth(GString *text, const PlFormula *formula)
@@ -96,7 +98,8 @@ static void append_change(GString *text, const PlStep *step)
         append_time(text, "takes ", step->ns);
         append_time(text, " a call, against ", step->old_ns);
     }
-    if (isnan(step->calls + step->old_calls) || fabs(step->calls - step->old_calls) < LEAST_SPEED_CHANGE * step->calls)
+    if (isnan(step->calls + step->old_calls) ||
+        fabs(step->calls - step->old_calls) < LEAST_SPEED_CHANGE * step->calls)
         return;
     append_count(text, isnan(step->old_ns) ? "is called " : ", and is called ", step->calls);
     if (step->old_calls)
@@ -121,7 +124,8 @@ char *pl_step_text(const PlExplanation *explanation, guint index)
 }
 
 /* "92% of parse's term in n^2" */
-static void append_share(GString *text, const PlExplanation *explanation, double share, const PlStep *of, gboolean is_named)
+static void append_share(GString *text, const PlExplanation *explanation, double share, const PlStep *of,
+                         gboolean is_named)
 {
     g_string_append_printf(text, "%.0f%% of ", 100 * share);
     g_autofree char *shape = of->term ? pl_shape_text(of->term) : NULL;
@@ -139,16 +143,21 @@ char *pl_conclusion_text(const PlExplanation *explanation)
     const PlStep *last = step_at(explanation, explanation->path->len - 1), *repeated = &explanation->repeated;
     GString *text = g_string_new(NULL);
     if (explanation->is_change && !explanation->has_changed) {
-        g_string_printf(text, "Nothing in or under %s changed by more than runs usually differ", last->node->name);
+        g_string_printf(text, "Nothing in or under %s changed by more than runs usually differ",
+                        last->node->name);
     } else if (repeated->node) {
-        g_string_printf(text, "The change starts in %s, which calls %s", last->node->name, repeated->node->name);
+        g_string_printf(text, "The change starts in %s, which calls %s", last->node->name,
+                        repeated->node->name);
         append_count(text, " ", repeated->calls);
         if (repeated->old_calls)
             append_count(text, ", against ", repeated->old_calls);
         else
             g_string_append(text, ", and did not before");
     } else {
-        g_string_printf(text, explanation->is_change ? "The change starts in %s, whose own code holds " : "The path ends in %s, whose own code holds ", last->node->name);
+        g_string_printf(text,
+                        explanation->is_change ? "The change starts in %s, whose own code holds "
+                                               : "The path ends in %s, whose own code holds ",
+                        last->node->name);
         append_share(text, explanation, explanation->own_share, last, FALSE);
     }
     g_string_append_c(text, '.');
@@ -204,8 +213,10 @@ char *pl_explanation_text(const PlExplanation *explanation)
     append_taken(text, "\n", pl_conclusion_text(explanation));
     g_string_append_c(text, '\n');
     if (explanation->is_change && fabs(explanation->speed - 1) > LEAST_SPEED_CHANGE)
-        g_string_append_printf(text, "The usual function takes %.2f times as long as before, which is put down to "
-                                     "the machine.\n", explanation->speed);
+        g_string_append_printf(text,
+                               "The usual function takes %.2f times as long as before, which is put down to "
+                               "the machine.\n",
+                               explanation->speed);
     for (guint i = 0; i < explanation->notes->len; i++)
         g_string_append_printf(text, "%s\n", (const char *)explanation->notes->pdata[i]);
     append_unchanged(text, explanation->unchanged);

@@ -8,7 +8,8 @@
 char *pl_explanation_text(const PlExplanation *explanation);
 json_t *pl_explanation_json(const PlExplanation *explanation);
 
-/** The sentence that describes step @index of the path, without the function's name, and the one that sums up.
+/** The sentence that describes step @index of the path, without the function's name, and the one that sums
+ * up.
  */
 char *pl_step_text(const PlExplanation *explanation, guint index);
 char *pl_conclusion_text(const PlExplanation *explanation);

@@ -1,4 +1,5 @@
-/* Requests whose cost has a known source. The arguments are the largest request, and the regression if any. */
+/* Requests whose cost has a known source. The arguments are the largest request, and the regression if any.
+ */
 #include <stdlib.h>
 
 #define APART __attribute__((noinline, used))
@@ -16,7 +17,7 @@ static inline __attribute__((always_inline)) void spin(unsigned long turns)
 
 APART void find_key(int size)
 {
-    spin((regression == 'k' ? 120UL : 30UL) * size);
+    spin((regression == 'k' ? 300UL : 30UL) * size);
 }
 
 APART void parse(int n)
@@ -39,7 +40,7 @@ APART void write_line(void)
 
 APART void flush(void)
 {
-    for (int i = 0; i < (regression == 'w' ? 60 : 2); i++)
+    for (int i = 0; i < (regression == 'w' ? 200 : 2); i++)
         write_line();
     sink++;
 }

@@ -1,0 +1,1 @@
+pl_module(sample pl_inspect pl_profile)

@@ -1,0 +1,51 @@
+/* events.h: the kernel's samples, and its news of processes and their code, through perf_event_open(2). */
+#pragma once
+
+#include <glib.h>
+
+enum {
+    /* Just off a millisecond, so as not to keep step with the program's own timers. */
+    PL_SAMPLE_PERIOD_NS = 1003000,
+    /* In DWARF's order for x86-64. */
+    PL_SAMPLE_SP = 7,
+    PL_SAMPLE_PC = 16,
+    PL_SAMPLE_REGISTERS = 17,
+};
+
+typedef struct {
+    guint64 registers[PL_SAMPLE_REGISTERS];
+    const guint8 *stack; /**< A copy, from the stack pointer up. */
+    size_t stack_size;
+} PlSample;
+
+/** Executable memory. */
+typedef struct {
+    guint64 start, size, file_offset;
+    const char *path; /**< Or "[vdso]", "//anon" and the like. */
+} PlMapping;
+
+typedef struct {
+    enum {
+        PL_EVENT_SAMPLE,
+        PL_EVENT_MAPPING,
+        PL_EVENT_FORK,
+        PL_EVENT_EXEC,
+        PL_EVENT_EXIT,
+        PL_EVENT_LOST
+    } kind;
+    guint32 pid;
+    union {
+        PlSample sample;
+        PlMapping mapping;
+        guint32 parent; /**< The same as @pid for a new thread. */
+        guint64 lost;
+    };
+} PlEvent;
+
+typedef struct PlEvents PlEvents;
+
+PlEvents *pl_events_open(GError **error);
+void pl_events_free(PlEvents *events); /**< Accepts NULL. */
+
+/** Hands the waiting events to @take, in order of time. What they point to lasts only for that call. */
+void pl_events_drain(PlEvents *events, void (*take)(const PlEvent *event, gpointer data), gpointer data);

@@ -1,0 +1,47 @@
+/* space.h: where one process has its code. */
+#pragma once
+
+#include "sample/events.h"
+
+#include <elfutils/libdwfl.h>
+
+/** A program or library, which all the processes that load it share. */
+typedef struct {
+    char *name;
+    char *path; /**< Names @descriptor, and so holds after the file is removed. NULL if it cannot be read. */
+    int descriptor;
+    Elf *elf;
+    gboolean is_agent;
+} PlCodeFile;
+
+typedef struct {
+    guint64 start, end, file_offset;
+    guint64 bias;           /**< Its addresses less the file's. */
+    const PlCodeFile *file; /**< NULL for code that the process has made. */
+} PlCodeRange;
+
+typedef struct {
+    guint32 pid;
+    guint threads;
+    GArray *ranges; /**< PlCodeRange; a later one hides an earlier. */
+    Dwfl *dwfl;     /**< The unwinder's view of the ranges; NULL when that is out of date. */
+    GHashTable *words;
+} PlSpace;
+
+/** A table of PlCodeFile by path, for pl_space_add(). */
+GHashTable *pl_code_files_new(void);
+
+/** A copy of @parent, or an empty space if that is NULL. */
+PlSpace *pl_space_new(guint32 pid, const PlSpace *parent);
+void pl_space_free(PlSpace *space);
+
+void pl_space_add(PlSpace *space, const PlMapping *mapping, GHashTable *files);
+
+/** The range that holds @address, or NULL. */
+const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address);
+
+/** Reads a word that never changes from the live process, or from an earlier reading. */
+gboolean pl_space_read(PlSpace *space, guint64 address, guint64 *word);
+
+/** Whether @range is the agent, or an area of its trampolines. */
+gboolean pl_space_is_probe(PlSpace *space, const PlCodeRange *range);

@@ -1,0 +1,72 @@
+/* What makes sampling hard, by the name on the command line. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline, used))
+
+static volatile unsigned long sink;
+
+/* Assembly that moves the stack pointer and has no frame rules. */
+void bare(unsigned long turns);
+__asm__(".text\n.type bare, @function\nbare: push $0\npush $0\nnop\nnop\n1: dec %rdi\njnz 1b\nadd $16, %rsp\nret\n"
+        ".size bare, . - bare");
+
+APART void call_bare(void)
+{
+    bare(200000000);
+    sink++;
+}
+
+APART void tiny(void)
+{
+    sink++;
+}
+
+APART void call_tiny(void)
+{
+    for (int i = 0; i < 30000000; i++)
+        tiny();
+}
+
+APART void read_clock(void)
+{
+    struct timespec now;
+    for (int i = 0; i < 2000000; i++)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+/* Runs @command as a container would that does not allow sampling. */
+static int run_without_sampling(char **command)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = { sizeof steps / sizeof *steps, steps };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+    return execv(command[0], command);
+}
+
+int main(int count, char **words)
+{
+    if (count > 2)
+        return run_without_sampling(words + 2);
+    if (strcmp(words[1], "tiny") == 0)
+        call_tiny();
+    else if (strcmp(words[1], "clock") == 0)
+        read_clock();
+    else if (fork() == 0)
+        call_bare();
+    wait(NULL);
+    return 0;
+}
