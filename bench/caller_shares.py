@@ -12,6 +12,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "tests/e2e/subjects/callers.c"
 ALLOWED_POINTS = 5
+RECORDINGS: list[list[str]] = [[], ["--exact-counts"], ["-f", "work"]]
 
 
 def output_of(*words: object) -> str:
@@ -27,8 +28,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program, profile = Path(folder, "callers"), Path(folder, "calls.perflaw")
         output_of("cc", "-O2", "-g", SOURCE, "-o", program)
-        for options in [], ["--exact-counts"], ["-f", "work"]:
-            errors = []
+        for options in RECORDINGS:
+            errors: list[float] = []
             for _ in range(args.runs):
                 truth = float(output_of(args.perflaw, "record", "-o", profile, *options, "--", program, "shares", 300))
                 arcs = json.loads(output_of(args.perflaw, "graph", "--json", "--no-laws", profile))["arcs"]
@@ -36,7 +37,7 @@ def main() -> None:
                 errors.append(100 * (times["rare"] / sum(times.values()) - truth))
             print(f"record {' '.join(options):15} truth {truth:.0%}, off by",
                   " ".join(f"{error:+.1f}" for error in errors), "points")
-            worst = max(worst, *map(abs, errors))
+            worst = max(worst, max(errors), -min(errors))
     sys.exit(worst > ALLOWED_POINTS)
 
 

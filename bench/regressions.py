@@ -107,7 +107,7 @@ PROGRAMS = [
                    "    if (planted == 'e')\n"
                    "        for (eofptr = lp + LP_HDR_SIZE; *eofptr != LP_EOF;)\n"
                    "            eofptr += lpCurrentEncodedSizeUnsafe(eofptr) + 1;\n"
-                   "    return lpInsert(lp,ele,NULL,size,lp + listpack_bytes - 1,LP_BEFORE + (*eofptr != LP_EOF),NULL);\n"),
+                   "    return lpInsert(lp,ele,NULL,size,eofptr,LP_BEFORE,NULL);\n"),
     ]),
     Program("x264-*", "make x264", "x264_8_encoder_encode", record_x264, [
         Regression("f", "motion is searched far more widely", "x264_8_me_search_ref", "encoder/me.c",

@@ -15,7 +15,8 @@ static volatile unsigned long sink;
 
 /* Assembly that moves the stack pointer and has no frame rules. */
 void bare(unsigned long turns);
-__asm__(".text\n.type bare, @function\nbare: push $0\npush $0\nnop\nnop\n1: dec %rdi\njnz 1b\nadd $16, %rsp\nret\n"
+__asm__(".text\n.type bare, @function\nbare: push $0\npush $0\nnop\nnop\n1: dec %rdi\njnz 1b\nadd $16, "
+        "%rsp\nret\n"
         ".size bare, . - bare");
 
 APART void call_bare(void)
