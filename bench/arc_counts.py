@@ -70,6 +70,8 @@ def cause(arc: Arc, ours: Counter[Arc], theirs: Counter[Arc], skipped: set[str],
     if callee in skipped:
         return "the callee cannot be probed"
     differences = {other: ours[other] - theirs[other] for other in ours.keys() | theirs.keys() if other[1] == callee}
+    if caller == callee and caller in jumpers and ours[arc] < theirs[arc]:
+        return "a jump back to the function's own entry is a loop to perflaw, and a call to callgrind"
     if sum(differences.values()):
         return UNEXPLAINED
     # A return address names the last function that made a real call, not those that jumped since.

@@ -84,19 +84,16 @@ def record_x264(recorder: list[str], tree: Path, scratch: Path) -> None:
 PROGRAMS = [
     Program("sqlite3-*", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "sqlite3_step", record_sqlite, [
         Regression("a", "the sorter counts its lists again and again", "vdbeSorterSort", "sqlite3.c",
-                   "    for(i=0; aSlot[i]; i++){\n      p = vdbeSorterMerge(",
-                   "    if( planted=='a' && !aSlot[0] && !aSlot[1] && aSlot[8] && !aSlot[2] && !aSlot[3] && !aSlot[4]\n"
-                   "        && !aSlot[5] && !aSlot[6] && !aSlot[7] && aSlot[9] )\n"
+                   "    aSlot[i] = p;\n    p = pNext;\n",
+                   "    aSlot[i] = p;\n    if( planted=='a' && i>=8 )\n"
                    "      for(i=0; i<64; i++) for(SorterRecord *volatile q=aSlot[i]; q; q=q->u.pNext){}\n"
-                   "    for(i=0; aSlot[i]; i++){\n      p = vdbeSorterMerge("),
+                   "    p = pNext;\n"),
         Regression("b", "pages are written 128 bytes at a time", "unixWrite", "sqlite3.c",
                    "seekAndWriteFd(id->h, offset, pBuf, cnt,",
                    "seekAndWriteFd(id->h, offset, pBuf, planted=='b' && cnt>128 ? 128 : cnt,"),
-        Regression("c", "a page is rebuilt after each move of a cell", "balance_nonroot", "sqlite3.c",
-                   "  /* Remove cells from the start and end of the page */\n",
-                   "  for(i=0; planted=='c' && i<nNew/4; i++){\n"
-                   "    populateCellCache(pCArray, iNew, nNew); rebuildPage(pCArray, iNew, nNew, pPg);\n  }\n"
-                   "  if( planted=='c' ) goto editpage_fail;\n"),
+        Regression("c", "the page cache's hash table never grows", "pcache1Fetch", "sqlite3.c",
+                   "    nNew = 256;\n  }\n",
+                   "    nNew = 256;\n  }\n  if( planted=='c' && p->nHash ) return;\n  if( planted=='c' ) nNew = 64;\n"),
     ]),
     Program("redis-*", "make -C src redis-server redis-cli", "processCommand", record_redis, [
         Regression("d", "skip lists have two levels", "zslInsert", "src/t_zset.c",

@@ -7,6 +7,8 @@
 
 enum { MOST_GROWERS = 8, STRETCH = 10 };
 static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
+/* Growth is claimed only from a law that explains most of the calls, over a real range of inputs. */
+static const double LEAST_EXPLAINED = 0.5, LEAST_RANGE = 3;
 
 double pl_term_degree(const PlTerm *term)
 {
@@ -88,6 +90,16 @@ static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
     return grower;
 }
 
+static gboolean is_well_founded(const PlLaw *law, const PlTerm *term)
+{
+    for (guint i = 0; i < term->factor_count; i++) {
+        const PlSeen *seen = pl_seen_find(law->seen, term->factors[i].feature);
+        if (seen && seen->high >= LEAST_RANGE * seen->low)
+            return law->explained >= LEAST_EXPLAINED;
+    }
+    return FALSE;
+}
+
 static int steepest_first(gconstpointer left, gconstpointer right)
 {
     const PlGrower *a = left, *b = right;
@@ -141,7 +153,7 @@ static gboolean find_growers(GArray *growers, PlRun run, PlNode *function, void 
         if (!calls)
             return FALSE;
         PlLead lead = pl_lead_term(node->law, calls, 0);
-        if (lead.term && pl_term_degree(lead.term) >= LEAST_DEGREE) {
+        if (lead.term && pl_term_degree(lead.term) >= LEAST_DEGREE && is_well_founded(node->law, lead.term)) {
             PlGrower grower = measure_growth(node, lead, calls);
             g_array_append_val(growers, grower);
         }

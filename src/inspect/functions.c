@@ -226,6 +226,7 @@ const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
     pl_facts_gather(facts, &binary->image, function->code);
     pl_facts_gather(facts, &binary->image, function->cold);
     exits->stack_loads = g_array_ref(facts->stack_loads);
+    exits->jumps_through_pointer = facts->jumps_through_pointer;
     exits->tail_callees = g_ptr_array_new();
     for (guint i = 0; i < facts->tail_callees->len; i++) {
         const PlFunction *callee = pl_functions_at(binary, g_array_index(facts->tail_callees, uint64_t, i));

@@ -10,6 +10,7 @@
 typedef struct {
     GPtrArray *tail_callees; /**< PlFunction * */
     GArray *stack_loads;     /**< PlStackLoad, any of which may be of the return address. */
+    gboolean jumps_through_pointer;
 } PlExits;
 
 typedef struct {

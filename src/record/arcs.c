@@ -3,6 +3,8 @@
 #include "inspect/callers.h"
 #include "inspect/source.h"
 
+#include <math.h>
+
 enum { CALLS_PER_CAPPED_PEAK = 32, LEAST_CAPPED_WEIGHT = 16 };
 
 static guint arc_hash(gconstpointer data)
@@ -66,6 +68,10 @@ PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 calle
 
 void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns)
 {
+    double octave = ilogb(ns + 1);
+    arc->site->timed++;
+    arc->site->octaves += octave;
+    arc->site->squared_octaves += octave * octave;
     arc->timed++;
     arc->weight += weight;
     arc->weighted_ns += weight * ns;
@@ -99,9 +105,28 @@ static int by_caller(gconstpointer left, gconstpointer right)
     return (a->caller > b->caller) - (a->caller < b->caller);
 }
 
-/* A call through a pointer names no callee in the code. But if it reached both f and g, and f can end by
- * jumping to g, and f has calls enough to account for g's, then they are most likely f's. */
-static void infer_indirect_tail_calls(const PlRecording *recording)
+/* Of the @count functions that ran under one return address, the one most likely to have jumped to @arc's:
+ * they must be able to, and have calls enough to account for its own. */
+static const PlArcTotal *likeliest_jumper(PlArcTotal *const *group, guint count, const PlArcTotal *arc,
+                                          gboolean through_pointer)
+{
+    const PlArcTotal *best = NULL;
+    guint64 offered = 0;
+    for (guint i = 0; i < count; i++) {
+        const PlProbeSite *other = group[i]->site;
+        if (group[i] == arc || !other->binary ||
+            !(through_pointer ? pl_functions_exits(other->binary, other->function)->jumps_through_pointer
+                              : pl_callers_jumps_to(other->binary, other->function, arc->site->function)))
+            continue;
+        offered += group[i]->calls;
+        best = !best || group[i]->calls > best->calls ? group[i] : best;
+    }
+    return offered >= arc->calls ? best : NULL;
+}
+
+/* The code alone cannot tell which chain of jumps was taken, or what a pointer led to. The counts often can.
+ */
+static void infer_tail_calls(const PlRecording *recording)
 {
     g_autoptr(GPtrArray) arcs = g_ptr_array_new();
     g_ptr_array_extend(arcs, recording->arcs, NULL, NULL);
@@ -111,22 +136,17 @@ static void infer_indirect_tail_calls(const PlRecording *recording)
         while (end < arcs->len && all[end]->caller == all[first]->caller)
             end++;
         PlBinary *binary = pl_recording_binary(recording, all[first]->caller);
-        if (!binary || pl_callers_is_direct(binary, PL_LOCATION_ADDRESS(all[first]->caller)))
-            continue;
-        for (guint i = first; i < end; i++) {
-            PlArcTotal *arc = all[i], *best = NULL;
-            guint64 offered = 0;
-            for (guint k = first; arc->site->binary && k < end; k++) {
-                const PlProbeSite *other = all[k]->site;
-                if (k == i || other->binary != arc->site->binary ||
-                    !pl_callers_jumps_to(other->binary, other->function, arc->site->function))
-                    continue;
-                offered += all[k]->calls;
-                best = !best || all[k]->calls > best->calls ? all[k] : best;
-            }
-            if (best && offered >= arc->calls) {
+        gboolean is_direct = binary && pl_callers_is_direct(binary, PL_LOCATION_ADDRESS(all[first]->caller));
+        for (guint i = first; binary && i < end; i++) {
+            PlArcTotal *arc = all[i];
+            if (!arc->site->binary || (is_direct && !arc->stored.is_tail_call))
+                continue;
+            const PlArcTotal *jumper = likeliest_jumper(all + first, end - first, arc, FALSE);
+            if (!jumper && is_direct)
+                jumper = likeliest_jumper(all + first, end - first, arc, TRUE);
+            if (jumper) {
                 g_free(arc->stored.caller);
-                arc->stored.caller = g_strdup(best->site->function->name);
+                arc->stored.caller = g_strdup(jumper->site->function->name);
                 arc->stored.is_tail_call = TRUE;
             }
         }
@@ -140,7 +160,7 @@ static void locate_called_functions(const PlRecording *recording)
         const PlProbeSite *site = recording->sites->pdata[i];
         PlStoredFunction *stored = site->subject->stored;
         Dwarf_Die die;
-        if (!site->calls || stored->location || !site->binary->debug ||
+        if (!site->calls || stored->location || !site->binary || !site->binary->debug ||
             !pl_debug_function(site->binary->debug, site->function->code.start, &die))
             continue;
         stored->location = pl_source_location(&die);
@@ -151,7 +171,7 @@ static void locate_called_functions(const PlRecording *recording)
 void pl_arcs_flush(PlRecording *recording, gboolean last)
 {
     if (last) {
-        infer_indirect_tail_calls(recording);
+        infer_tail_calls(recording);
         locate_called_functions(recording);
     }
     for (guint i = 0; i < recording->arcs->len; i++) {

@@ -27,6 +27,8 @@ typedef struct {
     gboolean is_count_only;
     guint64 calls, measured; /**< As of the last census. */
     double total_ns;
+    double timed, octaves,
+        squared_octaves; /**< Sums over the measured calls of 1, log2(ns) and its square. */
 } PlProbeSite;
 
 typedef struct PlNamed PlNamed;

@@ -9,12 +9,21 @@ enum {
     HOT_CALLS_PER_SECOND = 20000,
     LEADERS = 48,
     MOST_LATE_PLANS = 160,
+    LEAST_UNEVEN_CALLS = 12,
+    MOST_PLANS_FOR_UNEVEN = 96, /* The rest are kept for leaders. */
     PLANNING_US = 10000,
 };
 
 static gboolean is_tiny(const PlProbeSite *site)
 {
     return site->total_ns < (double)TINY_NS * site->calls;
+}
+
+/* Calls that differ by a factor of two depend on something, so the function may grow though it is cheap. */
+static gboolean is_uneven(const PlProbeSite *site)
+{
+    double mean = site->octaves / site->timed;
+    return site->timed >= LEAST_UNEVEN_CALLS && site->squared_octaves / site->timed - mean * mean > 1;
 }
 
 static int costliest_first(gconstpointer left, gconstpointer right)
@@ -37,9 +46,11 @@ void pl_steer(PlRecording *recording)
             g_ptr_array_add(candidates, site);
     }
     g_ptr_array_sort(candidates, costliest_first);
-    for (guint i = 0; i < MIN(candidates->len, LEADERS) && recording->late_plans < MOST_LATE_PLANS; i++) {
+    for (guint i = 0; i < candidates->len && recording->late_plans < MOST_LATE_PLANS; i++) {
         PlProbeSite *site = candidates->pdata[i];
         if (site->plan || g_get_monotonic_time() > now + PLANNING_US)
+            continue;
+        if (i >= LEADERS && (recording->late_plans >= MOST_PLANS_FOR_UNEVEN || !is_uneven(site)))
             continue;
         pl_sites_give_features(recording, site);
         recording->late_plans++;

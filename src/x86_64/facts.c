@@ -101,6 +101,9 @@ void pl_facts_gather(PlFacts *facts, const PlImage *image, PlRange code)
         if (!pl_instruction_target(&instruction, &target)) {
             note_operands(facts, &instruction);
             note_stack(facts, &last, &instruction);
+            /* A switch first adds its table's address. */
+            facts->jumps_through_pointer |=
+                instruction.z.mnemonic == ZYDIS_MNEMONIC_JMP && last.z.mnemonic != ZYDIS_MNEMONIC_ADD;
         } else if (pl_instruction_is_call(&instruction)) {
             g_array_append_val(facts->callees, target);
         } else if (!pl_range_has(code, target)) {

@@ -24,7 +24,7 @@ typedef struct {
     GArray *tail_callees;  /**< uint64_t */
     GArray *stack_loads;   /**< PlStackLoad */
     GArray *frame_copies;  /**< PlFrameCopy */
-    gboolean uses_thread_pointer;
+    gboolean uses_thread_pointer, jumps_through_pointer;
 } PlFacts;
 
 PlFacts *pl_facts_new(void);
