@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "infer/infer.h"
+#include "profile/metric.h"
 
 #include <math.h>
 
@@ -133,7 +134,8 @@ static PlVerdict *judge(PlTrial *trial, const GPtrArray *functions)
 
 static gboolean scales_with_machine(const PlContract *contract)
 {
-    return contract->kind == PL_CONTRACT_LAW && pl_is_timing(contract->law);
+    return contract->kind == PL_CONTRACT_LAW && pl_is_timing(contract->law) &&
+           !g_str_equal(contract->law->metric, pl_metric_name(PL_METRIC_SWITCHES));
 }
 
 static int compare_numbers(gconstpointer left, gconstpointer right)

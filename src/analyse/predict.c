@@ -19,8 +19,9 @@ enum { BISECTIONS = 50 };
 gboolean pl_is_timing(const PlLaw *law)
 {
     PlMetric metric = PL_METRIC_TIME;
-    return !pl_metric_find(law->metric, &metric) ? !g_str_equal(law->unit, "B")
-                                                 : g_str_equal(law->unit, "ns") || metric == PL_METRIC_CYCLES;
+    if (!pl_metric_find(law->metric, &metric))
+        return !g_str_equal(law->unit, "B");
+    return g_str_equal(law->unit, "ns") || metric == PL_METRIC_CYCLES || metric == PL_METRIC_SWITCHES;
 }
 
 const PlSeen *pl_case_seen(const PlLaw *law, const PlCase *branch, const char *feature)

@@ -17,7 +17,9 @@ gboolean pl_is_stream(const char *path)
 
 gboolean pl_save(const char *path, const char *bytes, size_t size, GError **error)
 {
-    if (pl_is_stream(path)) {
+    g_autofree char *target = realpath(path, NULL);
+    /* A link to nothing is written through, since renaming onto it would destroy the link. */
+    if (pl_is_stream(path) || (!target && g_file_test(path, G_FILE_TEST_IS_SYMLINK))) {
         fflush(NULL);
         FILE *stream = fopen(path, "ae");
         gboolean written = stream && fwrite(bytes, 1, size, stream) == size;
@@ -25,7 +27,6 @@ gboolean pl_save(const char *path, const char *bytes, size_t size, GError **erro
             return pl_fail(error, "cannot write %s: %s", path, g_strerror(errno));
         return TRUE;
     }
-    g_autofree char *target = realpath(path, NULL);
     if (g_file_set_contents(target ? target : path, bytes, size, error))
         return TRUE;
     g_prefix_error(error, "cannot write %s: ", path);

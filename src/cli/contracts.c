@@ -63,9 +63,12 @@ GPtrArray *pl_cli_load_version(const char *path, char *const *patterns, char *co
 gboolean pl_cli_save_laws(const char *path, GPtrArray *laws, const GPtrArray *functions, GError **error)
 {
     g_autoptr(GPtrArray) contracts = pl_contracts_of_laws(laws, functions);
-    if (!pl_law_file_save(path, contracts, error))
+    guint dropped = 0;
+    if (!pl_law_file_save(path, contracts, &dropped, error))
         return FALSE;
     pl_cli_say("wrote %u law%s to %s", contracts->len, contracts->len == 1 ? "" : "s", path);
+    if (dropped)
+        pl_cli_say("dropped %u that had been inferred earlier, for other functions or metrics", dropped);
     const PlContract *worst = NULL;
     for (guint i = 0; i < contracts->len; i++) {
         const PlContract *contract = contracts->pdata[i];

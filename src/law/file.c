@@ -69,7 +69,7 @@ char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
     return g_string_free(text, FALSE);
 }
 
-gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, GError **error)
+gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, guint *dropped, GError **error)
 {
     g_autoptr(PlLawFile) old = NULL;
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !pl_is_stream(path) &&
@@ -83,6 +83,11 @@ gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, GError **
     if (!proof) {
         g_prefix_error(error, "these laws do not fit in a law file; choose fewer with -f or -m\n");
         return FALSE;
+    }
+    *dropped = 0;
+    for (guint i = 0; old && i < old->contracts->len; i++) {
+        const PlLaw *law = ((const PlContract *)old->contracts->pdata[i])->law;
+        *dropped += law->calls && !pl_contracts_find_law(inferred, law->function, law->metric);
     }
     return pl_save_text(path, text, error);
 }

@@ -10,5 +10,6 @@ PlLawFile *pl_law_file_load(const char *path, GError **error);
  * NULL: its comments, budgets, shapes, and laws that rest on no calls and have no successor. */
 char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old);
 
-/** Writes pl_law_file_text() to @path, all or nothing. Refuses to replace a file that is not a law file. */
-gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, GError **error);
+/** Writes pl_law_file_text() to @path, all or nothing, and counts the old laws that it @dropped. Refuses to
+ * replace a file that is not a law file. */
+gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, guint *dropped, GError **error);

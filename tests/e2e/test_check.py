@@ -1,5 +1,6 @@
 """`check` against inferred laws, budgets and shapes, on tables."""
 import math
+import subprocess
 import xml.etree.ElementTree as xml
 
 import pytest
@@ -190,6 +191,18 @@ def test_writing_a_law_file_loses_nothing(perflaw, tmp_path):
     first = (tmp_path / "app.laws").read_text()
     perflaw("infer", "-o", "app.laws", table)
     assert "# Agreed.\nf.time p99 <= 1ms\n" in first and (tmp_path / "app.laws").read_text() == first
+    assert "dropped 1" in perflaw("infer", "-o", "app.laws", write_calls(table, functions=("g",))).stderr
+
+
+def test_links_and_redirected_output_are_written_through(perflaw, tmp_path):
+    table = write_calls(tmp_path / "old.csv")
+    (tmp_path / "link.laws").symlink_to("app.laws")
+    for _ in "created", "replaced":
+        perflaw("infer", "-o", "link.laws", table)
+        assert (tmp_path / "link.laws").is_symlink() and "f.time" in (tmp_path / "app.laws").read_text()
+    with open(tmp_path / "log", "w") as log:
+        subprocess.run([perflaw.path, "check", "--markdown", "/dev/fd/1", tmp_path / "app.laws", table], stdout=log)
+    assert (tmp_path / "log").read_text().count("1 holds") == 2
 
 
 def test_a_law_file_holds_all_that_was_inferred(perflaw, tmp_path):
