@@ -86,8 +86,10 @@ static GPtrArray *open_profiles(char *const *paths, GError **error)
 static gboolean write_page(const PlReport *report, const char *path, GError **error)
 {
     pl_cli_progress("Writing %s", path);
-    g_autofree char *page = pl_report_html(report);
+    g_autofree char *page = pl_report_html(report, error);
     pl_cli_progress_end();
+    if (!page)
+        return FALSE;
     if (g_str_equal(path, "-")) {
         fputs(page, stdout);
         return TRUE;
@@ -106,11 +108,18 @@ static gboolean write_page(const PlReport *report, const char *path, GError **er
 static gboolean write_comparison(PlReport report, PlVersion old, double tolerance, const char *path,
                                  GError **error)
 {
+    g_autoptr(GPtrArray) profiles = open_profiles((char *[]){ baseline_path, NULL }, error);
+    if (!profiles)
+        return FALSE;
     pl_cli_progress("Comparing with %s", baseline_path);
     g_autoptr(PlCheck) check =
         pl_check(old.contracts, report.version.functions, (PlCheckOptions){ .tolerance = tolerance });
     g_autoptr(GPtrArray) diffs = pl_diff(old, report.version, tolerance);
-    report.baseline = &(PlBaseline){ .name = baseline_path, .version = old, .check = check, .diffs = diffs };
+    report.baseline = &(PlBaseline){ .name = baseline_path,
+                                     .profile = profiles->len ? profiles->pdata[0] : NULL,
+                                     .version = old,
+                                     .check = check,
+                                     .diffs = diffs };
     return write_page(&report, path, error);
 }
 
@@ -127,7 +136,9 @@ static gboolean make_report(char *const *operands, GError **error)
         baseline_path ? pl_cli_load_version(baseline_path, patterns, metrics, &old_functions, error) : NULL;
     if (baseline_path && !old)
         return FALSE;
-    g_autoptr(GPtrArray) functions = pl_cli_load_inputs(operands, metrics, error);
+    /* As for `check`, a law file says which of a table's columns are costs. */
+    g_auto(GStrv) known = old && !metrics ? pl_cli_contract_metrics(old) : NULL;
+    g_autoptr(GPtrArray) functions = pl_cli_load_inputs(operands, known ? known : metrics, error);
     if (!functions || !pl_cli_keep_functions(functions, patterns, error))
         return FALSE;
     g_autoptr(GPtrArray) contracts = infer_contracts(functions, metrics, error);

@@ -1,6 +1,7 @@
 #include "report/html.h"
 
 #include "report/html_data.h"
+#include "report/html_graph.h"
 #include "report/html_pack.h"
 #include "report/html_sample.h"
 
@@ -69,11 +70,14 @@ static void append_samples(GString *page, const PlReport *report)
     }
 }
 
-char *pl_report_html(const PlReport *report)
+char *pl_report_html(const PlReport *report, GError **error)
 {
+    json_auto_t *data = pl_html_data(report);
+    if (!pl_html_add_graph(data, report, error))
+        return NULL;
     const char *mark = strstr(pl_html_page, DATA_MARK);
     GString *page = g_string_new_len(pl_html_page, mark - pl_html_page);
-    append_element(page, "report", pl_html_pack(pl_html_data(report), LAW_DIGITS));
+    append_element(page, "report", pl_html_pack(g_steal_pointer(&data), LAW_DIGITS));
     append_samples(page, report);
     return g_string_free(g_string_append(page, mark + strlen(DATA_MARK)), FALSE);
 }

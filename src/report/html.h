@@ -4,10 +4,12 @@
 
 #include "analyse/check.h"
 #include "analyse/diff.h"
+#include "profile/profile.h"
 
 /** What the calls are compared with. */
 typedef struct {
     const char *name;
+    PlProfile *profile; /**< NULL for a table or a law file. */
     PlVersion version;
     const PlCheck *check;
     const GPtrArray *diffs; /**< PlLawDiff * */
@@ -21,4 +23,4 @@ typedef struct {
 } PlReport;
 
 /** The caller frees the page. */
-char *pl_report_html(const PlReport *report);
+char *pl_report_html(const PlReport *report, GError **error);

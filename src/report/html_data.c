@@ -103,6 +103,9 @@ static json_t *verdict_json(const PlVerdict *verdict)
     json_t *findings = json_array(), *json = subject_json(contract->law);
     for (guint i = 0; i < verdict->findings->len; i++)
         json_array_append_new(findings, finding_json(verdict, verdict->findings->pdata[i]));
+    char *words = isfinite(verdict->ratio) ? pl_ratio_words(verdict->ratio, contract->law) : NULL;
+    json_object_update_new(
+        json, json_pack("{so* so*}", "ratio", json_real(verdict->ratio), "words", taken_json(words)));
     json_object_update_new(json, json_pack("{ss so ss so}", "kind", pl_contract_kind_name(contract->kind),
                                            "title", taken_json(pl_contract_title(contract)), "status",
                                            pl_status_name(verdict->status), "findings", findings));
@@ -121,9 +124,7 @@ static json_t *change_json(const PlLawDiff *diff)
     for (guint i = 0; i < diff->crossings->len; i++)
         json_array_append_new(crossings,
                               taken_json(pl_crossing_words(&g_array_index(diff->crossings, PlCrossing, i))));
-    char *words = isfinite(diff->ratio) ? pl_ratio_words(diff->ratio, diff->new->law) : NULL;
-    json_object_update_new(json, json_pack("{so* so* so so}", "ratio", json_real(diff->ratio), "words",
-                                           taken_json(words), "parts", parts, "crossings", crossings));
+    json_object_update_new(json, json_pack("{so so}", "parts", parts, "crossings", crossings));
     return json;
 }
 

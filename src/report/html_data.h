@@ -1,4 +1,4 @@
-/* html_data.h: all that the page knows, but for single calls. */
+/* html_data.h: the laws, verdicts and inputs that the page shows. */
 #pragma once
 
 #include "report/html.h"

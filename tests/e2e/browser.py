@@ -76,6 +76,10 @@ class Page:
 
     def plot(self, card="scatter"):
         """The scales of a card's plot, the points of its datasets with a label, and its curves and bands."""
+        canvas = self.find(f"#{card} canvas")
+        assert self.run("""const copy = new OffscreenCanvas(100, 100).getContext("2d");
+                           copy.drawImage(arguments[0], 0, 0, 100, 100);
+                           return copy.getImageData(0, 0, 100, 100).data.some(Boolean)""", canvas), "the plot is blank"
         return self.run("""
             const { scales, data: { datasets } } = Chart.getChart(arguments[0]);
             const scale = ({ type, min, max, options }) => ({ type, min, max, title: options.title.text });
@@ -85,7 +89,7 @@ class Page:
                 named: Object.fromEntries(datasets.filter((set) => set.label).map((set) => [set.label, points(set)])),
                 lines: datasets.filter((set) => !set.label).map(points),
                 shapes: datasets.filter((set) => set.label).map((set) => set.pointStyle),
-            };""", self.find(f"#{card} canvas"))
+            };""", canvas)
 
     def complaints(self):
         events = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
@@ -113,4 +117,5 @@ def page(chromium, perflaw):
     page.resize(1280, 900)
     page.prefer("light")
     yield page
-    assert page.complaints() == []
+    complaints = page.complaints()
+    assert not complaints, complaints

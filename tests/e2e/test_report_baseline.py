@@ -35,7 +35,7 @@ def test_compare(page, baseline):
 
 
 def test_budgets_get_verdicts_too(page):
-    (page.perflaw.folder / "budget.laws").write_text("f.time <= 1ns * n\nf.time is O(n)\n")
-    page.report("--against", "budget.laws", write_calls(page.perflaw.folder / "new.csv"))
+    (page.perflaw.folder / "budget.laws").write_text("f.steps <= 2 * n\nf.steps is O(n)\n")
+    page.report("--against", "budget.laws", write_calls(page.perflaw.folder / "new.csv", metric="steps"))
     assert page.texts("#verdict li > .badge") == ["✕ broken", "✓ holds"]
-    assert page.texts("#verdict code") == ["f.time <= 1ns * n", "f.time is O(n)"]
+    assert page.texts("#verdict code") == ["f.steps <= 2 * n", "f.steps is O(n)"]

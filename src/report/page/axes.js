@@ -1,19 +1,24 @@
 // What calls can be plotted against, and the scales that show them.
 import { numberIn } from "evaluate.js";
-import { numberText, quantityText, shortened } from "format.js";
+import { ALL_DIGITS, compactText, numberText, quantityText, shortened } from "format.js";
 import { quantileOf } from "study.js";
 
 export const CALL_ORDER = "(call order)";
-export const PREDICTION = "(the law's prediction)";
+export const PREDICTION = "(prediction)";
 const MISSING = "(missing)";
 /** A scale starts logarithmic if its ends are this far apart, and half the calls would crowd its start. */
-const LOG_RATIO = 20;
+const LOG_RATIO = 15;
+const TOP_LEVEL = 0.98;
 const CROWDED_SHARE = 0.15;
 const LEAST_POSITIVE_SHARE = 0.95;
 const JITTER = 0.5;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+/** A range narrower than this part of its values is one value with rounding errors. */
+const LEAST_WIDTH = 1e-11;
 const MARGIN = 0.04;
-const MOST_TICKS = 8;
+const FEWEST_TICKS = 6;
+const MOST_TICKS = 9;
+const LEAST_RATIO_FOR_LOG_TICKS = 6;
 const LONGEST_LABEL = 18;
 
 /**
@@ -39,13 +44,14 @@ export function axisOf(study, name) {
 /**
  * @param {Call[]} calls
  * @param {(call: Call) => number} valueOf
+ * @param {boolean} [besideLog] The other scale is logarithmic, and on two such scales a power is a straight line.
  */
-export function suitsLog(calls, valueOf) {
+export function suitsLog(calls, valueOf, besideLog = false) {
     const known = calls.filter((call) => !Number.isNaN(valueOf(call)));
     const positive = known.filter((call) => valueOf(call) > 0);
-    const [low, middle, high] = [0, 0.5, 1].map((level) => quantileOf(positive, valueOf, level));
+    const [low, middle, high] = [0, 0.5, TOP_LEVEL].map((level) => quantileOf(positive, valueOf, level));
     return positive.length >= LEAST_POSITIVE_SHARE * known.length && high >= LOG_RATIO * low &&
-        middle - low < CROWDED_SHARE * (high - low);
+        (besideLog || middle - low < CROWDED_SHARE * (high - low));
 }
 
 /**
@@ -80,14 +86,16 @@ export function scaleOf(title, unit, values, { log: wantsLog = false, fromZero =
     if (!shown.length || (fromZero && !log)) shown.push(0);
     const range = { min: Math.min(...shown), max: Math.max(...shown), log };
     const positive = range.min >= 0;
-    if (range.min === range.max) {
+    if (range.max - range.min <= LEAST_WIDTH * Math.abs(range.max)) {
         const room = Math.abs(range.min) / 2 || 1;
         [range.min, range.max] = [range.min - room, range.max + room];
     }
     const min = Math.max(along(range, -MARGIN), positive && (fromZero || range.min > 0) ? 0 : -Infinity);
     const max = along(range, 1 + MARGIN + beyond);
-    const digits = 3 + Math.max(0, Math.floor(Math.log10(Math.abs(max) / (max - min))));
-    return { title, min, max, log, text: (value) => quantityText(value, unit, Math.min(digits, 16)) };
+    const digits = Math.min(3 + Math.max(0, Math.floor(Math.log10(Math.abs(max) / (max - min)))), ALL_DIGITS);
+    /** @param {number} value */
+    const text = (value) => unit ? quantityText(value, unit, digits) : compactText(value, digits);
+    return { title, min, max, log, text };
 }
 
 /**
@@ -107,21 +115,20 @@ export function axisScale({ name, feature, labels, unit }, values, options) {
 /**
  * Round values along a scale.
  * @param {Scale} scale
+ * @param {number} most About how many there is room for.
  */
-export function ticksOf({ min, max, log, labels }) {
+export function ticksOf({ min, max, log, labels }, most = MOST_TICKS) {
     if (labels) return [...labels.keys()];
     /** @param {number} from @param {number} to */
-    const integers = (from, to) => Array.from({ length: Math.min(to - from + 1, 1000) }, (_, i) => from + i);
-    if (log && max / min > 10) {
+    const integers = (from, to) => Array.from({ length: to - from + 1 }, (_, i) => from + i);
+    if (log && max / min > LEAST_RATIO_FOR_LOG_TICKS) {
         const powers = integers(Math.floor(Math.log10(min)), Math.floor(Math.log10(max)));
-        const [first] = [[1, 2, 5], [1, 3], [1]]
-            .map((steps) => powers.flatMap((power) => steps.map((step) => step * 10 ** power)))
-            .map((ticks) => ticks.filter((tick) => tick >= min && tick <= max))
-            .filter((ticks, i) => ticks.length <= MOST_TICKS || i === 2);
-        return first;
+        const [fine, coarse] = [[1, 2, 5], [1]].map((steps) => powers
+            .flatMap((power) => steps.map((step) => step * 10 ** power)).filter((tick) => tick >= min && tick <= max));
+        return fine.length <= most || coarse.length < 2 ? fine : coarse;
     }
-    const least = (max - min) / MOST_TICKS;
+    const least = (max - min) / Math.max(most, FEWEST_TICKS);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((each) => each * power >= least) ?? 10);
-    return integers(Math.ceil(min / step), Math.floor(max / step)).map((i) => i * step + 0);
+    return integers(Math.ceil(min / step), Math.floor(max / step)).map((i) => i * step);
 }

@@ -1,7 +1,7 @@
 // What changed since the baseline.
 import { entries } from "data.js";
 import { element, joined } from "dom.js";
-import { counted } from "format.js";
+import { baseName, counted } from "format.js";
 import { conditionsText } from "formula.js";
 import { appendLazily } from "lazy.js";
 import { address, functionLink } from "route.js";
@@ -21,7 +21,7 @@ const CARD_HEIGHT = 120;
  * @param {Entry} entry
  * @returns {keyof typeof STATUSES}
  */
-function statusOf(entry) {
+export function statusOf(entry) {
     return entry.verdicts.at(0)?.status ?? "new";
 }
 
@@ -30,7 +30,7 @@ function statusOf(entry) {
  * @param {Entry} entry
  */
 export function severityOf(entry) {
-    const size = Math.abs(Math.log(entry.change?.ratio || 1));
+    const size = Math.abs(Math.log(entry.verdicts.at(0)?.ratio || 1));
     return size / (1 + size) - Object.keys(STATUSES).indexOf(statusOf(entry));
 }
 
@@ -42,8 +42,8 @@ function badge(status) {
 
 /** @param {Entry} entry */
 export function statusMarkup(entry) {
-    const moved = ["broken", "improved"].includes(statusOf(entry));
-    return [badge(statusOf(entry)), moved && entry.change?.words && ` ${entry.change.words}`];
+    const words = ["broken", "improved"].includes(statusOf(entry)) && entry.verdicts[0].words;
+    return [badge(statusOf(entry)), words && element("span", { title: `Typically ${words}` }, ` ${words}`)];
 }
 
 /**
@@ -75,13 +75,23 @@ function differences({ change, law }) {
     return all.length > 0 && element("p", "muted small", "Law against law: ", joined(all, "; "), ".");
 }
 
+/** @param {Entry} entry */
+function pathMarkup({ path }) {
+    return path && element("div", "explained",
+        element("h3", "caption", path.is_change ? "Where the change starts" : "Where the cost lies now"),
+        element("ol", "path", path.steps.map(({ function: name, location, words }, depth) =>
+            element("li", { style: `--depth: ${depth}` }, functionLink(name, "time"), " ", words, " ",
+                location && element("span", { class: "muted small", title: location }, baseName(location))))),
+        element("p", {}, path.conclusion, " ", element("span", "muted", path.notes.join(" "))));
+}
+
 /**
  * Nothing without a verdict.
  * @param {Entry} entry
  */
 export function verdictCard(entry) {
     return entry.verdicts.length > 0 && element("section", { class: `card verdict ${statusOf(entry)}`, id: "verdict" },
-        element("p", {}, statusMarkup(entry)), findings(entry, true), differences(entry));
+        element("div", {}, badge(statusOf(entry)), findings(entry, true), differences(entry)), pathMarkup(entry));
 }
 
 /** @param {Entry} entry */
@@ -89,11 +99,13 @@ function changeCard(entry) {
     /** @param {string} side @param {Law | undefined} law */
     const line = (side, law) => law && element("div", "one-line", element("span", "side muted", side), oneLine(law));
     return element("section", `card verdict ${statusOf(entry)}`,
-        element("div", "controls",
-            element("h2", "subject", functionLink(entry.function, entry.metric),
-                element("span", "muted", `.${entry.metric}`)),
-            element("span", {}, statusMarkup(entry))),
-        findings(entry, false), line("old", entry.old), line("now", entry.law));
+        element("div", {},
+            element("div", "heading",
+                element("h2", "subject", functionLink(entry.function, entry.metric),
+                    element("span", "muted", `.${entry.metric}`)),
+                badge(statusOf(entry))),
+            findings(entry, false), line("old", entry.old), line("now", entry.law)),
+        pathMarkup(entry));
 }
 
 /** @param {Baseline} baseline */

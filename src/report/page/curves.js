@@ -56,12 +56,15 @@ export function trace(law, mode, { study, branch, held, choices: { axis, hold },
         const own = calls.filter((call) => call.mode === mode).sort((a, b) => a.median - b.median);
         return own.map((call) => stopAt(law, mode, call.row, call.median));
     }
-    if (!hold && formulaFeatures([mode.component]).some((feature) => feature !== axis.feature)) return [];
+    const features = formulaFeatures([mode.component]);
+    if (!hold && features.some((feature) => feature !== axis.feature)) return [];
+    // A case that ignores this axis is drawn only where it has calls, to keep the others in view.
+    const isAside = law.cases.length > 1 && !features.includes(axis.name);
     /** @param {Value} value @param {number} x */
     const stop = (value, x) => {
         const row = axis.feature ? withValue(held, axis.feature, value) : held;
         const applies = findCase(study.law, row) === branch && findCase(law, row) === mode.branch;
-        return applies ? stopAt(law, mode, row, x) : { ...GAP, x };
+        return applies && !(isAside && firstUnseen(law, mode.branch, row)) ? stopAt(law, mode, row, x) : { ...GAP, x };
     };
     if (!axis.labels) return placesAlong([law, study.law], axis, scale).map((x) => stop(x, x));
     const occupied = new Set(calls.map((call) => Math.round(axis.at(call))));

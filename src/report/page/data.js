@@ -31,6 +31,7 @@ report.laws.forEach((law, index) => Object.assign(entryFor(law), { law, index })
 for (const law of report.baseline?.laws ?? []) entryFor(law).old = law;
 for (const change of report.baseline?.changes ?? []) entryFor(change).change = change;
 for (const verdict of report.baseline?.verdicts ?? []) entryFor(verdict).verdicts.push(verdict);
+for (const path of report.paths) entryFor({ function: path.steps[0].function, metric: "time" }).path = path;
 for (const { name } of report.functions) {
     if (!byFunction.has(name)) entryFor({ function: name, metric: report.laws[0]?.metric ?? "time" });
 }
@@ -41,4 +42,9 @@ export const entries = [...byFunction.values()].flat();
 /** @param {string} name */
 export function entriesOf(name) {
     return byFunction.get(name) ?? [];
+}
+
+/** @param {string} name */
+export function timeEntry(name) {
+    return entriesOf(name).find((entry) => entry.metric === "time");
 }

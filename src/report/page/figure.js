@@ -5,6 +5,7 @@ import { shortened } from "format.js";
 import { saveButton } from "image.js";
 import { colour } from "theme.js";
 
+const TICK_WIDTH = 75;
 const TOP_MARGIN = 14;
 const LONGEST_TITLE = 80;
 const PAGE_OF_CALLS = 25;
@@ -42,7 +43,8 @@ function scaleOptions(scale, gridded) {
             color: colour("muted"), maxRotation: 0, autoSkipPadding: 10, callback: (value) => scale.text(Number(value)),
         },
         afterBuildTicks: (axis) => {
-            axis.ticks = ticksOf(scale).map((value) => ({ value }));
+            axis.ticks = ticksOf(scale, axis.isHorizontal() ? axis.chart.width / TICK_WIDTH : undefined)
+                .map((value) => ({ value }));
         },
     };
 }
@@ -57,11 +59,12 @@ function chartOptions({ x, y, datasets, keyWidth = 0, describe, onChoose }) {
         const { call } = datasets[datasetIndex].data[dataIndex];
         return call && describe ? describe(call) : [];
     };
+    const hasLegend = datasets.filter((dataset) => dataset.label).length > 1;
     return {
         animation: false,
         maintainAspectRatio: false,
         devicePixelRatio: Math.max(2, devicePixelRatio),
-        layout: { padding: { top: TOP_MARGIN, right: keyWidth } },
+        layout: { padding: { top: hasLegend ? 0 : TOP_MARGIN, right: keyWidth } },
         scales: { x: scaleOptions(x, !keyWidth), y: scaleOptions(y, !keyWidth) },
         elements: { point: { radius: 0, hitRadius: 0, hoverRadius: 0 } },
         interaction: { mode: "nearest", intersect: true },
@@ -71,7 +74,7 @@ function chartOptions({ x, y, datasets, keyWidth = 0, describe, onChoose }) {
         },
         plugins: {
             legend: {
-                display: datasets.filter((dataset) => dataset.label).length > 1,
+                display: hasLegend,
                 align: "start",
                 onClick: () => undefined,
                 labels: {
@@ -136,7 +139,8 @@ export function figure(spec) {
         }
         if (!canvas.isConnected) return;
         Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-        const backdrop = { id: "backdrop", beforeDraw: (/** @type {Plot} */ plot) => spec.backdrop?.(plot) };
+        // A hook that returns false cancels the drawing.
+        const backdrop = { id: "backdrop", beforeDraw: (/** @type {Plot} */ plot) => void spec.backdrop?.(plot) };
         const plot = new Chart(canvas, {
             type: "line", data: { datasets: spec.datasets }, options: chartOptions(spec), plugins: [backdrop],
         });

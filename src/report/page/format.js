@@ -22,6 +22,17 @@ export function numberText(value, digits = 3) {
     return text.replace(/^-/, "−");
 }
 
+/**
+ * "2.5M" for 2,500,000
+ * @param {number} value
+ * @param {number} digits
+ */
+export function compactText(value, digits) {
+    const [size, suffix] = Math.abs(value) >= 1e9 ? [1e9, "G"] : [1e6, "M"];
+    const isLong = Math.abs(value) >= size && Math.abs(value) < LARGEST_PLAIN;
+    return isLong ? numberText(value / size, digits) + suffix : numberText(value, digits);
+}
+
 /** @param {number} count */
 export function countText(count) {
     return Math.round(count).toLocaleString("en-US");

@@ -3,7 +3,7 @@ import { along, scaleOf, shareAlong } from "axes.js";
 import { formulaValue, likeliest, spreadShare } from "evaluate.js";
 import { figure } from "figure.js";
 import { numberText, percentText } from "format.js";
-import { LAYERS, line, modeLabel } from "marks.js";
+import { LAYERS, line } from "marks.js";
 import { callsIn, caseTag, quantileOf, totalWeight } from "study.js";
 import { colour, modeColour, modeShape } from "theme.js";
 
@@ -65,7 +65,8 @@ export function histogram(study, branch) {
         }
         const outline = edges.slice(1).flatMap((edge, i) => [edges[i], edge].map((end) => ({ x: end, y: heights[i] })));
         return line(outline, modeColour(mode), {
-            label: modeLabel(study, mode), pointStyle: modeShape(mode), borderWidth: 0, order: LAYERS.band,
+            label: modes.length > 1 ? mode.tag : "calls", pointStyle: modeShape(mode),
+            borderWidth: 0, order: LAYERS.band,
             fill: base.some(Boolean) ? "-1" : "origin", backgroundColor: modeColour(mode, 0.6),
         });
     });
@@ -75,7 +76,8 @@ export function histogram(study, branch) {
     const where = law.cases.length > 1 ? ` in case ${caseTag(law, branch)}` : "";
     return figure({
         title: `${law.function}: distribution of ${law.metric}${where}`,
-        caption: `The calls${where}, by weight. ${modes.length > 1 ? "No feature tells these modes apart." : ""}`,
+        caption: `Bars are the calls${where}; the line is what the law expects. ` +
+            (modes.length > 1 ? "No feature tells these modes apart." : ""),
         x, y: { ...y, text: percentText },
         datasets: [...stacks, line(expected, colour("text"), { label: "law", borderWidth: 1.5 })],
     });

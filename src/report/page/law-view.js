@@ -1,10 +1,11 @@
 // The view of one function: its law, plots, calls and neighbours.
 import { costliestCalls } from "calls.js";
 import { verdictCard } from "comparison.js";
-import { entriesOf } from "data.js";
+import { entriesOf, report } from "data.js";
 import { card, element, joined } from "dom.js";
 import { counted, quantityText } from "format.js";
 import { evidenceCard, lawTree } from "law-tree.js";
+import { neighbours } from "neighbours.js";
 import { plots } from "plots.js";
 import { address, route } from "route.js";
 import { loadStudy } from "study.js";
@@ -14,6 +15,7 @@ import { whatIfCard } from "what-if.js";
 function heading({ function: name, metric, facts, law, old }) {
     const siblings = entriesOf(name);
     const location = facts?.location ?? old?.location;
+    const inFlame = report.graph?.stacks[0]?.frames.some(([, each]) => each === name);
     const tabs = siblings.length > 1 && element("nav", { class: "tabs", "aria-label": "Metric" }, siblings.map((each) =>
         element("a", {
             href: address({ function: name, metric: each.metric }),
@@ -25,6 +27,7 @@ function heading({ function: name, metric, facts, law, old }) {
             facts && `${facts.calls_is_lower_bound ? "at least " : ""}${counted(facts.calls, "call")}`,
             law?.total !== undefined && `${quantityText(law.total, law.unit)} in all`,
             location && element("code", { id: "location" }, location),
+            inFlame && element("a", { href: address({ view: "graph", at: name }) }, "in the call graph"),
         ], " · ")));
 }
 
@@ -56,7 +59,8 @@ export async function loadLawView(name) {
     const old = await loadStudy(comparable, `old-calls-${entry.index}`);
     return () => {
         const top = [heading(entry), verdictCard(entry), lawCards(entry)];
-        if (!study) return top;
+        const arcs = report.graph && neighbours(report.graph, name);
+        if (!study) return [top, arcs];
         const { main, more, showWhatIf, onChoose } = plots(study, old);
         return [
             top,
@@ -64,6 +68,7 @@ export async function loadLawView(name) {
                 element("div", "aside", whatIfCard(study, old?.law, showWhatIf), evidenceCard(study.law))),
             more,
             costliestCalls(study, onChoose),
+            arcs,
         ];
     };
 }

@@ -2,17 +2,19 @@
 import { changesView } from "comparison.js";
 import { entries, report } from "data.js";
 import { button, element, fill } from "dom.js";
+import { graphView } from "graph-view.js";
 import { loadLawView } from "law-view.js";
 import { overview } from "overview.js";
 import { recordingView } from "recording.js";
 import { address, route } from "route.js";
 import { followTheme } from "theme.js";
 
-const { baseline } = report;
+const { baseline, graph } = report;
 /** @type {{key: string, title: string, draw: () => Child}[]} The first is the default. */
 const VIEWS = [
     ...baseline ? [{ key: "changes", title: "Changes", draw: () => changesView(baseline) }] : [],
     { key: "functions", title: "Functions", draw: overview },
+    ...graph?.stacks.length ? [{ key: "graph", title: "Call graph", draw: () => graphView(graph) }] : [],
     { key: "recording", title: "Inputs", draw: recordingView },
 ];
 

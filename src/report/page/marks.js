@@ -14,15 +14,18 @@ const LONGEST_LEGEND = 44;
 
 /**
  * @param {Study} study
- * @param {Mode | undefined} mode
+ * @param {Mode} mode
  */
-export function modeLabel({ modes }, mode) {
-    if (!mode) return "in no case";
-    const { branch, component, tag } = mode;
+function modeLabel({ modes }, { branch, component, tag }) {
     if (modes.length === 1) return "calls";
     if (modes.length > MOST_NAMED_MODES) return tag;
     const chance = branch.components.length > 1 ? `${Math.round(100 * component.probability)}% of calls` : "";
     return `${tag}: ${shortened(conditionsText(branch.when), LONGEST_LEGEND) || chance}`;
+}
+
+/** @param {Point[]} points */
+function radiusAmong(points) {
+    return points.length > MANY_CALLS ? 2 : 3;
 }
 
 /**
@@ -32,8 +35,8 @@ export function modeLabel({ modes }, mode) {
  */
 export function dots(data, style) {
     return {
-        data, showLine: false, order: LAYERS.calls, pointRadius: data.length > MANY_CALLS ? 2 : 3,
-        pointHitRadius: 3, pointHoverRadius: 6, borderWidth: 1, ...style,
+        data, showLine: false, order: LAYERS.calls, pointRadius: radiusAmong(data),
+        pointHitRadius: 3, pointHoverRadius: 6, clip: 6, borderWidth: 1, ...style,
     };
 }
 
@@ -41,15 +44,17 @@ export function dots(data, style) {
  * A dataset for each mode that has calls among @points.
  * @param {Study} study
  * @param {Point[]} points
+ * @param {(mode: Mode) => string} labelOf
  */
-export function dotsByMode(study, points) {
+export function dotsByMode(study, points, labelOf = (mode) => modeLabel(study, mode)) {
     const rare = RARE_WEIGHT * quantileOf(study.calls, (call) => call.weight, 0.5);
     return [...study.modes, undefined].flatMap((mode) => {
         const data = points.filter(({ call }) => call?.mode === mode);
         const fill = modeColour(mode, 0.45);
         return !data.length ? [] : dots(data, {
-            label: modeLabel(study, mode),
+            label: mode ? labelOf(mode) : "in no case",
             pointStyle: modeShape(mode),
+            pointRadius: radiusAmong(points),
             borderColor: modeColour(mode, 0.7),
             pointBackgroundColor: data.map(({ call }, i) => i > 0 && call && call.weight < rare ? "transparent" : fill),
         });

@@ -56,9 +56,10 @@ const COLUMNS = [
  * @param {Entry} entry
  * @param {number} greatest
  */
-function totalCell({ law }, greatest) {
+function totalCell({ law, facts }, greatest) {
     return law?.total !== undefined && element("span",
-        { class: "meter", style: `--share: ${100 * law.total / greatest || 0}%` }, quantityText(law.total, law.unit));
+        { class: "meter", style: `--share: ${100 * law.total / greatest || 0}%` },
+        facts?.calls_is_lower_bound && "≥\u00a0", quantityText(law.total, law.unit));
 }
 
 /**

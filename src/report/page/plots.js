@@ -42,8 +42,12 @@ function readChoices(study, old) {
     const calls = [...callsIn(study, branch), ...branch ? [] : old?.calls ?? []];
     /** @param {string} key @param {boolean} usual */
     const flag = (key, usual) => state.has(key) ? state.get(key) === "1" : usual;
-    const logX = !axis.labels && flag("logx", axis.name !== CALL_ORDER && suitsLog(calls, axis.at));
-    const logY = flag("logy", suitsLog(calls, (call) => call.cost));
+    /** @param {Call} call */
+    const cost = (call) => call.cost;
+    const usualX = axis.name !== CALL_ORDER && !axis.labels &&
+        suitsLog(calls, axis.at, inFormulas.includes(axis.name) && suitsLog(calls, cost));
+    const logX = !axis.labels && flag("logx", usualX);
+    const logY = flag("logy", suitsLog(calls, cost, usualX));
     const hold = axis.name !== PREDICTION && flag("hold", inFormulas.includes(axis.name));
     return { axis, branch, logX, logY, hold };
 }

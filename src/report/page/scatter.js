@@ -6,13 +6,14 @@ import { figure } from "figure.js";
 import { countText, counted, valueText } from "format.js";
 import { LAYERS, dots, dotsByMode, isPlottable } from "marks.js";
 import { predict, seenIn } from "predict.js";
-import { callsIn, caseTag, describer, quantileOf, typicalRow } from "study.js";
+import { callsIn, caseTag, describer, typicalRow } from "study.js";
 import { colour, modeColour } from "theme.js";
 
 /** The part of a plot's width that shows where the law leads past the seen range. */
 const BEYOND = 0.12;
-/** A linear scale ends at twice this quantile, so that one interrupted call does not flatten the rest. */
-const TOP_LEVEL = 0.99;
+const TOP_LEVEL = 0.97;
+const LINEAR_HEADROOM = 0.5;
+const LOG_HEADROOM = 5;
 const MOST_HELD_NAMES = 4;
 const ROUNDING = 1e-9;
 const OLD_DASH = [2, 3];
@@ -59,14 +60,23 @@ function pointsOf(calls, study, { axis, hold, branch: only }, held) {
 }
 
 /**
+ * Leaves out the few costs far above both the law and the other calls, which would flatten the rest.
  * @param {Point[]} points
  * @param {boolean} log
  */
 function costsToShow(points, log) {
-    const costs = new Map(points.map(({ call, y }) => [call, y]));
-    const calls = points.flatMap(({ call }) => call ?? []);
-    const top = quantileOf(calls, (call) => costs.get(call) ?? NaN, TOP_LEVEL);
-    return [...costs.values()].filter((cost) => log || cost <= top + Math.abs(top));
+    const costs = points.map((point) => point.y).sort((a, b) => a - b);
+    const medians = points.map(({ y, call }) => call ? y * call.median / call.cost : NaN).filter(Number.isFinite);
+    const top = Math.max(costs[Math.floor(TOP_LEVEL * costs.length)], ...medians);
+    return costs.filter((cost) => cost <= top + Math.abs(top) * (log ? LOG_HEADROOM : LINEAR_HEADROOM));
+}
+
+/**
+ * @param {Point[]} points
+ * @param {Scale} scale
+ */
+function pinned(points, scale) {
+    return points.map((point) => ({ ...point, y: Math.min(point.y, scale.max) }));
 }
 
 /**
@@ -80,7 +90,7 @@ function heldText(study, old, { axis, hold }, held) {
     const values = [...held].flatMap(([branch, row]) => formulaFeatures([...branch.components, ...oldComponents])
         .filter((feature) => feature !== axis.feature && row(feature) !== undefined)
         .map((feature) => `${feature} = ${valueText(row(feature))}` +
-            (held.size > 1 ? ` in ${caseTag(study.law, branch)}` : "")));
+            (held.size > 1 ? ` (case\u00a0${caseTag(study.law, branch)})` : "")));
     if (!values.length || axis.name === PREDICTION) return "";
     if (!hold) return "A formula that depends on other features has no curve here until they are held fixed.";
     const list = values.slice(0, MOST_HELD_NAMES).join(", ") + (values.length > MOST_HELD_NAMES ? " and so on" : "");
@@ -100,7 +110,7 @@ function callsText(study, points, { axis, branch }, y) {
     return [
         sampled && `A sample of ${countText(study.calls.length)} of ${counted(study.law.calls, "call")}.`,
         lost > 0 && `Not shown: ${counted(lost, "call")} with ${axis.name} missing, or with no place on a log scale.`,
-        above > 0 && `Above the plot: ${counted(above, "call")}.`,
+        above > 0 && `Pinned to the top edge: ${counted(above, "costlier call")}.`,
     ].filter(Boolean).join(" ");
 }
 
@@ -116,21 +126,20 @@ function whatIfPoints({ law }, { axis, whatIf, branch, logX, logY }) {
 }
 
 /**
- * @param {Study} old
  * @param {Point[]} points
  * @param {import("curves.js").Stop[][]} traces
  * @param {Scale} y
  */
-function baselineDatasets(old, points, traces, y) {
+function baselineDatasets(points, traces, y) {
     const look = { stroke: colour("text"), band: colour("muted", 0.14) };
-    const crosses = dots(points, {
+    const crosses = dots(pinned(points, y), {
         label: "old calls", pointStyle: "crossRot", borderColor: colour("muted", 0.6), order: LAYERS.oldCalls,
     });
     return [
         ...traces.flatMap((stops, i) => curveDatasets(stops, y, {
             ...look, style: { label: i ? undefined : "old law", borderDash: OLD_DASH, segment: undefined },
         })),
-        ...old.calls.length && points.length ? [crosses] : [],
+        ...points.length ? [crosses] : [],
     ];
 }
 
@@ -163,10 +172,10 @@ export function scatter(study, old, choices, onChoose) {
         [...costs, ...logY && costs.length ? [] : fitted],
         { log: logY, fromZero: true, beyond: seen && !seen.labels ? BEYOND / 2 : 0 });
     const datasets = [
-        ...dotsByMode(study, points),
+        ...dotsByMode(study, pinned(points, y)),
         ...traces.flatMap(({ mode, stops }) =>
             curveDatasets(stops, y, { stroke: modeColour(mode), band: modeColour(mode, 0.16) })),
-        ...old ? baselineDatasets(old, oldPoints, oldTraces, y) : [],
+        ...baselineDatasets(oldPoints, oldTraces, y),
         ...asked.map((point) => dots([point], {
             label: "what if", pointRadius: 7, borderWidth: 2, borderColor: colour("text"),
             backgroundColor: "transparent", order: LAYERS.highlight,

@@ -17,7 +17,8 @@ const GOOD_ERROR = 0.1;
 const FAIR_ERROR = 0.25;
 /** Any power outranks any logarithm. */
 const LOG_ORDER = 0.01;
-const STEEP_ORDER = 1.5;
+/** Past n log n. */
+export const STEEP_ORDER = 1.25;
 const ORDER_NAMES = new Map([[0.5, "square root"], [1, "linear"], [2, "quadratic"], [3, "cubic"]]);
 
 /** @param {Term} term */
@@ -51,7 +52,7 @@ function orderName({ factors }) {
 /** @param {Law} law */
 export function growthMarkup(law) {
     const { term, order } = growthOf(law);
-    if (term) return element(order >= STEEP_ORDER ? "b" : "span", {}, orderName(term));
+    if (term) return element(isCredible(law) && order > STEEP_ORDER ? "b" : "span", {}, orderName(term));
     const word = law.stored_calls < FEWEST_CALLS ? "unknown" : law.cases.length > 1 ? "by case" : "none seen";
     return element("span", "muted", word);
 }
@@ -85,6 +86,11 @@ export function trustOf(law) {
     const doubt = tied ? "another shape fits as well"
         : law.lookalikes.length ? "another feature fits as well" : law.notes.length ? "see its notes" : "";
     return doubt ? [FAIR, `${fit}, but ${doubt}`] : [GOOD, fit];
+}
+
+/** @param {Law} law */
+export function isCredible(law) {
+    return trustOf(law)[0] >= FAIR;
 }
 
 /** @param {Law} law */

@@ -1,6 +1,6 @@
 // A law in two features as a map: the ground has the law's cost as its colour, and each dot its call's.
 import { along, axisOf, axisScale, scaleOf, shareAlong, suitsLog, ticksOf } from "axes.js";
-import { findCase, formulaFeatures, formulaValue, likeliest, withValue } from "evaluate.js";
+import { featuresOf, findCase, formulaValue, likeliest, withValue } from "evaluate.js";
 import { figure } from "figure.js";
 import { valueText } from "format.js";
 import { dots, isPlottable } from "marks.js";
@@ -92,12 +92,12 @@ export function surface(study, branch, [across, up], onChoose) {
     const calls = points.map((point) => point.call);
     const ends = [TRIMMED_SHARE, 1 - TRIMMED_SHARE].map((level) => quantileOf(calls, costOf, level));
     const costs = scaleOf(law.metric, law.unit, ends, { log: ends[0] > 0 });
-    const held = formulaFeatures(branch.components).filter((feature) => feature !== across && feature !== up)
+    const held = featuresOf([branch]).filter((feature) => feature !== across && feature !== up)
         .map((feature) => `${feature} = ${valueText(typical(feature))}`);
     return figure({
         title: `${law.function}: ${law.metric} by ${across} and ${up}`,
-        caption: `The ground's colour is the law's ${law.metric} and a dot's is its call's, so a dot that stands ` +
-            `out is off the law. Pale ground was not seen. ${held.length ? `Held at ${held.join(", ")}.` : ""}`,
+        caption: `Colour is ${law.metric}: the law's for the ground, and the call's for a dot. ` +
+            `Faded ground was not seen. ${held.length ? `Held at ${held.join(", ")}.` : ""}`,
         x, y, onChoose,
         keyWidth: KEY.room,
         datasets: [dots(points, {

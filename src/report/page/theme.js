@@ -2,7 +2,7 @@
 import { element } from "dom.js";
 
 /** @type {[import("chart.js").PointStyle, string][]} */
-const SHAPES = [["circle", "●"], ["triangle", "▲"], ["rect", "■"], ["rectRot", "◆"]];
+const SHAPES = [["circle", "●"], ["triangle", "▲"], ["rect", "■"], ["rectRot", "◆"], ["cross", "✚"]];
 const SERIES_COLOURS = 7;
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
 

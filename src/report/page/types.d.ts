@@ -1,4 +1,4 @@
-// The data that ../html_data.c and ../html_sample.c write, and the types that the modules share.
+// The data that ../html_data.c, ../html_graph.c and ../html_sample.c write, and the types that the modules share.
 
 declare const Chart: typeof import("chart.js").Chart;
 declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;
@@ -40,10 +40,16 @@ interface Law extends Subject {
 
 type Status = "broken" | "untested" | "improved" | "holds";
 interface Finding { effect: "worse" | "better" | "doubtful" | "note"; message: string; examples: string[] }
-interface Verdict extends Subject { kind: string; title: string; status: Status; findings: Finding[] }
-interface Change extends Subject {
+interface Verdict extends Subject {
+    kind: string;
+    title: string;
+    status: Status;
+    /** The typical cost over what the old law says, as a number and in words. */
     ratio?: number;
     words?: string;
+    findings: Finding[];
+}
+interface Change extends Subject {
     parts: { old_case: number; new_case: number; words: string }[];
     crossings: string[];
 }
@@ -57,6 +63,16 @@ interface Recording {
     notes: string[];
     skipped: { name: string; reason: string }[];
 }
+interface Arc { caller: string; callee: string; calls: number; ns: number; line?: string }
+interface Stacks { source: "probes" | "samples"; frames: [callerId: number, name: string, ns: number][] }
+interface Graph { functions: { name: string; self_ns: number }[]; arcs: Arc[]; stacks: Stacks[] }
+/** What `explain` found for the function of the first step. */
+interface Path {
+    is_change: boolean;
+    steps: { function: string; location?: string; words: string }[];
+    conclusion: string;
+    notes: string[];
+}
 interface ReportData {
     release: string;
     inputs: string[];
@@ -64,6 +80,8 @@ interface ReportData {
     functions: FunctionFacts[];
     laws: Law[];
     baseline?: Baseline;
+    graph?: Graph;
+    paths: Path[];
 }
 
 /** A constant feature has one value. Those of a label feature index its labels. */
@@ -85,6 +103,7 @@ interface Entry extends Subject {
     index?: number;
     old?: Law;
     change?: Change;
+    path?: Path;
     /** Worst first. */
     verdicts: Verdict[];
 }

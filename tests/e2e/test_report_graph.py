@@ -1,0 +1,75 @@
+"""Reports on recorded programs: the flame graph, callers and callees, and the path to a change."""
+import pytest
+from selenium.webdriver import Keys
+from whole_programs import build, by_name, record_samples, tool
+
+
+def record(perflaw, name, *arguments):
+    perflaw("record", "--every", "1", "-o", name, "--", "./service", *arguments)
+    return name
+
+
+@pytest.fixture
+def old(perflaw):
+    build(perflaw, "service")
+    return record(perflaw, "old.perflaw", 113)
+
+
+def widths(page):
+    """The share of the flame graph's width that each function has."""
+    return dict(page.run("""return [...document.querySelectorAll("#flame button")].map((box) =>
+        [box.title.split(":")[0], box.offsetWidth / box.parentElement.offsetWidth])"""))
+
+
+def test_the_flame_graph_zooms_and_leads_to_laws(page, old):
+    graph = by_name(page.perflaw.json("graph", "--no-laws", old))
+    page.report(old, view="graph")
+    assert widths(page)["parse"] == pytest.approx(graph["parse"]["total_ns"] / graph["main"]["total_ns"], abs=0.02)
+    page.find('#flame [title^="parse:"]').click()
+    page.reload()
+    assert widths(page)["parse"] == 1 and "checksum" not in widths(page)
+    assert page.texts("#callers a") == ["handle"] and page.texts("#callees a") == ["find_key"]
+    assert f"{graph['find_key']['calls']:,}" in page.texts("#callees td")
+    page.follow("find_key", within="#callees")
+    assert page.text("#location").endswith("service.c:18")
+    page.follow("parse", within="#callers")
+
+
+def test_the_flame_graph_follows_the_keyboard(page, old):
+    page.report(old, view="graph", at="parse")
+    page.press("/", "find", Keys.TAB, Keys.TAB, Keys.UP, Keys.ENTER)
+    assert page.text("#chosen h2") == "handle" and "checksum" in widths(page)
+    assert [text.split()[-1] for text in page.texts("#flame button:not(.faded)")] == ["find_key"]
+    page.press(Keys.ESCAPE)
+    assert not page.texts("#chosen h2")
+
+
+def test_profiles_are_pooled(page, old):
+    page.report(old, old, function="parse")
+    assert "600" in page.texts("#callers td") and "600 calls" in page.text(".heading")
+
+
+def test_samples_alone_give_a_flame_graph(page):
+    record_samples(page.perflaw, "--", build(page.perflaw, "service", "-static"), 113)
+    page.report(view="graph", at="find_key")
+    assert widths(page)["parse"] == 1 and "sampled stacks" in page.text("figcaption")
+
+
+def test_a_regression_shows_the_path_that_explain_finds(page, old):
+    new = record(page.perflaw, "new.perflaw", 113, "w")
+    page.report("--against", old, new, function="reply")
+    assert page.texts(".path .name") == page.perflaw.json("explain", "reply", old, new)["path"] == ["reply", "flush"]
+    assert "The change starts in flush, which calls write_line" in page.text("#verdict")
+    page.perflaw("infer", "-o", "old.laws", old)
+    page.report("--against", "old.laws", new, function="reply")
+    assert page.texts(".path .name") == page.perflaw.json("explain", "reply", new)["path"]
+
+
+def test_a_profile_with_no_calls_says_so(page):
+    (page.perflaw.folder / "idle.c").write_text("int unused(int n) { return n * n + 7; }\nint main(void) { }\n")
+    tool(page.perflaw, "gcc", "-g", "idle.c", "-o", "idle")
+    page.perflaw("record", "-f", "unused", "-o", "idle.perflaw", "--", "./idle")
+    page.report("idle.perflaw")
+    assert "No calls were recorded" in page.text("main")
+    page.open(view="recording")
+    assert "./idle" in page.text("main")
