@@ -18,7 +18,9 @@ static void add_graph(PlGraph *sum, const PlGraph *graph)
 {
     for (guint i = 0; i < graph->nodes->len; i++) {
         const PlNode *node = graph->nodes->pdata[i];
-        pl_graph_node(sum, node->name)->self_ns += node->self_ns;
+        PlNode *total = pl_graph_node(sum, node->name);
+        total->self_ns += node->self_ns;
+        total->total_ns += node->total_ns;
     }
     for (guint i = 0; i < graph->edges->len; i++) {
         const PlEdge *edge = graph->edges->pdata[i];
@@ -87,8 +89,9 @@ static json_t *graph_json(Pool pool)
     json_t *functions = json_array(), *arcs = json_array(), *stacks = json_array();
     for (guint i = 0; i < pool.graph->nodes->len; i++) {
         const PlNode *node = pool.graph->nodes->pdata[i];
-        json_array_append_new(functions, json_pack("{so so}", "name", pl_text_json(node->name), "self_ns",
-                                                   pl_number_json(round(node->self_ns))));
+        json_array_append_new(functions, json_pack("{so so so}", "name", pl_text_json(node->name), "self_ns",
+                                                   pl_number_json(round(node->self_ns)), "total_ns",
+                                                   pl_number_json(round(node->total_ns))));
     }
     for (guint i = 0; i < pool.graph->edges->len; i++) {
         const PlEdge *edge = pool.graph->edges->pdata[i];

@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import struct
 from urllib.parse import urlencode
 
 import pytest
@@ -90,6 +91,16 @@ class Page:
                 lines: datasets.filter((set) => !set.label).map(points),
                 shapes: datasets.filter((set) => set.label).map((set) => set.pointStyle),
             };""", canvas)
+
+    def save_image(self, within, name):
+        """Presses a figure's button, and returns the width, height and size of the PNG file called `name`."""
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                    {"behavior": "allow", "downloadPath": str(self.perflaw.folder)})
+        self.find(f"{within} .save").click()
+        image = self.perflaw.folder / name
+        data = self.wait(lambda: image.exists() and image.read_bytes())
+        assert data.startswith(b"\x89PNG")
+        return *struct.unpack(">II", data[16:24]), len(data)
 
     def complaints(self):
         events = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]

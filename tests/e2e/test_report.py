@@ -5,7 +5,6 @@ import math
 import random
 import re
 import statistics
-import struct
 
 import pytest
 from made_up_calls import write_calls
@@ -189,13 +188,8 @@ def test_a_call_shows_its_features_under_the_pointer(page):
 
 def test_a_plot_is_saved_as_an_image(page):
     page.report(calls_of(page.perflaw, "square"))
-    page.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
-                                {"behavior": "allow", "downloadPath": str(page.perflaw.folder)})
-    page.find("#scatter .save").click()
-    image = page.perflaw.folder / "square-time-against-n.png"
-    data = page.wait(lambda: image.exists() and image.read_bytes())
-    width, height = struct.unpack(">II", data[16:24])
-    assert data.startswith(b"\x89PNG") and width > 1000 and height > 600 and len(data) > 30_000
+    width, height, size = page.save_image("#scatter", "square-time-against-n.png")
+    assert width > 1000 and height > 600 and size > 100_000
 
 
 def test_dark_and_narrow(page):

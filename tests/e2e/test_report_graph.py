@@ -25,6 +25,7 @@ def test_the_flame_graph_zooms_and_leads_to_laws(page, old):
     graph = by_name(page.perflaw.json("graph", "--no-laws", old))
     page.report(old, view="graph")
     assert widths(page)["parse"] == pytest.approx(graph["parse"]["total_ns"] / graph["main"]["total_ns"], abs=0.02)
+    assert page.save_image("figure", "Call-graph.png")[0] > 2000
     page.find('#flame [title^="parse:"]').click()
     page.reload()
     assert widths(page)["parse"] == 1 and "checksum" not in widths(page)
@@ -45,7 +46,10 @@ def test_the_flame_graph_follows_the_keyboard(page, old):
 
 
 def test_profiles_are_pooled(page, old):
+    total = by_name(page.perflaw.json("graph", "--no-laws", old))["parse"]["total_ns"]
     page.report(old, old, function="parse")
+    shown = page.run('return (await import("data.js")).timeEntry("parse").law.total')
+    assert shown == pytest.approx(2 * total)
     assert "600" in page.texts("#callers td") and "600 calls" in page.text(".heading")
 
 

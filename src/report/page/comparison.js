@@ -1,7 +1,7 @@
 // What changed since the baseline.
 import { entries } from "data.js";
 import { element, joined } from "dom.js";
-import { baseName, counted } from "format.js";
+import { baseName, counted, numberText } from "format.js";
 import { conditionsText } from "formula.js";
 import { appendLazily } from "lazy.js";
 import { address, functionLink } from "route.js";
@@ -42,8 +42,11 @@ function badge(status) {
 
 /** @param {Entry} entry */
 export function statusMarkup(entry) {
-    const words = ["broken", "improved"].includes(statusOf(entry)) && entry.verdicts[0].words;
-    return [badge(statusOf(entry)), words && element("span", { title: `Typically ${words}` }, ` ${words}`)];
+    const { status, ratio, words } = entry.verdicts.at(0) ?? {};
+    const moved = ratio !== undefined && (status === "broken" || status === "improved");
+    return [
+        badge(statusOf(entry)), moved && element("span", { title: `Typically ${words}` }, ` ${numberText(ratio, 2)}×`),
+    ];
 }
 
 /**

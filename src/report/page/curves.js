@@ -2,11 +2,12 @@
 import { PREDICTION, along } from "axes.js";
 import { findCase, formulaFeatures, formulaValue, spreadQuantile, withValue } from "evaluate.js";
 import { LAYERS, line } from "marks.js";
-import { firstUnseen, spreadAt } from "predict.js";
+import { firstUnseen, seenIn, spreadAt } from "predict.js";
 import { callsIn } from "study.js";
 import { colour } from "theme.js";
 
 const STEPS = 120;
+const NEAR_END = 0.5;
 const LABEL_HALF_WIDTH = 0.4;
 const UNSEEN_DASH = [5, 4];
 const HATCH_GAP = 9;
@@ -50,7 +51,7 @@ function placesAlong(laws, axis, scale) {
  * @param {{study: Study, branch: Case, held: Row, choices: Choices, scale: Scale}} slice
  * @returns {Stop[]} Empty if the mode is no curve along this axis.
  */
-export function trace(law, mode, { study, branch, held, choices: { axis, hold }, scale }) {
+export function trace(law, mode, { study, branch, held, choices: { axis, hold, whatIf, branch: only }, scale }) {
     const calls = callsIn(study, branch);
     if (axis.name === PREDICTION) {
         const own = calls.filter((call) => call.mode === mode).sort((a, b) => a.median - b.median);
@@ -58,13 +59,17 @@ export function trace(law, mode, { study, branch, held, choices: { axis, hold },
     }
     const features = formulaFeatures([mode.component]);
     if (!hold && features.some((feature) => feature !== axis.feature)) return [];
-    // A case that ignores this axis is drawn only where it has calls, to keep the others in view.
-    const isAside = law.cases.length > 1 && !features.includes(axis.name);
+    // Among several cases, only those that grow up to the end of the calls go on, to keep the plot readable.
+    const [own, all] = [mode.branch, undefined].map((each) => seenIn(law, each, axis.feature)?.max ?? NaN);
+    const isAlone = law.cases.length === 1 || only || (whatIf && findCase(law, whatIf) === mode.branch);
+    /** @param {number} x */
+    const goesOn = (x) => isAlone || (features.includes(axis.name) && x > own && own >= NEAR_END * all);
     /** @param {Value} value @param {number} x */
     const stop = (value, x) => {
         const row = axis.feature ? withValue(held, axis.feature, value) : held;
         const applies = findCase(study.law, row) === branch && findCase(law, row) === mode.branch;
-        return applies && !(isAside && firstUnseen(law, mode.branch, row)) ? stopAt(law, mode, row, x) : { ...GAP, x };
+        return applies && (goesOn(x) || !firstUnseen(law, mode.branch, row))
+            ? stopAt(law, mode, row, x) : { ...GAP, x };
     };
     if (!axis.labels) return placesAlong([law, study.law], axis, scale).map((x) => stop(x, x));
     const occupied = new Set(calls.map((call) => Math.round(axis.at(call))));

@@ -28,6 +28,11 @@ function entryFor({ function: name, metric }) {
 }
 
 report.laws.forEach((law, index) => Object.assign(entryFor(law), { law, index }));
+// Profiles total every measured call, which is closer than what the stored ones give.
+for (const { name, total_ns: total } of report.graph?.functions ?? []) {
+    const law = timeEntry(name)?.law;
+    if (law && total > 0 && report.recordings.length === report.inputs.length) law.total = total;
+}
 for (const law of report.baseline?.laws ?? []) entryFor(law).old = law;
 for (const change of report.baseline?.changes ?? []) entryFor(change).change = change;
 for (const verdict of report.baseline?.verdicts ?? []) entryFor(verdict).verdicts.push(verdict);

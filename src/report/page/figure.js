@@ -68,6 +68,7 @@ function chartOptions({ x, y, datasets, keyWidth = 0, describe, onChoose }) {
         scales: { x: scaleOptions(x, !keyWidth), y: scaleOptions(y, !keyWidth) },
         elements: { point: { radius: 0, hitRadius: 0, hoverRadius: 0 } },
         interaction: { mode: "nearest", intersect: true },
+        onResize: (plot) => plot.tooltip?.setActiveElements([], { x: 0, y: 0 }),
         onClick: (_, [active]) => {
             const call = active && datasets[active.datasetIndex].data[active.index].call;
             if (call) onChoose?.(call);

@@ -79,7 +79,7 @@ export function signed(value, text) {
  */
 export function valueText(value) {
     if (typeof value !== "number") return value ?? "missing";
-    return numberText(value, Number.isInteger(value) ? 16 : 4);
+    return numberText(value, Number.isInteger(value) && Math.abs(value) < LARGEST_PLAIN ? 15 : 4);
 }
 
 /** @param {Seen} seen */

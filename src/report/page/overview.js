@@ -63,6 +63,19 @@ function totalCell({ law, facts }, greatest) {
 }
 
 /**
+ * @param {Entry} entry
+ * @param {number} greatest
+ */
+function entryRow(entry, greatest) {
+    return element("tr", {}, COLUMNS.map(({ key, cell }) => {
+        const made = element("td", key, cell(entry, greatest));
+        // The cell may be too narrow for it.
+        if (key === "law" && entry.law) made.title = growthOf(entry.law).component.formula;
+        return made;
+    }));
+}
+
+/**
  * Whether each word of @query is in the function's name, its file or a feature of its law.
  * @param {Entry} entry
  * @param {string} query
@@ -137,8 +150,8 @@ export function overview() {
         const greatest = all.reduce((most, { law }) => Math.max(most, law?.total ?? 0), 0);
         fill(head, headRow(order, state.has("reversed"), change));
         fill(count, found.length < all.length && `${countText(found.length)} of `, counted(all.length, "function"));
-        appendLazily(body, sorted(found, order, state.has("reversed")), (entry) =>
-            element("tr", {}, COLUMNS.map(({ key, cell }) => element("td", key, cell(entry, greatest)))), ROW_HEIGHT);
+        const rows = sorted(found, order, state.has("reversed"));
+        appendLazily(body, rows, (entry) => entryRow(entry, greatest), ROW_HEIGHT);
     };
     /** @param {Record<string, string>} changes */
     const change = (changes) => {

@@ -65,7 +65,7 @@ interface Recording {
 }
 interface Arc { caller: string; callee: string; calls: number; ns: number; line?: string }
 interface Stacks { source: "probes" | "samples"; frames: [callerId: number, name: string, ns: number][] }
-interface Graph { functions: { name: string; self_ns: number }[]; arcs: Arc[]; stacks: Stacks[] }
+interface Graph { functions: { name: string; self_ns: number; total_ns: number }[]; arcs: Arc[]; stacks: Stacks[] }
 /** What `explain` found for the function of the first step. */
 interface Path {
     is_change: boolean;
