@@ -16,20 +16,21 @@
 enum { MOST_STACK_WORDS = 512 };
 
 /* libc's own code for the functions that we stand in for. */
-static uint64_t originals[PL_HOOK_COUNT];
+static void (*originals[PL_HOOK_COUNT])(void);
 
-typedef long (*Exec)(long, long, long, long, long);
+typedef long (*Exec)(void *, void *, void *, void *, void *);
 
-static long exec_with_agent(PlHook hook, long *arguments, unsigned position)
+static long exec_with_agent(PlHook hook, void **arguments, unsigned position)
 {
-    char *const *environment = (char *const *)arguments[position];
+    char *const *environment = arguments[position];
     size_t words = pl_environment_room(environment);
     /* Memory mapped by a child of vfork would stay with its parent, so prefer the stack. */
     bool on_stack = words <= MOST_STACK_WORDS;
-    char **room = on_stack ? __builtin_alloca(words * sizeof *room) : pl_map(0, words * sizeof *room);
+    char *stack[on_stack ? words + 1 : 1];
+    char **room = on_stack ? stack : pl_map(0, words * sizeof *room);
     if (words && room) {
         pl_environment_extend(environment, room);
-        arguments[position] = (long)room;
+        arguments[position] = room;
     }
     long result =
         ((Exec)originals[hook])(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
@@ -38,19 +39,19 @@ static long exec_with_agent(PlHook hook, long *arguments, unsigned position)
     return result;
 }
 
-static long our_execve(long path, long argv, long environment)
+static long our_execve(void *path, void *argv, void *environment)
 {
-    return exec_with_agent(PL_HOOK_EXECVE, (long[]){ path, argv, environment, 0, 0 }, 2);
+    return exec_with_agent(PL_HOOK_EXECVE, (void *[]){ path, argv, environment, NULL, NULL }, 2);
 }
 
-static long our_fexecve(long descriptor, long argv, long environment)
+static long our_fexecve(void *descriptor, void *argv, void *environment)
 {
-    return exec_with_agent(PL_HOOK_FEXECVE, (long[]){ descriptor, argv, environment, 0, 0 }, 2);
+    return exec_with_agent(PL_HOOK_FEXECVE, (void *[]){ descriptor, argv, environment, NULL, NULL }, 2);
 }
 
-static long our_execveat(long folder, long path, long argv, long environment, long flags)
+static long our_execveat(void *folder, void *path, void *argv, void *environment, void *flags)
 {
-    return exec_with_agent(PL_HOOK_EXECVEAT, (long[]){ folder, path, argv, environment, flags }, 3);
+    return exec_with_agent(PL_HOOK_EXECVEAT, (void *[]){ folder, path, argv, environment, flags }, 3);
 }
 
 static int our_sigaction(int signal, const struct sigaction *action, struct sigaction *old)
@@ -153,6 +154,6 @@ PlResume pl_hook_enter(PlHook hook, PlEntry *entry, uint64_t resume)
     uint64_t substitute = react(hook, entry);
     if (!substitute)
         return (PlResume){ resume, 0 };
-    originals[hook] = resume;
+    originals[hook] = (void (*)(void))resume;
     return (PlResume){ substitute, 0 };
 }

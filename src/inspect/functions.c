@@ -156,20 +156,23 @@ static PlNames *names_of(PlBinary *binary)
     return names;
 }
 
-static gboolean matches(const PlPattern *pattern, const PlSymbol *symbol, const Name *name)
+static gboolean matches(const PlPattern *pattern, const PlSymbol *symbol, const Name *name,
+                        gboolean in_any_scope)
 {
-    if (pl_pattern_matches(pattern, name->plain) || pl_pattern_matches(pattern, name->shown))
+    if (pl_pattern_matches(pattern, name->plain, in_any_scope) ||
+        pl_pattern_matches(pattern, name->shown, in_any_scope))
         return TRUE;
     gboolean is_mangled = g_str_has_prefix(symbol->name, "_Z");
     g_autofree char *stem = g_strndup(symbol->name, pl_symbol_stem_length(symbol->name));
     if ((!is_mangled || g_str_has_prefix(pattern->name, "_Z")) &&
-        (pl_pattern_matches(pattern, symbol->name) || pl_pattern_matches(pattern, stem)))
+        (pl_pattern_matches(pattern, symbol->name, in_any_scope) ||
+         pl_pattern_matches(pattern, stem, in_any_scope)))
         return TRUE;
     if (!is_mangled)
         return FALSE;
     g_autofree char *other = strchr(pattern->name, '(') ? pl_symbol_source_name(symbol->name, TRUE)
                                                         : pl_name_without_templates(name->plain);
-    return pl_pattern_matches(pattern, other);
+    return pl_pattern_matches(pattern, other, in_any_scope);
 }
 
 static int by_address(gconstpointer left, gconstpointer right)
@@ -178,8 +181,9 @@ static int by_address(gconstpointer left, gconstpointer right)
     return (a->code.start > b->code.start) - (a->code.start < b->code.start);
 }
 
-static void add_matches(PlBinary *binary, PlPattern *pattern, GHashTable *found)
+static gboolean add_matches(PlBinary *binary, PlPattern *pattern, gboolean in_any_scope, GHashTable *found)
 {
+    gboolean any = FALSE;
     /* Most libraries are passed over on the needle alone, with nothing demangled. */
     g_autofree char *needle = pl_pattern_needle(pattern);
     for (guint i = 0; i < binary->functions->len; i++) {
@@ -187,21 +191,27 @@ static void add_matches(PlBinary *binary, PlPattern *pattern, GHashTable *found)
         if (!strstr(symbol->name, needle) || is_cold(symbol))
             continue;
         const Name *name = &names_of(binary)->of_symbol[i];
-        if (!matches(pattern, symbol, name))
+        if (!matches(pattern, symbol, name, in_any_scope))
             continue;
-        pattern->has_matched = TRUE;
-        if (g_hash_table_add(found, name->function) && !pl_pattern_matches(pattern, name->function->name) &&
-            !pattern->is_glob)
+        any = pattern->has_matched = TRUE;
+        if (g_hash_table_add(found, name->function) &&
+            !pl_pattern_matches(pattern, name->function->name, in_any_scope) && !pattern->is_glob)
             name->function->name = name->shown; /* The alias that was asked for. */
     }
+    return any;
 }
 
 GPtrArray *pl_functions_match(PlBinary *binary, GPtrArray *patterns)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < patterns->len; i++)
-        if (pl_pattern_covers(patterns->pdata[i], binary))
-            add_matches(binary, patterns->pdata[i], found);
+    for (guint i = 0; i < patterns->len; i++) {
+        PlPattern *pattern = patterns->pdata[i];
+        /* A name may leave out its scopes, unless it then means another function or reaches into the runtime.
+         */
+        if (pl_pattern_covers(pattern, binary) && !add_matches(binary, pattern, FALSE, found) &&
+            (pattern->library || !pl_binary_is_system_library(binary)))
+            add_matches(binary, pattern, TRUE, found);
+    }
     GPtrArray *functions = g_ptr_array_new();
     GHashTableIter each;
     g_hash_table_iter_init(&each, found);

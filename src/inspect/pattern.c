@@ -38,20 +38,27 @@ static gboolean names_file(const char *glob, const char *file)
 
 gboolean pl_pattern_covers(const PlPattern *pattern, const PlBinary *binary)
 {
-    if (pattern->is_for_programs_only)
-        return binary->is_program;
+    /* These export their functions, and are there only to start the program that was meant. */
+    static const char *const launchers[] = { "bash", "dash", "zsh", "make", NULL };
+    if (!pattern->library && g_str_equal(pattern->name, "*"))
+        return binary->is_program ? !g_strv_contains(launchers, binary->name)
+                                  : !pattern->is_for_programs_only && !pl_binary_is_system_library(binary);
     if (!pattern->library)
-        return !g_str_equal(pattern->name, "*") || !pl_binary_is_system_library(binary);
+        return TRUE;
     return names_file(pattern->library, binary->name) || names_file(pattern->library, binary->soname) ||
            names_file(pattern->library, binary->path);
 }
 
-gboolean pl_pattern_matches(const PlPattern *pattern, const char *name)
+gboolean pl_pattern_matches(const PlPattern *pattern, const char *name, gboolean in_any_scope)
 {
-    for (const char *rest = name; rest; rest = (rest = strstr(rest, "::")) ? rest + 2 : NULL)
+    for (const char *rest = name;;) {
         if (pattern->is_glob ? g_pattern_match_simple(pattern->name, rest) : g_str_equal(pattern->name, rest))
             return TRUE;
-    return FALSE;
+        const char *scope_end = strstr(rest, "::");
+        if (!scope_end || !(in_any_scope || g_str_has_prefix(rest, "(anonymous namespace)")))
+            return FALSE;
+        rest = scope_end + strlen("::");
+    }
 }
 
 char *pl_pattern_needle(const PlPattern *pattern)

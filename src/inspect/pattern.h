@@ -18,8 +18,8 @@ GPtrArray *pl_patterns_new(const char *const *texts);
 
 gboolean pl_pattern_covers(const PlPattern *pattern, const PlBinary *binary);
 
-/** Whether it matches @name, or what follows any "::" in it. */
-gboolean pl_pattern_matches(const PlPattern *pattern, const char *name);
+/** Whether it matches @name or, if @in_any_scope, what follows any "::" in it. */
+gboolean pl_pattern_matches(const PlPattern *pattern, const char *name, gboolean in_any_scope);
 
 /** A word that every matching symbol holds, mangled or not; "" if none is known. */
 char *pl_pattern_needle(const PlPattern *pattern);

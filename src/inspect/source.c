@@ -81,6 +81,7 @@ typedef struct {
     char *needle;
     GHashTable *hosts;
     GString *text;
+    gboolean in_any_scope;
 } Hunt;
 
 static gboolean is_sought(const Hunt *hunt, Dwarf_Die *copy)
@@ -92,7 +93,8 @@ static gboolean is_sought(const Hunt *hunt, Dwarf_Die *copy)
     const char *symbol = dwarf_formstring(dwarf_attr_integrate(copy, DW_AT_linkage_name, &attribute));
     g_autofree char *qualified = symbol ? pl_symbol_source_name(symbol, FALSE) : g_strdup(name);
     g_autofree char *bare = pl_name_without_templates(qualified);
-    return pl_pattern_matches(hunt->pattern, qualified) || pl_pattern_matches(hunt->pattern, bare);
+    return pl_pattern_matches(hunt->pattern, qualified, hunt->in_any_scope) ||
+           pl_pattern_matches(hunt->pattern, bare, hunt->in_any_scope);
 }
 
 static void hunt_in(Hunt *hunt, Dwarf_Die *scope, const char *host, unsigned depth)
@@ -116,7 +118,7 @@ char *pl_source_inlined_into(PlBinary *binary, const PlPattern *pattern, uint64_
     if (!pl_debug_of(binary))
         return NULL;
     Hunt hunt = { pattern, pl_pattern_needle(pattern), g_hash_table_new(g_str_hash, g_str_equal),
-                  g_string_new(NULL) };
+                  g_string_new(NULL), !pattern->has_matched };
     const GArray *units = pl_debug_units(binary->debug);
     Dwarf_Die unit;
     if (only_unit_of && unit_at(binary, only_unit_of, &unit))

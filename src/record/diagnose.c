@@ -73,6 +73,7 @@ static char *explain_unmatched(const PlRecording *recording, const PlPattern *pa
 static char *inlined_copies(const PlProbeSite *site)
 {
     g_autoptr(GPtrArray) patterns = pl_patterns_new((const char *[]){ site->function->name, NULL });
+    ((PlPattern *)patterns->pdata[0])->has_matched = TRUE;
     const PlRange *span = &site->binary->span;
     gboolean is_worth_it = !site->calls || span->end - span->start < WHOLE_SEARCH_BYTES;
     return pl_source_inlined_into(site->binary, patterns->pdata[0],

@@ -74,14 +74,13 @@ static void note_stack(PlFacts *facts, const PlInstruction *last, const PlInstru
 {
     const ZydisDecodedInstruction *z = &instruction->z;
     int base = pl_instruction_base(instruction);
-    gboolean pushes_word = z->mnemonic == ZYDIS_MNEMONIC_PUSH;
     PlStackLoad load = { instruction->address, base == PL_BASE_RBP ? PL_DWARF_RBP : PL_DWARF_RSP,
                          z->raw.disp.value };
-    gboolean compares = z->mnemonic == ZYDIS_MNEMONIC_CMP || z->mnemonic == ZYDIS_MNEMONIC_MOVQ ||
-                        z->mnemonic == ZYDIS_MNEMONIC_MOVHPS;
+    gboolean reads_word = (z->operand_width == 64 || z->mnemonic == ZYDIS_MNEMONIC_MOVQ ||
+                           z->mnemonic == ZYDIS_MNEMONIC_MOVHPS) &&
+                          z->mnemonic != ZYDIS_MNEMONIC_LEA && !moves_word(instruction, MOV_STORE);
     if (z->mnemonic == ZYDIS_MNEMONIC_POP ||
-        ((base == PL_BASE_RSP || (base == PL_BASE_RBP && load.offset == sizeof(uint64_t))) &&
-         (moves_word(instruction, MOV_LOAD) || pushes_word || compares)))
+        (reads_word && (base == PL_BASE_RSP || (base == PL_BASE_RBP && load.offset == sizeof(uint64_t)))))
         g_array_append_val(facts->stack_loads, load);
 
     if (base == PL_BASE_RBP && moves_word(instruction, MOV_STORE) && moves_word(last, MOV_LOAD) &&
