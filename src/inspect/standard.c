@@ -165,9 +165,10 @@ static void add_llvm_string(PlCompiler *compiler, const PlDatum *datum, const ch
         return;
     PlRead is_short = { .kind = PL_READ_IF_BITS, .limit = 1 },
            is_long = { .kind = PL_READ_IF_BITS, .limit = 1, .offset = 1 };
-    pl_compiler_accept_field(
-        compiler, g_strdup(name),
-        pl_field_of(pl_draft(compiler, is_short, first.read, first.read), PL_UNSIGNED, 0.5));
+    PlField short_length =
+        pl_field_of(pl_draft(compiler, is_short, first.read, first.read), PL_UNSIGNED, 0.5);
+    short_length.bits = first.bits;
+    pl_compiler_accept_field(compiler, g_strdup(name), short_length);
     pl_compiler_accept_field(
         compiler, g_strdup(name),
         pl_field_of(pl_draft(compiler, is_long, length.read, first.read), PL_UNSIGNED, 1));

@@ -26,7 +26,7 @@ int main(void) {
 
 def expectations():
     text = (PROGRAMS / "features.cc").read_text()
-    for pairs, function in re.findall(r"^// (\S+=.*)\nKEEP .*?([\w:]+)\(", text, re.M):
+    for pairs, function in re.findall(r"^// (\S+=.*)\nKEEP [^(]*?([\w:]+)\(", text, re.M):
         yield function.lstrip(":"), dict(pair.rsplit("=", 1) for pair in pairs.split())
 
 

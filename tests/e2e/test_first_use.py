@@ -38,7 +38,8 @@ def test_run_prints_the_law_on_stderr_and_keeps_the_status(perflaw, program):
 def test_exported_table_gives_the_same_law(perflaw, program):
     perflaw("record", "-f", "reserve", "-m", "alloc", "--", program)
     perflaw("export", "--format", "csv", "-o", "calls.csv")
-    [from_profile], [from_table] = (perflaw.json("infer", name)["annotations"] for name in ("calls.perflaw", "calls.csv"))
+    [from_profile] = perflaw.json("infer", "calls.perflaw")["annotations"]
+    [from_table] = perflaw.json("infer", "calls.csv")["annotations"]
     assert from_profile["cases"] == from_table["cases"]
 
 
@@ -47,7 +48,7 @@ def test_debian_libc_through_its_separate_debug_file(perflaw, tmp_path):
         #include <string.h>
         int main(void) { static char words[50][4]; qsort(words, 50, 4, (__compar_fn_t)strcmp); }""")
     perflaw("record", "-f", "qsort@libc.so*", "--", "sh", "-c", f"env -i {program}")
-    assert rows(perflaw, "qsort")[0]["n"] == 50
+    assert rows(perflaw, "qsort")[-1]["n"] == 50
 
 
 def test_list_shows_features_and_refusals(perflaw, program):
