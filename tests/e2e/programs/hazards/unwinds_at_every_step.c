@@ -7,9 +7,9 @@
 #include <stdio.h>
 
 #define KEEP __attribute__((noipa))
-#define CHANGE_FLAGS(operation)                                                                              \
-    __asm__ volatile("pushf; .cfi_adjust_cfa_offset 8;" operation ", (%rsp); popf; .cfi_adjust_cfa_offset "  \
-                                                                  "-8")
+#define PUSH_FLAGS "pushf; .cfi_adjust_cfa_offset 8;"
+#define POP_FLAGS "popf; .cfi_adjust_cfa_offset -8"
+#define CHANGE_FLAGS(operation) __asm__ volatile(PUSH_FLAGS operation ", (%rsp);" POP_FLAGS)
 
 static void *main_caller;
 static volatile int steps, lost;
