@@ -9,6 +9,7 @@
 #include "agent/pace.h"
 #include "agent/patch.h"
 #include "agent/shortcut.h"
+#include "agent/stubs.h"
 
 #include <signal.h>
 
@@ -102,6 +103,24 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
     return candidate->weight || !thread->counters ? pl_measure_begin(thread, candidate, work) : 0;
 }
 
+/* Within a measured call, a metric's hook gets a frame of its own. That takes its cost out of the call, and
+ * keeps its return from being mistaken for that of a call which an exception left at the same place. */
+__attribute__((noinline)) static PlResume enter_hook(PlEntry *entry, PlHook hook, uint64_t code,
+                                                     uint64_t digest)
+{
+    uint64_t stub = 0;
+    if (hook >= PL_HOOK_ALLOC_FIRST && pl_thread->top && pl_sandbox != PL_NO_CLOCK &&
+        !pl_is_stub(entry->return_address) && pl_calls_become_busy(&entry->return_address)) {
+        uint64_t totals[PL_METRIC_COUNT];
+        PlWork work = { 0, totals };
+        pl_work_begin(pl_thread, &work);
+        stub = pl_measure_begin(pl_thread, &(PlCandidate){ .entry = entry, .digest = digest }, &work);
+        pl_calls_become_idle();
+    }
+    PlResume resume = pl_hook_enter(hook, entry, code);
+    return (PlResume){ resume.code, stub ? stub : resume.stub };
+}
+
 __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_t tagged_probe,
                                                          uint64_t digest)
 {
@@ -109,7 +128,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     bool is_counted = tagged_probe & PL_PROBE_COUNTED;
     PlResume resume = { (uint64_t)probe + probe->resume, 0 };
     if (probe->hook)
-        return pl_hook_enter(probe->hook, entry, resume.code);
+        return enter_hook(entry, probe->hook, resume.code, digest);
     if (!pl_calls_become_busy(&entry->return_address)) {
         count_in_handler(entry, probe, is_counted);
         return resume;

@@ -5,8 +5,6 @@
 #include "agent/objects.h"
 
 enum { WORD = sizeof(uint64_t) };
-/* As odd as PL_MISSING, so that no pointer lands in it. */
-#define NO_PAGE (PL_MISSING ^ 1ULL << 62)
 
 static uint64_t text_length(PlThread *thread, uint64_t start, uint64_t limit)
 {
@@ -92,14 +90,14 @@ __attribute__((noinline)) static uint64_t fetch(const PlRead *read, const PlEntr
     }
 }
 
-/* Most loads are from the page of the one before, which is kept in @page. */
-static uint64_t load(PlThread *thread, const PlRead *read, uint64_t base, uint64_t *page)
+/* Most loads are from the page of the one before. */
+static uint64_t load(PlThread *thread, const PlRead *read, uint64_t base)
 {
     uint64_t address = base + read->offset;
-    if (address - *page > PL_PAGE - WORD) {
+    if (address - thread->last_page > PL_PAGE - WORD) {
         if (pl_unlikely(address % PL_PAGE > PL_PAGE - WORD || !pl_memory_may_load(thread, address)))
             return pl_memory_load(thread, address, read->size);
-        *page = address - address % PL_PAGE;
+        thread->last_page = address - address % PL_PAGE;
     }
     return pl_cpu_guarded_load(address, PL_MISSING);
 }
@@ -107,10 +105,10 @@ static uint64_t load(PlThread *thread, const PlRead *read, uint64_t base, uint64
 void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *probe, const PlReads *plan,
                       uint32_t count, uint64_t *values)
 {
-    uint64_t page = NO_PAGE, *value = values;
+    uint64_t *value = values;
     for (const PlRead *read = plan->reads; value < values + count; read++, value++) {
         if (read->kind == PL_READ_LOAD)
-            *value = load(thread, read, values[read->a], &page);
+            *value = load(thread, read, values[read->a]);
         else if (read->kind == PL_READ_REGISTER)
             *value = pl_cpu_register(entry, read->offset);
         else if (read->kind == PL_READ_THREADS)

@@ -28,6 +28,12 @@ PlFrame *pl_frames_caller(PlThread *thread, const uint64_t *slot, bool is_tail_c
 /** Room for a frame with @words words above the top one, or NULL. */
 PlFrame *pl_frames_reserve(const PlThread *thread, size_t words);
 
+/** False deep in recursion, where the room is better spent on more frames than on their callees' totals. */
+static inline bool pl_frames_have_room_to_spare(const PlThread *thread)
+{
+    return !thread->top || thread->top->end < pl_thread_scratch(thread)->frames + PL_SCRATCH_WORDS / 16;
+}
+
 /** The topmost frame of the call that returned through @slot, or NULL. */
 PlFrame *pl_frames_find(const PlThread *thread, const uint64_t *slot);
 

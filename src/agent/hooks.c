@@ -4,6 +4,7 @@
 #include "agent/environment.h"
 #include "agent/faults.h"
 #include "agent/gate.h"
+#include "agent/measure.h"
 #include "agent/memory.h"
 #include "agent/meters.h"
 #include "agent/objects.h"
@@ -34,6 +35,7 @@ static long exec_with_agent(PlHook hook, void **arguments, unsigned position)
     }
     long result =
         ((Exec)originals[hook])(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+    arguments[position] = NULL;
     if (!on_stack && room)
         pl_syscall(SYS_munmap, room, words * sizeof *room);
     return result;
@@ -41,17 +43,20 @@ static long exec_with_agent(PlHook hook, void **arguments, unsigned position)
 
 static long our_execve(void *path, void *argv, void *environment)
 {
-    return exec_with_agent(PL_HOOK_EXECVE, (void *[]){ path, argv, environment, NULL, NULL }, 2);
+    void *arguments[] = { path, argv, environment, NULL, NULL };
+    return exec_with_agent(PL_HOOK_EXECVE, arguments, 2);
 }
 
 static long our_fexecve(void *descriptor, void *argv, void *environment)
 {
-    return exec_with_agent(PL_HOOK_FEXECVE, (void *[]){ descriptor, argv, environment, NULL, NULL }, 2);
+    void *arguments[] = { descriptor, argv, environment, NULL, NULL };
+    return exec_with_agent(PL_HOOK_FEXECVE, arguments, 2);
 }
 
 static long our_execveat(void *folder, void *path, void *argv, void *environment, void *flags)
 {
-    return exec_with_agent(PL_HOOK_EXECVEAT, (void *[]){ folder, path, argv, environment, flags }, 3);
+    void *arguments[] = { folder, path, argv, environment, flags };
+    return exec_with_agent(PL_HOOK_EXECVEAT, arguments, 3);
 }
 
 static int our_sigaction(int signal, const struct sigaction *action, struct sigaction *old)
@@ -107,6 +112,19 @@ void pl_hooks_calibrate(void)
         pl_calibration_round();
 }
 
+/* Waiting for a plan can take a second, which is no cost of the call that loads the library. */
+static void update_objects(void)
+{
+    uint64_t totals[PL_METRIC_COUNT];
+    PlWork work = { 0, totals };
+    bool is_watched = pl_thread->top && pl_sandbox != PL_NO_CLOCK;
+    if (is_watched)
+        pl_work_begin(pl_thread, &work);
+    pl_objects_update();
+    if (is_watched)
+        pl_work_end(pl_thread, &work);
+}
+
 /* The code that runs in place of the hooked function, or 0 to let that run. */
 static uint64_t react(PlHook hook, PlEntry *entry)
 {
@@ -114,7 +132,7 @@ static uint64_t react(PlHook hook, PlEntry *entry)
     switch (hook) {
     case PL_HOOK_LOADER:
         pl_memory_distrust();
-        pl_objects_update();
+        update_objects();
         pl_hooks_calibrate();
         return 0;
     case PL_HOOK_FIND_OBJECT:

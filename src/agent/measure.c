@@ -62,15 +62,15 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
 {
     uint64_t *slot = &candidate->entry->return_address;
     PlFrame *caller = pl_frames_caller(thread, slot, is_tail_call);
-    bool is_direct_callee = caller && caller == thread->top && caller->call.has_callees;
+    bool is_direct_callee = candidate->arc && caller && caller == thread->top && caller->call.has_callees;
     unsigned tail_calls = caller && caller->slot == slot ? caller->tail_calls + 1 : 0;
-    if (!candidate->weight && !is_direct_callee)
+    if (candidate->arc && !candidate->weight && !is_direct_callee)
         return NULL;
 
     const PlReads *reads = candidate->weight ? pl_measure_reads(candidate->probe) : NULL;
     uint32_t read_count = reads && reads->count <= PL_MAX_READS ? reads->count : 0,
              meters = pl_settings.meter_count;
-    bool has_callees = reads && pl_session->totals_callees &&
+    bool has_callees = reads && pl_session->totals_callees && pl_frames_have_room_to_spare(thread) &&
                        (pl_settings.every == 1 || work->start >= candidate->arc->detail_at);
     size_t words = meters + read_count + PL_MAX_ATTACHED_TO_PROBE * PL_WORDS(PlAttached) +
                    (has_callees ? PL_MAX_CALLEES * PL_WORDS(PlCallee) : 0);
@@ -90,7 +90,7 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
     frame->call = (PlCall){
         .words = PL_WORDS(PlCall) + meters + read_count,
         .has_callees = has_callees,
-        .arc = candidate->arc - thread->slab->arcs,
+        .arc = candidate->arc ? candidate->arc - thread->slab->arcs : 0,
         .weight = candidate->weight,
         .reads = reads ? reads->id : 0,
         .nested = thread->measured,
@@ -194,8 +194,9 @@ void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uin
         return;
     if (frame != thread->top) /* A callee never returned, so the totals are incomplete. */
         frame->call.has_callees = false;
-    for (; frame && frame->slot == slot && frame->digest == digest; frame = frame->below)
-        close_frame(thread, frame, &work, now);
+    for (unsigned sharing = frame->tail_calls + 1; frame && sharing--; frame = frame->below)
+        if (frame->digest == digest)
+            close_frame(thread, frame, &work, now);
     pl_frames_set_top(thread, frame);
     if (frame || !pl_settings.every)
         pl_work_end(thread, &work);

@@ -19,7 +19,7 @@ uint64_t pl_work_end(PlThread *thread, PlWork *work);
 typedef struct {
     PlEntry *entry;
     const PlProbe *probe;
-    PlArc *arc;
+    PlArc *arc; /* NULL for a hook */
     uint64_t digest;
     uint32_t weight; /* 0 if only its caller wants the time */
 } PlCandidate;

@@ -20,6 +20,7 @@ void pl_memory_distrust(void)
 PL_RARE static void begin_epoch(PlThread *thread, uint32_t epoch)
 {
     thread->trusted_epoch = epoch;
+    thread->last_page = PL_MISSING ^ 1ULL << 62; /* So odd that no pointer lands in it. */
     thread->generation = (thread->generation + 2) % (1u << GENERATION_BITS);
     thread->may_load = !pl_sandbox && !pl_session->careful && pl_faults_reach_us();
 }

@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/ring.h"
 
-enum { STRIDE = PL_RING_WORDS / 16, PATIENCE_MS = 5000, MOST_THINNING = 10, SLOW_FACTOR = 8 };
+enum {
+    STRIDE = PL_RING_WORDS / 16,
+    PATIENCE_MS = 5000,
+    MOST_THINNING = 10,
+    SLOW_FACTOR = 8,
+    EBB_TICKS = 1 << 16
+};
 
 static void choose_thinning(PlThread *thread, uint64_t backlog, uint64_t ticks)
 {
@@ -58,7 +64,8 @@ __attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *
         uint64_t weight = (uint64_t)call->weight * (thread->gap + 1);
         call->weight = weight < UINT32_MAX ? weight : UINT32_MAX;
         slab->thinned += thread->gap;
-        thread->thinning -= slab->head == pl_load(&slab->tail); /* The flood may be over. */
+        thread->thinning -= call->start - thread->written_at > EBB_TICKS; /* The flood may be over. */
+        thread->written_at = call->start;
         thread->to_pass = thread->gap = pl_thread_random(thread) % ((2u << thread->thinning) - 1);
     }
     append(thread, call);

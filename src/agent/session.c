@@ -35,7 +35,7 @@ bool pl_session_join(const char *name)
     /* Slabs are mapped as they are needed, to leave the program its address space. */
     pl_session = (PlSession *)memory;
     pl_syscall(SYS_munmap, pl_session + 1, facts.shm_segsz - sizeof(PlSession));
-    if (pl_session->token != token || !pl_session_is_live()) {
+    if (pl_session->token != token + PL_SESSION_LAYOUT || !pl_session_is_live()) {
         pl_syscall(SYS_munmap, pl_session, sizeof(PlSession));
         return false;
     }

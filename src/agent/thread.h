@@ -44,12 +44,15 @@ typedef struct {
     uint64_t slow_ticks;   /* A call this slow is written all the same. */
     uint32_t gap, to_pass; /* calls between two that are written, and how many of them are still to come */
 
+    uint64_t written_at;
+
     uint64_t random;
     uint64_t thrift; /* Measured calls of one arc lie this many times their cost apart. */
     uint64_t window_start, window_spent;
 
     uint32_t trusted_epoch, generation;
-    bool may_load; /* A fault would reach our handler. */
+    bool may_load;      /* A fault would reach our handler. */
+    uint64_t last_page; /* one that is known to be readable */
     uint64_t chunk_address;
 
     uint64_t own[PL_METRIC_COUNT]; /* the agent's share of each other metric */

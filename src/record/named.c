@@ -84,9 +84,9 @@ static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind 
     if (pattern->library)
         return g_str_equal(pattern->text, name);
     if (kind == PL_NAMED_REGION)
-        return pl_pattern_matches(pattern, name);
+        return pl_pattern_matches(pattern, name, TRUE);
     g_autofree char *glob = as_native_name(pattern->name), *native = as_native_name(name);
-    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, native);
+    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, native, TRUE);
 }
 
 static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind kind, const char *location)

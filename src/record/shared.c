@@ -64,7 +64,7 @@ gboolean pl_shared_create(PlShared *shared, GError **error)
     session->token = (guint64)g_random_int() << 32 | g_random_int();
     session->slab_count = shared->slab_count;
     session->tick = 1;
-    shared->name = g_strdup_printf("%d:%" G_GUINT64_FORMAT, id, session->token);
+    shared->name = g_strdup_printf("%d:%" G_GUINT64_FORMAT, id, session->token - PL_SESSION_LAYOUT);
     hold_lock(session);
     return TRUE;
 }

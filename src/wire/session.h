@@ -8,6 +8,7 @@
 #include "wire/slab.h"
 #include "wire/texts.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Holds "SEGMENT:TOKEN", both in decimal. */
@@ -15,7 +16,7 @@
 
 enum {
     PL_MAX_SITES = (1 << 16) - 2,
-    PL_MAX_SLABS = 2048,
+    PL_MAX_SLABS = 4096,
     PL_MAX_PATH = 4096,
     PL_REQUESTS = 32,
     PL_ARENA_SIZE = 48 << 20,
@@ -69,7 +70,7 @@ typedef struct {
 #define PL_OWNER_UNKNOWN UINT32_MAX
 
 typedef struct {
-    uint64_t token;
+    uint64_t token; /* The variable's, plus PL_SESSION_LAYOUT, so that an agent of another build stays out. */
     uint64_t pid_namespace;
     uint32_t slab_count;
     uint32_t metrics;       /* PL_METRIC_BIT of each */
@@ -92,3 +93,5 @@ typedef struct {
     PlTexts texts;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
 } PlSession;
+
+#define PL_SESSION_LAYOUT (sizeof(PlSlab) << 32 | offsetof(PlSession, sites))

@@ -14,7 +14,7 @@ enum {
     PL_COUNTERS = 1 << PL_COUNTER_BITS,
     PL_MAX_ARCS = PL_COUNTERS / 2,
     PL_RING_WORDS = 1 << 18,
-    PL_SCRATCH_WORDS = 1 << 19,
+    PL_SCRATCH_WORDS = 1 << 21,
     PL_MAX_CALLEES = 32,
 };
 

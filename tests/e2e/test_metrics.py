@@ -45,7 +45,7 @@ def test_time_cpu_switches_and_locks(perflaw, program):
 
 
 def test_a_call_that_throws_is_counted_but_not_timed(perflaw, program):
-    record(perflaw, program, "time", "may_throw")
+    record(perflaw, program, "time,alloc", "may_throw")
     assert functions(perflaw)["may_throw"]["calls"] == 10
     assert [row["n"] for row in rows(perflaw, "may_throw")] == [0, 2, 4, 6, 8]
 

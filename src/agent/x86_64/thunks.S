@@ -70,6 +70,7 @@ END_FUNCTION pl_enter_thunk
 
 /* Called by a stub when the function has returned. Hand-written functions may return a result in the flags. */
 FUNCTION pl_exit_thunk
+    lfence                      /* Or the end of a short function would run on behind the clock reading. */
     SAVE rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
     mov %rax, %rsi
     lahf

@@ -96,7 +96,7 @@ int main()
         try {
             may_throw(n);
         } catch (const std::range_error &) {
-            usleep(PAUSE_US);
+            free(block = malloc(n));
         }
     }
 }
