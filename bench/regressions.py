@@ -15,7 +15,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 SWITCH = """
 extern char *getenv(const char *);
@@ -33,7 +33,7 @@ LEAST_DEPTH = 3
 class Regression:
     letter: str
     story: str
-    culprit: str
+    culprits: str  # the functions whose own code gets slower
     file: str
     before: str
     after: str
@@ -82,7 +82,7 @@ def record_x264(recorder: list[str], tree: Path, scratch: Path) -> None:
 
 
 PROGRAMS = [
-    Program("sqlite3-*", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "sqlite3_step", record_sqlite, [
+    Program("sqlite3-*", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "shell_exec", record_sqlite, [
         Regression("a", "the sorter counts its lists again and again", "vdbeSorterSort", "sqlite3.c",
                    "    aSlot[i] = p;\n    p = pNext;\n",
                    "    aSlot[i] = p;\n    if( planted=='a' && i>=8 )\n"
@@ -91,7 +91,7 @@ PROGRAMS = [
         Regression("b", "pages are written 128 bytes at a time", "unixWrite", "sqlite3.c",
                    "seekAndWriteFd(id->h, offset, pBuf, cnt,",
                    "seekAndWriteFd(id->h, offset, pBuf, planted=='b' && cnt>128 ? 128 : cnt,"),
-        Regression("c", "the page cache's hash table never grows", "pcache1Fetch", "sqlite3.c",
+        Regression("c", "the page cache's hash table never grows", "pcache1Fetch pcache1FetchStage2", "sqlite3.c",
                    "    nNew = 256;\n  }\n",
                    "    nNew = 256;\n  }\n  if( planted=='c' && p->nHash ) return;\n  if( planted=='c' ) nNew = 64;\n"),
     ]),
@@ -136,24 +136,30 @@ def planted_tree(program: Program, sources: Path, scratch: Path) -> Path:
 def judge(args: argparse.Namespace, program: Program, scratch: Path) -> list[bool]:
     tree = planted_tree(program, args.sources, scratch)
 
-    def record(letter: str) -> str:
+    def record(letter: str, *options: str) -> str:
         os.environ["PLANTED"] = letter
-        profile = str(scratch / f"{tree.name}-{letter}.perflaw")
-        program.record([str(args.perflaw), "record", "-o", profile, "--"], tree, scratch)
+        profile = str(scratch / f"{tree.name}-{letter}{''.join(options)}.perflaw")
+        program.record([str(args.perflaw), "record", "-o", profile, *options, "--"], tree, scratch)
         return profile
 
+    def explain(old: str, new: str) -> Any:
+        return json.loads(subprocess.run([args.perflaw, "explain", "--json", program.asked, old, new],
+                                         check=True, stdout=subprocess.PIPE).stdout)
+
+    def show(verdict: str, story: str, answer: Any) -> None:
+        print(f"{verdict}  x{answer['ratio']:.2f}  {story}: {' > '.join(answer['path'])}", flush=True)
+
     old, results = record("0"), []
-    for regression in [*program.regressions, Regression("1", "nothing is planted", "", "", "", "")]:
-        answer = json.loads(subprocess.run([args.perflaw, "explain", "--json", program.asked, old,
-                                            record(regression.letter)], check=True, stdout=subprocess.PIPE).stdout)
-        path = answer["path"]
-        is_right = path[-1] == regression.culprit and len(path) > LEAST_DEPTH
-        verdict = "right" if is_right else "WRONG"
-        if regression.culprit:
-            results.append(is_right)
-        else:
-            verdict = "ALARM" if answer["has_changed"] else "quiet"
-        print(f"{verdict}  x{answer['ratio']:.2f}  {regression.story}: {' > '.join(path)}", flush=True)
+    answer = explain(old, record("1"))
+    show("ALARM" if answer["has_changed"] else "quiet", "nothing is planted", answer)
+    for regression in program.regressions:
+        answer, story = explain(old, record(regression.letter)), regression.story
+        if answer["path"][-1] not in regression.culprits.split() and "--exact-counts" in " ".join(answer["notes"]):
+            show("short", story, answer)
+            answer = explain(record("0", "--exact-counts"), record(regression.letter, "--exact-counts"))
+            story = "the same with --exact-counts, as that answer advised"
+        results.append(answer["path"][-1] in regression.culprits.split() and len(answer["path"]) > LEAST_DEPTH)
+        show("right" if results[-1] else "WRONG", story, answer)
     return results
 
 

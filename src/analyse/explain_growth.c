@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_GROWERS = 8, STRETCH = 10 };
+enum { MOST_GROWERS = 8, STRETCH = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
 static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
 /* Growth is claimed only from a law that explains most of the calls, over a real range of inputs. */
 static const double LEAST_EXPLAINED = 0.5, LEAST_RANGE = 3;
@@ -90,13 +90,27 @@ static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
     return grower;
 }
 
-static gboolean is_well_founded(const PlLaw *law, const PlTerm *term)
+/* A flag or a code can stand in a law, but it will never be ten times as large. */
+static gboolean is_size(const PlColumn *feature, size_t rows)
 {
-    for (guint i = 0; i < term->factor_count; i++) {
-        const PlSeen *seen = pl_seen_find(law->seen, term->factors[i].feature);
-        if (seen && seen->high >= LEAST_RANGE * seen->low)
-            return law->explained >= LEAST_EXPLAINED;
+    g_autoptr(GHashTable) values = g_hash_table_new(g_double_hash, g_double_equal);
+    double low = INFINITY, high = 0;
+    for (size_t row = 0; row < rows; row++) {
+        if (!(feature->values[row] > 0))
+            continue;
+        g_hash_table_add(values, &feature->values[row]);
+        low = fmin(low, feature->values[row]);
+        high = fmax(high, feature->values[row]);
     }
+    return g_hash_table_size(values) >= LEAST_SIZES && high >= LEAST_RANGE * low &&
+           high >= LEAST_LARGEST_SIZE;
+}
+
+static gboolean is_well_founded(const PlLaw *law, const PlTerm *term, const PlCalls *calls)
+{
+    for (guint i = 0; i < term->factor_count; i++)
+        if (is_size(pl_column_find(calls->features, term->factors[i].feature), calls->rows))
+            return law->explained >= LEAST_EXPLAINED;
     return FALSE;
 }
 
@@ -153,7 +167,8 @@ static gboolean find_growers(GArray *growers, PlRun run, PlNode *function, void 
         if (!calls)
             return FALSE;
         PlLead lead = pl_lead_term(node->law, calls, 0);
-        if (lead.term && pl_term_degree(lead.term) >= LEAST_DEGREE && is_well_founded(node->law, lead.term)) {
+        if (lead.term && pl_term_degree(lead.term) >= LEAST_DEGREE &&
+            is_well_founded(node->law, lead.term, calls)) {
             PlGrower grower = measure_growth(node, lead, calls);
             g_array_append_val(growers, grower);
         }

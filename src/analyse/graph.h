@@ -57,10 +57,11 @@ struct PlNode {
 
 typedef struct {
     PlGraphSource source;
-    GPtrArray *nodes;  /**< PlNode *, by falling self time. */
-    GPtrArray *edges;  /**< PlEdge * */
-    GPtrArray *cycles; /**< PlCycle * */
-    double total_ns;   /**< The sum of the self times, over all threads. */
+    GPtrArray *nodes;     /**< PlNode *, by falling self time. */
+    GPtrArray *edges;     /**< PlEdge * */
+    GPtrArray *cycles;    /**< PlCycle * */
+    double total_ns;      /**< The sum of the self times, over all threads. */
+    gboolean was_crowded; /**< The program often waited for a processor, which its wall times include. */
     guint64 samples, lost_samples;
     double probe_ns; /**< From samples: the time in perflaw's probes, which is part of the total. */
     GHashTable *nodes_by_name, *edges_by_ends;

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+enum { CROWDED_PREEMPTIONS_PER_SECOND = 50, LEAST_PREEMPTIONS = 10 };
+static const double CROWDED_SLOWDOWN = 1.2;
+
 static void add_arc(PlGraph *graph, const PlStoredArc *arc)
 {
     PlNode *caller = pl_graph_node(graph, arc->caller ? arc->caller : PL_UNKNOWN_CALLER);
@@ -205,6 +208,20 @@ static void settle(PlGraph *graph)
         settle_cycle(graph->cycles->pdata[i]);
 }
 
+static double number_fact(const PlProfile *profile, const char *key)
+{
+    const char *text = g_hash_table_lookup(profile->facts, key);
+    return text ? g_ascii_strtod(text, NULL) : NAN;
+}
+
+static gboolean was_crowded(const PlProfile *profile)
+{
+    double cpu_seconds = number_fact(profile, "cpu_seconds");
+    return number_fact(profile, "preemptions") >
+               fmax(CROWDED_PREEMPTIONS_PER_SECOND * cpu_seconds, LEAST_PREEMPTIONS) &&
+           number_fact(profile, "seconds") > CROWDED_SLOWDOWN * cpu_seconds;
+}
+
 PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
 {
     g_autoptr(PlGraph) graph = pl_graph_new(PL_GRAPH_PROBES);
@@ -227,6 +244,7 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
     for (guint i = probed; i--;)
         if (!read_calls(graph, profile, graph->nodes->pdata[i], error))
             return NULL;
+    graph->was_crowded = was_crowded(profile);
     settle(graph);
     pl_graph_finish(graph);
     return g_steal_pointer(&graph);

@@ -118,7 +118,7 @@ static const PlArcTotal *likeliest_jumper(PlArcTotal *const *group, guint count,
             !(through_pointer ? pl_functions_exits(other->binary, other->function)->jumps_through_pointer
                               : pl_callers_jumps_to(other->binary, other->function, arc->site->function)))
             continue;
-        offered += group[i]->calls;
+        offered += other->subject->stored->calls_is_lower_bound ? arc->calls : group[i]->calls;
         best = !best || group[i]->calls > best->calls ? group[i] : best;
     }
     return offered >= arc->calls ? best : NULL;

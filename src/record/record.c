@@ -11,6 +11,7 @@
 #include "sample/sampler.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 enum {
     WAIT_MS = 5,
@@ -25,6 +26,7 @@ typedef struct {
     PlChild child;
     PlSampler *sampler; /* NULL unless asked for. */
     gint64 started, tick_at, census_at, commit_at;
+    gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
     GError *write_error;
 } Run;
@@ -51,6 +53,16 @@ static void put_opening_facts(Run *run)
     put_fact(run, "metrics", g_strdup(metrics->str));
     put_fact(run, "started", g_date_time_format(now, "%FT%TZ"));
     put_fact(run, "state", g_strdup("unfinished"));
+}
+
+/* Of the children that have ended so far. */
+static void add_usage(Run *run, int sign)
+{
+    struct rusage usage = { 0 };
+    getrusage(RUSAGE_CHILDREN, &usage);
+    run->cpu_us += sign * ((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC +
+                           usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    run->preemptions += sign * usage.ru_nivcsw;
 }
 
 static void flush(Run *run, gboolean last)
@@ -173,6 +185,9 @@ static gboolean finish(Run *run, const char *obstacle, GError **error)
     if (!judge_outcome(run, obstacle, error))
         return FALSE;
     flush(run, TRUE);
+    add_usage(run, 1);
+    put_fact(run, "cpu_seconds", g_strdup_printf("%.3f", (double)run->cpu_us / G_USEC_PER_SEC));
+    put_fact(run, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, run->preemptions));
     put_fact(run, "state", g_strdup(run->child.has_descendants ? "interrupted" : "complete"));
     if (run->child.has_ended)
         put_fact(run, "status", g_strdup_printf("%d", run->child.status));
@@ -202,6 +217,7 @@ static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
         return FALSE;
     g_strlcpy(recording->shared.session->agent_path, agent_path, PL_MAX_PATH);
     put_opening_facts(run);
+    add_usage(run, -1);
     if (options->samples && !(run->sampler = pl_sampler_new(error)))
         return FALSE;
     if (!pl_child_start(&run->child, options->command, agent_path, recording->shared.name, error))

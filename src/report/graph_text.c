@@ -204,6 +204,9 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
                         "the caller's own.\n`record --exact-counts` retires none.\n");
     if (has_unreturned)
         g_string_append(notes, "A call that never returned has only the time of its callees, marked >=.\n");
+    if (graph->was_crowded)
+        g_string_append(notes, "The machine was busy, and these times include waiting for a processor; "
+                               "`record --sample` leaves that out.\n");
     if (graph->source == PL_GRAPH_GMON)
         g_string_append(notes,
                         "A gmon.out times no calls, so callers share a function's time by their counts; "

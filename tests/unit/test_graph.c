@@ -1,0 +1,120 @@
+#include "analyse/explain.h"
+#include "profile/packing.h"
+#include "profile/writer.h"
+
+#include <glib/gstdio.h>
+
+enum { NODES = 12, ROUNDS = 200, STORED_CALLS = 40, BYSTANDERS = 40 };
+
+static PlGraph *random_graph(GRand *chance, gboolean reaches[NODES][NODES])
+{
+    PlGraph *graph = pl_graph_new(PL_GRAPH_GMON);
+    PlNode *nodes[NODES];
+    for (int i = 0; i < NODES; i++) {
+        nodes[i] = pl_graph_node(graph, (char[]){ 'a' + i, 0 });
+        nodes[i]->self_ns = g_rand_int_range(chance, 1, 1000);
+    }
+    for (int i = 1; i < 2 * NODES; i++) {
+        int to = i < NODES ? i : g_rand_int_range(chance, 1, NODES);
+        int from = g_rand_int_range(chance, 0, MIN(i, NODES));
+        pl_graph_edge(graph, nodes[from], nodes[to])->calls += g_rand_int_range(chance, 1, 10);
+        reaches[from][to] = TRUE;
+    }
+    for (int via = 0; via < NODES; via++)
+        for (int from = 0; from < NODES; from++)
+            for (int to = 0; to < NODES; to++)
+                reaches[from][to] |= reaches[from][via] && reaches[via][to];
+    return graph;
+}
+
+static void test_cycles_join_functions_that_reach_each_other(void)
+{
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    for (int round = 0; round < ROUNDS; round++) {
+        gboolean reaches[NODES][NODES] = { 0 };
+        g_autoptr(PlGraph) graph = random_graph(chance, reaches);
+        pl_graph_share_by_calls(graph);
+        PlNode **nodes = (PlNode **)graph->nodes->pdata;
+        for (int a = 0; a < NODES; a++)
+            for (int b = 0; b < a; b++)
+                g_assert_cmpint(nodes[a]->cycle && nodes[a]->cycle == nodes[b]->cycle, ==,
+                                reaches[a][b] && reaches[b][a]);
+        pl_graph_finish(graph);
+        g_assert_cmpfloat_with_epsilon(pl_graph_find(graph, "a")->total_ns, graph->total_ns, 1e-6);
+    }
+}
+
+/* Adds a function with one caller, whose calls all take @ns. */
+static void put_function(PlWriter *writer, const char *caller, const char *name, guint64 calls, double ns)
+{
+    PlStoredFunction *function = pl_stored_function_new(g_str_hash(name), name);
+    function->calls = function->measured = calls;
+    function->total_ns = calls * ns;
+    pl_stored_function_add_column(function, "time", PL_ROLE_METRIC);
+    pl_writer_put_counts(writer, function);
+    pl_writer_put_columns(writer, function);
+    pl_writer_put_arc(writer, &(PlStoredArc){ function->id, (char *)caller, (char *)name, NULL, calls, calls,
+                                              calls * ns, FALSE });
+    g_autofree PlStoredCall *call = g_malloc0(sizeof *call + PL_PACKED_SIZE(1));
+    call->size = pl_pack(&ns, 1, call->values);
+    for (guint slot = 0; slot < STORED_CALLS; slot++)
+        pl_writer_put_call(writer, function->id, slot, call);
+    pl_stored_function_free(function);
+}
+
+/* top calls many costly bystanders, and middle, which calls leaf. */
+static PlRun record(double slowness, double leaf_ns)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL),
+                    *path = g_build_filename(folder, "calls.perflaw", NULL);
+    PlWriter *writer = pl_writer_new(path, NULL);
+    put_function(writer, NULL, "top", 100, slowness * (BYSTANDERS * 1000 + 200 + leaf_ns));
+    put_function(writer, "top", "middle", 100, slowness * (100 + leaf_ns));
+    put_function(writer, "middle", "leaf", 100, slowness * leaf_ns);
+    for (int i = 0; i < BYSTANDERS; i++) {
+        g_autofree char *name = g_strdup_printf("bystander%d", i);
+        put_function(writer, "top", name, 100, slowness * 1000);
+    }
+    g_assert_true(pl_writer_publish(writer, NULL, NULL));
+    pl_writer_free(writer);
+    PlRun run = { pl_profile_open(path, NULL), NULL };
+    run.graph = pl_graph_of_profile(run.profile, NULL);
+    g_assert_cmpint(g_unlink(path) | g_rmdir(folder), ==, 0);
+    return run;
+}
+
+static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
+{
+    PlRun runs[] = { record(1, 500), record(slowness, leaf_ns) };
+    PlExplanation *answer =
+        pl_explain_change(runs[0], runs[1], pl_graph_find(runs[1].graph, "top"), NULL, NULL);
+    const PlStep *last = &g_array_index(answer->path, PlStep, answer->path->len - 1);
+    g_assert_cmpstr(answer->has_changed ? last->node->name : NULL, ==, culprit);
+    g_assert_cmpfloat_with_epsilon(answer->speed, slowness, 1e-9);
+    pl_explanation_free(answer);
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        pl_graph_free(runs[i].graph);
+        pl_profile_free(runs[i].profile);
+    }
+}
+
+static void test_a_slower_machine_is_no_change(void)
+{
+    expect_culprit(1.5, 500, NULL);
+}
+
+static void test_a_small_clear_change_shows_on_any_machine(void)
+{
+    expect_culprit(1, 3000, "leaf");
+    expect_culprit(1.5, 3000, "leaf");
+    expect_culprit(0.5, 3000, "leaf");
+}
+
+int main(int count, char **words)
+{
+    g_test_init(&count, &words, NULL);
+    g_test_add_func("/graph/cycles", test_cycles_join_functions_that_reach_each_other);
+    g_test_add_func("/explain/slower-machine", test_a_slower_machine_is_no_change);
+    g_test_add_func("/explain/small-change", test_a_small_clear_change_shows_on_any_machine);
+    return g_test_run();
+}
