@@ -6,6 +6,7 @@
 
 enum {
     MOST_UNCHANGED = 4,
+    LEAST_WITNESSES = 8,
     UNMOVED_DOUBT = 4, /* against a function whose mean rose on a busy machine, but not its median */
     SHORT_CALL_NS = 1000000,
 };
@@ -81,8 +82,7 @@ static gboolean is_credible(const PlComparison *comparison, const PlNode *node, 
 {
     double usual = shift(comparison, node, 0), slow = shift(comparison, node, 1);
     const PlNode *old = comparison->twins[node->index].old;
-    gboolean has_many = node->stored && old->stored &&
-                        MIN(node->stored->stored, old->stored->stored) >= PL_LEAST_WITNESS_CALLS;
+    gboolean has_many = fmin(node->witnesses, old->witnesses) >= LEAST_WITNESSES;
     gboolean is_clear = factor > CLEAR_FACTOR || (has_many && usual > CLEAR_FACTOR);
     if (is_clear || factor <= 1 + NOISE)
         return is_clear;

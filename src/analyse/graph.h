@@ -50,6 +50,7 @@ struct PlNode {
     double total_ns; /**< Recursion counts once. For a member of a cycle, an upper bound. */
     double probe_ns; /**< From samples: the time in perflaw's probes while it was on the stack. */
     double percentile_ns[PL_PERCENTILES]; /**< NAN if not known. */
+    double witnesses;                     /**< How many calls of equal weight its stored calls are worth. */
     GPtrArray *callers, *callees;         /**< PlEdge *, costliest first. */
     PlCycle *cycle;                       /**< NULL unless it has other members. */
     PlLaw *law;                           /**< NULL until pl_graph_add_laws(). */

@@ -39,14 +39,16 @@ static int by_time(gconstpointer left, gconstpointer right)
 static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *time)
 {
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(Timing));
-    double whole = 0, below = 0;
+    double whole = 0, squares = 0, below = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         Timing timing = { time->values[row], calls->weights[row] };
         if (isfinite(timing.ns)) {
             g_array_append_val(timings, timing);
             whole += timing.weight;
+            squares += timing.weight * timing.weight;
         }
     }
+    node->witnesses = squares ? whole * whole / squares : 0;
     g_array_sort(timings, by_time);
     for (guint i = 0, level = 0; i < timings->len; i++) {
         below += g_array_index(timings, Timing, i).weight;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { CALLS_PER_CAPPED_PEAK = 32, LEAST_CAPPED_WEIGHT = 16 };
+enum { LEAST_PEAK_WEIGHT = 16, LEAST_PEAK_NS = 20000, PEAK_FACTOR = 50 };
 
 static guint arc_hash(gconstpointer data)
 {
@@ -72,31 +72,34 @@ void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns)
     arc->site->timed++;
     arc->site->octaves += octave;
     arc->site->squared_octaves += octave * octave;
-    arc->timed++;
     arc->weight += weight;
     arc->weighted_ns += weight * ns;
-    double peak = (weight - 1) * ns;
-    if (weight < LEAST_CAPPED_WEIGHT || peak <= arc->peaks[PL_ARC_PEAKS - 1])
+    if (weight < LEAST_PEAK_WEIGHT || ns < LEAST_PEAK_NS || ns <= arc->peaks[PL_ARC_PEAKS - 1].ns)
         return;
     guint place = PL_ARC_PEAKS - 1;
-    for (; place && arc->peaks[place - 1] < peak; place--)
+    for (; place && arc->peaks[place - 1].ns < ns; place--)
         arc->peaks[place] = arc->peaks[place - 1];
-    arc->peaks[place] = peak;
+    arc->peaks[place] = (PlPeak){ ns, weight };
 }
 
 /* One call that lost the processor for a millisecond, measured for a thousand others, would add a second
- * that was never spent. So the few highest peaks count only as much as the next (Winsor's rule). */
+ * that was never spent. So calls far above the rest count only for themselves, unless there are many. */
 double pl_arc_total_ns(const PlArcTotal *arc)
 {
-    if (!arc->weight)
+    double weight = arc->weight, ns = arc->weighted_ns, apart_ns = 0;
+    if (!weight)
         return 0;
-    double ns = arc->weighted_ns;
-    guint capped = MIN(arc->timed / CALLS_PER_CAPPED_PEAK, PL_ARC_PEAKS - 1);
-    while (capped && !arc->peaks[capped])
-        capped--;
-    for (guint i = 0; i < capped; i++)
-        ns -= arc->peaks[i] - arc->peaks[capped];
-    return ns / arc->weight * arc->calls;
+    double total = ns / weight * arc->calls;
+    for (guint i = 0; i < PL_ARC_PEAKS && arc->peaks[i].weight; i++) {
+        weight -= arc->peaks[i].weight;
+        ns -= arc->peaks[i].weight * arc->peaks[i].ns;
+        apart_ns += arc->peaks[i].ns;
+        gboolean is_gap =
+            i + 1 < PL_ARC_PEAKS && weight > 0 && ns > 0 && arc->peaks[i].ns > PEAK_FACTOR * ns / weight;
+        if (is_gap && arc->peaks[i + 1].ns <= PEAK_FACTOR * ns / weight)
+            total = ns / weight * arc->calls + apart_ns;
+    }
+    return total;
 }
 
 static int by_caller(gconstpointer left, gconstpointer right)

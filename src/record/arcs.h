@@ -3,7 +3,11 @@
 
 #include "record/recording.h"
 
-enum { PL_ARC_PEAKS = 9 };
+enum { PL_ARC_PEAKS = 8 };
+
+typedef struct {
+    double ns, weight;
+} PlPeak;
 
 typedef struct {
     PlProbeSite *site;
@@ -12,9 +16,8 @@ typedef struct {
     guint64 past_calls, past_measured; /**< in slabs since released */
     guint64 calls, measured;           /**< as of the last census */
     double weight, weighted_ns;        /**< sums over the measured calls */
-    guint64 timed;
-    double peaks[PL_ARC_PEAKS]; /**< The most that one call added for others than itself, in falling order. */
-    double label;               /**< of its caller, in the function's column */
+    PlPeak peaks[PL_ARC_PEAKS];        /**< The slowest calls that stand for many, slowest first. */
+    double label;                      /**< of its caller, in the function's column */
     gboolean has_label;
 } PlArcTotal;
 

@@ -203,7 +203,9 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
                         "Calls marked >= were counted until the probe was retired; after that, their time is "
                         "the caller's own.\n`record --exact-counts` retires none.\n");
     if (has_unreturned)
-        g_string_append(notes, "A call that never returned has only the time of its callees, marked >=.\n");
+        g_string_append(
+            notes,
+            "A call that never returned, or was not timed, has only the time of its callees, marked >=.\n");
     if (graph->was_crowded)
         g_string_append(notes, "The machine was busy, and these times include waiting for a processor; "
                                "`record --sample` leaves that out.\n");

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    STACK_BYTES = 32 << 10,
+    STACK_BYTES = 63 << 10, /* A record holds under 64 KiB. */
     /* A user may lock the least for each processor; more depends on `ulimit -l`. */
     LEAST_RING_BYTES = 512 << 10,
     MOST_RING_BYTES = 4 << 20,

@@ -66,12 +66,25 @@ static void add_inlined(GArray *levels, Dwarf_Die *scope, guint64 address, guint
     }
 }
 
+/* Symbols of hand-written assembly often have no size, and then run up to the next. Nor has _init, but
+ * what follows it is the table of calls to libraries. */
+static const PlFunction *function_at(PlBinary *binary, guint64 address)
+{
+    const PlFunction *function = pl_functions_at(binary, address);
+    const PlSymbol *symbols = (const PlSymbol *)binary->functions->data;
+    for (guint i = binary->functions->len; !function && i-- > 1;)
+        if (symbols[i - 1].address <= address && address < symbols[i].address && !symbols[i - 1].size &&
+            !g_str_equal(symbols[i - 1].name, "_init"))
+            return pl_functions_at(binary, symbols[i - 1].address);
+    return function;
+}
+
 static void describe(GArray *levels, PlBinary *binary, PlSpot spot)
 {
     static const char *const marks[] = { [PL_SPOT_UNKNOWN] = "[unknown]",
                                          [PL_SPOT_PROBES] = PL_FRAME_PROBES,
                                          [PL_SPOT_TRUNCATED] = PL_FRAME_TRUNCATED };
-    const PlFunction *function = binary ? pl_functions_at(binary, spot.address) : NULL;
+    const PlFunction *function = binary ? function_at(binary, spot.address) : NULL;
     if (!function) {
         add_level(levels,
                   spot.file ? g_strdup_printf("[%s]", spot.file->name) : g_strdup(marks[spot.address]));

@@ -13,11 +13,10 @@
 
 static volatile unsigned long sink;
 
-/* Assembly that moves the stack pointer and has no frame rules. */
+/* Assembly that moves the stack pointer and has no frame rules and no size. */
 void bare(unsigned long turns);
 __asm__(".text\n.type bare, @function\nbare: push $0\npush $0\nnop\nnop\n1: dec %rdi\njnz 1b\nadd $16, "
-        "%rsp\nret\n"
-        ".size bare, . - bare");
+        "%rsp\nret");
 
 APART void call_bare(void)
 {
