@@ -67,7 +67,7 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
     if (candidate->arc && !candidate->weight && !is_direct_callee)
         return NULL;
 
-    const PlReads *reads = candidate->weight ? pl_measure_reads(candidate->probe) : NULL;
+    const PlReads *reads = candidate->arc && candidate->weight ? pl_measure_reads(candidate->probe) : NULL;
     uint32_t read_count = reads && reads->count <= PL_MAX_READS ? reads->count : 0,
              meters = pl_settings.meter_count;
     bool has_callees = reads && pl_session->totals_callees && pl_frames_have_room_to_spare(thread) &&

@@ -6,7 +6,7 @@ enum {
     UNSEEN_TICKS = 150, /* about what a measurement costs outside the agent's own clock readings */
     WINDOW_TICKS = 1 << 23,
     MOST_THRIFT = 1 << 16,
-    MOST_WEIGHT = 1 << 20,
+    MOST_DOUBLINGS = 20,
     REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
 };
 
@@ -55,6 +55,14 @@ static void review_thread(PlThread *thread, uint64_t now)
     thread->window_spent = total;
 }
 
+/* Weights rise slowly, or a few calls would stand for nearly all, and a law would rest on those few. */
+static uint32_t doublings_earned(const PlSite *site)
+{
+    int64_t since_first = -(int64_t)site->first_calls,
+            doublings = since_first / (site->calls_per_doubling + 1);
+    return doublings < 0 ? 0 : doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS;
+}
+
 static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
 {
     review_thread(thread, now);
@@ -63,7 +71,8 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
     uint64_t weight = 1 + spacing / (1 + elapsed / (calls ? calls : 1));
-    uint64_t most = arc->weight < MOST_WEIGHT / REVIEW_AFTER ? REVIEW_AFTER * arc->weight : MOST_WEIGHT;
+    uint64_t most = 1ULL << doublings_earned(&pl_session->sites[arc->site % PL_MAX_SITES]);
+    most = most < (uint64_t)REVIEW_AFTER * arc->weight ? most : (uint64_t)REVIEW_AFTER * arc->weight;
     arc->weight = weight < most ? weight : most;
     arc->paced_at = now;
     arc->paced_calls = total;
@@ -72,11 +81,13 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
 static uint32_t choose_adaptively(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
 {
     uint32_t weight = arc->weight;
-    int32_t *first_calls = &pl_session->sites[arc->site % PL_MAX_SITES].first_calls;
-    if (*first_calls > 0) {
-        --*first_calls;
+    PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
+    if (site->first_calls > 0) {
+        site->first_calls--;
         arc->weight = 1;
     } else {
+        if (doublings_earned(site) < MOST_DOUBLINGS)
+            site->first_calls--;
         review_arc(thread, counter, arc, now);
     }
     arm(counter, arc, geometric_gap(thread, arc->weight));

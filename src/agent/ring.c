@@ -2,16 +2,16 @@
 #include "agent/ring.h"
 
 enum {
-    STRIDE = PL_RING_WORDS / 16,
+    STRIDE = PL_RING_WORDS / 32,
     PATIENCE_MS = 5000,
     MOST_THINNING = 10,
     SLOW_FACTOR = 8,
-    EBB_TICKS = 1 << 16
+    EBB_TICKS_PER_WORD = 1024
 };
 
 static void choose_thinning(PlThread *thread, uint64_t backlog, uint64_t ticks)
 {
-    thread->thinning += backlog > PL_RING_WORDS / 2 && thread->thinning < MOST_THINNING;
+    thread->thinning += backlog > PL_RING_WORDS / 4 && thread->thinning < MOST_THINNING;
     thread->slow_ticks =
         thread->slow_ticks ? (thread->slow_ticks + ticks * SLOW_FACTOR) / 2 : ticks * SLOW_FACTOR;
 }
@@ -22,9 +22,9 @@ PL_RARE static bool make_room(PlThread *thread, uint64_t end, uint64_t ticks)
     static uint64_t stalled_tail = UINT64_MAX;
     PlSlab *slab = thread->slab;
     uint64_t tail = pl_load(&slab->tail);
-    if (end - tail > PL_RING_WORDS / 4 && end <= tail + PL_RING_WORDS && !thread->thinning)
+    if (end - tail > PL_RING_WORDS / 8 && end <= tail + PL_RING_WORDS && !thread->thinning)
         pl_session_wake_recorder();
-    if (!pl_session->waits_for_room)
+    if (pl_settings.every && !pl_session->waits_for_room) /* An adaptive pace makes no lasting flood. */
         choose_thinning(thread, end - tail, ticks);
 
     pl_settings.times_every_call &= pl_session_is_live();
@@ -64,7 +64,8 @@ __attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *
         uint64_t weight = (uint64_t)call->weight * (thread->gap + 1);
         call->weight = weight < UINT32_MAX ? weight : UINT32_MAX;
         slab->thinned += thread->gap;
-        thread->thinning -= call->start - thread->written_at > EBB_TICKS; /* The flood may be over. */
+        thread->thinning -= call->start - thread->written_at >
+                            (uint64_t)call->words * EBB_TICKS_PER_WORD; /* The flood may be over. */
         thread->written_at = call->start;
         thread->to_pass = thread->gap = pl_thread_random(thread) % ((2u << thread->thinning) - 1);
     }

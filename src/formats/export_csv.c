@@ -57,11 +57,13 @@ static void write_calls(FILE *out, const PlCalls *calls, GHashTable *positions)
         write_number(out, calls->weights[row]);
         for (guint i = 0; i < count; i++) {
             putc(',', out);
-            double value = placed[i] ? placed[i]->values[row] : NAN;
-            if (!isnan(value) && placed[i]->labels)
-                write_text(out, placed[i]->labels->pdata[(guint)value]);
-            else if (!isnan(value))
-                write_number(out, value);
+            const PlColumn *column = placed[i];
+            if (!column || isnan(column->values[row]))
+                continue;
+            if (column->labels)
+                write_text(out, column->labels->pdata[(guint)column->values[row]]);
+            else
+                write_number(out, column->values[row]);
         }
         putc('\n', out);
     }

@@ -65,11 +65,26 @@ static gboolean is_short(const PlLaw *law)
     return g_str_equal(law->unit, "ns") && !law->seen->len && component->formula.intercept < SHORT_CALL_NS;
 }
 
+/* Kish's effective sample size. */
+static double effective_calls(const PlCalls *calls)
+{
+    double sum = 0, squares = 0;
+    for (size_t row = 0; row < calls->rows; row++) {
+        sum += calls->weights[row];
+        squares += calls->weights[row] * calls->weights[row];
+    }
+    return sum * sum / squares + 0.5;
+}
+
 void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
 {
     if (law->calls < FEW_CALLS)
         note(law, "%" G_GUINT64_FORMAT " call%s too few to trust a law; record 30 or more, on varied inputs",
              law->calls, law->calls == 1 ? " is" : "s are");
+    else if (effective_calls(study->calls) < FEW_CALLS)
+        note(law,
+             "a few heavily weighted calls stand for nearly all the rest, which is too few to trust a law; "
+             "measure more of them");
     else if (!study->feature_count)
         note_fixed_inputs(study->calls, law);
     else if (law->explained < 0.5 && varies_widely(law))

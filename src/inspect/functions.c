@@ -56,6 +56,14 @@ static void find_overloads(const PlBinary *binary, const Name *names, GHashTable
     }
 }
 
+/* For code that may call, or be called by, other code of the same source name. */
+static const char *role_suffix(const char *symbol)
+{
+    if (pl_symbol_has_suffix(symbol, "part"))
+        return ".part";
+    return g_str_has_prefix(symbol, "_ZN") && strstr(symbol, "D0Ev") ? ".deleting" : NULL;
+}
+
 static void name_symbols(const PlBinary *binary, Name *names)
 {
     g_autoptr(GHashTable) overloaded = g_hash_table_new(g_str_hash, g_str_equal);
@@ -69,14 +77,14 @@ static void name_symbols(const PlBinary *binary, Name *names)
         names[i].shown = g_hash_table_contains(overloaded, names[i].plain)
                              ? pl_symbol_source_name(symbol, TRUE)
                              : g_strdup(names[i].plain);
-        if (!pl_symbol_has_suffix(symbol, "part"))
+        if (!role_suffix(symbol))
             g_hash_table_add(whole, names[i].shown);
     }
     for (guint i = 0; i < count; i++) {
-        if (pl_symbol_has_suffix(symbol_of(binary, i)->name, "part") &&
-            g_hash_table_contains(whole, names[i].shown)) {
+        const char *suffix = role_suffix(symbol_of(binary, i)->name);
+        if (suffix && g_hash_table_contains(whole, names[i].shown)) {
             g_autofree char *stem = names[i].shown;
-            names[i].shown = g_strconcat(stem, ".part", NULL);
+            names[i].shown = g_strconcat(stem, suffix, NULL);
         }
     }
 }

@@ -36,6 +36,7 @@ char *pl_missing_explain(GPtrArray *binaries, const PlPattern *pattern)
     PlBinary *main = NULL;
     for (guint i = 0; i < binaries->len; i++) {
         PlBinary *binary = binaries->pdata[i];
+        g_assert(binary);
         if (!pl_pattern_covers(pattern, binary))
             continue;
         g_ptr_array_add(searched, binary);

@@ -1,10 +1,19 @@
 #include "record/sites.h"
 
 /* For a few functions that the user named, and for each of a program's thousands. */
-static const struct {
-    guint first_calls, keep, features;
-} named = { 2000, 4096, PL_FEATURE_BUDGET }, costly = { 200, 1024, PL_FEATURE_BUDGET / 2 },
-  other = { 16, 100, 0 };
+typedef struct {
+    guint first_calls, calls_per_doubling, keep, features;
+} Allowance;
+static const Allowance named = { 1000, 400, 4096, PL_FEATURE_BUDGET };
+static const Allowance costly = { 200, 60, 1024, PL_FEATURE_BUDGET / 2 };
+static const Allowance other = { 16, 4, 100, 0 };
+
+static void allow(PlRecording *recording, const PlProbeSite *site, const Allowance *allowance)
+{
+    PlSite *shared = &recording->shared.session->sites[site->index];
+    shared->first_calls = allowance->first_calls;
+    shared->calls_per_doubling = allowance->calls_per_doubling;
+}
 
 guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features)
 {
@@ -48,8 +57,7 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     site->function = function;
     site->subject = function ? subject_named(recording, function->name) : NULL;
     g_ptr_array_add(recording->sites, site);
-    recording->shared.session->sites[site->index].first_calls =
-        recording->is_broad ? other.first_calls : named.first_calls;
+    allow(recording, site, recording->is_broad ? &other : &named);
     if (!function) { /* With no reads at all, calibration would take another way through the agent. */
         site->plan = pl_feature_plan_new();
         publish_reads(recording, site);
@@ -99,6 +107,6 @@ void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan
     site->plan = plan;
     add_columns(site);
     if (recording->is_broad)
-        recording->shared.session->sites[site->index].first_calls = costly.first_calls;
+        allow(recording, site, &costly);
     publish_reads(recording, site);
 }

@@ -44,12 +44,13 @@ typedef enum {
 
 /* One probed address of one object, in whichever process. */
 typedef struct {
-    uint64_t calls;      /* those that no arc could count */
-    uint32_t reads;      /* arena offset of a PlReads, or 0 */
-    int32_t first_calls; /* still to be measured whatever they cost */
-    uint8_t retire;      /* The recorder asks for the patch to be removed... */
-    uint8_t retired;     /* ...and some process has done so. */
-    uint8_t refused;     /* Some process could not be patched here. */
+    uint64_t calls;              /* those that no arc could count */
+    uint32_t reads;              /* arena offset of a PlReads, or 0 */
+    int32_t first_calls;         /* still to be measured whatever they cost; then it counts on below 0 */
+    uint16_t calls_per_doubling; /* to be measured after those, before weights may double again */
+    uint8_t retire;              /* The recorder asks for the patch to be removed... */
+    uint8_t retired;             /* ...and some process has done so. */
+    uint8_t refused;             /* Some process could not be patched here. */
 } PlSite;
 
 typedef enum { PL_REQUEST_FREE, PL_REQUEST_WRITING, PL_REQUEST_ASKED, PL_REQUEST_ANSWERED } PlRequestState;

@@ -13,7 +13,7 @@ enum {
     PL_COUNTER_BITS = 16,
     PL_COUNTERS = 1 << PL_COUNTER_BITS,
     PL_MAX_ARCS = PL_COUNTERS / 2,
-    PL_RING_WORDS = 1 << 18,
+    PL_RING_WORDS = 1 << 19,
     PL_SCRATCH_WORDS = 1 << 21,
     PL_MAX_CALLEES = 32,
 };
