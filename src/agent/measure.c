@@ -28,6 +28,7 @@ PL_RARE static void account_meters(PlThread *thread, uint64_t *totals, bool was_
     uint64_t now[PL_METRIC_COUNT];
     pl_meters_read(thread, now);
     for (unsigned i = 0; i < pl_settings.meter_count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): opening the work read them. */
         if (was_open && thread->top && now[i] != PL_MISSING && totals[i] != PL_MISSING)
             thread->own[i] += now[i] - totals[i];
         totals[i] = now[i];

@@ -33,7 +33,7 @@ static gboolean memory_at(PlCompiler *compiler, const Dwarf_Op *op, gboolean is_
                           uint32_t *registers)
 {
     unsigned base = op->atom - DW_OP_breg0;
-    int64_t offset = op->number;
+    int64_t offset = (int32_t)op->number;
     if (op->atom == DW_OP_fbreg && offset >= 0 && pl_location_frame_is_call_frame(&compiler->function)) {
         base = PL_DWARF_RSP;
         offset += PL_ENTRY_FRAME_OFFSET;

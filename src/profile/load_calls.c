@@ -85,6 +85,7 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
     Loading loading = { function, calls, others, columns, values, 0 };
     calls->location = g_strdup(function->location);
     calls->total_calls = function->calls;
+    calls->total_ns = function->total_ns;
     for (guint i = 0; i < function->columns->len; i++)
         columns[i] = add_column(&loading, function->columns->pdata[i]);
     if (!pl_query(profile,

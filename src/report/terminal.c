@@ -22,6 +22,8 @@ static void append_taken(GString *text, char *piece)
 
 double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
 {
+    if (calls->total_ns && g_str_equal(metric->name, "time"))
+        return calls->total_ns;
     double cost = 0, weight = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         if (isnan(metric->values[row]))
