@@ -6,12 +6,12 @@ enum {
     PATIENCE_MS = 5000,
     MOST_THINNING = 10,
     SLOW_FACTOR = 8,
-    EBB_TICKS_PER_WORD = 1024
+    EBB_TICKS = 1 << 16
 };
 
 static void choose_thinning(PlThread *thread, uint64_t backlog, uint64_t ticks)
 {
-    thread->thinning += backlog > PL_RING_WORDS / 4 && thread->thinning < MOST_THINNING;
+    thread->thinning += backlog > PL_RING_WORDS / 2 && thread->thinning < MOST_THINNING;
     thread->slow_ticks =
         thread->slow_ticks ? (thread->slow_ticks + ticks * SLOW_FACTOR) / 2 : ticks * SLOW_FACTOR;
 }
@@ -64,8 +64,7 @@ __attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *
         uint64_t weight = (uint64_t)call->weight * (thread->gap + 1);
         call->weight = weight < UINT32_MAX ? weight : UINT32_MAX;
         slab->thinned += thread->gap;
-        thread->thinning -= call->start - thread->written_at >
-                            (uint64_t)call->words * EBB_TICKS_PER_WORD; /* The flood may be over. */
+        thread->thinning -= call->start - thread->written_at > EBB_TICKS; /* The flood may be over. */
         thread->written_at = call->start;
         thread->to_pass = thread->gap = pl_thread_random(thread) % ((2u << thread->thinning) - 1);
     }

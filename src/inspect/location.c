@@ -6,8 +6,10 @@ PlDraft pl_location_register(PlCompiler *compiler, unsigned number)
 {
     if (number == PL_DWARF_RSP)
         return pl_draft_source(compiler, PL_READ_STACK, 0);
-    return number >= PL_DWARF_XMM0 ? pl_draft_source(compiler, PL_READ_VECTOR, number - PL_DWARF_XMM0)
-                                   : pl_draft_source(compiler, PL_READ_REGISTER, number);
+    for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
+        if (pl_argument_registers[i].number == number)
+            return pl_draft_source(compiler, PL_READ_REGISTER, pl_argument_registers[i].position);
+    return pl_draft_source(compiler, PL_READ_VECTOR, number - PL_DWARF_XMM0);
 }
 
 int pl_location_op_register(const Dwarf_Op *op)

@@ -18,7 +18,7 @@ enum {
 
 typedef enum {
     PL_READ_CONSTANT,   /* offset */
-    PL_READ_REGISTER,   /* the integer register with DWARF number `offset` */
+    PL_READ_REGISTER,   /* the integer register that the agent saves at position `offset` */
     PL_READ_VECTOR,     /* the low half of vector register `offset` */
     PL_READ_STACK,      /* the stack pointer */
     PL_READ_OBJECT,     /* the load bias of the function's object */

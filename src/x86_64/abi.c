@@ -1,7 +1,7 @@
 #include "x86_64/abi.h"
 
 const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS] = {
-    { 5, "rdi" }, { 4, "rsi" }, { 1, "rdx" }, { 2, "rcx" }, { 8, "r8" }, { 9, "r9" },
+    { 5, "rdi", 2 }, { 4, "rsi", 1 }, { 1, "rdx", 0 }, { 2, "rcx", 7 }, { 8, "r8", 3 }, { 9, "r9", 4 },
 };
 
 gboolean pl_abi_carries_arguments(unsigned number)

@@ -22,6 +22,7 @@ enum {
 typedef struct {
     unsigned number; /**< DWARF's */
     const char *name;
+    unsigned position; /**< in the agent's PlEntry */
 } PlRegister;
 
 extern const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS];

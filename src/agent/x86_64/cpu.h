@@ -7,7 +7,8 @@
 
 enum { PL_PAGE_SHIFT = 12, PL_PAGE = 1 << PL_PAGE_SHIFT, PL_ADDRESS_BITS = 47, PL_STUB_SIZE = 32 };
 
-/* The stack as pl_enter_thunk leaves it. Changes are loaded back into the registers. */
+/* The stack as pl_enter_thunk leaves it. Changes are loaded back into the registers.
+ * pl_argument_registers, in the recorder, knows this order. */
 typedef struct {
     uint64_t rdx, rsi, rdi, r8, r9, r10, r11, rcx, rax;
     uint64_t return_address;
@@ -74,11 +75,9 @@ static inline uint64_t pl_cpu_argument(const PlEntry *entry, unsigned index)
     return *arguments[index];
 }
 
-static inline uint64_t pl_cpu_register(const PlEntry *entry, uint64_t dwarf_number)
+static inline uint64_t pl_cpu_register(const PlEntry *entry, uint64_t position)
 {
-    /* Positions in PlEntry; no argument is passed in the registers that are absent from it. */
-    static const uint8_t positions[16] = { 8, 0, 7, 0, 1, 2, 0, 0, 3, 4, 5, 6 };
-    return ((const uint64_t *)entry)[positions[dwarf_number % 16]];
+    return ((const uint64_t *)entry)[position % 8];
 }
 
 /** The agent never writes a vector register, so they still hold the caller's arguments. */

@@ -70,7 +70,6 @@ END_FUNCTION pl_enter_thunk
 
 /* Called by a stub when the function has returned. Hand-written functions may return a result in the flags. */
 FUNCTION pl_exit_thunk
-    lfence                      /* Or the end of a short function would run on behind the clock reading. */
     SAVE rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
     mov %rax, %rsi
     lahf
@@ -78,6 +77,7 @@ FUNCTION pl_exit_thunk
     SAVE rax
     lea 80(%rsp), %rdi
     DIGEST %rdx
+    lfence                      /* Or the end of a short function would run on behind the clock reading. */
     call pl_exit
     RESTORE rax
     add $127, %al
