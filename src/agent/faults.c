@@ -2,6 +2,7 @@
 #include "agent/faults.h"
 
 #include "agent/memory.h"
+#include "agent/objects.h"
 
 /* The kernel's flag for an action that brings its own way back; libc's headers hide it. */
 #define HAS_RESTORER 0x04000000UL
@@ -38,7 +39,15 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     }
     if (action->flags & SA_RESETHAND)
         action->handler = (uint64_t)SIG_DFL;
+    /* A handler may look the faulting instruction up, or step over it, so it must see the original. */
+    uint64_t *pc = pl_cpu_program_counter(context);
+    const PlCopy *copy = pl_objects_leave_copy(pc);
+    if (!copy) {
+        handler(signal, info, context); /* As a tail call, this leaves no frame of ours. */
+        return;
+    }
     handler(signal, info, context);
+    pl_objects_return_to_copy(copy, pc);
 }
 
 /* Takes over the installed action, keeping its mask and its choice of stack. */

@@ -2,6 +2,8 @@
  * objects.h: keeps up with the program and libraries that are loaded, and has each new one patched. */
 #pragma once
 
+#include "wire/plan.h"
+
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,3 +22,9 @@ uint64_t pl_objects_thread_count(void);
 
 /** Answers _dl_find_object if @address is in a trampoline. */
 bool pl_objects_find_trampoline(uint64_t address, struct dl_find_object *found);
+
+/** If *@pc is at the copy of a displaced instruction, moves it to the original and returns that copy. */
+const PlCopy *pl_objects_leave_copy(uint64_t *pc);
+
+/** Undoes that. If *@pc has since been moved to another displaced instruction, it goes to that one's copy. */
+void pl_objects_return_to_copy(const PlCopy *copy, uint64_t *pc);

@@ -170,6 +170,11 @@ static void read_symbols(PlBinary *binary)
         }
     }
     g_array_sort(binary->functions, by_address_then_size);
+    for (guint i = 0; i < binary->functions->len; i++) {
+        const PlSymbol *function = &g_array_index(binary->functions, PlSymbol, i);
+        PlRange code = { function->address, function->address + function->size };
+        g_array_append_val(binary->image.functions, code);
+    }
     g_array_sort(binary->variables, by_address_then_size);
     g_array_sort(binary->thread_variables, by_address_then_size);
     g_array_sort(binary->image.starts, by_number);
@@ -207,6 +212,7 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error)
     binary->soname = "";
     binary->image.segments = g_array_new(FALSE, FALSE, sizeof(PlSegment));
     binary->image.starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    binary->image.functions = g_array_new(FALSE, FALSE, sizeof(PlRange));
     binary->functions = g_array_new(FALSE, FALSE, sizeof(PlSymbol));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(PlSymbol));
     binary->thread_variables = g_array_new(FALSE, FALSE, sizeof(PlSymbol));
@@ -246,8 +252,8 @@ void pl_binary_free(PlBinary *binary)
         return;
     g_clear_pointer(&binary->debug, pl_debug_free);
     g_clear_pointer(&binary->names, pl_names_free);
-    GArray *arrays[] = { binary->image.segments, binary->image.starts, binary->functions, binary->variables,
-                         binary->thread_variables };
+    GArray *arrays[] = { binary->image.segments, binary->image.starts, binary->image.functions,
+                         binary->functions,      binary->variables,    binary->thread_variables };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_hash_table_unref(binary->slots);

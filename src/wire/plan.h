@@ -96,13 +96,20 @@ typedef struct {
     uint8_t before[PL_MAX_PATCH], after[PL_MAX_PATCH];
 } PlPatch;
 
+/* Where a displaced instruction went. A function's copies are neighbours, in order, after one with no
+ * address. */
+typedef struct {
+    uint64_t offset, address;
+} PlCopy;
+
 /* Followed by the patches, the fix-ups and the image. */
 typedef struct {
     uint32_t object;
     uint32_t patch_count, fix_count, image_size;
-    uint32_t unwind_table;    /* offset of an .eh_frame_hdr in the image */
-    uint32_t is_libunwind;    /* Savannah's unwinder, which needs stubs of its own */
-    uint64_t start, end;      /* of the object */
-    uint64_t thread_count;    /* address of libc's count of threads, or 0 */
-    uint64_t gate, gate_size; /* the section that perflaw.h adds */
+    uint32_t unwind_table;       /* offset of an .eh_frame_hdr in the image */
+    uint32_t copies, copy_count; /* offset of the PlCopy table in the image */
+    uint32_t is_libunwind;       /* Savannah's unwinder, which needs stubs of its own */
+    uint64_t start, end;         /* of the object */
+    uint64_t thread_count;       /* address of libc's count of threads, or 0 */
+    uint64_t gate, gate_size;    /* the section that perflaw.h adds */
 } PlPlan;

@@ -15,6 +15,7 @@ void pl_area_init(PlAreaWriter *area)
 {
     area->image = g_byte_array_new();
     area->fixes = g_array_new(FALSE, FALSE, sizeof(PlFix));
+    area->copies = g_array_new(FALSE, FALSE, sizeof(PlCopy));
     area->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     pl_area_emit(area, &(PlArea){ 0 }, sizeof(PlArea));
 }
@@ -23,6 +24,7 @@ void pl_area_clear(PlAreaWriter *area)
 {
     g_byte_array_unref(area->image);
     g_array_unref(area->fixes);
+    g_array_unref(area->copies);
     g_array_unref(area->frames);
 }
 
@@ -120,7 +122,7 @@ static uint32_t emit_rules(PlAreaWriter *area, uint32_t common, uint32_t code_si
     return start;
 }
 
-uint32_t pl_area_finish(PlAreaWriter *area)
+static uint32_t emit_unwind_table(PlAreaWriter *area)
 {
     pl_area_align(area, sizeof(uint64_t));
     uint32_t code_size = pl_area_offset(area), common = emit_common_entry(area);
@@ -134,4 +136,19 @@ uint32_t pl_area_finish(PlAreaWriter *area)
     pl_area_emit32(area, -header);
     pl_area_emit32(area, rules - header);
     return header;
+}
+
+void pl_area_note_copy(PlAreaWriter *area, uint64_t address)
+{
+    PlCopy copy = { pl_area_offset(area), address };
+    g_array_append_val(area->copies, copy);
+}
+
+void pl_area_finish(PlAreaWriter *area, PlPlan *header)
+{
+    header->unwind_table = emit_unwind_table(area);
+    pl_area_align(area, sizeof(uint64_t));
+    header->copies = pl_area_offset(area);
+    header->copy_count = area->copies->len;
+    pl_area_emit(area, area->copies->data, area->copies->len * sizeof(PlCopy));
 }

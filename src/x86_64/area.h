@@ -9,6 +9,7 @@
 typedef struct {
     GByteArray *image;
     GArray *fixes;  /**< PlFix */
+    GArray *copies; /**< PlCopy */
     GArray *frames; /**< private */
 } PlAreaWriter;
 
@@ -40,5 +41,8 @@ void pl_area_link_object(PlAreaWriter *area, uint32_t field, uint32_t origin, ui
  */
 void pl_area_stands_for(PlAreaWriter *area, uint64_t address, uint8_t pushed);
 
-/** Appends the unwind rules, and returns the offset of their .eh_frame_hdr. */
-uint32_t pl_area_finish(PlAreaWriter *area);
+/** The copy of the instruction at @address starts here; 0 marks the start of a function's. */
+void pl_area_note_copy(PlAreaWriter *area, uint64_t address);
+
+/** Appends the unwind rules and the table of copies, and tells @header where they are. */
+void pl_area_finish(PlAreaWriter *area, PlPlan *header);

@@ -186,6 +186,7 @@ static gboolean try_cut(const Cutter *cutter, const Prefix *prefix, PlCut *cut)
         if (pl_range_has(displaced, branch->source))
             continue;
         if (!is_free(cutter, branch->source, branch->next) ||
+            !pl_image_is_function(cutter->image, branch->source) ||
             (branch->size != sizeof(int32_t) && !add_island(target, cut, branch)))
             return FALSE;
         g_array_append_val(cut->redirected, *branch);

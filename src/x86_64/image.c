@@ -21,20 +21,33 @@ gboolean pl_image_read(const PlImage *image, uint64_t address, void *to, size_t 
     return TRUE;
 }
 
+/* How many of @sorted, whose elements each begin with an address, begin at or before @address. */
+static guint count_up_to(GArray *sorted, uint64_t address)
+{
+    guint low = 0, high = sorted->len, size = g_array_get_element_size(sorted);
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (*(const uint64_t *)(sorted->data + (size_t)middle * size) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+gboolean pl_image_is_function(const PlImage *image, uint64_t address)
+{
+    guint count = count_up_to(image->functions, address);
+    return count && pl_range_has(g_array_index(image->functions, PlRange, count - 1), address);
+}
+
 PlRange pl_image_unit(const PlImage *image, uint64_t address)
 {
     const PlSegment *segment = pl_image_segment(image, address);
     if (!segment || !segment->is_code)
         return (PlRange){ 0 };
     const uint64_t *starts = (const uint64_t *)image->starts->data;
-    guint low = 0, high = image->starts->len;
-    while (low < high) {
-        guint middle = (low + high) / 2;
-        if (starts[middle] <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    guint low = count_up_to(image->starts, address);
     PlRange unit = segment->range;
     if (low > 0)
         unit.start = MAX(unit.start, starts[low - 1]);

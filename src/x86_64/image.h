@@ -20,8 +20,9 @@ typedef struct {
 } PlSegment;
 
 typedef struct {
-    GArray *segments; /**< PlSegment */
-    GArray *starts;   /**< uint64_t, rising: where functions and their parts are known to begin. */
+    GArray *segments;  /**< PlSegment */
+    GArray *starts;    /**< uint64_t, rising: where functions and their parts are known to begin. */
+    GArray *functions; /**< PlRange, by rising start: what symbols declare to be code. */
 } PlImage;
 
 /** The segment that holds @address, or NULL. */
@@ -32,3 +33,6 @@ gboolean pl_image_read(const PlImage *image, uint64_t address, void *to, size_t 
 
 /** From the last known start at or before @address to the next one. Empty outside code. */
 PlRange pl_image_unit(const PlImage *image, uint64_t address);
+
+/** Whether a symbol vouches for @address as code. Tables between functions decode as instructions too. */
+gboolean pl_image_is_function(const PlImage *image, uint64_t address);

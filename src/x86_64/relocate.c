@@ -76,9 +76,11 @@ void pl_relocate(PlAreaWriter *area, const PlImage *image, const PlTarget *targe
     Relocation relocation = { .area = area, .target = target };
     PlRange displaced = { target->code.start, target->cut.end };
     gboolean falls_through = TRUE;
+    pl_area_note_copy(area, 0);
     PL_EACH_INSTRUCTION (instruction, image, displaced) {
         uint64_t destination;
         copies[instruction.address - displaced.start] = pl_area_offset(area);
+        pl_area_note_copy(area, instruction.address);
         pl_area_stands_for(area, instruction.address, 0);
         if (pl_instruction_is_call(&instruction))
             relocate_call(&relocation, &instruction);

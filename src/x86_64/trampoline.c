@@ -175,7 +175,7 @@ GBytes *pl_trampolines_plan(const PlImage *image, const GArray *targets, PlPlan 
     for (guint i = 0; i < targets->len; i++)
         if (!g_array_index(targets, PlTarget, i).refusal)
             write_target(&writer, &g_array_index(targets, PlTarget, i));
-    header.unwind_table = pl_area_finish(&writer.area);
+    pl_area_finish(&writer.area, &header);
     header.patch_count = writer.patches->len;
     header.fix_count = writer.area.fixes->len;
     header.image_size = writer.area.image->len;

@@ -19,6 +19,7 @@ static void put(Code *code, uint64_t offset, const uint8_t *bytes, size_t size)
     PlTarget target = { .code = { BASE + offset, BASE + offset + size } };
     memcpy(code->bytes + offset, bytes, size);
     g_array_append_val(code->image.starts, target.code.start);
+    g_array_append_val(code->image.functions, target.code);
     g_array_append_val(code->targets, target);
 }
 
@@ -29,6 +30,7 @@ static void set_up(Code *code, gconstpointer unused)
     PlSegment segment = { { BASE, BASE + SIZE }, code->bytes, TRUE };
     code->image.segments = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof segment), &segment, 1);
     code->image.starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    code->image.functions = g_array_new(FALSE, FALSE, sizeof(PlRange));
     code->targets = pl_targets_new();
 }
 
@@ -37,6 +39,7 @@ static void tear_down(Code *code, gconstpointer unused)
     (void)unused;
     g_array_unref(code->image.segments);
     g_array_unref(code->image.starts);
+    g_array_unref(code->image.functions);
     g_array_unref(code->targets);
 }
 
@@ -99,6 +102,15 @@ static void test_jump_into_an_instruction_is_refused(Code *code, gconstpointer u
     g_assert_nonnull(strstr(cut_first(code)->refusal, "a jump leads into"));
 }
 
+static void test_data_that_looks_like_a_branch_is_never_rewritten(Code *code, gconstpointer unused)
+{
+    (void)unused;
+    PUT(code, 0, DEC_RDI, DEC_RDI, DEC_RDI, DEC_RDI, RET);
+    memcpy(code->bytes + 13, (const uint8_t[]){ JNZ(12), RET }, 3);
+    const PlTarget *target = cut_first(code);
+    g_assert_true(target->refusal || !target->cut.redirected->len);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -107,6 +119,8 @@ int main(int argc, char **argv)
     g_test_add("/cut/hop", Code, NULL, set_up, test_early_return_address_needs_a_hop, tear_down);
     g_test_add("/cut/tiny", Code, NULL, set_up, test_tiny_function_needs_padding, tear_down);
     g_test_add("/cut/mid-instruction", Code, NULL, set_up, test_jump_into_an_instruction_is_refused,
+               tear_down);
+    g_test_add("/cut/data", Code, NULL, set_up, test_data_that_looks_like_a_branch_is_never_rewritten,
                tear_down);
     return g_test_run();
 }

@@ -107,12 +107,17 @@ static inline uint64_t pl_cpu_guarded_load(uint64_t address, uint64_t otherwise)
     return otherwise;
 }
 
+static inline uint64_t *pl_cpu_program_counter(ucontext_t *context)
+{
+    return (uint64_t *)&context->uc_mcontext.gregs[REG_RIP];
+}
+
 /** If @context is at a guarded load, moves it past that and returns 1. */
 static inline int pl_cpu_skip_load(ucontext_t *context)
 {
-    greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
+    uint64_t *pc = pl_cpu_program_counter(context);
     for (const int32_t *load = __start_pl_guarded_loads; load < __stop_pl_guarded_loads; load += 2) {
-        if (*pc == (greg_t)load + load[0]) {
+        if (*pc == (uint64_t)load + load[0]) {
             *pc += load[1];
             return 1;
         }
