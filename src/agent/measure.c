@@ -178,6 +178,7 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
         frame->words[i] =
             total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
     }
+    arc->last_ticks = call->ticks;
     pl_measure_publish(thread, call);
     if (pl_settings.every != 1)
         pl_pace_charge(thread, arc, now, frame->entry_ticks + call->words,

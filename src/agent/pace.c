@@ -7,6 +7,7 @@ enum {
     WINDOW_TICKS = 1 << 23,
     MOST_THRIFT = 1 << 16,
     MOST_DOUBLINGS = 20,
+    SLOW_MARGIN = 4,
     REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
 };
 
@@ -63,11 +64,17 @@ static uint32_t doublings_earned(const PlSite *site)
     return doublings < 0 ? 0 : doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS;
 }
 
+/* Such calls are measured in full, however much the thread's other arcs have spent. */
+static bool is_slow(const PlArc *arc)
+{
+    return arc->last_ticks > (uint64_t)arc->cost * BUDGET * SLOW_MARGIN;
+}
+
 static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
 {
     review_thread(thread, now);
     uint64_t total = PL_TALLY_CALLS(counter->tally), calls = total - arc->paced_calls;
-    uint64_t elapsed = now - arc->paced_at, spacing = arc->cost * thread->thrift;
+    uint64_t elapsed = now - arc->paced_at, spacing = arc->cost * (is_slow(arc) ? BUDGET : thread->thrift);
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
     uint64_t weight = 1 + spacing / (1 + elapsed / (calls ? calls : 1));

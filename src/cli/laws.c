@@ -100,12 +100,17 @@ typedef struct {
     double cost;
 } Ranked;
 
+static gboolean has_little_to_say(const PlCalls *calls)
+{
+    return calls->rows < FEW_CALLS || !calls->features->len;
+}
+
 static int costliest_first(gconstpointer left, gconstpointer right)
 {
     const Ranked *a = left, *b = right;
     /* Else main() and the like would head every list, with nothing to say. */
-    if ((a->calls->rows < FEW_CALLS) != (b->calls->rows < FEW_CALLS))
-        return a->calls->rows < FEW_CALLS ? 1 : -1;
+    if (has_little_to_say(a->calls) != has_little_to_say(b->calls))
+        return has_little_to_say(a->calls) ? 1 : -1;
     return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost)
                               : g_strcmp0(a->calls->function, b->calls->function);
 }
@@ -185,11 +190,12 @@ static void print_text(FILE *out, const GPtrArray *laws, const GArray *ranking, 
             pl_terminal_law(g_string_append(text, next ? "\n" : ""), laws->pdata[next], calls, style);
     }
     if (ranking->len > top)
-        g_string_append_printf(text,
-                               "\nThese are the costliest %u of %u functions, those with few calls apart; "
-                               "`perflaw infer` shows others with "
-                               "--top N or -f NAME.\n",
-                               top, ranking->len);
+        g_string_append_printf(
+            text,
+            "\nThese are the costliest %u of %u functions, of those with features and enough calls; "
+            "`perflaw infer` shows others with "
+            "--top N or -f NAME.\n",
+            top, ranking->len);
     fputs(text->str, out);
 }
 

@@ -249,6 +249,11 @@ void pl_debug_free(PlDebug *debug)
     g_free(debug);
 }
 
+void pl_debug_index_all(PlDebug *debug)
+{
+    index_of_all(debug);
+}
+
 const GArray *pl_debug_units(PlDebug *debug)
 {
     return debug->units;

@@ -70,8 +70,8 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
             give_site(recording, object, target);
     }
     /* Better now than in the middle of the run, when the first costly function is found. */
-    if (recording->is_broad && object->probe_count)
-        pl_debug_of(binary);
+    if (recording->is_broad && object->probe_count && pl_debug_of(binary))
+        pl_debug_index_all(binary->debug);
     recording->options->progress(NULL);
     return targets;
 }

@@ -18,7 +18,7 @@ enum {
     TICK_US = 10000,
     COMMIT_US = 250000,
     SLOW_START_US = 2000000,
-    CHORE_SHARE = 20, /* A chore may take one part in this many of the recorder's time. */
+    CHORE_SHARE = 10, /* A chore may take one part in this many of the recorder's time. */
 };
 
 typedef struct {
@@ -130,8 +130,8 @@ static void do_chores(Run *run)
     if (now >= run->census_at) {
         pl_slabs_census(recording);
         run->census_at = next_turn(now, TICK_US);
-        if (recording->is_broad || !recording->options->patterns)
-            pl_steer(recording);
+        if ((recording->is_broad || !recording->options->patterns) && pl_steer(recording))
+            run->census_at = now;
     }
     if (now >= run->commit_at) {
         now = g_get_monotonic_time();

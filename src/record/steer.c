@@ -7,8 +7,11 @@ enum {
     TINY_NS = 300,
     HOT_CALLS = 20000,
     HOT_CALLS_PER_SECOND = 20000,
+    LEAST_CALLS = 2,
     LEADERS = 48,
-    MOST_LATE_PLANS = 160,
+    TOP_LEADERS = 12,
+    MOST_LATE_PLANS = 256,
+    MOST_PLANS_FOR_LEADERS = 160, /* The rest are kept for a phase that starts late. */
     LEAST_UNEVEN_CALLS = 12,
     MOST_PLANS_FOR_UNEVEN = 96, /* The rest are kept for leaders. */
     PLANNING_US = 10000,
@@ -32,7 +35,7 @@ static int costliest_first(gconstpointer left, gconstpointer right)
     return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-void pl_steer(PlRecording *recording)
+gboolean pl_steer(PlRecording *recording)
 {
     gboolean may_retire = !recording->options->patterns && !recording->options->exact_counts;
     gint64 now = g_get_monotonic_time();
@@ -42,17 +45,22 @@ void pl_steer(PlRecording *recording)
         PlProbeSite *site = recording->sites->pdata[i];
         if (may_retire && is_tiny(site) && site->calls > MAX(HOT_CALLS, seconds * HOT_CALLS_PER_SECOND))
             recording->shared.session->sites[i].retire = TRUE;
-        if (site->measured && !is_tiny(site))
+        if (site->measured >= LEAST_CALLS && !is_tiny(site))
             g_ptr_array_add(candidates, site);
     }
     g_ptr_array_sort(candidates, costliest_first);
     for (guint i = 0; i < candidates->len && recording->late_plans < MOST_LATE_PLANS; i++) {
         PlProbeSite *site = candidates->pdata[i];
-        if (site->plan || g_get_monotonic_time() > now + PLANNING_US)
+        if (site->plan)
             continue;
+        if (i >= TOP_LEADERS && recording->late_plans >= MOST_PLANS_FOR_LEADERS)
+            break;
         if (i >= LEADERS && (recording->late_plans >= MOST_PLANS_FOR_UNEVEN || !is_uneven(site)))
             continue;
         pl_sites_give_features(recording, site);
         recording->late_plans++;
+        if (g_get_monotonic_time() > now + PLANNING_US)
+            return TRUE;
     }
+    return FALSE;
 }

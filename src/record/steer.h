@@ -4,5 +4,6 @@
 #include "record/recording.h"
 
 /** Gives features to the costliest sites, and retires tiny hot ones where that is allowed. Follows a census.
+ * Returns whether it stopped for lack of time.
  */
-void pl_steer(PlRecording *recording);
+gboolean pl_steer(PlRecording *recording);

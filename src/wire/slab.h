@@ -44,6 +44,7 @@ typedef struct {
     uint32_t weight; /* one call in this many is being measured */
     /* The rest is the agent's own. */
     uint32_t cost;                  /* of measuring one call, in ticks */
+    uint64_t last_ticks;            /* of the latest measured call */
     uint64_t skip;                  /* calls to pass over that do not fit in the countdown */
     uint64_t paced_at, paced_calls; /* when the weight was last chosen */
     uint64_t detail_at;             /* when callees may next be totalled */
