@@ -23,16 +23,19 @@ enum { GRACE_US = 250000, SIGNAL_STATUS = 128 };
 
 static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
 static struct sigaction inherited[G_N_ELEMENTS(taken)];
-static volatile sig_atomic_t interruptions, sent_signal;
+static volatile sig_atomic_t interruptions, sent_interruptions, sent_signal;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
     if (number == SIGCHLD || number == SIGXFSZ || number == SIGPIPE)
         return;
-    interruptions += number != SIGUSR1 && number != SIGUSR2;
-    if (info->si_code != SI_KERNEL) /* The terminal signals the command itself. */
+    gboolean interrupts = number != SIGUSR1 && number != SIGUSR2;
+    interruptions += interrupts;
+    if (info->si_code != SI_KERNEL) { /* The terminal signals the command itself. */
         sent_signal = number;
+        sent_interruptions += interrupts;
+    }
 }
 
 void pl_child_take_signals(void)
@@ -179,7 +182,8 @@ gboolean pl_child_poll(PlChild *child)
             kill(child->pid, child->signal_to_pass);
         child->signal_to_pass = 0;
     }
-    if (child->interruptions > 1 && !child->has_ended && !child->signal_to_pass && !sent_signal) {
+    /* Ctrl-C never makes us leave first: the shell would take the terminal from a program that handles it. */
+    if (sent_interruptions > 1 && !child->has_ended && !child->signal_to_pass && !sent_signal) {
         child->status = SIGNAL_STATUS + SIGINT;
         return FALSE;
     }

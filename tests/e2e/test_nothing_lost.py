@@ -170,3 +170,18 @@ def test_profile_of_format_version_1_opens_whole(perflaw):
         {"allocates": 5, "small": 11000}
     assert [(row["n"], row["alloc"]) for row in rows(perflaw, "allocates", sample)] == \
         [(n, 7 * n + 1664) for n in range(100, 600, 100)]
+
+
+def test_program_that_survives_ctrl_c_keeps_its_terminal(perflaw, program):
+    controller, terminal = os.openpty()
+    with subprocess.Popen(["setsid", "--ctty", "--wait", perflaw.path, "record", "-f", "work", "--", program],
+                          cwd=perflaw.folder, stdin=terminal, stdout=subprocess.PIPE, text=True,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)) as recorder:
+        recorder.stdout.readline()
+        for count in (1, 2, 3):
+            os.write(controller, b"\x03c 1\n")
+            wait_for_calls(perflaw, count)
+        os.write(controller, b"\x04")
+        assert recorder.wait() == 0
+    os.close(controller)
+    os.close(terminal)
