@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
-#include "formats/table.h"
+#include "formats/measurements.h"
 #include "formats/table_pool.h"
 #include "profile/profile.h"
 
@@ -16,7 +16,7 @@ static GPtrArray *load_input(const char *path, char *const *metrics, GError **er
     pl_cli_progress("Reading %s", path);
     if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
         return pl_profile_load_calls(path, error);
-    return pl_table_load(path, metrics, error);
+    return pl_measurements_load(path, metrics, error);
 }
 
 GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error)

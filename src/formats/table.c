@@ -306,17 +306,3 @@ GPtrArray *pl_table_read(FILE *file, const char *name, char *const *metrics, GEr
         g_prefix_error(error, "%s: ", name);
     return all;
 }
-
-GPtrArray *pl_table_load(const char *path, char *const *metrics, GError **error)
-{
-    if (g_str_equal(path, "-"))
-        return pl_table_read(stdin, "standard input", metrics, error);
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        pl_fail(error, "cannot read %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    GPtrArray *all = pl_table_read(file, path, metrics, error);
-    fclose(file);
-    return all;
-}

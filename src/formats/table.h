@@ -11,6 +11,3 @@
 /** Reads @file to its end, and returns one PlCalls for each function, in order of first appearance. @name is
  * for messages. @metrics, which may be NULL, names further columns that are metrics. */
 GPtrArray *pl_table_read(FILE *file, const char *name, char *const *metrics, GError **error);
-
-/** The same for the file at @path, or for standard input if that is "-". */
-GPtrArray *pl_table_load(const char *path, char *const *metrics, GError **error);

@@ -111,9 +111,7 @@ gboolean pl_compiler_accept(PlCompiler *compiler, PlFeature *feature)
         field->high_read = high_read;
     }
     g_autofree char *name = feature->name;
-    gboolean is_reserved = pl_metric_find(name, NULL) || g_ascii_strcasecmp(name, "function") == 0 ||
-                           g_ascii_strcasecmp(name, "weight") == 0;
-    feature->name = is_reserved ? g_strconcat("arg.", name, NULL) : g_utf8_make_valid(name, -1);
+    feature->name = pl_feature_name_apart(name);
     g_ptr_array_add(compiler->plan->features, feature);
     return TRUE;
 }

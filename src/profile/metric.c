@@ -38,3 +38,10 @@ gboolean pl_metric_find(const char *name, PlMetric *metric)
     }
     return FALSE;
 }
+
+char *pl_feature_name_apart(const char *name)
+{
+    gboolean is_reserved = pl_metric_find(name, NULL) || g_ascii_strcasecmp(name, "function") == 0 ||
+                           g_ascii_strcasecmp(name, "weight") == 0;
+    return is_reserved ? g_strconcat("arg.", name, NULL) : g_utf8_make_valid(name, -1);
+}
