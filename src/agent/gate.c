@@ -69,6 +69,15 @@ static uint32_t site_named(const char *text, PlNamedKind kind, const char *locat
     return site < PL_MAX_SITES ? site : 0;
 }
 
+static void mention(const char *text)
+{
+    enum { MOST_MENTIONED = PL_MAX_TEXTS / 4 };
+    uint32_t name = pl_load(&pl_session->texts.count) < MOST_MENTIONED ? pl_text_id(text, false) : 0,
+             unasked = 0;
+    if (name)
+        pl_claim(&pl_text_at(&pl_session->texts, name)->site, &unasked, PL_NO_SITE);
+}
+
 static uint64_t begin_at(uint32_t site, uint64_t caller, const uint64_t *stack)
 {
     PlThread *thread = enter(stack);
@@ -246,10 +255,11 @@ void pl_gate_open(uint64_t address, uint64_t size)
 
 void pl_gate_load_extension(void)
 {
-    static const PlAgent agent = { PL_EXTENSION_VERSION, &gate, site_named, begin_function };
+    static PlAgent agent = { PL_EXTENSION_VERSION, &gate, site_named, mention, begin_function, NULL };
     if (!dlopen || pl_sandbox || !pl_session_is_live())
         return;
     is_open = true;
+    agent.endings = pl_session->endings;
     void *extension = dlopen(pl_session->extension_path, RTLD_NOW | RTLD_LOCAL);
     __typeof__(perflaw_extension_start) *start = extension ? dlsym(extension, PL_EXTENSION_ENTRY) : NULL;
     if (!start || !start(&agent))

@@ -2,6 +2,7 @@
  * Reports PHP's calls to the agent, through the Zend Observer API. The agent loads this file itself, and it
  * registers no module, so no setting, variable or list of extensions shows it to the program. */
 #include "php/arguments.h"
+#include "php/bypass.h"
 #include "php/stacks.h"
 
 #include <Zend/zend_extensions.h>
@@ -58,6 +59,22 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static void append_qualified(char *name, const zend_function *function)
+{
+    if (function->common.scope) {
+        append(name, ZSTR_VAL(function->common.scope->name));
+        append(name, "::");
+    }
+    append(name, ZSTR_VAL(function->common.function_name));
+}
+
+static void on_bypassed(const zend_function *function)
+{
+    char name[PL_MAX_TEXT_BYTES + 1] = "";
+    append_qualified(name, function);
+    agent->mention(name);
+}
+
 static uint32_t find_site(const zend_function *function)
 {
     char name[PL_MAX_TEXT_BYTES + 1] = "", location[PL_MAX_TEXT_BYTES + 1] = "", digits[MAX_LENGTH_OF_LONG];
@@ -75,11 +92,7 @@ static uint32_t find_site(const zend_function *function)
         append(name, location);
         append(name, "}");
     } else {
-        if (function->common.scope) {
-            append(name, ZSTR_VAL(function->common.scope->name));
-            append(name, "::");
-        }
-        append(name, ZSTR_VAL(own));
+        append_qualified(name, function);
     }
     return agent->site(name, is_script ? PL_NAMED_SCRIPT : PL_NAMED_BUILTIN, own ? location : "");
 }
@@ -115,6 +128,7 @@ __attribute__((visibility("default"))) bool perflaw_extension_start(const PlAgen
     agent = given;
     cache_slot = zend_get_op_array_extension_handle("perflaw");
     pl_php_stacks_start(agent->gate);
+    pl_php_bypass_start(agent->endings, on_bypassed);
     zend_observer_fcall_register(on_first_call);
     return true;
 }

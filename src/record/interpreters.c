@@ -1,5 +1,7 @@
 #include "record/interpreters.h"
 
+#include <string.h>
+
 #define LIBRARIES_FROM_BIN "../lib/perflaw"
 
 static const PlInterpreter interpreters[] = {
@@ -31,6 +33,21 @@ static gboolean wants_only_native_code(const PlRecording *recording)
     return TRUE;
 }
 
+static void publish_endings(const PlRecording *recording)
+{
+    g_autoptr(GString) endings = g_string_new(NULL);
+    for (guint i = 0; i < recording->patterns->len; i++) {
+        const PlPattern *pattern = recording->patterns->pdata[i];
+        const char *name = pattern->name, *ending = name + strlen(name);
+        while (ending > name && !strchr("*?:>\\", ending[-1]))
+            ending--;
+        if (!pattern->library)
+            g_string_append_printf(endings, "%s\n", ending);
+    }
+    if (endings->len < sizeof recording->shared.session->endings)
+        memcpy(recording->shared.session->endings, endings->str, endings->len);
+}
+
 const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *binary)
 {
     const PlInterpreter *interpreter = wants_only_native_code(recording) ? NULL : pl_interpreter_in(binary);
@@ -45,6 +62,7 @@ const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *bina
         return NULL;
     }
     g_strlcpy(recording->shared.session->extension_path, path, PL_MAX_PATH);
+    publish_endings(recording);
     recording->interpreter = binary;
     return interpreter->start_up;
 }

@@ -82,7 +82,7 @@ static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind 
     if (pattern->is_for_programs_only)
         return kind != PL_NAMED_BUILTIN;
     if (pattern->library)
-        return g_str_equal(pattern->text, name);
+        return kind == PL_NAMED_REGION && g_str_equal(pattern->text, name);
     if (kind == PL_NAMED_REGION)
         return pl_pattern_matches(pattern, name, TRUE);
     g_autofree char *glob = as_native_name(pattern->name), *native = as_native_name(name);
@@ -146,9 +146,7 @@ static guint add_column(PlRecording *recording, PlSubject *subject, const PlAtta
                           subject->stored->name, MOST_COLUMNS);
         return NO_COLUMN;
     }
-    gboolean is_reserved = pl_metric_find(text, NULL) || g_ascii_strcasecmp(text, "function") == 0 ||
-                           g_ascii_strcasecmp(text, "weight") == 0;
-    g_autofree char *name = g_strconcat(is_reserved ? "arg." : "", text, NULL);
+    g_autofree char *name = pl_feature_name_apart(text);
     return pl_subject_column(subject, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
 }
 
@@ -193,17 +191,18 @@ char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern)
 {
     if (pattern->library)
         return NULL;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, recording->named->sites);
-    for (gpointer name; g_hash_table_iter_next(&each, &name, NULL);) {
-        const char *namespace_end = strrchr(name, '\\');
-        g_ptr_array_add(names, namespace_end ? (char *)namespace_end + 1 : name);
+    PlTexts *texts = &recording->shared.session->texts;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; texts->count && i < PL_TEXT_SLOTS; i++) {
+        guint32 id = texts->slots[i];
+        g_autofree char *name = pl_text_at(texts, id)->site ? text_of(recording, id) : NULL;
+        const char *namespace_end = name ? strrchr(name, '\\') : NULL;
+        if (name)
+            g_ptr_array_add(names, g_strdup(namespace_end ? namespace_end + 1 : name));
     }
     g_autofree char *near = pl_suggest(pattern->name, names, SUGGESTIONS);
     if (near)
-        return g_strdup_printf("no function or region that ran matches '%s'; did you mean %s?", pattern->text,
-                               near);
+        return g_strdup_printf("no function or region matches '%s'; did you mean %s?", pattern->text, near);
     return recording->named->has_scripts
                ? g_strdup_printf("no function that ran matches '%s'; leave out -f to see those that do run",
                                  pattern->text)

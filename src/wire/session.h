@@ -87,6 +87,7 @@ typedef struct {
     uint64_t losses[PL_LOSS_COUNT];
     char agent_path[PL_MAX_PATH];
     char extension_path[PL_MAX_PATH];
+    char endings[PL_MAX_PATH]; /* see wire/extension.h */
     uint32_t extension_failed;
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];

@@ -13,7 +13,7 @@ import pytest
 
 from conftest import ROOT
 
-SCENES = ROOT / "tests/programs/scenes.php"
+SCENES = ROOT / "tests/e2e/subjects/scenes.php"
 PARSE = "Shop\\Text\\Parser::parse"
 OPCACHE = ["-d", "opcache.enable_cli=1", "-d", "opcache.file_update_protection=0"]
 ENGINES = {
@@ -65,6 +65,26 @@ def test_exceptions_generators_fibers_and_fatal_errors_are_unchanged(perflaw, en
     # A suspended call's time runs on, but what the thread does meanwhile is not its own.
     waits = [row for row in rows(perflaw, "Shop\\Text\\wait") if row["turn"] != "3"]
     assert len(waits) == 3 and all(float(row["time"]) > 19e6 and not row["alloc"] for row in waits)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_selected_function_is_seen_however_it_is_called(perflaw, engine):
+    command = ["php", *ENGINES[engine], str(SCENES), "routes"]
+    done = perflaw("record", "-f", "target", "-f", "Routes::__c*", "-f", "Routes::renamed", "--", *command)
+    assert done.stdout == subprocess.check_output(command, text=True)
+    expected = {"target": 700, "Routes::target": 400, "Routes::renamed": 100, "Routes::__construct": 100,
+                "Routes::__call": 100}
+    assert counts(perflaw) == expected
+    # With no glob, calls whose names cannot match take the engine's usual way.
+    perflaw("record", "-f", "target", "-f", "__construct", "-f", "__call", "-f", "renamed", "--", *command)
+    assert counts(perflaw) == expected
+
+
+def test_opcaches_files_are_not_shared_between_selections(perflaw, tmp_path):
+    command = ["php", *OPCACHE, "-d", f"opcache.file_cache={tmp_path}", "-d", "opcache.file_cache_only=1", SCENES]
+    for name in "Parser::parse", "pad":
+        perflaw("record", "-f", name, "--", *command)
+        assert counts(perflaw) == {name: 400}
 
 
 def test_a_builtin_is_recorded_when_it_is_named(perflaw):

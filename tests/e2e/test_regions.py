@@ -9,7 +9,7 @@ import pytest
 
 from conftest import ROOT, Perflaw
 
-SOURCE = ROOT / "tests/programs/regions.c"
+SOURCE = ROOT / "tests/e2e/subjects/regions.c"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 
 

@@ -63,4 +63,25 @@ function flow(): void
     pad(1 << 30);
 }
 
+function target(int $n): int { return $n + 1; }
+trait Borrowed { public function original(int $n): int { return $n + 2; } }
+class Routes
+{
+    use Borrowed { original as renamed; }
+    public function __construct() { target(0); }
+    public function __call($name, $rest) { return $rest[0]; }
+    public static function target(int $n): int { return $n + 3; }
+}
+
+function routes(): void
+{
+    for ($sum = $round = 0; $round < 100; $round++) {
+        [$routes, $name, $function] = [new Routes(), 'target', 'Shop\Text\target'];
+        $sum += abs(TARGET(abs(\Shop\Text\target(1)))) + $function(1) + target(...)(1) + array_map($function, [1])[0];
+        $sum += call_user_func($function, 1) + Routes::target(1) + $routes->$name(1) + $routes?->target(1);
+        $sum += [$routes, $name](1) + $routes->original($routes->renamed(1)) + $routes->absent(1);
+    }
+    echo "$sum\n";
+}
+
 ('Shop\Text\\' . ($argv[1] ?? 'laws'))();
