@@ -74,7 +74,7 @@ char *pl_child_agent_path(GError **error)
     return g_steal_pointer(&path);
 }
 
-static gboolean gains_rights(const char *path)
+gboolean pl_child_gains_rights(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
@@ -87,7 +87,7 @@ char *pl_child_obstacle(const char *command, gboolean *is_foreign)
     g_autofree char *path = g_find_program_in_path(command);
     g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, NULL) : NULL;
     *is_foreign = FALSE;
-    if (path && gains_rights(path))
+    if (path && pl_child_gains_rights(path))
         return g_strdup_printf("%s is setuid or otherwise privileged, so the loader will not let perflaw in; "
                                "record a plain copy of it, or run perflaw as its owner",
                                command);

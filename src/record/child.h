@@ -19,6 +19,9 @@ void pl_child_return_signals(void);
 /** The agent's path in a form that LD_PRELOAD can take. */
 char *pl_child_agent_path(GError **error);
 
+/** Whether the program at @path runs with rights that its user lacks. */
+gboolean pl_child_gains_rights(const char *path);
+
 /** Why @command cannot load the agent, or NULL. Sets @is_foreign if it is not even worth running. */
 char *pl_child_obstacle(const char *command, gboolean *is_foreign);
 

@@ -1,0 +1,124 @@
+#include "cli/commands.h"
+#include "doctor/patient.h"
+#include "doctor/trials.h"
+#include "report/json_value.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { INDENT = 10, WIDTH = 100 };
+
+static gboolean as_json;
+
+static const GOptionEntry options[] = {
+    { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
+    { 0 },
+};
+
+typedef struct {
+    const PlWay *way;
+    double costs[PL_MOST_TRIALS];
+    PlFitness machine, file;
+} Finding;
+
+static void print_field(const char *title, const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    int column = printf("  %-*s", INDENT - 3, title);
+    for (char **word = words; *word; word++) {
+        if (column > INDENT && column + 1 + strlen(*word) > WIDTH)
+            column = printf("\n%*s", INDENT - 1, "") - 1;
+        column += printf(" %s", *word);
+    }
+    putchar('\n');
+}
+
+static void print_fitness(const char *title, PlFitness fitness, const char *yes, const char *no)
+{
+    g_autofree char *text =
+        g_strconcat(fitness.works ? yes : no, fitness.detail ? ": " : NULL, fitness.detail, NULL);
+    print_field(title, text);
+}
+
+static void print_finding(const Finding *finding, const PlPatient *patient)
+{
+    const PlWay *way = finding->way;
+    printf("%s%s (%s)\n", way == pl_ways ? "" : "\n", way->title, way->kind);
+    print_field("gives", way->gives);
+    print_field("needs", way->needs);
+    for (guint i = 0; i < PL_MOST_TRIALS && !isnan(finding->costs[i]); i++) {
+        double cost = finding->costs[i];
+        g_autofree char *text =
+            g_strdup_printf("%.*f%s %s", cost < 10, cost, way->trials[i].unit, way->trials[i].what);
+        print_field(i ? "" : "costs", text);
+    }
+    print_fitness("here", finding->machine, "works", "does not work");
+    if (patient)
+        print_fitness("file", finding->file, "suits it", "does not suit it");
+    if (finding->machine.works && (!patient || finding->file.works))
+        print_field("try", way->usage);
+}
+
+static json_t *fitness_json(PlFitness fitness)
+{
+    return json_pack("{sb so*}", "works", fitness.works, "detail", pl_text_json(fitness.detail));
+}
+
+static json_t *finding_json(const Finding *finding, const PlPatient *patient)
+{
+    const PlWay *way = finding->way;
+    json_t *costs = json_object();
+    for (guint i = 0; i < PL_MOST_TRIALS && !isnan(finding->costs[i]); i++)
+        json_object_set_new(costs, way->trials[i].key,
+                            json_pack("{sf ss}", "value", finding->costs[i], "unit", way->trials[i].unit));
+    return json_pack("{ss ss ss ss so so so*}", "name", way->key, "kind", way->kind, "gives", way->gives,
+                     "needs", way->needs, "costs", costs, "machine", fitness_json(finding->machine), "file",
+                     patient ? fitness_json(finding->file) : NULL);
+}
+
+static int run(char **operands, char **program)
+{
+    const char *name = *operands || !program ? *operands : *program;
+    if (*operands && (operands[1] || program)) {
+        pl_cli_say("name one program at most, as in `perflaw doctor ./program`");
+        return PL_EXIT_FAILED;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PlPatient) patient = name ? pl_patient_open(name, &error) : NULL;
+    if (error)
+        return pl_cli_fail(error);
+
+    json_auto_t *ways = json_array();
+    for (const PlWay *way = pl_ways; way < pl_ways + PL_WAY_COUNT; way++) {
+        Finding finding = { .way = way };
+        pl_cli_progress("trying: %s", way->title);
+        finding.machine = pl_trials_run(way, finding.costs);
+        if (patient)
+            finding.file = way->examine(patient);
+        pl_cli_progress_end();
+        if (as_json)
+            json_array_append_new(ways, finding_json(&finding, patient));
+        else
+            print_finding(&finding, patient);
+        g_free(finding.machine.detail);
+        g_free(finding.file.detail);
+    }
+    if (as_json) {
+        json_auto_t *root = json_pack("{sO}", "ways", ways);
+        json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+        putchar('\n');
+    } else {
+        puts("\nCosts were measured just now. By default every call is counted, and as many are measured as "
+             "fit\n"
+             "in 1% of the program's time.");
+    }
+    return PL_EXIT_OK;
+}
+
+const PlCommand pl_cmd_doctor = {
+    .name = "doctor",
+    .summary = "Try each way of measuring: what it gives, what it costs, whether it works here",
+    .operands = "[BINARY]",
+    .options = options,
+    .run = run,
+};
