@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Plants regressions deep in SQLite, Redis and x264, and asks `perflaw explain` where each one starts.
 
-SOURCES holds Debian's source trees of the three, built as docs/whole-programs.md says. They are copied, and
+SOURCES holds Debian's source trees of the three, as build_cases.sh leaves them. They are copied, and
 the copies get every regression at once, each behind a value of the environment variable PLANTED.
 """
 import argparse

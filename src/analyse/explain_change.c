@@ -6,6 +6,7 @@
 
 enum {
     MOST_UNCHANGED = 4,
+    JITTER_NS = 150, /* A short call that is seldom measured, and so with cold caches, can look this much longer. */
     LEAST_WITNESSES = 8,
     UNMOVED_DOUBT = 4, /* against a function whose mean rose on a busy machine, but not its median */
     SHORT_CALL_NS = 1000000,
@@ -66,9 +67,8 @@ static double origin(const PlComparison *comparison, const PlNode *node)
 static double shift(const PlComparison *comparison, const PlNode *node, guint level)
 {
     const PlTwin *twin = &comparison->twins[node->index];
-    return pow(node->percentile_ns[level] / twin->old->percentile_ns[level] / comparison->speed /
-                   twin->inputs,
-               comparison->sign);
+    double now = node->percentile_ns[level], then = twin->old->percentile_ns[level] * comparison->speed * twin->inputs;
+    return comparison->sign > 0 ? (now - JITTER_NS) / then : (then - JITTER_NS) / now;
 }
 
 static gboolean is_crowded(const PlComparison *comparison)
@@ -190,7 +190,7 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
     explanation->speed = comparison->speed;
     /* It must have moved both by the clock and against the other functions. */
     double plain = explanation->ratio / twin->inputs, adjusted = plain / comparison->speed;
-    gboolean is_faster = fmax(plain, adjusted) < 1 / (1 + NOISE);
+    gboolean is_faster = 1 / fmax(plain, adjusted) > (is_crowded(comparison) ? CLEAR_FACTOR : 1 + NOISE);
     const PlNode *culprit = find_culprit(comparison, 1, fmin(plain, adjusted));
     if (!culprit && is_faster)
         culprit = find_culprit(comparison, -1, 1 / fmax(plain, adjusted));
@@ -216,6 +216,11 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
         g_array_insert_val(explanation->path, 1, step);
     }
     explanation->own_share = comparison->twins[culprit->index].under * began / fabs(change);
+    if (culprit->calls_is_lower_bound != comparison->twins[culprit->index].old->calls_is_lower_bound)
+        g_ptr_array_add(explanation->notes,
+                        g_strdup_printf("In one run, %s was timed only until its probe was retired; confirm "
+                                        "this with `record --exact-counts`.",
+                                        culprit->name));
     find_repeated(comparison, culprit, explanation);
     list_unchanged(comparison, explanation);
     if (!explanation->repeated.node)
