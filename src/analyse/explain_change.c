@@ -6,7 +6,8 @@
 
 enum {
     MOST_UNCHANGED = 4,
-    JITTER_NS = 150, /* A short call that is seldom measured, and so with cold caches, can look this much longer. */
+    JITTER_NS =
+        150, /* A short call that is seldom measured, and so with cold caches, can look this much longer. */
     LEAST_WITNESSES = 8,
     UNMOVED_DOUBT = 4, /* against a function whose mean rose on a busy machine, but not its median */
     SHORT_CALL_NS = 1000000,
@@ -67,7 +68,8 @@ static double origin(const PlComparison *comparison, const PlNode *node)
 static double shift(const PlComparison *comparison, const PlNode *node, guint level)
 {
     const PlTwin *twin = &comparison->twins[node->index];
-    double now = node->percentile_ns[level], then = twin->old->percentile_ns[level] * comparison->speed * twin->inputs;
+    double now = node->percentile_ns[level],
+           then = twin->old->percentile_ns[level] * comparison->speed * twin->inputs;
     return comparison->sign > 0 ? (now - JITTER_NS) / then : (then - JITTER_NS) / now;
 }
 
