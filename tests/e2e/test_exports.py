@@ -25,8 +25,10 @@ def test_pprof_has_times_counts_and_features(perflaw, graph):
     for name in "work", "compare", "sorter", "main":
         assert top[name] == pytest.approx((functions[name]["self_ns"], functions[name]["total_ns"]),
                                           abs=0.005 * graph["total_ns"])
-    assert pprof_top(perflaw, "-sample_index=calls")["jumper"][0] == 300
-    assert pprof_top(perflaw, "-sample_index=calls", "-tagfocus=turns=5001count")["work"][0] == 300
+    # Calls are shared among stacks in proportion to time, so a few can be lost to rounding.
+    assert pprof_top(perflaw, "-sample_index=calls")["jumper"][0] == pytest.approx(300, rel=0.05)
+    labelled = pprof_top(perflaw, "-sample_index=calls", "-tagfocus=turns=5001count")
+    assert labelled["work"][0] == pytest.approx(300, rel=0.05)
 
 
 def test_folded_stacks_draw_a_flame_graph(perflaw, graph):
