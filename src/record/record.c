@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 
 enum {
-    WAIT_MS = 5,
+    WAIT_MS = 10, /* An agent wakes the recorder sooner when its ring is filling. */
     TICK_US = 10000,
     COMMIT_US = 250000,
     SLOW_START_US = 2000000,
@@ -127,10 +127,10 @@ static void do_chores(Run *run)
             pl_slabs_poke(recording);
         run->tick_at = now + TICK_US;
     }
-    if (now >= run->census_at) {
+    if (now >= run->census_at && (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_census(recording);
         run->census_at = next_turn(now, TICK_US);
-        if ((recording->is_broad || !recording->options->patterns) && pl_steer(recording))
+        if (pl_steer(recording))
             run->census_at = now;
     }
     if (now >= run->commit_at) {
