@@ -78,7 +78,7 @@ static void mention(const char *text)
         pl_claim(&pl_text_at(&pl_session->texts, name)->site, &unasked, PL_NO_SITE);
 }
 
-static uint64_t begin_at(uint32_t site, uint64_t caller, const uint64_t *stack)
+static uint64_t begin_at(uint32_t site, uint32_t caller, const uint64_t *stack)
 {
     PlThread *thread = enter(stack);
     if (pl_unlikely(!thread)) {
@@ -94,7 +94,8 @@ static uint64_t begin_at(uint32_t site, uint64_t caller, const uint64_t *stack)
 static uint64_t begin_region(const char *name)
 {
     uint32_t site = site_named(name, PL_NAMED_REGION, "");
-    return site ? begin_at(site, *OWN_SLOT, OWN_SLOT) : 0;
+    /* The calls inside a region are counted as its function's, so as a callee it would count them twice. */
+    return site ? begin_at(site, 0, OWN_SLOT) : 0;
 }
 
 static uint64_t begin_function(uint32_t site, uint32_t caller)

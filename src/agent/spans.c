@@ -86,6 +86,7 @@ static uint64_t open_span(PlThread *thread, PlSpan *span, const PlArc *arc, cons
     bool has_callees = span->call.weight && pl_session->totals_callees &&
                        (pl_settings.every == 1 || work->start >= arc->detail_at);
     PlFrame *frame = open_frame(thread, span, caller, has_callees);
+    span->has_frame = frame != NULL;
     if (!frame && caller)
         caller->call.has_callees = false;
 
@@ -103,13 +104,13 @@ static uint64_t open_span(PlThread *thread, PlSpan *span, const PlArc *arc, cons
     return span->id;
 }
 
-static PlCounter *counter_of(PlThread *thread, uint32_t site, uint64_t caller)
+static PlCounter *counter_of(PlThread *thread, uint32_t site, uint32_t caller)
 {
     PlCounter *counter = pl_arcs_find(thread->slab, site, caller);
     return counter->key || pl_arcs_add(thread->slab, counter, site, caller) ? counter : NULL;
 }
 
-uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint64_t caller, const uint64_t *stack)
+uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const uint64_t *stack)
 {
     PlCounter *counter = counter_of(thread, site, caller);
     if (pl_unlikely(!counter)) {
@@ -229,7 +230,7 @@ void pl_span_end(PlThread *thread, uint64_t id, uint64_t now)
     uint64_t expected = id;
     if (!span || !pl_claim(&span->id, &expected, CLAIMED))
         return;
-    PlFrame *frame = span->thread == thread ? frame_of(thread, id) : NULL;
+    PlFrame *frame = span->thread == thread && span->has_frame ? frame_of(thread, id) : NULL;
     if (frame && now)
         end_with_frame(thread, span, frame, now);
     else if (frame)
@@ -245,7 +246,7 @@ void pl_span_detach(PlThread *thread, uint64_t id)
     PlSpan *span = pl_span_find(id);
     if (!span || span->thread != thread)
         return;
-    PlFrame *frame = frame_of(thread, id);
+    PlFrame *frame = span->has_frame ? frame_of(thread, id) : NULL;
     if (frame)
         drop_frame(thread, frame);
     span->paused_ticks = thread->own_ticks - span->own_ticks;

@@ -11,7 +11,8 @@
 typedef struct {
     uint64_t id; /* even, and never used twice; 0 while the span is free */
     uint32_t site, attached_count;
-    uint64_t caller;
+    uint32_t caller;
+    bool has_frame;         /* or had; if not, none need be looked for */
     const PlThread *thread; /* NULL once detached */
     uint64_t own_ticks;     /* the thread's total when the span began */
     uint64_t entry_ticks, paused_ticks;
@@ -19,9 +20,9 @@ typedef struct {
     PlCall call;
 } PlSpan;
 
-/** Counts a call of @site, and returns its span's id, or 0 if it is not to be measured. @caller is a return
- * address or a site. Probed calls whose return addresses lie below @stack are over. */
-uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint64_t caller, const uint64_t *stack);
+/** Counts a call of @site, and returns its span's id, or 0 if it is not to be measured. @caller is a site,
+ * or 0. Probed calls whose return addresses lie below @stack are over. */
+uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const uint64_t *stack);
 
 /** The span of @id, or NULL if that has ended. Needs no mark. */
 PlSpan *pl_span_find(uint64_t id);

@@ -47,8 +47,9 @@ gboolean pl_cli_function_matches(const char *pattern, const char *function)
 {
     g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
     g_autofree char *overloads = g_strconcat(glob, "(*", NULL);
-    return g_str_equal(pattern, function) || g_pattern_match_simple(glob, function) ||
-           g_pattern_match_simple(overloads, function);
+    g_autofree char *in_php_namespace = g_strconcat("*\\", glob, NULL);
+    return g_pattern_match_simple(in_php_namespace, function) || g_str_equal(pattern, function) ||
+           g_pattern_match_simple(glob, function) || g_pattern_match_simple(overloads, function);
 }
 
 static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)

@@ -39,12 +39,10 @@ static void name_caller(const PlRecording *recording, PlArcTotal *arc)
     guint64 address = PL_LOCATION_ADDRESS(arc->caller);
     if (arc->caller >= PL_FIRST_SITE && arc->caller < recording->sites->len)
         arc->stored.caller = g_strdup(((PlProbeSite *)recording->sites->pdata[arc->caller])->function->name);
-    if (!binary || !arc->site->function)
+    if (!binary || !arc->site->binary)
         return;
     const PlFunction *caller =
-        arc->site->binary
-            ? pl_callers_through_tail_calls(binary, address, arc->site->binary, arc->site->function)
-            : NULL;
+        pl_callers_through_tail_calls(binary, address, arc->site->binary, arc->site->function);
     arc->stored.is_tail_call = caller != NULL;
     if (!caller)
         caller = pl_functions_at(binary, address - 1);

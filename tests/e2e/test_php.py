@@ -36,7 +36,7 @@ def counts(perflaw):
 def test_a_method_gives_its_law_of_memory(perflaw, engine):
     perflaw("record", "-f", "Parser::parse", "-m", "alloc", "--", "php", *ENGINES[engine], SCENES, "laws")
     assert counts(perflaw) == {"Parser::parse": 400}
-    [law] = perflaw.json("infer")["annotations"]
+    [law] = perflaw.json("infer", "-f", "Parser::parse")["annotations"]
     found = sorted((round(term["coefficient"]), factor["feature"], factor["power"]) for case in law["cases"]
                    for term in case["components"][0]["terms"] for factor in term["factors"])
     assert found == [(8, "len(text)", 2), (4000, "len(text)", 1)]

@@ -105,6 +105,11 @@ def test_with_no_pattern_regions_are_recorded_beside_functions(perflaw, program)
     assert found["pairs"] == found["loop body"] == (400, 400) and found["main"] == (1, 1)
 
 
+def test_explain_goes_into_a_region(perflaw, program):
+    perflaw("record", "-f", "pairs", "-f", "spin", "--every", "1", "--", program, "laws")
+    assert perflaw.json("explain", "pairs", "calls.perflaw")["path"] == ["pairs", "spin"]
+
+
 def test_a_mistyped_region_gets_a_suggestion(perflaw, program):
     assert "did you mean pairs" in perflaw("record", "-f", "piars", "--", program, "laws", status=125).stderr
 

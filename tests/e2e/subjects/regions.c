@@ -30,7 +30,7 @@ APART static void allocate(long bytes)
     free(sink);
 }
 
-static void spin(long steps)
+APART static void spin(long steps)
 {
     unsigned long value = state;
     while (steps--)
