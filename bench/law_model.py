@@ -28,11 +28,15 @@ class Law:
     decoys: int = 8
     # Features computed from the others and the call's index. They are decoys unless they are also inputs.
     echoes: dict[str, Callable[[Row, Random, int], Any]] = field(default_factory=dict)
+    # Inputs that are left out of the table, and the best law that can be stated without them.
+    unrecorded: list[str] = field(default_factory=list)
+    answer: list[Json] = field(default_factory=list)
     metric: str = "time"
     noise: float = 1          # times the corpus entry's noise
     tail: float = 0           # degrees of freedom of Student noise; 0 for normal
     skew: float = 0           # mean of an exponential added to the log of each cost, in sigmas
     spikes: float = 0         # share of calls hit by a long pre-emption
+    slice: float = 0          # a rival takes the processor for about this long, after each such stretch of work
     drift: float = 0          # size of slow swings in the machine's speed
     cold: int = 0             # first calls that are several times slower
     tick: int = 1             # step of the clock
@@ -117,8 +121,10 @@ def draw_calls(law: Law, noise: float, rng: Random) -> Iterator[Row]:
         cost = rng.choices(values, weights)[0] * math.exp(phase + draw_error(law, noise * law.noise, rng))
         cost *= rng.uniform(2, 8) if index < law.cold else 1
         cost += rng.expovariate(1 / 2e6) if rng.random() < law.spikes else 0
+        if law.slice:
+            cost += law.slice * rng.uniform(0.7, 1.4) * math.floor(cost / law.slice + rng.random())
         reading = round(cost) if law.tick == 1 else law.tick * math.floor(cost / law.tick + rng.random())
-        yield {"function": "f", law.metric: reading, **row}
+        yield {"function": "f", law.metric: reading} | {k: v for k, v in row.items() if k not in law.unrecorded}
 
 
 def store(law: Law, calls: list[Row], rng: Random) -> list[Row]:

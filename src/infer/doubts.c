@@ -18,6 +18,8 @@ enum {
 };
 /* A rival ties if it loses by less than this (odds of 20 to 1), or predicts practically the same. */
 static const double TIE_NATS = 3, SAME_TIME = 0.02, SAME_COUNT = 1e-4, WIDEST_SAME_GAP = 5;
+/* Over a narrow range, a bend this small is as likely the caches' as the algorithm's. */
+static const double SAME_NARROW_TIME = 0.05;
 /* Calls settle a tie where the rivals differ by this much, and by two sigmas. */
 static const double TELLING_GAP = 0.2;
 static const double LEAST_CUT_AGREEMENT = 0.99;
@@ -63,6 +65,8 @@ static gboolean fit_variant(PlFrame *frame, const PlModel *chosen, const PlView 
         !pl_guess_coefficients(frame, view, chosen->modes[0].sigma, &variant))
         return FALSE;
     *out = pl_fit_formula(frame, &variant);
+    if (out->unsupported)
+        return FALSE;
     for (int i = 0; i <= variant.count; i++) {
         if (out->modes[0].coefficients[i] < 0 && chosen->modes[0].coefficients[i] >= 0)
             return FALSE;
@@ -104,6 +108,13 @@ static double parting_point(PlFrame *frame, const PlMode *a, const PlMode *b, in
     return NAN;
 }
 
+static gboolean ties_if_narrow(PlFrame *frame, const PlModel *rival, const PlModel *chosen, PlPower power)
+{
+    return frame->study->scale.noisy && pl_shapes[power.shape].power > 1 &&
+           pl_frame_values(frame, power.feature)->narrow &&
+           pl_model_distance(frame, rival, chosen) < SAME_NARROW_TIME * SAME_NARROW_TIME;
+}
+
 static void add_best_tie(PlFrame *frame, const PlModel *chosen, int term, int index, PlComponent *component)
 {
     g_autoptr(PlView) view = pl_view_new(frame, chosen);
@@ -116,7 +127,10 @@ static void add_best_tie(PlFrame *frame, const PlModel *chosen, int term, int in
         variant.terms[term].powers[index].shape = shape;
         gboolean near = fabs(pl_shapes[shape].power - pl_shapes[power.shape].power) <= 1;
         if (shape != power.shape && near && fit_variant(frame, chosen, view, variant, &rival) &&
-            rival.score < best.score && ties_with(frame, &rival, chosen, drift))
+            rival.score < best.score &&
+            (ties_with(frame, &rival, chosen, drift) ||
+             (pl_shapes[shape].power < pl_shapes[power.shape].power &&
+              ties_if_narrow(frame, &rival, chosen, power))))
             best = rival;
     }
     double settled_at = best.count ? parting_point(frame, mode, &best.modes[0], power.feature) : NAN;

@@ -1,6 +1,7 @@
 #include "infer/fit.h"
 
 #include "infer/kernels.h"
+#include "infer/support.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,8 @@ static const double CONVERGED_NATS = 0.02, CONVERGED_PER_CALL = 2e-5, TOLERATED_
 static const double LEAST_PROBABILITY = 1e-6, CLIP_SIGMAS = 3;
 /* In nats, for each mode after the first, on top of BIC's charge for its probability. */
 static const double MODE_PRICE = 5;
+/* More than a formula can gain over a constant, unless it cuts the noise twentyfold. */
+static const double UNSUPPORTED_PRICE_PER_CALL = 3;
 
 static PlView *view_alloc(size_t n, int modes)
 {
@@ -210,9 +213,13 @@ static void fit(PlFrame *frame, PlModel *model, gboolean spread_only)
     }
     *model = best;
     model->score = model->loss + (model->count - 1) * (MODE_PRICE + log(1 + frame->mass) / 2);
-    for (int k = 0; k < model->count; k++)
-        model->score +=
-            pl_mode_price(frame->study, &model->modes[k], model->modes[k].probability * frame->mass);
+    model->unsupported = FALSE;
+    for (int k = 0; k < model->count; k++) {
+        const PlMode *mode = &model->modes[k];
+        model->score += pl_mode_price(frame->study, mode, mode->probability * frame->mass);
+        model->unsupported |= !spread_only && !pl_mode_is_supported(frame, mode);
+    }
+    model->score += model->unsupported ? UNSUPPORTED_PRICE_PER_CALL * frame->mass : 0;
 }
 
 void pl_fit(PlFrame *frame, PlModel *model)

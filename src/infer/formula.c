@@ -41,6 +41,8 @@ static double extra_threshold(const PlFrame *frame, const PlModel *a, const PlMo
  * it scores better, or if its predictions are practically the same. */
 static gboolean is_better(PlFrame *frame, const PlModel *challenger, const PlModel *holder)
 {
+    if (challenger->unsupported != holder->unsupported)
+        return holder->unsupported;
     gboolean scores_better = challenger->score < holder->score;
     double extra = extra_threshold(frame, challenger, holder, (PlLeftover){ 0 });
     if (scores_better ? extra <= 0 : extra >= 0)

@@ -8,6 +8,9 @@
 static const double LEAST_TIME_SIGMA = 0.01, LEAST_COUNT_SIGMA = 0.002;
 /* The standard deviation of a difference of two readings of a clock, in ticks: 1 / sqrt(6). */
 static const double TICK_SIGMA = 0.41;
+/* Values this close, as a share of their size and of their range, are one level. */
+static const double LEVEL_WIDTH = 0.01, NARROW_RATIO = 4;
+enum { LEAST_REPEATS = 3, MOST_STRAY_CALLS = 2, LEAST_CALLS_PER_STRAY = 8 };
 
 static PlFrame *frame_new(const PlStudy *study, size_t room, gboolean has_slots)
 {
@@ -106,6 +109,30 @@ void pl_frame_free(PlFrame *frame)
     g_free(frame);
 }
 
+static void count_levels(PlValues *values, size_t n)
+{
+    const double *x = values->shaped[PL_SHAPE_LINEAR];
+    double levels[PL_MANY_LEVELS], range = values->high - values->low;
+    size_t calls[PL_MANY_LEVELS] = { 0 }, repeated = 0, strays = 0;
+    int count = 0;
+    for (size_t i = 0; i < n && count < PL_MANY_LEVELS; i++) {
+        double width = LEVEL_WIDTH * MIN(fabs(x[i]), range);
+        int level = 0;
+        while (level < count && fabs(x[i] - levels[level]) > width)
+            level++;
+        if (level == count)
+            levels[count++] = x[i];
+        calls[level]++;
+    }
+    for (int level = 0; level < count; level++) {
+        repeated += calls[level] >= LEAST_REPEATS;
+        strays += calls[level] < LEAST_REPEATS ? calls[level] : 0;
+    }
+    values->levels = count;
+    /* Every shape passes through two levels, and a stray call or two must not choose among them. */
+    values->shapeless = repeated <= 2 && strays <= MIN(MOST_STRAY_CALLS, n / LEAST_CALLS_PER_STRAY);
+}
+
 const PlValues *pl_frame_values(PlFrame *frame, int feature)
 {
     if (frame->values[feature])
@@ -123,6 +150,9 @@ const PlValues *pl_frame_values(PlFrame *frame, int feature)
     values->two_valued = values->low < values->high;
     for (size_t i = 0; i < frame->size && values->two_valued; i++)
         values->two_valued = x[i] == values->low || x[i] == values->high;
+    values->narrow = values->low > 0 && values->high < NARROW_RATIO * values->low;
+    if (values->complete)
+        count_levels(values, frame->size);
     return values;
 }
 
@@ -130,9 +160,10 @@ gboolean pl_frame_allows(PlFrame *frame, PlPower power)
 {
     const PlValues *values = pl_frame_values(frame, power.feature);
     const PlShape *shape = &pl_shapes[power.shape];
-    if (!values->complete || !(values->low < values->high))
+    PlTrust trust = frame->study->features[power.feature].trust;
+    if (trust == PL_TRUST_GARBAGE || !values->complete || !(values->low < values->high))
         return FALSE;
-    if (values->two_valued)
+    if (values->two_valued || values->shapeless || trust == PL_TRUST_TALLY)
         return power.shape == PL_SHAPE_LINEAR;
     if (values->low < 0)
         return !shape->log && (shape->power == 1 || shape->power == 2);

@@ -4,10 +4,15 @@
 
 #include "infer/model.h"
 
+enum { PL_MANY_LEVELS = 8 };
+
 typedef struct {
     double low, high;
     gboolean complete; /**< It is a number, and is present in every call. */
     gboolean two_valued;
+    gboolean narrow;    /**< It is positive, and spans only a small factor. */
+    gboolean shapeless; /**< Its values could not show a curve. */
+    int levels;         /**< Clearly different values, counted up to PL_MANY_LEVELS. */
     double *shaped[PL_SHAPES];
 } PlValues;
 

@@ -1,5 +1,6 @@
 #include "infer/mixture.h"
 
+#include "infer/delays.h"
 #include "infer/formula.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -59,7 +60,8 @@ static gboolean modes_are_distinct(PlFrame *frame, const PlModel *model)
         main_mode = model->modes[k].probability > main_mode->probability ? &model->modes[k] : main_mode;
     for (int k = 0; k < model->count; k++) {
         const PlMode *mode = &model->modes[k];
-        if (is_too_rare(frame, mode) || is_tail(model, mode, main_mode))
+        if (is_too_rare(frame, mode) || is_tail(model, mode, main_mode) ||
+            pl_mode_is_delay(frame, model, view, k))
             return FALSE;
         for (int j = 0; j < k; j++) {
             double needed = fmax(least_gap, LEAST_GAP_IN_SIGMAS * fmax(mode->sigma, model->modes[j].sigma));
@@ -79,6 +81,17 @@ static guint8 *assign(const PlFrame *frame, const PlModel *model, const PlView *
     return groups;
 }
 
+/* With calls free to choose their mode, a feature that grows with time can always gather some on a line. */
+static gboolean uses_distrusted(const PlStudy *study, const PlModel *model)
+{
+    int features[PL_MAX_USED];
+    for (int i = pl_model_features(model, features); i--;) {
+        if (study->features[features[i]].trust != PL_TRUST_PLAIN)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Gives mode @k the best formula for the calls of group @k. */
 static gboolean search_mode(PlFrame *frame, const guint8 *groups, PlModel *model, int k, const PlMode *start)
 {
@@ -87,7 +100,8 @@ static gboolean search_mode(PlFrame *frame, const guint8 *groups, PlModel *model
         return FALSE;
     PlModel found = pl_search_formula(part, start);
     /* A feature that only this mode's calls have cannot be used: which calls those are is not known. */
-    if (!pl_frame_can_evaluate(frame, &found) || !pl_frame_allows_mode(frame, &found.modes[0]))
+    if (!pl_frame_can_evaluate(frame, &found) || !pl_frame_allows_mode(frame, &found.modes[0]) ||
+        uses_distrusted(frame->study, &found))
         found = pl_fit_constant(part);
     model->modes[k] = found.modes[0];
     model->modes[k].probability = part->mass / frame->mass;

@@ -19,6 +19,8 @@ static const double FEATURE_PRICE = 3, OBSCURITY_PRICE = 0.7, TERM_PRICE = 1, FU
 /* Of two features that fit exactly alike, the earlier, plainer one wins. */
 static const double TIE_BREAK_PRICE = 0.2;
 static const double NEGATIVE_PRICE = 2, CANCELLING_PRICE = 8, FURTHER_FEATURE_PRICE_PER_CALL = 0.005;
+/* By these, a tally must explain half of the variance that is left without it, and garbage nine tenths. */
+static const double TALLY_PRICE_PER_CALL = 0.35, GARBAGE_PRICE_PER_CALL = 1.15;
 
 /* The least relative change in predictions (root mean square) for which each part is worth stating. */
 static const double FEATURE_EFFECT = 0.03, TERM_EFFECT = 0.02, RARITY_EFFECT = 0.01;
@@ -179,9 +181,17 @@ static gboolean cancels(const PlMode *mode, int term)
     return mode->coefficients[1 + term] < 0 && mode->count > 1;
 }
 
+double pl_distrust_price(const PlFeature *feature, double mass)
+{
+    if (feature->trust == PL_TRUST_PLAIN)
+        return 0;
+    return mass * (feature->trust == PL_TRUST_TALLY ? TALLY_PRICE_PER_CALL : GARBAGE_PRICE_PER_CALL);
+}
+
 double pl_feature_price(const PlStudy *study, int feature, double mass)
 {
     return FEATURE_PRICE + log(study->feature_count) + TIE_BREAK_PRICE * log1p(feature) +
+           pl_distrust_price(&study->features[feature], mass) +
            OBSCURITY_PRICE * study->features[feature].obscurity * (1 + mass / PRICE_DOUBLES_AT);
 }
 

@@ -38,9 +38,10 @@ typedef struct {
 typedef struct {
     int count;
     PlMode modes[PL_MAX_COMPONENTS];
-    double stray; /**< The share of calls that follow no mode, such as pre-empted ones. */
-    double loss;  /**< Minus the log-likelihood. */
-    double score; /**< The loss plus the price of the model's parts; less is better. */
+    double stray;         /**< The share of calls that follow no mode, such as pre-empted ones. */
+    double loss;          /**< Minus the log-likelihood. */
+    gboolean unsupported; /**< See support.h. */
+    double score;         /**< The loss plus the price of the model's parts; less is better. */
 } PlModel;
 
 /** Multiplies by a factor, or returns FALSE if that makes a product outside the term library. */
@@ -75,6 +76,8 @@ typedef struct {
 /** The mean square relative change in predictions that @mode's parts must make to be worth stating. It grows
  * with each part of @leftover, up to a limit. */
 double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover leftover);
+/** The part of a feature's price that is due to its trust. */
+double pl_distrust_price(const PlFeature *feature, double mass);
 /** The evidence that naming @feature takes, having looked at all of them. */
 double pl_feature_price(const PlStudy *study, int feature, double mass);
 

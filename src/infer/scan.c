@@ -196,7 +196,7 @@ static double trend_nats(const Scan *scan, const PlFeature *feature)
     PlCut cut = { 0 };
     double step = best_present_cut(scan, feature, &histogram, FALSE, &cut) - STEP_HANDICAP_NATS;
     double line = spread > 0 ? merit_in_nats(scan, cross * cross / spread, &histogram.present) : 0;
-    return fmax(step, line) * (1 - SLOW_DISCOUNT * feature->slowness);
+    return (fmax(step, line) - pl_distrust_price(feature, mass)) * (1 - SLOW_DISCOUNT * feature->slowness);
 }
 
 int pl_scan_trends(PlFrame *frame, const double *target, int *features, int limit)

@@ -174,6 +174,9 @@ static void add_feature(PlStudy *study, PlColumn *column)
         values[i] = column->values[study->sample.rows[i]];
     if (!varies(values, n) || adopt_as_twin(study, column))
         return;
+    PlTrust trust = column->labels ? PL_TRUST_PLAIN : pl_trust_of(column->name, values, n);
+    if (trust == PL_TRUST_ADDRESS)
+        return;
     gboolean has_gaps = FALSE;
     for (size_t row = 0; row < study->calls->rows; row++) {
         has_gaps |= isnan(column->values[row]);
@@ -185,12 +188,25 @@ static void add_feature(PlStudy *study, PlColumn *column)
     *feature = (PlFeature){ .column = column,
                             .twins = g_ptr_array_new(),
                             .obscurity = column_obscurity(column),
+                            .trust = trust,
                             .has_gaps = has_gaps,
                             .bins = g_new(guint8, n) };
     (column->labels ? bin_labels : bin_numbers)(feature, values, n);
     for (size_t i = 0; i < n; i++)
         values[i] = MIN(feature->bins[i], feature->bin_count);
     feature->slowness = study->scale.noisy ? pl_drift(values, study->sample.weights, n).share : 0;
+}
+
+/* Where one element is garbage, its neighbours only happen to look tame. */
+static void distrust_whole_arrays(PlStudy *study)
+{
+    for (int i = 0; i < study->feature_count; i++) {
+        const PlFeature *source = &study->features[i];
+        for (int j = 0; j < study->feature_count && source->trust == PL_TRUST_GARBAGE; j++) {
+            if (pl_same_array(source->column->name, study->features[j].column->name))
+                study->features[j].trust = PL_TRUST_GARBAGE;
+        }
+    }
 }
 
 gboolean pl_study_has_row(const PlStudy *study, size_t row)
@@ -216,6 +232,7 @@ PlStudy *pl_study_new(const PlCalls *calls, const PlColumn *metric, const double
     study->features = g_new0(PlFeature, columns->len);
     for (guint i = 0; i < columns->len; i++)
         add_feature(study, columns->pdata[i]);
+    distrust_whole_arrays(study);
     return g_steal_pointer(&study);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "infer/sample.h"
+#include "infer/trust.h"
 #include "profile/calls.h"
 
 enum { PL_BINS = 64, PL_MISSING_BIN = PL_BINS - 1 };
@@ -14,9 +15,10 @@ typedef guint64 PlBins;
 
 typedef struct {
     const PlColumn *column;
-    GPtrArray *twins;     /**< PlColumn *: less plain ones that equal it in every call. */
-    double obscurity;     /**< 0 for an argument; it grows with each dot or wrapper, and for globals. */
-    double slowness;      /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
+    GPtrArray *twins; /**< PlColumn *: less plain ones that equal it in every call. */
+    double obscurity; /**< 0 for an argument; it grows with each dot or wrapper, and for globals. */
+    double slowness;  /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
+    PlTrust trust;
     gboolean has_gaps;    /**< It is missing in some call, sampled or not. */
     gboolean discrete;    /**< It is a label, or has so few values that each has its own bin. */
     int bin_count;        /**< Not counting PL_MISSING_BIN. */

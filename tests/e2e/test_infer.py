@@ -27,12 +27,46 @@ def noisy_line(perflaw):
     "two_cliffs label_groups nested null_pointer exclusive_or",
     "clusters crossing_regressions mixture_in_case spikes_in_tree",
     "coarse_constant lookalike exact_by_case negative_costs very_rare_case growing_trend",
-], ids=["formulas", "trees", "mixtures", "hardships"])
+    "garbage addresses reference_count",
+], ids=["formulas", "trees", "mixtures", "hardships", "false_causes"])
 def test_known_laws_come_back(perflaw, families):
     done = subprocess.run([sys.executable, BENCH / "laws.py", "score", "--perflaw", perflaw.path, "--noise", "0.05",
                            "--family", *families.split()], capture_output=True, text=True)
     count = len(families.split())
     assert done.stdout.startswith(f"of {count}: recovered {count}, named a decoy 0"), done.stdout + done.stderr
+
+
+def test_pre_empted_calls_make_no_mode_but_real_waits_do(perflaw):
+    done = subprocess.run([sys.executable, BENCH / "laws.py", "score", "--perflaw", perflaw.path, "--noise", "0.05",
+                           "--family", "busy_*", "rare_long_wait"], capture_output=True, text=True)
+    assert done.stdout.startswith("of 4: recovered 4, ") and done.stdout.endswith("components 4\n"), done.stdout
+
+
+@pytest.mark.parametrize("name, named", [("::server.stat_input_bytes", False), ("db.size", True)])
+def test_a_mode_follows_a_size_but_not_a_running_total(perflaw, name, named):
+    rng = Random(1)
+    rows = [(round((3200 if rng.random() < 0.65 else 6000 + 90 * i) * rng.lognormvariate(0, 0.1)), 1000 * i)
+            for i in range(200)]
+    assert (name in perflaw("infer", "--no-plot", write(perflaw, f"time,{name}", rows)).stdout) == named
+
+
+def test_no_curve_through_a_few_neighbouring_values(perflaw):
+    rng = Random(1)
+    costs = {91: 130_000, 92: 70_000, 93: 190_000, 94: 1_200_000, 95: 8_000_000}
+    rows = [(round(cost * rng.lognormvariate(0, 0.5)), n) for n, cost in rng.choices(list(costs.items()), k=200)]
+    text = perflaw("infer", "--no-plot", write(perflaw, "time,n", rows)).stdout
+    assert "when n == 95" in text and " * n" not in text
+
+
+@pytest.mark.parametrize("sizes, expected", [
+    ([240] + [643, 758] * 12, "when n"),
+    (range(500, 760, 10), "fits about as well"),
+], ids=["one_call_would_decide", "narrow_range"])
+def test_high_power_needs_a_range(perflaw, sizes, expected):
+    rng = Random(1)
+    rows = [(round((1_400_000 + 0.0136 * n ** 3) * rng.lognormvariate(0, 0.005)), n)
+            for n in rng.sample(sizes, len(sizes))]
+    assert expected in perflaw("infer", "--no-plot", write(perflaw, "time,n", rows)).stdout
 
 
 def test_text_has_law_range_and_plot(perflaw):
