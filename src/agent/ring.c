@@ -6,6 +6,7 @@ enum {
     PATIENCE_MS = 5000,
     MOST_THINNING = 10,
     SLOW_FACTOR = 8,
+    RARE_CALLS = 1024,
     EBB_TICKS = 1 << 16
 };
 
@@ -43,7 +44,7 @@ PL_RARE static bool make_room(PlThread *thread, uint64_t end, uint64_t ticks)
     return end <= thread->ring_limit;
 }
 
-static void append(PlThread *thread, const PlCall *call)
+__attribute__((noinline)) static void append(PlThread *thread, const PlCall *call)
 {
     PlSlab *slab = thread->slab;
     uint64_t head = slab->head, words = call->words;
@@ -73,7 +74,9 @@ __attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *
 
 void pl_ring_write(PlThread *thread, PlCall *call)
 {
-    if (thread->to_pass && call->ticks <= thread->slow_ticks)
+    if (pl_unlikely(thread->slab->arcs[call->arc % PL_MAX_ARCS].measured < RARE_CALLS))
+        append(thread, call); /* One function's flood must not wash away another's few calls. */
+    else if (thread->to_pass && call->ticks <= thread->slow_ticks)
         thread->to_pass--;
     else
         append_and_thin(thread, call);

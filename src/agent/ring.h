@@ -5,6 +5,7 @@
 #include "agent/thread.h"
 
 /** Appends @call and the words after it. When calls come faster than the recorder takes them, and the user
- * has not asked the program to wait, a random share is written with its weight raised, and all the slow ones.
+ * has not asked the program to wait, a random share is written with its weight raised, and all the slow or
+ * rare ones.
  */
 void pl_ring_write(PlThread *thread, PlCall *call);

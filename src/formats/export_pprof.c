@@ -15,7 +15,7 @@ typedef struct {
     guint first_measure; /* Of the pair, a count and a time, that is being written. */
 } Builder;
 
-#define NEW(array, Type, INIT) ((Type *)keep(array, g_memdup2(&(Type)INIT, sizeof(Type))))
+#define NEW(array, Type, ...) ((Type *)keep(array, g_memdup2(&(Type)__VA_ARGS__, sizeof(Type))))
 
 static gpointer keep(GPtrArray *array, gpointer part)
 {
