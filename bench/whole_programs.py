@@ -83,7 +83,8 @@ def share_probed(perflaw: str, program: Path, profile: Path) -> float:
 
 def study(perflaw: str, program: Path, workload: Workload, rounds: int, folder: Path) -> bool:
     ways: dict[str, tuple[Path, list[str]]] = {"plain": (program, [])}
-    for name, options in {"default": [], "exact": ["--exact-counts"], "star": ["-f", "*"]}.items():
+    modes: dict[str, list[str]] = {"default": [], "exact": ["--exact-counts"], "star": ["-f", "*"]}
+    for name, options in modes.items():
         ways[name] = (program, [perflaw, "record", *options, "-o", f"{name}.perflaw", "--"])
     if workload is sqlite:
         ways["-pg"] = (program.with_name("sqlite3-pg"), [])

@@ -33,7 +33,7 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
     if (!calls->features->len) {
         note(law,
              "no features were recorded, so only a constant can be found; a table needs a column for each "
-             "input, and a program needs debug information (-g)");
+             "input, and in a whole program only the costliest functions get them, so name this one with -f");
         return;
     }
     g_autoptr(GString) names = g_string_new(NULL);
