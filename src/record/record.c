@@ -14,7 +14,8 @@
 #include <sys/resource.h>
 
 enum {
-    WAIT_MS = 10, /* An agent wakes the recorder sooner when its ring is filling. */
+    WAIT_MS = 5,
+    PACED_WAIT_MS = 10, /* While the agents keep to their budget, no flood of calls can come. */
     TICK_US = 10000,
     COMMIT_US = 250000,
     SLOW_START_US = 2000000,
@@ -153,7 +154,7 @@ static void watch(Run *run)
         pl_slabs_drain(recording);
         do_chores(run);
         if ((goes_on = pl_child_poll(&run->child)))
-            pl_shared_wait(&recording->shared, doorbell, WAIT_MS);
+            pl_shared_wait(&recording->shared, doorbell, recording->options->every ? WAIT_MS : PACED_WAIT_MS);
     }
     pl_slabs_drain(recording);
     pl_slabs_census(recording);
