@@ -7,18 +7,24 @@ enum {
     MOST_THINNING = 10,
     SLOW_FACTOR = 8,
     RARE_CALLS = 1024,
+    STRIDE_TICKS = STRIDE * 256,
     EBB_TICKS = 1 << 16
 };
 
-static void choose_thinning(PlThread *thread, uint64_t backlog, uint64_t ticks)
+/* A flood is calls that outrun the recorder, or that go on coming so fast as to keep it busy. */
+static void choose_thinning(PlThread *thread, uint64_t backlog, const PlCall *call)
 {
-    thread->thinning += backlog > PL_RING_WORDS / 2 && thread->thinning < MOST_THINNING;
+    uint64_t ticks = call->ticks;
+    bool is_torrent =
+        thread->slab->head > PL_RING_WORDS / 2 && call->start - thread->stride_began < STRIDE_TICKS;
+    thread->stride_began = call->start;
+    thread->thinning += (is_torrent || backlog > PL_RING_WORDS / 2) && thread->thinning < MOST_THINNING;
     thread->slow_ticks =
         thread->slow_ticks ? (thread->slow_ticks + ticks * SLOW_FACTOR) / 2 : ticks * SLOW_FACTOR;
 }
 
 /* Looks at the recorder's end of the ring, which is done once a stride since it costs a cache miss. */
-PL_RARE static bool make_room(PlThread *thread, uint64_t end, uint64_t ticks)
+PL_RARE static bool make_room(PlThread *thread, uint64_t end, const PlCall *call)
 {
     static uint64_t stalled_tail = UINT64_MAX;
     PlSlab *slab = thread->slab;
@@ -26,7 +32,7 @@ PL_RARE static bool make_room(PlThread *thread, uint64_t end, uint64_t ticks)
     if (end - tail > PL_RING_WORDS / 8 && end <= tail + PL_RING_WORDS && !thread->thinning)
         pl_session_wake_recorder();
     if (pl_settings.every && !pl_session->waits_for_room) /* An adaptive pace makes no lasting flood. */
-        choose_thinning(thread, end - tail, ticks);
+        choose_thinning(thread, end - tail, call);
 
     pl_settings.times_every_call &= pl_session_is_live();
     bool may_wait = pl_session->waits_for_room && !pl_sandbox && tail != stalled_tail;
@@ -48,7 +54,7 @@ __attribute__((noinline)) static void append(PlThread *thread, const PlCall *cal
 {
     PlSlab *slab = thread->slab;
     uint64_t head = slab->head, words = call->words;
-    if (pl_unlikely(head + words > thread->ring_limit) && !make_room(thread, head + words, call->ticks)) {
+    if (pl_unlikely(head + words > thread->ring_limit) && !make_room(thread, head + words, call)) {
         pl_session_lose(PL_LOSS_RING_FULL);
         return;
     }
@@ -72,12 +78,20 @@ __attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *
     append(thread, call);
 }
 
+bool pl_ring_passes_over(PlThread *thread, uint64_t measured, uint64_t ticks)
+{
+    /* One function's flood must not wash away another's few calls. */
+    if (!thread->to_pass || measured < RARE_CALLS || ticks > thread->slow_ticks)
+        return false;
+    thread->to_pass--;
+    return true;
+}
+
 void pl_ring_write(PlThread *thread, PlCall *call)
 {
-    if (pl_unlikely(thread->slab->arcs[call->arc % PL_MAX_ARCS].measured < RARE_CALLS))
-        append(thread, call); /* One function's flood must not wash away another's few calls. */
-    else if (thread->to_pass && call->ticks <= thread->slow_ticks)
-        thread->to_pass--;
-    else
+    uint64_t measured = thread->slab->arcs[call->arc % PL_MAX_ARCS].measured;
+    if (measured < RARE_CALLS)
+        append(thread, call);
+    else if (!pl_ring_passes_over(thread, measured, call->ticks))
         append_and_thin(thread, call);
 }

@@ -9,3 +9,7 @@
  * rare ones.
  */
 void pl_ring_write(PlThread *thread, PlCall *call);
+
+/** Whether a call of @ticks, on an arc with @measured before it, is thinned away. If so, it has been noted.
+ */
+bool pl_ring_passes_over(PlThread *thread, uint64_t measured, uint64_t ticks);

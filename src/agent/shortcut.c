@@ -5,6 +5,7 @@
 #include "agent/feature_reads.h"
 #include "agent/measure.h"
 #include "agent/memory.h"
+#include "agent/ring.h"
 #include "agent/stubs.h"
 
 _Static_assert(PL_WORDS(PlFrame) + PL_MAX_READS + PL_MAX_ATTACHED_TO_PROBE * PL_WORDS(PlAttached) +
@@ -69,9 +70,16 @@ uint64_t pl_shortcut_begin(PlThread *thread, PlEntry *entry, const PlProbe *prob
 
 void pl_shortcut_end(PlThread *thread, PlFrame *frame)
 {
-    PlCounter *counters = thread->slab->counters;
-    pl_measure_stop_clock(thread, frame, pl_cpu_ticks());
-    pl_measure_publish(thread, &frame->call);
+    PlSlab *slab = thread->slab;
+    PlArc *arc = &slab->arcs[frame->call.arc % PL_MAX_ARCS];
+    uint64_t measured = arc->measured, now = pl_cpu_ticks();
+    /* The time before the agent's share is taken out is no less, so no slow call is passed over. */
+    if (pl_ring_passes_over(thread, measured, now - frame->call.start)) {
+        arc->measured = measured + 1;
+    } else {
+        pl_measure_stop_clock(thread, frame, now);
+        pl_measure_publish(thread, &frame->call);
+    }
     thread->top = NULL;
-    thread->counters = counters;
+    thread->counters = slab->counters;
 }

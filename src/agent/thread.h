@@ -44,7 +44,7 @@ typedef struct {
     uint64_t slow_ticks;   /* A call this slow is written all the same. */
     uint32_t gap, to_pass; /* calls between two that are written, and how many of them are still to come */
 
-    uint64_t written_at;
+    uint64_t written_at, stride_began;
 
     uint64_t random;
     uint64_t thrift; /* Measured calls of one arc lie this many times their cost apart. */

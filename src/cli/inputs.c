@@ -42,14 +42,18 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError *
     return pl_pool_inputs(inputs, error);
 }
 
-/* A pattern may end in @library, and an overload's name in its parameter types. */
+/* A pattern may end in @library, and may leave out scopes, template arguments and parameter types. */
 gboolean pl_cli_function_matches(const char *pattern, const char *function)
 {
     g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
-    g_autofree char *overloads = g_strconcat(glob, "(*", NULL);
-    g_autofree char *in_php_namespace = g_strconcat("*\\", glob, NULL);
-    return g_pattern_match_simple(in_php_namespace, function) || g_str_equal(pattern, function) ||
-           g_pattern_match_simple(glob, function) || g_pattern_match_simple(overloads, function);
+    static const char *const scopes[] = { "", "*::", "*\\" }, *const endings[] = { "", "(*", "<*" };
+    for (size_t i = 0; i < G_N_ELEMENTS(scopes) * G_N_ELEMENTS(endings); i++) {
+        g_autofree char *whole =
+            g_strconcat(scopes[i / G_N_ELEMENTS(endings)], glob, endings[i % G_N_ELEMENTS(endings)], NULL);
+        if (g_pattern_match_simple(whole, function))
+            return TRUE;
+    }
+    return g_str_equal(pattern, function);
 }
 
 static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)

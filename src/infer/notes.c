@@ -4,10 +4,11 @@
 
 #include <math.h>
 
-enum { FEW_CALLS = 10, MOST_NAMES = 4 };
+enum { FEW_CALLS = 10, FEW_POINTS = 8, MOST_NAMES = 4 };
 static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_STRAYS = 0.2, SLOW_FEATURE = 0.8;
 /* Under this, the clock's own noise is much of a call's time. */
 static const double SHORT_CALL_NS = 50;
+static const double CLOSE_FIT = 0.02;
 
 static void note(PlLaw *law, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static void note(PlLaw *law, const char *format, ...)
@@ -58,6 +59,29 @@ static void note_slow_features(const PlStudy *study, PlLaw *law)
     }
 }
 
+/* Repeats of one size in a row share the machine's mood, so together they are one point. */
+static void note_few_points(const PlCalls *calls, PlLaw *law)
+{
+    const PlComponent *first = ((const PlCase *)law->cases->pdata[0])->components->pdata[0];
+    gboolean is_plain = law->cases->len == 1 && first->formula.terms->len == 1;
+    /* With several cases or terms, a close fit to so few points proves nothing. */
+    gboolean is_convincing = law->heldout_error <= (is_plain ? CLOSE_FIT : 0);
+    for (guint i = 0; i < calls->features->len && !is_convincing; i++) {
+        const PlColumn *feature = calls->features->pdata[i];
+        if (feature->labels || !pl_seen_find(law->seen, feature->name))
+            continue;
+        size_t points = 1;
+        for (size_t row = 1; row < calls->rows && points <= FEW_POINTS; row++)
+            points += feature->values[row] != feature->values[row - 1];
+        if (points > 2 && points <= FEW_POINTS && calls->rows >= 2 * points)
+            note(law,
+                 "the shape is in doubt: it rests on only %zu values of %s, each repeated in one stretch; "
+                 "more "
+                 "values, in shuffled order, would settle it",
+                 points, feature->name);
+    }
+}
+
 static gboolean is_short(const PlLaw *law)
 {
     const PlCase *branch = law->cases->pdata[0];
@@ -92,6 +116,7 @@ void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
              is_short(law) ? "; calls this short are near the clock's own noise"
                            : "; it may come from the data's contents, from caches or from other threads");
     note_slow_features(study, law);
+    note_few_points(study->calls, law);
     if (law->drift > LARGE_DRIFT && study->scale.noisy)
         note(law,
              "the level moved by ±%.0f%% between stretches of the run; a quieter machine may give a tighter "

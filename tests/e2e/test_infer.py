@@ -126,3 +126,11 @@ def test_costliest_functions_come_first(perflaw):
 def test_mistakes_name_the_fix(perflaw, words, cause):
     noisy_line(perflaw)
     assert cause in perflaw("infer", *words, status=2).stderr
+
+
+def test_few_sizes_measured_in_stretches_leave_the_shape_in_doubt(perflaw, tmp_path):
+    rng = Random(1)
+    levels = {1000: 1.2, 2000: 0.85, 4000: 1.15, 8000: 0.9, 16000: 1.0}
+    rows = [f"{n * n * level * rng.gauss(1, 0.02)},{n}" for n, level in levels.items() for _ in range(10)]
+    (tmp_path / "sizes.csv").write_text("\n".join(["time,n", *rows]))
+    assert "it rests on only 5 values of n" in perflaw("infer", "sizes.csv").stdout
