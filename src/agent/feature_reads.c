@@ -6,12 +6,23 @@
 
 enum { WORD = sizeof(uint64_t) };
 
+/* Most loads are from the page of the one before. Bytes past @size are arbitrary. */
+static uint64_t load(PlThread *thread, uint64_t address, unsigned size)
+{
+    if (address - thread->last_page > PL_PAGE - WORD) {
+        if (pl_unlikely(address % PL_PAGE > PL_PAGE - WORD || !pl_memory_may_load(thread, address)))
+            return pl_memory_load(thread, address, size);
+        thread->last_page = address - address % PL_PAGE;
+    }
+    return pl_cpu_guarded_load(address, PL_MISSING);
+}
+
 static uint64_t text_length(PlThread *thread, uint64_t start, uint64_t limit)
 {
     const uint64_t ones = 0x0101010101010101ULL;
     uint64_t before_start = (1ULL << 8 * (start % WORD)) - 1;
     for (uint64_t address = start & -(uint64_t)WORD; address < start + limit; address += WORD) {
-        uint64_t word = pl_memory_word(thread, address);
+        uint64_t word = load(thread, address, WORD);
         if (word == PL_MISSING)
             break;
         word |= before_start;
@@ -27,13 +38,15 @@ static uint64_t text_length(PlThread *thread, uint64_t start, uint64_t limit)
 
 static uint64_t sum(PlThread *thread, uint64_t start, const PlRead *read)
 {
-    unsigned unused_bits = read->kind == PL_READ_SIGNED_SUM ? (64 - 8 * read->size) % 64 : 0;
+    unsigned unused_bits = (64 - 8 * read->size) % 64;
+    bool is_signed = read->kind == PL_READ_SIGNED_SUM;
     uint64_t total = 0;
     for (uint64_t i = 0; i < read->limit; i++) {
-        uint64_t element = pl_memory_load(thread, start + i * read->size, read->size);
+        uint64_t element = load(thread, start + i * read->size, read->size);
         if (element == PL_MISSING)
             return element;
-        total += (int64_t)(element << unused_bits) >> unused_bits;
+        element <<= unused_bits;
+        total += is_signed ? (uint64_t)((int64_t)element >> unused_bits) : element >> unused_bits;
     }
     return total;
 }
@@ -90,25 +103,13 @@ __attribute__((noinline)) static uint64_t fetch(const PlRead *read, const PlEntr
     }
 }
 
-/* Most loads are from the page of the one before. */
-static uint64_t load(PlThread *thread, const PlRead *read, uint64_t base)
-{
-    uint64_t address = base + read->offset;
-    if (address - thread->last_page > PL_PAGE - WORD) {
-        if (pl_unlikely(address % PL_PAGE > PL_PAGE - WORD || !pl_memory_may_load(thread, address)))
-            return pl_memory_load(thread, address, read->size);
-        thread->last_page = address - address % PL_PAGE;
-    }
-    return pl_cpu_guarded_load(address, PL_MISSING);
-}
-
 void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *probe, const PlReads *plan,
                       uint32_t count, uint64_t *values)
 {
     uint64_t *value = values;
     for (const PlRead *read = plan->reads; value < values + count; read++, value++) {
         if (read->kind == PL_READ_LOAD)
-            *value = load(thread, read, values[read->a]);
+            *value = load(thread, values[read->a] + read->offset, read->size);
         else if (read->kind == PL_READ_REGISTER)
             *value = pl_cpu_register(entry, read->offset);
         else if (read->kind == PL_READ_THREADS)

@@ -70,7 +70,7 @@ static uint64_t read_through_kernel(PlThread *thread, uint64_t address)
     return chunk[(address - start) / WORD];
 }
 
-uint64_t pl_memory_word(PlThread *thread, uint64_t address)
+static uint64_t read_word(PlThread *thread, uint64_t address)
 {
     if (pl_memory_may_load(thread, address))
         return pl_cpu_guarded_load(address, PL_MISSING);
@@ -81,12 +81,12 @@ uint64_t pl_memory_word(PlThread *thread, uint64_t address)
 uint64_t pl_memory_load(PlThread *thread, uint64_t address, unsigned size)
 {
     unsigned skipped = address % WORD;
-    uint64_t value = pl_memory_word(thread, address - skipped);
+    uint64_t value = read_word(thread, address - skipped);
     if (value == PL_MISSING)
         return value;
     value >>= 8 * skipped;
     if (pl_unlikely(skipped + size > WORD && skipped)) {
-        uint64_t rest = pl_memory_word(thread, address - skipped + WORD);
+        uint64_t rest = read_word(thread, address - skipped + WORD);
         if (rest == PL_MISSING)
             return rest;
         value |= rest << 8 * (WORD - skipped);

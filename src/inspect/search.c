@@ -6,7 +6,14 @@
 
 #include <string.h>
 
-enum { MOST_POINTERS = 3, MOST_STEPS = 20000, MOST_NAME = 120, MOST_ELEMENTS = 8, MOST_RECORD_ELEMENTS = 2 };
+enum {
+    MOST_POINTERS = 3,
+    MOST_STEPS = 20000,
+    MOST_NAME = 120,
+    MOST_ELEMENTS = 8,
+    ELEMENTS_PER_FEATURE = 3,
+    MOST_RECORD_ELEMENTS = 2
+};
 
 /* What a step away from a root costs. */
 enum {
@@ -37,6 +44,7 @@ typedef struct {
     PlCompiler *compiler;
     Frontier *frontier; /* of the node in hand */
     guint order;
+    uint64_t elements_left; /* to sum in long arrays, each of which costs a load at every measured call */
 } Search;
 
 static int cheapest_first(gconstpointer left, gconstpointer right, gpointer unused)
@@ -141,7 +149,10 @@ static void expand_array(Search *search, const Node *node, Dwarf_Die *type)
     if (measure(search, pl_measure_length, &node->datum, "len", node->name) ||
         !pl_datum_element(&node->datum, 0, &element))
         return;
-    gboolean is_summed = length > 1 && measure(search, pl_measure_sum, &node->datum, "sum", node->name);
+    uint64_t price = length > MOST_ELEMENTS ? length : 0;
+    gboolean is_summed = length > 1 && price <= search->elements_left &&
+                         measure(search, pl_measure_sum, &node->datum, "sum", node->name);
+    search->elements_left -= is_summed ? price : 0;
     if (length > (is_summed ? MOST_ELEMENTS : MOST_RECORD_ELEMENTS))
         return;
     for (uint64_t i = 0; i < length && pl_datum_element(&node->datum, i, &element); i++)
@@ -261,7 +272,7 @@ void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GA
     /* Each parameter has a frontier of its own, and the globals share the last. */
     guint count = parameters->len + 1;
     g_autofree Frontier *frontiers = g_new0(Frontier, count);
-    Search search = { .compiler = compiler };
+    Search search = { .compiler = compiler, .elements_left = budget * ELEMENTS_PER_FEATURE };
     for (guint i = 0; i < count; i++)
         frontiers[i].nodes = g_sequence_new(node_free);
     for (guint i = 0; i < parameters->len + globals->len; i++) {
