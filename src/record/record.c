@@ -15,9 +15,12 @@
 
 enum {
     WAIT_MS = 5,
-    PACED_WAIT_MS = 10, /* While the agents keep to their budget, no flood of calls can come. */
+    PACED_WAIT_MS = 10,   /* While the agents keep to their budget, no flood of calls can come. */
+    SETTLED_WAIT_MS = 40, /* Later still, waking up would be most of what a few probes cost. */
+    SETTLED_US = 2000000,
     TICK_US = 10000,
     COMMIT_US = 250000,
+    SETTLED_COMMIT_US = 1000000,
     SLOW_START_US = 2000000,
     CHORE_SHARE = 10, /* A chore may take one part in this many of the recorder's time. */
 };
@@ -139,8 +142,18 @@ static void do_chores(Run *run)
         pl_slabs_census(recording);
         commit(run);
         keep_user_informed(run, now);
-        run->commit_at = next_turn(now, COMMIT_US);
+        run->commit_at = next_turn(now, now - run->started < SETTLED_US ? COMMIT_US : SETTLED_COMMIT_US);
     }
+}
+
+static unsigned wait_ms(const Run *run)
+{
+    const PlRecordOptions *options = run->recording.options;
+    if (options->every)
+        return WAIT_MS;
+    gboolean is_settled = g_get_monotonic_time() - run->started > SETTLED_US;
+    return is_settled && options->patterns && !run->recording.is_broad && !options->samples ? SETTLED_WAIT_MS
+                                                                                            : PACED_WAIT_MS;
 }
 
 static void watch(Run *run)
@@ -154,7 +167,7 @@ static void watch(Run *run)
         pl_slabs_drain(recording);
         do_chores(run);
         if ((goes_on = pl_child_poll(&run->child)))
-            pl_shared_wait(&recording->shared, doorbell, recording->options->every ? WAIT_MS : PACED_WAIT_MS);
+            pl_shared_wait(&recording->shared, doorbell, wait_ms(run));
     }
     pl_slabs_drain(recording);
     pl_slabs_census(recording);
