@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(perflaw ${sources})
-target_link_libraries(perflaw PRIVATE pl_profile pl_record pl_formats pl_infer pl_analyse pl_report pl_doctor)
+target_link_libraries(perflaw PRIVATE pl_profile pl_record pl_formats pl_export pl_infer pl_views pl_report pl_doctor)
 add_dependencies(perflaw perflaw-agent perflaw-trial)
 set_target_properties(perflaw PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS perflaw DESTINATION bin)

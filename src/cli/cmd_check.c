@@ -1,4 +1,3 @@
-#include "analyse/predict.h"
 #include "base/error.h"
 #include "base/save.h"
 #include "cli/check_program.h"
@@ -6,7 +5,8 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "formats/table.h"
-#include "report/verdict.h"
+#include "law/predict.h"
+#include "views/verdict.h"
 
 /* Pauses double up to this many seconds, since a busy neighbour stays for a while. */
 enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };

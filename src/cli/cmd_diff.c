@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
-#include "report/diff_view.h"
+#include "views/diff.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "doctor/patient.h"
 #include "doctor/trials.h"
-#include "report/json_value.h"
+#include "views/json_value.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "law/json.h"
-#include "report/explain_view.h"
-#include "report/graph_view.h"
+#include "views/explain.h"
+#include "views/graph.h"
 
 enum { MOST_SUGGESTIONS = 5 };
 

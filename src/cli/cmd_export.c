@@ -2,8 +2,8 @@
 #include "base/save.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "formats/export_csv.h"
-#include "formats/export_graph.h"
+#include "export/csv.h"
+#include "export/graph.h"
 #include "profile/profile.h"
 
 #include <stdlib.h>

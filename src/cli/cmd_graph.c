@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "formats/gmon.h"
 #include "law/json.h"
-#include "report/graph_view.h"
+#include "views/graph.h"
 
 enum { DEFAULT_TOP = 20, MOST_SUGGESTIONS = 5 };
 

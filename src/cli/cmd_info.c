@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "report/profile_info.h"
+#include "views/profile_info.h"
 
 static gboolean as_json;
 

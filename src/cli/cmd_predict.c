@@ -1,11 +1,11 @@
-#include "analyse/predict.h"
 #include "base/error.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/predict_table.h"
-#include "report/prediction.h"
+#include "law/predict.h"
+#include "views/prediction.h"
 
 #include <math.h>
 #include <string.h>

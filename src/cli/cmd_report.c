@@ -6,7 +6,7 @@
 #include "cli/laws.h"
 #include "profile/profile.h"
 #include "report/html.h"
-#include "report/verdict_words.h"
+#include "views/verdict_words.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/contracts.h"
 
-#include "analyse/check.h"
 #include "base/error.h"
+#include "check/check.h"
 #include "cli/cli.h"
 #include "cli/inputs.h"
 #include "cli/laws.h"

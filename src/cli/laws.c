@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "infer/infer.h"
 #include "law/json.h"
-#include "report/terminal.h"
+#include "views/terminal.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,10 @@
 #include "cli/predict_table.h"
 
-#include "analyse/predict.h"
 #include "base/error.h"
 #include "cli/cli.h"
 #include "formats/questions.h"
-#include "report/prediction.h"
+#include "law/predict.h"
+#include "views/prediction.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* gmon.h: reads the gmon.out that a program built with -pg leaves, as <sys/gmon_out.h> describes it. */
 #pragma once
 
-#include "analyse/graph.h"
+#include "graph/graph.h"
 
 gboolean pl_gmon_sniff(const char *path);
 

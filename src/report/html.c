@@ -1,9 +1,9 @@
 #include "report/html.h"
 
-#include "report/html_data.h"
-#include "report/html_graph.h"
-#include "report/html_pack.h"
-#include "report/html_sample.h"
+#include "report/data.h"
+#include "report/graph.h"
+#include "report/pack.h"
+#include "report/sample.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * these files put in it; page/types.d.ts gives the shape of that data. */
 #pragma once
 
-#include "analyse/check.h"
-#include "analyse/diff.h"
+#include "check/check.h"
+#include "diff/diff.h"
 #include "profile/profile.h"
 
 /** What the calls are compared with. */

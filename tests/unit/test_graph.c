@@ -1,4 +1,4 @@
-#include "analyse/explain.h"
+#include "explain/explain.h"
 #include "profile/packing.h"
 #include "profile/writer.h"
 

@@ -1,4 +1,4 @@
-#include "report/html_sample.h"
+#include "report/sample.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -5,7 +5,7 @@ import { variable } from "formula.js";
 import { tellingFeatures } from "study.js";
 import { modeMarker } from "theme.js";
 
-/** As many as ../html_sample.c always keeps. */
+/** As many as ../sample.c always keeps. */
 const COSTLIEST_CALLS = 10;
 const MOST_COLUMNS = 5;
 

@@ -1,7 +1,7 @@
 // Reads the data in the page, and joins it by function and metric.
 
 /**
- * The JSON that ../html_pack.c put in an element; undefined if there is no such element.
+ * The JSON that ../pack.c put in an element; undefined if there is no such element.
  * @param {string} id
  * @returns {Promise<unknown>}
  */

@@ -1,4 +1,4 @@
-// What a law says about inputs that it may never have seen. This follows src/analyse/predict.c, and the tests
+// What a law says about inputs that it may never have seen. This follows src/law/predict.c, and the tests
 // compare the two.
 import { SCORES, findCase, formulaValue, mixtureQuantile, numberIn } from "evaluate.js";
 

@@ -1,4 +1,4 @@
-// The data that ../html_data.c, ../html_graph.c and ../html_sample.c write, and the types that the modules share.
+// The data that ../data.c, ../graph.c and ../sample.c write, and the types that the modules share.
 
 declare const Chart: typeof import("chart.js").Chart;
 declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;

@@ -1,0 +1,222 @@
+#include "check/parts.h"
+
+#include "base/suggest.h"
+#include "infer/infer.h"
+#include "profile/metric.h"
+
+#include <math.h>
+
+/* The chance that a whole check of an unchanged program fails, were there no tolerance. */
+static const double FALSE_ALARM_RATE = 0.01;
+enum { SUGGESTIONS = 3 };
+
+const PlCalls *pl_calls_of(const GPtrArray *functions, const char *function)
+{
+    for (guint i = 0; i < functions->len; i++) {
+        if (g_str_equal(((const PlCalls *)functions->pdata[i])->function, function))
+            return functions->pdata[i];
+    }
+    return NULL;
+}
+
+static void verdict_free(gpointer data)
+{
+    PlVerdict *verdict = data;
+    g_ptr_array_unref(verdict->findings);
+    pl_law_free(verdict->successor);
+    g_free(verdict);
+}
+
+void pl_check_free(PlCheck *check)
+{
+    if (check)
+        g_ptr_array_unref(check->verdicts);
+    g_free(check);
+}
+
+static void trial_clear(PlTrial *trial)
+{
+    g_clear_pointer(&trial->columns, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlTrial, trial_clear)
+
+/* Its columns are NULL if there is nothing to test. */
+static PlTrial trial_of(const PlContract *contract, const GPtrArray *functions)
+{
+    const PlLaw *law = contract->law;
+    PlTrial trial = { .contract = contract, .calls = pl_calls_of(functions, law->function), .speed = 1 };
+    if (trial.calls && trial.calls->rows)
+        trial.metric = pl_column_find(trial.calls->metrics, law->metric);
+    if (trial.metric && (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(trial.metric->unit, law->unit)))
+        trial.columns = pl_law_columns(law, trial.calls);
+    return trial;
+}
+
+static void note_no_calls(PlTrial *trial, const GPtrArray *functions)
+{
+    PlFinding *finding = pl_trial_add(trial, PL_FINDING_NO_CALLS, PL_EFFECT_NOTE, -1);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; !trial->calls && i < functions->len; i++)
+        g_ptr_array_add(names, ((PlCalls *)functions->pdata[i])->function);
+    finding->suggestion = pl_suggest(trial->contract->law->function, names, SUGGESTIONS);
+}
+
+static gboolean note_lost_features(PlTrial *trial)
+{
+    const PlLaw *law = trial->contract->law;
+    g_autoptr(GPtrArray) wanted = pl_law_features(law);
+    g_autoptr(GPtrArray) present = g_ptr_array_new();
+    for (guint i = 0; i < trial->calls->features->len; i++)
+        g_ptr_array_add(present, ((PlColumn *)trial->calls->features->pdata[i])->name);
+    for (guint i = 0; i < wanted->len; i++) {
+        if (pl_column_find(trial->columns, wanted->pdata[i]))
+            continue;
+        PlFinding *finding = pl_trial_add(trial, PL_FINDING_FEATURE_GONE, PL_EFFECT_NOTE, -1);
+        pl_finding_set_range(finding, wanted->pdata[i], NAN, NAN);
+        finding->suggestion = pl_suggest(wanted->pdata[i], present, SUGGESTIONS);
+    }
+    return wanted->len > trial->columns->len;
+}
+
+static void run_trial(PlTrial *trial)
+{
+    gboolean lost = note_lost_features(trial);
+    g_autoptr(PlBatch) unmatched = NULL;
+    g_autoptr(GPtrArray) batches = pl_trial_batches(trial, &unmatched);
+    double matched = 0;
+    for (guint i = 0; i < batches->len; i++)
+        matched += pl_batch_weight(batches->pdata[i]);
+    double total = matched + pl_batch_weight(unmatched);
+    if (matched > 0 && trial->contract->kind == PL_CONTRACT_LAW)
+        pl_check_law(trial, batches, total);
+    else if (matched > 0)
+        (trial->contract->kind == PL_CONTRACT_BUDGET ? pl_check_budget : pl_check_shape)(trial,
+                                                                                         batches->pdata[0]);
+    else if (!lost && !unmatched->count)
+        pl_trial_add(trial, PL_FINDING_EMPTY_CASE, PL_EFFECT_NOTE, -1);
+    if (unmatched->count && (matched > 0 || !lost)) {
+        PlFinding *finding = pl_trial_add(trial, PL_FINDING_UNMATCHED, PL_EFFECT_NOTE, -1);
+        finding->calls = unmatched->count;
+        finding->share = pl_batch_weight(unmatched) / total;
+    }
+}
+
+static int compare_findings(gconstpointer left, gconstpointer right)
+{
+    return (int)(*(PlFinding *const *)left)->effect - (int)(*(PlFinding *const *)right)->effect;
+}
+
+static PlVerdict *judge(PlTrial *trial, const GPtrArray *functions)
+{
+    PlVerdict *verdict = trial->verdict = g_new0(PlVerdict, 1);
+    verdict->contract = trial->contract;
+    verdict->calls = trial->calls;
+    verdict->ratio = NAN;
+    verdict->findings = g_ptr_array_new_with_free_func((GDestroyNotify)pl_finding_free);
+    if (!trial->calls || !trial->calls->rows)
+        note_no_calls(trial, functions);
+    else if (!trial->columns)
+        pl_trial_add(trial, trial->metric ? PL_FINDING_OTHER_UNIT : PL_FINDING_NO_METRIC, PL_EFFECT_NOTE, -1);
+    else
+        run_trial(trial);
+
+    g_ptr_array_sort(verdict->findings, compare_findings);
+    PlEffect worst =
+        verdict->findings->len ? ((PlFinding *)verdict->findings->pdata[0])->effect : PL_EFFECT_NOTE;
+    verdict->status = !verdict->tested_calls      ? PL_STATUS_UNTESTED
+                      : worst == PL_EFFECT_WORSE  ? PL_STATUS_BROKEN
+                      : worst == PL_EFFECT_BETTER ? PL_STATUS_IMPROVED
+                                                  : PL_STATUS_HOLDS;
+    if (worst <= PL_EFFECT_BETTER && trial->contract->kind != PL_CONTRACT_BUDGET)
+        verdict->successor = pl_infer_law(trial->calls, trial->metric);
+    return verdict;
+}
+
+static gboolean scales_with_machine(const PlContract *contract)
+{
+    return contract->kind == PL_CONTRACT_LAW && pl_is_timing(contract->law) &&
+           !g_str_equal(contract->law->metric, pl_metric_name(PL_METRIC_SWITCHES));
+}
+
+static int compare_numbers(gconstpointer left, gconstpointer right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The median over the laws, so that the few that did change do not move it. */
+static double find_speed_factor(const GPtrArray *contracts, const GPtrArray *functions)
+{
+    g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < contracts->len; i++) {
+        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], functions);
+        if (!trial.columns || !scales_with_machine(trial.contract))
+            continue;
+        g_autoptr(PlBatch) unmatched = NULL;
+        g_autoptr(GPtrArray) batches = pl_trial_batches(&trial, &unmatched);
+        double level = pl_trial_level(&trial, batches);
+        if (isfinite(level))
+            g_array_append_val(levels, level);
+    }
+    if (!levels->len)
+        return 1;
+    g_array_sort(levels, compare_numbers);
+    const double *sorted = &g_array_index(levels, double, 0);
+    return exp((sorted[(levels->len - 1) / 2] + sorted[levels->len / 2]) / 2);
+}
+
+static double severity(const PlVerdict *verdict)
+{
+    double worst = 0;
+    for (guint i = 0; i < verdict->findings->len; i++) {
+        const PlFinding *finding = verdict->findings->pdata[i];
+        worst = finding->effect == PL_EFFECT_WORSE ? fmax(worst, finding->ratio) : worst;
+    }
+    return worst;
+}
+
+static int compare_verdicts(gconstpointer left, gconstpointer right)
+{
+    const PlVerdict *a = *(PlVerdict *const *)left, *b = *(PlVerdict *const *)right;
+    return a->status != b->status ? (int)a->status - (int)b->status
+                                  : (severity(a) < severity(b)) - (severity(a) > severity(b));
+}
+
+PlCheck *pl_check(const GPtrArray *contracts, const GPtrArray *functions, PlCheckOptions options)
+{
+    PlCheck *check = g_new0(PlCheck, 1);
+    check->options = options;
+    check->speed_factor = options.shape_only ? find_speed_factor(contracts, functions) : 1;
+    check->verdicts = g_ptr_array_new_with_free_func(verdict_free);
+    guint testable = 0;
+    for (guint i = 0; i < contracts->len; i++) {
+        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], functions);
+        testable += trial.columns != NULL;
+    }
+    for (guint i = 0; i < contracts->len; i++) {
+        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], functions);
+        trial.tolerance = log1p(options.tolerance);
+        trial.alpha = FALSE_ALARM_RATE / MAX(testable, 1);
+        trial.speed = scales_with_machine(trial.contract) ? check->speed_factor : 1;
+        PlVerdict *verdict = judge(&trial, functions);
+        check->counts[verdict->status]++;
+        g_ptr_array_add(check->verdicts, verdict);
+    }
+    g_ptr_array_sort(check->verdicts, compare_verdicts);
+    return check;
+}
+
+GPtrArray *pl_contracts_of_laws(GPtrArray *laws, const GPtrArray *functions)
+{
+    GPtrArray *contracts = pl_contract_array_new();
+    gsize count = 0;
+    g_autofree gpointer *taken = g_ptr_array_steal(laws, &count);
+    for (gsize i = 0; i < count; i++) {
+        PlContract *contract = pl_contract_new(PL_CONTRACT_LAW, taken[i]);
+        g_auto(PlTrial) trial = trial_of(contract, functions);
+        if (trial.columns)
+            pl_trial_find_leeway(&trial, contract);
+        g_ptr_array_add(contracts, contract);
+    }
+    return contracts;
+}

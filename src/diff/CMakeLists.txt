@@ -1,0 +1,1 @@
+pl_module(diff pl_check pl_law pl_profile)

@@ -1,0 +1,1 @@
+pl_module(explain pl_graph pl_infer pl_law)

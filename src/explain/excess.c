@@ -1,0 +1,166 @@
+#include "explain/excess.h"
+
+#include "law/evaluate.h"
+
+#include <math.h>
+
+enum {
+    LEAST_WITNESSES = 30, /* functions that must agree before the machine is blamed */
+    BUSY_WITNESS_CALLS = 1000,
+};
+/* Old laws that predict less than this factor for the new calls show no change of input. */
+static const double INPUT_FACTOR = 1.25;
+
+const PlEdge *pl_old_edge(const PlComparison *comparison, const PlEdge *edge)
+{
+    const PlNode *caller = comparison->twins[edge->caller->index].old;
+    const PlNode *callee = comparison->twins[edge->callee->index].old;
+    return caller && callee ? pl_graph_find_edge(comparison->old.graph, caller, callee) : NULL;
+}
+
+/* The graph may have lowered a total to fit its caller's, and by another factor in each run. After a probe is
+ * retired, the total also holds time of calls that the count lacks. */
+double pl_mean_of(const PlEdge *edge)
+{
+    return edge->callee->calls_is_lower_bound || !edge->calls
+               ? edge->mean_ns
+               : fmax(edge->total_ns / edge->calls, edge->mean_ns);
+}
+
+/* 0 if there were no such calls. A retired probe may just have missed them, so its other calls stand in. */
+double pl_old_mean_of(const PlComparison *comparison, const PlEdge *edge)
+{
+    const PlEdge *old = pl_old_edge(comparison, edge);
+    const PlNode *callee = comparison->twins[edge->callee->index].old;
+    if (old)
+        return pl_mean_of(old);
+    return callee && callee->calls_is_lower_bound ? callee->stored->total_ns / callee->calls : 0;
+}
+
+/* The time of the new calls along @edge, less what they would have taken in the old run. */
+static double measured_excess(const PlComparison *comparison, const PlEdge *edge)
+{
+    double expected =
+        pl_old_mean_of(comparison, edge) * comparison->speed * comparison->twins[edge->callee->index].inputs;
+    if (!(expected > 0 && edge->total_ns > 0))
+        return 0;
+    return edge->calls * (pl_mean_of(edge) - expected) * pl_edge_flow(edge) / edge->total_ns;
+}
+
+/* A function that was retired in both runs is no sure witness, and what its callees gained passes through. */
+double pl_excess(const PlComparison *comparison, const PlEdge *edge)
+{
+    const PlTwin *callee = &comparison->twins[edge->callee->index];
+    double whole = pl_edges_flow(edge->callee->callers);
+    if (edge->callee->calls_is_lower_bound && callee->old && callee->old->calls_is_lower_bound)
+        return whole > 0 ? callee->passed_on * pl_edge_flow(edge) / whole : 0;
+    return measured_excess(comparison, edge);
+}
+
+double pl_excess_of(const PlComparison *comparison, const GPtrArray *edges)
+{
+    double sum = 0;
+    for (guint i = 0; i < edges->len; i++)
+        sum += pl_excess(comparison, edges->pdata[i]);
+    return sum;
+}
+
+static int rising(gconstpointer left, gconstpointer right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* A regression moves few functions, and a slower machine moves them all. NAN if too few have @least_calls. */
+static double median_ratio(const PlComparison *comparison, guint64 least_calls)
+{
+    g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < comparison->new.graph->nodes->len; i++) {
+        const PlNode *node = comparison->new.graph->nodes->pdata[i], *old = comparison->twins[i].old;
+        double ratio = old ? node->percentile_ns[0] / old->percentile_ns[0] : NAN;
+        if (old && isfinite(ratio) && ratio > 0 && MIN(node->calls, old->calls) >= least_calls)
+            g_array_append_val(ratios, ratio);
+    }
+    g_array_sort(ratios, rising);
+    return ratios->len < LEAST_WITNESSES ? NAN : g_array_index(ratios, double, ratios->len / 2);
+}
+
+/* Functions with few calls may have seen only the program's start. */
+static double machine_speed(const PlComparison *comparison)
+{
+    double ratio = median_ratio(comparison, BUSY_WITNESS_CALLS);
+    ratio = isnan(ratio) ? median_ratio(comparison, PL_LEAST_WITNESS_CALLS) : ratio;
+    return isnan(ratio) ? 1 : ratio;
+}
+
+/* The mean of what @law predicts for @node's stored calls; NAN if they cannot be read. */
+static double predicted_mean(const PlLaw *law, PlProfile *profile, const PlNode *node)
+{
+    g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, NULL, NULL);
+    g_autoptr(GPtrArray) columns = calls ? pl_law_columns(law, calls) : NULL;
+    double sum = 0, count = 0;
+    for (size_t row = 0; calls && row < calls->rows; row++) {
+        double median = pl_law_quantile(law, (PlRow){ columns, row }, 0.5);
+        sum += median > 0 ? calls->weights[row] * median : 0;
+        count += median > 0 ? calls->weights[row] : 0;
+    }
+    return count ? sum / count : NAN;
+}
+
+/* A function that still follows its old law has not changed, whatever its new inputs cost. */
+static gboolean allow_for_inputs(PlComparison *comparison, void (*progress)(guint, guint), GError **error)
+{
+    const PlNode *asked = comparison->nodes->pdata[0];
+    g_autoptr(GPtrArray) olds = g_ptr_array_new();
+    for (guint i = 0; i < comparison->nodes->len; i++) {
+        const PlNode *node = comparison->nodes->pdata[i];
+        PlNode *old = comparison->twins[node->index].old;
+        if (old && pl_node_has_features(node) && pl_node_has_features(old) &&
+            fmax(node->total_ns, old->total_ns) > PL_LEAST_SHARE * asked->total_ns)
+            g_ptr_array_add(olds, old);
+    }
+    if (!pl_graph_add_laws(comparison->old.profile, olds, progress, error))
+        return FALSE;
+    for (guint i = 0; i < olds->len; i++) {
+        const PlNode *old = olds->pdata[i], *node = pl_graph_find(comparison->new.graph, old->name);
+        if (!old->law)
+            continue;
+        double predicted = predicted_mean(old->law, comparison->new.profile, node) /
+                           predicted_mean(old->law, comparison->old.profile, old);
+        double seen =
+            node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls) / comparison->speed;
+        if (predicted > INPUT_FACTOR && seen > 1)
+            comparison->twins[node->index].inputs = fmin(predicted, seen);
+        else if (predicted < 1 / INPUT_FACTOR)
+            comparison->twins[node->index].inputs = seen > 0 && seen < 1 ? fmax(predicted, seen) : predicted;
+    }
+    return TRUE;
+}
+
+gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*progress)(guint, guint),
+                            GError **error)
+{
+    const GPtrArray *all = comparison->new.graph->nodes;
+    comparison->twins = g_new(PlTwin, all->len);
+    comparison->nodes = pl_nodes_under(comparison->new.graph, function);
+    for (guint i = 0; i < all->len; i++)
+        comparison->twins[i] =
+            (PlTwin){ .old = pl_graph_find(comparison->old.graph, ((PlNode *)all->pdata[i])->name),
+                      .inputs = 1 };
+    comparison->speed = machine_speed(comparison);
+    if (!allow_for_inputs(comparison, progress, error))
+        return FALSE;
+    for (guint round = 0; round < PL_SPREADING_ROUNDS; round++) {
+        for (guint i = comparison->nodes->len; i--;) {
+            const PlNode *node = comparison->nodes->pdata[i];
+            comparison->twins[node->index].passed_on = pl_excess_of(comparison, node->callees);
+        }
+    }
+    return TRUE;
+}
+
+void pl_comparison_clear(PlComparison *comparison)
+{
+    g_clear_pointer(&comparison->twins, g_free);
+    g_clear_pointer(&comparison->nodes, g_ptr_array_unref);
+}

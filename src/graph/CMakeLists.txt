@@ -1,0 +1,1 @@
+pl_module(graph pl_infer pl_law pl_profile)

@@ -1,0 +1,279 @@
+/* The graph of a profile's probes. An arc's time is an estimate unless all its calls were measured, so the
+ * times are first made to agree: no function passes on more time than it gets. */
+#include "graph/graph.h"
+
+#include "infer/infer.h"
+
+#include <math.h>
+
+enum { CROWDED_PREEMPTIONS_PER_SECOND = 50, LEAST_PREEMPTIONS = 10 };
+static const double CROWDED_SLOWDOWN = 1.2;
+
+static void add_arc(PlGraph *graph, const PlStoredArc *arc)
+{
+    PlNode *caller = pl_graph_node(graph, arc->caller ? arc->caller : PL_UNKNOWN_CALLER);
+    PlEdge *edge = pl_graph_edge(graph, caller, pl_graph_node(graph, arc->callee));
+    edge->calls += arc->calls;
+    edge->measured += arc->measured;
+    edge->tail_calls += arc->is_tail_call ? arc->calls : 0;
+    edge->untimed += arc->total_ns ? 0 : arc->calls;
+    edge->total_ns += arc->total_ns;
+    edge->mean_ns = edge->total_ns / fmax(edge->calls - edge->untimed, 1);
+    if (arc->line && arc->total_ns >= edge->line_ns) {
+        g_free(edge->line);
+        edge->line = g_strdup(arc->line);
+        edge->line_ns = arc->total_ns;
+    }
+}
+
+typedef struct {
+    double ns, weight;
+} Timing;
+
+static int by_time(gconstpointer left, gconstpointer right)
+{
+    const Timing *a = left, *b = right;
+    return (a->ns > b->ns) - (a->ns < b->ns);
+}
+
+static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *time)
+{
+    g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(Timing));
+    double whole = 0, squares = 0, below = 0;
+    for (size_t row = 0; row < calls->rows; row++) {
+        Timing timing = { time->values[row], calls->weights[row] };
+        if (isfinite(timing.ns)) {
+            g_array_append_val(timings, timing);
+            whole += timing.weight;
+            squares += timing.weight * timing.weight;
+        }
+    }
+    node->witnesses = squares ? whole * whole / squares : 0;
+    g_array_sort(timings, by_time);
+    for (guint i = 0, level = 0; i < timings->len; i++) {
+        below += g_array_index(timings, Timing, i).weight;
+        while (level < PL_PERCENTILES && below >= whole * pl_percentiles[level] / 100)
+            node->percentile_ns[level++] = g_array_index(timings, Timing, i).ns;
+    }
+}
+
+/* Moves up to @ns of the time that reaches @callee from code without probes onto a bridge from @caller. */
+static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns)
+{
+    double free_ns = 0, free_calls = 0;
+    for (guint i = 0; i < callee->callers->len; i++) {
+        const PlEdge *edge = callee->callers->pdata[i];
+        if (!edge->caller->is_probed && edge->mean_ns) {
+            free_ns += pl_edge_flow(edge);
+            free_calls += pl_edge_flow(edge) / edge->mean_ns;
+        }
+    }
+    if (!(ns > 0 && free_ns > 0))
+        return;
+    double share = fmin(ns / free_ns, 1);
+    for (guint i = 0; i < callee->callers->len; i++) {
+        PlEdge *edge = callee->callers->pdata[i];
+        edge->bridged_ns += edge->caller->is_probed ? 0 : share * pl_edge_flow(edge);
+    }
+    PlEdge *bridge = pl_graph_edge(graph, caller, callee);
+    bridge->is_bridge = TRUE;
+    bridge->calls = fmin(round(share * free_calls), callee->calls);
+    bridge->total_ns = share * free_ns;
+    bridge->mean_ns = free_ns / free_calls;
+}
+
+/* A call that totalled its callees saw those behind qsort() or an unprobed function, which no arc shows. */
+static void add_bridges(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time)
+{
+    for (guint i = 0; i < node->stored->columns->len; i++) {
+        const PlStoredColumn *stored = node->stored->columns->pdata[i];
+        PlNode *callee = stored->role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, stored->name) : NULL;
+        if (!callee || pl_graph_find_edge(graph, node, callee))
+            continue;
+        g_autofree char *name = g_strdup_printf("time(%s)", callee->name);
+        const PlColumn *part = pl_column_find(context->features, name);
+        double inside = 0, whole = 0;
+        for (size_t row = 0; part && row < context->rows; row++) {
+            if (isfinite(part->values[row] + time->values[row])) {
+                inside += context->weights[row] * part->values[row];
+                whole += context->weights[row] * time->values[row];
+            }
+        }
+        if (whole > 0)
+            add_bridge(graph, node, callee, inside / whole * node->stored->total_ns);
+    }
+}
+
+static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GError **error)
+{
+    g_autoptr(PlCalls) context = NULL;
+    g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
+    const PlColumn *time = calls ? pl_column_find(calls->metrics, "time") : NULL;
+    if (time) {
+        set_percentiles(node, calls, time);
+        add_bridges(graph, node, context, time);
+    }
+    return calls != NULL;
+}
+
+static gboolean is_exact(const PlEdge *edge)
+{
+    return edge->measured >= edge->calls && !edge->callee->calls_is_lower_bound;
+}
+
+static double exact_flow(const GPtrArray *edges)
+{
+    double sum = 0;
+    for (guint i = 0; i < edges->len; i++)
+        sum += is_exact(edges->pdata[i]) ? pl_edge_flow(edges->pdata[i]) : 0;
+    return sum;
+}
+
+/* How much of a shortfall in its callee's time @edge is to make up, relative to the other callers' edges. */
+static double doubt(const PlEdge *edge, gboolean has_untimed)
+{
+    if (edge->caller == edge->callee)
+        return 0;
+    return has_untimed ? edge->untimed : is_exact(edge) ? 0 : pl_edge_flow(edge);
+}
+
+/* A call that never returned, or that came after its probe was retired, took at least what its callees did.
+ */
+static void raise_callers(PlNode *node)
+{
+    double untimed = 0, doubts = 0;
+    for (guint i = 0; i < node->callers->len; i++)
+        untimed += doubt(node->callers->pdata[i], TRUE);
+    gboolean is_partial = untimed || node->calls_is_lower_bound;
+    double shortfall = (is_partial ? pl_edges_flow(node->callees) : exact_flow(node->callees)) -
+                       pl_edges_flow(node->callers);
+    node->time_is_lower_bound = is_partial;
+    for (guint i = 0; i < node->callers->len; i++)
+        doubts += doubt(node->callers->pdata[i], untimed > 0);
+    for (guint i = 0; shortfall > 0 && doubts > 0 && i < node->callers->len; i++) {
+        PlEdge *edge = node->callers->pdata[i];
+        edge->total_ns += shortfall * doubt(edge, untimed > 0) / doubts;
+    }
+}
+
+static void lower_callees(PlNode *node)
+{
+    double exact = exact_flow(node->callees), estimated = pl_edges_flow(node->callees) - exact;
+    double room = fmax(pl_edges_flow(node->callers) - exact, 0);
+    for (guint i = 0; room < estimated && i < node->callees->len; i++) {
+        PlEdge *edge = node->callees->pdata[i];
+        if (!is_exact(edge) && edge->callee != node)
+            edge->total_ns *= room / estimated;
+    }
+}
+
+/* Inside a cycle the same time passes along an arc once for each level, so only its border is a sure guide.
+ */
+static void settle_cycle(PlCycle *cycle)
+{
+    double leaving = 0, selves = 0;
+    for (guint i = 0; i < cycle->members->len; i++) {
+        const PlNode *node = cycle->members->pdata[i];
+        selves += node->self_ns;
+        for (guint k = 0; k < node->callers->len; k++) {
+            const PlEdge *edge = node->callers->pdata[k];
+            cycle->total_ns += edge->caller->cycle == cycle ? 0 : pl_edge_flow(edge);
+        }
+        for (guint k = 0; k < node->callees->len; k++) {
+            const PlEdge *edge = node->callees->pdata[k];
+            leaving += edge->callee->cycle == cycle ? 0 : pl_edge_flow(edge);
+        }
+    }
+    cycle->total_ns = fmax(cycle->total_ns, leaving);
+    for (guint i = 0; i < cycle->members->len; i++) {
+        PlNode *node = cycle->members->pdata[i];
+        node->self_ns *= selves > 0 ? (cycle->total_ns - leaving) / selves : 0;
+        node->total_ns = fmax(fmin(node->total_ns, cycle->total_ns), node->self_ns);
+    }
+}
+
+static void settle(PlGraph *graph)
+{
+    g_autoptr(GPtrArray) order = pl_graph_find_cycles(graph);
+    for (guint i = 0; i < order->len; i++)
+        raise_callers(order->pdata[i]);
+    for (guint i = order->len; i--;)
+        if (((PlNode *)order->pdata[i])->is_probed)
+            lower_callees(order->pdata[i]);
+    for (guint i = 0; i < order->len; i++) {
+        PlNode *node = order->pdata[i];
+        double passed_on = pl_edges_flow(node->callees);
+        node->total_ns = fmax(pl_edges_flow(node->callers), passed_on);
+        node->self_ns = node->total_ns - passed_on;
+    }
+    for (guint i = 0; i < graph->cycles->len; i++)
+        settle_cycle(graph->cycles->pdata[i]);
+}
+
+static double number_fact(const PlProfile *profile, const char *key)
+{
+    const char *text = g_hash_table_lookup(profile->facts, key);
+    return text ? g_ascii_strtod(text, NULL) : NAN;
+}
+
+static gboolean was_crowded(const PlProfile *profile)
+{
+    double cpu_seconds = number_fact(profile, "cpu_seconds");
+    return number_fact(profile, "preemptions") >
+               fmax(CROWDED_PREEMPTIONS_PER_SECOND * cpu_seconds, LEAST_PREEMPTIONS) &&
+           number_fact(profile, "seconds") > CROWDED_SLOWDOWN * cpu_seconds;
+}
+
+PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
+{
+    g_autoptr(PlGraph) graph = pl_graph_new(PL_GRAPH_PROBES);
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const PlStoredFunction *function = profile->functions->pdata[i];
+        if (!function->calls)
+            continue;
+        PlNode *node = pl_graph_node(graph, function->name);
+        g_free(node->location);
+        node->location = g_strdup(function->location);
+        node->stored = function;
+        node->is_probed = TRUE;
+        node->calls = function->calls;
+        node->calls_is_lower_bound = function->calls_is_lower_bound;
+    }
+    guint probed = graph->nodes->len;
+    for (guint i = 0; i < profile->arcs->len; i++)
+        add_arc(graph, profile->arcs->pdata[i]);
+    /* The cheapest go first, since of two functions that claim the same calls the nearer is right. */
+    for (guint i = probed; i--;)
+        if (!read_calls(graph, profile, graph->nodes->pdata[i], error))
+            return NULL;
+    graph->was_crowded = was_crowded(profile);
+    settle(graph);
+    pl_graph_finish(graph);
+    return g_steal_pointer(&graph);
+}
+
+gboolean pl_graph_add_laws(PlProfile *profile, const GPtrArray *nodes, void (*progress)(guint, guint),
+                           GError **error)
+{
+    g_autoptr(GPtrArray) all = pl_calls_array_new();
+    g_autoptr(GArray) questions = g_array_new(FALSE, FALSE, sizeof(PlQuestion));
+    g_autoptr(GHashTable) askers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < nodes->len; i++) {
+        PlNode *node = nodes->pdata[i];
+        if (!node->stored || node->law || !g_hash_table_insert(askers, node->name, node))
+            continue;
+        PlCalls *calls = pl_profile_calls(profile, node->stored, NULL, error);
+        if (!calls)
+            return FALSE;
+        g_ptr_array_add(all, calls);
+        PlQuestion question = { calls, pl_column_find(calls->metrics, "time") };
+        if (question.metric && calls->rows >= PL_LEAST_CALLS_FOR_LAW)
+            g_array_append_val(questions, question);
+    }
+    g_autoptr(GPtrArray) laws = pl_infer_laws(questions, 0, progress);
+    while (laws->len) {
+        PlLaw *law = g_ptr_array_steal_index_fast(laws, 0);
+        ((PlNode *)g_hash_table_lookup(askers, law->function))->law = law;
+    }
+    return TRUE;
+}

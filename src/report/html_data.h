@@ -1,8 +1,0 @@
-/* html_data.h: the laws, verdicts and inputs that the page shows. */
-#pragma once
-
-#include "report/html.h"
-
-#include <jansson.h>
-
-json_t *pl_html_data(const PlReport *report);
