@@ -7,10 +7,21 @@
 
 enum { PL_EXIT_OK = 0, PL_EXIT_BROKEN = 1, PL_EXIT_FAILED = 2 };
 
+#define PL_RECORDING_STATUSES                                                                                \
+    "N The program's own status, or 128 plus the signal that killed it.\n"                                   \
+    "125 perflaw failed, as when no function matches.\n"                                                     \
+    "126 The program could not be run.\n"                                                                    \
+    "127 The program was not found."
+
+/** --help, the manual page and the shell completions are all made from this. An option's value is completed
+ * by its name there: "a|b" as those words, METRIC as the metrics. */
 typedef struct {
     const char *name;
     const char *summary;
     const char *operands;             /**< For --help, as in "LAWS INPUT...". */
+    const char *description;          /**< For the manual: a paragraph a line, with `code` in backquotes. */
+    const char *examples;             /**< Lines of shell, each after a comment. */
+    const char *statuses;             /**< Lines of "STATUS MEANING", or NULL for plain 0 and 2. */
     const GOptionEntry *options;      /**< Parsed before @run is called. May be NULL. */
     const GOptionEntry *more_options; /**< A set shared with other commands. May be NULL. */
     const GOptionEntry *last_options; /**< For a command that shares two sets. May be NULL. */

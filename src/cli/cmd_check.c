@@ -178,6 +178,20 @@ const PlCommand pl_cmd_check = {
     .name = "check",
     .summary = "Test calls against stored laws, budgets and shapes",
     .operands = "LAWS [INPUT... | -- PROGRAM [ARGUMENT...]]",
+    .description =
+        "Tests each law, budget and shape in the law file LAWS, and says which are broken, and for what "
+        "inputs. The calls may have other inputs than those that the laws came from. A law is broken only by "
+        "a change that is both significant and past the tolerance.\n"
+        "With PROGRAM, it records the functions and metrics that LAWS names. Otherwise it reads each INPUT "
+        "as `perflaw infer` does. Timings hold only on the machine that made the laws, or with "
+        "`--shape-only`; the metrics blocks, alloc and io have no noise, and so suit a shared machine.",
+    .examples = "# Run a program, and fail if it has become slower\n"
+                "perflaw check app.laws -- ./program\n"
+                "# In CI, with a test report\n"
+                "perflaw check --strict --junit laws.xml app.laws new.perflaw",
+    .statuses = "0 Nothing is broken.\n"
+                "1 A law, budget or shape is broken.\n"
+                "2 Nothing could be tested, the program failed, or an input or option is wrong.",
     .options = options,
     .run = run,
 };

@@ -66,6 +66,13 @@ const PlCommand pl_cmd_diff = {
     .name = "diff",
     .summary = "Compare the laws of two versions, worst change first",
     .operands = "OLD NEW",
+    .description = "Shows the laws of two versions side by side, with the inputs at which the new one is "
+                   "slower or faster, and where one overtakes the other. OLD and NEW are each a profile, a "
+                   "table or a law file. It only describes: to fail a build, use `perflaw check`.",
+    .examples = "# Two recordings\n"
+                "perflaw diff old.perflaw new.perflaw\n"
+                "# The laws on the main branch, and those of this one\n"
+                "perflaw diff <(git show main:app.laws) app.laws",
     .options = options,
     .run = run,
 };

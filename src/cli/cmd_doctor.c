@@ -119,6 +119,16 @@ const PlCommand pl_cmd_doctor = {
     .name = "doctor",
     .summary = "Try each way of measuring: what it gives, what it costs, whether it works here",
     .operands = "[BINARY]",
+    .description =
+        "Tries patching, regions, block counts, PHP, sampling and hardware counters on a small program of "
+        "its own. It prints what each needs, and what it costs on this machine at this moment. Given a "
+        "program, library or script, which it reads and does not run, it also says which ways suit that.",
+    .examples = "# What works on this machine\n"
+                "perflaw doctor\n"
+                "# And on this program\n"
+                "perflaw doctor ./program",
+    .statuses = "0 Whatever it finds.\n"
+                "2 BINARY could not be read, or an option is wrong.",
     .options = options,
     .run = run,
 };

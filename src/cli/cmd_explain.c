@@ -104,6 +104,15 @@ const PlCommand pl_cmd_explain = {
     .name = "explain",
     .summary = "Follow a function's cost, or a change in it, down to the callee that holds it",
     .operands = "[FUNCTION] [PROFILE [NEW_PROFILE]]",
+    .description = "With one profile, it takes the dominant term of the law for FUNCTION's time, and follows "
+                   "it from callee to callee. With two, it finds the function in which a change of time "
+                   "began, and says whether its own code got slower or it makes more calls.\n"
+                   "FUNCTION is the costliest one by default, and PROFILE is calls.perflaw. Only callees "
+                   "that were probed can be named, so record with no `-f`.",
+    .examples = "# Why handle costs what it does\n"
+                "perflaw explain handle\n"
+                "# Why it got slower\n"
+                "perflaw explain handle old.perflaw new.perflaw",
     .options = options,
     .run = run,
 };

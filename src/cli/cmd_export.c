@@ -12,8 +12,8 @@
 static char *format_name, *output, *source, **patterns;
 
 static const GOptionEntry options[] = {
-    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "csv (the default), pprof, folded or callgrind",
-      "FORMAT" },
+    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "The format to write (default: csv)",
+      "csv|pprof|folded|callgrind" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to this file, not to standard output",
       "FILE" },
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
@@ -156,6 +156,14 @@ const PlCommand pl_cmd_export = {
     .name = "export",
     .summary = "Write a profile in another tool's format",
     .operands = "[PROFILE]",
+    .description =
+        "Writes PROFILE, by default calls.perflaw, for another tool. The format `csv` has one stored call a "
+        "row, with its costs, features and weight. The others hold the call graph: `pprof` for go tool "
+        "pprof, `folded` for flamegraph.pl, and `callgrind` for callgrind_annotate.",
+    .examples = "# The calls of one function, for a spreadsheet\n"
+                "perflaw export -f lookup -o lookup.csv\n"
+                "# The call graph, for pprof\n"
+                "perflaw export --format pprof -o profile.pb.gz",
     .options = options,
     .run = run,
 };

@@ -132,6 +132,15 @@ const PlCommand pl_cmd_graph = {
     .name = "graph",
     .summary = "Show the flat profile and the call graph",
     .operands = "[PROFILE | PROGRAM gmon.out]",
+    .description =
+        "Prints the functions by self time, then each one between its callers and its callees, with its law. "
+        "Times are wall times, summed over threads, and each caller is charged what its own calls cost. A "
+        "figure marked >= is a lower bound.\n"
+        "PROFILE is calls.perflaw by default. It also reads the gmon.out of a PROGRAM built with `-pg`.",
+    .examples = "# Where the time went in the last recording\n"
+                "perflaw graph\n"
+                "# Who calls parse, and what it calls\n"
+                "perflaw graph -f parse server.perflaw",
     .options = options,
     .run = run,
 };

@@ -35,6 +35,20 @@ const PlCommand pl_cmd_infer = {
     .name = "infer",
     .summary = "Infer laws from profiles or tables of measurements",
     .operands = "[INPUT...]",
+    .description = "Prints a law for each function and metric: formulas for the median cost of a call, the "
+                   "conditions under which each applies, and the spread of calls around it. A law holds for "
+                   "the inputs that were seen, on the machine that ran them. It states those ranges, and how "
+                   "much of the variation it explains.\n"
+                   "An INPUT is a profile, a CSV table with one call a row, the JSON of Google Benchmark or "
+                   "hyperfine, or - for standard input. Several are pooled. The default is calls.perflaw. In "
+                   "a table, columns named after a metric hold costs, one named function holds the "
+                   "function's name, and the others are features.",
+    .examples = "# Keep the laws of the last recording\n"
+                "perflaw infer -o app.laws\n"
+                "# Pool several runs, for one function\n"
+                "perflaw infer -f lookup monday.perflaw tuesday.perflaw\n"
+                "# Your own measurements\n"
+                "perflaw infer -m latency requests.csv",
     .options = options,
     .more_options = pl_law_options,
     .run = run,

@@ -111,6 +111,15 @@ const PlCommand pl_cmd_list = {
     .name = "list",
     .summary = "List the functions of a binary that can be probed",
     .operands = "BINARY [PATTERN...]",
+    .description = "Lists the functions of a program or library under the names that `perflaw record -f` "
+                   "takes, and gives the reason for each that cannot be probed. A PATTERN is a name, or a "
+                   "glob with * and ?. BINARY is looked for on PATH if no such file exists, and is not run.",
+    .examples = "# The functions whose names start with parse\n"
+                "perflaw list ./program 'parse*'\n"
+                "# What a law of lookup could depend on\n"
+                "perflaw list --features ./program lookup",
+    .statuses = "0 On success.\n"
+                "2 A pattern matched nothing, or BINARY could not be read.",
     .options = options,
     .run = run,
 };

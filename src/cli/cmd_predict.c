@@ -245,6 +245,16 @@ const PlCommand pl_cmd_predict = {
     .name = "predict",
     .summary = "Predict the cost of a call, or the largest input that fits a budget",
     .operands = "LAWS [FUNCTION] [name=value...]",
+    .description =
+        "Evaluates the laws of the law file LAWS for the features given, and prints percentiles of the cost. "
+        "FUNCTION may be written FUNCTION.METRIC. A name with no value after its = says that the feature is "
+        "missing. An input outside the range that the law has seen gets a warning and a wider interval.",
+    .examples = "# The cost of one call\n"
+                "perflaw predict app.laws lookup mode=SCAN n=1000\n"
+                "# The largest n that takes under a millisecond\n"
+                "perflaw predict app.laws lookup mode=SCAN --budget 1ms\n"
+                "# Add predictions to each row of a table\n"
+                "perflaw predict app.laws lookup --table inputs.csv",
     .options = options,
     .run = run,
 };

@@ -164,6 +164,14 @@ const PlCommand pl_cmd_report = {
     .name = "report",
     .summary = "Write laws, plots and the call graph as one HTML page",
     .operands = "[INPUT...]",
+    .description = "Writes one HTML page that loads nothing else, so it can be attached to a bug or kept "
+                   "from a CI run. Each INPUT is read as `perflaw infer` does, and the default is "
+                   "calls.perflaw. The page holds function names, source paths, the recorded command line "
+                   "and the features of sampled calls; consider that before you share it.",
+    .examples = "# The last recording, as perflaw.html\n"
+                "perflaw report\n"
+                "# What has changed since the laws were stored\n"
+                "perflaw report -o report.html --against app.laws new.perflaw",
     .options = options,
     .run = run,
 };

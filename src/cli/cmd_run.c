@@ -35,7 +35,20 @@ static int run(char **operands, char **program)
 const PlCommand pl_cmd_run = {
     .name = "run",
     .summary = "Run a program, then print the laws of its functions",
-    .operands = "-- COMMAND...",
+    .operands = "-- PROGRAM [ARGUMENT...]",
+    .description = "Runs PROGRAM, records the calls of its functions in a profile, and prints their laws on "
+                   "standard error. A law says how the cost of a call depends on its arguments and on the "
+                   "state that they lead to. This is `perflaw record`, then `perflaw infer`.\n"
+                   "PROGRAM must be linked dynamically with glibc. Record the optimised build that you ship, "
+                   "compiled with `-g`; it needs no other rebuild, and no root. Threads and child processes "
+                   "are followed, and the functions of a PHP script are recorded like native ones.",
+    .examples = "# The laws of a program's costliest functions\n"
+                "perflaw run -- ./program\n"
+                "# The time and the allocations of one function\n"
+                "perflaw run -f parse -m time,alloc -- ./program input.txt\n"
+                "# Keep the laws, to check later versions against\n"
+                "perflaw run -f 'parse_*' --laws parse.laws -- ./program",
+    .statuses = PL_RECORDING_STATUSES,
     .options = pl_recording_options,
     .more_options = pl_law_options,
     .last_options = options,

@@ -34,6 +34,11 @@ static int run_command(const PlCommand *command, char **words)
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
+    g_auto(GStrv) example_lines = g_strsplit(command->examples, "\n", -1);
+    g_autofree char *examples = g_strjoinv("\n  ", example_lines);
+    g_autofree char *ending =
+        g_strdup_printf("Examples:\n  %s\n\n`man perflaw-%s` says more.", examples, command->name);
+    g_option_context_set_description(context, ending);
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);
     if (command->more_options)
