@@ -1,4 +1,5 @@
-/* check.h: tests calls against contracts. A verdict holds figures, not words; docs/ci.md gives the method. */
+/* check.h: tests calls against contracts. A verdict holds figures, not words;
+ * docs/methods.md gives the method. */
 #pragma once
 
 #include "law/contract.h"

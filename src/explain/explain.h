@@ -1,5 +1,5 @@
 /* explain.h: follows a cost, or a change in it, down the call graph to the function whose own code holds it.
- * An explanation borrows the graphs that it was made from. docs/whole-programs.md gives the method. */
+ * An explanation borrows the graphs that it was made from. docs/methods.md gives the method. */
 #pragma once
 
 #include "graph/graph.h"

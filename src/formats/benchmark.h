@@ -1,4 +1,4 @@
-/* benchmark.h: reads the JSON of Google Benchmark and of hyperfine, as docs/benchmarks.md describes. */
+/* benchmark.h: reads the JSON of Google Benchmark and of hyperfine, as docs/formats.md describes. */
 #pragma once
 
 #include "profile/calls.h"

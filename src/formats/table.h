@@ -1,4 +1,4 @@
-/* table.h: reads measurements from CSV and its kin, as docs/tables.md describes. */
+/* table.h: reads measurements from CSV and its kin, as docs/formats.md describes. */
 #pragma once
 
 #include "profile/calls.h"

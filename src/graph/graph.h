@@ -1,5 +1,5 @@
 /* graph.h: who called whom, how often and at what cost. It comes from probes, from samples or from a
- * gmon.out. docs/whole-programs.md explains how the times are worked out. */
+ * gmon.out. docs/methods.md explains how the times are worked out. */
 #pragma once
 
 #include "law/law.h"

@@ -1,4 +1,4 @@
-/* infer.h: finds the law that a function's calls support. docs/inference.md explains the method.
+/* infer.h: finds the law that a function's calls support. docs/methods.md explains the method.
  * The same calls always give the same law, whatever the order of their columns or the number of threads. */
 #pragma once
 

@@ -69,7 +69,7 @@ export function oneLine(law) {
 }
 
 /**
- * An index of GRADES, and the reason for it. docs/report.md states these rules.
+ * An index of GRADES, and the reason for it. docs/analysis.md states these rules.
  * @param {Law} law
  * @returns {[number, string]}
  */
