@@ -1,4 +1,4 @@
-/* parse.h: reads the text of a law file. docs/laws.md gives the syntax. */
+/* parse.h: reads the text of a law file. docs/law-files.md gives the syntax. */
 #pragma once
 
 #include "law/contract.h"
