@@ -41,6 +41,8 @@ foreach(file IN LISTS folders)
   get_filename_component(folder ${file} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(packaging/manual)
+add_subdirectory(packaging/debian)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)
