@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum {
-    STACK_BYTES = 63 << 10, /* A record holds under 64 KiB. */
     /* A user may lock the least for each processor; more depends on `ulimit -l`. */
     LEAST_RING_BYTES = 512 << 10,
     MOST_RING_BYTES = 4 << 20,
@@ -68,7 +67,7 @@ static int open_event(int processor)
         .sample_period = PL_SAMPLE_PERIOD_NS,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = register_mask(),
-        .sample_stack_user = STACK_BYTES,
+        .sample_stack_user = PL_SAMPLE_STACK_BYTES,
         .disabled = 1,
         .inherit = 1,
         .enable_on_exec = 1,

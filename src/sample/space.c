@@ -129,6 +129,13 @@ gboolean pl_space_read(PlSpace *space, guint64 address, guint64 *word)
     return TRUE;
 }
 
+void pl_space_fault_in(const PlSpace *space, guint64 address, size_t size)
+{
+    g_autofree void *unwanted = g_malloc(size);
+    struct iovec here = { unwanted, size }, there = { (void *)address, size };
+    process_vm_readv(space->pid, &here, 1, &there, 1, 0);
+}
+
 gboolean pl_space_is_probe(PlSpace *space, const PlCodeRange *range)
 {
     guint64 enter;

@@ -43,5 +43,9 @@ const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address);
 /** Reads a word that never changes from the live process, or from an earlier reading. */
 gboolean pl_space_read(PlSpace *space, guint64 address, guint64 *word);
 
+/** Has the kernel map the live process's pages in @size bytes at @address. One that was never written becomes
+ * the shared page of zeros, which takes no memory. */
+void pl_space_fault_in(const PlSpace *space, guint64 address, size_t size);
+
 /** Whether @range is the agent, or an area of its trampolines. */
 gboolean pl_space_is_probe(PlSpace *space, const PlCodeRange *range);

@@ -18,6 +18,7 @@ static __thread struct Walk {
     PlSpot *spots;
     guint count, steps;
     guint64 last_pc;
+    size_t wanted_size;    /* of the copy of the stack, had it been long enough for the next frame */
     gboolean is_lost;      /* It met code without frame rules. */
     gboolean is_truncated; /* It ran out of stack, or of room. */
 } walk;
@@ -53,6 +54,8 @@ static bool read_memory(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, G_GNUC
     }
     if (is_in_agent(dwfl, address) && pl_space_read(walk.space, address, word))
         return true;
+    if (offset <= PL_SAMPLE_STACK_BYTES - sizeof *word)
+        walk.wanted_size = MAX(walk.wanted_size, offset + sizeof *word);
     walk.is_truncated = TRUE;
     return false;
 }
@@ -134,7 +137,7 @@ static void walk_from(guint64 pc, guint64 sp)
 {
     walk.registers[PL_SAMPLE_PC] = pc;
     walk.registers[PL_SAMPLE_SP] = sp;
-    walk.steps = 0;
+    walk.steps = walk.wanted_size = 0;
     walk.is_lost = walk.is_truncated = FALSE;
     dwfl_getthread_frames(walk.space->dwfl, walk.space->pid, take_frame, NULL);
 }
@@ -185,6 +188,11 @@ guint pl_unwind(PlSpace *space, const PlSample *sample, PlSpot spots[PL_MOST_FRA
         add_spot(sample->registers[PL_SAMPLE_PC]);
     if (walk.is_lost && walk.count == 1)
         guess_caller();
+    /* A large frame often has a page that nothing has touched. Once it is mapped, later samples get past it.
+     * What is read now is not used, since the thread has run on. */
+    if (walk.is_truncated && walk.wanted_size > sample->stack_size)
+        pl_space_fault_in(space, sample->registers[PL_SAMPLE_SP] + sample->stack_size,
+                          walk.wanted_size - sample->stack_size);
     if (walk.is_lost || walk.is_truncated)
         spots[walk.count++] = (PlSpot){ NULL, PL_SPOT_TRUNCATED };
     return walk.count;

@@ -45,6 +45,11 @@ def test_assembly_in_a_forked_child_keeps_its_callers(perflaw):
     assert share(folded(perflaw), "main", "call_bare", "bare") > 0.6
 
 
+def test_a_frame_with_untouched_pages_keeps_its_callers(perflaw):
+    record_samples(perflaw, "--", build(perflaw, "unruly", "-fno-stack-clash-protection"), "large")
+    assert share(folded(perflaw), "run_large_frame", "spin_in_large_frame") > 0.5
+
+
 def test_unwinds_from_the_vdso(perflaw):
     record_samples(perflaw, "--", build(perflaw, "unruly"), "clock")
     assert share(folded(perflaw), "main", "read_clock") > 0.6

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -42,6 +43,30 @@ APART void read_clock(void)
         clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
+/* Most of its frame is never touched. */
+APART void spin_in_large_frame(void)
+{
+    volatile char buffer[40000];
+    for (int i = 0; i < 500000000; i++)
+        buffer[0] = 1;
+    sink += buffer[0];
+}
+
+static void *run_large_frame(void *unused)
+{
+    spin_in_large_frame();
+    sink++;
+    return unused;
+}
+
+/* A new thread has a fresh stack, whereas the loader has been all over the first one's. */
+static void run_in_thread(void *(*run)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, NULL) == 0)
+        pthread_join(thread, NULL);
+}
+
 /* Runs @command as a container would that does not allow sampling. */
 static int run_without_sampling(char **command)
 {
@@ -65,6 +90,8 @@ int main(int count, char **words)
         call_tiny();
     else if (strcmp(words[1], "clock") == 0)
         read_clock();
+    else if (strcmp(words[1], "large") == 0)
+        run_in_thread(run_large_frame);
     else if (fork() == 0)
         call_bare();
     wait(NULL);
