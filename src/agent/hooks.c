@@ -85,20 +85,33 @@ static void enter_sandbox(PlSandbox level)
     pl_memory_distrust();
 }
 
-static void on_prctl(int option, uint64_t value)
+/* libseccomp and others learn what the kernel offers from calls that must fail, and restrict nothing: strict
+ * mode with flags, or a filter that is not there. */
+static void on_seccomp(unsigned operation, unsigned flags, uint64_t filter)
 {
-    if (option == PR_SET_SECCOMP)
-        enter_sandbox(value == SECCOMP_MODE_STRICT ? PL_NO_CLOCK : PL_NO_SYSTEM_CALLS);
-    else if (option == PR_SET_TSC && value == PR_TSC_SIGSEGV)
+    if (operation == SECCOMP_SET_MODE_STRICT && !flags && !filter)
+        enter_sandbox(PL_NO_CLOCK);
+    else if (operation == SECCOMP_SET_MODE_FILTER && filter)
+        enter_sandbox(PL_NO_SYSTEM_CALLS);
+}
+
+static void on_prctl(int option, uint64_t value, uint64_t filter)
+{
+    if (option == PR_SET_SECCOMP && value == SECCOMP_MODE_FILTER)
+        on_seccomp(SECCOMP_SET_MODE_FILTER, 0, filter);
+    else if ((option == PR_SET_SECCOMP && value == SECCOMP_MODE_STRICT) ||
+             (option == PR_SET_TSC && value == PR_TSC_SIGSEGV))
         enter_sandbox(PL_NO_CLOCK);
 }
 
-static void on_syscall(uint64_t number, uint64_t first, uint64_t second)
+static void on_syscall(const PlEntry *entry)
 {
+    uint64_t number = pl_cpu_argument(entry, 0), first = pl_cpu_argument(entry, 1),
+             second = pl_cpu_argument(entry, 2), third = pl_cpu_argument(entry, 3);
     if (number == SYS_prctl)
-        on_prctl((int)first, second);
-    else if (number == SYS_seccomp && (unsigned)first <= SECCOMP_SET_MODE_FILTER)
-        enter_sandbox((unsigned)first == SECCOMP_SET_MODE_STRICT ? PL_NO_CLOCK : PL_NO_SYSTEM_CALLS);
+        on_prctl((int)first, second, third);
+    else if (number == SYS_seccomp)
+        on_seccomp(first, second, third);
     else if (number != SYS_futex && number != SYS_gettid && number != SYS_io_uring_enter)
         pl_memory_distrust();
 }
@@ -148,10 +161,10 @@ static uint64_t react(PlHook hook, PlEntry *entry)
     case PL_HOOK_INTERPRETER:
         return (uint64_t)start_interpreter;
     case PL_HOOK_PRCTL:
-        on_prctl((int)first, second);
+        on_prctl((int)first, second, pl_cpu_argument(entry, 2));
         return 0;
     case PL_HOOK_SYSCALL:
-        on_syscall(first, second, pl_cpu_argument(entry, 2));
+        on_syscall(entry);
         return 0;
     case PL_HOOK_ASKS_CALLER:
         /* A measured function has jumped here. Its measurement is the price of the true answer. */
