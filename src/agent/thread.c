@@ -22,16 +22,19 @@ bool pl_threads_init(void)
     return threads && pl_syscall(SYS_madvise, threads, MOST_THREADS * sizeof *threads, MADV_WIPEONFORK) == 0;
 }
 
-static bool take_over(PlThread *thread, uint64_t owner)
+static bool is_gone(int tid)
 {
+    return !pl_sandbox && !pl_in_borrowed_memory() &&
+           pl_syscall(SYS_tgkill, pl_syscall(SYS_getpid), tid, 0) == -ESRCH;
+}
+
+static bool take_over(PlThread *thread)
+{
+    /* The id is set last and so read first, or we could pair a living heir's id with the owner before it. */
     int tid = pl_load(&thread->tid);
-    if (owner != pl_cpu_thread_pointer()) {
-        if (!tid || pl_sandbox || pl_in_borrowed_memory() ||
-            pl_syscall(SYS_tgkill, pl_syscall(SYS_getpid), tid, 0) != -ESRCH)
-            return false;
-    }
     /* Of several takers, the one that clears the id wins. */
-    return tid && pl_claim(&thread->tid, &tid, 0);
+    return tid && (thread->owner == pl_cpu_thread_pointer() || is_gone(tid)) &&
+           pl_claim(&thread->tid, &tid, 0);
 }
 
 /* A thread that had our thread pointer has surely ended; of a few others we ask the kernel. */
@@ -40,11 +43,11 @@ static PlThread *inherit(void)
     uint32_t count = pl_load(&used);
     count = count < MOST_THREADS ? count : MOST_THREADS;
     for (PlThread *thread = threads; thread < threads + count; thread++)
-        if (thread->owner == pl_cpu_thread_pointer() && take_over(thread, thread->owner))
+        if (thread->owner == pl_cpu_thread_pointer() && take_over(thread))
             return thread;
     for (unsigned check = 0; check < LIVENESS_CHECKS && check < count; check++) {
         PlThread *thread = &threads[__atomic_fetch_add(&next_check, 1, __ATOMIC_RELAXED) % count];
-        if (take_over(thread, thread->owner))
+        if (take_over(thread))
             return thread;
     }
     return NULL;
