@@ -13,4 +13,8 @@ foreach(source IN LISTS tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# The agent is no module. These parts of it run as well outside a watched program.
+set(agent ${PROJECT_SOURCE_DIR}/src/agent)
+target_sources(test_agent PRIVATE ${agent}/pace.c ${agent}/ring.c ${agent}/session.c ${agent}/system.c)
+
 add_subdirectory(fuzz)

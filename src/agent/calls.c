@@ -44,19 +44,13 @@ void pl_calls_become_idle(void)
     busy_at = 0;
 }
 
-PL_RARE static void count_without_arc(const PlProbe *probe, PlLoss loss)
-{
-    __atomic_fetch_add(&pl_session->sites[probe->site].calls, 1, __ATOMIC_RELAXED);
-    pl_session_lose(loss);
-}
-
 PL_RARE static void count_in_handler(const PlEntry *entry, const PlProbe *probe, bool is_counted)
 {
     PlSlab *slab = pl_thread->slab;
     PlCounter *counter = slab ? pl_arcs_find(slab, probe->site, entry->return_address) : NULL;
     if (!counter || !counter->key) {
         if (!is_counted)
-            count_without_arc(probe, PL_LOSS_INTERRUPTED);
+            pl_session_count_without_arc(probe->site, PL_LOSS_INTERRUPTED);
         return;
     }
     if (!is_counted)
@@ -79,7 +73,7 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
         if (has_clock)
             pl_work_begin(thread, work);
         if (!pl_arcs_add(thread->slab, counter, probe->site, return_address)) {
-            count_without_arc(probe, PL_LOSS_NO_ARC);
+            pl_session_count_without_arc(probe->site, PL_LOSS_NO_ARC);
             return 0;
         }
     }
@@ -143,7 +137,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
         if (pl_unlikely(work.start))
             pl_work_end(thread, &work);
     } else if (!is_counted) {
-        count_without_arc(probe, PL_LOSS_NO_SLAB);
+        pl_session_count_without_arc(probe->site, PL_LOSS_NO_SLAB);
     }
     pl_calls_become_idle();
     return resume;

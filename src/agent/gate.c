@@ -5,6 +5,7 @@
 #include "agent/calls.h"
 #include "agent/measure.h"
 #include "agent/meters.h"
+#include "agent/requests.h"
 #include "agent/spans.h"
 #include "agent/texts.h"
 #include "wire/extension.h"
@@ -51,7 +52,7 @@ PL_RARE static uint32_t ask_for_site(uint32_t name, PlNamedKind kind, const char
     PlThread *thread = enter(totals);
     if (thread)
         pl_work_begin(thread, &work);
-    uint32_t site = pl_session_ask_site(name, kind, location);
+    uint32_t site = pl_request_site(name, kind, location);
     pl_store(&pl_text_at(&pl_session->texts, name)->site, site ? site : PL_NO_SITE);
     if (thread) {
         pl_work_end(thread, &work);
@@ -82,8 +83,7 @@ static uint64_t begin_at(uint32_t site, uint32_t caller, const uint64_t *stack)
 {
     PlThread *thread = enter(stack);
     if (pl_unlikely(!thread)) {
-        __atomic_fetch_add(&pl_session->sites[site].calls, 1, __ATOMIC_RELAXED);
-        pl_session_lose(pl_thread->slab ? PL_LOSS_INTERRUPTED : PL_LOSS_NO_SLAB);
+        pl_session_count_without_arc(site, pl_thread->slab ? PL_LOSS_INTERRUPTED : PL_LOSS_NO_SLAB);
         return 0;
     }
     uint64_t id = pl_span_begin(thread, site, caller, stack);

@@ -46,12 +46,6 @@ uint64_t pl_work_end(PlThread *thread, PlWork *work)
     return now;
 }
 
-/* Total @i of @work, less the agent's share. */
-static uint64_t programs_total(const PlThread *thread, const PlWork *work, unsigned i)
-{
-    return work->totals[i] == PL_MISSING ? PL_MISSING : work->totals[i] - thread->own[i];
-}
-
 const PlReads *pl_measure_reads(const PlProbe *probe)
 {
     uint32_t offset = pl_load(&pl_session->sites[probe->site].reads);
@@ -116,7 +110,7 @@ uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork
         return 0;
     }
     for (unsigned i = pl_settings.meter_count; i-- > 0;)
-        frame->words[i] = programs_total(thread, work, i);
+        frame->words[i] = pl_work_programs_total(thread, work, i);
     frame->call.start = now;
     frame->own_ticks = thread->own_ticks;
     frame->entry_ticks = now - began;
@@ -174,7 +168,7 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
         return;
 
     for (unsigned i = pl_settings.meter_count; i-- > 0;) {
-        uint64_t total = programs_total(thread, work, i);
+        uint64_t total = pl_work_programs_total(thread, work, i);
         frame->words[i] =
             total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
     }

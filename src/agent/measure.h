@@ -15,6 +15,12 @@ void pl_work_begin(const PlThread *thread, PlWork *work);
 /** Closes @work, and leaves the current totals in it. Returns the time. */
 uint64_t pl_work_end(PlThread *thread, PlWork *work);
 
+/** Total @i of @work, less the agent's share. */
+static inline uint64_t pl_work_programs_total(const PlThread *thread, const PlWork *work, unsigned i)
+{
+    return work->totals[i] == PL_MISSING ? PL_MISSING : work->totals[i] - thread->own[i];
+}
+
 /* A call that is to be timed. */
 typedef struct {
     PlEntry *entry;
@@ -32,5 +38,9 @@ void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uin
 
 /** What to read at @probe's calls, or NULL. */
 const PlReads *pl_measure_reads(const PlProbe *probe);
+
+/** Sets the ticks of @frame's call, less the agent's, and the number of calls measured within it. */
 void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now);
+
+/** Hands a finished @call, with its callees if they are whole, to the ring. */
 void pl_measure_publish(PlThread *thread, PlCall *call);

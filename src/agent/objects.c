@@ -3,6 +3,7 @@
 
 #include "agent/gate.h"
 #include "agent/patch.h"
+#include "agent/requests.h"
 #include "agent/stubs.h"
 #include "wire/reads.h"
 
@@ -75,7 +76,8 @@ static void add(struct link_map *map)
         return;
     }
 
-    const PlPlan *plan = is_file(map) ? pl_session_ask(map->l_name, (uint64_t)map->l_ld - map->l_addr) : NULL;
+    const PlPlan *plan =
+        is_file(map) ? pl_request_plan(map->l_name, (uint64_t)map->l_ld - map->l_addr) : NULL;
     if (!plan)
         return;
     if (plan->thread_count)

@@ -6,6 +6,7 @@ enum {
     UNSEEN_TICKS = 150, /* about what a measurement costs outside the agent's own clock readings */
     WINDOW_TICKS = 1 << 23,
     MOST_THRIFT = 1 << 16,
+    MOST_CROWDING = MOST_THRIFT / BUDGET,
     MOST_DOUBLINGS = 20,
     SLOW_MARGIN = 4,
     REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
@@ -42,16 +43,19 @@ void pl_pace_pass(PlCounter *counter, unsigned further_calls)
     pl_cpu_add(&counter->tally, (int64_t)further_calls - PL_TALLY_COUNTDOWN(counter->tally));
 }
 
-/* Many busy arcs share the one budget, so each gets less. */
+/* Many busy arcs share the one budget, so each gets less. So do threads that share a processor, as each
+ * one's clock runs on while the others have their turn. */
 static void review_thread(PlThread *thread, uint64_t now)
 {
     uint64_t elapsed = now - thread->window_start;
     if (elapsed < WINDOW_TICKS)
         return;
     uint64_t total = thread->own_ticks + thread->measured * UNSEEN_TICKS;
-    bool overspent = (total - thread->window_spent) * BUDGET > elapsed;
+    uint64_t crowding = pl_session->crowding;
+    uint64_t budget = BUDGET * (crowding < 1 ? 1 : crowding < MOST_CROWDING ? crowding : MOST_CROWDING);
+    bool overspent = (total - thread->window_spent) * budget > elapsed;
     uint64_t thrift = overspent ? thread->thrift + thread->thrift / 2 : thread->thrift - thread->thrift / 4;
-    thread->thrift = thrift < BUDGET ? BUDGET : thrift > MOST_THRIFT ? MOST_THRIFT : thrift;
+    thread->thrift = thrift < budget ? budget : thrift > MOST_THRIFT ? MOST_THRIFT : thrift;
     thread->window_start = now;
     thread->window_spent = total;
 }

@@ -3,6 +3,7 @@
 
 enum {
     STRIDE = PL_RING_WORDS / 32,
+    NEARLY_FULL = PL_RING_WORDS / 4 * 3,
     PATIENCE_MS = 5000,
     MOST_THINNING = 10,
     SLOW_FACTOR = 8,
@@ -14,13 +15,17 @@ enum {
 /* A flood is calls that outrun the recorder, or that go on coming so fast as to keep it busy. */
 static void choose_thinning(PlThread *thread, uint64_t backlog, const PlCall *call)
 {
-    uint64_t ticks = call->ticks;
     bool is_torrent =
         thread->slab->head > PL_RING_WORDS / 2 && call->start - thread->stride_began < STRIDE_TICKS;
     thread->stride_began = call->start;
+    /* The long time since the last thinned call passes for an ebb, which ends a thinning that has just begun.
+     * So a burst that fits in the ring is stored whole; but now calls are about to be lost. */
+    if (backlog > NEARLY_FULL)
+        thread->written_at = call->start;
     thread->thinning += (is_torrent || backlog > PL_RING_WORDS / 2) && thread->thinning < MOST_THINNING;
-    thread->slow_ticks =
-        thread->slow_ticks ? (thread->slow_ticks + ticks * SLOW_FACTOR) / 2 : ticks * SLOW_FACTOR;
+    /* Slow calls are all written, so @call is often one. It must not put the mark above its own kind. */
+    uint64_t mark = thread->slow_ticks, ticks = mark && call->ticks > mark ? mark : call->ticks;
+    thread->slow_ticks = mark ? (mark + ticks * SLOW_FACTOR) / 2 : ticks * SLOW_FACTOR;
 }
 
 /* Looks at the recorder's end of the ring, which is done once a stride since it costs a cache miss. */
@@ -41,9 +46,8 @@ PL_RARE static bool make_room(PlThread *thread, uint64_t end, const PlCall *call
             stalled_tail = tail;
             break;
         }
-        uint32_t never_woken = 0;
         pl_session_wake_recorder();
-        pl_wait(&never_woken, 0, 1);
+        pl_sleep(1);
         tail = pl_load(&slab->tail);
     }
     thread->ring_limit = end + STRIDE < tail + PL_RING_WORDS ? end + STRIDE : tail + PL_RING_WORDS;
@@ -63,10 +67,11 @@ __attribute__((noinline)) static void append(PlThread *thread, const PlCall *cal
     pl_store(&slab->head, head + words);
 }
 
-/* @call stands for those passed over since the last one, and the next gap is drawn. */
+/* @call stands for those passed over since the last one, and the next gap is drawn. A slow call would have
+ * been written in any case, so it stands for no other. */
 __attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *call)
 {
-    if (thread->thinning && !thread->to_pass) {
+    if (thread->thinning && !thread->to_pass && call->ticks <= thread->slow_ticks) {
         PlSlab *slab = thread->slab;
         uint64_t weight = (uint64_t)call->weight * (thread->gap + 1);
         call->weight = weight < UINT32_MAX ? weight : UINT32_MAX;

@@ -5,9 +5,6 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
-/* A stopped recorder must not hold the program for ever, but reading a huge binary takes a while. */
-enum { PATIENCE_STEP_MS = 100, PATIENCE_STEPS = 1200 };
-
 PlSession *pl_session;
 PlSettings pl_settings;
 PlSandbox pl_sandbox;
@@ -55,6 +52,12 @@ void pl_session_lose(PlLoss loss)
     __atomic_fetch_add(&pl_session->losses[loss], 1, __ATOMIC_RELAXED);
 }
 
+void pl_session_count_without_arc(uint32_t site, PlLoss loss)
+{
+    __atomic_fetch_add(&pl_session->sites[site].calls, 1, __ATOMIC_RELAXED);
+    pl_session_lose(loss);
+}
+
 void pl_session_wake_recorder(void)
 {
     __atomic_fetch_add(&pl_session->doorbell, 1, __ATOMIC_SEQ_CST);
@@ -62,7 +65,7 @@ void pl_session_wake_recorder(void)
         pl_syscall(SYS_futex, &pl_session->doorbell, FUTEX_WAKE, 1);
 }
 
-static uint32_t own_name(void)
+uint32_t pl_session_own_pid(void)
 {
     struct stat namespace;
     namespace.st_ino = 0;
@@ -70,82 +73,6 @@ static uint32_t own_name(void)
     if (namespace.st_ino != pl_session->pid_namespace || pl_in_borrowed_memory())
         return PL_OWNER_UNKNOWN;
     return pl_syscall(SYS_getpid);
-}
-
-static bool write_path(char *to, const char *path)
-{
-    long used = 0;
-    if (!*path) {
-        used = pl_syscall(SYS_readlink, "/proc/self/exe", to, PL_MAX_PATH - 1);
-    } else if (*path != '/') {
-        used = pl_syscall(SYS_getcwd, to, PL_MAX_PATH);
-        if (used > 0)
-            to[used - 1] = '/';
-    }
-    size_t size = pl_length(path) + 1;
-    if (used < 0 || used + size > PL_MAX_PATH)
-        return false;
-    pl_copy(to + used, path, size);
-    return true;
-}
-
-static PlRequest *take_request(void)
-{
-    for (unsigned step = 0; step < PATIENCE_STEPS && pl_session_is_live(); step++) {
-        for (PlRequest *request = pl_session->requests; request < pl_session->requests + PL_REQUESTS;
-             request++) {
-            uint32_t state = PL_REQUEST_FREE;
-            if (pl_claim(&request->state, &state, PL_REQUEST_WRITING))
-                return request;
-        }
-        pl_wait(&pl_session->requests[0].state, PL_REQUEST_ASKED, PATIENCE_STEP_MS);
-    }
-    return NULL;
-}
-
-/* Frees @request, unless the recorder may still answer it. */
-static uint32_t await_answer(PlRequest *request)
-{
-    request->answer = 0;
-    pl_store(&request->state, PL_REQUEST_ASKED);
-    pl_session_wake_recorder();
-    for (unsigned step = 0; pl_load(&request->state) == PL_REQUEST_ASKED; step++) {
-        if (step == PATIENCE_STEPS || !pl_session_is_live())
-            return 0;
-        pl_wait(&request->state, PL_REQUEST_ASKED, PATIENCE_STEP_MS);
-    }
-    uint32_t answer = request->answer;
-    pl_store(&request->state, PL_REQUEST_FREE);
-    return answer;
-}
-
-const PlPlan *pl_session_ask(const char *path, uint64_t dynamic)
-{
-    PlRequest *request = take_request();
-    if (!request)
-        return NULL;
-    if (!write_path(request->path, path)) {
-        pl_store(&request->state, PL_REQUEST_FREE);
-        return NULL;
-    }
-    request->name = 0;
-    request->dynamic = dynamic;
-    request->is_program = !*path;
-    request->pid = *path ? PL_OWNER_UNKNOWN : own_name();
-    uint32_t answer = await_answer(request);
-    return answer && answer < PL_ARENA_SIZE ? (const PlPlan *)(pl_session->arena + answer) : NULL;
-}
-
-uint32_t pl_session_ask_site(uint32_t name, PlNamedKind kind, const char *location)
-{
-    PlRequest *request = take_request();
-    if (!request)
-        return 0;
-    size_t size = pl_length(location) + 1;
-    pl_copy(request->path, location, size < PL_MAX_PATH ? size : PL_MAX_PATH);
-    request->name = name;
-    request->kind = kind;
-    return await_answer(request);
 }
 
 static PlSlab *map_slab(uint32_t index)
@@ -163,7 +90,7 @@ PlSlab *pl_session_take_slab(void)
 {
     for (uint32_t i = 0; i < pl_session->slab_count && i < PL_MAX_SLABS; i++) {
         uint32_t *owner = &pl_session->slab_owners[i], none = 0;
-        if (pl_load(owner) || !pl_claim(owner, &none, own_name()))
+        if (pl_load(owner) || !pl_claim(owner, &none, pl_session_own_pid()))
             continue;
         PlSlab *slab = map_slab(i);
         if (!slab)

@@ -33,13 +33,12 @@ static inline bool pl_session_is_live(void)
 }
 
 PL_RARE void pl_session_lose(PlLoss loss);
+/** Counts a call of @site that no arc could, for the reason @loss. */
+PL_RARE void pl_session_count_without_arc(uint32_t site, PlLoss loss);
 PL_RARE void pl_session_wake_recorder(void);
 
-/** Waits for the plan of the object at @path, which is "" for the program. NULL if there is none. */
-const PlPlan *pl_session_ask(const char *path, uint64_t dynamic);
-
-/** Waits for the site called by the text @name, which is defined at @location. 0 if there is none. */
-uint32_t pl_session_ask_site(uint32_t name, PlNamedKind kind, const char *location);
+/** The id by which the recorder knows this process, or PL_OWNER_UNKNOWN. */
+uint32_t pl_session_own_pid(void);
 
 /** Takes a free slab for this process and maps it. NULL if there is none. */
 PlSlab *pl_session_take_slab(void);

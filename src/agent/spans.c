@@ -96,7 +96,7 @@ static uint64_t open_span(PlThread *thread, PlSpan *span, const PlArc *arc, cons
     span->entry_ticks = began ? now - began : 0;
     if (frame) {
         for (unsigned i = 0; i < pl_settings.meter_count; i++)
-            frame->words[i] = work->totals[i] == PL_MISSING ? PL_MISSING : work->totals[i] - thread->own[i];
+            frame->words[i] = pl_work_programs_total(thread, work, i);
         frame->call.start = now;
         frame->own_ticks = thread->own_ticks;
     }
@@ -114,8 +114,7 @@ uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const u
 {
     PlCounter *counter = counter_of(thread, site, caller);
     if (pl_unlikely(!counter)) {
-        __atomic_fetch_add(&pl_session->sites[site].calls, 1, __ATOMIC_RELAXED);
-        pl_session_lose(PL_LOSS_NO_ARC);
+        pl_session_count_without_arc(site, PL_LOSS_NO_ARC);
         return 0;
     }
     pl_cpu_add(&counter->tally, PL_TALLY_STEP);

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/system.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <time.h>
+
+#define NS_PER_MS 1000000L
+#define NS_PER_SECOND 1000000000L
 
 void pl_copy(void *to, const void *from, size_t size)
 {
@@ -42,8 +46,21 @@ void *pl_map(uint64_t address, size_t size)
 
 void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds)
 {
-    struct timespec limit = { .tv_nsec = milliseconds * 1000000L };
-    pl_syscall(SYS_futex, word, FUTEX_WAIT, value, &limit);
+    /* A deadline, so that a program's fast timer signal cannot use up the patience of those who count waits.
+     */
+    struct timespec end = { 0 };
+    pl_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &end);
+    end.tv_nsec += milliseconds * NS_PER_MS;
+    end.tv_sec += end.tv_nsec / NS_PER_SECOND;
+    end.tv_nsec %= NS_PER_SECOND;
+    while (pl_syscall(SYS_futex, word, FUTEX_WAIT_BITSET, value, &end, 0, FUTEX_BITSET_MATCH_ANY) == -EINTR)
+        continue;
+}
+
+void pl_sleep(unsigned milliseconds)
+{
+    uint32_t never_woken = 0;
+    pl_wait(&never_woken, 0, milliseconds);
 }
 
 bool pl_in_borrowed_memory(void)

@@ -38,8 +38,9 @@ const char *pl_after(const char *text, const char *prefix);
 /** Fresh private memory, at exactly @address unless that is 0. NULL on failure. */
 void *pl_map(uint64_t address, size_t size);
 
-/** Sleeps while *@word is @value, for at most @milliseconds (under 1000). */
+/** Sleeps while *@word is @value, for at most @milliseconds. Signals do not cut that short. */
 void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds);
+void pl_sleep(unsigned milliseconds);
 
 /** Whether this is a child of vfork, which runs in its parent's memory. */
 bool pl_in_borrowed_memory(void);

@@ -31,6 +31,9 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
         "calls were counted but not measured, as the program uses both libunwind.so.8 and another "
         "unwinder; preload libunwind.so.8 so that it does all the unwinding",
     [PL_LOSS_OBJECT] = "libraries were not probed, as they were loaded in a sandbox or after 4,096 others",
+    [PL_LOSS_UNANSWERED] =
+        "loaded files or regions were not probed, as their process gave up waiting for the "
+        "recorder, which was stopped or busy; record again",
 };
 
 void pl_diagnose_losses(PlRecording *recording, gboolean last)

@@ -129,7 +129,7 @@ void pl_planner_serve(PlRecording *recording)
 {
     for (guint i = 0; i < PL_REQUESTS; i++) {
         PlRequest *request = &recording->shared.session->requests[i];
-        if (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) != PL_REQUEST_ASKED)
+        if (__atomic_load_n(&request->is_waiting, __ATOMIC_ACQUIRE) != TRUE)
             continue;
         g_autofree char *path = g_strndup(request->path, sizeof request->path);
         if (request->name) {
@@ -137,7 +137,7 @@ void pl_planner_serve(PlRecording *recording)
             continue;
         }
         if (request->is_program) /* After an exec, the process no longer has its slabs. */
-            pl_slabs_release(recording, request->pid);
+            pl_slabs_release_process(recording, request->owner);
         pl_shared_answer(request, answer(recording, path, request->dynamic));
     }
 }

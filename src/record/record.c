@@ -126,7 +126,8 @@ static void do_chores(Run *run)
     gint64 now = g_get_monotonic_time();
     if (now >= run->tick_at) {
         recording->shared.session->tick++;
-        pl_slabs_release(recording, 0);
+        pl_slabs_release_ended(recording);
+        pl_shared_free_abandoned_requests(&recording->shared);
         if (!recording->options->every)
             pl_slabs_poke(recording);
         run->tick_at = now + TICK_US;

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -55,6 +56,13 @@ static GPtrArray *patterns_of(const PlRecordOptions *options)
     return patterns;
 }
 
+static guint count_processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (guint)CPU_COUNT(&allowed)
+                                                               : g_get_num_processors();
+}
+
 static void object_free(gpointer object)
 {
     pl_binary_free(((PlObject *)object)->binary);
@@ -77,7 +85,8 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)pl_site_free),
         .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)pl_subject_free),
         .subjects_by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .slab_arcs = g_new0(GPtrArray *, PL_MAX_SLABS),
+        .slabs = g_new0(PlSlabView, PL_MAX_SLABS),
+        .processors = count_processors(),
         .notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .skipped = g_ptr_array_new_with_free_func(g_free),
         .named = pl_named_new(),
@@ -105,8 +114,8 @@ void pl_recording_clear(PlRecording *recording)
 {
     pl_shared_clear(&recording->shared);
     for (guint i = 0; i < PL_MAX_SLABS; i++)
-        g_clear_pointer(&recording->slab_arcs[i], g_ptr_array_unref);
-    g_free(recording->slab_arcs);
+        g_clear_pointer(&recording->slabs[i].arcs, g_ptr_array_unref);
+    g_free(recording->slabs);
     GHashTable *tables[] = { recording->objects_by_file, recording->subjects_by_name,
                              recording->arcs_by_place, recording->notes };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

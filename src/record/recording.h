@@ -31,6 +31,12 @@ typedef struct {
         squared_octaves; /**< Sums over the measured calls of 1, log2(ns) and its square. */
 } PlProbeSite;
 
+/** The recorder's side of a PlSlab. */
+typedef struct {
+    GPtrArray *arcs; /**< In the slab's order; NULL until it is used. */
+    gint64 active_until;
+} PlSlabView;
+
 typedef struct PlNamed PlNamed;
 
 typedef struct {
@@ -48,11 +54,12 @@ typedef struct {
     GHashTable *subjects_by_name;
     GPtrArray *arcs; /**< See arcs.h. */
     GHashTable *arcs_by_place;
-    GPtrArray **slab_arcs;       /**< For each slab in use, its arcs in the slab's order. */
+    PlSlabView *slabs;           /**< One for each slab there can be. */
     GHashTable *notes;           /**< Text by key. */
     GPtrArray *skipped;          /**< "name: reason" */
     PlNamed *named;              /**< See named.h. */
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
+    guint processors;            /**< Those that the command may run on. */
     guint late_plans;
     gboolean is_broad; /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -97,6 +98,23 @@ void pl_shared_wait(PlShared *shared, guint32 seen, unsigned milliseconds)
 void pl_shared_answer(PlRequest *request, guint32 offset)
 {
     request->answer = offset;
-    __atomic_store_n(&request->state, PL_REQUEST_ANSWERED, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &request->state, FUTEX_WAKE, G_MAXINT);
+    __atomic_store_n(&request->is_waiting, FALSE, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &request->is_waiting, FUTEX_WAKE, G_MAXINT);
+}
+
+gboolean pl_shared_owner_has_ended(guint32 owner)
+{
+    return owner && owner <= G_MAXINT32 && kill(owner, 0) != 0 && errno == ESRCH;
+}
+
+void pl_shared_free_abandoned_requests(PlShared *shared)
+{
+    for (guint i = 0; i < PL_REQUESTS; i++) {
+        PlRequest *request = &shared->session->requests[i];
+        guint32 owner = __atomic_load_n(&request->owner, __ATOMIC_ACQUIRE);
+        /* In this order, or the next owner could get the answer to a question asked in between. */
+        if (pl_shared_owner_has_ended(owner) && !__atomic_load_n(&request->is_waiting, __ATOMIC_ACQUIRE))
+            __atomic_compare_exchange_n(&request->owner, &owner, 0, FALSE, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE);
+    }
 }

@@ -29,3 +29,9 @@ guint32 pl_shared_publish(PlShared *shared, const void *bytes, size_t size);
 void pl_shared_wait(PlShared *shared, guint32 seen, unsigned milliseconds);
 
 void pl_shared_answer(PlRequest *request, guint32 offset);
+
+/** Whether @owner, of a slab or a request, is a process that is known to be gone. */
+gboolean pl_shared_owner_has_ended(guint32 owner);
+
+/** Frees the requests of processes that were killed as they waited. */
+void pl_shared_free_abandoned_requests(PlShared *shared);

@@ -2,8 +2,6 @@
 
 #include "record/intake.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -12,22 +10,23 @@ enum {
                       PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
+    ACTIVE_US = 1000000, /* A thread counts as active for this long after a measured call. */
 };
 
 #define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
 
-static gboolean is_in_use(const PlRecording *recording, guint index)
+static guint32 owner_of(const PlRecording *recording, guint index)
 {
-    return LOAD(&recording->shared.session->slab_owners[index]) != 0;
+    return LOAD(&recording->shared.session->slab_owners[index]);
 }
 
 /* The totals for the slab's arcs, in its order. NULL stands for an arc that makes no sense. */
 static GPtrArray *arcs_of(PlRecording *recording, guint index)
 {
     const PlSlab *slab = pl_shared_slab(&recording->shared, index);
-    if (!recording->slab_arcs[index])
-        recording->slab_arcs[index] = g_ptr_array_new();
-    GPtrArray *arcs = recording->slab_arcs[index];
+    if (!recording->slabs[index].arcs)
+        recording->slabs[index].arcs = g_ptr_array_new();
+    GPtrArray *arcs = recording->slabs[index].arcs;
     for (guint count = LOAD(&slab->arc_count); arcs->len < MIN(count, PL_MAX_ARCS);) {
         PlArc arc = slab->arcs[arcs->len];
         gboolean is_sound = arc.site < recording->sites->len;
@@ -55,12 +54,15 @@ static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const gu
     return used ? (gssize)used : -1;
 }
 
-static void drain(PlRecording *recording, guint index)
+/* Returns whether there was anything to take. */
+static gboolean drain(PlRecording *recording, guint index)
 {
     PlSlab *slab = pl_shared_slab(&recording->shared, index);
     guint64 head = LOAD(&slab->head), tail = LOAD(&slab->tail);
-    const GPtrArray *arcs = head != tail ? arcs_of(recording, index) : NULL;
-    g_autofree guint64 *batch = head != tail ? g_new(guint64, BATCH_WORDS) : NULL;
+    if (head == tail)
+        return FALSE;
+    const GPtrArray *arcs = arcs_of(recording, index);
+    g_autofree guint64 *batch = g_new(guint64, BATCH_WORDS);
     while (tail != head) {
         size_t words = MIN(head - tail, BATCH_WORDS),
                before_end = MIN(words, PL_RING_WORDS - tail % PL_RING_WORDS);
@@ -71,14 +73,25 @@ static void drain(PlRecording *recording, guint index)
         tail = used < 0 ? head : tail + used;
         __atomic_store_n(&slab->tail, tail, __ATOMIC_RELEASE);
     }
+    return TRUE;
 }
 
 void pl_slabs_drain(PlRecording *recording)
 {
     pl_scale_update(&recording->scale);
-    for (guint i = 0; i < recording->shared.slab_count; i++)
-        if (is_in_use(recording, i))
-            drain(recording, i);
+    gint64 now = g_get_monotonic_time();
+    guint active = 0;
+    for (guint i = 0; i < recording->shared.slab_count; i++) {
+        if (!owner_of(recording, i))
+            continue;
+        if (drain(recording, i))
+            recording->slabs[i].active_until = now + ACTIVE_US;
+        active += now < recording->slabs[i].active_until;
+    }
+    /* Agents read this cache line at every measured call, so it is not written without need. */
+    guint32 crowding = active / recording->processors;
+    if (recording->shared.session->crowding != crowding)
+        recording->shared.session->crowding = crowding;
 }
 
 static PlCounter *counter_of(PlSlab *slab, guint arc)
@@ -113,7 +126,7 @@ static void count_arcs(PlRecording *recording)
         arc->measured = arc->past_measured;
     }
     for (guint i = 0; i < recording->shared.slab_count; i++)
-        if (is_in_use(recording, i))
+        if (owner_of(recording, i))
             add_counts(recording, i, FALSE);
 }
 
@@ -159,7 +172,7 @@ void pl_slabs_poke(PlRecording *recording)
 {
     for (guint index = 0; index < recording->shared.slab_count; index++) {
         PlSlab *slab = pl_shared_slab(&recording->shared, index);
-        for (guint i = 0; recording->slab_arcs[index] && i < recording->slab_arcs[index]->len; i++) {
+        for (guint i = 0; recording->slabs[index].arcs && i < recording->slabs[index].arcs->len; i++) {
             PlCounter *counter =
                 LOAD(&slab->arcs[i].weight) >= LEAST_POKED_WEIGHT ? counter_of(slab, i) : NULL;
             if (counter && !(LOAD(&counter->key) & PL_KEY_POKED))
@@ -168,20 +181,35 @@ void pl_slabs_poke(PlRecording *recording)
     }
 }
 
-void pl_slabs_release(PlRecording *recording, guint32 pid)
+static void release(PlRecording *recording, guint index)
 {
+    pl_scale_update(&recording->scale);
+    drain(recording, index);
+    add_counts(recording, index, TRUE);
+    g_clear_pointer(&recording->slabs[index].arcs, g_ptr_array_unref);
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    if (madvise(slab, sizeof *slab, MADV_REMOVE) != 0)
+        memset(slab, 0, sizeof *slab);
+    __atomic_store_n(&recording->shared.session->slab_owners[index], 0, __ATOMIC_RELEASE);
+}
+
+void pl_slabs_release_process(PlRecording *recording, guint32 pid)
+{
+    for (guint i = 0; pid && pid != PL_OWNER_UNKNOWN && i < recording->shared.slab_count; i++)
+        if (owner_of(recording, i) == pid)
+            release(recording, i);
+}
+
+void pl_slabs_release_ended(PlRecording *recording)
+{
+    guint32 living = 0; /* A server's hundreds of threads need only one question to the kernel. */
     for (guint i = 0; i < recording->shared.slab_count; i++) {
-        guint32 *owner = &recording->shared.session->slab_owners[i], process = LOAD(owner);
-        if (!process || process > G_MAXINT32 ||
-            (pid ? process != pid : kill(process, 0) == 0 || errno != ESRCH))
+        guint32 owner = owner_of(recording, i);
+        if (!owner || owner == living)
             continue;
-        pl_scale_update(&recording->scale);
-        drain(recording, i);
-        add_counts(recording, i, TRUE);
-        g_clear_pointer(&recording->slab_arcs[i], g_ptr_array_unref);
-        PlSlab *slab = pl_shared_slab(&recording->shared, i);
-        if (madvise(slab, sizeof *slab, MADV_REMOVE) != 0)
-            memset(slab, 0, sizeof *slab);
-        __atomic_store_n(owner, 0, __ATOMIC_RELEASE);
+        if (pl_shared_owner_has_ended(owner))
+            release(recording, i);
+        else
+            living = owner;
     }
 }

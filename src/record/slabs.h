@@ -3,7 +3,7 @@
 
 #include "record/recording.h"
 
-/** Takes in the finished calls. */
+/** Takes in the finished calls, and tells the agents how crowded the processors are. */
 void pl_slabs_drain(PlRecording *recording);
 
 /** Brings the counts of all arcs, sites and functions up to date. */
@@ -12,5 +12,8 @@ void pl_slabs_census(PlRecording *recording);
 /** Has sparsely measured arcs choose their pace anew, in case their calls have become rare and slow. */
 void pl_slabs_poke(PlRecording *recording);
 
-/** Frees the slabs of the process @pid; with 0, those of all that have ended. */
-void pl_slabs_release(PlRecording *recording, guint32 pid);
+/** Frees the slabs that the process @pid had before it executed another program. */
+void pl_slabs_release_process(PlRecording *recording, guint32 pid);
+
+/** Frees the slabs of all processes that have ended. */
+void pl_slabs_release_ended(PlRecording *recording);

@@ -39,6 +39,7 @@ typedef enum {
     PL_LOSS_SANDBOX,
     PL_LOSS_TWO_UNWINDERS,
     PL_LOSS_OBJECT,
+    PL_LOSS_UNANSWERED,
     PL_LOSS_COUNT
 } PlLoss;
 
@@ -53,22 +54,21 @@ typedef struct {
     uint8_t refused;             /* Some process could not be patched here. */
 } PlSite;
 
-typedef enum { PL_REQUEST_FREE, PL_REQUEST_WRITING, PL_REQUEST_ASKED, PL_REQUEST_ANSWERED } PlRequestState;
+/* The owner of a slab or a request is a process id, or this where the recorder would know the process by
+ * another. It is 0 for one that is free, and the recorder frees those of processes that have ended. */
+#define PL_OWNER_UNKNOWN UINT32_MAX
 
 /* Asks for an object's plan, or for a site by name. */
 typedef struct {
-    uint32_t state;
+    uint32_t owner;
+    uint32_t is_waiting; /* set by the owner when the question is whole, and cleared by the recorder */
     uint32_t is_program;
-    uint32_t pid;     /* as for slab owners */
     uint32_t answer;  /* arena offset of a PlPlan, or 0 */
     uint64_t dynamic; /* address of the dynamic section, to tell that the file is the one loaded */
     uint32_t name; /* If not 0, a text: the answer is then its site, and the path says where it is defined. */
     uint32_t kind; /* PlNamedKind */
     char path[PL_MAX_PATH];
 } PlRequest;
-
-/* The owner of a slab is a process id, or this where the recorder would know the process by another. */
-#define PL_OWNER_UNKNOWN UINT32_MAX
 
 typedef struct {
     uint64_t token; /* The variable's, plus PL_SESSION_LAYOUT, so that an agent of another build stays out. */
@@ -80,7 +80,8 @@ typedef struct {
     uint8_t careful;        /* read the program's memory through the kernel alone */
     uint8_t totals_callees;
     uint8_t calibrated;
-    uint32_t tick; /* advances every few milliseconds */
+    uint32_t tick;     /* advances every few milliseconds */
+    uint32_t crowding; /* threads that have lately had calls measured, for each processor */
     /* A robust mutex that the recorder holds: the kernel clears its owner when the recorder dies. */
     uint32_t recorder_lock[16] __attribute__((aligned(8)));
     _Alignas(64) uint32_t doorbell;

@@ -145,6 +145,12 @@ def test_memory_grows_with_neither_calls_nor_finished_threads(perflaw, start):
     assert server.memory() == before
 
 
+@pytest.mark.parametrize("mode", ["plain", "killed"])
+def test_each_of_a_crowd_of_processes_is_probed(perflaw, tmp_path, mode):
+    perflaw("record", "-f", "work", "--", build(tmp_path, "crowd.c"), mode)
+    assert functions(perflaw)["work"]["calls"] == 80
+
+
 def damaged(original, rng, start=0):
     data = bytearray(original)
     if rng.random() < 0.1:
