@@ -1,1 +1,2 @@
-pl_module(base)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pl_module(base PkgConfig::JANSSON)

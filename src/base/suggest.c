@@ -1,5 +1,7 @@
 #include "base/suggest.h"
 
+#include "base/names.h"
+
 #include <string.h>
 
 typedef struct {
@@ -56,11 +58,7 @@ char *pl_suggest(const char *typed, const GPtrArray *names, guint limit)
     g_array_sort(near, by_distance);
 
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = 0; i < near->len && chosen->len < limit; i++) {
-        const char *name = g_array_index(near, Candidate, i).name;
-        if (!g_ptr_array_find_with_equal_func(chosen, name, g_str_equal, NULL))
-            g_ptr_array_add(chosen, (char *)name);
-    }
-    g_ptr_array_add(chosen, NULL);
-    return chosen->len > 1 ? g_strjoinv(", ", (char **)chosen->pdata) : NULL;
+    for (guint i = 0; i < near->len && chosen->len < limit; i++)
+        pl_names_add(chosen, g_array_index(near, Candidate, i).name);
+    return chosen->len ? pl_names_join(chosen) : NULL;
 }

@@ -4,6 +4,7 @@
 #include "infer/infer.h"
 #include "profile/metric.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* The chance that a whole check of an unchanged program fails, were there no tolerance. */
@@ -138,12 +139,6 @@ static gboolean scales_with_machine(const PlContract *contract)
            !g_str_equal(contract->law->metric, pl_metric_name(PL_METRIC_SWITCHES));
 }
 
-static int compare_numbers(gconstpointer left, gconstpointer right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The median over the laws, so that the few that did change do not move it. */
 static double find_speed_factor(const GPtrArray *contracts, const GPtrArray *functions)
 {
@@ -158,11 +153,7 @@ static double find_speed_factor(const GPtrArray *contracts, const GPtrArray *fun
         if (isfinite(level))
             g_array_append_val(levels, level);
     }
-    if (!levels->len)
-        return 1;
-    g_array_sort(levels, compare_numbers);
-    const double *sorted = &g_array_index(levels, double, 0);
-    return exp((sorted[(levels->len - 1) / 2] + sorted[levels->len / 2]) / 2);
+    return levels->len ? exp(gsl_stats_median(&g_array_index(levels, double, 0), 1, levels->len)) : 1;
 }
 
 static double severity(const PlVerdict *verdict)

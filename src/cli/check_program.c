@@ -1,5 +1,6 @@
 #include "cli/check_program.h"
 
+#include "base/names.h"
 #include "cli/cli.h"
 #include "cli/recording.h"
 #include "law/contract.h"
@@ -10,12 +11,6 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
-
-static void add_once(GPtrArray *names, char *name)
-{
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_ptr_array_add(names, name);
-}
 
 static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, const char *path)
 {
@@ -28,12 +23,12 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         if (!pl_metric_find(law->metric, &metric))
             continue;
         options.metrics |= PL_METRIC_BIT(metric);
-        add_once(patterns, law->function);
+        pl_names_add(patterns, law->function);
         /* The search for features cannot guess a cast. */
         g_autoptr(GPtrArray) named = pl_law_features(law);
         for (guint j = 0; j < named->len; j++) {
             if (strstr(named->pdata[j], "*)"))
-                add_once(features, named->pdata[j]);
+                pl_names_add(features, named->pdata[j]);
         }
     }
     if (!patterns->len) {
@@ -41,7 +36,7 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         return FALSE;
     }
     for (char **feature = program.features; feature && *feature; feature++)
-        add_once(features, *feature);
+        pl_names_add(features, *feature);
     g_ptr_array_add(patterns, NULL);
     g_ptr_array_add(features, NULL);
     options.patterns = (const char *const *)patterns->pdata;

@@ -1,8 +1,9 @@
+#include "base/json.h"
 #include "cli/commands.h"
 #include "doctor/patient.h"
 #include "doctor/trials.h"
-#include "views/json_value.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "cli/contracts.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "check/check.h"
 #include "cli/cli.h"
 #include "cli/inputs.h"
@@ -87,7 +88,7 @@ GStrv pl_cli_contract_metrics(const GPtrArray *contracts)
     GPtrArray *names = g_ptr_array_new();
     for (guint i = 0; i < contracts->len; i++) {
         const char *metric = ((const PlContract *)contracts->pdata[i])->law->metric;
-        if (!g_ptr_array_find_with_equal_func(names, metric, g_str_equal, NULL))
+        if (!pl_names_have(names, metric))
             g_ptr_array_add(names, g_strdup(metric));
     }
     g_ptr_array_add(names, NULL);

@@ -1,13 +1,12 @@
 #include "cli/inputs.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
 #include "formats/measurements.h"
 #include "formats/table_pool.h"
 #include "profile/profile.h"
-
-#include <string.h>
 
 enum { MOST_SUGGESTIONS = 5 };
 
@@ -42,18 +41,9 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError *
     return pl_pool_inputs(inputs, error);
 }
 
-/* A pattern may end in @library, and may leave out scopes, template arguments and parameter types. */
 gboolean pl_cli_function_matches(const char *pattern, const char *function)
 {
-    g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
-    static const char *const scopes[] = { "", "*::", "*\\" }, *const endings[] = { "", "(*", "<*" };
-    for (size_t i = 0; i < G_N_ELEMENTS(scopes) * G_N_ELEMENTS(endings); i++) {
-        g_autofree char *whole =
-            g_strconcat(scopes[i / G_N_ELEMENTS(endings)], glob, endings[i % G_N_ELEMENTS(endings)], NULL);
-        if (g_pattern_match_simple(whole, function))
-            return TRUE;
-    }
-    return g_str_equal(pattern, function);
+    return pl_function_matches(pattern, function);
 }
 
 static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)

@@ -1,6 +1,7 @@
 #include "cli/laws.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "cli/cli.h"
 #include "infer/infer.h"
 #include "law/json.h"
@@ -73,11 +74,8 @@ static gboolean check_metrics(const GPtrArray *all, char *const *metrics, GError
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         const GPtrArray *columns = ((PlCalls *)all->pdata[i])->metrics;
-        for (guint j = 0; j < columns->len; j++) {
-            char *name = ((PlColumn *)columns->pdata[j])->name;
-            if (!g_ptr_array_find_with_equal_func(known, name, g_str_equal, NULL))
-                g_ptr_array_add(known, name);
-        }
+        for (guint j = 0; j < columns->len; j++)
+            pl_names_add(known, ((PlColumn *)columns->pdata[j])->name);
     }
     for (; metrics && *metrics && known->len; metrics++) {
         guint i = 0;
@@ -85,8 +83,7 @@ static gboolean check_metrics(const GPtrArray *all, char *const *metrics, GError
             i++;
         if (i < known->len)
             continue;
-        g_ptr_array_add(known, NULL);
-        g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
+        g_autofree char *list = pl_names_join(known);
         return pl_fail(error,
                        "the input has no metric called '%s', only %s; `perflaw record -m` chooses what is "
                        "measured",

@@ -1,15 +1,12 @@
 #include "diff/points.h"
 
+#include "base/names.h"
+
 #include <math.h>
 
 enum { MOST_CALLS = 2000, POINTS_PER_CASE = 128, SEED = 1 };
 /* For a law written by hand that gives no range. */
 static const PlInterval UNSTATED_RANGE = { 1, 1e6 };
-
-static gboolean contains(const GPtrArray *names, const char *name)
-{
-    return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
-}
 
 static gboolean knows_equal(const PlLaw *law, const char *feature, const char *rival)
 {
@@ -28,14 +25,14 @@ PlLawPair pl_law_pair(const PlLaw *old, const PlLaw *new)
     guint old_count = pair.features->len, shared = 0;
     for (guint i = 0; i < fresh->len; i++) {
         char *feature = fresh->pdata[i];
-        if (contains(pair.features, feature)) {
+        if (pl_names_have(pair.features, feature)) {
             shared++;
             continue;
         }
         g_ptr_array_add(pair.features, feature);
         for (guint j = 0; j < old_count; j++) {
             char *other = pair.features->pdata[j];
-            if (!contains(fresh, other) &&
+            if (!pl_names_have(fresh, other) &&
                 (knows_equal(old, other, feature) || knows_equal(new, feature, other)))
                 g_hash_table_insert(pair.twins, feature, other);
         }

@@ -2,6 +2,7 @@
 
 #include "law/evaluate.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 enum {
@@ -65,12 +66,6 @@ double pl_excess_of(const PlComparison *comparison, const GPtrArray *edges)
     return sum;
 }
 
-static int rising(gconstpointer left, gconstpointer right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* A regression moves few functions, and a slower machine moves them all. NAN if too few have @least_calls. */
 static double median_ratio(const PlComparison *comparison, guint64 least_calls)
 {
@@ -81,8 +76,9 @@ static double median_ratio(const PlComparison *comparison, guint64 least_calls)
         if (old && isfinite(ratio) && ratio > 0 && MIN(node->calls, old->calls) >= least_calls)
             g_array_append_val(ratios, ratio);
     }
-    g_array_sort(ratios, rising);
-    return ratios->len < LEAST_WITNESSES ? NAN : g_array_index(ratios, double, ratios->len / 2);
+    return ratios->len < LEAST_WITNESSES
+               ? NAN
+               : gsl_stats_median(&g_array_index(ratios, double, 0), 1, ratios->len);
 }
 
 /* Functions with few calls may have seen only the program's start. */

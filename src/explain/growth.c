@@ -10,7 +10,7 @@ static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
 /* Growth is claimed only from a law that explains most of the calls, over a real range of inputs. */
 static const double LEAST_EXPLAINED = 0.5, LEAST_RANGE = 3;
 
-double pl_term_degree(const PlTerm *term)
+static double term_degree(const PlTerm *term)
 {
     double degree = 0;
     for (guint i = 0; i < term->factor_count; i++)
@@ -57,7 +57,7 @@ PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share)
             const PlFormula *formula = &((PlComponent *)components->pdata[k])->formula;
             for (guint t = 0; t < formula->terms->len; t++) {
                 PlLead lead = { &g_array_index(formula->terms, PlTerm, t), formula, i, k };
-                double degree = pl_term_degree(lead.term), weight = weight_of(law, lead, calls, columns);
+                double degree = term_degree(lead.term), weight = weight_of(law, lead, calls, columns);
                 if (weight <= least_share || degree < best_degree ||
                     (degree == best_degree && weight <= best_weight))
                     continue;
@@ -75,7 +75,7 @@ static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(node->law, calls);
     const PlColumn *time = pl_column_find(calls->metrics, node->law->metric);
-    PlGrower grower = { node, lead.term, pl_term_degree(lead.term), 0, 0 };
+    PlGrower grower = { node, lead.term, term_degree(lead.term), 0, 0 };
     size_t largest = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         double median = pl_lead_median(node->law, lead, columns, row, time->values[row]);
@@ -167,7 +167,7 @@ static gboolean find_growers(GArray *growers, PlRun run, PlNode *function, void 
         if (!calls)
             return FALSE;
         PlLead lead = pl_lead_term(node->law, calls, 0);
-        if (lead.term && pl_term_degree(lead.term) >= LEAST_DEGREE &&
+        if (lead.term && term_degree(lead.term) >= LEAST_DEGREE &&
             is_well_founded(node->law, lead.term, calls)) {
             PlGrower grower = measure_growth(node, lead, calls);
             g_array_append_val(growers, grower);

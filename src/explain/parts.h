@@ -10,8 +10,6 @@ typedef struct {
     int branch, component;
 } PlLead;
 
-double pl_term_degree(const PlTerm *term);
-
 /** The steepest term of @law that makes up at least @least_share of its mode's larger calls, among the modes
  * that hold that share of the time. */
 PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share);

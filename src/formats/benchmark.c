@@ -1,12 +1,10 @@
 #include "formats/benchmark.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "formats/benchmark_runs.h"
 
 #include <errno.h>
-#include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static json_t *parse(FILE *file, GError **error)
 {
@@ -19,7 +17,7 @@ static json_t *parse(FILE *file, GError **error)
     }
     /* Google Benchmark writes these words, which JSON lacks, for a counter's statistics. */
     g_autoptr(GRegex) unreal = g_regex_new("(?<=\": )-?(NaN|Infinity)", G_REGEX_RAW, 0, NULL);
-    const char *start = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    const char *start = text + pl_byte_order_mark_length(text, (size_t)length);
     g_autofree char *strict = g_regex_replace_literal(unreal, start, -1, 0, "null", 0, NULL);
     json_error_t fault;
     json_t *root = json_loads(strict, JSON_DECODE_INT_AS_REAL, &fault);

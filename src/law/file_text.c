@@ -1,5 +1,6 @@
 #include "law/file_text.h"
 
+#include "base/text.h"
 #include "law/scan.h"
 #include "law/text.h"
 #include "profile/metric.h"
@@ -8,13 +9,6 @@
 #include <string.h>
 
 enum { LAW_INDENT = 2, STEP = 2 };
-
-/* Appends @before, then @piece, which it frees. */
-static void put(GString *text, const char *before, char *piece)
-{
-    g_string_append(g_string_append(text, before), piece);
-    g_free(piece);
-}
 
 static void start_line(GString *text, int indent, const char *keyword)
 {
@@ -31,75 +25,26 @@ static char *percent(double share)
     return pl_percent_text(share, PL_ALL_DIGITS);
 }
 
-/* A copy of @formula in which features are spelt as the parser needs them. */
-static void quote_features(const PlFormula *formula, PlFormula *copy)
-{
-    pl_formula_init(copy);
-    copy->intercept = formula->intercept;
-    for (guint i = 0; i < formula->terms->len; i++) {
-        const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
-        PlTerm *twin = pl_formula_add_term(copy, term->coefficient);
-        for (guint j = 0; j < term->factor_count; j++) {
-            g_autofree char *name = pl_name_source(term->factors[j].feature);
-            pl_term_add_factor(twin, name, term->factors[j].power, term->factors[j].log);
-        }
-    }
-}
-
 static void put_formula(GString *text, const char *before, const PlFormula *formula, const char *unit)
 {
-    PlFormula copy;
-    quote_features(formula, &copy);
-    put(text, before, pl_formula_text(&copy, unit));
-    pl_formula_clear(&copy);
+    pl_put(text, before, pl_formula_spelt(formula, unit, pl_name_source));
 }
 
 static void put_shape(GString *text, const PlFormula *formula)
 {
-    PlFormula copy;
-    quote_features(formula, &copy);
     g_string_append(text, " is O(");
-    for (guint i = 0; i < copy.terms->len; i++)
-        put(text, i ? " + " : "", pl_shape_text(&g_array_index(copy.terms, PlTerm, i)));
-    g_string_append(text, copy.terms->len ? ")" : "1)");
-    pl_formula_clear(&copy);
-}
-
-static void put_conditions(GString *text, const GArray *when)
-{
-    for (guint i = 0; i < when->len; i++) {
-        const PlCondition *condition = &g_array_index(when, PlCondition, i);
-        put(text, i ? " and " : " ", pl_name_source(condition->feature));
-        g_string_append_printf(text, " %s", pl_op_name(condition->op));
-        for (guint j = 0; j < condition->values->len; j++) {
-            const PlValue *value = &g_array_index(condition->values, PlValue, j);
-            put(text,
-                j                           ? ", "
-                : condition->op == PL_OP_IN ? " ("
-                                            : " ",
-                value->label ? pl_name_source(value->label) : number(value->number));
-        }
-        if (condition->op == PL_OP_IN)
-            g_string_append_c(text, ')');
-    }
+    for (guint i = 0; i < formula->terms->len; i++)
+        pl_put(text, i ? " + " : "",
+               pl_shape_spelt(&g_array_index(formula->terms, PlTerm, i), pl_name_source));
+    g_string_append(text, formula->terms->len ? ")" : "1)");
 }
 
 /* Each entry, with ", " before it. */
 static char *seen_items(const GArray *seen)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < seen->len; i++) {
-        const PlSeen *entry = &g_array_index(seen, PlSeen, i);
-        put(text, ", ", pl_name_source(entry->feature));
-        if (entry->labels) {
-            for (guint j = 0; j < entry->labels->len; j++)
-                put(text, j ? ", " : " in (", pl_name_source(entry->labels->pdata[j]));
-            g_string_append_c(text, ')');
-        } else {
-            put(text, " in ", number(entry->low));
-            put(text, "..", number(entry->high));
-        }
-    }
+    for (guint i = 0; i < seen->len; i++)
+        pl_put(text, ", ", pl_seen_spelt(&g_array_index(seen, PlSeen, i), pl_name_source));
     return g_string_free(text, FALSE);
 }
 
@@ -116,13 +61,13 @@ static void put_seen(GString *text, int indent, const GArray *seen, guint64 call
                      double share)
 {
     g_autoptr(GString) items = g_string_new(NULL);
-    put(items, "", seen_items(seen));
+    pl_put(items, "", seen_items(seen));
     if (total != calls)
         g_string_append_printf(items, ", %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " calls", calls, total);
     else if (calls)
         g_string_append_printf(items, ", %" G_GUINT64_FORMAT " call%s", calls, calls == 1 ? "" : "s");
     if (isfinite(share)) {
-        put(items, ", ", percent(share));
+        pl_put(items, ", ", percent(share));
         g_string_append(items, " of all");
     }
     put_list(text, indent, "seen", items);
@@ -139,8 +84,8 @@ static void put_quantiles(GString *text, int indent, const PlSpread *spread, con
     start_line(text, indent, "quantiles");
     for (int i = 0; i < PL_SPREAD_LEVELS; i++) {
         double deviation = spread->quantiles[i];
-        put(text, deviation > 0 ? " +" : " ",
-            spread->absolute ? pl_quantity_text(deviation, unit, PL_ALL_DIGITS) : percent(deviation));
+        pl_put(text, deviation > 0 ? " +" : " ",
+               spread->absolute ? pl_quantity_text(deviation, unit, PL_ALL_DIGITS) : percent(deviation));
     }
 }
 
@@ -152,8 +97,8 @@ static void put_intervals(GString *text, int indent, const PlFormula *formula, c
         PlInterval interval =
             i ? g_array_index(formula->terms, PlTerm, i - 1).interval : formula->intercept_interval;
         any |= !isnan(interval.low) || !isnan(interval.high);
-        put(items, ", ", pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
-        put(items, "..", pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
+        pl_put(items, ", ", pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
+        pl_put(items, "..", pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
     }
     if (any)
         put_list(text, indent, "intervals", items);
@@ -164,21 +109,21 @@ static void put_component(GString *text, int indent, const PlComponent *componen
 {
     const PlSpread *spread = &component->spread;
     if (component->probability != 1) {
-        put(text, "", percent(component->probability));
+        pl_put(text, "", percent(component->probability));
         g_string_append(text, "  ");
     }
     put_formula(text, "", &component->formula, unit);
     if (spread->absolute)
-        put(text, " ±", pl_quantity_text(spread->width, unit, PL_ALL_DIGITS));
+        pl_put(text, " ±", pl_quantity_text(spread->width, unit, PL_ALL_DIGITS));
     else
-        put(text, " ", pl_spread_text(spread, unit));
+        pl_put(text, " ", pl_spread_text(spread, unit));
     put_quantiles(text, indent, spread, unit);
     put_intervals(text, indent, &component->formula, unit);
     for (guint i = 0; i < component->ties->len; i++) {
         const PlTie *tie = &g_array_index(component->ties, PlTie, i);
         start_line(text, indent, "rival");
-        put(text, " until ", pl_name_source(tie->feature));
-        put(text, " near ", number(tie->settled_at));
+        pl_put(text, " until ", pl_name_source(tie->feature));
+        pl_put(text, " near ", number(tie->settled_at));
         put_formula(text, ": ", &tie->rival, unit);
     }
 }
@@ -195,12 +140,12 @@ static void put_offsets(GString *text, int indent, const GArray *offsets, guint 
         if (!continues)
             start_line(text, indent, "offsets");
         if (feature && !continues)
-            put(text, " ", pl_name_source(feature));
+            pl_put(text, " ", pl_name_source(feature));
         if (feature) {
-            put(text, continues ? ", " : " in ", number(offset->low));
-            put(text, "..", number(offset->high));
+            pl_put(text, continues ? ", " : " in ", number(offset->low));
+            pl_put(text, "..", number(offset->high));
         }
-        put(text, offset->deviation > 0 ? " +" : " ", percent(offset->deviation));
+        pl_put(text, offset->deviation > 0 ? " +" : " ", percent(offset->deviation));
     }
 }
 
@@ -223,8 +168,8 @@ static void put_case(GString *text, const PlContract *contract, guint index)
     gboolean implicit = has_implicit_case(law), one_line = !implicit && branch->components->len == 1;
     int indent = implicit ? LAW_INDENT : LAW_INDENT + STEP;
     if (!implicit) {
-        start_line(text, LAW_INDENT, branch->when->len ? "when" : "otherwise");
-        put_conditions(text, branch->when);
+        start_line(text, LAW_INDENT, branch->when->len ? "when " : "otherwise");
+        pl_put(text, "", pl_conditions_spelt(branch->when, pl_name_source));
         g_string_append(text, one_line ? ":  " : ":");
     }
     for (guint i = 0; i < branch->components->len; i++) {
@@ -249,27 +194,27 @@ static void put_law(GString *text, const PlContract *contract)
 
     g_autoptr(GString) fit = g_string_new(NULL);
     if (isfinite(law->heldout_error))
-        put(fit, ", error ", percent(law->heldout_error));
+        pl_put(fit, ", error ", percent(law->heldout_error));
     if (isfinite(law->explained))
-        put(fit, ", explained ", percent(law->explained));
+        pl_put(fit, ", explained ", percent(law->explained));
     if (isfinite(law->drift))
-        put(fit, ", drift ", percent(law->drift));
+        pl_put(fit, ", drift ", percent(law->drift));
     if (contract->swing > 0)
-        put(fit, ", swing ", percent(contract->swing));
+        pl_put(fit, ", swing ", percent(contract->swing));
     put_list(text, LAW_INDENT, "fit", fit);
     for (guint i = 0; i < law->lookalikes->len; i++) {
         const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, i);
         start_line(text, LAW_INDENT, "lookalike");
-        put(text, " ", pl_name_source(pair->rival));
-        put(text, pair->identical ? " equals " : " tracks ", pl_name_source(pair->feature));
+        pl_put(text, " ", pl_name_source(pair->rival));
+        pl_put(text, pair->identical ? " equals " : " tracks ", pl_name_source(pair->feature));
     }
     for (guint i = 0; i < law->notes->len; i++) {
         start_line(text, LAW_INDENT, "note");
-        put(text, " ", pl_text_source(law->notes->pdata[i]));
+        pl_put(text, " ", pl_text_source(law->notes->pdata[i]));
     }
     if (law->location) {
         start_line(text, LAW_INDENT, "source");
-        put(text, " ", pl_text_source(law->location));
+        pl_put(text, " ", pl_text_source(law->location));
     }
 }
 
@@ -277,11 +222,11 @@ char *pl_contract_title(const PlContract *contract)
 {
     const PlLaw *law = contract->law;
     GString *text = g_string_new(NULL);
-    put(text, "", pl_subject_source(law->function, law->metric));
+    pl_put(text, "", pl_subject_source(law->function, law->metric));
     if (contract->kind == PL_CONTRACT_LAW)
         return g_string_free(text, FALSE);
     if (contract->level != 1) {
-        put(text, " p", percent(contract->level));
+        pl_put(text, " p", percent(contract->level));
         g_string_truncate(text, text->len - strlen("%"));
     }
     if (contract->kind == PL_CONTRACT_SHAPE)
@@ -290,14 +235,14 @@ char *pl_contract_title(const PlContract *contract)
         put_formula(text, " <= ", pl_contract_formula(contract), law->unit);
     const GArray *when = ((const PlCase *)law->cases->pdata[0])->when;
     if (when->len)
-        put_conditions(g_string_append(text, " when"), when);
+        pl_put(text, " when ", pl_conditions_spelt(when, pl_name_source));
     return g_string_free(text, FALSE);
 }
 
 char *pl_contract_text(const PlContract *contract)
 {
     GString *text = g_string_new(NULL);
-    put(text, "", pl_contract_title(contract));
+    pl_put(text, "", pl_contract_title(contract));
     if (contract->kind == PL_CONTRACT_LAW)
         put_law(text, contract);
     return g_string_free(g_string_append_c(text, '\n'), FALSE);

@@ -1,30 +1,11 @@
 #include "law/json.h"
 
+#include "base/json.h"
 #include "law/text.h"
 
 #include <math.h>
 
 enum { JSON_VERSION = 1 };
-
-/* Whole numbers keep every digit. NULL, which json_pack's "o*" leaves out, if @value is not finite. */
-static json_t *number_json(double value)
-{
-    return value == trunc(value) && fabs(value) < 0x1p63 ? json_integer((json_int_t)value) : json_real(value);
-}
-
-static json_t *text_json(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return json_string(valid);
-}
-
-static json_t *strings_json(const GPtrArray *strings)
-{
-    json_t *array = json_array();
-    for (guint i = 0; i < strings->len; i++)
-        json_array_append_new(array, text_json(strings->pdata[i]));
-    return array;
-}
 
 static json_t *interval_json(PlInterval interval)
 {
@@ -38,8 +19,8 @@ static json_t *term_json(const PlTerm *term)
     json_t *factors = json_array();
     for (guint i = 0; i < term->factor_count; i++) {
         const PlFactor *factor = &term->factors[i];
-        json_array_append_new(factors, json_pack("{so so si}", "feature", text_json(factor->feature), "power",
-                                                 number_json(factor->power), "log", factor->log));
+        json_array_append_new(factors, json_pack("{so so si}", "feature", pl_text_json(factor->feature),
+                                                 "power", pl_number_json(factor->power), "log", factor->log));
     }
     return json_pack("{sf so* so}", "coefficient", term->coefficient, "interval",
                      interval_json(term->interval), "factors", factors);
@@ -51,7 +32,7 @@ static json_t *formula_json(const PlFormula *formula, const char *unit)
     for (guint i = 0; i < formula->terms->len; i++)
         json_array_append_new(terms, term_json(&g_array_index(formula->terms, PlTerm, i)));
     g_autofree char *text = pl_formula_text(formula, unit);
-    return json_pack("{so sf so* so}", "formula", text_json(text), "intercept", formula->intercept,
+    return json_pack("{so sf so* so}", "formula", pl_text_json(text), "intercept", formula->intercept,
                      "intercept_interval", interval_json(formula->intercept_interval), "terms", terms);
 }
 
@@ -71,9 +52,9 @@ static json_t *component_json(const PlComponent *component, const char *unit)
     json_t *ties = json_array();
     for (guint i = 0; i < component->ties->len; i++) {
         const PlTie *tie = &g_array_index(component->ties, PlTie, i);
-        json_array_append_new(ties,
-                              json_pack("{so so so*}", "rival", formula_json(&tie->rival, unit), "feature",
-                                        text_json(tie->feature), "settled_at", number_json(tie->settled_at)));
+        json_array_append_new(ties, json_pack("{so so so*}", "rival", formula_json(&tie->rival, unit),
+                                              "feature", pl_text_json(tie->feature), "settled_at",
+                                              pl_number_json(tie->settled_at)));
     }
     json_t *object = json_pack("{sf}", "probability", component->probability);
     json_object_update_new(object, formula_json(&component->formula, unit));
@@ -84,7 +65,7 @@ static json_t *component_json(const PlComponent *component, const char *unit)
 
 static json_t *value_json(const PlValue *value)
 {
-    return value->label ? text_json(value->label) : number_json(value->number);
+    return value->label ? pl_text_json(value->label) : pl_number_json(value->number);
 }
 
 static json_t *condition_json(const PlCondition *condition)
@@ -97,8 +78,8 @@ static json_t *condition_json(const PlCondition *condition)
     } else if (condition->values->len) {
         value = value_json(&g_array_index(condition->values, PlValue, 0));
     }
-    return json_pack("{so ss so*}", "feature", text_json(condition->feature), "op", pl_op_name(condition->op),
-                     "value", value);
+    return json_pack("{so ss so*}", "feature", pl_text_json(condition->feature), "op",
+                     pl_op_name(condition->op), "value", value);
 }
 
 static json_t *seen_json(const GArray *seen)
@@ -107,9 +88,9 @@ static json_t *seen_json(const GArray *seen)
     for (guint i = 0; i < seen->len; i++) {
         const PlSeen *entry = &g_array_index(seen, PlSeen, i);
         json_array_append_new(array,
-                              json_pack("{so so* so* so*}", "feature", text_json(entry->feature), "min",
-                                        number_json(entry->low), "max", number_json(entry->high), "labels",
-                                        entry->labels ? strings_json(entry->labels) : NULL));
+                              json_pack("{so so* so* so*}", "feature", pl_text_json(entry->feature), "min",
+                                        pl_number_json(entry->low), "max", pl_number_json(entry->high),
+                                        "labels", entry->labels ? pl_texts_json(entry->labels) : NULL));
     }
     return array;
 }
@@ -134,17 +115,18 @@ json_t *pl_law_json(const PlLaw *law)
     for (guint i = 0; i < law->lookalikes->len; i++) {
         const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, i);
         json_array_append_new(lookalikes,
-                              json_pack("{so so sb}", "feature", text_json(pair->feature), "rival",
-                                        text_json(pair->rival), "identical", pair->identical));
+                              json_pack("{so so sb}", "feature", pl_text_json(pair->feature), "rival",
+                                        pl_text_json(pair->rival), "identical", pair->identical));
     }
-    json_t *object = json_pack("{so so so so* so sI sI}", "function", text_json(law->function), "metric",
-                               text_json(law->metric), "unit", text_json(law->unit), "location",
-                               text_json(law->location), "cases", cases, "calls",
+    json_t *object = json_pack("{so so so so* so sI sI}", "function", pl_text_json(law->function), "metric",
+                               pl_text_json(law->metric), "unit", pl_text_json(law->unit), "location",
+                               pl_text_json(law->location), "cases", cases, "calls",
                                (json_int_t)law->total_calls, "stored_calls", (json_int_t)law->calls);
-    json_object_update_new(
-        object, json_pack("{so* so* so* so so so}", "heldout_error", json_real(law->heldout_error),
-                          "explained", json_real(law->explained), "drift", json_real(law->drift), "seen",
-                          seen_json(law->seen), "lookalikes", lookalikes, "notes", strings_json(law->notes)));
+    json_object_update_new(object,
+                           json_pack("{so* so* so* so so so}", "heldout_error", json_real(law->heldout_error),
+                                     "explained", json_real(law->explained), "drift", json_real(law->drift),
+                                     "seen", seen_json(law->seen), "lookalikes", lookalikes, "notes",
+                                     pl_texts_json(law->notes)));
     return object;
 }
 

@@ -1,5 +1,7 @@
 #include "law/law.h"
 
+#include "base/names.h"
+
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
@@ -222,18 +224,12 @@ PlSpread pl_spread_of_width(double width, gboolean absolute)
     return spread;
 }
 
-static void add_once(GPtrArray *names, char *name)
-{
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_ptr_array_add(names, name);
-}
-
 static void add_formula_features(GPtrArray *names, const PlFormula *formula)
 {
     for (guint i = 0; i < formula->terms->len; i++) {
         const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
         for (guint j = 0; j < term->factor_count; j++)
-            add_once(names, term->factors[j].feature);
+            pl_names_add(names, term->factors[j].feature);
     }
 }
 
@@ -248,9 +244,47 @@ GPtrArray *pl_law_features(const PlLaw *law)
     for (guint i = 0; i < law->cases->len; i++) {
         const PlCase *branch = law->cases->pdata[i];
         for (guint j = 0; j < branch->when->len; j++)
-            add_once(names, g_array_index(branch->when, PlCondition, j).feature);
+            pl_names_add(names, g_array_index(branch->when, PlCondition, j).feature);
     }
     return names;
+}
+
+GPtrArray *pl_law_labels(const PlLaw *law, const char *feature)
+{
+    GPtrArray *labels = g_ptr_array_new();
+    const PlSeen *seen = pl_seen_find(law->seen, feature);
+    for (guint i = 0; seen && seen->labels && i < seen->labels->len; i++)
+        g_ptr_array_add(labels, seen->labels->pdata[i]);
+    for (guint i = 0; i < law->cases->len; i++) {
+        const GArray *when = ((const PlCase *)law->cases->pdata[i])->when;
+        for (guint j = 0; j < when->len; j++) {
+            const PlCondition *condition = &g_array_index(when, PlCondition, j);
+            for (guint k = 0; g_str_equal(condition->feature, feature) && k < condition->values->len; k++) {
+                const char *label = g_array_index(condition->values, PlValue, k).label;
+                if (label)
+                    pl_names_add(labels, label);
+            }
+        }
+    }
+    return labels;
+}
+
+gboolean pl_law_has_labels(const PlLaw *law, const char *feature)
+{
+    g_autoptr(GPtrArray) labels = pl_law_labels(law, feature);
+    return labels->len > 0;
+}
+
+gboolean pl_formula_names(const PlFormula *formula, const char *feature)
+{
+    for (guint i = 0; i < formula->terms->len; i++) {
+        const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
+        for (guint j = 0; j < term->factor_count; j++) {
+            if (g_str_equal(term->factors[j].feature, feature))
+                return TRUE;
+        }
+    }
+    return FALSE;
 }
 
 const char *pl_op_name(PlOp op)

@@ -151,5 +151,12 @@ const PlSeen *pl_seen_find(const GArray *seen, const char *feature);
  */
 GPtrArray *pl_law_features(const PlLaw *law);
 
+gboolean pl_formula_names(const PlFormula *formula, const char *feature);
+
+/** Whether @law treats @feature as a label. */
+gboolean pl_law_has_labels(const PlLaw *law, const char *feature);
+/** The labels (const char *, borrowed) that @law knows for @feature. */
+GPtrArray *pl_law_labels(const PlLaw *law, const char *feature);
+
 /** "<=", "in", "missing" and so on. */
 const char *pl_op_name(PlOp op);

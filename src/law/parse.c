@@ -2,10 +2,9 @@
 #include "law/parse_parts.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     PlLawFile *file;
@@ -15,13 +14,6 @@ typedef struct {
     GString *source;   /* The lines of the open contract. */
     GHashTable *lines; /* "function.metric" of each law, to the line that it starts on. */
 } Reader;
-
-PlLawFile *pl_law_file_new(void)
-{
-    PlLawFile *file = g_new0(PlLawFile, 1);
-    file->contracts = pl_contract_array_new();
-    return file;
-}
 
 void pl_law_file_free(PlLawFile *file)
 {
@@ -144,12 +136,13 @@ PlLawFile *pl_law_file_parse(const char *name, const char *text, size_t length, 
     gboolean valid = g_utf8_validate_len(text, length, &valid_end);
     g_autofree char *copy = g_strndup(text, (size_t)(valid_end - text));
 
-    g_autoptr(PlLawFile) file = pl_law_file_new();
+    g_autoptr(PlLawFile) file = g_new0(PlLawFile, 1);
+    file->contracts = pl_contract_array_new();
     g_autoptr(GString) comments = g_string_new(NULL);
     g_autoptr(GString) source = g_string_new(NULL);
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Reader reader = { file, { .scanner = { .file = name, .error = error } }, -1, comments, source, lines };
-    char *start = g_str_has_prefix(copy, BYTE_ORDER_MARK) ? copy + strlen(BYTE_ORDER_MARK) : copy;
+    char *start = copy + pl_byte_order_mark_length(text, length);
     gboolean good = read_lines(&reader, start, valid ? NULL : copy + (valid_end - text));
     pl_contract_free(reader.parser.contract);
     return good ? g_steal_pointer(&file) : NULL;

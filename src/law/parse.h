@@ -17,8 +17,6 @@ typedef struct {
     char *head, *tail;    /**< Comments above the version line and below the last contract, or NULL. */
 } PlLawFile;
 
-/** A file with nothing in it. */
-PlLawFile *pl_law_file_new(void);
 void pl_law_file_free(PlLawFile *file); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlLawFile, pl_law_file_free)
 

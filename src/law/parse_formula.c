@@ -26,7 +26,8 @@ typedef struct {
 
 static gboolean read_sum(Reader *reader, Sum *sum);
 
-gboolean pl_parse_check_unit(PlParser *parser, const char *place, double value, const char *unit)
+/* Fails at @place unless @unit is the law's. Zero needs no unit. */
+static gboolean check_unit(PlParser *parser, const char *place, double value, const char *unit)
 {
     PlLaw *law = parser->contract->law;
     if (value == 0 && !*unit)
@@ -47,8 +48,7 @@ gboolean pl_parse_check_unit(PlParser *parser, const char *place, double value, 
 gboolean pl_parse_cost(PlParser *parser, double *value)
 {
     const char *place = pl_scan_peek(&parser->scanner), *unit = "";
-    return pl_scan_quantity(&parser->scanner, value, &unit) &&
-           pl_parse_check_unit(parser, place, *value, unit);
+    return pl_scan_quantity(&parser->scanner, value, &unit) && check_unit(parser, place, *value, unit);
 }
 
 static gboolean add_product(Reader *reader, Sum *sum, Product product)
@@ -253,7 +253,7 @@ gboolean pl_parse_formula(PlParser *parser, PlFormula *formula)
     for (guint i = 0; i < sum.count; i++) {
         const Product *product = &sum.products[i];
         double coefficient = reader.shape ? 1 : product->term.coefficient;
-        if (!reader.shape && !pl_parse_check_unit(parser, product->place, coefficient, product->unit))
+        if (!reader.shape && !check_unit(parser, product->place, coefficient, product->unit))
             return FALSE;
         add_to_formula(formula, &product->term, coefficient);
         if (!isfinite(coefficient) || !isfinite(formula->intercept))

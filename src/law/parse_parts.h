@@ -15,8 +15,6 @@ typedef struct {
     PlScanner case_start;   /**< For errors in the case as a whole. */
 } PlParser;
 
-/** Fails at @place unless @unit is the law's. Zero needs no unit. */
-gboolean pl_parse_check_unit(PlParser *parser, const char *place, double value, const char *unit);
 /** A quantity in the law's unit. */
 gboolean pl_parse_cost(PlParser *parser, double *value);
 

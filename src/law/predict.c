@@ -1,5 +1,6 @@
 #include "law/predict.h"
 
+#include "base/names.h"
 #include "profile/metric.h"
 
 #include <gsl/gsl_cdf.h>
@@ -35,15 +36,15 @@ static const GArray *seen_of(const PlLaw *law, const PlCase *branch)
     return branch->seen->len ? branch->seen : law->seen;
 }
 
-gboolean pl_is_unseen(const PlSeen *seen, PlRow row)
+/* A tenth beyond either end still counts as seen. */
+static gboolean is_unseen(const PlSeen *seen, PlRow row)
 {
     const PlColumn *column = pl_column_find(row.features, seen->feature);
     double x = column ? column->values[row.index] : NAN;
     if (!column || isnan(x) || !column->labels != !seen->labels)
         return FALSE;
     if (seen->labels)
-        return !g_ptr_array_find_with_equal_func(seen->labels, column->labels->pdata[(guint)x], g_str_equal,
-                                                 NULL);
+        return !pl_names_have(seen->labels, column->labels->pdata[(guint)x]);
     return x < seen->low - RANGE_SLACK * fabs(seen->low) || x > seen->high + RANGE_SLACK * fabs(seen->high);
 }
 
@@ -51,7 +52,7 @@ const PlSeen *pl_first_unseen(const PlLaw *law, const PlCase *branch, PlRow row)
 {
     const GArray *seen = seen_of(law, branch);
     for (guint i = 0; i < seen->len; i++) {
-        if (pl_is_unseen(&g_array_index(seen, PlSeen, i), row))
+        if (is_unseen(&g_array_index(seen, PlSeen, i), row))
             return &g_array_index(seen, PlSeen, i);
     }
     return NULL;
@@ -184,45 +185,4 @@ gboolean pl_calls_set_feature(PlCalls *calls, size_t row, const char *feature, c
         g_ptr_array_add(column->labels, g_strdup(label));
     column->values[row] = label ? index : number;
     return TRUE;
-}
-
-static void add_label(GPtrArray *labels, char *label)
-{
-    if (label && !g_ptr_array_find_with_equal_func(labels, label, g_str_equal, NULL))
-        g_ptr_array_add(labels, label);
-}
-
-GPtrArray *pl_law_labels(const PlLaw *law, const char *feature)
-{
-    GPtrArray *labels = g_ptr_array_new();
-    const PlSeen *seen = pl_seen_find(law->seen, feature);
-    for (guint i = 0; seen && seen->labels && i < seen->labels->len; i++)
-        g_ptr_array_add(labels, seen->labels->pdata[i]);
-    for (guint i = 0; i < law->cases->len; i++) {
-        const GArray *when = ((const PlCase *)law->cases->pdata[i])->when;
-        for (guint j = 0; j < when->len; j++) {
-            const PlCondition *condition = &g_array_index(when, PlCondition, j);
-            for (guint k = 0; g_str_equal(condition->feature, feature) && k < condition->values->len; k++)
-                add_label(labels, g_array_index(condition->values, PlValue, k).label);
-        }
-    }
-    return labels;
-}
-
-gboolean pl_law_has_labels(const PlLaw *law, const char *feature)
-{
-    g_autoptr(GPtrArray) labels = pl_law_labels(law, feature);
-    return labels->len > 0;
-}
-
-gboolean pl_formula_names(const PlFormula *formula, const char *feature)
-{
-    for (guint i = 0; i < formula->terms->len; i++) {
-        const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
-        for (guint j = 0; j < term->factor_count; j++) {
-            if (g_str_equal(term->factors[j].feature, feature))
-                return TRUE;
-        }
-    }
-    return FALSE;
 }

@@ -9,9 +9,7 @@ gboolean pl_is_timing(const PlLaw *law);
 /** The values that @feature took in a case or, failing that, in its law; NULL if not known. */
 const PlSeen *pl_case_seen(const PlLaw *law, const PlCase *branch, const char *feature);
 
-/** Whether @row has a value that @seen does not cover. A tenth beyond either end still counts as covered. */
-gboolean pl_is_unseen(const PlSeen *seen, PlRow row);
-/** The first feature of a case for which that is so, or NULL. */
+/** The first feature of a case for which @row has a value well outside those seen, or NULL. */
 const PlSeen *pl_first_unseen(const PlLaw *law, const PlCase *branch, PlRow row);
 
 /** Where a component's true median may lie for a @row outside the seen range: it takes in the rival formulas,
@@ -30,10 +28,3 @@ double pl_predict_largest(const PlLaw *law, PlRow row, PlColumn *feature, double
  * @number. Returns FALSE, and leaves the value missing, if the column holds the other kind. */
 gboolean pl_calls_set_feature(PlCalls *calls, size_t row, const char *feature, const char *label,
                               double number);
-
-gboolean pl_formula_names(const PlFormula *formula, const char *feature);
-
-/** Whether @law treats @feature as a label. */
-gboolean pl_law_has_labels(const PlLaw *law, const char *feature);
-/** The labels (const char *, borrowed) that @law knows for @feature. */
-GPtrArray *pl_law_labels(const PlLaw *law, const char *feature);

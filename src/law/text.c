@@ -1,5 +1,7 @@
 #include "law/text.h"
 
+#include "base/text.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -94,48 +96,42 @@ char *pl_percent_text(double share, int digits)
     return decimal_text(decimal, "%");
 }
 
-/* Appends @piece and frees it. */
-static void append_taken(GString *text, char *piece)
+static void append_factor(GString *text, const PlFactor *factor, PlSpelling spell)
 {
-    g_string_append(text, piece);
-    g_free(piece);
-}
-
-static void append_factor(GString *text, const PlFactor *factor)
-{
+    g_autofree char *feature = spell(factor->feature);
     if (factor->power == 0.5) {
-        g_string_append_printf(text, "sqrt(%s)", factor->feature);
+        g_string_append_printf(text, "sqrt(%s)", feature);
     } else if (factor->power != 0) {
-        g_string_append(text, factor->feature);
+        g_string_append(text, feature);
         if (factor->power != 1)
-            append_taken(g_string_append_c(text, '^'), pl_number_text(factor->power, PL_ALL_DIGITS));
+            pl_put(text, "^", pl_number_text(factor->power, PL_ALL_DIGITS));
     }
     if (factor->log)
-        g_string_append_printf(text, "%slog2(%s)", factor->power != 0 ? "*" : "", factor->feature);
+        g_string_append_printf(text, "%slog2(%s)", factor->power != 0 ? "*" : "", feature);
     if (factor->log > 1)
         g_string_append_printf(text, "^%d", factor->log);
 }
 
-char *pl_shape_text(const PlTerm *term)
+char *pl_shape_spelt(const PlTerm *term, PlSpelling spell)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < term->factor_count; i++)
-        append_factor(g_string_append(text, i ? " * " : ""), &term->factors[i]);
+        append_factor(g_string_append(text, i ? " * " : ""), &term->factors[i], spell);
     return g_string_free(text, FALSE);
 }
 
-char *pl_formula_text(const PlFormula *formula, const char *unit)
+char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlSpelling spell)
 {
     GString *text = g_string_new(NULL);
     if (formula->intercept != 0 || !formula->terms->len)
-        append_taken(text, pl_quantity_text(formula->intercept, unit, PL_ALL_DIGITS));
+        pl_put(text, "", pl_quantity_text(formula->intercept, unit, PL_ALL_DIGITS));
     for (guint i = 0; i < formula->terms->len; i++) {
         const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
         double coefficient = text->len ? fabs(term->coefficient) : term->coefficient;
         if (text->len)
             g_string_append(text, term->coefficient < 0 ? " - " : " + ");
-        append_taken(text, pl_quantity_text(coefficient, unit, PL_ALL_DIGITS));
-        append_taken(g_string_append(text, " * "), pl_shape_text(term));
+        pl_put(text, "", pl_quantity_text(coefficient, unit, PL_ALL_DIGITS));
+        pl_put(text, " * ", pl_shape_spelt(term, spell));
     }
     return g_string_free(text, FALSE);
 }
@@ -149,18 +145,18 @@ char *pl_spread_text(const PlSpread *spread, const char *unit)
     return g_strconcat("±", width, NULL);
 }
 
-char *pl_conditions_text(const GArray *when)
+char *pl_conditions_spelt(const GArray *when, PlSpelling spell)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < when->len; i++) {
         const PlCondition *condition = &g_array_index(when, PlCondition, i);
-        g_string_append_printf(text, "%s%s %s", i ? " and " : "", condition->feature,
-                               pl_op_name(condition->op));
+        const char *opening = condition->op == PL_OP_IN ? " (" : " ";
+        pl_put(text, i ? " and " : "", spell(condition->feature));
+        g_string_append_printf(text, " %s", pl_op_name(condition->op));
         for (guint j = 0; j < condition->values->len; j++) {
             const PlValue *value = &g_array_index(condition->values, PlValue, j);
-            g_string_append(text, j ? ", " : condition->op == PL_OP_IN ? " (" : " ");
-            append_taken(text, value->label ? g_strdup(value->label)
-                                            : pl_number_text(value->number, PL_ALL_DIGITS));
+            pl_put(text, j ? ", " : opening,
+                   value->label ? spell(value->label) : pl_number_text(value->number, PL_ALL_DIGITS));
         }
         if (condition->op == PL_OP_IN)
             g_string_append_c(text, ')');
@@ -168,18 +164,39 @@ char *pl_conditions_text(const GArray *when)
     return g_string_free(text, FALSE);
 }
 
-char *pl_seen_text(const PlSeen *seen)
+char *pl_seen_spelt(const PlSeen *seen, PlSpelling spell)
 {
-    GString *text = g_string_new(seen->feature);
+    GString *text = g_string_new(NULL);
+    pl_put(text, "", spell(seen->feature));
     if (seen->labels) {
         for (guint i = 0; i < seen->labels->len; i++)
-            g_string_append_printf(text, "%s%s", i ? ", " : " in (", (char *)seen->labels->pdata[i]);
+            pl_put(text, i ? ", " : " in (", spell(seen->labels->pdata[i]));
         g_string_append_c(text, ')');
     } else {
-        append_taken(g_string_append(text, " in "), pl_number_text(seen->low, PL_ALL_DIGITS));
-        append_taken(g_string_append(text, ".."), pl_number_text(seen->high, PL_ALL_DIGITS));
+        pl_put(text, " in ", pl_number_text(seen->low, PL_ALL_DIGITS));
+        pl_put(text, "..", pl_number_text(seen->high, PL_ALL_DIGITS));
     }
     return g_string_free(text, FALSE);
+}
+
+char *pl_shape_text(const PlTerm *term)
+{
+    return pl_shape_spelt(term, g_strdup);
+}
+
+char *pl_formula_text(const PlFormula *formula, const char *unit)
+{
+    return pl_formula_spelt(formula, unit, g_strdup);
+}
+
+char *pl_conditions_text(const GArray *when)
+{
+    return pl_conditions_spelt(when, g_strdup);
+}
+
+char *pl_seen_text(const PlSeen *seen)
+{
+    return pl_seen_spelt(seen, g_strdup);
 }
 
 char *pl_tie_text(const PlTie *tie, const char *unit)
@@ -197,4 +214,38 @@ char *pl_lookalike_text(const PlLookalike *lookalike)
             ? "%s equals %s in every call; calls in which they differ would tell them apart"
             : "%s explains as much as %s; calls that vary one but not the other would settle it",
         lookalike->rival, lookalike->feature);
+}
+
+GStrv pl_case_lines(const PlLaw *law, guint index)
+{
+    const PlCase *branch = law->cases->pdata[index];
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (branch->when->len || law->cases->len > 1) {
+        pl_put(line, branch->when->len ? "when " : "otherwise", pl_conditions_text(branch->when));
+        g_string_append_c(line, ':');
+        g_strv_builder_add(lines, line->str);
+    }
+    const char *indent = line->len ? "  " : "";
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *component = branch->components->pdata[i];
+        gboolean mixed = branch->components->len > 1;
+        g_string_assign(line, indent);
+        if (mixed)
+            pl_put(line, "", pl_percent_text(component->probability, PL_ALL_DIGITS));
+        pl_put(line, mixed ? "  " : "", pl_formula_text(&component->formula, law->unit));
+        pl_put(line, " ", pl_spread_text(&component->spread, law->unit));
+        g_strv_builder_add(lines, line->str);
+    }
+    return g_strv_builder_end(lines);
+}
+
+GStrv pl_law_lines(const PlLaw *law)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    for (guint i = 0; i < law->cases->len; i++) {
+        g_auto(GStrv) own = pl_case_lines(law, i);
+        g_strv_builder_addv(lines, (const char **)own);
+    }
+    return g_strv_builder_end(lines);
 }

@@ -30,6 +30,17 @@ char *pl_conditions_text(const GArray *when);
 /** "n in 16..100000", "mode in (SCAN, JOIN)" */
 char *pl_seen_text(const PlSeen *seen);
 
+/** The same with each feature and label as @spell gives it, for a law file must put some in quotes. */
+typedef char *(*PlSpelling)(const char *name);
+char *pl_shape_spelt(const PlTerm *term, PlSpelling spell);
+char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlSpelling spell);
+char *pl_conditions_spelt(const GArray *when, PlSpelling spell);
+char *pl_seen_spelt(const PlSeen *seen, PlSpelling spell);
+
+/** A case's conditions and formulas, without evidence, as one line or, for a mixture, several. */
+GStrv pl_case_lines(const PlLaw *law, guint index);
+GStrv pl_law_lines(const PlLaw *law);
+
 /** Sentences that say what is in doubt and which inputs would settle it. */
 char *pl_tie_text(const PlTie *tie, const char *unit);
 char *pl_lookalike_text(const PlLookalike *lookalike);

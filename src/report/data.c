@@ -1,15 +1,17 @@
 #include "report/data.h"
 
+#include "base/json.h"
 #include "law/file_text.h"
 #include "law/json.h"
 #include "law/predict.h"
 #include "profile/metric.h"
 #include "profile/profile.h"
 #include "views/diff.h"
-#include "views/json_value.h"
 #include "views/plot.h"
 #include "views/terminal.h"
 #include "views/verdict_words.h"
+
+#include <math.h>
 
 /* Frees @text. */
 static json_t *taken_json(char *text)
@@ -68,9 +70,7 @@ static json_t *functions_json(const PlReport *report)
 
 static json_t *recording_json(const PlProfile *profile)
 {
-    json_t *notes = json_array(), *skipped = json_array();
-    for (guint i = 0; i < profile->notes->len; i++)
-        json_array_append_new(notes, pl_text_json(profile->notes->pdata[i]));
+    json_t *notes = pl_texts_json(profile->notes), *skipped = json_array();
     for (guint i = 0; i < profile->skipped->len; i++) {
         const PlSkipped *each = profile->skipped->pdata[i];
         json_array_append_new(skipped, json_pack("{so so}", "name", pl_text_json(each->name), "reason",

@@ -1,7 +1,9 @@
 #include "report/graph.h"
 
+#include "base/json.h"
 #include "views/explain.h"
-#include "views/json_value.h"
+
+#include <math.h>
 
 /* Each path takes a pass over the calls of all that its function leads to. */
 enum { MOST_PATHS = 40 };
@@ -107,7 +109,7 @@ static json_t *graph_json(Pool pool)
 
 static json_t *path_json(const PlExplanation *explanation)
 {
-    json_t *steps = json_array(), *notes = json_array();
+    json_t *steps = json_array(), *notes = pl_texts_json(explanation->notes);
     for (guint i = 0; i < explanation->path->len; i++) {
         const PlNode *node = g_array_index(explanation->path, PlStep, i).node;
         g_autofree char *words = pl_step_text(explanation, i);
@@ -115,8 +117,6 @@ static json_t *path_json(const PlExplanation *explanation)
                               json_pack("{so so* so}", "function", pl_text_json(node->name), "location",
                                         pl_text_json(node->location), "words", pl_text_json(words)));
     }
-    for (guint i = 0; i < explanation->notes->len; i++)
-        json_array_append_new(notes, pl_text_json(explanation->notes->pdata[i]));
     g_autofree char *conclusion = pl_conclusion_text(explanation);
     return json_pack("{sb so so so}", "is_change", explanation->is_change, "steps", steps, "conclusion",
                      pl_text_json(conclusion), "notes", notes);

@@ -12,7 +12,7 @@
 enum { PAGE_BYTES = 9000000, ELEMENT_BYTES = 64, LAW_DIGITS = 15 };
 static const char DATA_MARK[] = "<!-- data -->";
 
-/* page/index.html with its style sheet and scripts, from html_page.S. */
+/* page/index.html with its style sheet and scripts, from page.S. */
 extern const char pl_html_page[];
 
 /* Frees @packed. */

@@ -1,8 +1,9 @@
 #include "report/sample.h"
 
+#include "base/json.h"
 #include "report/pack.h"
-#include "views/json_value.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Calls go first, down to PREFERRED_ROWS; then the features that no law names; then more calls. */

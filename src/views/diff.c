@@ -1,9 +1,10 @@
 #include "views/diff.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "law/file_text.h"
 #include "law/json.h"
 #include "law/text.h"
-#include "views/json_value.h"
 #include "views/verdict_words.h"
 
 #include <math.h>

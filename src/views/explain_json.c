@@ -1,5 +1,6 @@
 #include "views/explain.h"
 
+#include "base/json.h"
 #include "law/json.h"
 #include "law/text.h"
 
@@ -43,13 +44,11 @@ static json_t *grower_json(const PlGrower *grower)
 
 json_t *pl_explanation_json(const PlExplanation *explanation)
 {
-    json_t *path = json_array(), *growers = json_array(), *notes = json_array();
+    json_t *path = json_array(), *growers = json_array(), *notes = pl_texts_json(explanation->notes);
     for (guint i = 0; i < explanation->path->len; i++)
         json_array_append_new(path, json_string(g_array_index(explanation->path, PlStep, i).node->name));
     for (guint i = 0; i < explanation->growers->len; i++)
         json_array_append_new(growers, grower_json(&g_array_index(explanation->growers, PlGrower, i)));
-    for (guint i = 0; i < explanation->notes->len; i++)
-        json_array_append_new(notes, json_string(explanation->notes->pdata[i]));
     json_t *json = json_pack("{so so so* so so}", "path", path, "steps",
                              steps_json(explanation->path, explanation->is_change), "own_share",
                              json_real(explanation->own_share), "growing", growers, "notes", notes);

@@ -1,8 +1,8 @@
 #include "views/explain.h"
 
+#include "base/text.h"
 #include "law/text.h"
 #include "views/graph.h"
-#include "views/verdict_words.h"
 
 #include <math.h>
 
@@ -15,16 +15,9 @@ static const PlStep *step_at(const PlExplanation *explanation, guint index)
     return &g_array_index(explanation->path, PlStep, index);
 }
 
-/* Appends @words and then @value, which it frees. */
-static void append_taken(GString *text, const char *words, char *value)
-{
-    g_string_append(g_string_append(text, words), value);
-    g_free(value);
-}
-
 static void append_time(GString *text, const char *words, double ns)
 {
-    append_taken(text, words, pl_quantity_text(ns, "ns", DIGITS));
+    pl_put(text, words, pl_quantity_text(ns, "ns", DIGITS));
 }
 
 static void append_count(GString *text, const char *words, double calls)
@@ -32,7 +25,7 @@ static void append_count(GString *text, const char *words, double calls)
     if (calls == 1)
         g_string_append_printf(text, "%sonce", words);
     else
-        append_taken(text, words, pl_number_text(calls, calls >= 1000 ? (int)log10(calls) + 1 : DIGITS));
+        pl_put(text, words, pl_number_text(calls, calls >= 1000 ? (int)log10(calls) + 1 : DIGITS));
     g_string_append(text, calls == 1 ? "" : " times");
 }
 
@@ -69,17 +62,17 @@ static void append_growth(GString *text, const PlFormula *formula)
     for (guint power = 0; factor && power < G_N_ELEMENTS(orders); power++) {
         if (factor->power == power && factor->log == !power) {
             g_string_append_printf(text, ", and each call is %s in %s: ", orders[power], factor->feature);
-            append_taken(text, "", pl_formula_text(formula, "ns"));
+            pl_put(text, "", pl_formula_text(formula, "ns"));
             return;
         }
     }
-    append_taken(text, ", and each call takes ", pl_formula_text(formula, "ns"));
+    pl_put(text, ", and each call takes ", pl_formula_text(formula, "ns"));
 }
 
 static void append_calls(GString *text, const PlStep *step)
 {
     if (step->is_more_often) {
-        append_taken(text, "is called ", count_formula_text(usual_formula(step->calls_law)));
+        pl_put(text, "is called ", count_formula_text(usual_formula(step->calls_law)));
         g_string_append(text, " times");
     } else if (isnan(step->calls)) {
         g_string_append(text, "is called an unknown number of times");
@@ -196,7 +189,7 @@ static void append_growers(GString *text, const GArray *growers)
     for (guint i = 0; i < growers->len; i++) {
         const PlGrower *grower = &g_array_index(growers, PlGrower, i);
         g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", grower->node->name);
-        append_taken(text, "  as ", pl_shape_text(grower->term));
+        pl_put(text, "  as ", pl_shape_text(grower->term));
         pl_graph_append_place(text, grower->node->location);
         append_time(text, "\n     ", grower->node->total_ns);
         append_time(text, " in all; its largest call takes ", grower->largest_ns);
@@ -210,7 +203,7 @@ char *pl_explanation_text(const PlExplanation *explanation)
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < explanation->path->len; i++)
         append_step(text, explanation, i);
-    append_taken(text, "\n", pl_conclusion_text(explanation));
+    pl_put(text, "\n", pl_conclusion_text(explanation));
     g_string_append_c(text, '\n');
     if (explanation->is_change && fabs(explanation->speed - 1) > LEAST_SPEED_CHANGE)
         g_string_append_printf(text,

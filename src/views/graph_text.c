@@ -1,7 +1,6 @@
 #include "views/graph.h"
 
 #include "law/text.h"
-#include "views/verdict_words.h"
 
 #include <math.h>
 

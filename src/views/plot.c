@@ -1,5 +1,6 @@
 #include "views/plot.h"
 
+#include "base/text.h"
 #include "law/evaluate.h"
 #include "law/text.h"
 
@@ -158,9 +159,7 @@ static void append_x_axis(GString *text, Axis x, Axis y, const char *feature)
     const char *scales = x.logarithmic   ? (y.logarithmic ? " (log-log)" : " (log)")
                          : y.logarithmic ? " (cost on a log scale)"
                                          : "";
-    g_autofree char *title = g_strconcat(feature, scales, NULL);
-    for (char *c = title; *c; c++)
-        *c = g_ascii_iscntrl(*c) ? '?' : *c;
+    g_autofree char *title = g_strdelimit(pl_printable(g_strconcat(feature, scales, NULL)), "\n", '?');
     int room =
         MAX(2, COLUMNS - (int)(g_utf8_strlen(low, -1) + g_utf8_strlen(title, -1) + g_utf8_strlen(high, -1)));
     g_string_append_printf(text, "\n%*s  %s%*s%s%*s%s\n", MARGIN, "", low, room / 2, "", title,

@@ -1,10 +1,11 @@
 #include "views/prediction.h"
 
+#include "base/json.h"
+#include "base/text.h"
 #include "law/predict.h"
 #include "law/text.h"
-#include "views/json_value.h"
-#include "views/verdict_words.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { COST_DIGITS = 3, INPUT_DIGITS = 6 };

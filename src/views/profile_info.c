@@ -1,5 +1,6 @@
 #include "views/profile_info.h"
 
+#include "base/json.h"
 #include "law/text.h"
 
 /* A long list of functions is cut to those that were called, and their features to a count. */
@@ -98,14 +99,6 @@ char *pl_profile_info_text(const PlProfile *profile)
     return g_string_free(text, FALSE);
 }
 
-static json_t *strings_json(const GPtrArray *strings)
-{
-    json_t *array = json_array();
-    for (guint i = 0; i < strings->len; i++)
-        json_array_append_new(array, json_string(strings->pdata[i]));
-    return array;
-}
-
 json_t *pl_profile_info_json(const PlProfile *profile)
 {
     json_t *functions = json_array(), *skipped = json_array();
@@ -116,7 +109,7 @@ json_t *pl_profile_info_json(const PlProfile *profile)
             functions, json_pack("{ss sI sb sI sI so ss* ss*}", "name", function->name, "calls",
                                  (json_int_t)function->calls, "calls_is_lower_bound",
                                  function->calls_is_lower_bound, "measured", (json_int_t)function->measured,
-                                 "stored", (json_int_t)function->stored, "features", strings_json(features),
+                                 "stored", (json_int_t)function->stored, "features", pl_texts_json(features),
                                  "location", function->location, "left_out", function->left_out));
     }
     for (guint i = 0; i < profile->skipped->len; i++) {
@@ -125,5 +118,5 @@ json_t *pl_profile_info_json(const PlProfile *profile)
     }
     return json_pack("{ss ss ss so so so}", "command", fact(profile, "command"), "started",
                      fact(profile, "started"), "state", fact(profile, "state"), "functions", functions,
-                     "skipped", skipped, "notes", strings_json(profile->notes));
+                     "skipped", skipped, "notes", pl_texts_json(profile->notes));
 }

@@ -1,5 +1,6 @@
 #include "views/terminal.h"
 
+#include "base/text.h"
 #include "law/text.h"
 #include "views/plot.h"
 
@@ -11,13 +12,10 @@ static const double LONG_TAIL = 0.5;
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
 
-/* Appends @piece, which may hold a user's names, and frees it. Control characters would drive the terminal.
- */
-static void append_taken(GString *text, char *piece)
+/* pl_put() for a @piece that may hold a user's names, whose control characters would drive the terminal. */
+static void put_printable(GString *text, const char *before, char *piece)
 {
-    for (const char *c = piece; *c; c++)
-        g_string_append_c(text, g_ascii_iscntrl(*c) ? '?' : *c);
-    g_free(piece);
+    pl_put(text, before, g_strdelimit(pl_printable(piece), "\n", '?'));
 }
 
 double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
@@ -37,7 +35,7 @@ double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
 static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, PlTerminalStyle style)
 {
     g_string_append(text, style.colour ? BOLD : "");
-    append_taken(text, g_strdup_printf("%s.%s", law->function, law->metric));
+    put_printable(text, "", g_strdup_printf("%s.%s", law->function, law->metric));
     g_string_append(text, style.colour ? PLAIN : "");
     g_string_append_printf(text, "  %" G_GUINT64_FORMAT " call%s", law->total_calls,
                            law->total_calls == 1 ? "" : "s");
@@ -45,12 +43,11 @@ static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, 
         g_string_append_printf(text, " (%" G_GUINT64_FORMAT " stored)", law->calls);
     const PlColumn *metric = calls ? pl_column_find(calls->metrics, law->metric) : NULL;
     if (metric) {
-        append_taken(g_string_append(text, ", "),
-                     pl_quantity_text(pl_total_cost(calls, metric), law->unit, 3));
+        put_printable(text, ", ", pl_quantity_text(pl_total_cost(calls, metric), law->unit, 3));
         g_string_append(text, " in all");
     }
     if (law->location)
-        append_taken(g_string_append(text, "  "), g_strdup(law->location));
+        put_printable(text, "  ", g_strdup(law->location));
     g_string_append_c(text, '\n');
 }
 
@@ -58,9 +55,9 @@ static void append_interval(GString *text, const char *unit, PlInterval interval
 {
     if (interval.low < interval.high) {
         g_string_append(text, (*count)++ ? ", " : "      95% intervals: ");
-        append_taken(text, pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
-        append_taken(g_string_append(text, ".."), pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
-        append_taken(g_string_append(text, *subject ? " * " : ""), g_strdup(subject));
+        put_printable(text, "", pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
+        put_printable(text, "..", pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
+        put_printable(text, *subject ? " * " : "", g_strdup(subject));
     }
     g_free(subject);
 }
@@ -84,10 +81,11 @@ static void append_component(GString *text, const PlComponent *component, const 
 {
     const PlFormula *formula = &component->formula;
     g_string_append(text, style.colour ? BOLD : "");
-    append_taken(text, pl_formula_text(formula, unit));
+    put_printable(text, "", pl_formula_text(formula, unit));
     g_string_append(text, style.colour ? PLAIN " " : " ");
-    append_taken(text, calls && calls < LEAST_SPREAD_CALLS ? g_strdup("(spread not known)")
-                                                           : spread_text(&component->spread, unit));
+    put_printable(text, "",
+                  calls && calls < LEAST_SPREAD_CALLS ? g_strdup("(spread not known)")
+                                                      : spread_text(&component->spread, unit));
     g_string_append_c(text, '\n');
     if (!style.intervals)
         return;
@@ -105,8 +103,8 @@ static void append_case(GString *text, const PlLaw *law, const PlCase *branch, P
     gboolean mixed = branch->components->len > 1, divided = law->cases->len > 1 || branch->when->len;
     if (divided) {
         g_string_append(text, branch->when->len ? "  when " : "  otherwise");
-        append_taken(text, pl_conditions_text(branch->when));
-        append_taken(g_string_append(text, ":  ("), pl_percent_text(branch->share, FIGURE_DIGITS));
+        put_printable(text, "", pl_conditions_text(branch->when));
+        put_printable(text, ":  (", pl_percent_text(branch->share, FIGURE_DIGITS));
         g_string_append(text, " of calls)\n");
     }
     for (guint k = 0; k < branch->components->len; k++) {
@@ -124,25 +122,25 @@ static void append_evidence(GString *text, const PlLaw *law)
         PlSeen seen = g_array_index(law->seen, PlSeen, i);
         seen.low = seen.low == trunc(seen.low) ? seen.low : pl_round_digits(seen.low, RANGE_DIGITS);
         seen.high = seen.high == trunc(seen.high) ? seen.high : pl_round_digits(seen.high, RANGE_DIGITS);
-        append_taken(g_string_append(text, i ? ", " : "  seen "), pl_seen_text(&seen));
+        put_printable(text, i ? ", " : "  seen ", pl_seen_text(&seen));
     }
     g_string_append(text, law->seen->len ? "\n" : "");
     if (!(law->heldout_error > 0))
         return;
     g_string_append(text, "  ");
     if (law->seen->len) {
-        append_taken(g_string_append(text, "explains "),
-                     pl_percent_text(fmin(law->explained, 0.999), law->explained > 0.99 ? 3 : 2));
+        put_printable(text, "explains ",
+                      pl_percent_text(fmin(law->explained, 0.999), law->explained > 0.99 ? 3 : 2));
         g_string_append(text, " of the variation; ");
     }
-    append_taken(g_string_append(text, "median error on held-out calls "),
-                 pl_percent_text(law->heldout_error, FIGURE_DIGITS));
+    put_printable(text, "median error on held-out calls ",
+                  pl_percent_text(law->heldout_error, FIGURE_DIGITS));
     g_string_append_c(text, '\n');
 }
 
 static void append_note(GString *text, char *sentence)
 {
-    append_taken(g_string_append(text, "  note: "), sentence);
+    put_printable(text, "  note: ", sentence);
     g_string_append_c(text, '\n');
 }
 

@@ -1,6 +1,8 @@
 #include "views/verdict.h"
 
+#include "base/text.h"
 #include "law/file_text.h"
+#include "law/text.h"
 #include "views/verdict_words.h"
 
 #include <math.h>

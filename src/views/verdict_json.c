@@ -1,8 +1,8 @@
 #include "views/verdict.h"
 
+#include "base/json.h"
 #include "law/file_text.h"
 #include "law/json.h"
-#include "views/json_value.h"
 #include "views/verdict_words.h"
 
 enum { JSON_VERSION = 1 };

@@ -1,5 +1,6 @@
 #include "views/verdict_words.h"
 
+#include "base/text.h"
 #include "law/predict.h"
 #include "law/text.h"
 
@@ -25,13 +26,6 @@ const char *pl_effect_name(PlEffect effect)
                                          [PL_EFFECT_DOUBTFUL] = "doubtful",
                                          [PL_EFFECT_NOTE] = "note" };
     return names[effect];
-}
-
-/* Appends @before, then @piece, which it frees. */
-static void put(GString *text, const char *before, char *piece)
-{
-    g_string_append(g_string_append(text, before), piece);
-    g_free(piece);
 }
 
 char *pl_ratio_words(double ratio, const PlLaw *law)
@@ -66,10 +60,10 @@ static void put_inputs(GString *text, const char *before, const PlInputs *inputs
     if (inputs->label) {
         g_string_append_printf(text, " = %s", inputs->label);
     } else if (!(inputs->low < inputs->high)) {
-        put(text, isnan(inputs->low) ? " " : " = ", input_words(inputs->low));
+        pl_put(text, isnan(inputs->low) ? " " : " = ", input_words(inputs->low));
     } else {
-        put(text, " in ", input_words(inputs->low));
-        put(text, "..", input_words(inputs->high));
+        pl_put(text, " in ", input_words(inputs->low));
+        pl_put(text, "..", input_words(inputs->high));
     }
 }
 
@@ -86,7 +80,7 @@ static void put_calls(GString *text, guint64 calls)
 static void put_exponent(GString *text, const PlFinding *finding)
 {
     g_string_append_printf(text, ", as if by a further factor of %s", finding->where.feature);
-    put(text, "^", pl_number_text(finding->exponent, RATIO_DIGITS));
+    pl_put(text, "^", pl_number_text(finding->exponent, RATIO_DIGITS));
 }
 
 static void put_law_change(GString *text, const PlLaw *law, const PlFinding *finding)
@@ -95,17 +89,17 @@ static void put_law_change(GString *text, const PlLaw *law, const PlFinding *fin
     if (finding->kind == PL_FINDING_SHAPE) {
         g_string_append_printf(text, "grows %s with %s: ", finding->exponent > 0 ? "faster" : "more slowly",
                                where->feature);
-        put(text, "", pl_ratio_words(finding->base_ratio, law));
+        pl_put(text, "", pl_ratio_words(finding->base_ratio, law));
         put_at(text, where->feature, where->low);
-        put(text, " and ", pl_ratio_words(finding->ratio, law));
+        pl_put(text, " and ", pl_ratio_words(finding->ratio, law));
         put_at(text, where->feature, where->high);
         put_exponent(text, finding);
         return;
     }
-    put(text, "", pl_ratio_words(finding->ratio, law));
+    pl_put(text, "", pl_ratio_words(finding->ratio, law));
     if (finding->kind == PL_FINDING_RANGE) {
         put_inputs(text, " for ", where);
-        put(text, ", and ", pl_ratio_words(finding->base_ratio, law));
+        pl_put(text, ", and ", pl_ratio_words(finding->base_ratio, law));
         g_string_append(text, " elsewhere");
     }
     put_calls(g_string_append(text, " ("), finding->calls);
@@ -114,11 +108,11 @@ static void put_law_change(GString *text, const PlLaw *law, const PlFinding *fin
 
 static void put_budget(GString *text, const PlLaw *law, const PlFinding *finding)
 {
-    put(text, "", share_words(finding->share));
+    pl_put(text, "", share_words(finding->share));
     put_calls(g_string_append(text, " of calls are over the budget ("), finding->calls);
-    put(text, "), and ",
-        finding->expected_share > 0 ? share_words(finding->expected_share) : g_strdup("none"));
-    put(text, " may be; the worst is ", pl_ratio_words(finding->ratio, law));
+    pl_put(text, "), and ",
+           finding->expected_share > 0 ? share_words(finding->expected_share) : g_strdup("none"));
+    pl_put(text, " may be; the worst is ", pl_ratio_words(finding->ratio, law));
     g_string_append(text, " than allowed");
 }
 
@@ -127,21 +121,21 @@ static void put_change(GString *text, const PlLaw *law, const PlFinding *finding
     gboolean located = finding->where.feature != NULL;
     switch (finding->kind) {
     case PL_FINDING_MIXTURE:
-        put(text, "", share_words(finding->share));
-        put(text, " of calls are in the costlier modes, where the law has ",
-            share_words(finding->expected_share));
-        put(text, ", which makes the mean ", pl_ratio_words(finding->ratio, law));
+        pl_put(text, "", share_words(finding->share));
+        pl_put(text, " of calls are in the costlier modes, where the law has ",
+               share_words(finding->expected_share));
+        pl_put(text, ", which makes the mean ", pl_ratio_words(finding->ratio, law));
         break;
     case PL_FINDING_TAIL:
-        put(text, "the tail has grown: the costliest ", share_words(finding->expected_share));
-        put(text, " of calls are at least ", pl_ratio_words(finding->ratio, law));
+        pl_put(text, "the tail has grown: the costliest ", share_words(finding->expected_share));
+        pl_put(text, " of calls are at least ", pl_ratio_words(finding->ratio, law));
         break;
     case PL_FINDING_BUDGET:
         put_budget(text, law, finding);
         break;
     case PL_FINDING_GROWTH:
-        put(text, "grows faster than that: relative to the shape, calls are ",
-            pl_ratio_words(finding->ratio, law));
+        pl_put(text, "grows faster than that: relative to the shape, calls are ",
+               pl_ratio_words(finding->ratio, law));
         put_at(text, finding->where.feature, finding->where.high);
         put_at(g_string_append(text, " than"), finding->where.feature, finding->where.low);
         put_exponent(text, finding);
@@ -156,10 +150,10 @@ static void put_change(GString *text, const PlLaw *law, const PlFinding *finding
 
 static void put_outside(GString *text, const PlLaw *law, const PlFinding *finding)
 {
-    put(text, "", share_words(finding->share));
+    pl_put(text, "", share_words(finding->share));
     put_inputs(text, " of calls, with ", &finding->where);
-    put(text, ", are outside what the law has seen (",
-        pl_seen_text(pl_case_seen(law, law->cases->pdata[finding->case_index], finding->where.feature)));
+    pl_put(text, ", are outside what the law has seen (",
+           pl_seen_text(pl_case_seen(law, law->cases->pdata[finding->case_index], finding->where.feature)));
     g_string_append(text, "); only a large change would show there");
 }
 
@@ -171,7 +165,7 @@ static void put_note(GString *text, const PlVerdict *verdict, const PlFinding *f
         put_outside(text, law, finding);
         break;
     case PL_FINDING_UNMATCHED:
-        put(text, "", share_words(finding->share));
+        pl_put(text, "", share_words(finding->share));
         g_string_append(text,
                         " of calls were not tested: they fit no case, or lack a feature of its formula");
         break;
@@ -214,7 +208,7 @@ char *pl_finding_words(const PlVerdict *verdict, const PlFinding *finding)
     const PlCase *branch = finding->case_index < 0 ? NULL : law->cases->pdata[finding->case_index];
     GString *text = g_string_new(NULL);
     if (branch && branch->when->len)
-        put(text, "when ", pl_conditions_text(branch->when));
+        pl_put(text, "when ", pl_conditions_text(branch->when));
     else if (branch && law->cases->len > 1)
         g_string_append(text, "otherwise");
     if (finding->outside && finding->effect != PL_EFFECT_NOTE)
@@ -250,8 +244,8 @@ char *pl_example_words(const PlVerdict *verdict, const PlExample *example)
     while (digits < DBL_DIG &&
            pl_round_digits(example->cost, digits) == pl_round_digits(example->expected, digits))
         digits++;
-    put(text, ": ", pl_quantity_text(example->cost, unit, digits));
-    put(text, budget ? ", allowed " : ", expected ", pl_quantity_text(example->expected, unit, digits));
+    pl_put(text, ": ", pl_quantity_text(example->cost, unit, digits));
+    pl_put(text, budget ? ", allowed " : ", expected ", pl_quantity_text(example->expected, unit, digits));
     return g_string_free(text, FALSE);
 }
 
@@ -264,56 +258,9 @@ char *pl_check_summary(const PlCheck *check)
             g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", count,
                                    status == PL_STATUS_HOLDS && count > 1 ? "hold" : pl_status_name(status));
     }
-    put(text, " (tolerance ", pl_percent_text(check->options.tolerance, PL_ALL_DIGITS));
+    pl_put(text, " (tolerance ", pl_percent_text(check->options.tolerance, PL_ALL_DIGITS));
     if (check->options.shape_only)
-        put(text, "; timings divided by a common factor of ",
-            pl_number_text(check->speed_factor, COST_DIGITS));
+        pl_put(text, "; timings divided by a common factor of ",
+               pl_number_text(check->speed_factor, COST_DIGITS));
     return g_string_free(g_string_append_c(text, ')'), FALSE);
-}
-
-GStrv pl_case_lines(const PlLaw *law, guint index)
-{
-    const PlCase *branch = law->cases->pdata[index];
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    g_autoptr(GString) line = g_string_new(NULL);
-    if (branch->when->len || law->cases->len > 1) {
-        put(line, branch->when->len ? "when " : "otherwise", pl_conditions_text(branch->when));
-        g_string_append_c(line, ':');
-        g_strv_builder_add(lines, line->str);
-    }
-    const char *indent = line->len ? "  " : "";
-    for (guint i = 0; i < branch->components->len; i++) {
-        const PlComponent *component = branch->components->pdata[i];
-        gboolean mixed = branch->components->len > 1;
-        g_string_assign(line, indent);
-        if (mixed)
-            put(line, "", pl_percent_text(component->probability, PL_ALL_DIGITS));
-        put(line, mixed ? "  " : "", pl_formula_text(&component->formula, law->unit));
-        put(line, " ", pl_spread_text(&component->spread, law->unit));
-        g_strv_builder_add(lines, line->str);
-    }
-    return g_strv_builder_end(lines);
-}
-
-GStrv pl_law_lines(const PlLaw *law)
-{
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    for (guint i = 0; i < law->cases->len; i++) {
-        g_auto(GStrv) own = pl_case_lines(law, i);
-        g_strv_builder_addv(lines, (const char **)own);
-    }
-    return g_strv_builder_end(lines);
-}
-
-char *pl_printable(char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_free(text);
-    GString *clean = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar each = g_utf8_get_char(at);
-        gboolean unfit = (g_unichar_iscntrl(each) && each != '\n') || each == 0xfffe || each == 0xffff;
-        g_string_append_unichar(clean, unfit ? '?' : each);
-    }
-    return g_string_free(clean, FALSE);
 }

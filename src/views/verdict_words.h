@@ -18,10 +18,3 @@ char *pl_finding_words(const PlVerdict *verdict, const PlFinding *finding);
 char *pl_example_words(const PlVerdict *verdict, const PlExample *example);
 /** "1 broken, 4 hold (tolerance 10%)" */
 char *pl_check_summary(const PlCheck *check);
-
-/** A case's conditions and formulas, without evidence, as one line or, for a mixture, several. */
-GStrv pl_case_lines(const PlLaw *law, guint index);
-GStrv pl_law_lines(const PlLaw *law);
-
-/** Valid UTF-8 with no control characters but line feeds. Takes @text. */
-char *pl_printable(char *text);

@@ -23,5 +23,5 @@ function(pl_fuzzer name seed runs)
 endfunction()
 
 pl_fuzzer(law_file ${PROJECT_SOURCE_DIR}/tests/data/version-1.laws 5000
-          law/parse*.c law/file*.c law/scan.c law/contract.c law/law.c law/text.c
-          base/error.c base/save.c profile/metric.c)
+          law/parse*.c law/file*.c law/scan*.c law/contract.c law/law.c law/text.c
+          base/error.c base/names.c base/save.c base/text.c profile/metric.c)

@@ -1,0 +1,22 @@
+#include "base/json.h"
+
+#include <math.h>
+
+json_t *pl_text_json(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return json_string(valid);
+}
+
+json_t *pl_texts_json(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, pl_text_json(texts->pdata[i]));
+    return array;
+}
+
+json_t *pl_number_json(double value)
+{
+    return value == trunc(value) && fabs(value) < 0x1p63 ? json_integer((json_int_t)value) : json_real(value);
+}

@@ -1,0 +1,15 @@
+/* json.h: JSON values that are NULL, which json_pack's "o*" leaves out, where there is nothing to say.
+ * Each returns a new reference. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+/** Bytes that are not UTF-8, as in a path or an argument, become U+FFFD. With json_pack's "s", they would
+ * make the whole object NULL. */
+json_t *pl_text_json(const char *text);
+/** An array of @texts (char *). */
+json_t *pl_texts_json(const GPtrArray *texts);
+
+/** Whole numbers keep every digit. NULL if @value is not finite. */
+json_t *pl_number_json(double value);

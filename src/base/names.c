@@ -1,0 +1,35 @@
+#include "base/names.h"
+
+#include <string.h>
+
+gboolean pl_names_have(const GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
+}
+
+void pl_names_add(GPtrArray *names, const char *name)
+{
+    if (!pl_names_have(names, name))
+        g_ptr_array_add(names, (char *)name);
+}
+
+char *pl_names_join(const GPtrArray *names)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+gboolean pl_function_matches(const char *pattern, const char *function)
+{
+    g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
+    static const char *const scopes[] = { "", "*::", "*\\" }, *const endings[] = { "", "(*", "<*" };
+    for (size_t i = 0; i < G_N_ELEMENTS(scopes) * G_N_ELEMENTS(endings); i++) {
+        g_autofree char *whole =
+            g_strconcat(scopes[i / G_N_ELEMENTS(endings)], glob, endings[i % G_N_ELEMENTS(endings)], NULL);
+        if (g_pattern_match_simple(whole, function))
+            return TRUE;
+    }
+    return g_str_equal(pattern, function);
+}

@@ -1,0 +1,14 @@
+/* names.h: short lists of names (char *), and the patterns that choose functions by name. */
+#pragma once
+
+#include <glib.h>
+
+gboolean pl_names_have(const GPtrArray *names, const char *name);
+/** Appends @name, not a copy, unless it is there already. */
+void pl_names_add(GPtrArray *names, const char *name);
+/** "a, b, c". The caller frees it. */
+char *pl_names_join(const GPtrArray *names);
+
+/** Whether @pattern, a name or a glob, chooses a recorded @function. It may end in @library, and may leave
+ * out scopes, template arguments and parameter types. */
+gboolean pl_function_matches(const char *pattern, const char *function);
