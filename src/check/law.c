@@ -1,5 +1,5 @@
 /* Sorts calls into a law's cases, runs the tests on each, and notes what they could not cover. */
-#include "check/level.h"
+#include "check/tests.h"
 
 #include <math.h>
 #include <string.h>

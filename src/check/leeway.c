@@ -1,5 +1,5 @@
 /* What the calls behind a law show about its flaws and about the machine. A later check allows for both. */
-#include "check/level.h"
+#include "check/tests.h"
 
 #include "law/text.h"
 

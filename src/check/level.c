@@ -1,5 +1,5 @@
 /* Finds a shift of the median anywhere in a case, then tells a new level from a new shape or a slow range. */
-#include "check/level.h"
+#include "check/tests.h"
 
 #include <math.h>
 
@@ -197,7 +197,7 @@ static Change best_range(const PlTrial *trial, const PlGauge *gauge, const GArra
     return best;
 }
 
-gboolean pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction, double alpha)
+void pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction, double alpha)
 {
     const PlBatch *batch = forecast->batch;
     g_autoptr(GPtrArray) features = g_ptr_array_new_with_free_func((GDestroyNotify)pl_ranking_free);
@@ -236,5 +236,4 @@ gboolean pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction
         report(trial, whole, direction > 0 ? PL_EFFECT_WORSE : PL_EFFECT_BETTER, direction);
     else if (doubtful.gauge && direction > 0)
         report(trial, doubtful, PL_EFFECT_DOUBTFUL, direction);
-    return whole.gauge != NULL;
 }

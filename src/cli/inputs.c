@@ -5,7 +5,7 @@
 #include "base/suggest.h"
 #include "cli/cli.h"
 #include "formats/measurements.h"
-#include "formats/table_pool.h"
+#include "formats/pool.h"
 #include "profile/profile.h"
 
 enum { MOST_SUGGESTIONS = 5 };

@@ -130,8 +130,8 @@ static PlStep compare_along(const PlComparison *comparison, const PlEdge *edge, 
     PlStep step = pl_step_along(edge), before = old ? pl_step_along(old) : (PlStep){ 0 };
     const PlNode *callee = comparison->twins[edge->callee->index].old;
     step.old_calls = callee && callee->calls_is_lower_bound ? NAN : before.calls;
-    step.old_ns = pl_old_mean_of(comparison, edge) > 0 ? pl_old_mean_of(comparison, edge) : NAN;
-    step.ns = pl_mean_of(edge) > 0 ? pl_mean_of(edge) : NAN;
+    step.old_ns = pl_old_mean_ns(comparison, edge) > 0 ? pl_old_mean_ns(comparison, edge) : NAN;
+    step.ns = pl_mean_ns(edge) > 0 ? pl_mean_ns(edge) : NAN;
     step.share = fmin(fmax(pl_excess(comparison, edge) / change, 0), 1);
     step.is_more_often = step.calls > (1 + NOISE) * step.old_calls;
     step.is_costlier = step.ns > (1 + NOISE) * comparison->speed * step.old_ns;
@@ -173,11 +173,6 @@ static void list_unchanged(const PlComparison *comparison, PlExplanation *explan
     }
 }
 
-static double mean_time(const PlNode *node)
-{
-    return node->total_ns / MAX(node->calls - node->recursive_calls, 1);
-}
-
 static void conclude(PlComparison *comparison, PlExplanation *explanation)
 {
     const PlNode *asked = comparison->nodes->pdata[0];
@@ -186,8 +181,8 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
                      .share = 1,
                      .calls = NAN,
                      .old_calls = NAN,
-                     .ns = mean_time(asked),
-                     .old_ns = mean_time(twin->old) };
+                     .ns = pl_node_mean_ns(asked),
+                     .old_ns = pl_node_mean_ns(twin->old) };
     explanation->ratio = first.old_ns > 0 ? first.ns / first.old_ns : 1;
     explanation->speed = comparison->speed;
     /* It must have moved both by the clock and against the other functions. */

@@ -21,7 +21,7 @@ const PlEdge *pl_old_edge(const PlComparison *comparison, const PlEdge *edge)
 
 /* The graph may have lowered a total to fit its caller's, and by another factor in each run. After a probe is
  * retired, the total also holds time of calls that the count lacks. */
-double pl_mean_of(const PlEdge *edge)
+double pl_mean_ns(const PlEdge *edge)
 {
     return edge->callee->calls_is_lower_bound || !edge->calls
                ? edge->mean_ns
@@ -29,12 +29,12 @@ double pl_mean_of(const PlEdge *edge)
 }
 
 /* 0 if there were no such calls. A retired probe may just have missed them, so its other calls stand in. */
-double pl_old_mean_of(const PlComparison *comparison, const PlEdge *edge)
+double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge)
 {
     const PlEdge *old = pl_old_edge(comparison, edge);
     const PlNode *callee = comparison->twins[edge->callee->index].old;
     if (old)
-        return pl_mean_of(old);
+        return pl_mean_ns(old);
     return callee && callee->calls_is_lower_bound ? callee->stored->total_ns / callee->calls : 0;
 }
 
@@ -42,10 +42,10 @@ double pl_old_mean_of(const PlComparison *comparison, const PlEdge *edge)
 static double measured_excess(const PlComparison *comparison, const PlEdge *edge)
 {
     double expected =
-        pl_old_mean_of(comparison, edge) * comparison->speed * comparison->twins[edge->callee->index].inputs;
+        pl_old_mean_ns(comparison, edge) * comparison->speed * comparison->twins[edge->callee->index].inputs;
     if (!(expected > 0 && edge->total_ns > 0))
         return 0;
-    return edge->calls * (pl_mean_of(edge) - expected) * pl_edge_flow(edge) / edge->total_ns;
+    return edge->calls * (pl_mean_ns(edge) - expected) * pl_edge_flow(edge) / edge->total_ns;
 }
 
 /* A function that was retired in both runs is no sure witness, and what its callees gained passes through. */
@@ -138,7 +138,7 @@ gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*p
 {
     const GPtrArray *all = comparison->new.graph->nodes;
     comparison->twins = g_new(PlTwin, all->len);
-    comparison->nodes = pl_nodes_under(comparison->new.graph, function);
+    comparison->nodes = pl_graph_nodes_under(comparison->new.graph, function);
     for (guint i = 0; i < all->len; i++)
         comparison->twins[i] =
             (PlTwin){ .old = pl_graph_find(comparison->old.graph, ((PlNode *)all->pdata[i])->name),

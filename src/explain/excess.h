@@ -39,8 +39,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlComparison, pl_comparison_clear)
 const PlEdge *pl_old_edge(const PlComparison *comparison, const PlEdge *edge);
 
 /** The time of one call along @edge, now and then; 0 if it is not known. */
-double pl_mean_of(const PlEdge *edge);
-double pl_old_mean_of(const PlComparison *comparison, const PlEdge *edge);
+double pl_mean_ns(const PlEdge *edge);
+double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge);
 
 double pl_excess(const PlComparison *comparison, const PlEdge *edge);
 double pl_excess_of(const PlComparison *comparison, const GPtrArray *edges);

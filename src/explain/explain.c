@@ -207,16 +207,6 @@ static void describe_calls(PlStep *step, const Split *split, const PlTerm *term)
     step->is_costlier = has_terms(step->each_law) && rises_with(split, term, each->values);
 }
 
-PlStep pl_step_along(const PlEdge *edge)
-{
-    gboolean is_counted = !edge->caller->calls_is_lower_bound && !edge->callee->calls_is_lower_bound;
-    return (PlStep){ .node = edge->callee,
-                     .edge = edge,
-                     .calls =
-                         is_counted && edge->caller->calls ? (double)edge->calls / edge->caller->calls : NAN,
-                     .ns = edge->mean_ns ? edge->mean_ns : NAN };
-}
-
 /* Sets @next to the step after the path's last; its node is NULL at the end. */
 static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *next, GError **error)
 {
@@ -257,31 +247,12 @@ static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *
     return TRUE;
 }
 
-void pl_explanation_note_limits(PlExplanation *explanation)
-{
-    const PlNode *node = g_array_index(explanation->path, PlStep, explanation->path->len - 1).node;
-    for (guint i = 0; i < node->callees->len; i++) {
-        const PlNode *callee = ((PlEdge *)node->callees->pdata[i])->callee;
-        if (!callee->calls_is_lower_bound)
-            continue;
-        g_ptr_array_add(
-            explanation->notes,
-            g_strdup_printf("The own time of %s includes tiny callees whose probes were retired, such "
-                            "as %s; `record --exact-counts` keeps them apart.",
-                            node->name, callee->name));
-        return;
-    }
-}
-
 PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error)
 {
     g_autoptr(PlExplanation) explanation = pl_explanation_new(run, function, progress, error);
     if (!explanation)
         return NULL;
-    PlStep step = { .node = function,
-                    .share = 1,
-                    .calls = NAN,
-                    .ns = function->total_ns / MAX(function->calls - function->recursive_calls, 1) };
+    PlStep step = { .node = function, .share = 1, .calls = NAN, .ns = pl_node_mean_ns(function) };
     while (step.node) {
         g_array_append_val(explanation->path, step);
         if (!descend(explanation, run.profile, &step, error))

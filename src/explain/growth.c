@@ -132,28 +132,10 @@ gboolean pl_node_has_features(const PlNode *node)
     return FALSE;
 }
 
-GPtrArray *pl_nodes_under(const PlGraph *graph, PlNode *function)
+gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*progress)(guint, guint),
+                         GError **error)
 {
-    GPtrArray *nodes = g_ptr_array_new();
-    g_autofree gboolean *is_found = g_new0(gboolean, graph->nodes->len);
-    g_ptr_array_add(nodes, function);
-    is_found[function->index] = TRUE;
-    for (guint i = 0; i < nodes->len; i++) {
-        const GPtrArray *callees = ((PlNode *)nodes->pdata[i])->callees;
-        for (guint k = 0; k < callees->len; k++) {
-            PlNode *callee = ((PlEdge *)callees->pdata[k])->callee;
-            if (!is_found[callee->index])
-                g_ptr_array_add(nodes, callee);
-            is_found[callee->index] = TRUE;
-        }
-    }
-    return nodes;
-}
-
-static gboolean find_growers(GArray *growers, PlRun run, PlNode *function, void (*progress)(guint, guint),
-                             GError **error)
-{
-    g_autoptr(GPtrArray) nodes = pl_nodes_under(run.graph, function);
+    g_autoptr(GPtrArray) nodes = pl_graph_nodes_under(run.graph, function);
     for (guint i = nodes->len; i--;)
         if (!pl_node_has_features(nodes->pdata[i]))
             g_ptr_array_remove_index(nodes, i);
@@ -176,34 +158,4 @@ static gboolean find_growers(GArray *growers, PlRun run, PlNode *function, void 
     g_array_sort(growers, steepest_first);
     g_array_set_size(growers, MIN(growers->len, MOST_GROWERS));
     return TRUE;
-}
-
-static void step_clear(gpointer data)
-{
-    PlStep *step = data;
-    pl_law_free(step->calls_law);
-    pl_law_free(step->each_law);
-}
-
-PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error)
-{
-    g_autoptr(PlExplanation) explanation = g_new0(PlExplanation, 1);
-    explanation->path = g_array_new(FALSE, FALSE, sizeof(PlStep));
-    g_array_set_clear_func(explanation->path, step_clear);
-    explanation->unchanged = g_array_new(FALSE, FALSE, sizeof(PlStep));
-    explanation->growers = g_array_new(FALSE, FALSE, sizeof(PlGrower));
-    explanation->notes = g_ptr_array_new_with_free_func(g_free);
-    return find_growers(explanation->growers, run, function, progress, error) ? g_steal_pointer(&explanation)
-                                                                              : NULL;
-}
-
-void pl_explanation_free(PlExplanation *explanation)
-{
-    if (!explanation)
-        return;
-    g_array_unref(explanation->path);
-    g_array_unref(explanation->unchanged);
-    g_array_unref(explanation->growers);
-    g_ptr_array_unref(explanation->notes);
-    g_free(explanation);
 }

@@ -17,15 +17,16 @@ PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share);
 /** What @lead's formula gives for @row of @columns; NAN if the call, which took @ns, is in another mode. */
 double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns);
 
+/** Fills @growers (PlGrower) from @function and those that it leads to. */
+gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*progress)(guint, guint),
+                         GError **error);
+
 /** An explanation with no path yet, that lists the growers under @function. */
 PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(guint, guint),
                                   GError **error);
 
 /** Notes what may hide below the path's last function. */
 void pl_explanation_note_limits(PlExplanation *explanation);
-
-/** @function and the probed functions that it leads to (PlNode *), nearest first. */
-GPtrArray *pl_nodes_under(const PlGraph *graph, PlNode *function);
 
 gboolean pl_node_has_features(const PlNode *node);
 

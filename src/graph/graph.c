@@ -106,6 +106,29 @@ PlEdge *pl_graph_edge(PlGraph *graph, PlNode *caller, PlNode *callee)
     return edge;
 }
 
+GPtrArray *pl_graph_nodes_under(const PlGraph *graph, PlNode *function)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    g_autofree gboolean *is_found = g_new0(gboolean, graph->nodes->len);
+    g_ptr_array_add(nodes, function);
+    is_found[function->index] = TRUE;
+    for (guint i = 0; i < nodes->len; i++) {
+        const GPtrArray *callees = ((PlNode *)nodes->pdata[i])->callees;
+        for (guint k = 0; k < callees->len; k++) {
+            PlNode *callee = ((PlEdge *)callees->pdata[k])->callee;
+            if (!is_found[callee->index])
+                g_ptr_array_add(nodes, callee);
+            is_found[callee->index] = TRUE;
+        }
+    }
+    return nodes;
+}
+
+double pl_node_mean_ns(const PlNode *node)
+{
+    return node->total_ns / MAX(node->calls - node->recursive_calls, 1);
+}
+
 double pl_edge_flow(const PlEdge *edge)
 {
     return edge->caller == edge->callee ? 0 : fmax(edge->total_ns - edge->bridged_ns, 0);

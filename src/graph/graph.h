@@ -84,6 +84,12 @@ PlStacks *pl_graph_unfold(const PlGraph *graph);
 PlNode *pl_graph_find(const PlGraph *graph, const char *name);
 PlEdge *pl_graph_find_edge(const PlGraph *graph, const PlNode *caller, const PlNode *callee);
 
+/** @function and the probed functions that it leads to (PlNode *), nearest first. */
+GPtrArray *pl_graph_nodes_under(const PlGraph *graph, PlNode *function);
+
+/** The time of one call from outside, with its callees and its recursion. */
+double pl_node_mean_ns(const PlNode *node);
+
 /** The time that passes along @edge and no other; 0 for a function's calls to itself. */
 double pl_edge_flow(const PlEdge *edge);
 double pl_edges_flow(const GPtrArray *edges);

@@ -14,6 +14,11 @@ typedef struct {
     GError **error;
 } PlScanner;
 
+/** These look at the character at @text. A word has letters, '_' and '$' and, after its first, digits. */
+gboolean pl_is_space(const char *text);
+gboolean pl_starts_word(const char *text);
+const char *pl_word_end(const char *text);
+
 /** Skips spaces and returns where the next word starts. */
 const char *pl_scan_peek(PlScanner *scanner);
 /** Whether nothing but a comment is left. */

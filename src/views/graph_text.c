@@ -4,44 +4,7 @@
 
 #include <math.h>
 
-enum { DIGITS = 3, TIME_WIDTH = 8, CALLS_WIDTH = 12, MOST_EDGES = 6 };
-
-static int by_total_time(gconstpointer left, gconstpointer right)
-{
-    const PlNode *a = *(PlNode *const *)left, *b = *(PlNode *const *)right;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
-}
-
-static gboolean is_chosen(const PlNode *node, char *const *patterns)
-{
-    for (char *const *pattern = patterns; pattern && *pattern; pattern++) {
-        g_autofree char *overloads = g_strconcat(*pattern, "(*", NULL);
-        if (g_pattern_match_simple(*pattern, node->name) || g_pattern_match_simple(overloads, node->name))
-            return TRUE;
-    }
-    return !patterns;
-}
-
-PlGraphChoice pl_graph_choose(const PlGraph *graph, char *const *patterns, guint top)
-{
-    PlGraphChoice choice = { g_ptr_array_new(), NULL, patterns || top == G_MAXUINT ? G_MAXUINT : MOST_EDGES };
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        PlNode *node = graph->nodes->pdata[i];
-        if ((node->is_probed || graph->source != PL_GRAPH_PROBES) && is_chosen(node, patterns))
-            g_ptr_array_add(choice.flat, node);
-    }
-    choice.entries = g_ptr_array_copy(choice.flat, NULL, NULL);
-    g_ptr_array_sort(choice.entries, by_total_time);
-    g_ptr_array_set_size(choice.flat, MIN(choice.flat->len, top));
-    g_ptr_array_set_size(choice.entries, choice.flat->len);
-    return choice;
-}
-
-void pl_graph_choice_clear(PlGraphChoice *choice)
-{
-    g_clear_pointer(&choice->flat, g_ptr_array_unref);
-    g_clear_pointer(&choice->entries, g_ptr_array_unref);
-}
+enum { DIGITS = 3, TIME_WIDTH = 8, CALLS_WIDTH = 12 };
 
 static void append_cell(GString *text, int width, const char *mark, const char *value)
 {

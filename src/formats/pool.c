@@ -1,4 +1,4 @@
-#include "formats/table_pool.h"
+#include "formats/pool.h"
 
 #include "base/error.h"
 #include "law/text.h"

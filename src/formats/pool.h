@@ -1,4 +1,4 @@
-/* table_pool.h: joins the calls of several inputs. Each row keeps its weight, so an input counts for as many
+/* pool.h: joins the calls of several inputs. Each row keeps its weight, so an input counts for as many
  * calls as it stands for. */
 #pragma once
 
