@@ -1,14 +1,17 @@
 #include "law/evaluate.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_roots.h>
 #include <math.h>
 
-enum { KNOTS = PL_SPREAD_LEVELS + 1, BISECTIONS = 48 };
+enum { KNOTS = PL_SPREAD_LEVELS + 1, MOST_SEARCH_STEPS = 200 };
 
 /* The normal scores of pl_spread_levels, with the median's in the middle. */
 static const double knot_scores[KNOTS] = { -2.3263478740, -1.6448536270, -0.6744897502, 0,
                                            0.6744897502,  1.6448536270,  2.3263478740 };
 static const double SMALLEST_RATIO = 1e-9;
+/* A mixture's quantile is found to this share of itself, or of the range searched. */
+static const double QUANTILE_PRECISION = 1e-14;
 
 GPtrArray *pl_law_columns(const PlLaw *law, const PlCalls *calls)
 {
@@ -122,15 +125,13 @@ static double interpolate(const double from[KNOTS], const double to[KNOTS], doub
     return to[i] + (to[i + 1] - to[i]) * (x - from[i]) / (from[i + 1] - from[i]);
 }
 
-double pl_spread_quantile(const PlSpread *spread, double median, double p)
+static double quantile_by_knots(const PlSpread *spread, const double knots[KNOTS], double median, double p)
 {
-    double knots[KNOTS];
-    get_knots(spread, knots);
     double deviation = interpolate(knot_scores, knots, gsl_cdf_ugaussian_Pinv(p));
     return spread->absolute ? median + deviation : median + fabs(median) * expm1(deviation);
 }
 
-double pl_spread_cdf(const PlSpread *spread, double median, double cost)
+static double cdf_by_knots(const PlSpread *spread, const double knots[KNOTS], double median, double cost)
 {
     if (isnan(median) || isnan(cost))
         return NAN;
@@ -140,19 +141,21 @@ double pl_spread_cdf(const PlSpread *spread, double median, double cost)
             return cost >= median;
         deviation = log1p(deviation / fabs(median));
     }
-    double knots[KNOTS];
-    get_knots(spread, knots);
     return erfc(-interpolate(knots, knot_scores, deviation) / G_SQRT2) / 2;
 }
 
-static double mixture_cdf(const PlCase *branch, const double *medians, double cost)
+double pl_spread_quantile(const PlSpread *spread, double median, double p)
 {
-    double share = 0;
-    for (guint i = 0; i < branch->components->len; i++) {
-        const PlComponent *component = branch->components->pdata[i];
-        share += component->probability * pl_spread_cdf(&component->spread, medians[i], cost);
-    }
-    return share;
+    double knots[KNOTS];
+    get_knots(spread, knots);
+    return quantile_by_knots(spread, knots, median, p);
+}
+
+double pl_spread_cdf(const PlSpread *spread, double median, double cost)
+{
+    double knots[KNOTS];
+    get_knots(spread, knots);
+    return cdf_by_knots(spread, knots, median, cost);
 }
 
 static gboolean get_medians(const PlCase *branch, PlRow row, double medians[PL_MAX_COMPONENTS])
@@ -166,31 +169,81 @@ static gboolean get_medians(const PlCase *branch, PlRow row, double medians[PL_M
     return branch->components->len > 0;
 }
 
-double pl_case_cdf(const PlCase *branch, PlRow row, double cost)
+/* The search for the quantile @p of one call's mixture. */
+typedef struct {
+    const GPtrArray *components;
+    double medians[PL_MAX_COMPONENTS], knots[PL_MAX_COMPONENTS][KNOTS];
+    double p;
+} Search;
+
+/* The share of calls up to @cost, less p. It is never 0, so that a gap between modes yields its lower end. */
+static double surplus(double cost, void *data)
 {
-    double medians[PL_MAX_COMPONENTS] = { 0 };
-    return get_medians(branch, row, medians) ? mixture_cdf(branch, medians, cost) : NAN;
+    const Search *search = data;
+    double share = 0;
+    for (guint i = 0; i < search->components->len; i++) {
+        const PlComponent *component = search->components->pdata[i];
+        share += component->probability *
+                 cdf_by_knots(&component->spread, search->knots[i], search->medians[i], cost);
+    }
+    return share >= search->p ? fmax(share - search->p, DBL_MIN) : fmax(share - search->p, -1);
+}
+
+/* The quantile lies between those of the components. It is also no higher than where one alone has p of all
+ * calls below it, and no lower than where one has the rest above it. For distant modes, that is nearly exact.
+ */
+static PlInterval bracket(const Search *search)
+{
+    PlInterval among = { INFINITY, -INFINITY }, alone = { -INFINITY, INFINITY };
+    double above = -search->p;
+    for (guint i = 0; i < search->components->len; i++)
+        above += ((const PlComponent *)search->components->pdata[i])->probability;
+    for (guint i = 0; i < search->components->len; i++) {
+        const PlComponent *component = search->components->pdata[i];
+        const PlSpread *spread = &component->spread;
+        const double *knots = search->knots[i];
+        double median = search->medians[i], share = component->probability;
+        double own = quantile_by_knots(spread, knots, median, search->p);
+        among = (PlInterval){ fmin(among.low, own), fmax(among.high, own) };
+        if (search->p < share)
+            alone.high = fmin(alone.high, quantile_by_knots(spread, knots, median, search->p / share));
+        if (above > 0 && above < share - SMALLEST_RATIO)
+            alone.low = fmax(alone.low, quantile_by_knots(spread, knots, median, 1 - above / share));
+    }
+    return (PlInterval){ CLAMP(alone.low, among.low, among.high), CLAMP(alone.high, among.low, among.high) };
+}
+
+static double solve(Search *search, PlInterval range)
+{
+    if (!(range.low < range.high) || surplus(range.low, search) > 0)
+        return range.low;
+    if (!isfinite(range.high - range.low) || surplus(range.high, search) < 0)
+        return range.high;
+    gsl_function function = { surplus, search };
+    gsl_root_fsolver *solver = gsl_root_fsolver_alloc(gsl_root_fsolver_brent);
+    gsl_root_fsolver_set(solver, &function, range.low, range.high);
+    double slack = QUANTILE_PRECISION * (range.high - range.low);
+    for (int step = 0;
+         step < MOST_SEARCH_STEPS && range.high - range.low > slack + QUANTILE_PRECISION * fabs(range.high);
+         step++) {
+        gsl_root_fsolver_iterate(solver);
+        range = (PlInterval){ gsl_root_fsolver_x_lower(solver), gsl_root_fsolver_x_upper(solver) };
+    }
+    gsl_root_fsolver_free(solver);
+    return range.high;
 }
 
 double pl_case_quantile(const PlCase *branch, PlRow row, double p)
 {
-    double medians[PL_MAX_COMPONENTS] = { 0 }, low = INFINITY, high = -INFINITY;
-    if (!get_medians(branch, row, medians))
+    Search search = { .components = branch->components, .p = p };
+    if (!get_medians(branch, row, search.medians))
         return NAN;
-    /* A mixture's quantile lies between those of its components. */
-    for (guint i = 0; i < branch->components->len; i++) {
-        const PlComponent *component = branch->components->pdata[i];
-        double quantile = pl_spread_quantile(&component->spread, medians[i], p);
-        low = fmin(low, quantile);
-        high = fmax(high, quantile);
-    }
-    if (low == high || mixture_cdf(branch, medians, low) >= p)
-        return low;
-    for (int i = 0; i < BISECTIONS; i++) {
-        double middle = (low + high) / 2;
-        *(mixture_cdf(branch, medians, middle) >= p ? &high : &low) = middle;
-    }
-    return high;
+    const PlComponent *const *components = (const PlComponent *const *)branch->components->pdata;
+    if (branch->components->len == 1)
+        return pl_spread_quantile(&components[0]->spread, search.medians[0], p);
+    for (guint i = 0; i < branch->components->len; i++)
+        get_knots(&components[i]->spread, search.knots[i]);
+    return solve(&search, bracket(&search));
 }
 
 int pl_case_nearest_component(const PlCase *branch, PlRow row, double cost)

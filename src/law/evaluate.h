@@ -32,9 +32,8 @@ double pl_spread_quantile(const PlSpread *spread, double median, double p);
 /** The inverse: the share of calls that cost at most @cost. */
 double pl_spread_cdf(const PlSpread *spread, double median, double cost);
 
-/** The same over a case's whole mixture. NAN if a feature is missing. */
+/** The least cost that a share @p of a case's whole mixture stay within. NAN if a feature is missing. */
 double pl_case_quantile(const PlCase *branch, PlRow row, double p);
-double pl_case_cdf(const PlCase *branch, PlRow row, double cost);
 
 /** The index of the component whose median is nearest to @cost, by ratio; -1 if a feature is missing. */
 int pl_case_nearest_component(const PlCase *branch, PlRow row, double cost);

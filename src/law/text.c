@@ -33,18 +33,21 @@ double pl_round_digits(double value, int digits)
 
 static Decimal to_decimal(double value, int digits)
 {
-    value = pl_round_digits(value, digits);
-    int needed = 1;
-    while (needed < DBL_DECIMAL_DIG && pl_round_digits(value, needed) != value)
+    /* Up to DBL_DIG digits always read back, and a shorter form is that one without its closing zeros. */
+    int needed = digits == PL_ALL_DIGITS ? DBL_DIG : digits;
+    while (digits == PL_ALL_DIGITS && needed < DBL_DECIMAL_DIG && pl_round_digits(value, needed) != value)
         needed++;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     write_scientific(text, fabs(value), needed);
     Decimal decimal = { .negative = value < 0 };
     const char *in = text;
-    for (char *out = decimal.digits; *in != 'e'; in++) {
+    char *out = decimal.digits;
+    for (; *in != 'e'; in++) {
         if (g_ascii_isdigit(*in))
             *out++ = *in;
     }
+    while (--out > decimal.digits && *out == '0')
+        *out = '\0';
     decimal.exponent = (int)strtol(in + 1, NULL, 10);
     return decimal;
 }

@@ -34,6 +34,8 @@ static void test_quantities(void)
     assert_text(pl_quantity_text(0.031, "ns", PL_ALL_DIGITS), "0.031ns");
     assert_text(pl_quantity_text(4096, "B", PL_ALL_DIGITS), "4.096kB");
     assert_text(pl_number_text(1.25e18, PL_ALL_DIGITS), "1.25e+18");
+    assert_text(pl_number_text(0.1 + 0.2, PL_ALL_DIGITS), "0.30000000000000004");
+    assert_text(pl_number_text(G_MAXDOUBLE, 2), "1.8e+308");
     assert_text(pl_percent_text(0.07, PL_ALL_DIGITS), "7%");
     assert_text(pl_percent_text(0, PL_ALL_DIGITS), "0%");
 }
@@ -71,10 +73,52 @@ static void test_mixture_quantiles(void)
     PlRow whole = { calls->features, 0 }, no_size = { calls->features, 1 }, no_mode = { calls->features, 2 };
     g_assert_cmpfloat_with_epsilon(pl_law_quantile(law, whole, 0.36), 120 + 3.1 * 10240, 0.01);
     g_assert_cmpfloat_with_epsilon(pl_law_quantile(law, whole, 0.86), 2.1e6, 0.01);
-    g_assert_cmpfloat_with_epsilon(pl_case_cdf(law->cases->pdata[0], whole, 3e5), 0.72, 1e-6);
     g_assert_cmpint(pl_case_nearest_component(law->cases->pdata[0], whole, 1e6), ==, 1);
     g_assert_true(isnan(pl_law_quantile(law, no_size, 0.5)));
     g_assert_cmpint(pl_law_find_case(law, no_mode), ==, -1);
+}
+
+static double share_up_to(const PlCase *branch, double cost)
+{
+    double share = 0;
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *mode = branch->components->pdata[i];
+        share += mode->probability * pl_spread_cdf(&mode->spread, mode->formula.intercept, cost);
+    }
+    return share;
+}
+
+/* Modes near and far apart, some of them exact. */
+static void test_quantiles_of_any_mixture(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int trial = 0; trial < 3000; trial++) {
+        g_autoptr(PlLaw) law = pl_law_new("f", "time", "ns");
+        PlCase *branch = pl_law_add_case(law);
+        double left = 1, reach = g_rand_double_range(random, 0, 10), p = g_rand_double(random);
+        for (int modes = g_rand_int_range(random, 2, PL_MAX_COMPONENTS + 1); modes; modes--) {
+            PlComponent *mode =
+                pl_case_add_component(branch, modes == 1 ? left : left * g_rand_double(random));
+            left -= mode->probability;
+            mode->formula.intercept = 100 * exp(reach * g_rand_double(random));
+            gboolean absolute = g_rand_boolean(random);
+            mode->spread =
+                pl_spread_of_width(g_rand_int_range(random, 0, 4) * (absolute ? 5 : 0.1), absolute);
+        }
+        double cost = pl_case_quantile(branch, (PlRow){ 0 }, p);
+        g_assert_cmpfloat(share_up_to(branch, cost * (1 + 1e-8)), >=, p);
+        g_assert_cmpfloat(share_up_to(branch, cost * (1 - 1e-8)), <, p);
+    }
+}
+
+static void test_a_gap_between_modes_gives_its_lower_end(void)
+{
+    g_autoptr(PlLaw) law = pl_law_new("f", "alloc", "B");
+    PlCase *branch = pl_law_add_case(law);
+    for (int i = 1; i <= 4; i++)
+        pl_case_add_component(branch, 0.25)->formula.intercept = 48 * i;
+    for (int i = 1; i < 4; i++)
+        g_assert_cmpfloat_with_epsilon(pl_case_quantile(branch, (PlRow){ 0 }, 0.25 * i), 48 * i, 1e-9);
 }
 
 static void test_exact_spread(void)
@@ -92,6 +136,8 @@ int main(int argc, char **argv)
     g_test_add_func("/law/quantities", test_quantities);
     g_test_add_func("/law/text-and-json", test_text_and_json);
     g_test_add_func("/law/mixture-quantiles", test_mixture_quantiles);
+    g_test_add_func("/law/quantiles-of-any-mixture", test_quantiles_of_any_mixture);
+    g_test_add_func("/law/gap-between-modes", test_a_gap_between_modes_gives_its_lower_end);
     g_test_add_func("/law/exact-spread", test_exact_spread);
     return g_test_run();
 }
