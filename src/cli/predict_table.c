@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "formats/questions.h"
+#include "formats/table.h"
 #include "law/predict.h"
 #include "views/prediction.h"
 
@@ -19,36 +20,56 @@ typedef struct {
     const char *absent; /* A feature that a row needed and that has no column. */
 } Job;
 
-static gboolean read_row(Job *job, size_t row, const PlLaw *law, const GPtrArray *features, PlCalls *call,
-                         GError **error)
+/* Where a law's feature stands in the table. */
+typedef struct {
+    const char *feature;
+    int column;
+    gboolean is_label;
+} Source;
+
+static GArray *find_sources(const PlQuestions *questions, const PlLaw *law)
 {
+    g_autoptr(GPtrArray) features = pl_law_features(law);
+    GArray *sources = g_array_new(FALSE, FALSE, sizeof(Source));
     for (guint i = 0; i < features->len; i++) {
-        int column = pl_questions_column(job->questions, features->pdata[i]);
-        const char *text = pl_questions_text(job->questions, row, column);
-        gboolean label = text && pl_law_has_labels(law, features->pdata[i]);
-        double number = NAN;
-        if (!label && !pl_questions_number(job->questions, row, column, &number, error))
-            return FALSE;
-        if (text || pl_column_find(call->features, features->pdata[i]))
-            pl_calls_set_feature(call, 0, features->pdata[i], label ? text : NULL,
-                                 isfinite(number) ? number : NAN);
-        if (column < 0)
-            job->absent = features->pdata[i];
+        const char *feature = features->pdata[i];
+        Source source = { feature, pl_questions_column(questions, feature), pl_law_has_labels(law, feature) };
+        g_array_append_val(sources, source);
     }
+    return sources;
+}
+
+static gboolean read_cell(Job *job, size_t row, Source source, PlCalls *call, GError **error)
+{
+    const char *text = pl_questions_text(job->questions, row, source.column);
+    double number = NAN;
+    if (!source.is_label && !pl_questions_number(job->questions, row, source.column, &number, error))
+        return FALSE;
+    PlColumn *column = pl_column_find(call->features, source.feature);
+    /* Each new label is sought among those kept. */
+    if (column && column->labels)
+        g_ptr_array_set_size(column->labels, 0);
+    if (text || column)
+        pl_calls_set_feature(call, 0, source.feature, source.is_label ? text : NULL,
+                             isfinite(number) ? number : NAN);
+    if (source.column < 0)
+        job->absent = source.feature;
     return TRUE;
 }
 
 static gboolean answer_rows(Job *job, const PlLaw *law, int function_column, GError **error)
 {
-    g_autoptr(GPtrArray) features = pl_law_features(law);
+    g_autoptr(GArray) sources = find_sources(job->questions, law);
     g_autoptr(PlCalls) call = pl_calls_new(law->function, 1);
     PlRow inputs = { call->features, 0 };
     for (size_t row = 0; row < pl_questions_count(job->questions); row++) {
-        if (function_column >= 0 &&
-            g_strcmp0(pl_questions_text(job->questions, row, function_column), law->function) != 0)
+        const char *function = pl_questions_text(job->questions, row, function_column);
+        if (function_column >= 0 && !g_str_equal(function ? function : PL_TABLE_FUNCTION, law->function))
             continue;
-        if (!read_row(job, row, law, features, call, error))
-            return FALSE;
+        for (guint i = 0; i < sources->len; i++) {
+            if (!read_cell(job, row, g_array_index(sources, Source, i), call, error))
+                return FALSE;
+        }
         double *answers = job->answers + row * job->levels->len;
         for (guint i = 0; i < job->levels->len; i++)
             answers[i] = pl_predict_quantile(law, inputs, g_array_index(job->levels, double, i));

@@ -139,12 +139,22 @@ static void add_result(json_t *runs, const char *function, const json_t *result,
     }
 }
 
+static gboolean has_times(const json_t *result)
+{
+    size_t run;
+    json_t *times = json_object_get(result, "times"), *seconds;
+    json_array_foreach (times, run, seconds)
+        if (json_is_string(seconds))
+            return FALSE;
+    return json_is_array(times);
+}
+
 gboolean pl_runs_from_hyperfine(json_t *runs, json_t *results, GError **error)
 {
     size_t i, k;
     json_t *result, *group;
     json_array_foreach (results, i, result)
-        if (!command_of(result) || !*command_of(result) || !json_is_array(json_object_get(result, "times")))
+        if (!command_of(result) || !*command_of(result) || !has_times(result))
             return pl_fail(
                 error, "result %zu lacks a command or its times; give the file as hyperfine wrote it", i + 1);
     json_auto_t *groups = group_by_command(results);

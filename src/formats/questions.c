@@ -1,6 +1,8 @@
 #include "formats/questions.h"
 
 #include "base/error.h"
+#include "base/text.h"
+#include "formats/rows.h"
 #include "formats/table_cells.h"
 #include "formats/table_header.h"
 #include "law/text.h"
@@ -9,12 +11,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { ANSWER_DIGITS = 6, MOST_ROWS_ABOVE = 50, HEADER_BYTES = 1 << 20 };
-static const char SEPARATORS[] = ",\t;|", BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+enum { ANSWER_DIGITS = 6, HEADER_BYTES = 1 << 20 };
 
 typedef struct {
     size_t line;
     guint first, count; /* In PlQuestions.cells. */
+    guint width;        /* With the empty cells. */
 } Row;
 
 struct PlQuestions {
@@ -22,10 +24,8 @@ struct PlQuestions {
     char separator;
     GStringChunk *texts;
     GPtrArray *cells; /* char *, in texts. */
-    GArray *rows;     /* Row: those that are not blank. */
+    GArray *rows;     /* Row, without the empty cells at their ends. */
     guint header;     /* The index of its row. */
-    Row current;
-    int last_terminator;
     PlMarks marks;
 };
 
@@ -40,46 +40,31 @@ void pl_questions_free(PlQuestions *questions)
     g_free(questions);
 }
 
-static void on_cell(void *text, size_t length, void *data)
-{
-    PlQuestions *questions = data;
-    g_ptr_array_add(questions->cells,
-                    g_string_chunk_insert_len(questions->texts, text ? text : "", (gssize)length));
-    questions->current.count++;
-}
-
 static const char *cell_at(const PlQuestions *questions, Row row, guint column)
 {
     return column < row.count ? questions->cells->pdata[row.first + column] : "";
 }
 
-static void on_row(int terminator, void *data)
+static gboolean keep_row(PlTextRow typed, gpointer data, G_GNUC_UNUSED GError **error)
 {
     PlQuestions *questions = data;
-    Row row = questions->current;
-    while (row.count && !*cell_at(questions, row, row.count - 1))
+    Row row = { typed.line, questions->cells->len, typed.count, typed.count };
+    for (guint i = 0; i < typed.count; i++)
+        g_ptr_array_add(questions->cells, g_string_chunk_insert(questions->texts, typed.cells[i]));
+    while (!*typed.cells[row.count - 1])
         row.count--;
-    if (row.count)
-        g_array_append_val(questions->rows, row);
-    gboolean same_ending =
-        terminator == '\n' && questions->last_terminator == '\r' && !questions->current.count;
-    questions->last_terminator = terminator;
-    questions->current = (Row){ row.line + !same_ending, questions->cells->len, 0 };
+    g_array_append_val(questions->rows, row);
+    return TRUE;
 }
 
-static gboolean split(PlQuestions *questions, const char *text, size_t size, char separator)
+static gboolean split(PlQuestions *questions, const char *text, size_t size, char separator, GError **error)
 {
     g_ptr_array_set_size(questions->cells, 0);
     g_array_set_size(questions->rows, 0);
     questions->separator = separator;
-    questions->current = (Row){ .line = 1 };
-    struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_delim(&parser, separator);
-    gboolean sound = csv_parse(&parser, text, size, on_cell, on_row, questions) == size &&
-                     csv_fini(&parser, on_cell, on_row, questions) == 0;
-    csv_free(&parser);
-    return sound;
+    g_autoptr(PlRowSplitter) splitter = pl_row_splitter_new(separator, keep_row, questions);
+    return pl_row_splitter_feed(splitter, text, size, error) &&
+           pl_row_splitter_feed(splitter, NULL, 0, error);
 }
 
 static Row row_at(const PlQuestions *questions, size_t index)
@@ -104,7 +89,7 @@ int pl_questions_column(const PlQuestions *questions, const char *title)
 static guint find_header(PlQuestions *questions, const GPtrArray *titles)
 {
     guint most = 0, best = 0;
-    for (questions->header = 0; questions->header < MIN(questions->rows->len, MOST_ROWS_ABOVE);
+    for (questions->header = 0; questions->header < MIN(questions->rows->len, PL_MOST_ROWS_ABOVE);
          questions->header++) {
         guint found = 0;
         for (guint i = 0; i < titles->len; i++)
@@ -116,25 +101,42 @@ static guint find_header(PlQuestions *questions, const GPtrArray *titles)
     return most;
 }
 
+static void drop_asides(PlQuestions *questions)
+{
+    char **cells = (char **)questions->cells->pdata;
+    Row header = row_at(questions, questions->header);
+    guint kept = questions->header + 1;
+    for (guint i = kept; i < questions->rows->len; i++) {
+        Row row = row_at(questions, i);
+        if (!pl_row_is_aside((PlTextRow){ cells + row.first, row.width, row.line }, cells + header.first,
+                             header.width))
+            g_array_index(questions->rows, Row, kept++) = row;
+    }
+    g_array_set_size(questions->rows, kept);
+}
+
 static gboolean read_table(PlQuestions *questions, const char *text, size_t size, const GPtrArray *titles,
                            GError **error)
 {
     if (!g_utf8_validate_len(text, size, NULL))
         return pl_fail(error, "it is not text in UTF-8; save the table as UTF-8");
-    char separator = SEPARATORS[0];
+    char separator = PL_SEPARATORS[0];
     guint most = 0;
-    for (const char *each = SEPARATORS; *each; each++) {
-        split(questions, text, MIN(size, HEADER_BYTES), *each);
+    for (const char *each = PL_SEPARATORS; *each; each++) {
+        split(questions, text, MIN(size, HEADER_BYTES), *each, NULL);
         guint found = find_header(questions, titles);
         if (found > most)
             separator = *each;
         most = MAX(most, found);
     }
-    if (!split(questions, text, size, separator))
-        return pl_fail(error, "line %zu: a quote is out of place or never closed", questions->current.line);
+    if (!split(questions, text, size, separator, error))
+        return FALSE;
     find_header(questions, titles);
     if (!questions->rows->len)
         return pl_fail(error, "it is empty; a table has a header row, then a row for each call");
+    drop_asides(questions);
+    if (!pl_questions_count(questions))
+        return pl_fail(error, "it has a header but no rows");
     guint columns = row_at(questions, questions->header).count;
     for (guint i = questions->header; i < questions->rows->len && most; i++) {
         if (row_at(questions, i).count > columns)
@@ -157,7 +159,7 @@ PlQuestions *pl_questions_load(const char *path, const GPtrArray *titles, GError
     questions->texts = g_string_chunk_new(HEADER_BYTES);
     questions->cells = g_ptr_array_new();
     questions->rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t skipped = pl_byte_order_mark_length(text, size);
     if (read_table(questions, text + skipped, size - skipped, titles, error))
         return g_steal_pointer(&questions);
     g_prefix_error(error, "%s: ", questions->name);
@@ -182,6 +184,7 @@ gboolean pl_questions_number(PlQuestions *questions, size_t row, int column, dou
     size_t line = row_at(questions, questions->header + 1 + row).line;
     *number = NAN;
     return !text || pl_cell_number(text, line, (guint)column + 1, &questions->marks, number) ||
+           pl_cell_truth(text, number) ||
            pl_fail(error, "%s: line %zu, column %d: '%.40s' is not a number, which the law needs there",
                    questions->name, line, column + 1, text);
 }

@@ -1,17 +1,17 @@
 #include "formats/table.h"
 
 #include "base/error.h"
+#include "base/text.h"
+#include "formats/rows.h"
 #include "formats/table_cells.h"
 #include "formats/table_header.h"
 
-#include <csv.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
 /* The header must end within the first block. */
 enum { BLOCK_BYTES = 1 << 20, FIRST_LOOK_BYTES = 1 << 16 };
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 /* The rows of one function. */
 typedef struct {
@@ -22,19 +22,17 @@ typedef struct {
 
 typedef struct {
     PlHeader header;
+    GPtrArray *titles; /* char *: the headings' own. */
     int function_column;
-    /* The current row. GString and GArray are too slow for millions of cells. */
-    char *text; /* Its cells, each ended by a NUL. */
-
-    size_t *starts, length, text_room;
-    guint cell_count, cell_room;
-    size_t line, rows;
-    int last_terminator;
+    size_t rows;
     PlMarks marks;
     GPtrArray *groups;
     GHashTable *groups_by_name;
-    GError *error;
+    GArray *summaries; /* PlTextRow: copies of the last rows, for as long as they may be closing sums. */
+    guint used_words;  /* A bit for each of summary_words that has started a row. */
 } Reader;
+
+static const char *const summary_words[] = { "Total", "TOTAL", "Sum", "SUM", "Average" };
 
 static void group_free(gpointer data)
 {
@@ -44,11 +42,16 @@ static void group_free(gpointer data)
     g_free(group);
 }
 
+static void summary_clear(gpointer data)
+{
+    g_strfreev(((PlTextRow *)data)->cells);
+}
+
 static void reader_clear(Reader *reader)
 {
     pl_header_clear(&reader->header);
-    g_free(reader->text);
-    g_free(reader->starts);
+    g_ptr_array_unref(reader->titles);
+    g_array_unref(reader->summaries);
     g_ptr_array_unref(reader->groups);
     g_hash_table_unref(reader->groups_by_name);
 }
@@ -59,15 +62,9 @@ static const PlHeading *heading_at(const Reader *reader, guint column)
     return &g_array_index(reader->header.headings, PlHeading, column);
 }
 
-static char *cell_at(const Reader *reader, guint column)
+static Group *find_group(Reader *reader, PlTextRow row)
 {
-    return reader->text + reader->starts[column];
-}
-
-static Group *find_group(Reader *reader)
-{
-    const char *name =
-        reader->function_column < 0 ? "" : g_strstrip(cell_at(reader, reader->function_column));
+    const char *name = reader->function_column < 0 ? "" : g_strstrip(row.cells[reader->function_column]);
     name = *name ? pl_table_unguard(name) : PL_TABLE_FUNCTION;
     Group *group = g_hash_table_lookup(reader->groups_by_name, name);
     if (!group) {
@@ -80,34 +77,35 @@ static Group *find_group(Reader *reader)
     return group;
 }
 
-static gboolean fail_at(Reader *reader, guint column, const char *problem)
+static gboolean fail_at(const Reader *reader, PlTextRow row, guint column, GError **error,
+                        const char *problem)
 {
-    g_autofree char *text = g_utf8_make_valid(cell_at(reader, column), -1);
-    return pl_fail(&reader->error, "line %zu, column %u (%s): '%.40s' %s", reader->line, column + 1,
+    g_autofree char *text = g_utf8_make_valid(row.cells[column], -1);
+    return pl_fail(error, "line %zu, column %u (%s): '%.40s' %s", row.line, column + 1,
                    heading_at(reader, column)->title, text, problem);
 }
 
-static gboolean add_cell(Reader *reader, Group *group, guint column)
+static gboolean add_cell(Reader *reader, Group *group, PlTextRow row, guint column, GError **error)
 {
     const PlHeading *heading = heading_at(reader, column);
-    char *text = cell_at(reader, column);
+    char *text = row.cells[column];
     double number = 0;
     if (!*text || heading->role == PL_ROLE_IGNORED)
         return TRUE;
-    gboolean is_number = heading->role != PL_ROLE_FUNCTION &&
-                         (pl_cell_number(text, reader->line, column + 1, &reader->marks, &number) ||
-                          pl_cell_number(pl_table_unguard(g_strstrip(text)), reader->line, column + 1,
-                                         &reader->marks, &number));
+    gboolean is_number =
+        heading->role != PL_ROLE_FUNCTION &&
+        (pl_cell_number(text, row.line, column + 1, &reader->marks, &number) ||
+         pl_cell_number(pl_table_unguard(g_strstrip(text)), row.line, column + 1, &reader->marks, &number));
     if (!is_number && !g_utf8_validate(text, -1, NULL))
-        return fail_at(reader, column, "is not UTF-8; save the table as UTF-8");
+        return fail_at(reader, row, column, error, "is not UTF-8; save the table as UTF-8");
     if (heading->role == PL_ROLE_FUNCTION || (!is_number && (!*text || pl_cell_is_void(text))))
         return TRUE;
     if (heading->role != PL_ROLE_FEATURE && (!is_number || !isfinite(number * heading->scale)))
-        return fail_at(reader, column,
+        return fail_at(reader, row, column, error,
                        "is not a number; leave out thousands separators, and put any unit in the "
                        "header, as in `time (ms)`");
     if (heading->role == PL_ROLE_WEIGHT && number < 0)
-        return fail_at(reader, column,
+        return fail_at(reader, row, column, error,
                        "is negative, but a weight is the number of calls that its row stands for");
 
     PlCells **cells = (PlCells **)&group->columns->pdata[column];
@@ -116,72 +114,63 @@ static gboolean add_cell(Reader *reader, Group *group, guint column)
     if (is_number)
         pl_cells_add_number(*cells, group->rows, number * heading->scale);
     else
-        pl_cells_add_text(*cells, group->rows, pl_table_unguard(text), reader->line, column + 1);
+        pl_cells_add_text(*cells, group->rows, pl_table_unguard(text), row.line, column + 1);
     return TRUE;
 }
 
-/* As where files were joined end to end. */
-static gboolean repeats_header(const Reader *reader)
+static gboolean add_row(Reader *reader, PlTextRow row, GError **error)
 {
-    for (guint i = 0; i < MIN(reader->cell_count, reader->header.headings->len); i++) {
-        if (!g_str_equal(cell_at(reader, i), heading_at(reader, i)->title))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void add_row(Reader *reader)
-{
-    guint cells = reader->cell_count, columns = reader->header.headings->len;
-    if (reader->length == cells)
-        return;
-    if (reader->rows++ <= reader->header.rows_above || (cells != columns && *reader->text == '#') ||
-        repeats_header(reader))
-        return;
-    while (cells > columns && !*cell_at(reader, cells - 1))
+    guint cells = row.count, columns = reader->header.headings->len;
+    while (cells > columns && !*row.cells[cells - 1])
         cells--;
     while (cells < columns && heading_at(reader, columns - 1)->role == PL_ROLE_IGNORED)
         columns--;
-    if (cells != columns) {
-        pl_fail(&reader->error, "line %zu has %u cell%s, but the header has %u; %s", reader->line, cells,
-                cells == 1 ? "" : "s", columns,
-                cells > columns ? "put quotes around any cell that holds the separator"
-                                : "complete or remove it");
-        return;
+    if (cells != columns)
+        return pl_fail(error, "line %zu has %u cell%s, but the header has %u; %s", row.line, cells,
+                       cells == 1 ? "" : "s", columns,
+                       cells > columns ? "put quotes around any cell that holds the separator"
+                                       : "complete or remove it");
+    Group *group = find_group(reader, row);
+    for (guint column = 0; column < columns; column++) {
+        if (!add_cell(reader, group, row, column, error))
+            return FALSE;
     }
-    Group *group = find_group(reader);
-    for (guint column = 0; column < columns && add_cell(reader, group, column); column++)
-        continue;
     group->rows++;
+    return TRUE;
 }
 
-static void on_cell(void *text, size_t length, void *data)
+/* A spreadsheet's closing sum is no call. It has one of these words, for the first time, as its function or
+ * in its first cell. */
+static gboolean may_be_summary(Reader *reader, PlTextRow row)
 {
-    Reader *reader = data;
-    if (reader->cell_count == reader->cell_room) {
-        reader->cell_room = 2 * reader->cell_room + 1;
-        reader->starts = g_renew(size_t, reader->starts, reader->cell_room);
+    const char *function =
+        (guint)reader->function_column < row.count ? row.cells[reader->function_column] : "";
+    const char *word = *function ? function : row.cells[0];
+    for (guint i = 0; g_ascii_isupper(*word) && i < G_N_ELEMENTS(summary_words); i++) {
+        if (g_str_equal(word, summary_words[i]) && !(reader->used_words & 1U << i)) {
+            reader->used_words |= 1U << i;
+            return reader->groups->len > 0;
+        }
     }
-    if (reader->length + length >= reader->text_room) {
-        reader->text_room = 2 * (reader->length + length + 1);
-        reader->text = g_realloc(reader->text, reader->text_room);
-    }
-    reader->starts[reader->cell_count++] = reader->length;
-    memcpy(reader->text + reader->length, text, length + 1);
-    reader->length += length + 1;
+    return FALSE;
 }
 
-static void on_row(int terminator, void *data)
+static gboolean read_row(PlTextRow row, gpointer data, GError **error)
 {
     Reader *reader = data;
-    gboolean ends_crlf = terminator == '\n' && reader->last_terminator == '\r' && !reader->cell_count;
-    if (!reader->error && reader->cell_count)
-        add_row(reader);
-    reader->line += !ends_crlf;
-    for (const char *c = reader->text; c && (c = memchr(c, '\n', reader->text + reader->length - c)); c++)
-        reader->line++;
-    reader->last_terminator = terminator;
-    reader->length = reader->cell_count = 0;
+    if (reader->rows++ <= reader->header.rows_above ||
+        pl_row_is_aside(row, (char **)reader->titles->pdata, reader->titles->len))
+        return TRUE;
+    if (may_be_summary(reader, row)) {
+        row.cells = g_strdupv(row.cells);
+        g_array_append_val(reader->summaries, row);
+        return TRUE;
+    }
+    for (; reader->summaries->len; g_array_remove_index(reader->summaries, 0)) {
+        if (!add_row(reader, g_array_index(reader->summaries, PlTextRow, 0), error))
+            return FALSE;
+    }
+    return add_row(reader, row, error);
 }
 
 static gboolean read_header(Reader *reader, const char *block, size_t size, char *const *metrics,
@@ -200,56 +189,33 @@ static gboolean read_header(Reader *reader, const char *block, size_t size, char
                         metrics, error))
         return FALSE;
     for (guint i = 0; i < reader->header.headings->len; i++) {
+        g_ptr_array_add(reader->titles, heading_at(reader, i)->title);
         if (heading_at(reader, i)->role == PL_ROLE_FUNCTION)
             reader->function_column = (int)i;
     }
     return TRUE;
 }
 
-/* A spreadsheet's closing sum is no function. */
-static void drop_total_row(Reader *reader)
-{
-    static const char *const words[] = { "Total", "TOTAL", "Sum", "SUM", "Average", NULL };
-    const Group *last = reader->groups->pdata[reader->groups->len - 1];
-    if (reader->groups->len > 1 && last->rows == 1 && g_strv_contains(words, last->name)) {
-        g_hash_table_remove(reader->groups_by_name, last->name);
-        g_ptr_array_remove_index(reader->groups, reader->groups->len - 1);
-    }
-}
-
 static gboolean read_rows(Reader *reader, FILE *file, char *const *metrics, GError **error)
 {
     g_autofree char *block = g_malloc(BLOCK_BYTES);
-    size_t size = fread(block, 1, BLOCK_BYTES, file), mark = strlen(BYTE_ORDER_MARK);
-    size_t skipped = size >= mark && memcmp(block, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    size_t size = fread(block, 1, BLOCK_BYTES, file), skipped = pl_byte_order_mark_length(block, size);
     if (ferror(file))
         return pl_fail(error, "%s", g_strerror(errno));
     if (!read_header(reader, block + skipped, size - skipped, metrics, error))
         return FALSE;
 
-    struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_APPEND_NULL);
-    csv_set_delim(&parser, reader->header.separator);
-    gboolean sound = TRUE;
-    for (; size && sound && !reader->error; size = fread(block, 1, BLOCK_BYTES, file), skipped = 0)
-        sound =
-            csv_parse(&parser, block + skipped, size - skipped, on_cell, on_row, reader) == size - skipped;
-    sound = sound && csv_fini(&parser, on_cell, on_row, reader) == 0;
-    csv_free(&parser);
-    if (reader->error) {
-        g_propagate_error(error, reader->error);
-        return FALSE;
+    g_autoptr(PlRowSplitter) splitter = pl_row_splitter_new(reader->header.separator, read_row, reader);
+    for (; size; size = fread(block, 1, BLOCK_BYTES, file), skipped = 0) {
+        if (!pl_row_splitter_feed(splitter, block + skipped, size - skipped, error))
+            return FALSE;
     }
-    if (!sound)
-        return pl_fail(error,
-                       "line %zu, column %u: a quote is out of place or never closed; put quotes around the "
-                       "whole cell, and double those inside it",
-                       reader->line, reader->cell_count + 1);
     if (ferror(file))
         return pl_fail(error, "%s", g_strerror(errno));
+    if (!pl_row_splitter_feed(splitter, NULL, 0, error))
+        return FALSE;
     if (!reader->groups->len)
         return pl_fail(error, "it has a header but no rows");
-    drop_total_row(reader);
     return pl_marks_check(&reader->marks, reader->header.separator, error);
 }
 
@@ -283,10 +249,11 @@ static PlCalls *finish_group(const Reader *reader, Group *group, GError **error)
 static GPtrArray *read_table(FILE *file, char *const *metrics, GError **error)
 {
     g_auto(Reader) reader = { .function_column = -1,
-
-                              .line = 1,
+                              .titles = g_ptr_array_new(),
+                              .summaries = g_array_new(FALSE, FALSE, sizeof(PlTextRow)),
                               .groups = g_ptr_array_new_with_free_func(group_free),
                               .groups_by_name = g_hash_table_new(g_str_hash, g_str_equal) };
+    g_array_set_clear_func(reader.summaries, summary_clear);
     if (!read_rows(&reader, file, metrics, error) || !reader.header.headings)
         return NULL;
     g_autoptr(GPtrArray) all = pl_calls_array_new();

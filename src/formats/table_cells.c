@@ -85,6 +85,12 @@ gboolean pl_cell_is_void(const char *text)
     return g_strv_contains(words, text);
 }
 
+gboolean pl_cell_truth(const char *text, double *number)
+{
+    *number = g_ascii_strcasecmp(text, "true") == 0;
+    return *number || g_ascii_strcasecmp(text, "false") == 0;
+}
+
 PlCells *pl_cells_new(void)
 {
     return g_new0(PlCells, 1);
@@ -151,15 +157,14 @@ static gboolean is_text(const PlCells *cells, size_t row)
 
 static gboolean convert_booleans(PlCells *cells)
 {
+    double number;
     for (guint i = 0; i < cells->labels->len; i++) {
-        const char *label = cells->labels->pdata[i];
-        if (g_ascii_strcasecmp(label, "true") != 0 && g_ascii_strcasecmp(label, "false") != 0)
+        if (!pl_cell_truth(cells->labels->pdata[i], &number))
             return FALSE;
     }
     for (size_t row = 0; row < cells->count; row++) {
         if (is_text(cells, row))
-            cells->values[row] =
-                g_ascii_tolower(*(char *)cells->labels->pdata[(guint)cells->values[row]]) == 't';
+            pl_cell_truth(cells->labels->pdata[(guint)cells->values[row]], &cells->values[row]);
     }
     return TRUE;
 }

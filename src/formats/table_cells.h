@@ -24,6 +24,8 @@ gboolean pl_marks_check(const PlMarks *marks, char separator, GError **error);
 
 /** Whether @text stands for no value, as NA does. */
 gboolean pl_cell_is_void(const char *text);
+/** Reads "true" as 1 and "false" as 0, in any letter case. */
+gboolean pl_cell_truth(const char *text, double *number);
 
 typedef struct PlCells PlCells;
 PlCells *pl_cells_new(void);

@@ -1,13 +1,13 @@
 #include "formats/table_header.h"
 
 #include "base/error.h"
+#include "formats/rows.h"
 #include "profile/metric.h"
 
 #include <csv.h>
 #include <string.h>
 
-enum { MOST_ROWS_ABOVE = 50, MOST_LISTED = 8 };
-static const char SEPARATORS[] = ",\t;|";
+enum { MOST_LISTED = 8 };
 
 static const struct {
     const char *spellings, *unit;
@@ -128,7 +128,7 @@ static GArray *headings_new(void)
 static void on_cell(void *text, size_t length, void *data)
 {
     Trial *trial = data;
-    if (trial->rows > MOST_ROWS_ABOVE || trial->found_titles > 1)
+    if (trial->rows > PL_MOST_ROWS_ABOVE || trial->found_titles > 1)
         return;
     g_autofree char *title = g_utf8_make_valid(text ? text : "", (gssize)length);
     PlHeading heading = read_heading(pl_table_unguard(g_strstrip(title)), trial->metrics);
@@ -205,7 +205,7 @@ gboolean pl_header_find(PlHeader *header, const char *start, size_t size, char *
 {
     g_autoptr(GArray) widest = headings_new();
     guint most_titles = 0;
-    for (const char *separator = SEPARATORS; *separator; separator++) {
+    for (const char *separator = PL_SEPARATORS; *separator; separator++) {
         Trial trial = { .metrics = metrics, .row = headings_new(), .first_widest = g_steal_pointer(&widest) };
         struct csv_parser parser;
         csv_init(&parser, 0);

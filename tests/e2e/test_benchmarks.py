@@ -90,7 +90,8 @@ def test_a_counter_that_is_not_a_number_is_passed_over(perflaw):
     ('{"benchmarks": [7]}', "lacks a name"),
     ('{"benchmarks": [{"name": "a", "real_time": 1, "time_unit": "h"}]}', "time_unit"),
     ('{"results": [{"command": "true"}]}', "lacks a command or its times"),
-], ids=range(8))
+    ('{"results": [{"command": "true", "times": ["0.1"]}]}', "lacks a command or its times"),
+], ids=range(9))
 def test_a_bad_file_is_named_with_its_fault(perflaw, tmp_path, text, advice):
     (tmp_path / "bad.json").write_text(text)
     message = perflaw("infer", "bad.json", status=2).stderr

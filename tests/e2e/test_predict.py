@@ -60,6 +60,23 @@ def test_a_table_of_inputs_as_a_spreadsheet_saves_it(predict, perflaw):
     assert "1 of 2 rows have no prediction" in done.stderr
 
 
+def test_a_table_reads_as_it_does_for_infer(perflaw, tmp_path):
+    rows = "function,cold,time\n" + ",TRUE,900\n,false,100\n" * 20
+    (tmp_path / "t.csv").write_text(rows + "# second run\n" + rows)
+    perflaw("infer", "-o", "t.laws", "t.csv")
+    answers = list(csv.DictReader(io.StringIO(perflaw("predict", "t.laws", "--table", "t.csv").stdout)))
+    assert [row["p50"] for row in answers] == ["900", "100"] * 40
+
+
+@pytest.mark.parametrize("table, message", [
+    ("n,mode\n", "a header but no rows"),
+    ('n,mode,remark\n1,SCAN,"a\nb"\nx,SCAN\n', "line 4, column 1: 'x' is not a number"),
+    ('n,mode\n1,"SCAN\n', "line 2, column 2: a quote"),
+])
+def test_bad_tables_name_the_place(predict, perflaw, table, message):
+    assert message in perflaw("predict", "app.laws", "--table", "-", input=table, status=2).stderr
+
+
 @pytest.mark.parametrize("words, message", [
     (["g"], "there is no law for 'g'"),
     (["f.time", "mode=SCAN"], "depends on n"),

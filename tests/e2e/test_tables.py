@@ -34,12 +34,13 @@ def test_clean_table(perflaw):
     "sep=;\n" + table(separator=";"),
     table(end="\n,,,\n\n"),
     table() + "Total,363.75,,\n",
+    table() + "Total,363.75,,\nAverage,12.125,15.5,\n",
     table(rows=ROWS[:9]) + "# second run\n" + table(rows=ROWS[9:]),
     table(("FUNCTION", "Time [MS]", "n", "state")),
     table(("Function", "time_us", "n", "state"), [(f, t * 1000, n, s) for f, t, n, s in ROWS]),
     table(("", *HEADER), [(i, *row) for i, row in enumerate(ROWS)]),
     table(rows=[[f'"{cell}"' for cell in row] for row in ROWS]),
-], ids=range(18))
+], ids=range(19))
 def test_saved_another_way(perflaw, content):
     assert infer(perflaw, content).stdout == infer(perflaw, table()).stdout
 
@@ -67,6 +68,18 @@ def test_saved_another_way(perflaw, content):
 ], ids=lambda value: value[:12] if isinstance(value, str) and value.isprintable() else "")
 def test_bad_table(perflaw, content, cause):
     assert cause in infer(perflaw, content, status=2).stderr
+
+
+def test_a_closing_sum_is_no_call_without_a_function_column(perflaw):
+    content = table(HEADER[::-1][:3], [row[::-1][:3] for row in ROWS])
+    assert infer(perflaw, content + "Total,465,363.75\n").stdout == infer(perflaw, content).stdout
+
+
+@pytest.mark.parametrize("names", ["Sum", "Sum f", "f Sum f", "f Sum Sum", "f Sum Total f", "Sum f Sum"])
+def test_a_function_may_be_called_sum(perflaw, names):
+    content = table(("function", "time"), [(name, 5) for name in names.split()])
+    laws = perflaw.json("infer", "-", input=content)["annotations"]
+    assert sorted(law["function"] for law in laws for _ in range(law["calls"])) == sorted(names.split())
 
 
 def test_standard_input_and_own_metric(perflaw):
