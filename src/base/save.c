@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 gboolean pl_is_stream(const char *path)
 {
@@ -27,10 +28,19 @@ gboolean pl_save(const char *path, const char *bytes, size_t size, GError **erro
             return pl_fail(error, "cannot write %s: %s", path, g_strerror(errno));
         return TRUE;
     }
-    if (g_file_set_contents(target ? target : path, bytes, size, error))
-        return TRUE;
-    g_prefix_error(error, "cannot write %s: ", path);
-    return FALSE;
+    struct stat old;
+    gboolean existed = target && stat(target, &old) == 0;
+    mode_t mode = existed ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
+    if (!g_file_set_contents_full(target ? target : path, bytes, (gssize)size,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                  (int)mode, error)) {
+        g_prefix_error(error, "cannot write %s: ", path);
+        return FALSE;
+    }
+    /* The umask has had its say in the new file. Some file systems have no modes, so failure is no fault. */
+    if (existed)
+        chmod(target, mode);
+    return TRUE;
 }
 
 gboolean pl_save_text(const char *path, const char *text, GError **error)

@@ -15,7 +15,10 @@ static GPtrArray *load_input(const char *path, char *const *metrics, GError **er
     pl_cli_progress("Reading %s", path);
     if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
         return pl_profile_load_calls(path, error);
-    return pl_measurements_load(path, metrics, error);
+    GPtrArray *functions = pl_measurements_load(path, metrics, error);
+    if (!functions && g_str_has_suffix(path, ".laws"))
+        g_prefix_error(error, "a law file holds no calls; name a profile or a table here\n");
+    return functions;
 }
 
 GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error)

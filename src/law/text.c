@@ -9,6 +9,8 @@
 
 /* Numbers outside these powers of ten are written with an exponent. */
 enum { LEAST_PLAIN_EXPONENT = -6, GREATEST_PLAIN_EXPONENT = 14 };
+/* Whole numbers below this have at most DBL_DIG digits. */
+static const double SHORT_WHOLE = 1e15;
 
 /* A number as its digits d0.d1d2... times 10^exponent. */
 typedef struct {
@@ -35,7 +37,9 @@ static Decimal to_decimal(double value, int digits)
 {
     /* Up to DBL_DIG digits always read back, and a shorter form is that one without its closing zeros. */
     int needed = digits == PL_ALL_DIGITS ? DBL_DIG : digits;
-    while (digits == PL_ALL_DIGITS && needed < DBL_DECIMAL_DIG && pl_round_digits(value, needed) != value)
+    gboolean is_short = value == trunc(value) && fabs(value) < SHORT_WHOLE;
+    while (digits == PL_ALL_DIGITS && !is_short && needed < DBL_DECIMAL_DIG &&
+           pl_round_digits(value, needed) != value)
         needed++;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     write_scientific(text, fabs(value), needed);

@@ -214,5 +214,5 @@ char *pl_explanation_text(const PlExplanation *explanation)
         g_string_append_printf(text, "%s\n", (const char *)explanation->notes->pdata[i]);
     append_unchanged(text, explanation->unchanged);
     append_growers(text, explanation->growers);
-    return g_string_free(text, FALSE);
+    return pl_printable(g_string_free(text, FALSE));
 }

@@ -11,7 +11,7 @@ typedef struct {
     guint most_edges;   /**< Callers, and callees, listed in an entry. */
 } PlGraphChoice;
 
-/** The @top functions of each kind, among those whose names match any of the globs in @patterns (or NULL). */
+/** The @top functions of each kind, among those whose names match any of @patterns (or NULL). */
 PlGraphChoice pl_graph_choose(const PlGraph *graph, char *const *patterns, guint top);
 void pl_graph_choice_clear(PlGraphChoice *choice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlGraphChoice, pl_graph_choice_clear)

@@ -1,5 +1,7 @@
 #include "views/graph.h"
 
+#include "base/names.h"
+
 enum { MOST_EDGES = 6 };
 
 static int by_total_time(gconstpointer left, gconstpointer right)
@@ -11,8 +13,7 @@ static int by_total_time(gconstpointer left, gconstpointer right)
 static gboolean is_chosen(const PlNode *node, char *const *patterns)
 {
     for (char *const *pattern = patterns; pattern && *pattern; pattern++) {
-        g_autofree char *overloads = g_strconcat(*pattern, "(*", NULL);
-        if (g_pattern_match_simple(*pattern, node->name) || g_pattern_match_simple(overloads, node->name))
+        if (pl_function_matches(*pattern, node->name))
             return TRUE;
     }
     return !patterns;

@@ -1,6 +1,7 @@
 #include "views/profile_info.h"
 
 #include "base/json.h"
+#include "base/text.h"
 #include "law/text.h"
 
 /* A long list of functions is cut to those that were called, and their features to a count. */
@@ -96,7 +97,7 @@ char *pl_profile_info_text(const PlProfile *profile)
     for (guint i = 0; i < profile->notes->len; i++)
         g_string_append_printf(text, "%s  %s\n", i ? "" : "\nnotes\n",
                                (const char *)profile->notes->pdata[i]);
-    return g_string_free(text, FALSE);
+    return pl_printable(g_string_free(text, FALSE));
 }
 
 json_t *pl_profile_info_json(const PlProfile *profile)

@@ -194,6 +194,15 @@ def test_writing_a_law_file_loses_nothing(perflaw, tmp_path):
     assert "dropped 1" in perflaw("infer", "-o", "app.laws", write_calls(table, functions=("g",))).stderr
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+def test_a_replaced_file_keeps_its_permissions(perflaw, tmp_path, mode):
+    laws = tmp_path / "app.laws"
+    laws.touch()
+    laws.chmod(mode)
+    perflaw("infer", "-o", laws, write_calls(tmp_path / "old.csv", count=50))
+    assert "f.time" in laws.read_text() and laws.stat().st_mode & 0o777 == mode
+
+
 def test_links_and_redirected_output_are_written_through(perflaw, tmp_path):
     table = write_calls(tmp_path / "old.csv")
     (tmp_path / "link.laws").symlink_to("app.laws")
@@ -218,3 +227,4 @@ def test_bad_requests_name_the_fix(perflaw, tmp_path):
     assert "bad.laws:2:11: expected a time" in perflaw("check", "bad.laws", table, status=2).stderr
     assert "a law file comes first" in perflaw("check", table, "bad.laws", status=2).stderr
     assert "such as 10%" in perflaw("check", "--tolerance", "0.1", "bad.laws", table, status=2).stderr
+    assert "a law file holds no calls" in perflaw("infer", "bad.laws", status=2).stderr

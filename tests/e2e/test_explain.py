@@ -1,16 +1,5 @@
 import pytest
-from whole_programs import build
-
-
-def record(perflaw, name, *arguments):
-    perflaw("record", "--every", "1", "-o", name, "--", "./service", *arguments)
-    return name
-
-
-@pytest.fixture
-def old(perflaw):
-    build(perflaw, "service")
-    return record(perflaw, "old.perflaw", 113)
+from whole_programs import record_service, tool
 
 
 def test_follows_the_dominant_term_past_a_costlier_callee(perflaw, old):
@@ -30,14 +19,14 @@ def test_lists_a_cheap_function_that_grows_fastest(perflaw, old):
 
 
 def test_names_the_function_that_got_slower(perflaw, old):
-    new = record(perflaw, "new.perflaw", 113, "key")
+    new = record_service(perflaw, "new.perflaw", 113, "key")
     assert perflaw.json("explain", "handle", old, new)["path"] == ["handle", "parse", "find_key"]
     assert perflaw.json("explain", "handle", new, old)["path"] == ["handle", "parse", "find_key"]
 
 
 @pytest.mark.parametrize("largest", [113, 167])
 def test_blames_the_caller_for_more_calls_whatever_the_inputs(perflaw, old, largest):
-    answer = perflaw.json("explain", "handle", old, record(perflaw, "new.perflaw", largest, "write"))
+    answer = perflaw.json("explain", "handle", old, record_service(perflaw, "new.perflaw", largest, "write"))
     assert answer["path"] == ["handle", "reply", "flush"]
     assert [answer["repeated"][key] for key in ("function", "old_calls", "calls")] == ["write_line", 2, 200]
 
@@ -52,3 +41,16 @@ def test_errors_name_the_fix(perflaw, old):
     (perflaw.folder / "table.csv").write_text("n,time\n1,2\n")
     assert "perflaw record" in perflaw("explain", "handle", "table.csv", status=2).stderr
     assert "an old and a new" in perflaw("explain", "handle", old, old, old, status=2).stderr
+
+
+def test_a_pattern_chooses_the_same_functions_in_every_command(perflaw):
+    (perflaw.folder / "scoped.cc").write_text("""
+        namespace store { template <class T> [[gnu::noinline]] void rebuild(volatile T n) { while (n) n = n - 1; } }
+        int main() { for (int i = 0; i < 9; i++) store::rebuild(i); }""")
+    tool(perflaw, "g++", "-O1", "-g", "scoped.cc", "-o", "scoped")
+    perflaw("record", "--every", "1", "--", "./scoped", "\x1b[31m")
+    for pattern in "rebuild", "store::rebuild@scoped":
+        names = [law["function"] for law in perflaw.json("infer", "-f", pattern)["annotations"]]
+        assert names == perflaw.json("explain", pattern)["path"] and names[0].startswith("store::rebuild")
+        assert names == [function["name"] for function in perflaw.json("graph", "-f", pattern)["functions"]]
+    assert "?[31m" in perflaw("info").stdout

@@ -1,18 +1,7 @@
 """Reports on recorded programs: the flame graph, callers and callees, and the path to a change."""
 import pytest
 from selenium.webdriver import Keys
-from whole_programs import build, by_name, record_samples, tool
-
-
-def record(perflaw, name, *arguments):
-    perflaw("record", "--every", "1", "-o", name, "--", "./service", *arguments)
-    return name
-
-
-@pytest.fixture
-def old(perflaw):
-    build(perflaw, "service")
-    return record(perflaw, "old.perflaw", 113)
+from whole_programs import build, by_name, record_samples, record_service, tool
 
 
 def widths(page):
@@ -60,7 +49,7 @@ def test_samples_alone_give_a_flame_graph(page):
 
 
 def test_a_regression_shows_the_path_that_explain_finds(page, old):
-    new = record(page.perflaw, "new.perflaw", 113, "w")
+    new = record_service(page.perflaw, "new.perflaw", 113, "w")
     page.report("--against", old, new, function="reply")
     assert page.texts(".path .name") == page.perflaw.json("explain", "reply", old, new)["path"] == ["reply", "flush"]
     assert "The change starts in flush, which calls write_line" in page.text("#verdict")

@@ -31,6 +31,18 @@ def folded(perflaw, *words):
     return {tuple(stack.split(";")): int(amount) for stack, _, amount in (row.rpartition(" ") for row in rows)}
 
 
+def record_service(perflaw, name, *arguments):
+    perflaw("record", "--every", "1", "-o", name, "--", "./service", *arguments)
+    return name
+
+
+@pytest.fixture
+def old(perflaw):
+    """A profile of service.c without a regression."""
+    build(perflaw, "service")
+    return record_service(perflaw, "old.perflaw", 113)
+
+
 def record_samples(perflaw, *words):
     done = perflaw("record", "--sample", *words, status=None)
     if done.returncode == 125 and "kernel.perf_event_paranoid" in done.stderr:
