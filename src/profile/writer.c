@@ -101,6 +101,19 @@ static void close_database(PlWriter *writer)
     sqlite3_close(g_steal_pointer(&writer->database));
 }
 
+/* Another program's database starts as a profile does, but for the application's id in its header. */
+static gboolean is_profile(const char *path)
+{
+    enum { ID_OFFSET = 68 };
+    guint32 id = 0;
+    int descriptor = pl_profile_sniff(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return FALSE;
+    gboolean has_id = pread(descriptor, &id, sizeof id, ID_OFFSET) == sizeof id;
+    close(descriptor);
+    return has_id && GUINT32_FROM_BE(id) == PL_PROFILE_APPLICATION_ID;
+}
+
 static gboolean may_replace(const char *path, GError **error)
 {
     struct stat status;
@@ -110,7 +123,7 @@ static gboolean may_replace(const char *path, GError **error)
         return pl_fail(error, "cannot write %s: it is not a regular file; name a file with -o", path);
     if (access(path, W_OK) != 0)
         return pl_fail(error, "cannot write %s: %s; name another file with -o", path, g_strerror(errno));
-    return !status.st_size || g_str_has_suffix(path, ".perflaw") || pl_profile_sniff(path) ||
+    return !status.st_size || g_str_has_suffix(path, ".perflaw") || is_profile(path) ||
            pl_fail(error, "%s exists and is no profile; remove it, or name another file with -o", path);
 }
 

@@ -4,6 +4,7 @@ import random
 import re
 import resource
 import signal
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -149,6 +150,18 @@ def test_memory_grows_with_neither_calls_nor_finished_threads(perflaw, start):
 def test_each_of_a_crowd_of_processes_is_probed(perflaw, tmp_path, mode):
     perflaw("record", "-f", "work", "--", build(tmp_path, "crowd.c"), mode)
     assert functions(perflaw)["work"]["calls"] == 80
+
+
+def test_a_profile_replaces_a_profile_but_no_other_database(perflaw, tmp_path):
+    database = sqlite3.connect(tmp_path / "shop.db")
+    database.execute("CREATE TABLE orders (id)")
+    database.close()
+    before = (tmp_path / "shop.db").read_bytes()
+    command = ["-f", "malloc", "--", "ls"]
+    assert "is no profile" in perflaw("record", "-o", "shop.db", *command, status=125).stderr
+    assert (tmp_path / "shop.db").read_bytes() == before
+    for _ in range(2):
+        perflaw("record", "-o", "calls.db", *command)
 
 
 def damaged(original, rng, start=0):
