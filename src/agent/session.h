@@ -9,7 +9,7 @@
 #include <linux/futex.h>
 
 /* What the program has forbidden itself, and so us. */
-typedef enum { PL_FREE, PL_NO_SYSTEM_CALLS, PL_NO_CLOCK } PlSandbox;
+typedef enum { PL_NO_SANDBOX, PL_NO_SYSTEM_CALLS, PL_NO_CLOCK } PlSandbox;
 
 /* The session's fixed settings, at hand and out of the program's reach. */
 typedef struct {

@@ -9,6 +9,7 @@
 #include "wire/reads.h"
 
 enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
+/* shortcut.c checks that a ready frame is large enough. */
 enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 136 };
 
 /* The layout of PlSlab.scratch. */

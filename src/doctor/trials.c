@@ -2,22 +2,21 @@
 
 #include "base/error.h"
 #include "profile/profile.h"
+#include "record/installed.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
 #include <string.h>
 
-#define FILES_FROM_SELF "../../lib/perflaw"
 #define OWN_PREFIX "perflaw: "
 
-static gboolean add_workload(GStrvBuilder *words, const char *self, const char *workload, GError **error)
+static gboolean add_workload(GStrvBuilder *words, const char *workload, GError **error)
 {
-    g_autofree char *folder = g_canonicalize_filename(FILES_FROM_SELF, self);
     gboolean is_php = g_str_equal(workload, PL_PHP_WORKLOAD);
-    g_autofree char *file = g_build_filename(folder, is_php ? "trial.php" : "perflaw-trial", NULL);
+    g_autofree char *file = pl_installed_file(is_php ? "trial.php" : "perflaw-trial", error);
     g_autofree char *php = is_php ? g_find_program_in_path("php") : NULL;
-    if (!g_file_test(file, G_FILE_TEST_EXISTS))
-        return pl_fail(error, "%s is missing; keep perflaw's bin and lib folders together", file);
+    if (!file)
+        return FALSE;
     if (is_php && !php)
         return pl_fail(error, "there is no php command to try; install php-cli");
     if (is_php) /* With no php.ini, no optimiser takes the empty call away. */
@@ -44,10 +43,10 @@ static gboolean run_for_figure(GStrvBuilder *builder, double *figure, GError **e
                   : pl_fail(error, "its trial ended with wait status %d, and gave no figure", status);
 }
 
-static gboolean run_alone(const char *self, const char *workload, double *figure, GError **error)
+static gboolean run_alone(const char *workload, double *figure, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    return add_workload(words, self, workload, error) && run_for_figure(words, figure, error);
+    return add_workload(words, workload, error) && run_for_figure(words, figure, error);
 }
 
 /* A system that forbids changes to code lets the program run, with nothing recorded. */
@@ -65,9 +64,10 @@ static gboolean holds_calls(const char *path, GError **error)
                                          : "the cause is not known");
 }
 
-static gboolean run_recorded(const char *self, const PlTrial *trial, double *figure, GError **error)
+static gboolean run_recorded(const PlTrial *trial, double *figure, GError **error)
 {
-    g_autofree char *folder = g_dir_make_tmp("perflaw-doctor-XXXXXX", error);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    g_autofree char *folder = self ? g_dir_make_tmp("perflaw-doctor-XXXXXX", error) : NULL;
     if (!folder)
         return FALSE;
     g_autofree char *profile = g_build_filename(folder, "trial.perflaw", NULL);
@@ -76,8 +76,8 @@ static gboolean run_recorded(const char *self, const PlTrial *trial, double *fig
     g_strv_builder_add_many(words, self, "record", "-o", profile, NULL);
     g_strv_builder_addv(words, (const char **)options);
     g_strv_builder_add(words, "--");
-    gboolean has_run = add_workload(words, self, trial->workload, error) &&
-                       run_for_figure(words, figure, error) && holds_calls(profile, error);
+    gboolean has_run = add_workload(words, trial->workload, error) && run_for_figure(words, figure, error) &&
+                       holds_calls(profile, error);
     g_remove(profile);
     g_rmdir(folder);
     return has_run;
@@ -85,11 +85,9 @@ static gboolean run_recorded(const char *self, const PlTrial *trial, double *fig
 
 static gboolean run_trial(const PlTrial *trial, double *cost, GError **error)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     double baseline = 0, figure = 0;
-    if (!self || !run_alone(self, trial->baseline, &baseline, error) ||
-        !(trial->options ? run_recorded(self, trial, &figure, error)
-                         : run_alone(self, trial->workload, &figure, error)))
+    if (!run_alone(trial->baseline, &baseline, error) ||
+        !(trial->options ? run_recorded(trial, &figure, error) : run_alone(trial->workload, &figure, error)))
         return FALSE;
     *cost = fmax(figure - baseline, 0);
     return TRUE;

@@ -100,81 +100,8 @@ double pl_arc_total_ns(const PlArcTotal *arc)
     return total;
 }
 
-static int by_caller(gconstpointer left, gconstpointer right)
-{
-    const PlArcTotal *a = *(PlArcTotal *const *)left, *b = *(PlArcTotal *const *)right;
-    return (a->caller > b->caller) - (a->caller < b->caller);
-}
-
-/* Of the @count functions that ran under one return address, the one most likely to have jumped to @arc's:
- * they must be able to, and have calls enough to account for its own. */
-static const PlArcTotal *likeliest_jumper(PlArcTotal *const *group, guint count, const PlArcTotal *arc,
-                                          gboolean through_pointer)
-{
-    const PlArcTotal *best = NULL;
-    guint64 offered = 0;
-    for (guint i = 0; i < count; i++) {
-        const PlProbeSite *other = group[i]->site;
-        if (group[i] == arc || !other->binary ||
-            !(through_pointer ? pl_functions_exits(other->binary, other->function)->jumps_through_pointer
-                              : pl_callers_jumps_to(other->binary, other->function, arc->site->function)))
-            continue;
-        offered += other->subject->stored->calls_is_lower_bound ? arc->calls : group[i]->calls;
-        best = !best || group[i]->calls > best->calls ? group[i] : best;
-    }
-    return offered >= arc->calls ? best : NULL;
-}
-
-/* The code alone cannot tell which chain of jumps was taken, or what a pointer led to. The counts often can.
- */
-static void infer_tail_calls(const PlRecording *recording)
-{
-    g_autoptr(GPtrArray) arcs = g_ptr_array_new();
-    g_ptr_array_extend(arcs, recording->arcs, NULL, NULL);
-    g_ptr_array_sort(arcs, by_caller);
-    PlArcTotal **all = (PlArcTotal **)arcs->pdata;
-    for (guint first = 0, end = 0; first < arcs->len; first = end) {
-        while (end < arcs->len && all[end]->caller == all[first]->caller)
-            end++;
-        PlBinary *binary = pl_recording_binary(recording, all[first]->caller);
-        gboolean is_direct = binary && pl_callers_is_direct(binary, PL_LOCATION_ADDRESS(all[first]->caller));
-        for (guint i = first; binary && i < end; i++) {
-            PlArcTotal *arc = all[i];
-            if (!arc->site->binary || (is_direct && !arc->stored.is_tail_call))
-                continue;
-            const PlArcTotal *jumper = likeliest_jumper(all + first, end - first, arc, FALSE);
-            if (!jumper && is_direct)
-                jumper = likeliest_jumper(all + first, end - first, arc, TRUE);
-            if (jumper) {
-                g_free(arc->stored.caller);
-                arc->stored.caller = g_strdup(jumper->site->function->name);
-                arc->stored.is_tail_call = TRUE;
-            }
-        }
-    }
-}
-
-/* A function that never got features has not been looked up yet. */
-static void locate_called_functions(const PlRecording *recording)
-{
-    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
-        const PlProbeSite *site = recording->sites->pdata[i];
-        PlStoredFunction *stored = site->subject->stored;
-        Dwarf_Die die;
-        if (!site->calls || stored->location || !site->binary || !site->binary->debug ||
-            !pl_debug_function(site->binary->debug, site->function->code.start, &die))
-            continue;
-        stored->location = pl_source_location(&die);
-        pl_writer_put_counts(recording->writer, stored);
-    }
-}
-
 void pl_arcs_flush(PlRecording *recording, gboolean last)
 {
-    if (last) {
-        infer_tail_calls(recording);
-        locate_called_functions(recording);
-    }
     for (guint i = 0; i < recording->arcs->len; i++) {
         PlArcTotal *arc = recording->arcs->pdata[i];
         PlStoredArc *stored = &arc->stored;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "inspect/binary.h"
+#include "record/installed.h"
 #include "record/record.h"
 #include "wire/session.h"
 
@@ -15,8 +16,6 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-
-#define AGENT_FROM_BIN "../lib/perflaw/libperflaw-agent.so"
 
 /* A signal sent to the whole process group has reached the command too; give that time to show. */
 enum { GRACE_US = 250000, SIGNAL_STATUS = 128 };
@@ -56,22 +55,10 @@ void pl_child_return_signals(void)
 
 char *pl_child_agent_path(GError **error)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
-        return NULL;
-    g_autofree char *folder = g_path_get_dirname(self),
-                    *path = g_canonicalize_filename(AGENT_FROM_BIN, folder);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        pl_fail(error, "cannot read %s: %s; keep perflaw's bin and lib folders together", path,
-                g_strerror(errno));
-        return NULL;
-    }
+    g_autofree char *path = pl_installed_file(PL_AGENT_FILE, error);
     /* The loader would split the path at these, or expand it. */
-    if (strpbrk(path, " :$"))
-        return g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
-    close(descriptor);
-    return g_steal_pointer(&path);
+    int descriptor = path && strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return descriptor < 0 ? g_steal_pointer(&path) : g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
 }
 
 gboolean pl_child_gains_rights(const char *path)

@@ -1,8 +1,8 @@
 #include "record/interpreters.h"
 
-#include <string.h>
+#include "record/installed.h"
 
-#define LIBRARIES_FROM_BIN "../lib/perflaw"
+#include <string.h>
 
 static const PlInterpreter interpreters[] = {
     /* After all other extensions have started, and just before the list of observers is closed. */
@@ -15,14 +15,6 @@ const PlInterpreter *pl_interpreter_in(const PlBinary *binary)
         if (pl_symbols_named(binary->functions, interpreters[i].start_up))
             return &interpreters[i];
     return NULL;
-}
-
-char *pl_interpreter_extension(const PlInterpreter *interpreter)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *relative = g_build_filename("..", LIBRARIES_FROM_BIN, interpreter->extension, NULL);
-    g_autofree char *path = self ? g_canonicalize_filename(relative, self) : NULL;
-    return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
 }
 
 static gboolean wants_only_native_code(const PlRecording *recording)
@@ -53,7 +45,7 @@ const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *bina
     const PlInterpreter *interpreter = wants_only_native_code(recording) ? NULL : pl_interpreter_in(binary);
     if (!interpreter)
         return NULL;
-    g_autofree char *path = pl_interpreter_extension(interpreter);
+    g_autofree char *path = pl_installed_file(interpreter->extension, NULL);
     if (!path) {
         pl_recording_note(
             recording, "extension",

@@ -14,9 +14,6 @@ typedef struct {
 /** The interpreter that @binary holds, or NULL. */
 const PlInterpreter *pl_interpreter_in(const PlBinary *binary);
 
-/** The path of @interpreter's extension, or NULL if it was not built. */
-char *pl_interpreter_extension(const PlInterpreter *interpreter);
-
 /** The name of the function of @binary at which the agent is to load an extension, or NULL. */
 const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *binary);
 

@@ -36,7 +36,7 @@ static void give_site(PlRecording *recording, PlObject *object, PlTarget *target
     if (!site) {
         skip(recording, function,
              target->refusal ? target->refusal : "more than 65,000 functions match; narrow the patterns");
-        if (!target->hook)
+        if (!target->hook) /* Any refusal keeps it from being patched. */
             target->refusal = "";
         return;
     }

@@ -6,8 +6,10 @@
 #include "record/child.h"
 #include "record/diagnose.h"
 #include "record/planner.h"
+#include "record/sites.h"
 #include "record/slabs.h"
 #include "record/steer.h"
+#include "record/tail_calls.h"
 #include "sample/sampler.h"
 
 #include <string.h>
@@ -74,6 +76,10 @@ static void flush(Run *run, gboolean last)
     PlRecording *recording = &run->recording;
     for (guint i = 0; i < recording->subjects->len; i++)
         pl_subject_flush(recording->subjects->pdata[i], recording->writer);
+    if (last) {
+        pl_tail_calls_infer(recording);
+        pl_sites_locate_called(recording);
+    }
     pl_arcs_flush(recording, last);
     put_fact(run, "seconds",
              g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - run->started) / G_USEC_PER_SEC));

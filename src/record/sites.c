@@ -1,5 +1,7 @@
 #include "record/sites.h"
 
+#include "inspect/source.h"
+
 /* For a few functions that the user named, and for each of a program's thousands. */
 typedef struct {
     guint first_calls, calls_per_doubling, keep, features;
@@ -109,4 +111,18 @@ void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan
     if (recording->is_broad)
         allow(recording, site, &costly);
     publish_reads(recording, site);
+}
+
+void pl_sites_locate_called(const PlRecording *recording)
+{
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
+        const PlProbeSite *site = recording->sites->pdata[i];
+        PlStoredFunction *stored = site->subject->stored;
+        Dwarf_Die die;
+        if (!site->calls || stored->location || !site->binary || !site->binary->debug ||
+            !pl_debug_function(site->binary->debug, site->function->code.start, &die))
+            continue;
+        stored->location = pl_source_location(&die);
+        pl_writer_put_counts(recording->writer, stored);
+    }
 }

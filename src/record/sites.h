@@ -15,3 +15,6 @@ void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan
 
 /** How many calls are stored of a function, with features or without. */
 guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features);
+
+/** Stores where in the source each called function is. Those that got features have that already. */
+void pl_sites_locate_called(const PlRecording *recording);

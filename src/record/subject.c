@@ -61,7 +61,7 @@ guint pl_subject_column(PlSubject *subject, const char *name, PlRole role)
     g_hash_table_insert(subject->positions, g_steal_pointer(&key), GUINT_TO_POINTER(subject->row->len));
     g_array_append_val(subject->row, missing);
     pl_stored_function_add_column(subject->stored, name, role);
-    subject->late_columns++;
+    subject->unread_columns++;
     subject->columns_changed = TRUE;
     return subject->row->len - 1;
 }
@@ -97,11 +97,11 @@ void pl_subject_begin_call(PlSubject *subject)
 
 void pl_subject_end_call(PlSubject *subject, guint64 start_ns, guint32 weight, double ns)
 {
-    for (guint i = 0; subject->late_columns && i < subject->row->len; i++) {
+    for (guint i = 0; subject->unread_columns && i < subject->row->len; i++) {
         PlStoredColumn *column = subject->stored->columns->pdata[i];
         if (!column->was_read && !isnan(*pl_subject_cell(subject, i))) {
             column->was_read = subject->columns_changed = TRUE;
-            subject->late_columns--;
+            subject->unread_columns--;
         }
     }
     pl_keeper_offer(subject->keeper,

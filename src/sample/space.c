@@ -1,6 +1,7 @@
 #include "sample/space.h"
 
 #include "wire/plan.h"
+#include "wire/session.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -8,8 +9,6 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-#define AGENT_NAME "libperflaw-agent.so"
 
 static void file_free(gpointer data)
 {
@@ -50,7 +49,7 @@ static const PlCodeFile *file_at(GHashTable *files, const char *path)
     file = g_new0(PlCodeFile, 1);
     g_hash_table_insert(files, g_strdup(path), file);
     file->name = is_vdso ? g_strdup("vdso") : g_filename_display_basename(path);
-    file->is_agent = g_str_equal(file->name, AGENT_NAME);
+    file->is_agent = g_str_equal(file->name, PL_AGENT_FILE);
     file->descriptor = is_vdso                                     ? open_vdso()
                        : g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC)
                                                                    : -1;

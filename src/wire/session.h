@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define PL_AGENT_FILE "libperflaw-agent.so"
+
 /* Holds "SEGMENT:TOKEN", both in decimal. */
 #define PL_SESSION_VARIABLE "PERFLAW_SESSION"
 

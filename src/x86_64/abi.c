@@ -39,21 +39,16 @@ static gboolean has_class(const PlShape *shape, PlClass kind)
     return shape->words[0] == kind || shape->words[1] == kind;
 }
 
-static gboolean is_too_large(const PlShape *shape)
-{
-    return (shape->size > 2 * PL_WORD && !shape->is_vector) || has_class(shape, PL_CLASS_MEMORY);
-}
-
 gboolean pl_shape_is_returned_in_memory(const PlShape *shape)
 {
-    return is_too_large(shape);
+    return (shape->size > 2 * PL_WORD && !shape->is_vector) || has_class(shape, PL_CLASS_MEMORY);
 }
 
 PlPassing pl_arguments_add(PlArguments *arguments, const PlShape *shape)
 {
     PlPassing passing = { .registers = { -1, -1 } };
     PlArguments after = *arguments;
-    gboolean fits = !is_too_large(shape) && !has_class(shape, PL_CLASS_X87);
+    gboolean fits = !pl_shape_is_returned_in_memory(shape) && !has_class(shape, PL_CLASS_X87);
     for (unsigned word = 0; fits && word < 2; word++) {
         if (shape->words[word] == PL_CLASS_INTEGER) {
             fits = after.integers < PL_ARGUMENT_REGISTERS;

@@ -7,6 +7,7 @@
 enum {
     PL_DWARF_RBP = 6,
     PL_DWARF_RSP = 7,
+    PL_DWARF_RIP = 16,
     PL_DWARF_XMM0 = 17,
     PL_ARGUMENT_REGISTERS = 6,
     PL_VECTOR_REGISTERS = 8,

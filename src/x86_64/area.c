@@ -1,9 +1,11 @@
 #include "x86_64/area.h"
 
+#include "x86_64/abi.h"
+
 #include <dwarf.h>
 #include <string.h>
 
-enum { DWARF_RSP = 7, DWARF_RIP = 16, TRAP = 0xcc, FRAME_DISTANCE = 8 };
+enum { TRAP = 0xcc, FRAME_DISTANCE = 8 };
 
 typedef struct {
     uint32_t offset;
@@ -93,9 +95,9 @@ static uint32_t emit_common_entry(PlAreaWriter *area)
 {
     uint32_t start = pl_area_emit32(area, 0);
     pl_area_emit32(area, 0);
-    PL_EMIT(area, 1, 'z', 'R', 'S', 0, 1, 0x78 /* -8 */, DWARF_RIP, 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4);
-    PL_EMIT(area, DW_CFA_def_cfa, DWARF_RSP, FRAME_DISTANCE);
-    PL_EMIT(area, DW_CFA_val_expression, DWARF_RSP, 2, DW_OP_lit0 + FRAME_DISTANCE, DW_OP_minus);
+    PL_EMIT(area, 1, 'z', 'R', 'S', 0, 1, 0x78 /* -8 */, PL_DWARF_RIP, 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4);
+    PL_EMIT(area, DW_CFA_def_cfa, PL_DWARF_RSP, FRAME_DISTANCE);
+    PL_EMIT(area, DW_CFA_val_expression, PL_DWARF_RSP, 2, DW_OP_lit0 + FRAME_DISTANCE, DW_OP_minus);
     end_entry(area, start);
     return start;
 }
@@ -114,7 +116,7 @@ static uint32_t emit_rules(PlAreaWriter *area, uint32_t common, uint32_t code_si
         PL_EMIT(area, DW_CFA_advance_loc2, advance & 0xff, advance >> 8);
         if (frame.pushed != last.pushed)
             PL_EMIT(area, DW_CFA_def_cfa_offset, FRAME_DISTANCE + frame.pushed);
-        PL_EMIT(area, DW_CFA_val_expression, DWARF_RIP, 1 + sizeof frame.address, DW_OP_const8u);
+        PL_EMIT(area, DW_CFA_val_expression, PL_DWARF_RIP, 1 + sizeof frame.address, DW_OP_const8u);
         pl_area_emit_address(area, frame.address);
         last = frame;
     }

@@ -6,6 +6,8 @@
 
 #include <glib.h>
 
+enum { PL_OPCODE_JMP = 0xe9, PL_OPCODE_JMP_SHORT = 0xeb };
+
 typedef struct {
     GByteArray *image;
     GArray *fixes;  /**< PlFix */

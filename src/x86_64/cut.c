@@ -42,9 +42,11 @@ uint64_t pl_cut_island(const PlTarget *target, guint index)
     return island_at(target, &target->cut, index);
 }
 
-gboolean pl_cut_is_loop(const PlTarget *target, uint64_t source, gboolean is_call)
+/* Whether @branch to @target's entry continues a call of it, rather than makes a new one. */
+static gboolean is_loop(const PlTarget *target, const PlBranch *branch)
 {
-    return !is_call && (pl_range_has(target->code, source) || pl_range_has(target->cold, source));
+    return !branch->is_call &&
+           (pl_range_has(target->code, branch->source) || pl_range_has(target->cold, branch->source));
 }
 
 static gboolean is_free(const Cutter *cutter, uint64_t start, uint64_t end)
@@ -179,7 +181,7 @@ static gboolean try_cut(const Cutter *cutter, const Prefix *prefix, PlCut *cut)
     cut->island_count = 0;
     for (const PlBranch *branch = pl_branches_from(cutter->branches, displaced.start);
          branch < last && branch->target < displaced.end; branch++) {
-        if (branch->target == displaced.start && !pl_cut_is_loop(target, branch->source, branch->is_call))
+        if (branch->target == displaced.start && !is_loop(target, branch))
             continue;
         if (!is_instruction(prefix, branch->target))
             return FALSE;

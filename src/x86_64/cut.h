@@ -38,6 +38,3 @@ void pl_targets_cut(const PlImage *image, GArray *targets);
 
 /** The address of island number @index. */
 uint64_t pl_cut_island(const PlTarget *target, guint index);
-
-/** Whether @branch to @target's entry continues a call of it, rather than makes a new one. */
-gboolean pl_cut_is_loop(const PlTarget *target, uint64_t source, gboolean is_call);

@@ -2,7 +2,7 @@
 
 #include "x86_64/instruction.h"
 
-enum { JMP = 0xe9, JMP_SHORT = 0xeb, MODRM_CALL = 2 << 3, MODRM_JMP = 4 << 3 };
+enum { MODRM_CALL = 2 << 3, MODRM_JMP = 4 << 3 };
 
 typedef struct {
     PlAreaWriter *area;
@@ -44,7 +44,7 @@ static void relocate_call(Relocation *relocation, const PlInstruction *instructi
     pl_area_stands_for(area, instruction->address, sizeof(uint64_t));
     uint64_t callee;
     if (pl_instruction_target(instruction, &callee)) {
-        PL_EMIT(area, JMP);
+        PL_EMIT(area, PL_OPCODE_JMP);
         emit_displacement(relocation, callee, TRUE);
     } else {
         copy(area, instruction);
@@ -59,11 +59,11 @@ static void relocate_jump(Relocation *relocation, const PlInstruction *instructi
     PlAreaWriter *area = relocation->area;
     uint8_t opcode = instruction->z.opcode;
     if (instruction->z.mnemonic == ZYDIS_MNEMONIC_JMP) {
-        PL_EMIT(area, JMP);
+        PL_EMIT(area, PL_OPCODE_JMP);
     } else if (opcode >> 4 == 0xe) {
         /* jrcxz and loop have only a short form, so they skip over a jump that skips over the long one. */
         pl_area_emit(area, instruction->bytes, instruction->z.length - 1);
-        PL_EMIT(area, PL_HOP_SIZE, JMP_SHORT, PL_JUMP_SIZE, JMP);
+        PL_EMIT(area, PL_HOP_SIZE, PL_OPCODE_JMP_SHORT, PL_JUMP_SIZE, PL_OPCODE_JMP);
     } else {
         PL_EMIT(area, 0x0f, 0x80 | (opcode & 0xf));
     }
@@ -92,7 +92,7 @@ void pl_relocate(PlAreaWriter *area, const PlImage *image, const PlTarget *targe
     }
     if (falls_through) {
         pl_area_stands_for(area, displaced.end, 0);
-        PL_EMIT(area, JMP);
+        PL_EMIT(area, PL_OPCODE_JMP);
         emit_displacement(&relocation, displaced.end, FALSE);
     }
     for (guint i = 0; i < relocation.link_count; i++) {

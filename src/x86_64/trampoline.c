@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { JMP = 0xe9, JMP_SHORT = 0xeb, CODE_ALIGNMENT = 16 };
+enum { CODE_ALIGNMENT = 16 };
 
 /* The red zone is free at a function's entry, and safe from signals. The flags are dead there. */
 #define SAVE_RAX_RCX 0x48, 0x89, 0x44, 0x24, 0xf8, 0x48, 0x89, 0x4c, 0x24, 0xf0
@@ -152,11 +152,11 @@ static void write_target(Writer *writer, const PlTarget *target)
     uint32_t start = emit_stages(writer, target), copies[PL_MOST_DISPLACED] = { 0 };
     pl_relocate(&writer->area, writer->image, target, copies);
 
-    add_patch(writer, target, cut->jump, PL_JUMP_SIZE, JMP, start);
+    add_patch(writer, target, cut->jump, PL_JUMP_SIZE, PL_OPCODE_JMP, start);
     if (cut->jump != entry)
-        add_patch(writer, target, entry, PL_HOP_SIZE, JMP_SHORT, cut->jump);
+        add_patch(writer, target, entry, PL_HOP_SIZE, PL_OPCODE_JMP_SHORT, cut->jump);
     for (guint i = 0; i < cut->island_count; i++)
-        add_patch(writer, target, pl_cut_island(target, i), PL_JUMP_SIZE, JMP,
+        add_patch(writer, target, pl_cut_island(target, i), PL_JUMP_SIZE, PL_OPCODE_JMP,
                   copies[cut->island_targets[i] - entry]);
     for (guint i = 0; i < cut->redirected->len; i++) {
         const PlBranch *branch = &g_array_index(cut->redirected, PlBranch, i);

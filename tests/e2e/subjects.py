@@ -20,12 +20,17 @@ def functions(perflaw, *profile):
     return {function["name"]: function for function in perflaw.json("info", *profile)["functions"]}
 
 
+def text_rows(perflaw, function, *profile):
+    """The stored calls of one function, as they are exported."""
+    table = csv.DictReader(io.StringIO(perflaw("export", "--format", "csv", *profile).stdout))
+    return [row for row in table if row["function"] == function]
+
+
 def rows(perflaw, function, *profile):
-    """The stored calls of one function, without their missing cells."""
+    """The same with numbers as numbers, and without the missing cells."""
     def cell(text):
         try:
             return float(text)
         except ValueError:
             return text
-    table = csv.DictReader(io.StringIO(perflaw("export", "--format", "csv", *profile).stdout))
-    return [{name: cell(text) for name, text in row.items() if text} for row in table if row["function"] == function]
+    return [{name: cell(text) for name, text in row.items() if text} for row in text_rows(perflaw, function, *profile)]

@@ -1,6 +1,4 @@
 """PHP functions, recorded through the extension that the agent loads."""
-import csv
-import io
 import os
 import re
 import shutil
@@ -12,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from conftest import ROOT
+from subjects import text_rows
 
 SCENES = ROOT / "tests/e2e/subjects/scenes.php"
 PARSE = "Shop\\Text\\Parser::parse"
@@ -21,11 +20,6 @@ ENGINES = {
     "opcache": OPCACHE,
     "jit": [*OPCACHE, "-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=16M", "-d", "opcache.jit_hot_func=1"],
 }
-
-
-def rows(perflaw, function):
-    table = csv.DictReader(io.StringIO(perflaw("export", "--format", "csv", "calls.perflaw").stdout))
-    return [row for row in table if row["function"] == function]
 
 
 def counts(perflaw):
@@ -45,7 +39,7 @@ def test_a_method_gives_its_law_of_memory(perflaw, engine):
 def test_features_are_read_without_running_the_programs_code(perflaw):
     done = perflaw("record", "-f", "\\shop\\text\\PARSER->parse", "--", "php", SCENES, "laws")
     assert "ran" not in done.stdout
-    row = rows(perflaw, PARSE)[0]
+    row = text_rows(perflaw, PARSE)[0]
     assert row["mode"] in ("Line", "Square") and 20 <= int(row["len(text)"]) <= 200
     expected = {"scale": "1.5", "strict": "1", "len(rest)": "0", "len(this.rules)": "3", "this.settings.width": "80",
                 "type(this.settings)": "Shop\\Text\\Settings"}
@@ -63,7 +57,7 @@ def test_exceptions_generators_fibers_and_fatal_errors_are_unchanged(perflaw, en
     assert [found[name] for name in ("{main}", "fail", "wait", "recurse", "pad")] == [1, 6, 4, 20001, 3]
     assert not any(name.startswith("zend_") or name == "str_repeat" for name in found)
     # A suspended call's time runs on, but what the thread does meanwhile is not its own.
-    waits = [row for row in rows(perflaw, "Shop\\Text\\wait") if row["turn"] != "3"]
+    waits = [row for row in text_rows(perflaw, "Shop\\Text\\wait") if row["turn"] != "3"]
     assert len(waits) == 3 and all(float(row["time"]) > 19e6 and not row["alloc"] for row in waits)
 
 
@@ -89,7 +83,7 @@ def test_opcaches_files_are_not_shared_between_selections(perflaw, tmp_path):
 
 def test_a_builtin_is_recorded_when_it_is_named(perflaw):
     perflaw("record", "-f", "str_repeat", "-m", "alloc", "--", "php", SCENES, "laws")
-    calls = rows(perflaw, "str_repeat")
+    calls = text_rows(perflaw, "str_repeat")
     assert len(calls) == 800 and all(0 < int(row["alloc"]) - int(row["times"]) <= 32 for row in calls)
 
 

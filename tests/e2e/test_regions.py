@@ -1,6 +1,4 @@
 """perflaw.h, as a program outside this tree uses it."""
-import csv
-import io
 import os
 import subprocess
 from pathlib import Path
@@ -8,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from conftest import ROOT, Perflaw
+from subjects import text_rows
 
 SOURCE = ROOT / "tests/e2e/subjects/regions.c"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
@@ -35,11 +34,6 @@ def build(prefix, program, *words):
 @pytest.fixture(scope="module")
 def program(prefix):
     return build(prefix, prefix / "regions", "gcc", "-O2", "-g", SOURCE)
-
-
-def rows(perflaw, function):
-    table = csv.DictReader(io.StringIO(perflaw("export", "--format", "csv", "calls.perflaw").stdout))
-    return [row for row in table if row["function"] == function]
 
 
 def counts(perflaw):
@@ -90,7 +84,7 @@ def test_cmake_finds_the_package_for_a_library_with_scopes(perflaw, prefix, tmp_
     perflaw("record", "-f", "early", "-f", "fail", "--", "./user")
     assert counts(perflaw)["early"] == (1, 1)
     assert (counts(perflaw)["fail"], counts(perflaw)["fail.region"]) == ((1, 0), (1, 1))
-    assert rows(perflaw, "early")[0]["n"] == "7"
+    assert text_rows(perflaw, "early")[0]["n"] == "7"
 
 
 def test_a_disabled_header_leaves_no_trace(perflaw, prefix, tmp_path):
@@ -118,14 +112,15 @@ def test_a_computed_feature_is_charged_to_no_region(perflaw, program):
     assert output(program, "computed") == "computed 0\ndone\n"
     done = perflaw("record", "-f", "inner", "-f", "outer", "-m", "alloc", "--", program, "computed")
     assert done.stdout == "computed 400\ndone\n"
-    assert [(row["round"], row["alloc"]) for row in rows(perflaw, "inner")] == [(str(n),) * 2 for n in range(1, 401)]
-    assert [int(row["alloc"]) for row in rows(perflaw, "outer")] == list(range(1, 401))
+    inner = text_rows(perflaw, "inner")
+    assert [(row["round"], row["alloc"]) for row in inner] == [(str(n),) * 2 for n in range(1, 401)]
+    assert [int(row["alloc"]) for row in text_rows(perflaw, "outer")] == list(range(1, 401))
 
 
 @pytest.mark.parametrize("every", ["1", "3"])
 def test_features_go_to_the_very_call_that_gives_them(perflaw, program, every):
     perflaw("record", "-f", "descend", "-f", "allocate", "--every", every, "--", program, "attached")
-    calls = rows(perflaw, "descend")
+    calls = text_rows(perflaw, "descend")
     assert len(calls) > 400
     for row in calls:
         assert (int(row["twice"]), row["parity"]) == (2 * int(row["depth"]), ["even", "odd"][int(row["depth"]) % 2])
@@ -133,7 +128,7 @@ def test_features_go_to_the_very_call_that_gives_them(perflaw, program, every):
 
 def test_a_region_may_end_in_another_thread(perflaw, program):
     perflaw("record", "-f", "request", "-m", "time,cpu", "--", program, "threads")
-    calls = rows(perflaw, "request")
+    calls = text_rows(perflaw, "request")
     assert sorted(int(row["place"]) for row in calls) == list(range(1, 21))
     assert all(float(row["time"]) > 1.9e6 * int(row["place"]) and not row["cpu"] for row in calls)
 
@@ -141,7 +136,7 @@ def test_a_region_may_end_in_another_thread(perflaw, program):
 def test_counts_are_exact_under_signals_and_forks(perflaw, program):
     perflaw("record", "-f", "busy", "-f", "alarm", "--every", "2", "--", program, "signals")
     assert counts(perflaw)["busy"][0] == 400000
-    assert {row["one"] for row in rows(perflaw, "busy")} == {"1"}
+    assert {row["one"] for row in text_rows(perflaw, "busy")} == {"1"}
     perflaw("record", "-f", "both", "-f", "each", "--", program, "forks")
     assert counts(perflaw) == {"both": (1, 1), "each": (2, 2)}
 
@@ -151,6 +146,6 @@ def test_misuse_loses_only_measurements(perflaw, program):
     assert done.stdout == "errno kept\ndone\n" and "a region takes 64" in done.stderr
     found = counts(perflaw)
     assert [found[name] for name in ("outer", "abandoned", "cancelled", "x" * 255)] == [(1, 1), (1, 0), (1, 0), (1, 1)]
-    [odd] = rows(perflaw, "odd \ufffd")
+    [odd] = text_rows(perflaw, "odd \ufffd")
     assert (odd["arg.time"], odd["f50"]) == ("1", "50")
     assert not {"infinite", "nothing", "late", "f99"} & set(odd)

@@ -1,0 +1,7 @@
+/* installed.h: finds the files that come with the command, wherever its tree has been put. */
+#pragma once
+
+#include <glib.h>
+
+/** The path of the file @name in lib/perflaw, beside this command's bin. NULL if it cannot be read. */
+char *pl_installed_file(const char *name, GError **error);
