@@ -60,6 +60,7 @@ typedef struct {
     PlNamed *named;              /**< See named.h. */
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint processors;            /**< Those that the command may run on. */
+    gint64 crowding_due;
     guint late_plans;
     gboolean is_broad; /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;

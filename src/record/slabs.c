@@ -10,6 +10,7 @@ enum {
                       PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
+    CROWDING_US = 50000,
     ACTIVE_US = 1000000, /* A thread counts as active for this long after a measured call. */
 };
 
@@ -54,13 +55,12 @@ static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const gu
     return used ? (gssize)used : -1;
 }
 
-/* Returns whether there was anything to take. */
-static gboolean drain(PlRecording *recording, guint index)
+static void drain(PlRecording *recording, guint index)
 {
     PlSlab *slab = pl_shared_slab(&recording->shared, index);
     guint64 head = LOAD(&slab->head), tail = LOAD(&slab->tail);
     if (head == tail)
-        return FALSE;
+        return;
     const GPtrArray *arcs = arcs_of(recording, index);
     g_autofree guint64 *batch = g_new(guint64, BATCH_WORDS);
     while (tail != head) {
@@ -73,18 +73,17 @@ static gboolean drain(PlRecording *recording, guint index)
         tail = used < 0 ? head : tail + used;
         __atomic_store_n(&slab->tail, tail, __ATOMIC_RELEASE);
     }
-    return TRUE;
 }
 
-void pl_slabs_drain(PlRecording *recording)
+static void publish_crowding(PlRecording *recording)
 {
-    pl_scale_update(&recording->scale);
     gint64 now = g_get_monotonic_time();
     guint active = 0;
     for (guint i = 0; i < recording->shared.slab_count; i++) {
+        const PlSlab *slab = pl_shared_slab(&recording->shared, i);
         if (!owner_of(recording, i))
             continue;
-        if (drain(recording, i))
+        if (LOAD(&slab->head) != LOAD(&slab->tail))
             recording->slabs[i].active_until = now + ACTIVE_US;
         active += now < recording->slabs[i].active_until;
     }
@@ -92,6 +91,20 @@ void pl_slabs_drain(PlRecording *recording)
     guint32 crowding = active / recording->processors;
     if (recording->shared.session->crowding != crowding)
         recording->shared.session->crowding = crowding;
+    recording->crowding_due = now + CROWDING_US;
+}
+
+void pl_slabs_drain(PlRecording *recording)
+{
+    pl_scale_update(&recording->scale);
+    for (guint i = 0; i < recording->shared.slab_count; i++) {
+        if (!owner_of(recording, i))
+            continue;
+        /* In a crowd the recorder gets little time too, and one round of the slabs can take seconds. */
+        if (g_get_monotonic_time() >= recording->crowding_due)
+            publish_crowding(recording);
+        drain(recording, i);
+    }
 }
 
 static PlCounter *counter_of(PlSlab *slab, guint arc)
