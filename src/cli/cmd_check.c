@@ -3,8 +3,8 @@
 #include "cli/check_program.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
-#include "cli/inputs.h"
-#include "formats/table.h"
+#include "cli/output.h"
+#include "cli/sides.h"
 #include "law/predict.h"
 #include "views/verdict.h"
 
@@ -32,21 +32,6 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-/* A table that names no function is about the only one that the laws name. */
-static void name_lone_table(const GPtrArray *functions, const GPtrArray *contracts)
-{
-    PlCalls *calls = functions->len == 1 ? functions->pdata[0] : NULL;
-    if (!calls || !g_str_equal(calls->function, PL_TABLE_FUNCTION))
-        return;
-    const char *function = ((const PlContract *)contracts->pdata[0])->law->function;
-    for (guint i = 1; i < contracts->len; i++) {
-        if (!g_str_equal(((const PlContract *)contracts->pdata[i])->law->function, function))
-            return;
-    }
-    g_free(calls->function);
-    calls->function = g_strdup(function);
-}
-
 static gboolean save_reports(const PlCheck *check, const char *laws_path, GError **error)
 {
     g_autofree char *junit = junit_path ? pl_check_junit(check, laws_path) : NULL;
@@ -58,7 +43,7 @@ static gboolean save_reports(const PlCheck *check, const char *laws_path, GError
 static int conclude(const PlCheck *check, const char *laws_path)
 {
     if (json) {
-        pl_cli_print_json(pl_check_json(check));
+        pl_cli_print_json(stdout, pl_check_json(check));
     } else {
         g_autofree char *text = pl_check_text(check);
         fputs(text, stdout);
@@ -96,19 +81,19 @@ static gboolean machine_could_explain(const PlCheck *check)
     return check->counts[PL_STATUS_BROKEN] > 0;
 }
 
-static GPtrArray *gather_calls(const GPtrArray *contracts, char **inputs, char **program)
+static GPtrArray *gather_calls(GPtrArray *contracts, char **inputs, char **program)
 {
     if (program)
         return pl_cli_record_contracts(contracts,
                                        (PlCheckedProgram){ program, profile_path, features, json });
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) metrics = pl_cli_contract_metrics(contracts);
-    GPtrArray *functions = pl_cli_load_inputs(inputs, metrics, &error);
-    if (functions)
-        name_lone_table(functions, contracts);
-    else
+    PlSide laws = { .contracts = contracts }, calls = { 0 };
+    if (!pl_side_load_calls(&calls, inputs, NULL, &laws, &error) ||
+        !pl_sides_match(&laws, &calls, NULL, &error)) {
         pl_cli_fail(error);
-    return functions;
+        pl_side_clear(&calls);
+    }
+    return calls.functions;
 }
 
 /* One look at the calls. */
@@ -124,7 +109,7 @@ static void attempt_clear(Attempt *attempt)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
-static Attempt attempt(const GPtrArray *contracts, char **inputs, char **program, PlCheckOptions settings)
+static Attempt attempt(GPtrArray *contracts, char **inputs, char **program, PlCheckOptions settings)
 {
     GPtrArray *functions = gather_calls(contracts, inputs, program);
     pl_cli_progress("Checking the calls");
@@ -141,6 +126,9 @@ static gboolean check_usage(char **operands, char **program, GError **error)
                        "calls.perflaw` or `perflaw check app.laws -- ./app`");
     if (!program && (profile_path || features))
         return pl_fail(error, "--feature and -o need a program to record, after `--`");
+    if (!pl_cli_check_output("--junit", junit_path, operands, error) ||
+        !pl_cli_check_output("--markdown", markdown_path, operands, error))
+        return FALSE;
     return retries >= 0 || pl_fail(error, "--retries takes a number from 0 up");
 }
 

@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
+#include "cli/output.h"
+#include "cli/sides.h"
 #include "views/diff.h"
 
 #include <sys/ioctl.h>
@@ -39,22 +41,23 @@ static int run(char **operands, char **program)
     if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, &error))
         return pl_cli_fail(error);
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
-    g_autoptr(GPtrArray) old_calls = NULL;
-    g_autoptr(GPtrArray) new_calls = NULL;
-    g_autoptr(GPtrArray) old = pl_cli_load_version(operands[0], patterns, metrics, &old_calls, &error);
-    g_autoptr(GPtrArray) new =
-        old ? pl_cli_load_version(operands[1], patterns, metrics, &new_calls, &error) : NULL;
-    if (!new)
+    g_auto(PlSide) old = { 0 }, new = { 0 };
+    if (!pl_side_load_laws(&old, operands[0], metrics, &error) ||
+        !pl_side_load_laws(&new, operands[1], metrics, &error) ||
+        !pl_side_load_calls(&old, (char *[]){ operands[0], NULL }, metrics, &new, &error) ||
+        !pl_side_load_calls(&new, operands + 1, metrics, &old, &error) ||
+        !pl_sides_match(&old, &new, patterns, &error) || !pl_side_infer(&old, metrics, &error) ||
+        !pl_side_infer(&new, metrics, &error))
         return pl_cli_fail(error);
-    g_autoptr(GPtrArray) diffs =
-        pl_diff((PlVersion){ old, old_calls }, (PlVersion){ new, new_calls }, tolerance);
+    g_autoptr(GPtrArray) diffs = pl_diff((PlVersion){ old.contracts, old.functions },
+                                         (PlVersion){ new.contracts, new.functions }, tolerance);
     if (!diffs->len) {
         pl_cli_say(
             "neither version has a law for those functions and metrics; leave out -f and -m to see all");
         return PL_EXIT_FAILED;
     }
     if (json) {
-        pl_cli_print_json(pl_diff_json(diffs));
+        pl_cli_print_json(stdout, pl_diff_json(diffs));
     } else {
         g_autofree char *text = pl_diff_text(diffs, output_width());
         fputs(text, stdout);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/laws.h"
 #include "law/json.h"
 #include "views/explain.h"
 #include "views/graph.h"
@@ -54,11 +55,6 @@ static PlNode *find_function(PlRun run, char *name, GError **error)
     return NULL;
 }
 
-static void show_progress(guint done, guint total)
-{
-    pl_cli_progress("Inferring laws: %u of %u done", done, total);
-}
-
 static char *explain(char *name, char **paths, GError **error)
 {
     g_auto(PlRun) old = { 0 }, new = { 0 };
@@ -74,9 +70,9 @@ static char *explain(char *name, char **paths, GError **error)
         pl_fail(error, "%s has other overloads of %s; name one that both have", paths[0], function->name);
         return NULL;
     }
-    g_autoptr(PlExplanation) explanation = is_change
-                                               ? pl_explain_change(old, new, function, show_progress, error)
-                                               : pl_explain(new, function, show_progress, error);
+    g_autoptr(PlExplanation) explanation =
+        is_change ? pl_explain_change(old, new, function, pl_cli_show_inference, error)
+                  : pl_explain(new, function, pl_cli_show_inference, error);
     pl_cli_progress_end();
     if (!explanation)
         return NULL;

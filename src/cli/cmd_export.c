@@ -2,6 +2,7 @@
 #include "base/save.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/output.h"
 #include "export/csv.h"
 #include "export/graph.h"
 #include "profile/profile.h"
@@ -130,8 +131,8 @@ static Exporter find_exporter(GError **error)
 
 static gboolean export_to_file(Exporter write, const char *path, GError **error)
 {
-    if (pl_profile_sniff(output))
-        return pl_fail(error, "%s is a profile, and would be lost; name another file with -o", output);
+    if (!pl_cli_check_output("-o", output, NULL, error))
+        return FALSE;
     g_autofree char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
@@ -147,7 +148,8 @@ static int run(char **operands, char **program)
         return PL_EXIT_FAILED;
     g_autoptr(GError) error = NULL;
     Exporter write = find_exporter(&error);
-    if (!write || !(output ? export_to_file(write, path, &error) : write(stdout, path, &error)))
+    if (!write || !(output && !g_str_equal(output, "-") ? export_to_file(write, path, &error)
+                                                        : write(stdout, path, &error)))
         return pl_cli_fail(error);
     return PL_EXIT_OK;
 }

@@ -1,8 +1,10 @@
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/laws.h"
+#include "cli/output.h"
 #include "formats/gmon.h"
-#include "law/json.h"
 #include "views/graph.h"
 
 enum { DEFAULT_TOP = 20, MOST_SUGGESTIONS = 5 };
@@ -79,11 +81,6 @@ static gboolean fail_to_match(const PlGraph *graph, GError **error)
                    near ? "near names: " : "leave out -f to see those that did", near ? near : "");
 }
 
-static void show_progress(guint done, guint total)
-{
-    pl_cli_progress("Inferring laws: %u of %u done", done, total);
-}
-
 static gboolean print(Loaded *loaded, guint top, GError **error)
 {
     g_auto(PlGraphChoice) choice = pl_graph_choose(loaded->graph, patterns, top), sampled = { 0 };
@@ -91,25 +88,25 @@ static gboolean print(Loaded *loaded, guint top, GError **error)
         sampled = pl_graph_choose(loaded->sampled, patterns, top);
     if (patterns && !choice.flat->len && !(sampled.flat && sampled.flat->len))
         return fail_to_match(loaded->graph, error);
-    if (!no_laws &&
-        !pl_graph_add_laws(loaded->profile, as_json ? choice.flat : choice.entries, show_progress, error))
+    if (!no_laws && !pl_graph_add_laws(loaded->profile, as_json ? choice.flat : choice.entries,
+                                       pl_cli_show_inference, error))
         return FALSE;
     pl_cli_progress_end();
     /* A slow reader of our output must not hold up a recorder. */
     g_clear_pointer(&loaded->profile, pl_profile_free);
     if (as_json) {
-        json_auto_t *json = pl_graph_json(loaded->graph, &choice);
+        json_t *json = pl_graph_json(loaded->graph, &choice);
         if (loaded->sampled)
             json_object_set_new(json, "sampled", pl_graph_json(loaded->sampled, &sampled));
-        json_dumpf(json, stdout, PL_JSON_FLAGS);
-        putchar('\n');
+        pl_cli_print_json(stdout, json);
         return TRUE;
     }
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     pl_graph_text(text, loaded->graph, &choice);
     if (loaded->sampled)
         pl_graph_sampled_text(g_string_append_c(text, '\n'), loaded->sampled, &sampled, loaded->graph);
-    fputs(text->str, stdout);
+    g_autofree char *printable = pl_printable(g_string_free(text, FALSE));
+    fputs(printable, stdout);
     return TRUE;
 }
 

@@ -1,16 +1,15 @@
-#include "base/error.h"
 #include "base/save.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
-#include "cli/laws.h"
+#include "cli/output.h"
+#include "cli/sides.h"
 #include "profile/profile.h"
 #include "report/html.h"
 #include "views/verdict_words.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define DEFAULT_OUTPUT "perflaw.html"
 
@@ -30,22 +29,6 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static gboolean is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-static gboolean check_output(const char *path, char *const *inputs, GError **error)
-{
-    gboolean precious = pl_profile_sniff(path) || (baseline_path && is_same_file(path, baseline_path));
-    for (; *inputs; inputs++)
-        precious |= is_same_file(path, *inputs);
-    return !precious ||
-           pl_fail(error, "the page would replace %s, which holds measurements; use -o report.html", path);
-}
-
 static gboolean has_measurement(const GPtrArray *functions)
 {
     for (guint i = 0; i < functions->len; i++) {
@@ -58,15 +41,6 @@ static gboolean has_measurement(const GPtrArray *functions)
         }
     }
     return FALSE;
-}
-
-/* A recording without calls still gets a page, which says what was probed and what was skipped. */
-static GPtrArray *infer_contracts(const GPtrArray *functions, char *const *metrics, GError **error)
-{
-    if (!has_measurement(functions))
-        return pl_contract_array_new();
-    g_autoptr(GPtrArray) laws = pl_cli_infer_laws(functions, metrics, error);
-    return laws ? pl_contracts_of_laws(laws, functions) : NULL;
 }
 
 static GPtrArray *open_profiles(char *const *paths, GError **error)
@@ -123,30 +97,39 @@ static gboolean write_comparison(PlReport report, PlVersion old, double toleranc
     return write_page(&report, path, error);
 }
 
+static gboolean load_sides(PlSide *old, PlSide *new, char *const *operands, GError **error)
+{
+    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
+    if (baseline_path && (!pl_side_load_laws(old, baseline_path, metrics, error) ||
+                          !pl_side_load_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error)))
+        return FALSE;
+    if (!pl_side_load_calls(new, operands, metrics, old, error) ||
+        !(baseline_path ? pl_sides_match(old, new, patterns, error) && pl_side_infer(old, metrics, error)
+                        : pl_cli_keep_functions(new->functions, patterns, error)))
+        return FALSE;
+    /* A recording without calls still gets a page, which says what was probed and what was skipped. */
+    if (!has_measurement(new->functions))
+        new->contracts = pl_contract_array_new();
+    return pl_side_infer(new, metrics, error);
+}
+
 static gboolean make_report(char *const *operands, GError **error)
 {
     char *const *inputs = *operands ? operands : (char *[]){ PL_DEFAULT_PROFILE, NULL };
     const char *path = output_path ? output_path : DEFAULT_OUTPUT;
     double tolerance = 0;
-    if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, error) || !check_output(path, inputs, error))
+    if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, error) ||
+        !pl_cli_check_output("-o", path, inputs, error) ||
+        !pl_cli_check_output("-o", path, (char *[]){ baseline_path, NULL }, error))
         return FALSE;
-    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
-    g_autoptr(GPtrArray) old_functions = NULL;
-    g_autoptr(GPtrArray) old =
-        baseline_path ? pl_cli_load_version(baseline_path, patterns, metrics, &old_functions, error) : NULL;
-    if (baseline_path && !old)
-        return FALSE;
-    /* As for `check`, a law file says which of a table's columns are costs. */
-    g_auto(GStrv) known = old && !metrics ? pl_cli_contract_metrics(old) : NULL;
-    g_autoptr(GPtrArray) functions = pl_cli_load_inputs(operands, known ? known : metrics, error);
-    if (!functions || !pl_cli_keep_functions(functions, patterns, error))
-        return FALSE;
-    g_autoptr(GPtrArray) contracts = infer_contracts(functions, metrics, error);
-    g_autoptr(GPtrArray) profiles = contracts ? open_profiles(inputs, error) : NULL;
+    g_auto(PlSide) old = { 0 }, new = { 0 };
+    g_autoptr(GPtrArray) profiles =
+        load_sides(&old, &new, operands, error) ? open_profiles(inputs, error) : NULL;
     if (!profiles)
         return FALSE;
-    PlReport report = { .inputs = inputs, .profiles = profiles, .version = { contracts, functions } };
-    return old ? write_comparison(report, (PlVersion){ old, old_functions }, tolerance, path, error)
+    PlReport report = { .inputs = inputs, .profiles = profiles, .version = { new.contracts, new.functions } };
+    return baseline_path
+               ? write_comparison(report, (PlVersion){ old.contracts, old.functions }, tolerance, path, error)
                : write_page(&report, path, error);
 }
 

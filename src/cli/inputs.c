@@ -44,11 +44,6 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError *
     return pl_pool_inputs(inputs, error);
 }
 
-gboolean pl_cli_function_matches(const char *pattern, const char *function)
-{
-    return pl_function_matches(pattern, function);
-}
-
 static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -69,7 +64,7 @@ gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **e
     for (; *patterns; patterns++) {
         gboolean found = FALSE;
         for (guint i = 0; i < all->len; i++) {
-            if (pl_cli_function_matches(*patterns, ((PlCalls *)all->pdata[i])->function))
+            if (pl_function_matches(*patterns, ((PlCalls *)all->pdata[i])->function))
                 kept[i] = found = TRUE;
         }
         if (!found)
@@ -80,6 +75,15 @@ gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **e
             g_ptr_array_remove_index(all, i);
     }
     return TRUE;
+}
+
+gboolean pl_cli_wants_metric(char *const *metrics, const char *metric)
+{
+    for (char *const *name = metrics; name && *name; name++) {
+        if (g_ascii_strcasecmp(*name, metric) == 0)
+            return TRUE;
+    }
+    return !metrics || !*metrics;
 }
 
 char **pl_cli_split_names(char *const *values)

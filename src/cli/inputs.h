@@ -7,11 +7,12 @@
  * With no @paths, loads PL_DEFAULT_PROFILE. @metrics, which may be NULL, names tables' further metrics. */
 GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error);
 
-gboolean pl_cli_function_matches(const char *pattern, const char *function);
-
 /** Removes from @all the functions that match none of @patterns (names or globs; NULL keeps all).
  * Fails, with near names, if a pattern matches nothing. */
 gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **error);
+
+/** Whether @metric is among @metrics, in any letter case. NULL, or none, stands for all. */
+gboolean pl_cli_wants_metric(char *const *metrics, const char *metric);
 
 /** The names in the values of a repeatable option such as `-m time,alloc`; NULL for NULL. */
 char **pl_cli_split_names(char *const *values);

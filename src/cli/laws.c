@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "cli/cli.h"
+#include "cli/inputs.h"
+#include "cli/output.h"
 #include "infer/infer.h"
 #include "law/json.h"
 #include "views/terminal.h"
@@ -60,15 +62,6 @@ const GOptionEntry pl_law_options[] = {
     { 0 },
 };
 
-static gboolean is_wanted(const PlColumn *metric, char *const *metrics)
-{
-    for (char *const *name = metrics; name && *name; name++) {
-        if (g_ascii_strcasecmp(*name, metric->name) == 0)
-            return TRUE;
-    }
-    return !metrics || !*metrics;
-}
-
 static gboolean check_metrics(const GPtrArray *all, char *const *metrics, GError **error)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
@@ -119,7 +112,7 @@ static GArray *rank_functions(const GPtrArray *all, char *const *metrics)
     for (guint i = 0; i < all->len; i++) {
         const PlCalls *calls = all->pdata[i];
         for (guint j = 0; j < calls->metrics->len && calls->rows; j++) {
-            if (!is_wanted(calls->metrics->pdata[j], metrics))
+            if (!pl_cli_wants_metric(metrics, ((const PlColumn *)calls->metrics->pdata[j])->name))
                 continue;
             Ranked ranked = { calls, pl_total_cost(calls, calls->metrics->pdata[j]) };
             g_array_append_val(ranking, ranked);
@@ -130,7 +123,7 @@ static GArray *rank_functions(const GPtrArray *all, char *const *metrics)
     return ranking;
 }
 
-static void show_progress(guint done, guint total)
+void pl_cli_show_inference(guint done, guint total)
 {
     pl_cli_progress("Inferring laws: %u of %u done", done, total);
 }
@@ -145,12 +138,12 @@ static GPtrArray *infer_top(const GPtrArray *all, const GArray *ranking, char *c
         const PlCalls *calls = g_array_index(ranking, Ranked, i).calls;
         for (guint j = 0; j < calls->metrics->len; j++) {
             PlQuestion question = { calls, calls->metrics->pdata[j] };
-            if (is_wanted(question.metric, metrics))
+            if (pl_cli_wants_metric(metrics, question.metric->name))
                 g_array_append_val(questions, question);
         }
     }
-    show_progress(0, questions->len);
-    g_autoptr(GPtrArray) laws = pl_infer_laws(questions, options.threads, show_progress);
+    pl_cli_show_inference(0, questions->len);
+    g_autoptr(GPtrArray) laws = pl_infer_laws(questions, options.threads, pl_cli_show_inference);
     pl_cli_progress_end();
     if (!laws->len) {
         pl_fail(error,
@@ -202,12 +195,9 @@ GPtrArray *pl_cli_print_laws(FILE *out, const GPtrArray *all, char *const *metri
     g_autoptr(GArray) ranking = rank_functions(all, metrics);
     guint shown = options.top ? options.top : options.json ? G_MAXUINT : DEFAULT_TOP;
     GPtrArray *laws = infer_top(all, ranking, metrics, want_all && !options.top ? G_MAXUINT : shown, error);
-    if (laws && options.json) {
-        json_auto_t *json = pl_laws_json(laws);
-        json_dumpf(json, out, PL_JSON_FLAGS);
-        fputc('\n', out);
-    } else if (laws) {
+    if (laws && options.json)
+        pl_cli_print_json(out, pl_laws_json(laws));
+    else if (laws)
         print_text(out, laws, ranking, shown);
-    }
     return laws;
 }

@@ -15,3 +15,6 @@ GPtrArray *pl_cli_print_laws(FILE *out, const GPtrArray *all, char *const *metri
 
 /** Infers every law, in the same order, and prints only progress. */
 GPtrArray *pl_cli_infer_laws(const GPtrArray *all, char *const *metrics, GError **error);
+
+/** The progress line of any inference. */
+void pl_cli_show_inference(guint done, guint total);

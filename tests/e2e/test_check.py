@@ -187,6 +187,8 @@ def test_writing_a_law_file_loses_nothing(perflaw, tmp_path):
     assert "will not replace" in perflaw("infer", "-o", table, table, status=2).stderr
     assert table.read_text() == before
     (tmp_path / "app.laws").write_text("# Agreed.\nf.time p99 <= 1ms\n")
+    for option, precious in ("--junit", "app.laws"), ("--markdown", table):
+        assert "would replace" in perflaw("check", option, precious, "app.laws", table, status=2).stderr
     perflaw("infer", "-o", "app.laws", table)
     first = (tmp_path / "app.laws").read_text()
     perflaw("infer", "-o", "app.laws", table)

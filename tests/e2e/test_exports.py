@@ -36,6 +36,7 @@ def test_folded_stacks_draw_a_flame_graph(perflaw, graph):
     assert sum(stacks.values()) == pytest.approx(graph["total_ns"], rel=0.005)
     assert sum(ns for stack, ns in stacks.items() if stack[-1] == "work") == pytest.approx(
         by_name(graph)["work"]["self_ns"], rel=0.01)
+    assert folded(perflaw, "-o", "-") == stacks
     assert any(stack[-3:] == ("worker", "jumper", "work") for stack in stacks)
     perflaw("export", "--format", "folded", "-o", "out.folded")
     assert "<title>compare (" in tool(perflaw, "perl", FLAMEGRAPH, "out.folded")

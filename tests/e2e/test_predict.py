@@ -66,6 +66,7 @@ def test_a_table_reads_as_it_does_for_infer(perflaw, tmp_path):
     perflaw("infer", "-o", "t.laws", "t.csv")
     answers = list(csv.DictReader(io.StringIO(perflaw("predict", "t.laws", "--table", "t.csv").stdout)))
     assert [row["p50"] for row in answers] == ["900", "100"] * 40
+    assert perflaw.json("predict", "t.laws", "table", "cold=true")["predictions"][0]["quantiles"]["p50"] == 900
 
 
 @pytest.mark.parametrize("table, message", [

@@ -140,8 +140,10 @@ mixed.time
 
 mixed.alloc
   seen n in 10..100
-  50%  64B + 48B * n exactly
-  50%  4096B exactly
+  when mode == CACHED:  8B ±20B
+  otherwise:
+    50%  64B + 48B * n exactly
+    50%  4096B exactly
 """
 
 

@@ -113,5 +113,5 @@ export function predict(law, row, quantile) {
     if (!branch) return NaN;
     const components = branch.components.map((each) => ({ ...each, spread: spreadAt(law, branch, each, row) }));
     const cost = mixtureQuantile(components, row, quantile);
-    return cost < 0 && law.is_built_in ? 0 : cost;
+    return cost < 0 && law.is_built_in && (law.is_timing || firstUnseen(law, branch, row)) ? 0 : cost;
 }
