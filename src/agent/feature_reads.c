@@ -61,7 +61,21 @@ static uint64_t chain_length(PlThread *thread, uint64_t link)
     return PL_MISSING;
 }
 
-__attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlRead *read, uint64_t a, uint64_t b)
+static bool is_among(uint64_t number, const uint64_t *bounds, uint64_t count)
+{
+    uint64_t passed = 0;
+    while (passed < count) {
+        uint64_t middle = (passed + count) / 2;
+        if (bounds[middle] <= number)
+            passed = middle + 1;
+        else
+            count = middle;
+    }
+    return passed % 2;
+}
+
+__attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlReads *plan, const PlRead *read,
+                                                 uint64_t a, uint64_t b)
 {
     if (a == PL_MISSING)
         return a;
@@ -81,6 +95,10 @@ __attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlRead 
         return b - read->offset < read->limit ? a : PL_MISSING;
     case PL_READ_IF_BITS:
         return b != PL_MISSING && (b & read->limit) == (uint64_t)read->offset ? a : PL_MISSING;
+    case PL_READ_IF_AMONG:
+        return is_among(b, (const uint64_t *)(plan->reads + plan->count) + read->offset, read->limit)
+                   ? a
+                   : PL_MISSING;
     default:
         return PL_MISSING;
     }
@@ -117,6 +135,6 @@ void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *pro
         else if (read->kind < PL_READ_LOAD)
             *value = fetch(read, entry, probe);
         else
-            *value = derive(thread, read, values[read->a], values[read->b]);
+            *value = derive(thread, plan, read, values[read->a], values[read->b]);
     }
 }

@@ -68,7 +68,7 @@ static void add_distances(PlCompiler *compiler, const GArray *parameters)
 PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function, GArray *wanted, guint budget)
 {
     PlCompiler compiler;
-    pl_compiler_init(&compiler, binary, function->code.start);
+    pl_compiler_init(&compiler, binary, function->code);
     PlFeaturePlan *plan = compiler.plan;
     gather_facts(&compiler, function);
     plan->has_debug_information =

@@ -7,20 +7,23 @@ enum { FIRST_PAGE_END = 4096 };
 typedef struct {
     PlRead read;
     PlDraft a, b;
+    const GArray *bounds;
     int position; /* in the plan, or -1 */
 } Draft;
 
-void pl_compiler_init(PlCompiler *compiler, PlBinary *binary, uint64_t entry)
+void pl_compiler_init(PlCompiler *compiler, PlBinary *binary, PlRange code)
 {
     *compiler = (PlCompiler){
         .binary = binary,
         .debug = pl_debug_of(binary),
-        .entry = entry,
+        .entry = code.start,
         .facts = pl_facts_new(),
         .callee_facts = pl_facts_new(),
+        .trails = pl_trails_follow(&binary->image, code),
         .plan = pl_feature_plan_new(),
         .drafts = g_array_new(FALSE, FALSE, sizeof(Draft)),
         .planned = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .planned_bounds = g_hash_table_new(NULL, NULL),
     };
 }
 
@@ -28,14 +31,16 @@ void pl_compiler_clear(PlCompiler *compiler)
 {
     pl_facts_free(compiler->facts);
     pl_facts_free(compiler->callee_facts);
+    pl_trails_free(compiler->trails);
     g_clear_pointer(&compiler->plan, pl_feature_plan_free);
     g_array_unref(compiler->drafts);
     g_hash_table_unref(compiler->planned);
+    g_hash_table_unref(compiler->planned_bounds);
 }
 
 PlDraft pl_draft(PlCompiler *compiler, PlRead read, PlDraft a, PlDraft b)
 {
-    Draft draft = { read, a, b, -1 };
+    Draft draft = { read, a, b, NULL, -1 };
     g_array_append_val(compiler->drafts, draft);
     return compiler->drafts->len - 1;
 }
@@ -66,9 +71,46 @@ PlDraft pl_draft_add(PlCompiler *compiler, PlDraft a, PlDraft b, int64_t factor)
     return pl_draft(compiler, (PlRead){ .kind = PL_READ_ADD, .offset = factor }, a, b);
 }
 
+PlDraft pl_draft_if_among(PlCompiler *compiler, PlDraft a, PlDraft b, const GArray *bounds)
+{
+    PlDraft draft = pl_draft(compiler, (PlRead){ .kind = PL_READ_IF_AMONG, .limit = bounds->len }, a, b);
+    g_array_index(compiler->drafts, Draft, draft).bounds = bounds;
+    return draft;
+}
+
+const PlTrail *pl_draft_trail(const PlCompiler *compiler, PlDraft draft)
+{
+    const Draft *known = &g_array_index(compiler->drafts, Draft, draft);
+    switch (known->read.kind) {
+    case PL_READ_REGISTER:
+        for (int i = 0; i < PL_ARGUMENT_REGISTERS; i++)
+            if (pl_argument_registers[i].position == known->read.offset)
+                return &compiler->trails->arguments[i];
+        return NULL;
+    case PL_READ_LOAD:
+        return pl_trail_field(pl_draft_trail(compiler, known->a), known->read.offset);
+    case PL_READ_ADD: /* The start of a whole object is nearly always that of its base. */
+    case PL_READ_IF_WITHIN:
+    case PL_READ_IF_AMONG:
+        return pl_draft_trail(compiler, known->a);
+    default:
+        return NULL;
+    }
+}
+
 PlField pl_field_of(PlDraft draft, PlEncoding encoding, double factor)
 {
     return (PlField){ .read = draft, .high_read = draft, .bits = 64, .encoding = encoding, .factor = factor };
+}
+
+static guint plan_bounds(PlCompiler *compiler, const GArray *bounds)
+{
+    if (!g_hash_table_contains(compiler->planned_bounds, bounds)) {
+        g_hash_table_insert(compiler->planned_bounds, (gpointer)bounds,
+                            GUINT_TO_POINTER(compiler->plan->bounds->len));
+        g_array_append_vals(compiler->plan->bounds, bounds->data, bounds->len);
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(compiler->planned_bounds, bounds));
 }
 
 /* The position in the plan of @index, or -1 if there is no room. */
@@ -85,6 +127,8 @@ static int plan_draft(PlCompiler *compiler, PlDraft index)
         read.a = a;
         read.b = b;
     }
+    if (draft->bounds)
+        read.offset = plan_bounds(compiler, draft->bounds);
     g_autoptr(GBytes) key = g_bytes_new(&read, sizeof read);
     gpointer known;
     if (g_hash_table_lookup_extended(compiler->planned, key, NULL, &known))

@@ -156,6 +156,21 @@ gboolean pl_datum_element(const PlDatum *array, uint64_t index, PlDatum *element
     return TRUE;
 }
 
+gboolean pl_datum_layer(PlCompiler *compiler, const PlDatum *base, const PlLayer *layer, PlDatum *datum)
+{
+    enum { OFFSET_TO_TOP = -16 };
+    PlDraft vtable;
+    if (base->piece_count || !pl_datum_address(compiler, base, 0, &vtable))
+        return FALSE;
+    PlDraft in_file = pl_draft_add(compiler, vtable, pl_draft_source(compiler, PL_READ_OBJECT, 0), -1);
+    PlDraft top =
+        pl_draft_add(compiler, base->address, pl_draft_load(compiler, vtable, OFFSET_TO_TOP, PL_WORD), 1);
+    *datum = (PlDatum){ .type = layer->type,
+                        .address = pl_draft_if_among(compiler, top, in_file, layer->bounds),
+                        .offset = base->offset + layer->offset };
+    return TRUE;
+}
+
 void pl_datum_guard(PlCompiler *compiler, PlDatum *datum, PlRead condition, PlDraft subject)
 {
     if (!datum->piece_count) {

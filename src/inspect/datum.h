@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inspect/compiler.h"
+#include "inspect/hierarchy.h"
 #include "inspect/types.h"
 
 enum { PL_MAX_PIECES = 4 };
@@ -53,6 +54,9 @@ gboolean pl_datum_field(PlCompiler *compiler, const PlDatum *record, const char 
 
 /** Element @index of an array, counting through all its dimensions. */
 gboolean pl_datum_element(const PlDatum *array, uint64_t index, PlDatum *element);
+
+/** The fields that @layer adds to the object @base. They are missing unless its dynamic type has them. */
+gboolean pl_datum_layer(PlCompiler *compiler, const PlDatum *base, const PlLayer *layer, PlDatum *datum);
 
 /** Makes @datum missing unless @condition, a PL_READ_IF_*, holds for @subject. */
 void pl_datum_guard(PlCompiler *compiler, PlDatum *datum, PlRead condition, PlDraft subject);

@@ -11,7 +11,8 @@ typedef struct {
 
 /* Tables of Dwarf_Die *. */
 typedef struct {
-    GHashTable *types; /* by id */
+    GHashTable *types;     /* by id */
+    GHashTable *ambiguous; /* the set of ids that types of different sizes share */
     GHashTable *variables_at, *variables_named;
     GHashTable *functions; /* by address; only in the index of one unit */
     GHashTable *scopes;    /* Scope * by a type's DIE; only in the index of one unit */
@@ -46,6 +47,7 @@ static Index *index_new(gboolean of_one_unit)
 {
     Index *index = g_new0(Index, 1);
     index->types = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    index->ambiguous = g_hash_table_new(NULL, NULL);
     index->variables_at = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     index->variables_named = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     if (of_one_unit) {
@@ -59,6 +61,7 @@ static void index_free(gpointer data)
 {
     Index *index = data;
     g_hash_table_unref(index->types);
+    g_hash_table_unref(index->ambiguous);
     g_hash_table_unref(index->variables_at);
     g_hash_table_unref(index->variables_named);
     g_clear_pointer(&index->functions, g_hash_table_unref);
@@ -142,7 +145,11 @@ static void index_type(Index *index, Dwarf_Die *type, Scope outer, unsigned dept
     gboolean is_typedef = dwarf_tag(type) == DW_TAG_typedef;
     /* `typedef struct s s` must not hide the struct from those who seek its definition. */
     gpointer key = GSIZE_TO_POINTER(scope.id + is_typedef);
-    gboolean is_new = name && !dwarf_hasattr(type, DW_AT_declaration) && add_first(index->types, key, type);
+    gboolean is_definition = name && !dwarf_hasattr(type, DW_AT_declaration);
+    gboolean is_new = is_definition && add_first(index->types, key, type);
+    if (is_definition && !is_new && !is_typedef &&
+        dwarf_bytesize(type) != dwarf_bytesize(g_hash_table_lookup(index->types, key)))
+        g_hash_table_add(index->ambiguous, key);
     if (!is_typedef && (is_new || index->scopes))
         walk(index, type, scope, FALSE, depth + 1);
 }
@@ -311,6 +318,12 @@ gboolean pl_debug_type(PlDebug *debug, Dwarf_Die *near, uint64_t id, Dwarf_Die *
 {
     return id &&
            ((near && find_type(index_of(debug, near), id, type)) || find_type(index_of_all(debug), id, type));
+}
+
+gboolean pl_debug_sole_type(PlDebug *debug, uint64_t id, Dwarf_Die *type)
+{
+    return pl_debug_type(debug, NULL, id, type) &&
+           !g_hash_table_contains(index_of_all(debug)->ambiguous, GSIZE_TO_POINTER(id));
 }
 
 GHashTable *pl_debug_cache(PlDebug *debug, const char *key, GDestroyNotify free_value, gboolean *is_new)

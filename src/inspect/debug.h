@@ -40,6 +40,8 @@ uint64_t pl_debug_id_of_name(const char *qualified_name);
 /** The type or typedef with that id, preferring the unit of @near, which may be NULL. Never a mere
  * declaration. */
 gboolean pl_debug_type(PlDebug *debug, Dwarf_Die *near, uint64_t id, Dwarf_Die *type);
+/** The same from any unit, unless units disagree on its layout. */
+gboolean pl_debug_sole_type(PlDebug *debug, uint64_t id, Dwarf_Die *type);
 
 /** The standard C++ library that @type belongs to, if any. */
 PlLibrary pl_debug_library(PlDebug *debug, Dwarf_Die *type);

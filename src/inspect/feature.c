@@ -65,6 +65,7 @@ PlFeaturePlan *pl_feature_plan_new(void)
 {
     PlFeaturePlan *plan = g_new0(PlFeaturePlan, 1);
     plan->reads = g_array_new(FALSE, FALSE, sizeof(PlRead));
+    plan->bounds = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     plan->features = g_ptr_array_new_with_free_func((GDestroyNotify)pl_feature_free);
     plan->thresholds = g_array_new(FALSE, FALSE, sizeof(double));
     return plan;
@@ -73,6 +74,7 @@ PlFeaturePlan *pl_feature_plan_new(void)
 void pl_feature_plan_free(PlFeaturePlan *plan)
 {
     g_array_unref(plan->reads);
+    g_array_unref(plan->bounds);
     g_ptr_array_unref(plan->features);
     g_array_unref(plan->thresholds);
     g_free(plan->left_out);

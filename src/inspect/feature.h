@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     GArray *reads;       /**< PlRead */
+    GArray *bounds;      /**< uint64_t, for PL_READ_IF_AMONG. */
     GPtrArray *features; /**< PlFeature * */
     GArray *thresholds;  /**< double: constants that the function compares with. */
     char *left_out;      /**< What the search had no room for, in words; or NULL. */

@@ -1,15 +1,17 @@
 #include "inspect/search.h"
 
-#include "inspect/derived.h"
+#include "inspect/hunches.h"
 #include "inspect/measures.h"
 #include "inspect/standard.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     MOST_POINTERS = 3,
     MOST_STEPS = 20000,
     MOST_NAME = 120,
+    MOST_LAYERS = 64,
     MOST_ELEMENTS = 8,
     ELEMENTS_PER_FEATURE = 3,
     MOST_RECORD_ELEMENTS = 2
@@ -17,10 +19,9 @@ enum {
 
 /* What a step away from a root costs. */
 enum {
-    COST_TOUCHED = 2,
-    COST_NEARBY = 4, /* named like a size, or touched by a callee */
-    COST_FIELD = 8,
     COST_NESTING = 1,
+    COST_ELEMENT = 2,
+    COST_FOLLOWED_POINTER = 1, /* one that the code follows too */
     COST_POINTER = 4,
     COST_SAME_TYPE = 12, /* as along a linked list */
     COST_GLOBAL = 3,
@@ -31,8 +32,8 @@ typedef struct {
     PlDatum datum;
     char *name;
     guint cost, order, pointers, nesting;
-    const void *owner;     /* the DIE of the record that the last pointer led to */
-    uint64_t skipped_base; /* id of a base whose fields are known already */
+    const void *owner; /* the DIE of the record that the last pointer led to */
+    uint64_t layer_of; /* for a layer of a derived class, the id of the base that it lies on */
 } Node;
 
 typedef struct {
@@ -68,40 +69,10 @@ static Node *push(Search *search, const Node *from, const PlDatum *datum, char *
     node->name = name;
     node->cost += cost;
     node->nesting++;
+    node->layer_of = 0;
     node->order = search->order++;
     g_sequence_insert_sorted(search->frontier->nodes, node, cheapest_first, NULL);
     return node;
-}
-
-static gboolean has_word(const char *name, const char *const *words)
-{
-    for (; *words; words++)
-        if (strcasestr(name, *words))
-            return TRUE;
-    return FALSE;
-}
-
-static gboolean sounds_like_size(const char *name)
-{
-    static const char *const words[] = { "size",  "len",  "count", "cnt",   "num",    "used",  "records",
-                                         "rows",  "elem", "items", "width", "height", "depth", "level",
-                                         "total", "type", "mode",  "kind",  "stat",   NULL };
-    return has_word(name, words) ||
-           (name[0] == 'n' && (!name[1] || name[1] == '_' || g_ascii_isupper(name[1]))) ||
-           g_str_has_prefix(name, "sz");
-}
-
-static guint field_cost(const Search *search, const char *name, PlDatum *field)
-{
-    uint64_t size = pl_type_size(&field->type);
-    if (pl_type_kind(&field->type) == PL_KIND_RECORD &&
-        !pl_standard_is_opaque(search->compiler->debug, &field->type))
-        return COST_NESTING;
-    if (field->piece_count || pl_facts_mention(search->compiler->facts->offsets, field->offset, size))
-        return COST_TOUCHED;
-    gboolean is_nearby = sounds_like_size(name) || pl_type_kind(&field->type) == PL_KIND_RECORD ||
-                         pl_facts_mention(search->compiler->callee_facts->offsets, field->offset, size);
-    return is_nearby ? COST_NEARBY : COST_FIELD;
 }
 
 static gboolean measure(Search *search, gboolean (*add)(PlCompiler *, const PlDatum *, const char *),
@@ -111,9 +82,16 @@ static gboolean measure(Search *search, gboolean (*add)(PlCompiler *, const PlDa
     return add(search->compiler, datum, text);
 }
 
+/* A layer's bases are layers of their own, or the class that they all derive from. Virtual ones have none. */
+static gboolean is_known_base(PlCompiler *compiler, const Node *node, Dwarf_Die *part, Dwarf_Die *type)
+{
+    return node->layer_of && dwarf_tag(part) == DW_TAG_inheritance &&
+           (!pl_die_number(part, DW_AT_virtuality, 0) ||
+            pl_debug_type_id(compiler->debug, type) == node->layer_of);
+}
+
 static void expand_fields(Search *search, const Node *node, Dwarf_Die *type)
 {
-    static const char *const ends[] = { "end", "last", "finish", "limit", NULL };
     PlCompiler *compiler = search->compiler;
     PlDatum previous = { 0 };
     const char *previous_name = NULL;
@@ -126,13 +104,13 @@ static void expand_fields(Search *search, const Node *node, Dwarf_Die *type)
             !pl_datum_part(compiler, &node->datum, &part, &field))
             continue;
         if (!name) {
-            if (!node->skipped_base || pl_debug_type_id(compiler->debug, &field.type) != node->skipped_base)
+            if (!is_known_base(compiler, node, &part, &field.type))
                 push(search, node, &field, g_strdup(node->name), 0);
             continue;
         }
-        guint cost = field_cost(search, name, &field) + (g_str_has_prefix(name, "__") ? COST_SAME_TYPE : 0);
-        push(search, node, &field, g_strdup_printf("%s.%s", node->name, name), cost)->skipped_base = 0;
-        if (previous_name && has_word(name, ends) && !has_word(previous_name, ends) && node->pointers <= 1) {
+        guint cost = pl_hunch_cost(compiler, name, &field);
+        push(search, node, &field, g_strdup_printf("%s.%s", node->name, name), cost);
+        if (previous_name && node->pointers <= 1 && pl_hunch_is_range(previous_name, name, &field.type)) {
             g_autofree char *distance =
                 g_strdup_printf("distance(%s.%s,%s.%s)", node->name, previous_name, node->name, name);
             pl_measure_distance(compiler, &previous, &field, distance);
@@ -157,7 +135,7 @@ static void expand_array(Search *search, const Node *node, Dwarf_Die *type)
         return;
     for (uint64_t i = 0; i < length && pl_datum_element(&node->datum, i, &element); i++)
         push(search, node, &element, g_strdup_printf("%s[%" G_GUINT64_FORMAT "]", node->name, i),
-             COST_TOUCHED);
+             COST_ELEMENT);
 }
 
 static void expand_dynamic_type(Search *search, const Node *node)
@@ -165,12 +143,14 @@ static void expand_dynamic_type(Search *search, const Node *node)
     if (!measure(search, pl_measure_type, &node->datum, "type", node->name))
         return;
     Dwarf_Die type = node->datum.type;
-    g_autoptr(GArray) objects = pl_derived_objects(search->compiler, &node->datum);
-    for (guint i = 0; i < objects->len; i++) {
-        Node *derived = push(search, node, &g_array_index(objects, PlDatum, i), g_strdup(node->name),
-                             COST_NESTING + objects->len / 4);
-        derived->skipped_base = pl_debug_type_id(search->compiler->debug, &type);
-        derived->nesting = 1;
+    const GArray *layers = pl_hierarchy_layers(search->compiler->binary, &type);
+    for (guint i = 0; i < MIN(layers->len, MOST_LAYERS); i++) {
+        const PlLayer *layer = &g_array_index(layers, PlLayer, i);
+        PlDatum datum;
+        if (!pl_datum_layer(search->compiler, &node->datum, layer, &datum))
+            return;
+        push(search, node, &datum, g_strdup(node->name), COST_NESTING + lround(-log2(layer->share)))
+            ->layer_of = pl_debug_type_id(search->compiler->debug, &type);
     }
 }
 
@@ -190,7 +170,9 @@ static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
         kind == PL_KIND_POINTER && pl_type_of(&target.type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD;
     gboolean needs_star =
         !is_reference && kind != PL_KIND_RECORD && kind != PL_KIND_ARRAY && !leads_to_record;
-    guint cost = (node->nesting ? COST_POINTER : 0) + (target.type.addr == node->owner ? COST_SAME_TYPE : 0);
+    const PlTrail *trail = pl_draft_trail(search->compiler, target.address);
+    guint cost = !node->nesting ? 0 : trail && trail->fields ? COST_FOLLOWED_POINTER : COST_POINTER;
+    cost += target.type.addr == node->owner ? COST_SAME_TYPE : 0;
     Node *next = push(search, node, &target, g_strconcat(needs_star ? "*" : "", node->name, NULL), cost);
     next->pointers++;
     next->owner = target.type.addr;

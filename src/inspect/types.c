@@ -62,7 +62,7 @@ gboolean pl_type_complete(PlDebug *debug, Dwarf_Die *type)
     Dwarf_Die definition;
     if (pl_type_kind(type) != PL_KIND_RECORD || !dwarf_hasattr(type, DW_AT_declaration))
         return TRUE;
-    if (!pl_debug_type(debug, NULL, pl_debug_type_id(debug, type), &definition) ||
+    if (!pl_debug_sole_type(debug, pl_debug_type_id(debug, type), &definition) ||
         pl_type_kind(&definition) != PL_KIND_RECORD)
         return FALSE;
     *type = definition;

@@ -19,7 +19,8 @@ gboolean pl_type_of(Dwarf_Die *die, Dwarf_Die *type);
 
 PlKind pl_type_kind(Dwarf_Die *type);
 
-/** Replaces a record that its unit only declares by its definition. FALSE if there is none. */
+/** Replaces a record that its unit only declares by its definition. FALSE if there is none, or if there are
+ * several that differ. */
 gboolean pl_type_complete(PlDebug *debug, Dwarf_Die *type);
 
 /** 0 if not known. */

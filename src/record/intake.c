@@ -1,6 +1,6 @@
 #include "record/intake.h"
 
-#include "inspect/derived.h"
+#include "inspect/hierarchy.h"
 #include "record/named.h"
 #include "record/sites.h"
 
@@ -10,7 +10,7 @@ static char *label_text(const PlRecording *recording, const PlFeature *feature, 
 {
     if (feature->is_vtable) {
         const PlBinary *binary = pl_recording_binary(recording, key);
-        return binary ? pl_derived_class_at(binary, PL_LOCATION_ADDRESS(key) - 1) : NULL;
+        return binary ? pl_hierarchy_class_at(binary, PL_LOCATION_ADDRESS(key) - 1) : NULL;
     }
     const char *name = g_hash_table_lookup(feature->enumerators, GSIZE_TO_POINTER(key));
     return name ? g_strdup(name) : g_strdup_printf("#%" G_GINT64_FORMAT, (gint64)key);

@@ -39,13 +39,13 @@ static PlSubject *subject_named(PlRecording *recording, const char *name)
 
 static void publish_reads(PlRecording *recording, const PlProbeSite *site)
 {
-    const GArray *reads = site->plan->reads;
-    size_t size = sizeof(PlReads) + reads->len * sizeof(PlRead);
-    g_autofree PlReads *wire = g_malloc(size);
-    *wire = (PlReads){ .id = site->index + 1, .count = reads->len };
-    for (guint i = 0; i < reads->len; i++)
-        wire->reads[i] = g_array_index(reads, PlRead, i);
-    guint32 offset = pl_shared_publish(&recording->shared, wire, size);
+    const GArray *reads = site->plan->reads, *bounds = site->plan->bounds;
+    PlReads header = { .id = site->index + 1, .count = reads->len };
+    g_autoptr(GByteArray) wire = g_byte_array_new();
+    g_byte_array_append(wire, (const guint8 *)&header, sizeof header);
+    g_byte_array_append(wire, (const guint8 *)reads->data, reads->len * sizeof(PlRead));
+    g_byte_array_append(wire, (const guint8 *)bounds->data, bounds->len * sizeof(uint64_t));
+    guint32 offset = pl_shared_publish(&recording->shared, wire->data, wire->len);
     __atomic_store_n(&recording->shared.session->sites[site->index].reads, offset, __ATOMIC_RELEASE);
 }
 

@@ -33,6 +33,7 @@ typedef enum {
     PL_READ_LOCATE,     /* the address a, as a location (see plan.h) */
     PL_READ_IF_WITHIN,  /* a, if offset <= b < offset + limit */
     PL_READ_IF_BITS,    /* a, if b & limit == offset */
+    PL_READ_IF_AMONG,   /* a, if b lies between a start and an end in the `limit` bounds from `offset` on */
 } PlReadKind;
 
 typedef struct {
@@ -44,5 +45,5 @@ typedef struct {
 
 typedef struct {
     uint32_t id, count;
-    PlRead reads[];
+    PlRead reads[]; /* The bounds follow them: 64-bit numbers, rising within each read's share. */
 } PlReads;

@@ -128,3 +128,69 @@ def test_search_keeps_to_its_budget_and_prefers_what_the_code_touches(perflaw, t
 def test_careful_mode_reads_the_same(perflaw, tmp_path):
     perflaw("record", "-f", "work", "--careful", "--", build(tmp_path, WORK))
     assert rows(perflaw, "work")[0]["job.next.next.size"] == 3
+
+
+@pytest.mark.parametrize("command", ["g++ -O2 -g", "clang++ -O2 -g"])
+def test_fields_that_many_derived_classes_share(perflaw, tmp_path, command):
+    """As in a query's tree of items: more classes than could each be read, and look-alikes between them."""
+    kinds = range(150)
+    program = build(tmp_path, """
+        struct item { virtual ~item() {} long id = 0; };
+        struct arguments { long argument_count = 0; };
+        struct call : item, arguments {};
+        struct literal : item { long value = -1; };
+        struct tagged { virtual ~tagged() {} long tag = 0; };
+        struct tagged_call : tagged, call {};
+        __attribute__((noinline)) void evaluate(item *node) { asm volatile("" : : "r"(node) : "memory"); }
+        template <class T> void run(long n) { T node; node.argument_count = node.id = n; evaluate(&node); }
+    """ + "".join(f"struct call{n} : call {{}}; struct literal{n} : literal {{}};" for n in kinds)
+        + "int main() {" + "".join(f"run<call{n}>({n}); evaluate(new literal{n});" for n in kinds)
+        + "run<tagged_call>(999); }", command)
+    perflaw("record", "-f", "evaluate", "--", program)
+    found = {row["type(node)"]: (row.get("node.argument_count"), row.get("node.value"))
+             for row in rows(perflaw, "evaluate")}
+    assert found == {**{f"call{n}": (n, None) for n in kinds}, **{f"literal{n}": (None, -1) for n in kinds},
+                     "tagged_call": (999, None)}
+
+
+@pytest.mark.parametrize("padding, is_read", [("", True), ("long padding;", False)])
+def test_an_opaque_handle_is_read_only_if_units_agree_on_its_layout(perflaw, tmp_path, padding, is_read):
+    (tmp_path / "other.c").write_text(f"struct codec {{ {padding} long width; }} other;")
+    (tmp_path / "own.c").write_text("struct codec { long width; } own = {640};")
+    program = build(tmp_path, """
+        extern struct codec own;
+        __attribute__((noipa)) int encode(struct codec *handle, int frames) { return !handle + frames; }
+        int main(void) { return encode(&own, 0); }
+    """, f"gcc -O2 -g {tmp_path}/other.c {tmp_path}/own.c")
+    perflaw("record", "-f", "encode", "--", program)
+    [row] = rows(perflaw, "encode")
+    assert (row["frames"], row.get("handle.width")) == (0, 640 if is_read else None)
+
+
+def test_neighbouring_numbers_make_a_distance_only_as_start_and_end(perflaw, tmp_path):
+    program = build(tmp_path, """
+        struct slice { int first_block, last_block, chroma_qp, last_qp; char *cursor, *buffer_end; };
+        __attribute__((noipa)) int encode(struct slice *s) { return s->last_qp; }
+        int main(void) { return encode(&(struct slice){0}); }
+    """)
+    assert re.findall(r"distance\S+", perflaw("list", program, "encode", "--features").stdout) == [
+        "distance(s.first_block,s.last_block)", "distance(s.cursor,s.buffer_end)"]
+
+
+@pytest.mark.parametrize("command", ["gcc -O2 -g", "gcc -O0 -g", "clang -O2 -g"])
+def test_the_search_follows_the_pointers_that_callees_follow(perflaw, tmp_path, command):
+    """Thousands of fields sound likelier, and the one that counts has their offset."""
+    def fields(declaration, count):
+        return "".join(declaration % n for n in range(count))
+
+    program = build(tmp_path, f"""
+        struct leaf {{ long backlog; {fields("long size%d;", 30)} }};
+        struct branch {{ {fields("struct leaf *leaf%d;", 30)} }};
+        struct root {{ {fields("struct branch *branch%d;", 30)} }};
+        __attribute__((noinline)) long inner(int unused, struct branch *b) {{ return b->leaf23->backlog + unused; }}
+        __attribute__((noinline)) long middle(struct branch **b) {{ return 2 * inner(1, b[0]); }}
+        long outer(struct root *r, int is_ready) {{ return is_ready ? 3 * middle(&r->branch17) : 0; }}
+        int main(void) {{ return 0; }}
+    """, command)
+    features = perflaw("list", program, "outer", "--features").stdout.split()
+    assert "r.branch17.leaf23.backlog" in features and "r.branch18.leaf23.backlog" not in features
