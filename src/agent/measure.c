@@ -7,11 +7,13 @@
 #include "agent/pace.h"
 #include "agent/ring.h"
 #include "agent/stubs.h"
+#include "agent/yardstick.h"
 
 enum {
     MOST_TAIL_CALLS = 256,
     MOST_CALLEE_CALLS = 1 << 17, /* Past this a call gives up totalling its callees. */
-    CALLEE_TICKS = 300,          /* about what timing one callee costs */
+    MEAN_CALLS = 8,
+    CALLEE_TICKS = 300, /* about what timing one callee costs */
 };
 
 void pl_work_begin(const PlThread *thread, PlWork *work)
@@ -153,6 +155,7 @@ void pl_measure_publish(PlThread *thread, PlCall *call)
         call->words += call->callee_count * PL_WORDS(PlCallee);
     else
         call->callee_count = 0;
+    call->yardstick = pl_yardstick_at(thread, call->start + call->ticks);
     pl_ring_write(thread, call);
     arc->measured++;
 }
@@ -172,7 +175,7 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
         frame->words[i] =
             total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
     }
-    arc->last_ticks = call->ticks;
+    arc->mean_ticks += (int64_t)(call->ticks - arc->mean_ticks) / (arc->measured ? MEAN_CALLS : 1);
     pl_measure_publish(thread, call);
     if (pl_settings.every != 1)
         pl_pace_charge(thread, arc, now, frame->entry_ticks + call->words,

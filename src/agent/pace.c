@@ -5,8 +5,10 @@ enum {
     BUDGET = 100,       /* Measuring may take one part in this many of a thread's time. */
     UNSEEN_TICKS = 150, /* about what a measurement costs outside the agent's own clock readings */
     WINDOW_TICKS = 1 << 23,
-    MOST_THRIFT = 1 << 16,
+    MOST_THRIFT = 1 << 16, /* With sparser measurements, cold caches would be all that they show. */
+    MOST_EXTRA_THRIFT = 1 << 20,
     MOST_CROWDING = MOST_THRIFT / BUDGET,
+    LONG_BACKLOG = PL_RING_WORDS / 16,
     MOST_DOUBLINGS = 20,
     SLOW_MARGIN = 4,
     REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
@@ -43,19 +45,38 @@ void pl_pace_pass(PlCounter *counter, unsigned further_calls)
     pl_cpu_add(&counter->tally, (int64_t)further_calls - PL_TALLY_COUNTDOWN(counter->tally));
 }
 
-/* Many busy arcs share the one budget, so each gets less. So do threads that share a processor, as each
- * one's clock runs on while the others have their turn. */
+/* Threads that share a processor share its budget, as each one's clock runs on while the others have their
+ * turn. */
+static uint64_t budget_now(void)
+{
+    uint64_t crowding = pl_session->crowding;
+    return BUDGET * (crowding < 1 ? 1 : crowding < MOST_CROWDING ? crowding : MOST_CROWDING);
+}
+
+/* A server that passes through ten thousand arcs for each request can outrun the recorder even at the most
+ * thrift. The recorder would then lose calls, and have no time left to find features. */
+static void restrain(PlThread *thread)
+{
+    uint64_t extra = thread->extra_thrift;
+    if (thread->slab->head - pl_load(&thread->slab->tail) > LONG_BACKLOG)
+        extra += (thread->thrift + extra) / 16;
+    else
+        extra = extra * 255 / 256;
+    thread->extra_thrift = extra < MOST_EXTRA_THRIFT ? extra : MOST_EXTRA_THRIFT;
+}
+
+/* Many busy arcs share the one budget, so each gets less. */
 static void review_thread(PlThread *thread, uint64_t now)
 {
     uint64_t elapsed = now - thread->window_start;
     if (elapsed < WINDOW_TICKS)
         return;
     uint64_t total = thread->own_ticks + thread->measured * UNSEEN_TICKS;
-    uint64_t crowding = pl_session->crowding;
-    uint64_t budget = BUDGET * (crowding < 1 ? 1 : crowding < MOST_CROWDING ? crowding : MOST_CROWDING);
+    uint64_t budget = budget_now();
     bool overspent = (total - thread->window_spent) * budget > elapsed;
     uint64_t thrift = overspent ? thread->thrift + thread->thrift / 2 : thread->thrift - thread->thrift / 4;
     thread->thrift = thrift < budget ? budget : thrift > MOST_THRIFT ? MOST_THRIFT : thrift;
+    restrain(thread);
     thread->window_start = now;
     thread->window_spent = total;
 }
@@ -71,18 +92,23 @@ static uint32_t doublings_earned(const PlSite *site)
 /* Such calls are measured in full, however much the thread's other arcs have spent. */
 static bool is_slow(const PlArc *arc)
 {
-    return arc->last_ticks > (uint64_t)arc->cost * BUDGET * SLOW_MARGIN;
+    return arc->mean_ticks > (uint64_t)arc->cost * BUDGET * SLOW_MARGIN;
 }
 
 static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
 {
     review_thread(thread, now);
     uint64_t total = PL_TALLY_CALLS(counter->tally), calls = total - arc->paced_calls;
-    uint64_t elapsed = now - arc->paced_at, spacing = arc->cost * (is_slow(arc) ? BUDGET : thread->thrift);
+    uint64_t elapsed = now - arc->paced_at,
+             spacing = arc->cost * (is_slow(arc) ? BUDGET : thread->thrift + thread->extra_thrift);
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
     uint64_t weight = 1 + spacing / (1 + elapsed / (calls ? calls : 1));
-    uint64_t most = 1ULL << doublings_earned(&pl_session->sites[arc->site % PL_MAX_SITES]);
+    const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
+    /* A function with features is worth a share of its own time, whatever the other arcs have spent. */
+    uint64_t earned = 1 + (uint64_t)arc->cost * budget_now() * SLOW_MARGIN / (1 + arc->mean_ticks);
+    weight = site->reads && earned < weight ? earned : weight;
+    uint64_t most = 1ULL << doublings_earned(site);
     most = most < (uint64_t)REVIEW_AFTER * arc->weight ? most : (uint64_t)REVIEW_AFTER * arc->weight;
     arc->weight = weight < most ? weight : most;
     arc->paced_at = now;

@@ -47,8 +47,12 @@ typedef struct {
 
     uint64_t written_at, stride_began;
 
+    uint64_t yardstick_until;
+    uint16_t yardstick;
+
     uint64_t random;
-    uint64_t thrift; /* Measured calls of one arc lie this many times their cost apart. */
+    uint64_t thrift;       /* Measured calls of one arc lie this many times their cost apart. */
+    uint64_t extra_thrift; /* while the recorder is behind */
     uint64_t window_start, window_spent;
 
     uint32_t trusted_epoch, generation;

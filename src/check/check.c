@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "infer/infer.h"
+#include "infer/steady.h"
 #include "profile/metric.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -38,18 +39,39 @@ void pl_check_free(PlCheck *check)
 static void trial_clear(PlTrial *trial)
 {
     g_clear_pointer(&trial->columns, g_ptr_array_unref);
+    g_clear_pointer(&trial->steadied, pl_column_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlTrial, trial_clear)
+
+/* Times are brought to the law's speed, but never to a slower one than this run's own: the yardstick of
+ * another processor says too little to blame a program by. */
+static void steady(PlTrial *trial)
+{
+    const PlLaw *law = trial->contract->law;
+    PlSpeeds speeds = pl_speeds_of(trial->calls, trial->metric);
+    double own = speeds.are_varied ? pl_speeds_response(&speeds, law).sensitivity : 0;
+    double sensitivity = own ? own : law->sensitivity, reference = fmin(law->yardstick, speeds.usual);
+    trial->slowdown = speeds.usual / law->yardstick;
+    trial->speed_swing = pow(speeds.slow / fmin(reference, speeds.fast), sensitivity);
+    /* With no sensitivity, a swing of 1 or NAN leaves the times alone. */
+    if (trial->speed_swing >= PL_LEAST_SLOWDOWN)
+        trial->metric = trial->steadied = pl_speeds_steady(&speeds, reference, sensitivity);
+}
 
 /* Its columns are NULL if there is nothing to test. */
 static PlTrial trial_of(const PlContract *contract, const GPtrArray *functions)
 {
     const PlLaw *law = contract->law;
-    PlTrial trial = { .contract = contract, .calls = pl_calls_of(functions, law->function), .speed = 1 };
+    PlTrial trial = {
+        .contract = contract, .calls = pl_calls_of(functions, law->function), .speed = 1, .slowdown = NAN
+    };
     if (trial.calls && trial.calls->rows)
         trial.metric = pl_column_find(trial.calls->metrics, law->metric);
     if (trial.metric && (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(trial.metric->unit, law->unit)))
         trial.columns = pl_law_columns(law, trial.calls);
+    /* A budget is a promise about the times as they were. */
+    if (trial.columns && contract->kind == PL_CONTRACT_LAW)
+        steady(&trial);
     return trial;
 }
 
@@ -107,6 +129,15 @@ static int compare_findings(gconstpointer left, gconstpointer right)
     return (int)(*(PlFinding *const *)left)->effect - (int)(*(PlFinding *const *)right)->effect;
 }
 
+static void note_speed(PlTrial *trial, PlEffect worst)
+{
+    if (trial->steadied)
+        pl_trial_add(trial, PL_FINDING_STEADIED, PL_EFFECT_NOTE, -1)->ratio = trial->speed_swing;
+    if ((worst == PL_EFFECT_WORSE && !trial->steadied && trial->slowdown >= PL_LEAST_SLOWDOWN) ||
+        (worst == PL_EFFECT_BETTER && trial->slowdown <= 1 / PL_LEAST_SLOWDOWN))
+        pl_trial_add(trial, PL_FINDING_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = trial->slowdown;
+}
+
 static PlVerdict *judge(PlTrial *trial, const GPtrArray *functions)
 {
     PlVerdict *verdict = trial->verdict = g_new0(PlVerdict, 1);
@@ -128,6 +159,7 @@ static PlVerdict *judge(PlTrial *trial, const GPtrArray *functions)
                       : worst == PL_EFFECT_WORSE  ? PL_STATUS_BROKEN
                       : worst == PL_EFFECT_BETTER ? PL_STATUS_IMPROVED
                                                   : PL_STATUS_HOLDS;
+    note_speed(trial, worst);
     if (worst <= PL_EFFECT_BETTER && trial->contract->kind != PL_CONTRACT_BUDGET)
         verdict->successor = pl_infer_law(trial->calls, trial->metric);
     return verdict;

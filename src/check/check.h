@@ -48,6 +48,8 @@ typedef enum {
     PL_FINDING_NO_METRIC,    /**< none */
     PL_FINDING_OTHER_UNIT,   /**< none */
     PL_FINDING_FEATURE_GONE, /**< where.feature, suggestion */
+    PL_FINDING_STEADIED,     /**< ratio by which the speed of the core moved the times */
+    PL_FINDING_OTHER_SPEED,  /**< ratio of the yardstick to the law's, which was not allowed for */
 } PlFindingKind;
 
 /** Some values of one feature: a label, or else a range. */

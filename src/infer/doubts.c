@@ -223,12 +223,16 @@ static gboolean is_alias(const char *twin, const char *feature)
     return strchr(feature, '.') && g_strcmp0(strrchr(twin, '.'), strrchr(feature, '.')) == 0;
 }
 
-static void add_twins(const PlFeature *feature, guint limit, PlLaw *law)
+static void add_twins(const PlStudy *study, const PlFeature *feature, guint limit, PlLaw *law)
 {
-    for (guint i = 0; i < feature->twins->len && law->lookalikes->len < limit; i++) {
-        const char *twin = ((PlColumn *)feature->twins->pdata[i])->name;
-        if (!is_alias(twin, feature->column->name) && !is_derived(twin, feature->column->name))
-            pl_law_add_lookalike(law, feature->column->name, twin, TRUE);
+    for (gboolean wants_equal = TRUE; wants_equal >= FALSE; wants_equal--) {
+        for (guint i = 0; i < feature->twins->len && law->lookalikes->len < limit; i++) {
+            const PlColumn *own = feature->column, *twin = feature->twins->pdata[i];
+            gboolean is_equal = memcmp(own->values, twin->values, study->calls->rows * sizeof(double)) == 0;
+            if (is_equal == wants_equal && !is_alias(twin->name, own->name) &&
+                !is_derived(twin->name, own->name))
+                pl_law_add_lookalike(law, own->name, twin->name, is_equal);
+        }
     }
 }
 
@@ -287,7 +291,7 @@ void pl_find_lookalikes(const PlStudy *study, const GPtrArray *leaves, PlLaw *la
         }
         guint limit = law->lookalikes->len + MOST_RIVALS;
         if (user || (rule && !study->features[feature].has_gaps))
-            add_twins(&study->features[feature], limit, law);
+            add_twins(study, &study->features[feature], limit, law);
         if (user)
             add_formula_rivals(leaves, user, feature, limit, law);
         else if (rule)

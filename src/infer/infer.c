@@ -2,9 +2,14 @@
 
 #include "infer/assemble.h"
 #include "infer/notes.h"
+#include "infer/steady.h"
+
+#include <math.h>
 
 /* The search sees this many calls; the final estimate sees more. */
 enum { SEARCH_CALLS = 2000, NOISY_SEARCH_CALLS = 12000 };
+enum { STEADYING_ROUNDS = 2 };
+static const double SAME_SENSITIVITY = 0.15;
 /* A held-out error at which a real trend could hide from the smaller sample. */
 static const double NOISY_ERROR = 0.3;
 
@@ -34,7 +39,7 @@ static void explain_strays(const PlStudy *study, PlLaw **law, PlStrays *strays)
     }
 }
 
-PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+static PlLaw *infer_as_measured(const PlCalls *calls, const PlColumn *metric)
 {
     g_autoptr(PlStudy) study = pl_study_new(calls, metric, calls->weights, SEARCH_CALLS);
     if (!study)
@@ -49,6 +54,41 @@ PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
     g_auto(PlStrays) strays = pl_find_strays(study, law);
     explain_strays(study, &law, &strays);
     pl_add_notes(study, &strays, law);
+    return law;
+}
+
+/* NULL unless steadied times give a closer law than @plain. That one may have put the machine's doing down to
+ * a feature or a mixture, which hides it, so a sensitivity is tried even if none shows. */
+static PlLaw *infer_steadied(const PlSpeeds *speeds, const PlLaw *plain)
+{
+    PlResponse first = pl_speeds_response(speeds, plain), last = first;
+    g_autoptr(PlLaw) law = NULL;
+    for (int round = 0; round < STEADYING_ROUNDS; round++) {
+        double sensitivity = last.sensitivity ? last.sensitivity : 1;
+        g_autoptr(PlColumn) steady = pl_speeds_steady(speeds, speeds->usual, sensitivity);
+        pl_law_free(law);
+        if (!(law = infer_as_measured(speeds->calls, steady)))
+            return NULL;
+        law->sensitivity = sensitivity;
+        last = pl_speeds_response(speeds, law);
+        if (!last.sensitivity || fabs(last.sensitivity - sensitivity) < SAME_SENSITIVITY)
+            break;
+    }
+    if (!last.sensitivity || last.error >= first.plain_error)
+        return NULL;
+    pl_add_speed_note(pow(speeds->slow / speeds->fast, law->sensitivity), law);
+    return g_steal_pointer(&law);
+}
+
+PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+{
+    g_autoptr(PlLaw) plain = infer_as_measured(calls, metric);
+    if (!plain)
+        return NULL;
+    PlSpeeds speeds = pl_speeds_of(calls, metric);
+    PlLaw *steadied = speeds.are_varied ? infer_steadied(&speeds, plain) : NULL;
+    PlLaw *law = steadied ? steadied : g_steal_pointer(&plain);
+    law->yardstick = speeds.usual;
     return law;
 }
 

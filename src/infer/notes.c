@@ -31,19 +31,22 @@ static gboolean varies_widely(const PlLaw *law)
 
 static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
 {
-    if (!calls->features->len) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0, count = 0; i < calls->features->len && count <= MOST_NAMES; i++) {
+        const char *name = ((PlColumn *)calls->features->pdata[i])->name;
+        if (!g_str_equal(name, PL_YARDSTICK))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   count++ < MOST_NAMES ? name : "...");
+    }
+    if (names->len)
+        note(law,
+             "the inputs never varied (%s), so nothing shows what the cost depends on; run it on inputs of "
+             "different sizes",
+             names->str);
+    else
         note(law,
              "no features were recorded, so only a constant can be found; a table needs a column for each "
              "input, and in a whole program only the costliest functions get them, so name this one with -f");
-        return;
-    }
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < MIN(calls->features->len, MOST_NAMES); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", ((PlColumn *)calls->features->pdata[i])->name);
-    note(law,
-         "the inputs never varied (%s%s), so nothing shows what the cost depends on; run it on inputs of "
-         "different sizes",
-         names->str, calls->features->len > MOST_NAMES ? ", ..." : "");
 }
 
 static void note_slow_features(const PlStudy *study, PlLaw *law)
@@ -127,4 +130,10 @@ void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
         note(law, "%s of the calls are far off this law, and their excess is %.0f%% of the total cost", share,
              100 * strays->cost_share);
     }
+}
+
+void pl_add_speed_note(double swing, PlLaw *law)
+{
+    note(law, "the core's changing speed moved times by a factor of %.1f; this law is for its usual speed",
+         swing);
 }

@@ -5,3 +5,6 @@
 #include "infer/study.h"
 
 void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law);
+
+/** Says that the times were steadied; see steady.h. */
+void pl_add_speed_note(double swing, PlLaw *law);

@@ -153,12 +153,23 @@ static gboolean varies(const double *values, size_t n)
     return FALSE;
 }
 
+/* As with the rows of a table and its bytes. */
+static gboolean is_multiple(const double *values, const double *of, size_t n)
+{
+    double factor = NAN;
+    for (size_t i = 0; i < n; i++) {
+        factor = isnan(factor) && of[i] ? values[i] / of[i] : factor;
+        if (isnan(values[i]) ? !isnan(of[i]) : of[i] ? values[i] != factor * of[i] : values[i] != 0)
+            return FALSE;
+    }
+    return factor > 0;
+}
+
 static gboolean adopt_as_twin(PlStudy *study, PlColumn *column)
 {
     for (int i = 0; i < study->feature_count && !column->labels; i++) {
         const PlColumn *other = study->features[i].column;
-        if (!other->labels &&
-            memcmp(other->values, column->values, study->calls->rows * sizeof(double)) == 0) {
+        if (!other->labels && is_multiple(column->values, other->values, study->calls->rows)) {
             g_ptr_array_add(study->features[i].twins, column);
             return TRUE;
         }
@@ -172,7 +183,7 @@ static void add_feature(PlStudy *study, PlColumn *column)
     g_autofree double *values = g_new(double, n);
     for (size_t i = 0; i < n; i++)
         values[i] = column->values[study->sample.rows[i]];
-    if (!varies(values, n) || adopt_as_twin(study, column))
+    if (g_str_equal(column->name, PL_YARDSTICK) || !varies(values, n) || adopt_as_twin(study, column))
         return;
     PlTrust trust = column->labels ? PL_TRUST_PLAIN : pl_trust_of(column->name, values, n);
     if (trust == PL_TRUST_ADDRESS)

@@ -15,7 +15,7 @@ typedef guint64 PlBins;
 
 typedef struct {
     const PlColumn *column;
-    GPtrArray *twins; /**< PlColumn *: less plain ones that equal it in every call. */
+    GPtrArray *twins; /**< PlColumn *: less plain ones that are one multiple of it in every call. */
     double obscurity; /**< 0 for an argument; it grows with each dot or wrapper, and for globals. */
     double slowness;  /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
     PlTrust trust;

@@ -11,7 +11,9 @@ static const double GREATEST_SMALL = 0x1p16, LEAST_LARGE = 0x1p20, LEAST_HUGE = 
 /* Threads record their calls a little out of order, and some totals give a little back. */
 static const double MOST_FALLS_PER_RISE = 0.3;
 
-static const char REFERENCE_COUNT[] = "ref_?(cnt|count)";
+static const char BOOKKEEPING[] = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$";
+static const char FINGERPRINT[] =
+    "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$";
 static const char RUNNING_TOTAL[] =
     "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
     "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])";
@@ -65,12 +67,12 @@ PlTrust pl_trust_of(const char *name, const double *values, size_t n)
     /* The caller chose the arguments; fields and globals are whatever memory held. */
     if (!strpbrk(name, ".:[*"))
         return PL_TRUST_PLAIN;
-    if (holds_addresses(values, n))
+    if (holds_addresses(values, n) || is_named(name, FINGERPRINT))
         return PL_TRUST_ADDRESS;
     if (is_wild(values, n))
         return PL_TRUST_GARBAGE;
     /* Values cannot tell a total from the size of a container that only fills, so the name must. */
-    if (is_named(name, REFERENCE_COUNT) || (keeps_growing(values, n) && is_named(name, RUNNING_TOTAL)))
+    if (is_named(name, BOOKKEEPING) || (keeps_growing(values, n) && is_named(name, RUNNING_TOTAL)))
         return PL_TRUST_TALLY;
     return PL_TRUST_PLAIN;
 }

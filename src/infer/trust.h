@@ -5,9 +5,10 @@
 
 typedef enum {
     PL_TRUST_PLAIN,
-    PL_TRUST_TALLY,   /**< A running total or a reference count: it follows whatever else grows. */
+    PL_TRUST_TALLY,   /**< A running total, a reference count or a thread's number: it follows whatever else
+                         grows. */
     PL_TRUST_GARBAGE, /**< It looks read through a dangling pointer, or from the wrong member of a union. */
-    PL_TRUST_ADDRESS, /**< It holds pointers, which mean nothing in another run. */
+    PL_TRUST_ADDRESS, /**< It holds pointers or fingerprints, which mean nothing in another run. */
 } PlTrust;
 
 /** Judges a number by its name and its @values, which are in call order and NAN where missing. */

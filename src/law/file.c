@@ -5,6 +5,7 @@
 #include "law/file_text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,10 +36,21 @@ static void append_inferred(GString *text, const PlContract *contract, const PlC
     g_string_append(text, law);
 }
 
+static gboolean has_yardstick(const GPtrArray *contracts)
+{
+    for (guint i = 0; i < contracts->len; i++) {
+        if (isfinite(((const PlContract *)contracts->pdata[i])->law->yardstick))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
 {
     GString *text = g_string_new(old ? old->head : NULL);
-    g_string_append_printf(text, "version %d\n", PL_LAW_FILE_VERSION);
+    g_string_append_printf(
+        text, "version %d\n",
+        has_yardstick(inferred) || (old && has_yardstick(old->contracts)) ? PL_LAW_FILE_VERSION : 1);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     gboolean after_bound = FALSE;
     for (guint i = 0; old && i < old->contracts->len; i++) {

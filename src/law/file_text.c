@@ -182,6 +182,16 @@ static void put_case(GString *text, const PlContract *contract, guint index)
         put_seen(text, indent, branch->seen, branch->calls, branch->calls, branch->share);
 }
 
+static void put_speed(GString *text, const PlLaw *law)
+{
+    if (!isfinite(law->yardstick))
+        return;
+    start_line(text, LAW_INDENT, "yardstick");
+    pl_put(text, " ", pl_quantity_text(law->yardstick, "ns", PL_ALL_DIGITS));
+    if (isfinite(law->sensitivity))
+        pl_put(text, ", sensitivity ", number(law->sensitivity));
+}
+
 static void put_law(GString *text, const PlContract *contract)
 {
     const PlLaw *law = contract->law;
@@ -202,6 +212,7 @@ static void put_law(GString *text, const PlContract *contract)
     if (contract->swing > 0)
         pl_put(fit, ", swing ", percent(contract->swing));
     put_list(text, LAW_INDENT, "fit", fit);
+    put_speed(text, law);
     for (guint i = 0; i < law->lookalikes->len; i++) {
         const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, i);
         start_line(text, LAW_INDENT, "lookalike");

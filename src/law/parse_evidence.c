@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define GREATEST_COUNT 0x1p63
+enum { GREATEST_SENSITIVITY = 2 };
 
 /* Evidence can be unbounded or unknown, which a formula cannot. */
 static gboolean take_special(PlScanner *scanner, double *value)
@@ -120,6 +121,24 @@ static gboolean read_fit(PlParser *parser)
             return FALSE;
     } while (pl_scan_symbol(scanner, ","));
     return TRUE;
+}
+
+/* "118ns, sensitivity 0.9" */
+static gboolean read_yardstick(PlParser *parser)
+{
+    PlScanner *scanner = &parser->scanner;
+    PlLaw *law = parser->contract->law;
+    const char *place = pl_scan_peek(scanner), *unit = "";
+    if (!pl_scan_quantity(scanner, &law->yardstick, &unit))
+        return FALSE;
+    if (!g_str_equal(unit, "ns") || law->yardstick <= 0)
+        return pl_scan_fail(scanner, place, "expected a time above zero, such as 118ns");
+    if (!pl_scan_symbol(scanner, ","))
+        return TRUE;
+    place = pl_scan_peek(scanner);
+    return pl_scan_require(scanner, "sensitivity") && pl_scan_number(scanner, &law->sensitivity) &&
+           ((law->sensitivity >= 0 && law->sensitivity <= GREATEST_SENSITIVITY) ||
+            pl_scan_fail(scanner, place, "expected a sensitivity from 0 to %d", GREATEST_SENSITIVITY));
 }
 
 static gboolean read_unit(PlParser *parser)
@@ -249,11 +268,12 @@ gboolean pl_parse_evidence(PlParser *parser, gboolean *found)
         gboolean (*read)(PlParser *parser);
         gboolean follows_formula;
     } lines[] = {
-        { "seen", read_seen, FALSE },          { "fit", read_fit, FALSE },
-        { "unit", read_unit, FALSE },          { "source", read_source, FALSE },
-        { "note", read_note, FALSE },          { "lookalike", read_lookalike, FALSE },
-        { "quantiles", read_quantiles, TRUE }, { "intervals", read_intervals, TRUE },
-        { "rival", read_rival, TRUE },         { "offsets", read_offsets, TRUE },
+        { "seen", read_seen, FALSE },           { "fit", read_fit, FALSE },
+        { "unit", read_unit, FALSE },           { "source", read_source, FALSE },
+        { "note", read_note, FALSE },           { "lookalike", read_lookalike, FALSE },
+        { "quantiles", read_quantiles, TRUE },  { "intervals", read_intervals, TRUE },
+        { "rival", read_rival, TRUE },          { "offsets", read_offsets, TRUE },
+        { "yardstick", read_yardstick, FALSE },
     };
     const char *place = pl_scan_peek(&parser->scanner);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {

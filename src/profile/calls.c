@@ -10,9 +10,17 @@ static double *filled(size_t count, double value)
     return values;
 }
 
-static void column_free(gpointer data)
+PlColumn *pl_column_new(const char *name, const char *unit, size_t rows)
 {
-    PlColumn *column = data;
+    PlColumn *column = g_new0(PlColumn, 1);
+    column->name = g_strdup(name);
+    column->unit = g_strdup(unit);
+    column->values = filled(rows, NAN);
+    return column;
+}
+
+void pl_column_free(PlColumn *column)
+{
     g_free(column->name);
     g_free(column->values);
     g_free(column->unit);
@@ -27,8 +35,8 @@ PlCalls *pl_calls_new(const char *function, size_t rows)
     calls->function = g_strdup(function);
     calls->total_calls = calls->rows = rows;
     calls->weights = filled(rows, 1);
-    calls->metrics = g_ptr_array_new_with_free_func(column_free);
-    calls->features = g_ptr_array_new_with_free_func(column_free);
+    calls->metrics = g_ptr_array_new_with_free_func((GDestroyNotify)pl_column_free);
+    calls->features = g_ptr_array_new_with_free_func((GDestroyNotify)pl_column_free);
     return calls;
 }
 
@@ -51,10 +59,7 @@ GPtrArray *pl_calls_array_new(void)
 
 static PlColumn *add_column(GPtrArray *columns, size_t rows, const char *name, const char *unit)
 {
-    PlColumn *column = g_new0(PlColumn, 1);
-    column->name = g_strdup(name);
-    column->unit = g_strdup(unit);
-    column->values = filled(rows, NAN);
+    PlColumn *column = pl_column_new(name, unit, rows);
     g_ptr_array_add(columns, column);
     return column;
 }

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/** The feature that says how fast the core was running; see infer/steady.h. */
+#define PL_YARDSTICK "sys.yardstick_ns"
+
 typedef struct {
     char *name;
     double *values;     /**< One a row; NAN where missing. */
@@ -24,6 +27,11 @@ typedef struct {
     GPtrArray *metrics;  /**< PlColumn * */
     GPtrArray *features; /**< PlColumn * */
 } PlCalls;
+
+/** A column in which every value is missing. @unit is NULL for a feature. */
+PlColumn *pl_column_new(const char *name, const char *unit, size_t rows);
+void pl_column_free(PlColumn *column);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlColumn, pl_column_free)
 
 /** @rows calls of weight 1, with no columns yet. */
 PlCalls *pl_calls_new(const char *function, size_t rows);

@@ -25,13 +25,14 @@ static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored
     if (stored->role == PL_ROLE_METRIC)
         return pl_calls_add_metric(loading->calls, stored->name,
                                    pl_metric_find(stored->name, &metric) ? pl_metric_unit(metric) : "");
-    gboolean is_feature = stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL;
+    gboolean is_feature =
+        stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL || stored->role == PL_ROLE_YARDSTICK;
     PlCalls *calls = is_feature ? loading->calls : loading->context;
     if (!calls || !stored->was_read || stored->role == PL_ROLE_HAS_CALLEES ||
-        stored->role > PL_ROLE_CALLEE_TIME)
+        stored->role > PL_ROLE_YARDSTICK)
         return NULL;
     g_autofree char *name =
-        stored->role < PL_ROLE_CALLEE_CALLS
+        is_feature || stored->role == PL_ROLE_CALLER
             ? g_strdup(stored->name)
             : g_strdup_printf("%s(%s)", stored->role == PL_ROLE_CALLEE_CALLS ? "calls" : "time",
                               stored->name);

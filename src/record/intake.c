@@ -131,6 +131,8 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
             pl_subject_add_label(subject, subject->caller_column, arc->stored.id, arc->stored.caller);
     arc->has_label = TRUE;
     *pl_subject_cell(subject, subject->caller_column) = arc->label;
+    *pl_subject_cell(subject, subject->yardstick_column) =
+        round(call->yardstick * recording->scale.ns_per_tick);
     if (call->reads)
         take_features(recording, site, words);
     if (attached_words)

@@ -62,6 +62,7 @@ typedef struct {
     guint processors;            /**< Those that the command may run on. */
     gint64 crowding_due;
     guint late_plans;
+    gint64 planned_at;
     gboolean is_broad; /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;
     guint64 calls, malformed;

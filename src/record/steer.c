@@ -14,7 +14,8 @@ enum {
     MOST_PLANS_FOR_LEADERS = 160, /* The rest are kept for a phase that starts late. */
     LEAST_UNEVEN_CALLS = 12,
     MOST_PLANS_FOR_UNEVEN = 96, /* The rest are kept for leaders. */
-    PLANNING_US = 10000,
+    LEAST_PLANNING_US = 10000,
+    MOST_PLANNING_US = 100000,
 };
 
 static gboolean is_tiny(const PlProbeSite *site)
@@ -39,6 +40,8 @@ gboolean pl_steer(PlRecording *recording)
 {
     gboolean may_retire = !recording->options->patterns && !recording->options->exact_counts;
     gint64 now = g_get_monotonic_time();
+    /* A busy recorder plans for as long as its other work took, or the features would come too late. */
+    gint64 deadline = now + CLAMP(now - recording->planned_at, LEAST_PLANNING_US, MOST_PLANNING_US);
     double seconds = (now - recording->scale.start_ns / 1e3) / G_USEC_PER_SEC;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
@@ -59,7 +62,7 @@ gboolean pl_steer(PlRecording *recording)
             continue;
         pl_sites_give_features(recording, site);
         recording->late_plans++;
-        if (g_get_monotonic_time() > now + PLANNING_US)
+        if ((recording->planned_at = g_get_monotonic_time()) > deadline)
             return TRUE;
     }
     return FALSE;

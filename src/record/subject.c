@@ -1,5 +1,6 @@
 #include "record/subject.h"
 
+#include "profile/calls.h"
 #include "profile/metric.h"
 
 #include <math.h>
@@ -36,6 +37,7 @@ PlSubject *pl_subject_new(gint64 id, const char *name, guint32 metrics, guint64 
         if (metrics & PL_METRIC_BIT(metric))
             pl_subject_column(subject, pl_metric_name(metric), PL_ROLE_METRIC);
     subject->caller_column = pl_subject_column(subject, "caller", PL_ROLE_CALLER);
+    subject->yardstick_column = pl_subject_column(subject, PL_YARDSTICK, PL_ROLE_YARDSTICK);
     subject->counts_changed = TRUE;
     return subject;
 }

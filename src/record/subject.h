@@ -9,7 +9,7 @@ typedef struct {
     GHashTable *positions; /**< A column's position, by its role and name. */
     GHashTable *labels;    /**< A label's value, by its column's position and a number that stands for it. */
     GArray *row;           /**< double: the call in hand. */
-    guint caller_column, speed_column;
+    guint caller_column, speed_column, yardstick_column;
     guint unread_columns; /**< Columns that no call has had a value for yet. */
     gboolean has_new_label, has_features;
     gboolean counts_changed, columns_changed;

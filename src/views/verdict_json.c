@@ -24,6 +24,8 @@ static const char *const kind_names[] = {
     [PL_FINDING_NO_METRIC] = "no_metric",
     [PL_FINDING_OTHER_UNIT] = "other_unit",
     [PL_FINDING_FEATURE_GONE] = "feature_gone",
+    [PL_FINDING_STEADIED] = "steadied",
+    [PL_FINDING_OTHER_SPEED] = "other_speed",
 };
 
 /* json_real() gives NULL for a figure that is not finite, and "o*" then leaves its key out. */

@@ -169,6 +169,16 @@ static void put_note(GString *text, const PlVerdict *verdict, const PlFinding *f
         g_string_append(text,
                         " of calls were not tested: they fit no case, or lack a feature of its formula");
         break;
+    case PL_FINDING_STEADIED:
+        g_string_append_printf(
+            text, "the core's changing speed moved times by a factor of %.1f, which was taken out",
+            finding->ratio);
+        break;
+    case PL_FINDING_OTHER_SPEED:
+        g_string_append_printf(
+            text, "the core itself ran %.1f times %s than for the law, which may be the cause",
+            fmax(finding->ratio, 1 / finding->ratio), finding->ratio > 1 ? "slower" : "faster");
+        break;
     case PL_FINDING_EMPTY_CASE:
         g_string_append(text, "no measured call was of this kind");
         break;

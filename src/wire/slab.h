@@ -44,7 +44,7 @@ typedef struct {
     uint32_t weight; /* one call in this many is being measured */
     /* The rest is the agent's own. */
     uint32_t cost;                  /* of measuring one call, in ticks */
-    uint64_t last_ticks;            /* of the latest measured call */
+    uint64_t mean_ticks;            /* of the last few measured calls */
     uint64_t skip;                  /* calls to pass over that do not fit in the countdown */
     uint64_t paced_at, paced_calls; /* when the weight was last chosen */
     uint64_t detail_at;             /* when callees may next be totalled */
@@ -56,7 +56,8 @@ typedef struct {
     uint16_t words;
     uint8_t callee_count;
     uint8_t has_callees; /* Its direct callees were totalled, though there may be none. */
-    uint32_t arc;
+    uint16_t arc;
+    uint16_t yardstick; /* the ticks of a fixed loop, timed at about its end */
     uint32_t weight;
     uint32_t reads;  /* PlReads.id, or 0 */
     uint64_t nested; /* measured calls within it */

@@ -41,7 +41,7 @@ static void test_a_flood_that_nobody_drains_keeps_its_weights(void)
 }
 
 /* The share of its own processor time that one of @crowding threads on a processor spends on measuring. */
-static double share_spent(uint32_t crowding)
+static double share_spent(uint32_t crowding, uint64_t backlog)
 {
     enum { CALLS = 2000000, CALL_TICKS = 1000, MEASURING_TICKS = 1000 };
     PlThread *thread = start(0);
@@ -49,6 +49,7 @@ static double share_spent(uint32_t crowding)
     PlArc *arc = &thread->slab->arcs[0];
     *arc = (PlArc){ .site = PL_FIRST_SITE, .weight = 1 };
     pl_session->crowding = crowding;
+    thread->slab->head = thread->slab->tail + backlog;
     for (guint64 i = 0; i < CALLS; i++) {
         guint64 now = (i * CALL_TICKS + thread->own_ticks) * crowding;
         counter->tally += PL_TALLY_STEP;
@@ -63,8 +64,13 @@ static double share_spent(uint32_t crowding)
 
 static void test_threads_share_their_processors_budget(void)
 {
-    g_assert_cmpfloat_with_epsilon(share_spent(1), 0.008, 0.004);
-    g_assert_cmpfloat_with_epsilon(share_spent(50), 0.008, 0.004);
+    g_assert_cmpfloat_with_epsilon(share_spent(1, 0), 0.008, 0.004);
+    g_assert_cmpfloat_with_epsilon(share_spent(50, 0), 0.008, 0.004);
+}
+
+static void test_a_thread_measures_less_while_the_recorder_is_behind(void)
+{
+    g_assert_cmpfloat(share_spent(1, PL_RING_WORDS / 4), <, share_spent(1, 0) / 3);
 }
 
 static void on_alarm(G_GNUC_UNUSED int number)
@@ -87,6 +93,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/agent/flood", test_a_flood_that_nobody_drains_keeps_its_weights);
+    g_test_add_func("/agent/backlog", test_a_thread_measures_less_while_the_recorder_is_behind);
     g_test_add_func("/agent/crowd", test_threads_share_their_processors_budget);
     g_test_add_func("/agent/wait", test_signals_do_not_shorten_a_wait);
     return g_test_run();

@@ -181,6 +181,19 @@ static void test_lookalikes_and_ties(void)
     g_assert_cmpfloat(g_array_index(component(law, 0, 0)->ties, PlTie, 0).settled_at, >, 2000);
 }
 
+static void test_a_multiple_is_no_rival_feature(void)
+{
+    g_autoptr(PlCalls) calls = draw_calls(MIXTURE, 4, 1000);
+    for (size_t i = 0; i < calls->rows; i++)
+        feature(calls, "self.n")[i] *= 48;
+    g_autoptr(PlLaw) law = infer(calls);
+    g_assert_cmpuint(law->seen->len, ==, 1);
+    const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, 0);
+    g_assert_cmpstr(pair->feature, ==, "n");
+    g_assert_cmpstr(pair->rival, ==, "self.n");
+    g_assert_false(pair->identical);
+}
+
 /* The search sees a sample, which here lacks the one call without n. */
 static void test_every_call_has_a_case(void)
 {
@@ -235,6 +248,7 @@ int main(int argc, char **argv)
     g_test_add_func("/infer/quantiles-hold-on-new-calls", test_quantiles_hold_on_new_calls);
     g_test_add_func("/infer/threshold-from-the-code", test_threshold_from_the_code);
     g_test_add_func("/infer/lookalikes-and-ties", test_lookalikes_and_ties);
+    g_test_add_func("/infer/a-multiple-is-no-rival-feature", test_a_multiple_is_no_rival_feature);
     g_test_add_func("/infer/every-call-has-a-case", test_every_call_has_a_case);
     g_test_add_func("/infer/no-values", test_no_values);
     g_test_add_func("/infer/sample-keeps-shares", test_sample_keeps_shares);

@@ -48,6 +48,18 @@ static void test_version_1(void)
     g_assert_cmpfloat(percentile->level, ==, 0.999);
 }
 
+static void test_version_2(void)
+{
+    g_autoptr(PlLawFile) file = pl_law_file_load(PL_TEST_DATA "/version-2.laws", NULL);
+    const PlContract *contract = file->contracts->pdata[0];
+    g_autofree char *text = pl_contract_text(contract);
+    g_assert_cmpstr(text, ==, contract->source);
+    g_assert_cmpfloat(contract->law->yardstick, ==, 111);
+    g_assert_cmpfloat(contract->law->sensitivity, ==, 1.1);
+    g_autofree char *whole = pl_law_file_text(file->contracts, NULL);
+    g_assert_true(g_str_has_prefix(whole, "version 2\n"));
+}
+
 static double any_number(GRand *random)
 {
     return g_rand_double_range(random, -1, 1) * pow(10, g_rand_int_range(random, -9, 20));
@@ -138,7 +150,8 @@ static void test_errors_name_the_place(void)
     assert_refused("f.time\n when n >= 3: 1ns", "t:2:9: expected <=, >");
     assert_refused("f.time\n when n > 3:\n  60% 1ns\n  30% 2ns", "t:2:2: expected probabilities that add up");
     assert_refused("f.time = 1ns\nf.time = 2ns", "t:2:1: expected one law");
-    assert_refused("version 2", "t:1:9: expected version 1");
+    assert_refused("version 3", "t:1:9: expected version 1 or 2");
+    assert_refused("f.time\n  yardstick 9B\n  1ns", "t:2:13: expected a time");
     assert_refused("f.time = 1ns \xb1"
                    "5%",
                    "t:1:14: expected text in UTF-8");
@@ -173,6 +186,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/law-file/version-1", test_version_1);
+    g_test_add_func("/law-file/version-2", test_version_2);
     g_test_add_func("/law-file/names-round-trip", test_names_round_trip);
     g_test_add_func("/law-file/plain-names-stay-bare", test_plain_names_stay_bare);
     g_test_add_func("/law-file/as-people-type", test_as_people_type);

@@ -49,6 +49,21 @@ static inline uint64_t pl_cpu_ticks(void)
     return (uint64_t)high << 32 | low;
 }
 
+/** Each turn is a slow chain and much padding, so turns overlap only as far as the core can look ahead. An
+ * awake sibling thread takes half of that window, even while it waits for memory. */
+static inline uint64_t pl_cpu_time_fixed_loop(void)
+{
+    uint32_t turns = 4, product;
+    __asm__ volatile("lfence");
+    uint64_t start = pl_cpu_ticks();
+    __asm__ volatile("lfence; .p2align 5; 1: xor %1, %1; .rept 40; imul %1, %1; .endr; .rept 130; nop; .endr;"
+                     "dec %0; jnz 1b; lfence"
+                     : "+r"(turns), "=&r"(product)
+                     :
+                     : "cc");
+    return pl_cpu_ticks() - start;
+}
+
 static inline uint64_t pl_cpu_counter(uint32_t index)
 {
     uint32_t low, high;
