@@ -7,6 +7,7 @@
 
 enum {
     LEAST_WITNESSES = 30, /* functions that must agree before the machine is blamed */
+    LEAST_SHIFT_WITNESSES = 20,
     BUSY_WITNESS_CALLS = 1000,
 };
 /* Old laws that predict less than this factor for the new calls show no change of input. */
@@ -41,11 +42,36 @@ double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge)
 /* The time of the new calls along @edge, less what they would have taken in the old run. */
 static double measured_excess(const PlComparison *comparison, const PlEdge *edge)
 {
-    double expected =
-        pl_old_mean_ns(comparison, edge) * comparison->speed * comparison->twins[edge->callee->index].inputs;
-    if (!(expected > 0 && edge->total_ns > 0))
+    double expected = pl_old_mean_ns(comparison, edge) * comparison->machine.speed *
+                      comparison->twins[edge->callee->index].inputs;
+    if (!(expected > 0 && edge->total_ns > 0) || fmax(expected, pl_mean_ns(edge)) < 2 * PL_JITTER_NS)
         return 0;
-    return edge->calls * (pl_mean_ns(edge) - expected) * pl_edge_flow(edge) / edge->total_ns;
+    return fmin(edge->calls * (pl_mean_ns(edge) - expected) / edge->total_ns, 1) * pl_edge_flow(edge);
+}
+
+/* The part of its callee's shift that came along @edge. The means only say how to share it among the callers.
+ */
+static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
+{
+    const PlNode *callee = edge->callee;
+    const PlTwin *twin = &comparison->twins[callee->index];
+    const PlShift *shift = &twin->shift;
+    double whole = pl_edges_flow(callee->callers), own = 0, all = 0;
+    /* In a recursion, the same time is in the calls of several levels. */
+    double excess = callee->recursive_calls || callee->cycle
+                        ? whole * shift->excess_ns / (shift->expected_ns + shift->excess_ns)
+                        : callee->calls * shift->excess_ns;
+    /* Its calls may be too few to show what those of its callees do. */
+    excess = twin->passed_on > fmax(excess, 0) && excess >= 0 ? twin->passed_on : excess;
+    excess = fmin(excess, whole);
+    for (guint i = 0; excess && i < callee->callers->len; i++) {
+        const PlEdge *each = callee->callers->pdata[i];
+        double claim = fmax(copysign(1, excess) * measured_excess(comparison, each), 0) +
+                       PL_LEAST_SHARE * pl_edge_flow(each);
+        own += each == edge ? claim : 0;
+        all += claim;
+    }
+    return all > 0 ? excess * own / all : 0;
 }
 
 /* A function that was retired in both runs is no sure witness, and what its callees gained passes through. */
@@ -55,7 +81,7 @@ double pl_excess(const PlComparison *comparison, const PlEdge *edge)
     double whole = pl_edges_flow(edge->callee->callers);
     if (edge->callee->calls_is_lower_bound && callee->old && callee->old->calls_is_lower_bound)
         return whole > 0 ? callee->passed_on * pl_edge_flow(edge) / whole : 0;
-    return measured_excess(comparison, edge);
+    return (callee->shift.is_known ? shifted_excess : measured_excess)(comparison, edge);
 }
 
 double pl_excess_of(const PlComparison *comparison, const GPtrArray *edges)
@@ -123,13 +149,36 @@ static gboolean allow_for_inputs(PlComparison *comparison, void (*progress)(guin
             continue;
         double predicted = predicted_mean(old->law, comparison->new.profile, node) /
                            predicted_mean(old->law, comparison->old.profile, old);
-        double seen =
-            node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls) / comparison->speed;
+        double seen = node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls) /
+                      comparison->machine.speed;
         if (predicted > INPUT_FACTOR && seen > 1)
             comparison->twins[node->index].inputs = fmin(predicted, seen);
         else if (predicted < 1 / INPUT_FACTOR)
             comparison->twins[node->index].inputs = seen > 0 && seen < 1 ? fmax(predicted, seen) : predicted;
     }
+    return TRUE;
+}
+
+static gboolean find_shift(PlComparison *comparison, const PlNode *node, GError **error)
+{
+    PlTwin *twin = &comparison->twins[node->index];
+    if (!twin->old || fmin(twin->old->witnesses, node->witnesses) < LEAST_SHIFT_WITNESSES ||
+        (node->calls_is_lower_bound && twin->old->calls_is_lower_bound))
+        return TRUE;
+    g_autoptr(PlCalls) old = pl_profile_calls(comparison->old.profile, twin->old->stored, NULL, error);
+    g_autoptr(PlCalls) new =
+        old ? pl_profile_calls(comparison->new.profile, node->stored, NULL, error) : NULL;
+    if (!new)
+        return FALSE;
+    PlShift shift =
+        pl_shift_between(old, new, pl_node_has_features(node) ? twin->old->law : NULL, comparison->machine);
+    /* Quantiles miss a few calls that became far slower. A mean shows them, unless they may have been waits.
+     */
+    double mean_factor = pl_node_mean_ns(node) / pl_node_mean_ns(twin->old) / twin->inputs /
+                         fmax(comparison->machine.speed, 1);
+    if (comparison->machine.is_crowded ||
+        !(mean_factor > PL_CLEAR_FACTOR * (1 + shift.excess_ns / shift.expected_ns)))
+        twin->shift = shift;
     return TRUE;
 }
 
@@ -143,9 +192,14 @@ gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*p
         comparison->twins[i] =
             (PlTwin){ .old = pl_graph_find(comparison->old.graph, ((PlNode *)all->pdata[i])->name),
                       .inputs = 1 };
-    comparison->speed = machine_speed(comparison);
+    comparison->machine = (PlMachine){ machine_speed(comparison), comparison->old.graph->was_crowded ||
+                                                                      comparison->new.graph->was_crowded };
     if (!allow_for_inputs(comparison, progress, error))
         return FALSE;
+    for (guint i = 0; i < comparison->nodes->len; i++) {
+        if (!find_shift(comparison, comparison->nodes->pdata[i], error))
+            return FALSE;
+    }
     for (guint round = 0; round < PL_SPREADING_ROUNDS; round++) {
         for (guint i = comparison->nodes->len; i--;) {
             const PlNode *node = comparison->nodes->pdata[i];

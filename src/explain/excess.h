@@ -3,6 +3,7 @@
 #pragma once
 
 #include "explain/parts.h"
+#include "explain/shift.h"
 
 enum {
     PL_LEAST_WITNESS_CALLS = 30, /* for a median that can be trusted */
@@ -14,6 +15,7 @@ enum {
 /* What is known of a function of the new run. */
 typedef struct {
     PlNode *old;
+    PlShift shift;
     double inputs;    /* the factor in its cost that other inputs account for */
     double passed_on; /* the excess of its callees */
     double under;     /* the part of its excess that comes through the function asked about */
@@ -25,7 +27,7 @@ typedef struct {
     PlRun old, new;
     PlTwin *twins;
     GPtrArray *nodes; /* the function asked about, then those under it */
-    double speed;
+    PlMachine machine;
     double sign; /* -1 when a gain is to be explained */
 } PlComparison;
 

@@ -62,6 +62,7 @@ typedef struct {
     GPtrArray *edges;     /**< PlEdge * */
     GPtrArray *cycles;    /**< PlCycle * */
     double total_ns;      /**< The sum of the self times, over all threads. */
+    double yardstick;     /**< Its mean over the stored calls, in ns; NAN if not known. */
     gboolean was_crowded; /**< The program often waited for a processor, which its wall times include. */
     guint64 samples, lost_samples;
     double probe_ns; /**< From samples: the time in perflaw's probes, which is part of the total. */

@@ -2,10 +2,14 @@
  * times are first made to agree: no function passes on more time than it gets. */
 #include "graph/graph.h"
 
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { CROWDED_PREEMPTIONS_PER_SECOND = 50, LEAST_PREEMPTIONS = 10 };
-static const double CROWDED_SLOWDOWN = 1.2;
+/* For each second of processor time. The recorder's own waking can cause the first, but not the second. */
+enum { SOME_PREEMPTIONS = 50, MANY_PREEMPTIONS = 400, LEAST_PREEMPTIONS = 10 };
+enum { LEAST_FIRM_CALLS = 200, LEAST_FIRM_NS = 20000 };
+static const double CROWDED_SLOWDOWN = 1.2, INTERRUPTED_SHARE = 0.02;
 
 static void add_arc(PlGraph *graph, const PlStoredArc *arc)
 {
@@ -102,7 +106,8 @@ static void add_bridges(PlGraph *graph, PlNode *node, const PlCalls *context, co
     }
 }
 
-static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GError **error)
+static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *yardsticks,
+                           GError **error)
 {
     g_autoptr(PlCalls) context = NULL;
     g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
@@ -110,6 +115,11 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GEr
     if (time) {
         set_percentiles(node, calls, time);
         add_bridges(graph, node, context, time);
+    }
+    const PlColumn *yardstick = calls ? pl_column_find(calls->features, PL_YARDSTICK) : NULL;
+    for (size_t row = 0; yardstick && row < calls->rows; row++) {
+        if (calls->weights[row] > 1 && yardstick->values[row] > 0) /* The first calls saw only the start. */
+            g_array_append_val(yardsticks, yardstick->values[row]);
     }
     return calls != NULL;
 }
@@ -119,11 +129,17 @@ static gboolean is_exact(const PlEdge *edge)
     return edge->measured >= edge->calls && !edge->callee->calls_is_lower_bound;
 }
 
-static double exact_flow(const GPtrArray *edges)
+/* An estimate from many calls, too long for cold caches to have inflated it. */
+static gboolean is_firm(const PlEdge *edge)
+{
+    return is_exact(edge) || (edge->measured >= LEAST_FIRM_CALLS && edge->mean_ns >= LEAST_FIRM_NS);
+}
+
+static double firm_flow(const GPtrArray *edges)
 {
     double sum = 0;
     for (guint i = 0; i < edges->len; i++)
-        sum += is_exact(edges->pdata[i]) ? pl_edge_flow(edges->pdata[i]) : 0;
+        sum += is_firm(edges->pdata[i]) ? pl_edge_flow(edges->pdata[i]) : 0;
     return sum;
 }
 
@@ -143,8 +159,8 @@ static void raise_callers(PlNode *node)
     for (guint i = 0; i < node->callers->len; i++)
         untimed += doubt(node->callers->pdata[i], TRUE);
     gboolean is_partial = untimed || node->calls_is_lower_bound;
-    double shortfall = (is_partial ? pl_edges_flow(node->callees) : exact_flow(node->callees)) -
-                       pl_edges_flow(node->callers);
+    double shortfall =
+        (is_partial ? pl_edges_flow(node->callees) : firm_flow(node->callees)) - pl_edges_flow(node->callers);
     node->time_is_lower_bound = is_partial;
     for (guint i = 0; i < node->callers->len; i++)
         doubts += doubt(node->callers->pdata[i], untimed > 0);
@@ -154,14 +170,29 @@ static void raise_callers(PlNode *node)
     }
 }
 
-static void lower_callees(PlNode *node)
+/* The part of @edge's time that exactly measured calls, here or further down, vouch for. */
+static double sure_flow(const PlEdge *edge, const double *sure_shares)
 {
-    double exact = exact_flow(node->callees), estimated = pl_edges_flow(node->callees) - exact;
-    double room = fmax(pl_edges_flow(node->callers) - exact, 0);
+    return pl_edge_flow(edge) * (is_exact(edge) ? 1 : sure_shares[edge->callee->index]);
+}
+
+static double sure_flows(const GPtrArray *edges, const double *sure_shares)
+{
+    double sum = 0;
+    for (guint i = 0; i < edges->len; i++)
+        sum += sure_flow(edges->pdata[i], sure_shares);
+    return sum;
+}
+
+/* Only the estimated part gives way, or a small error in a long call would leave its short callees nothing.
+ */
+static void lower_callees(PlNode *node, const double *sure_shares)
+{
+    double sure = sure_flows(node->callees, sure_shares), estimated = pl_edges_flow(node->callees) - sure;
+    double room = fmax(pl_edges_flow(node->callers) - sure, 0);
     for (guint i = 0; room < estimated && i < node->callees->len; i++) {
         PlEdge *edge = node->callees->pdata[i];
-        if (!is_exact(edge) && edge->callee != node)
-            edge->total_ns *= room / estimated;
+        edge->total_ns -= (pl_edge_flow(edge) - sure_flow(edge, sure_shares)) * (1 - room / estimated);
     }
 }
 
@@ -193,11 +224,17 @@ static void settle_cycle(PlCycle *cycle)
 static void settle(PlGraph *graph)
 {
     g_autoptr(GPtrArray) order = pl_graph_find_cycles(graph);
-    for (guint i = 0; i < order->len; i++)
-        raise_callers(order->pdata[i]);
+    g_autofree double *sure_shares = g_new0(double, graph->nodes->len);
+    for (guint i = 0; i < order->len; i++) {
+        PlNode *node = order->pdata[i];
+        raise_callers(node);
+        if (pl_edges_flow(node->callers) > 0 && node->is_probed && !node->cycle)
+            sure_shares[node->index] =
+                fmin(sure_flows(node->callees, sure_shares) / pl_edges_flow(node->callers), 1);
+    }
     for (guint i = order->len; i--;)
         if (((PlNode *)order->pdata[i])->is_probed)
-            lower_callees(order->pdata[i]);
+            lower_callees(order->pdata[i], sure_shares);
     for (guint i = 0; i < order->len; i++) {
         PlNode *node = order->pdata[i];
         double passed_on = pl_edges_flow(node->callees);
@@ -217,9 +254,9 @@ static double number_fact(const PlProfile *profile, const char *key)
 static gboolean was_crowded(const PlProfile *profile)
 {
     double cpu_seconds = number_fact(profile, "cpu_seconds");
+    gboolean has_waited = number_fact(profile, "seconds") > CROWDED_SLOWDOWN * cpu_seconds;
     return number_fact(profile, "preemptions") >
-               fmax(CROWDED_PREEMPTIONS_PER_SECOND * cpu_seconds, LEAST_PREEMPTIONS) &&
-           number_fact(profile, "seconds") > CROWDED_SLOWDOWN * cpu_seconds;
+           fmax((has_waited ? SOME_PREEMPTIONS : MANY_PREEMPTIONS) * cpu_seconds, LEAST_PREEMPTIONS);
 }
 
 PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
@@ -241,9 +278,15 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
     for (guint i = 0; i < profile->arcs->len; i++)
         add_arc(graph, profile->arcs->pdata[i]);
     /* The cheapest go first, since of two functions that claim the same calls the nearer is right. */
+    g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = probed; i--;)
-        if (!read_calls(graph, profile, graph->nodes->pdata[i], error))
+        if (!read_calls(graph, profile, graph->nodes->pdata[i], yardsticks, error))
             return NULL;
+    double *readings = (double *)yardsticks->data;
+    gsl_sort(readings, 1, yardsticks->len);
+    graph->yardstick =
+        yardsticks->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, yardsticks->len)
+                        : NAN;
     graph->was_crowded = was_crowded(profile);
     settle(graph);
     pl_graph_finish(graph);

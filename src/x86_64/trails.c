@@ -2,7 +2,7 @@
 
 #include "x86_64/instruction.h"
 
-enum { REGISTERS = 16, MOST_INSTRUCTIONS = 30000, MOST_DEPTH = 3, MOST_HOPS = 4 };
+enum { REGISTERS = 16, MOST_INSTRUCTIONS = 16000, MOST_DEPTH = 3, MOST_HOPS = 4 };
 /* As instructions number them. */
 static const int argument_registers[PL_ARGUMENT_REGISTERS] = { 7, 6, 2, 1, 8, 9 };
 static const int scratch_registers[] = { 0, 1, 2, 6, 7, 8, 9, 10, 11 };
@@ -182,7 +182,9 @@ static void walk_call(Walk *walk, const Call *call)
     g_autoptr(GHashTable) at_targets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     gboolean falls_through = TRUE;
     PL_EACH_INSTRUCTION (instruction, walk->image, call->code) {
-        if (pl_instruction_is_padding(&instruction) || walk->instructions++ > MOST_INSTRUCTIONS)
+        if (walk->instructions++ > MOST_INSTRUCTIONS)
+            break;
+        if (pl_instruction_is_padding(&instruction))
             continue;
         const State *saved = g_hash_table_lookup(at_targets, GSIZE_TO_POINTER(instruction.address));
         if (saved && !falls_through)

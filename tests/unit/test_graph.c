@@ -44,17 +44,21 @@ static void test_cycles_join_functions_that_reach_each_other(void)
     }
 }
 
-/* Adds a function with one caller, whose calls all take @ns. */
-static void put_function(PlWriter *writer, const char *caller, const char *name, guint64 calls, double ns)
+enum { CALLS = 100 };
+
+/* Adds a function with one caller, whose @measured calls all take @ns. */
+static void put_function(PlWriter *writer, const char *caller, const char *name, guint64 measured, double ns)
 {
+    const guint64 calls = CALLS;
     PlStoredFunction *function = pl_stored_function_new(g_str_hash(name), name);
-    function->calls = function->measured = calls;
+    function->calls = calls;
+    function->measured = measured;
     function->total_ns = calls * ns;
     pl_stored_function_add_column(function, "time", PL_ROLE_METRIC);
     pl_writer_put_counts(writer, function);
     pl_writer_put_columns(writer, function);
-    pl_writer_put_arc(writer, &(PlStoredArc){ function->id, (char *)caller, (char *)name, NULL, calls, calls,
-                                              calls * ns, FALSE });
+    pl_writer_put_arc(writer, &(PlStoredArc){ function->id, (char *)caller, (char *)name, NULL, calls,
+                                              measured, calls * ns, FALSE });
     g_autofree PlStoredCall *call = g_malloc0(sizeof *call + PL_PACKED_SIZE(1));
     call->size = pl_pack(&ns, 1, call->values);
     for (guint slot = 0; slot < STORED_CALLS; slot++)
@@ -62,25 +66,55 @@ static void put_function(PlWriter *writer, const char *caller, const char *name,
     pl_stored_function_free(function);
 }
 
-/* top calls many costly bystanders, and middle, which calls leaf. */
-static PlRun record(double slowness, double leaf_ns)
+static PlWriter *start_profile(char **path)
 {
-    g_autofree char *folder = g_dir_make_tmp(NULL, NULL),
-                    *path = g_build_filename(folder, "calls.perflaw", NULL);
-    PlWriter *writer = pl_writer_new(path, NULL);
-    put_function(writer, NULL, "top", 100, slowness * (BYSTANDERS * 1000 + 200 + leaf_ns));
-    put_function(writer, "top", "middle", 100, slowness * (100 + leaf_ns));
-    put_function(writer, "middle", "leaf", 100, slowness * leaf_ns);
-    for (int i = 0; i < BYSTANDERS; i++) {
-        g_autofree char *name = g_strdup_printf("bystander%d", i);
-        put_function(writer, "top", name, 100, slowness * 1000);
-    }
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    *path = g_build_filename(folder, "calls.perflaw", NULL);
+    return pl_writer_new(*path, NULL);
+}
+
+/* Takes @writer. */
+static PlRun open_run(PlWriter *writer, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
     g_assert_true(pl_writer_publish(writer, NULL, NULL));
     pl_writer_free(writer);
     PlRun run = { pl_profile_open(path, NULL), NULL };
     run.graph = pl_graph_of_profile(run.profile, NULL);
     g_assert_cmpint(g_unlink(path) | g_rmdir(folder), ==, 0);
     return run;
+}
+
+/* The sampled calls under top add up to 4% too much. */
+static void test_a_short_callee_keeps_its_time_beside_a_long_exact_one(void)
+{
+    g_autofree char *path = NULL;
+    PlWriter *writer = start_profile(&path);
+    put_function(writer, NULL, "top", CALLS, 11000);
+    put_function(writer, "top", "parse", CALLS / 2, 1200);
+    put_function(writer, "top", "execute", CALLS / 2, 10250);
+    put_function(writer, "execute", "select", CALLS, 10000);
+    put_function(writer, "execute", "insert", CALLS / 2, 250);
+    PlRun run = open_run(writer, path);
+    g_assert_cmpfloat_with_epsilon(pl_node_mean_ns(pl_graph_find(run.graph, "insert")), 250, 100);
+    g_assert_cmpfloat_with_epsilon(run.graph->total_ns, CALLS * 11000, 1);
+    pl_graph_free(run.graph);
+    pl_profile_free(run.profile);
+}
+
+/* top calls many costly bystanders, and middle, which calls leaf. */
+static PlRun record(double slowness, double leaf_ns)
+{
+    g_autofree char *path = NULL;
+    PlWriter *writer = start_profile(&path);
+    put_function(writer, NULL, "top", CALLS, slowness * (BYSTANDERS * 1000 + 200 + leaf_ns));
+    put_function(writer, "top", "middle", CALLS, slowness * (100 + leaf_ns));
+    put_function(writer, "middle", "leaf", CALLS, slowness * leaf_ns);
+    for (int i = 0; i < BYSTANDERS; i++) {
+        g_autofree char *name = g_strdup_printf("bystander%d", i);
+        put_function(writer, "top", name, CALLS, slowness * 1000);
+    }
+    return open_run(writer, path);
 }
 
 static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
@@ -114,6 +148,7 @@ int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
     g_test_add_func("/graph/cycles", test_cycles_join_functions_that_reach_each_other);
+    g_test_add_func("/graph/short-callee", test_a_short_callee_keeps_its_time_beside_a_long_exact_one);
     g_test_add_func("/explain/slower-machine", test_a_slower_machine_is_no_change);
     g_test_add_func("/explain/small-change", test_a_small_clear_change_shows_on_any_machine);
     return g_test_run();
