@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Plants regressions deep in SQLite, Redis and x264, and asks `perflaw explain` where each one starts.
 
-SOURCES holds Debian's source trees of the three, as build_cases.sh leaves them. They are copied, and
-the copies get every regression at once, each behind a value of the environment variable PLANTED.
+SOURCES holds Debian's source trees of the three, as studies/programs.py leaves them. They are copied,
+and the copies get every regression at once, each behind a value of the environment variable PLANTED.
 """
 import argparse
 import json
@@ -82,7 +82,7 @@ def record_x264(recorder: list[str], tree: Path, scratch: Path) -> None:
 
 
 PROGRAMS = [
-    Program("sqlite3-*", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "shell_exec", record_sqlite, [
+    Program("sqlite3", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "shell_exec", record_sqlite, [
         Regression("a", "the sorter counts its lists again and again", "vdbeSorterSort", "sqlite3.c",
                    "    aSlot[i] = p;\n    p = pNext;\n",
                    "    aSlot[i] = p;\n    if( planted=='a' && i>=8 )\n"
@@ -95,7 +95,7 @@ PROGRAMS = [
                    "    nNew = 256;\n  }\n",
                    "    nNew = 256;\n  }\n  if( planted=='c' && p->nHash ) return;\n  if( planted=='c' ) nNew = 64;\n"),
     ]),
-    Program("redis-*", "make -C src redis-server redis-cli", "processCommand", record_redis, [
+    Program("redis", "make -C src redis-server redis-cli", "processCommand", record_redis, [
         Regression("d", "skip lists have two levels", "zslInsert", "src/t_zset.c",
                    "    level = zslRandomLevel();\n",
                    "    level = zslRandomLevel();\n    if (planted == 'd' && level > 2) level = 2;\n"),
@@ -106,7 +106,7 @@ PROGRAMS = [
                    "            eofptr += lpCurrentEncodedSizeUnsafe(eofptr) + 1;\n"
                    "    return lpInsert(lp,ele,NULL,size,eofptr,LP_BEFORE,NULL);\n"),
     ]),
-    Program("x264-*", "make x264", "x264_8_encoder_encode", record_x264, [
+    Program("x264", "make x264", "x264_8_encoder_encode", record_x264, [
         Regression("f", "motion is searched far more widely", "x264_8_me_search_ref", "encoder/me.c",
                    "    switch( h->mb.i_me_method )\n",
                    "    if( planted == 'f' ) i_me_range = 64;\n"
@@ -116,8 +116,7 @@ PROGRAMS = [
 
 
 def planted_tree(program: Program, sources: Path, scratch: Path) -> Path:
-    original = next(path for path in sorted(sources.glob(program.tree)) if path.is_dir())
-    tree = scratch / original.name
+    original, tree = sources / program.tree / "source", scratch / program.tree
     if (tree / "planted").exists():
         return tree
     shutil.rmtree(tree, ignore_errors=True)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Records all the functions of SQLite, Redis and x264: their results must not change, and their own CPU time little.
 
-FOLDER is one that build_cases.sh has filled. Times are medians of ratios within interleaved rounds.
+FOLDER is where studies/programs.py has built them. Times are medians of ratios within interleaved rounds.
 """
 import argparse
 import hashlib
@@ -113,8 +113,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="copy each program's default profile into this folder")
     args = parser.parse_args()
     passed = True
-    for glob, workload in (("sqlite3-*/sqlite3", sqlite), ("redis-*/src/redis-server", redis), ("x264-*/x264", x264)):
-        program = next(args.folder.resolve().glob(glob))
+    for path, workload in (("sqlite3/source/sqlite3", sqlite), ("redis/source/src/redis-server", redis),
+                           ("x264/source/x264", x264)):
+        program = args.folder.resolve() / path
         with tempfile.TemporaryDirectory() as folder:
             passed &= study(str(args.perflaw.resolve()), program, workload, args.rounds, Path(folder))
             if args.keep:
