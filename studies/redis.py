@@ -49,7 +49,7 @@ def paired_round(study: Study, server: Path, pipeline: int, chance: random.Rando
     recorder = [study.perflaw, "record", *selection([f"{command}Command" for command in COMMANDS]),
                 "-o", str(study.folder / "benchmark.perflaw"), "--"]
     with ExitStack() as stack:
-        sockets = [stack.enter_context(redis(server, *prefix)) for prefix in [[], recorder, []]]
+        sockets = [stack.enter_context(each) for each in (redis(server), redis(server, *recorder), redis(server))]
         seconds = dict.fromkeys(sockets, 0.0)
         for command in COMMANDS:
             for socket in chance.sample(sockets, len(sockets)):

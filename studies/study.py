@@ -87,7 +87,7 @@ class Study:
         (self.folder / "calls.csv").unlink()
         return calls
 
-    def finish(self, *profiles: Word) -> int:
-        self.run("report", "-o", "report.html", *profiles)
+    def finish(self, *reported: Word) -> int:
+        self.run("report", "-o", "report.html", *reported)
         print(f"\nThe findings, the plot, the profiles and a report are in {self.folder}")
         return int(self.failures > 0)

@@ -161,7 +161,8 @@ gboolean pl_frame_allows(PlFrame *frame, PlPower power)
     const PlValues *values = pl_frame_values(frame, power.feature);
     const PlShape *shape = &pl_shapes[power.shape];
     PlTrust trust = frame->study->features[power.feature].trust;
-    if (trust == PL_TRUST_GARBAGE || !values->complete || !(values->low < values->high))
+    if (trust == PL_TRUST_GARBAGE || frame->study->features[power.feature].is_code || !values->complete ||
+        !(values->low < values->high))
         return FALSE;
     if (values->two_valued || values->shapeless || trust == PL_TRUST_TALLY)
         return power.shape == PL_SHAPE_LINEAR;

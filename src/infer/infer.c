@@ -2,6 +2,7 @@
 
 #include "infer/assemble.h"
 #include "infer/notes.h"
+#include "infer/prune.h"
 #include "infer/steady.h"
 
 #include <math.h>
@@ -13,9 +14,9 @@ static const double SAME_SENSITIVITY = 0.15;
 /* A held-out error at which a real trend could hide from the smaller sample. */
 static const double NOISY_ERROR = 0.3;
 
-static PlLaw *search(const PlStudy *study)
+static PlLaw *search(PlStudy *study)
 {
-    g_autoptr(GPtrArray) leaves = pl_search_cases(study);
+    g_autoptr(GPtrArray) leaves = pl_prune_features(study, pl_search_cases(study));
     return pl_assemble_law(study, leaves);
 }
 

@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A number with no more values than this may be a code, whose values group in any order. */
-enum { MOST_CODES = 16, LONG_LABEL_LIST = 12 };
+enum { LONG_LABEL_LIST = 12 };
 
 static PlRule open_rule(int feature)
 {
@@ -78,7 +77,7 @@ static gboolean unite_rules(const PlFeature *feature, const PlRule *a, const PlR
     }
     if (!feature->discrete)
         return a->high == b->low || b->high == a->low;
-    return feature->column->labels || feature->bin_count <= MOST_CODES ||
+    return feature->column->labels || feature->bin_count <= PL_MOST_CODES ||
            is_contiguous(both->bins & real_bins(feature));
 }
 
@@ -142,8 +141,8 @@ static void describe_values(const PlFeature *feature, PlBins bins, PlCase *branc
     int first = __builtin_ctzll(bins), last = PL_MISSING_BIN - __builtin_clzll(bins);
     int count = __builtin_popcountll(bins), holes = last - first + 1 - count;
     gboolean inner = first > 0 && last < feature->bin_count - 1;
-    gboolean is_code = feature->bin_count <= MOST_CODES &&
-                       feature->tops[feature->bin_count - 1] - feature->tops[0] < MOST_CODES;
+    gboolean is_code = feature->bin_count <= PL_MOST_CODES &&
+                       feature->tops[feature->bin_count - 1] - feature->tops[0] < PL_MOST_CODES;
     if ((count == 1 && (inner || is_code || feature->bin_count == 2)) || (holes && count <= holes + 1)) {
         PlCondition *condition =
             pl_case_add_condition(branch, feature->column->name, count == 1 ? PL_OP_EQ : PL_OP_IN);

@@ -152,6 +152,8 @@ static double best_present_cut(const Scan *scan, const PlFeature *feature, const
 static gboolean best_cut(const Scan *scan, int index, PlCut *cut)
 {
     const PlFeature *feature = &scan->frame->study->features[index];
+    if (feature->is_banned)
+        return FALSE;
     Histogram histogram;
     fill_histogram(scan, feature, &histogram);
     if (!histogram.count)
@@ -206,7 +208,10 @@ int pl_scan_trends(PlFrame *frame, const double *target, int *features, int limi
     g_autofree double *nats = g_new0(double, study->feature_count);
     double most = 0;
     for (int i = 0; i < study->feature_count; i++) {
-        nats[i] = study->features[i].column->labels ? 0 : trend_nats(&scan, &study->features[i]);
+        const PlFeature *feature = &study->features[i];
+        nats[i] = feature->column->labels || feature->is_code || feature->is_banned
+                      ? 0
+                      : trend_nats(&scan, feature);
         most = fmax(most, nats[i]);
     }
     double least = fmin(LEAST_TREND_NATS, frame->mass / FEW_ROWS);

@@ -19,6 +19,7 @@ static const Effect PLAIN_EFFECT = { 0.05, 0.25, 0 }, COUNT_EFFECT = { 0.02, 0.1
 /* A cut in time could be a change in the machine's speed, or its first, cold calls. */
 static const Effect SLOW_LABEL_EFFECT = { 0.1, 0.5, 0 }, SLOW_STEPS_EFFECT = { 0.16, 0.6, 0.05 },
                     COUNTER_EFFECT = { 0.3, 0.7, 0.1 }, SLOW_SIZE_EFFECT = { 0.1, 0.5, 0.05 };
+static const double STRETCH_DENSITY = 0.8;
 static const double LEAST_EFFECT_IN_SIGMAS = 0.4, LEAST_FEW_SIGMAS = 2.5, GREATEST_NEEDED_EFFECT = 0.8;
 
 void pl_split_clear(PlSplit *split)
@@ -55,6 +56,19 @@ static Effect needed_effect(const PlLeaf *node, int index)
                      share == 1 ? slow.least_rare_share : 0 };
 }
 
+/* Whether no other call came between those of @leaves, as when they are all of one run among many. */
+static gboolean are_one_stretch(PlLeaf *const *leaves, guint count)
+{
+    size_t first = G_MAXSIZE, last = 0, size = 0;
+    for (guint i = 0; i < count; i++) {
+        const PlFrame *frame = leaves[i]->frame;
+        first = MIN(first, frame->slots[0]);
+        last = MAX(last, frame->slots[frame->size - 1]);
+        size += frame->size;
+    }
+    return (double)size > STRETCH_DENSITY * (double)(last + 1 - first);
+}
+
 /* The change in predictions, as a multiple of the least that matters. */
 static double relative_effect(const PlLeaf *node, const PlCut *cut, PlLeaf *const *leaves, guint count,
                               guint left_count)
@@ -84,6 +98,11 @@ static double relative_effect(const PlLeaf *node, const PlCut *cut, PlLeaf *cons
     if (masses[rare] < FEW_CALLS && masses[rare] < mass / 4 && rare_effect < LEAST_FEW_SIGMAS * rare_sigma &&
         !pl_cut_by_presence(cut))
         return 0;
+    /* The machine may just have had a bad moment, though the feature does not move with time. */
+    const PlStudy *study = node->frame->study;
+    if (study->scale.noisy && study->features[cut->feature].slowness < 0.5 && !pl_cut_by_presence(cut) &&
+        are_one_stretch(leaves + (rare ? left_count : 0), rare ? count - left_count : left_count))
+        return rare_effect / fmax(apart, COUNTER_EFFECT.rare);
     return fmax(sqrt((squares[0] + squares[1]) / mass) / overall, rare_effect / apart);
 }
 

@@ -1,6 +1,7 @@
 #include "infer/study.h"
 
 #include "infer/numeric.h"
+#include "infer/plainness.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,45 +10,8 @@
 static const double LARGEST_VALUE = 1e100;
 /* With the knee this many ticks up, rounding to a tick is at most a 5% error on the scale. */
 static const double KNEE_TICKS = 8;
+static const double LEAST_INDEXED = 100;
 static const double LEAST_TIED_SHARE = 0.1, LEAST_NEGATIVE_SHARE = 0.01, KNEE_BELOW_LEAST = 0.01;
-static const double GLOBAL_OBSCURITY = 4, SYSTEM_OBSCURITY = 8;
-
-static double obscurity_of(const char *name)
-{
-    double obscurity = g_str_has_prefix(name, "::")     ? GLOBAL_OBSCURITY
-                       : g_str_has_prefix(name, "sys.") ? SYSTEM_OBSCURITY
-                                                        : 0;
-    if (strstr(name, "(::"))
-        obscurity = GLOBAL_OBSCURITY;
-    for (const char *c = name; *c; c++)
-        obscurity += *c == '.' || *c == '[' || *c == ',' ? 1 : *c == '(' || *c == '*' ? 0.5 : 0;
-    return obscurity;
-}
-
-/* Of two equally plain names, one that speaks of room is less likely to be the cause than one of size. */
-static gboolean names_capacity(const char *name)
-{
-    static const char *const words[] = { "alloc", "capacity", "max", "limit", "mask", "reserved" };
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (strcasestr(name, words[i]))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static double column_obscurity(const PlColumn *column)
-{
-    return obscurity_of(column->name) + (names_capacity(column->name) ? 1.25 : 0);
-}
-
-static int plainest_first(gconstpointer left, gconstpointer right)
-{
-    const PlColumn *a = *(PlColumn *const *)left, *b = *(PlColumn *const *)right;
-    double difference = column_obscurity(a) - column_obscurity(b);
-    if (difference == 0)
-        difference = (double)strlen(a->name) - (double)strlen(b->name);
-    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
-}
 
 /* The step of the clock, if costs are often tied and all are multiples of the least gap between two. */
 static double find_tick(const double *costs, const guint32 *order, size_t n)
@@ -165,11 +129,24 @@ static gboolean is_multiple(const double *values, const double *of, size_t n)
     return factor > 0;
 }
 
+/* As with a count and the last index. Among small numbers, one more is a different input. */
+static gboolean is_off_by_one(const double *values, const double *of, size_t n)
+{
+    double gap = values[0] - of[0], greatest = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (values[i] - of[i] != gap)
+            return FALSE;
+        greatest = fmax(greatest, of[i]);
+    }
+    return fabs(gap) == 1 && greatest >= LEAST_INDEXED;
+}
+
 static gboolean adopt_as_twin(PlStudy *study, PlColumn *column)
 {
     for (int i = 0; i < study->feature_count && !column->labels; i++) {
         const PlColumn *other = study->features[i].column;
-        if (!other->labels && is_multiple(column->values, other->values, study->calls->rows)) {
+        if (!other->labels && (is_multiple(column->values, other->values, study->calls->rows) ||
+                               is_off_by_one(column->values, other->values, study->calls->rows))) {
             g_ptr_array_add(study->features[i].twins, column);
             return TRUE;
         }
@@ -198,11 +175,13 @@ static void add_feature(PlStudy *study, PlColumn *column)
     PlFeature *feature = &study->features[study->feature_count++];
     *feature = (PlFeature){ .column = column,
                             .twins = g_ptr_array_new(),
-                            .obscurity = column_obscurity(column),
+                            .obscurity = pl_obscurity(column->name),
                             .trust = trust,
                             .has_gaps = has_gaps,
                             .bins = g_new(guint8, n) };
     (column->labels ? bin_labels : bin_numbers)(feature, values, n);
+    feature->is_code =
+        feature->bin_count > 2 && feature->bin_count <= PL_MOST_CODES && pl_names_code(column->name);
     for (size_t i = 0; i < n; i++)
         values[i] = MIN(feature->bins[i], feature->bin_count);
     feature->slowness = study->scale.noisy ? pl_drift(values, study->sample.weights, n).share : 0;
@@ -239,7 +218,7 @@ PlStudy *pl_study_new(const PlCalls *calls, const PlColumn *metric, const double
 
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     g_ptr_array_extend(columns, calls->features, NULL, NULL);
-    g_ptr_array_sort(columns, plainest_first);
+    pl_sort_plainest_first(columns);
     study->features = g_new0(PlFeature, columns->len);
     for (guint i = 0; i < columns->len; i++)
         add_feature(study, columns->pdata[i]);

@@ -7,6 +7,8 @@
 #include "profile/calls.h"
 
 enum { PL_BINS = 64, PL_MISSING_BIN = PL_BINS - 1 };
+/** A number with no more values than this may be a code, whose values group in any order. */
+enum { PL_MOST_CODES = 16 };
 
 /** A set of bins. */
 typedef guint64 PlBins;
@@ -15,11 +17,13 @@ typedef guint64 PlBins;
 
 typedef struct {
     const PlColumn *column;
-    GPtrArray *twins; /**< PlColumn *: less plain ones that are one multiple of it in every call. */
-    double obscurity; /**< 0 for an argument; it grows with each dot or wrapper, and for globals. */
+    GPtrArray *twins; /**< PlColumn *: less plain ones that are always one multiple of it, or off by one. */
+    double obscurity; /**< See plainness.h. */
     double slowness;  /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
     PlTrust trust;
+    gboolean is_banned;   /**< No scan proposes it; see prune.h. */
     gboolean has_gaps;    /**< It is missing in some call, sampled or not. */
+    gboolean is_code;     /**< It is a number that only names a kind, and so has no place in a formula. */
     gboolean discrete;    /**< It is a label, or has so few values that each has its own bin. */
     int bin_count;        /**< Not counting PL_MISSING_BIN. */
     guint8 *bins;         /**< By slot. */

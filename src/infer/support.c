@@ -44,6 +44,14 @@ static gboolean has_levels_to_spare(PlFrame *frame, const PlMode *mode, int feat
     return terms < 2 || values->levels >= MIN(PL_MANY_LEVELS, 1 + terms + (values->narrow ? terms : 1));
 }
 
+/* With a part subtracted, such a curve passes through any few levels. */
+static gboolean bends_one_feature(const PlMode *mode)
+{
+    int features[PL_MAX_USED];
+    PlModel model = pl_model_of(mode);
+    return mode->count > pl_model_features(&model, features);
+}
+
 gboolean pl_mode_is_supported(PlFrame *frame, const PlMode *mode)
 {
     const PlScale *scale = &frame->study->scale;
@@ -63,7 +71,7 @@ gboolean pl_mode_is_supported(PlFrame *frame, const PlMode *mode)
         return TRUE;
     g_autofree double *medians = g_new0(double, frame->size);
     pl_frame_predict(frame, mode, medians);
-    if (few_levels && goes_negative(frame, medians))
+    if (few_levels && (goes_negative(frame, medians) || (scale->noisy && bends_one_feature(mode))))
         return FALSE;
     double ratio = cancellation(frame, mode, medians);
     return ratio <= GREATEST_CANCELLATION ||

@@ -44,7 +44,7 @@ static PlSplit split_at_flag(const PlLeaf *node)
 }
 
 /* Fields behind one pointer all go missing together: of the cuts that divide alike, prefer one on a feature
- * that the law names anyway. Returns whether the sides have changed places. */
+ * that the law names anyway, and then a plainer one. Returns whether the sides have changed places. */
 static gboolean prefer_named_feature(PlFrame *frame, const GPtrArray *leaves, PlCut *cut)
 {
     g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(int));
@@ -61,6 +61,10 @@ static gboolean prefer_named_feature(PlFrame *frame, const GPtrArray *leaves, Pl
     }
     if (frame->study->features[cut->feature].column->labels && !pl_cut_by_presence(cut))
         return FALSE;
+    for (int i = 0; i < cut->feature && pl_cut_by_presence(cut); i++) {
+        if (frame->study->features[i].trust == PL_TRUST_PLAIN)
+            g_array_append_val(named, i);
+    }
     g_autofree guint8 *sides = pl_cut_sides(cut, frame);
     for (guint i = 0; i < named->len; i++) {
         PlCut other;

@@ -14,6 +14,7 @@ static const double MOST_FALLS_PER_RISE = 0.3;
 static const char BOOKKEEPING[] = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$";
 static const char FINGERPRINT[] =
     "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$";
+static const char CODE[] = "(type|mode|kind|method|opcode|flags?)$";
 static const char RUNNING_TOTAL[] =
     "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
     "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])";
@@ -75,6 +76,11 @@ PlTrust pl_trust_of(const char *name, const double *values, size_t n)
     if (is_named(name, BOOKKEEPING) || (keeps_growing(values, n) && is_named(name, RUNNING_TOTAL)))
         return PL_TRUST_TALLY;
     return PL_TRUST_PLAIN;
+}
+
+gboolean pl_names_code(const char *name)
+{
+    return is_named(name, CODE);
 }
 
 /* "a.b" for a.b[2] and for sum(a.b). */

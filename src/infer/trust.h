@@ -14,5 +14,8 @@ typedef enum {
 /** Judges a number by its name and its @values, which are in call order and NAN where missing. */
 PlTrust pl_trust_of(const char *name, const double *values, size_t n);
 
+/** Whether a number is named like a code, whose values have no order. */
+gboolean pl_names_code(const char *name);
+
 /** Whether both features are elements, or the sum, of one array. */
 gboolean pl_same_array(const char *a, const char *b);

@@ -72,3 +72,10 @@ gboolean pl_hunch_is_range(const char *first, const char *second, Dwarf_Die *typ
     return has_word(second, ends) && !has_word(first, ends) &&
            (pl_type_kind(type) != PL_KIND_NUMBER || has_word(first, starts));
 }
+
+gboolean pl_hunch_is_internal(const char *name)
+{
+    static const char *const of_locks[] = { "__data", "__size", "__align", NULL };
+    return g_str_has_prefix(name, "_vptr") || g_str_has_prefix(name, "_IO_") ||
+           g_strv_contains(of_locks, name);
+}

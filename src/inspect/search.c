@@ -98,9 +98,7 @@ static void expand_fields(Search *search, const Node *node, Dwarf_Die *type)
     PL_EACH_CHILD (part, type) {
         PlDatum field;
         const char *name = pl_type_is_part(&part) ? dwarf_diename(&part) : NULL;
-        /* Names that the implementation reserves are the insides of mutexes and the like. */
-        if (!pl_type_is_part(&part) ||
-            (name && (g_str_has_prefix(name, "_vptr") || g_str_has_prefix(name, "_IO_"))) ||
+        if (!pl_type_is_part(&part) || (name && pl_hunch_is_internal(name)) ||
             !pl_datum_part(compiler, &node->datum, &part, &field))
             continue;
         if (!name) {
@@ -165,6 +163,9 @@ static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
         !pl_datum_follow(search->compiler, &node->datum, &target))
         return;
     PlKind kind = pl_type_kind(&target.type);
+    /* The first byte of a structure's buffer is data, and no input. */
+    if (node->nesting && kind == PL_KIND_NUMBER && pl_type_encoding(&target.type) == DW_ATE_unsigned_char)
+        return;
     Dwarf_Die inner;
     gboolean leads_to_record =
         kind == PL_KIND_POINTER && pl_type_of(&target.type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD;

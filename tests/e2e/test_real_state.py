@@ -1,0 +1,83 @@
+"""Laws from state like a real program's: many echoes of each cause, codes, and runs that each keep one setting."""
+import csv
+import random
+
+
+def law_of(perflaw, folder, calls):
+    with (folder / "calls.csv").open("w") as file:
+        writer = csv.DictWriter(file, calls[0])
+        writer.writeheader()
+        writer.writerows(calls)
+    [law] = perflaw.json("infer", "calls.csv")["annotations"]
+    return law
+
+
+def named(law):
+    return {seen["feature"] for seen in law["seen"]}
+
+
+def in_formulas(law):
+    return {factor["feature"] for case in law["cases"] for component in case["components"]
+            for term in component["terms"] for factor in term["factors"]}
+
+
+def frames(count, cost, state):
+    chance = random.Random(1)
+    calls = []
+    for _ in range(count):
+        blocks, kind = round(100 * 40 ** chance.random()), chance.randrange(4)
+        calls.append({"time": round(cost(blocks, kind) * chance.lognormvariate(0, 0.1)), **state(blocks, kind, chance)})
+    return calls
+
+
+def test_a_count_is_named_before_its_last_index(perflaw, tmp_path):
+    law = law_of(perflaw, tmp_path, frames(300, lambda n, _: 900 * n, lambda n, *_: {"h.last": n - 1, "h.count": n}))
+    assert named(law) == {"h.count"} and [each["rival"] for each in law["lookalikes"]] == ["h.last"]
+
+
+def test_a_setting_is_named_before_the_state_that_follows_it(perflaw, tmp_path):
+    calls = frames(300, lambda _, kind: 5000 * (1 + kind), lambda _, kind, __: {"h.idx": kind, "h.param.threads": kind})
+    assert named(law_of(perflaw, tmp_path, calls)) == {"h.param.threads"}
+
+
+def test_a_code_makes_cases_and_never_a_factor(perflaw, tmp_path):
+    calls = frames(800, lambda n, kind: 900 * n * (1 + kind) ** 2, lambda n, kind, _: {"n": n, "frame.type": 1 + kind})
+    law = law_of(perflaw, tmp_path, calls)
+    assert in_formulas(law) == {"n"} and len(law["cases"]) == 4
+
+
+def test_a_size_is_named_before_the_pointer_that_is_null_with_it(perflaw, tmp_path):
+    calls = frames(400, lambda _, kind: 900 if kind else 90000,
+                   lambda n, kind, _: {"pool.done.size": kind, "pool.done.list.stamp": n if kind else ""})
+    assert named(law_of(perflaw, tmp_path, calls)) == {"pool.done.size"}
+
+
+def test_fingerprints_are_never_named(perflaw, tmp_path):
+    calls = frames(400, lambda _, kind: 900 * 3 ** kind,
+                   lambda _, kind, __: {"sum(t.version_buf)": 1400 + 37 * kind, "t.uuid": 91 - 7 * kind})
+    assert named(law_of(perflaw, tmp_path, calls)) == set()
+
+
+def test_one_slow_run_among_many_is_no_case(perflaw, tmp_path):
+    chance = random.Random(1)
+    sizes = chance.sample([200, 400, 500, 700, 900, 1200, 2000], 7)
+    runs = [(size, threads) for size in sizes for threads in (1, 2, 4)] * 2
+    chance.shuffle(runs)
+    runs.insert(20, (600, 2))
+    calls = [{"time": round(900 * n * (1.7 if n == 600 else 1) * chance.lognormvariate(0, 0.05)), "n": n,
+              "threads": threads} for n, threads in runs for _ in range(45)]
+    assert len(law_of(perflaw, tmp_path, calls)["cases"]) == 1
+
+
+def test_each_case_does_not_get_an_echo_of_its_own(perflaw, tmp_path):
+    """Each kind of call is slightly better predicted by a stale copy of the size, but the size serves them all."""
+    chance = random.Random(1)
+    calls = []
+    for _ in range(2000):
+        n, kind = round(100 * 40 ** chance.random()), chance.randrange(6)
+        echoes = [n * chance.lognormvariate(0, 0.15) for _ in range(36)]
+        cost = 2 ** kind * 500 * echoes[kind] * chance.lognormvariate(0, 0.25)
+        calls.append({"time": round(cost), "h.count": n, "kind": f"K{kind}",
+                      **{f"h.echo{i}": round(echo) for i, echo in enumerate(echoes)}})
+    law = law_of(perflaw, tmp_path, calls)
+    assert len(named(law)) <= 4 and "kind" in named(law)
