@@ -2,7 +2,8 @@
 """DokuWiki: the law of rendering a page, and what recording ten PHP functions costs.
 
 Debian's package is unpacked, not installed. A plain server and a recorded one render the same pages side by side on
-one core, so that both meet the same machine. CPU time includes the recorder's, and start-up.
+one core, so that both meet the same machine. CPU time includes the recorder's, and start-up. The laws come from a
+server that then runs alone.
 """
 import os
 import random
@@ -75,10 +76,13 @@ def ended_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
 
+def recorder(study: Study) -> list[str]:
+    return [study.perflaw, "record", *selection(FUNCTIONS), "-o", str(study.folder / PROFILE), "--"]
+
+
 def compare_servers(study: Study, folder: Path, pages: list[str], site: Path) -> None:
-    recorder = [study.perflaw, "record", *selection(FUNCTIONS), "-o", str(study.folder / PROFILE), "--"]
     marks = [ended_seconds()]
-    with wiki(site, folder / "recorded.log", *recorder) as recorded:
+    with wiki(site, folder / "recorded.log", *recorder(study)) as recorded:
         with wiki(site, folder / "plain.log") as plain, ThreadPoolExecutor() as pool:
             served = list(pool.map(lambda address: [render(address, page) for page in pages], (plain, recorded)))
         marks.append(ended_seconds())
@@ -100,7 +104,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         site = unpack(folder)
-        compare_servers(study, folder, write_pages(folder, arguments.pages, random.Random(arguments.seed)), site)
+        pages = write_pages(folder, arguments.pages, random.Random(arguments.seed))
+        compare_servers(study, folder, pages, site)
+        with wiki(site, folder / "alone.log", *recorder(study)) as address:
+            for page in pages:
+                render(address, page)
     study.show("infer", "--no-plot", "-o", "dokuwiki.laws", PROFILE)
     study.expect(features_of(study.law(RENDER, "time", PROFILE)) == {LENGTH}, f"the law of {RENDER} is in {LENGTH}")
     panels = {RENDER: LENGTH, "p_render": "len(instructions)"}

@@ -53,7 +53,8 @@ def draw(path: Path, *panels: Panel) -> None:
     debian.install("gnuplot-nox", "fonts-dejavu-core")
     lines = [f"set terminal pngcairo noenhanced size {440 * len(panels)},380 font 'DejaVu Sans,9'",
              f"set multiplot layout 1,{len(panels)}", "set key top left Left reverse samplen 1", "set border 3",
-             "set tics nomirror", "set grid lc rgb '#cccccc'", "set autoscale fix", "set offsets graph .04, graph .04"]
+             "set tics nomirror", "set format '%g'",
+             "set grid lc rgb '#cccccc'", "set autoscale fix", "set offsets graph .04, graph .04"]
     for panel in panels:
         lines += [f"set title '{panel.title}'", f"set xlabel '{panel.x_label}'", f"set ylabel '{panel.y_label}'",
                   "unset logscale", f"set logscale {panel.logarithmic}" if panel.logarithmic else "",

@@ -2,7 +2,7 @@
 """Redis: what probing ten commands costs under redis-benchmark, and three laws that are hard to find.
 
 A round starts a plain server, a recorded one and a second plain one, which shows the method's own noise. Each command
-is benchmarked on all three in random order. The servers and the recorder share one core, and the client has another.
+is benchmarked on all three in random order. The servers have one core and the client another.
 """
 import csv
 import os
@@ -21,9 +21,10 @@ from server import serving
 from study import Study, features_of, options, selection
 
 COMMANDS = ["set", "get", "incr", "lpush", "rpush", "lpop", "rpop", "sadd", "hset", "zadd"]
-REQUESTS_BY_PIPELINE = {1: 20_000, 16: 160_000}
+REQUESTS_BY_PIPELINE = {1: 100_000, 16: 800_000}  # The first is redis-benchmark's default.
 EXPECTED = {"keysCommand": "ht_used", "zslInsert": "zsl.length", "addListRangeReply": "distance(start,end)"}
 SERVER_CORE, CLIENT_CORE = (["taskset", "-c", str(pick(os.sched_getaffinity(0)))] for pick in (max, min))
+DATABASES = 16
 MOST_LOSS = 0.03
 
 
@@ -32,7 +33,7 @@ def redis(server: Path, *recorder: str) -> Iterator[Path]:
     """Yields the socket."""
     with tempfile.TemporaryDirectory() as folder:
         socket = Path(folder, "socket")
-        with serving([*SERVER_CORE, *recorder, server, "--port", "0", "--unixsocket", socket, "--save", ""],
+        with serving([*recorder, *SERVER_CORE, server, "--port", "0", "--unixsocket", socket, "--save", ""],
                      Path(folder, "log"), socket.exists):
             yield socket
 
@@ -74,17 +75,15 @@ def measure_throughput(study: Study, server: Path, rounds: int, chance: random.R
 
 
 def varied_commands(chance: random.Random) -> Iterator[str]:
-    """Fills databases and sorted sets of many sizes, then visits them in random order, as time must explain nothing."""
-    sizes = [round(2 ** (4 + database * 0.8)) for database in range(16)]
-    for database, size in enumerate(sizes):
+    """Sizes come in random order, so that time explains nothing."""
+    for database in range(DATABASES):
         yield f"SELECT {database}"
-        yield from (f"SET key{i} {i}\r\nZADD scores {chance.random()} member{i}" for i in range(size))
-    yield from (f"RPUSH list {i}" for i in range(20_000))
-    for _ in range(600):
-        yield f"SELECT {chance.randrange(len(sizes))}\r\nKEYS nothing*"
-        yield f"SELECT {len(sizes) - 1}\r\nLRANGE list 0 {round(2 ** chance.uniform(2, 14))}"
-    for _ in range(200_000):
-        yield f"SELECT {chance.randrange(len(sizes))}\r\nZADD scores {chance.random()} visitor\r\nZREM scores visitor"
+        yield from (f"SET key{i} {i}" for i in range(round(2 ** (4 + database * 0.8))))
+    yield from (f"SELECT {chance.randrange(DATABASES)}\r\nKEYS nothing*" for _ in range(600))
+    yield from (f"RPUSH list {i}" for i in range(40_000))
+    for start in chance.choices(range(20_000), k=600):
+        yield f"LRANGE list {start} {start + round(2 ** chance.uniform(2, 14))}"
+    yield from (f"ZADD set{int(2000 ** chance.random())} {chance.random()} m{i:07}" for i in range(1_000_000))
 
 
 def find_laws(study: Study, server: Path, chance: random.Random) -> list[Panel]:
@@ -106,7 +105,7 @@ def find_laws(study: Study, server: Path, chance: random.Random) -> list[Panel]:
 
 def main() -> int:
     parser = options(__doc__)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
     study, chance = Study("redis", arguments), random.Random(arguments.seed)
     server = programs.redis(study.cases)

@@ -13,6 +13,7 @@ enum {
     MOST_TAIL_CALLS = 256,
     MOST_CALLEE_CALLS = 1 << 17, /* Past this a call gives up totalling its callees. */
     MEAN_CALLS = 8,
+    WORD_TICKS = 24, /* about what the recorder spends on each word of a call */
     CALLEE_TICKS = 300, /* about what timing one callee costs */
 };
 
@@ -178,7 +179,7 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
     arc->mean_ticks += (int64_t)(call->ticks - arc->mean_ticks) / (arc->measured ? MEAN_CALLS : 1);
     pl_measure_publish(thread, call);
     if (pl_settings.every != 1)
-        pl_pace_charge(thread, arc, now, frame->entry_ticks + call->words,
+        pl_pace_charge(thread, arc, now, frame->entry_ticks + (uint64_t)call->words * WORD_TICKS,
                        (uint64_t)frame->callee_calls * CALLEE_TICKS);
 }
 

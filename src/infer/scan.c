@@ -163,7 +163,7 @@ static gboolean best_cut(const Scan *scan, int index, PlCut *cut)
     *cut =
         (PlCut){ .feature = index, .price = pl_feature_price(scan->frame->study, index, scan->frame->mass) };
     double choices = feature->column->labels ? G_LN2 * (histogram.count - 1) : log(histogram.count);
-    double nats = best_present_cut(scan, feature, &histogram, feature->discrete, cut);
+    double nats = best_present_cut(scan, feature, &histogram, feature->has_names, cut);
 
     const PlSums *missing = &histogram.bins[PL_MISSING_BIN];
     if (missing->of[PL_SUM_ROWS] > 0) {

@@ -68,7 +68,7 @@ static void bin_labels(PlFeature *feature, const double *values, size_t n)
     for (size_t i = 0; i < n; i++)
         feature->bins[i] = isnan(values[i]) ? PL_MISSING_BIN : feature->label_bins[(guint)values[i]];
     feature->bin_count = MIN(count, PL_MISSING_BIN);
-    feature->discrete = TRUE;
+    feature->discrete = feature->has_names = TRUE;
 }
 
 /* Bins are narrowest at both ends of the range, where rare cases are. */
@@ -89,7 +89,9 @@ static void bin_numbers(PlFeature *feature, const double *values, size_t n)
     size_t distinct = 1;
     for (size_t i = 1; i < feature->present; i++)
         distinct += keys[order[i]] != keys[order[i - 1]];
-    feature->discrete = distinct <= PL_MISSING_BIN;
+    feature->discrete = feature->has_names = distinct <= PL_MISSING_BIN;
+    for (size_t i = 0; i < feature->present; i++)
+        feature->has_names &= keys[order[i]] == trunc(keys[order[i]]);
     feature->order = g_new(guint16, feature->present);
 
     int bin = 0, step = 0;

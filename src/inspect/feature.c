@@ -61,6 +61,14 @@ double pl_feature_value(const PlFeature *feature, const uint64_t *values)
     return isfinite(sum) ? sum + feature->offset : NAN;
 }
 
+PlInteger pl_feature_as_integer(const PlFeature *feature)
+{
+    const PlField *field = feature->fields->len == 1 ? &g_array_index(feature->fields, PlField, 0) : NULL;
+    if (!field || field->encoding > PL_SIGNED || field->factor != 1 || feature->divisor != 1 || feature->offset != 0 || feature->enumerators || feature->is_vtable)
+        return (PlInteger){ 0 };
+    return (PlInteger){ field->read, field->first_bit, field->bits, field->encoding == PL_SIGNED };
+}
+
 PlFeaturePlan *pl_feature_plan_new(void)
 {
     PlFeaturePlan *plan = g_new0(PlFeaturePlan, 1);

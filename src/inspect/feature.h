@@ -4,6 +4,7 @@
 #include "wire/reads.h"
 
 #include <glib.h>
+#include <math.h>
 
 typedef enum { PL_UNSIGNED, PL_SIGNED, PL_FLOAT, PL_EXTENDED } PlEncoding;
 
@@ -42,6 +43,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFeature, pl_feature_free)
 
 /** NAN if any read that it needs is missing. */
 double pl_feature_value(const PlFeature *feature, const uint64_t *values);
+
+/** Most features are one integer, and the recorder works out hundreds for each call. This form lies in one place. */
+typedef struct {
+    uint16_t read;
+    uint8_t first_bit, bits; /**< The second is 0 for any other feature. */
+    gboolean is_signed;
+} PlInteger;
+
+PlInteger pl_feature_as_integer(const PlFeature *feature);
+
+static inline double pl_integer_value(PlInteger integer, const uint64_t *values)
+{
+    unsigned unused = 64 - integer.bits;
+    uint64_t word = values[integer.read] >> integer.first_bit << unused;
+    return values[integer.read] == PL_MISSING ? NAN : integer.is_signed ? (double)((int64_t)word >> unused) : (double)(word >> unused);
+}
 
 /** The exact integer in the one field of an enum or a vtable. */
 uint64_t pl_feature_key(const PlFeature *feature, const uint64_t *values);

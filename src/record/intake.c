@@ -16,23 +16,28 @@ static char *label_text(const PlRecording *recording, const PlFeature *feature, 
     return name ? g_strdup(name) : g_strdup_printf("#%" G_GINT64_FORMAT, (gint64)key);
 }
 
+static double feature_value(const PlRecording *recording, const PlProbeSite *site, guint index, const guint64 *values)
+{
+    const PlFeature *feature = site->plan->features->pdata[index];
+    double value = pl_feature_value(feature, values);
+    if (isnan(value) || !(feature->enumerators || feature->is_vtable))
+        return value;
+    guint64 key = pl_feature_key(feature, values);
+    guint column = site->takings[index].column;
+    if (pl_subject_find_label(site->subject, column, key, &value))
+        return value;
+    g_autofree char *text = label_text(recording, feature, key);
+    return pl_subject_add_label(site->subject, column, key, text);
+}
+
 static void take_features(const PlRecording *recording, const PlProbeSite *site, const guint64 *values)
 {
     PlSubject *subject = site->subject;
     for (guint i = 0; i < site->plan->features->len; i++) {
-        const PlFeature *feature = site->plan->features->pdata[i];
-        guint column = site->columns[i];
-        if (column == G_MAXUINT || !isnan(*pl_subject_cell(subject, column)))
-            continue;
-        double value = pl_feature_value(feature, values);
-        if (!isnan(value) && (feature->enumerators || feature->is_vtable)) {
-            guint64 key = pl_feature_key(feature, values);
-            if (!pl_subject_find_label(subject, column, key, &value)) {
-                g_autofree char *text = label_text(recording, feature, key);
-                value = pl_subject_add_label(subject, column, key, text);
-            }
-        }
-        *pl_subject_cell(subject, column) = value;
+        PlTaking taking = site->takings[i];
+        if (taking.column != G_MAXUINT && isnan(*pl_subject_cell(subject, taking.column)))
+            *pl_subject_cell(subject, taking.column) =
+                taking.integer.bits ? pl_integer_value(taking.integer, values) : feature_value(recording, site, i, values);
     }
     *pl_subject_cell(subject, subject->speed_column) = recording->scale.megahertz;
 }

@@ -9,6 +9,12 @@
 #include "wire/plan.h"
 
 /** A program or library that some process has loaded. */
+/** How a feature gets into its subject's row. */
+typedef struct {
+    guint column; /**< G_MAXUINT if it has none. */
+    PlInteger integer;
+} PlTaking;
+
 typedef struct {
     PlBinary *binary;
     guint32 plan; /**< its offset in the arena */
@@ -22,7 +28,7 @@ typedef struct {
     PlBinary *binary;   /**< NULL for that too, and for a named site, whose function has only a name. */
     const PlFunction *function;
     PlFeaturePlan *plan; /**< NULL until its features are compiled. */
-    guint *columns;      /**< For each of the plan's features; G_MAXUINT for one that has none. */
+    PlTaking *takings; /**< One for each feature of the plan. */
     GHashTable *callee_columns;
     gboolean is_count_only;
     guint64 calls, measured; /**< As of the last census. */

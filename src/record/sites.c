@@ -9,12 +9,15 @@ typedef struct {
 static const Allowance named = { 1000, 400, 4096, PL_FEATURE_BUDGET };
 static const Allowance costly = { 80, 16, 1024, PL_FEATURE_BUDGET / 2 };
 static const Allowance other = { 12, 2, 256, 0 };
+enum { CHEAP_READS = 128 };
 
 static void allow(PlRecording *recording, const PlProbeSite *site, const Allowance *allowance)
 {
     PlSite *shared = &recording->shared.session->sites[site->index];
-    shared->first_calls = allowance->first_calls;
-    shared->calls_per_doubling = allowance->calls_per_doubling;
+    /* These calls are measured whatever they cost, so there are fewer of them if each reads much. */
+    guint reads = site->plan && allowance == &named ? MAX(site->plan->reads->len, CHEAP_READS) : CHEAP_READS;
+    shared->first_calls = allowance->first_calls * CHEAP_READS / reads;
+    shared->calls_per_doubling = allowance->calls_per_doubling * CHEAP_READS / reads;
 }
 
 guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features)
@@ -71,7 +74,7 @@ void pl_site_free(PlProbeSite *site)
 {
     g_clear_pointer(&site->plan, pl_feature_plan_free);
     g_clear_pointer(&site->callee_columns, g_hash_table_unref);
-    g_free(site->columns);
+    g_free(site->takings);
     g_free(site);
 }
 
@@ -80,13 +83,13 @@ static void add_columns(PlProbeSite *site)
     PlSubject *subject = site->subject;
     PlStoredFunction *stored = subject->stored;
     const PlFeaturePlan *plan = site->plan;
-    site->columns = g_new(guint, plan->features->len);
+    site->takings = g_new(PlTaking, plan->features->len);
     for (guint i = 0; i < plan->features->len; i++) {
         const PlFeature *feature = plan->features->pdata[i];
         PlRole role = feature->enumerators || feature->is_vtable ? PL_ROLE_LABEL : PL_ROLE_NUMBER;
         guint column = pl_subject_column(subject, feature->name, role);
-        site->columns[i] =
-            ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT;
+        site->takings[i] = (PlTaking){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT,
+                                       pl_feature_as_integer(feature) };
     }
     subject->speed_column = pl_subject_column(subject, "sys.cpu_mhz", PL_ROLE_NUMBER);
     g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);
@@ -108,8 +111,7 @@ void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan
 {
     site->plan = plan;
     add_columns(site);
-    if (recording->is_broad)
-        allow(recording, site, &costly);
+    allow(recording, site, recording->is_broad ? &costly : &named);
     publish_reads(recording, site);
 }
 

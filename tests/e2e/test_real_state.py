@@ -81,3 +81,9 @@ def test_each_case_does_not_get_an_echo_of_its_own(perflaw, tmp_path):
                       **{f"h.echo{i}": round(echo) for i, echo in enumerate(echoes)}})
     law = law_of(perflaw, tmp_path, calls)
     assert len(named(law)) <= 4 and "kind" in named(law)
+
+
+def test_no_case_is_one_value_of_a_fraction(perflaw, tmp_path):
+    scores = [0.1234567, 0.4567891, 0.7891234, 0.9912345]
+    calls = frames(400, lambda _, kind: 9000 if kind == 1 else 900, lambda _, kind, __: {"set.score": scores[kind]})
+    assert {each["op"] for case in law_of(perflaw, tmp_path, calls)["cases"] for each in case["when"]} == {"<=", ">"}
