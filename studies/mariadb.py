@@ -112,7 +112,7 @@ def find_laws(study: Study, server: Path, seed: int) -> None:
     answers = record(study, server, seed, "laws.perflaw", *selection(EXPECTED), "-m", "time,cpu")
     study.expect(answers == serve_clients(server, seed), "the clients get the same answers as from a plain server")
     study.show("infer", "--no-plot", "-m", "cpu", "-o", "mariadb.laws", "laws.perflaw")
-    study.show("infer", "--no-plot", "-m", "time", "laws.perflaw")
+    study.show("infer", "--no-plot", "-m", "time", "-f", SORT, "laws.perflaw")
     for function, feature in EXPECTED.items():
         study.expect(feature in with_twins(study.law(function, "cpu", "laws.perflaw")),
                      f"the law of {function} is in {feature}, or in a feature that always equals it")

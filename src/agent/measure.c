@@ -13,7 +13,7 @@ enum {
     MOST_TAIL_CALLS = 256,
     MOST_CALLEE_CALLS = 1 << 17, /* Past this a call gives up totalling its callees. */
     MEAN_CALLS = 8,
-    WORD_TICKS = 24, /* about what the recorder spends on each word of a call */
+    WORD_TICKS = 24,    /* about what the recorder spends on each word of a call */
     CALLEE_TICKS = 300, /* about what timing one callee costs */
 };
 

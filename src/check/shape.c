@@ -8,6 +8,7 @@
 
 enum { BANDS = 6, FIT_ROUNDS = 50 };
 /* A band needs this many timings, and this share of all calls. */
+static const double GREATEST_EXPONENT = 4;
 static const double FEWEST_TIMINGS = 5, LEAST_BAND_SHARE = 0.02;
 /* The median, and a level that follows a slow mode of a quarter of the calls where there are enough for it.
  */
@@ -130,7 +131,8 @@ static gboolean test_growth(PlTrial *trial, const PlColumn *column, const Band *
     PlFinding *finding = pl_trial_add(trial, PL_FINDING_GROWTH, PL_EFFECT_WORSE, -1);
     finding->calls = batch->count;
     finding->ratio = exp(rise);
-    finding->exponent = slope(top, bands[1]);
+    /* Where costly calls take over from cheap ones, the last step is steeper than any growth. */
+    finding->exponent = slope(top, slope(top, bands[1]) > GREATEST_EXPONENT ? base : bands[1]);
     finding->score = score;
     pl_finding_set_range(finding, column->name, base.input, top.input);
     g_autofree gboolean *marked = g_new(gboolean, batch->count);
@@ -164,7 +166,7 @@ void pl_check_shape(PlTrial *trial, const PlBatch *batch)
         pl_critical_score(trial->alpha / MAX(columns->len, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
     for (guint i = 0; i < columns->len; i++) {
         const PlColumn *column = columns->pdata[i];
-        if (column->labels ||
+        if (column->labels || !pl_column_is_input(column) ||
             (terms->len && !pl_formula_names(pl_contract_formula(trial->contract), column->name)))
             continue;
         g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);

@@ -15,8 +15,18 @@ PlLawFile *pl_cli_load_law_file(const char *path, GError **error)
     return NULL;
 }
 
+/* A law file is kept in git, so it must not say where one checkout lies. */
+static void shorten_location(PlLaw *law)
+{
+    g_autofree char *here = g_get_current_dir(), *folder = g_strconcat(here, "/", NULL),
+                    *whole = law->location;
+    law->location = g_strdup(whole && g_str_has_prefix(whole, folder) ? whole + strlen(folder) : whole);
+}
+
 gboolean pl_cli_save_laws(const char *path, GPtrArray *laws, const GPtrArray *functions, GError **error)
 {
+    for (guint i = 0; i < laws->len; i++)
+        shorten_location(laws->pdata[i]);
     g_autoptr(GPtrArray) contracts = pl_contracts_of_laws(laws, functions);
     guint dropped = 0;
     if (!pl_law_file_save(path, contracts, &dropped, error))

@@ -92,7 +92,7 @@ typedef struct {
 
 static gboolean has_little_to_say(const PlCalls *calls)
 {
-    return calls->rows < FEW_CALLS || !calls->features->len;
+    return calls->rows < FEW_CALLS || !pl_calls_have_inputs(calls);
 }
 
 static int costliest_first(gconstpointer left, gconstpointer right)

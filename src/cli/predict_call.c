@@ -80,8 +80,15 @@ static gboolean refuse_inputs(const PlLaw *law, const PlCalls *call, GError **er
 {
     g_autoptr(GString) advice = g_string_new(NULL);
     for (guint i = 0; i < call->features->len; i++) {
-        const char *feature = ((const PlColumn *)call->features->pdata[i])->name;
+        const PlColumn *column = call->features->pdata[i];
+        const char *feature = column->name;
         g_autoptr(GPtrArray) labels = pl_law_labels(law, feature);
+        if (isnan(column->values[0]) && !labels->len)
+            g_string_append_printf(advice, "; %s needs a value", feature);
+        if (column->labels && !isnan(column->values[0]) &&
+            g_ptr_array_find_with_equal_func(labels, column->labels->pdata[(guint)column->values[0]],
+                                             g_str_equal, NULL))
+            continue;
         if (labels->len)
             g_string_append_printf(advice, "; %s is one of ", feature);
         for (guint j = 0; j < MIN(labels->len, MOST_LABELS); j++)

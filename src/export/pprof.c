@@ -110,6 +110,8 @@ static void add_labels(Builder *builder, Pprof__Sample *sample, const PlCalls *c
     sample->labels = keep(builder->scraps, g_new(Pprof__Label *, calls->features->len));
     for (guint i = 0; i < calls->features->len; i++) {
         const PlColumn *column = calls->features->pdata[i];
+        if (!pl_column_is_input(column))
+            continue;
         if (isfinite(column->values[row]))
             sample->labels[sample->n_labels++] = label_of(builder, column, column->values[row]);
     }
@@ -191,7 +193,7 @@ static gboolean add_probes(Builder *builder, PlProfile *profile, const PlGraph *
         g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
         if (!calls)
             return FALSE;
-        if (calls->features->len)
+        if (pl_calls_have_inputs(calls))
             add_calls(builder, frames_by_node->pdata[i], calls, context);
     }
     add_stacks(builder, stacks);

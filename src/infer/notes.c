@@ -33,10 +33,10 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0, count = 0; i < calls->features->len && count <= MOST_NAMES; i++) {
-        const char *name = ((PlColumn *)calls->features->pdata[i])->name;
-        if (!g_str_equal(name, PL_YARDSTICK))
+        const PlColumn *feature = calls->features->pdata[i];
+        if (pl_column_is_input(feature))
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                                   count++ < MOST_NAMES ? name : "...");
+                                   count++ < MOST_NAMES ? feature->name : "...");
     }
     if (names->len)
         note(law,

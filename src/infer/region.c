@@ -143,7 +143,8 @@ static void describe_values(const PlFeature *feature, PlBins bins, PlCase *branc
     gboolean inner = first > 0 && last < feature->bin_count - 1;
     gboolean is_code = feature->bin_count <= PL_MOST_CODES &&
                        feature->tops[feature->bin_count - 1] - feature->tops[0] < PL_MOST_CODES;
-    if ((count == 1 && feature->has_names && (inner || is_code || feature->bin_count == 2)) || (holes && count <= holes + 1)) {
+    if ((count == 1 && feature->has_names && (inner || is_code || feature->bin_count == 2)) ||
+        (holes && count <= holes + 1)) {
         PlCondition *condition =
             pl_case_add_condition(branch, feature->column->name, count == 1 ? PL_OP_EQ : PL_OP_IN);
         for (int bin = first; bin <= last; bin++) {

@@ -162,7 +162,7 @@ static void add_feature(PlStudy *study, PlColumn *column)
     g_autofree double *values = g_new(double, n);
     for (size_t i = 0; i < n; i++)
         values[i] = column->values[study->sample.rows[i]];
-    if (g_str_equal(column->name, PL_YARDSTICK) || !varies(values, n) || adopt_as_twin(study, column))
+    if (!pl_column_is_input(column) || !varies(values, n) || adopt_as_twin(study, column))
         return;
     PlTrust trust = column->labels ? PL_TRUST_PLAIN : pl_trust_of(column->name, values, n);
     if (trust == PL_TRUST_ADDRESS)

@@ -25,7 +25,7 @@ typedef struct {
     gboolean has_gaps;    /**< It is missing in some call, sampled or not. */
     gboolean is_code;     /**< It is a number that only names a kind, and so has no place in a formula. */
     gboolean discrete;    /**< It is a label, or has so few values that each has its own bin. */
-    gboolean has_names; /**< It is discrete, and has no fraction, so one value may be a case of its own. */
+    gboolean has_names;   /**< It is discrete, and has no fraction, so one value may be a case of its own. */
     int bin_count;        /**< Not counting PL_MISSING_BIN. */
     guint8 *bins;         /**< By slot. */
     double tops[PL_BINS]; /**< Of a number: the greatest value in each bin. */

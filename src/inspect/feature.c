@@ -64,7 +64,8 @@ double pl_feature_value(const PlFeature *feature, const uint64_t *values)
 PlInteger pl_feature_as_integer(const PlFeature *feature)
 {
     const PlField *field = feature->fields->len == 1 ? &g_array_index(feature->fields, PlField, 0) : NULL;
-    if (!field || field->encoding > PL_SIGNED || field->factor != 1 || feature->divisor != 1 || feature->offset != 0 || feature->enumerators || feature->is_vtable)
+    if (!field || field->encoding > PL_SIGNED || field->factor != 1 || feature->divisor != 1 ||
+        feature->offset != 0 || feature->enumerators || feature->is_vtable)
         return (PlInteger){ 0 };
     return (PlInteger){ field->read, field->first_bit, field->bits, field->encoding == PL_SIGNED };
 }

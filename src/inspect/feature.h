@@ -44,7 +44,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFeature, pl_feature_free)
 /** NAN if any read that it needs is missing. */
 double pl_feature_value(const PlFeature *feature, const uint64_t *values);
 
-/** Most features are one integer, and the recorder works out hundreds for each call. This form lies in one place. */
+/** Most features are one integer, and the recorder works out hundreds for each call. This form lies in one
+ * place. */
 typedef struct {
     uint16_t read;
     uint8_t first_bit, bits; /**< The second is 0 for any other feature. */
@@ -57,7 +58,9 @@ static inline double pl_integer_value(PlInteger integer, const uint64_t *values)
 {
     unsigned unused = 64 - integer.bits;
     uint64_t word = values[integer.read] >> integer.first_bit << unused;
-    return values[integer.read] == PL_MISSING ? NAN : integer.is_signed ? (double)((int64_t)word >> unused) : (double)(word >> unused);
+    return values[integer.read] == PL_MISSING ? NAN
+           : integer.is_signed                ? (double)((int64_t)word >> unused)
+                                              : (double)(word >> unused);
 }
 
 /** The exact integer in the one field of an enum or a vtable. */

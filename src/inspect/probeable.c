@@ -45,7 +45,7 @@ static const char *refusal_of(PlBinary *binary, const PlFunction *function)
         return "it only chooses one of several versions at load time; probe those, which `perflaw list` "
                "shows";
     if (function->code.start == function->code.end)
-        return "its symbol has no size, as in hand-written assembly";
+        return "its symbol has no size, as in assembly and start-up code";
     FrameRule rule = rule_at(binary, function->code.start);
     if (rule.is_known &&
         (rule.is_outermost || rule.base != PL_DWARF_RSP || rule.offset != PL_ENTRY_FRAME_OFFSET))

@@ -74,6 +74,16 @@ PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name)
     return add_column(calls->features, calls->rows, name, NULL);
 }
 
+gboolean pl_column_is_input(const PlColumn *feature)
+{
+    return !g_str_equal(feature->name, PL_YARDSTICK);
+}
+
+gboolean pl_calls_have_inputs(const PlCalls *calls)
+{
+    return calls->features->len > (pl_column_find(calls->features, PL_YARDSTICK) != NULL);
+}
+
 PlColumn *pl_column_find(const GPtrArray *columns, const char *name)
 {
     for (guint i = 0; i < columns->len; i++) {

@@ -45,5 +45,9 @@ GPtrArray *pl_calls_array_new(void);
 PlColumn *pl_calls_add_metric(PlCalls *calls, const char *name, const char *unit);
 PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name);
 
+/** Whether @feature is one that a cost may depend on, which the yardstick is not. */
+gboolean pl_column_is_input(const PlColumn *feature);
+gboolean pl_calls_have_inputs(const PlCalls *calls);
+
 /** The column called @name among @columns, or NULL. */
 PlColumn *pl_column_find(const GPtrArray *columns, const char *name);

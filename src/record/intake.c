@@ -16,7 +16,8 @@ static char *label_text(const PlRecording *recording, const PlFeature *feature, 
     return name ? g_strdup(name) : g_strdup_printf("#%" G_GINT64_FORMAT, (gint64)key);
 }
 
-static double feature_value(const PlRecording *recording, const PlProbeSite *site, guint index, const guint64 *values)
+static double feature_value(const PlRecording *recording, const PlProbeSite *site, guint index,
+                            const guint64 *values)
 {
     const PlFeature *feature = site->plan->features->pdata[index];
     double value = pl_feature_value(feature, values);
@@ -36,8 +37,9 @@ static void take_features(const PlRecording *recording, const PlProbeSite *site,
     for (guint i = 0; i < site->plan->features->len; i++) {
         PlTaking taking = site->takings[i];
         if (taking.column != G_MAXUINT && isnan(*pl_subject_cell(subject, taking.column)))
-            *pl_subject_cell(subject, taking.column) =
-                taking.integer.bits ? pl_integer_value(taking.integer, values) : feature_value(recording, site, i, values);
+            *pl_subject_cell(subject, taking.column) = taking.integer.bits
+                                                           ? pl_integer_value(taking.integer, values)
+                                                           : feature_value(recording, site, i, values);
     }
     *pl_subject_cell(subject, subject->speed_column) = recording->scale.megahertz;
 }

@@ -28,7 +28,7 @@ typedef struct {
     PlBinary *binary;   /**< NULL for that too, and for a named site, whose function has only a name. */
     const PlFunction *function;
     PlFeaturePlan *plan; /**< NULL until its features are compiled. */
-    PlTaking *takings; /**< One for each feature of the plan. */
+    PlTaking *takings;   /**< One for each feature of the plan. */
     GHashTable *callee_columns;
     gboolean is_count_only;
     guint64 calls, measured; /**< As of the last census. */

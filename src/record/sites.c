@@ -88,8 +88,9 @@ static void add_columns(PlProbeSite *site)
         const PlFeature *feature = plan->features->pdata[i];
         PlRole role = feature->enumerators || feature->is_vtable ? PL_ROLE_LABEL : PL_ROLE_NUMBER;
         guint column = pl_subject_column(subject, feature->name, role);
-        site->takings[i] = (PlTaking){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT,
-                                       pl_feature_as_integer(feature) };
+        site->takings[i] =
+            (PlTaking){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT,
+                        pl_feature_as_integer(feature) };
     }
     subject->speed_column = pl_subject_column(subject, "sys.cpu_mhz", PL_ROLE_NUMBER);
     g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);

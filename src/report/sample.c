@@ -97,7 +97,7 @@ static void rank_features(Source *source, const GPtrArray *needed)
     GPtrArray *constants = g_ptr_array_new();
     for (guint i = 0; i < calls->features->len; i++) {
         PlColumn *feature = calls->features->pdata[i];
-        if (g_ptr_array_find(source->features, feature, NULL))
+        if (g_ptr_array_find(source->features, feature, NULL) || !pl_column_is_input(feature))
             continue;
         if (varies(feature, calls->rows))
             g_ptr_array_add(source->features, feature);

@@ -80,7 +80,8 @@ static void put_calls(GString *text, guint64 calls)
 static void put_exponent(GString *text, const PlFinding *finding)
 {
     g_string_append_printf(text, ", as if by a further factor of %s", finding->where.feature);
-    pl_put(text, "^", pl_number_text(finding->exponent, RATIO_DIGITS));
+    if (pl_round_digits(finding->exponent, RATIO_DIGITS) != 1)
+        pl_put(text, "^", pl_number_text(finding->exponent, RATIO_DIGITS));
 }
 
 static void put_law_change(GString *text, const PlLaw *law, const PlFinding *finding)

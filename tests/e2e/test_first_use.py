@@ -130,3 +130,9 @@ def test_moved_tree_works_for_an_ordinary_user(perflaw, program):
             done = subprocess.run(["bin/perflaw", "record", "-f", "reserve", "--", "./program"], cwd=home,
                                   capture_output=True, text=True, **user)
             assert done.returncode == 125 and "setuid" in done.stderr
+
+
+def test_a_law_file_does_not_say_where_the_checkout_lies(perflaw, tmp_path):
+    program = build(tmp_path, "__attribute__((noipa)) int work(void) { return 0; }\nint main(void) { return work(); }")
+    perflaw("run", "--laws", "work.laws", "-f", "work", "--", program)
+    assert "  source program.c:1\n" in (tmp_path / "work.laws").read_text()

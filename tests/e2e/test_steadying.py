@@ -6,6 +6,10 @@ import pytest
 from subjects import build, rows
 
 FAST, SLOW = 110, 180
+WORK = """
+__attribute__((noipa)) int work(int n) { return n; }
+int main(void) { for (int n = 0; n < 100; n++) work(n); }
+"""
 
 
 def table(folder, name, slowed, sensitivity=1.0, factor=lambda n: 1, seed=1):
@@ -76,8 +80,12 @@ def test_a_budget_is_for_the_times_as_they_were(perflaw, tmp_path):
 
 @pytest.mark.parametrize("every", ["1", "auto"])
 def test_each_call_has_a_yardstick(perflaw, tmp_path, every):
-    perflaw("record", "--every", every, "-f", "work", "--", build(tmp_path, """
-        __attribute__((noipa)) int work(int n) { return n; }
-        int main(void) { for (int n = 0; n < 100; n++) work(n); }
-    """))
+    perflaw("record", "--every", every, "-f", "work", "--", build(tmp_path, WORK))
     assert [row["sys.yardstick_ns"] > 0 for row in rows(perflaw, "work")] == [True] * 100
+
+
+def test_a_constant_cost_does_not_grow_with_the_yardstick(perflaw, tmp_path):
+    (tmp_path / "calls.csv").write_text("time,n,sys.yardstick_ns\n" + "".join(
+        f"{10 * (100 + call % 400)},{1 + call * 37 % 1001},{100 + call % 400}\n" for call in range(2000)))
+    (tmp_path / "shape.laws").write_text("calls.time is O(1)\n")
+    assert verdict(perflaw, "shape.laws", "calls.csv") == ("holds", set())
