@@ -33,3 +33,20 @@ gboolean pl_function_matches(const char *pattern, const char *function)
     }
     return g_str_equal(pattern, function);
 }
+
+gboolean pl_function_is_chosen(char *const *patterns, const char *function)
+{
+    for (char *const *pattern = patterns; pattern && *pattern; pattern++) {
+        if (pl_function_matches(*pattern, function))
+            return TRUE;
+    }
+    return !patterns;
+}
+
+gboolean pl_name_fits(const char *name, PlNameRegex *regex)
+{
+    if (g_once_init_enter(&regex->compiled))
+        g_once_init_leave(&regex->compiled,
+                          g_regex_new(regex->source, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    return g_regex_match(regex->compiled, name, 0, NULL);
+}

@@ -12,3 +12,13 @@ char *pl_names_join(const GPtrArray *names);
 /** Whether @pattern, a name or a glob, chooses a recorded @function. It may end in @library, and may leave
  * out scopes, template arguments and parameter types. */
 gboolean pl_function_matches(const char *pattern, const char *function);
+/** The same for any of @patterns. NULL chooses every function. */
+gboolean pl_function_is_chosen(char *const *patterns, const char *function);
+
+/** A regular expression for names, in any letter case. Keep it static: it is compiled at its first use. */
+typedef struct {
+    const char *source;
+    GRegex *compiled;
+} PlNameRegex;
+
+gboolean pl_name_fits(const char *name, PlNameRegex *regex);

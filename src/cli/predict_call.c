@@ -86,8 +86,7 @@ static gboolean refuse_inputs(const PlLaw *law, const PlCalls *call, GError **er
         if (isnan(column->values[0]) && !labels->len)
             g_string_append_printf(advice, "; %s needs a value", feature);
         if (column->labels && !isnan(column->values[0]) &&
-            g_ptr_array_find_with_equal_func(labels, column->labels->pdata[(guint)column->values[0]],
-                                             g_str_equal, NULL))
+            pl_names_have(labels, column->labels->pdata[(guint)column->values[0]]))
             continue;
         if (labels->len)
             g_string_append_printf(advice, "; %s is one of ", feature);

@@ -71,21 +71,12 @@ static const char *only_function(const PlSide *side)
     return name_count(side) ? *name_at(side, 0) : NULL;
 }
 
-static gboolean matches_any(char *const *patterns, const char *function)
-{
-    for (; *patterns; patterns++) {
-        if (pl_function_matches(*patterns, function))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean keep_functions(PlSide *side, char *const *patterns, GError **error)
 {
     if (side->functions)
         return pl_cli_keep_functions(side->functions, patterns, error);
-    for (guint i = side->contracts->len; patterns && i--;) {
-        if (!matches_any(patterns, law_at(side, i)->function))
+    for (guint i = side->contracts->len; i--;) {
+        if (!pl_function_is_chosen(patterns, law_at(side, i)->function))
             g_ptr_array_remove_index(side->contracts, i);
     }
     return TRUE;

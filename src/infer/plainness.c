@@ -1,18 +1,21 @@
 #include "infer/plainness.h"
 
+#include "base/names.h"
+
 #include <string.h>
 
 static const double GLOBAL_OBSCURITY = 4, SYSTEM_OBSCURITY = 8, WRAPPER_OBSCURITY = 0.5;
 
-static const struct {
-    const char *pattern;
+static struct {
+    PlNameRegex regex;
     double obscurity;
 } hints[] = {
     /* Room is less likely to be the cause than size is. */
-    { "alloc|capacity|max|limit|mask|reserved", 1.25 },
+    { { .source = "alloc|capacity|max|limit|mask|reserved" }, 1.25 },
     /* Most fields are state that follows from these. */
-    { "\\.(params?|config|cfg|settings|options|opts)\\.", -1 },
-    { "\\.[^.]*(count|size|len|length|elements|records|rows|threads|type|mode|kind)\\)?$", -0.25 },
+    { { .source = "\\.(params?|config|cfg|settings|options|opts)\\." }, -1 },
+    { { .source = "\\.[^.]*(count|size|len|length|elements|records|rows|threads|type|mode|kind)\\)?$" },
+      -0.25 },
 };
 
 double pl_obscurity(const char *feature)
@@ -22,13 +25,8 @@ double pl_obscurity(const char *feature)
                                                                                  : 0;
     for (const char *c = feature; *c; c++)
         obscurity += strchr(".[,", *c) ? 1 : strchr("(*", *c) ? WRAPPER_OBSCURITY : 0;
-    static GRegex *compiled[G_N_ELEMENTS(hints)];
-    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
-        if (g_once_init_enter(&compiled[i]))
-            g_once_init_leave(&compiled[i],
-                              g_regex_new(hints[i].pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
-        obscurity += g_regex_match(compiled[i], feature, 0, NULL) ? hints[i].obscurity : 0;
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+        obscurity += pl_name_fits(feature, &hints[i].regex) ? hints[i].obscurity : 0;
     return obscurity;
 }
 

@@ -1,5 +1,7 @@
 #include "infer/trust.h"
 
+#include "base/names.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,13 +13,15 @@ static const double GREATEST_SMALL = 0x1p16, LEAST_LARGE = 0x1p20, LEAST_HUGE = 
 /* Threads record their calls a little out of order, and some totals give a little back. */
 static const double MOST_FALLS_PER_RISE = 0.3;
 
-static const char BOOKKEEPING[] = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$";
-static const char FINGERPRINT[] =
-    "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$";
-static const char CODE[] = "(type|mode|kind|method|opcode|flags?)$";
-static const char RUNNING_TOTAL[] =
-    "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
-    "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])";
+static PlNameRegex bookkeeping = { .source = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$" };
+static PlNameRegex fingerprint = {
+    .source = "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$"
+};
+static PlNameRegex code = { .source = "(type|mode|kind|method|opcode|flags?)$" };
+static PlNameRegex running_total = {
+    .source = "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
+              "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])"
+};
 
 static gboolean holds_addresses(const double *values, size_t n)
 {
@@ -58,29 +62,24 @@ static gboolean keeps_growing(const double *values, size_t n)
     return rises > 0 && falls <= MOST_FALLS_PER_RISE * rises;
 }
 
-static gboolean is_named(const char *name, const char *pattern)
-{
-    return g_regex_match_simple(pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 PlTrust pl_trust_of(const char *name, const double *values, size_t n)
 {
     /* The caller chose the arguments; fields and globals are whatever memory held. */
     if (!strpbrk(name, ".:[*"))
         return PL_TRUST_PLAIN;
-    if (holds_addresses(values, n) || is_named(name, FINGERPRINT))
+    if (holds_addresses(values, n) || pl_name_fits(name, &fingerprint))
         return PL_TRUST_ADDRESS;
     if (is_wild(values, n))
         return PL_TRUST_GARBAGE;
     /* Values cannot tell a total from the size of a container that only fills, so the name must. */
-    if (is_named(name, BOOKKEEPING) || (keeps_growing(values, n) && is_named(name, RUNNING_TOTAL)))
+    if (pl_name_fits(name, &bookkeeping) || (keeps_growing(values, n) && pl_name_fits(name, &running_total)))
         return PL_TRUST_TALLY;
     return PL_TRUST_PLAIN;
 }
 
 gboolean pl_names_code(const char *name)
 {
-    return is_named(name, CODE);
+    return pl_name_fits(name, &code);
 }
 
 /* "a.b" for a.b[2] and for sum(a.b). */

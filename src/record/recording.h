@@ -8,13 +8,13 @@
 #include "record/subject.h"
 #include "wire/plan.h"
 
-/** A program or library that some process has loaded. */
 /** How a feature gets into its subject's row. */
 typedef struct {
     guint column; /**< G_MAXUINT if it has none. */
     PlInteger integer;
 } PlTaking;
 
+/** A program or library that some process has loaded. */
 typedef struct {
     PlBinary *binary;
     guint32 plan; /**< its offset in the arena */

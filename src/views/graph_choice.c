@@ -10,21 +10,13 @@ static int by_total_time(gconstpointer left, gconstpointer right)
     return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-static gboolean is_chosen(const PlNode *node, char *const *patterns)
-{
-    for (char *const *pattern = patterns; pattern && *pattern; pattern++) {
-        if (pl_function_matches(*pattern, node->name))
-            return TRUE;
-    }
-    return !patterns;
-}
-
 PlGraphChoice pl_graph_choose(const PlGraph *graph, char *const *patterns, guint top)
 {
     PlGraphChoice choice = { g_ptr_array_new(), NULL, patterns || top == G_MAXUINT ? G_MAXUINT : MOST_EDGES };
     for (guint i = 0; i < graph->nodes->len; i++) {
         PlNode *node = graph->nodes->pdata[i];
-        if ((node->is_probed || graph->source != PL_GRAPH_PROBES) && is_chosen(node, patterns))
+        if ((node->is_probed || graph->source != PL_GRAPH_PROBES) &&
+            pl_function_is_chosen(patterns, node->name))
             g_ptr_array_add(choice.flat, node);
     }
     choice.entries = g_ptr_array_copy(choice.flat, NULL, NULL);
