@@ -25,10 +25,15 @@ enum { PROBED = 1 };
 static bool is_open;
 
 /* What the thread's accounts were when the program began to work out a feature. */
-static __thread struct {
+typedef struct {
     uint64_t id, start, own_ticks, measured;
     uint64_t totals[PL_METRIC_COUNT];
-} paused;
+} Pause;
+
+/* Pauses may nest. A ring, since one that an exception has left is never resumed. */
+enum { PAUSES = 4 };
+static __thread Pause pauses[PAUSES];
+static __thread unsigned pause_count;
 
 /* The calling thread, marked busy; or NULL. */
 static PlThread *enter(const void *stack)
@@ -188,30 +193,42 @@ static int pause_clocks(uint64_t id)
     const PlSpan *span = pl_span_find(id);
     if ((span ? !span->call.weight : !probed_frame(id)) || pl_sandbox == PL_NO_CLOCK)
         return false;
-    paused.start = pl_cpu_ticks();
+    uint64_t start = pl_cpu_ticks();
     PlThread *thread = enter(OWN_SLOT);
     if (!thread)
         return false;
-    paused.id = id;
-    paused.own_ticks = thread->own_ticks;
-    paused.measured = thread->measured;
+    Pause *paused = &pauses[pause_count++ % PAUSES];
+    paused->start = start;
+    paused->id = id;
+    paused->own_ticks = thread->own_ticks;
+    paused->measured = thread->measured;
     if (pl_unlikely(pl_settings.meters))
-        pl_meters_read(thread, paused.totals);
+        pl_meters_read(thread, paused->totals);
     for (unsigned i = 0; i < pl_settings.meter_count; i++)
-        paused.totals[i] -= paused.totals[i] == PL_MISSING ? 0 : thread->own[i];
+        paused->totals[i] -= paused->totals[i] == PL_MISSING ? 0 : thread->own[i];
     pl_calls_become_idle();
     return true;
+}
+
+/* Forgets the pauses that began inside it. */
+static Pause *take_pause(uint64_t id)
+{
+    for (unsigned back = 1; back <= PAUSES; back++)
+        if (pauses[(pause_count - back) % PAUSES].id == id)
+            return &pauses[(pause_count -= back) % PAUSES];
+    return NULL;
 }
 
 /* All that happened in the pause, probed calls included, becomes the agent's own work. */
 static void resume_clocks(uint64_t id)
 {
-    PlThread *thread = paused.id == id && pl_sandbox != PL_NO_CLOCK ? enter(OWN_SLOT) : NULL;
+    Pause *paused = take_pause(id);
+    PlThread *thread = paused && pl_sandbox != PL_NO_CLOCK ? enter(OWN_SLOT) : NULL;
     if (!thread)
         return;
     PlSpan *span = pl_span_find(id);
     PlFrame *frame = probed_frame(id);
-    if (thread->top && thread->measured != paused.measured) {
+    if (thread->top && thread->measured != paused->measured) {
         thread->top->call.has_callees = false;
         pl_frames_set_top(thread, thread->top);
     }
@@ -219,13 +236,13 @@ static void resume_clocks(uint64_t id)
     if (pl_unlikely(pl_settings.meters)) {
         pl_meters_read(thread, totals);
         for (unsigned i = 0; i < pl_settings.meter_count; i++)
-            if (totals[i] != PL_MISSING && paused.totals[i] != PL_MISSING)
-                thread->own[i] = totals[i] - paused.totals[i];
+            if (totals[i] != PL_MISSING && paused->totals[i] != PL_MISSING)
+                thread->own[i] = totals[i] - paused->totals[i];
     }
-    paused.id = 0;
-    thread->measured = paused.measured;
-    uint64_t ticks = pl_cpu_ticks() - paused.start;
-    thread->own_ticks = paused.own_ticks + ticks;
+    paused->id = 0;
+    thread->measured = paused->measured;
+    uint64_t ticks = pl_cpu_ticks() - paused->start;
+    thread->own_ticks = paused->own_ticks + ticks;
     if (span)
         span->paused_ticks += ticks;
     else if (frame)

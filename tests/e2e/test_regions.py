@@ -110,11 +110,12 @@ def test_a_mistyped_region_gets_a_suggestion(perflaw, program):
 
 def test_a_computed_feature_is_charged_to_no_region(perflaw, program):
     assert output(program, "computed") == "computed 0\ndone\n"
-    done = perflaw("record", "-f", "inner", "-f", "outer", "-m", "alloc", "--", program, "computed")
+    done = perflaw("record", "-f", "inner", "-f", "outer", "-f", "nested", "-m", "alloc", "--", program, "computed")
     assert done.stdout == "computed 400\ndone\n"
     inner = text_rows(perflaw, "inner")
     assert [(row["round"], row["alloc"]) for row in inner] == [(str(n),) * 2 for n in range(1, 401)]
     assert [int(row["alloc"]) for row in text_rows(perflaw, "outer")] == list(range(1, 401))
+    assert [row["alloc"] for row in text_rows(perflaw, "nested")] == ["1024"] * 400
 
 
 @pytest.mark.parametrize("every", ["1", "3"])

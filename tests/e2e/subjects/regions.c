@@ -59,6 +59,10 @@ static int computed_count;
 static double costly(int value)
 {
     computed_count++;
+    perflaw_region nested = perflaw_begin("nested");
+    PERFLAW_COMPUTED(nested, "value", (allocate(1 << 20), value));
+    allocate(1 << 10);
+    perflaw_end(nested);
     allocate(1 << 20);
     return value;
 }
