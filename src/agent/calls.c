@@ -44,6 +44,11 @@ void pl_calls_become_idle(void)
     busy_at = 0;
 }
 
+bool pl_calls_is_busy(void)
+{
+    return busy_at;
+}
+
 PL_RARE static void count_in_handler(const PlEntry *entry, const PlProbe *probe, bool is_counted)
 {
     PlSlab *slab = pl_thread->slab;
@@ -107,8 +112,10 @@ __attribute__((noinline)) static PlResume enter_hook(PlEntry *entry, PlHook hook
         !pl_is_stub(entry->return_address) && pl_calls_become_busy(&entry->return_address)) {
         uint64_t totals[PL_METRIC_COUNT];
         PlWork work = { 0, totals };
-        pl_work_begin(pl_thread, &work);
-        stub = pl_measure_begin(pl_thread, &(PlCandidate){ .entry = entry, .digest = digest }, &work);
+        if (pl_thread->slab) {
+            pl_work_begin(pl_thread, &work);
+            stub = pl_measure_begin(pl_thread, &(PlCandidate){ .entry = entry, .digest = digest }, &work);
+        }
         pl_calls_become_idle();
     }
     PlResume resume = pl_hook_enter(hook, entry, code);
@@ -170,14 +177,17 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
 
 __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
 {
-    PlThread *thread = pl_thread;
-    PlFrame *frame = thread->top;
-    if (!pl_settings.times_every_call || busy_at || !frame || frame->below || frame->slot != slot ||
-        frame->digest != digest) {
+    if (!pl_settings.times_every_call || busy_at) {
         leave(slot, result, digest);
         return;
     }
+    PlThread *thread = pl_thread;
     pl_calls_become_busy(slot);
-    pl_shortcut_end(thread, frame);
+    PlFrame *frame = thread->top;
+    bool is_alone = frame && !frame->below && frame->slot == slot && frame->digest == digest;
+    if (is_alone)
+        pl_shortcut_end(thread, frame);
     pl_calls_become_idle();
+    if (!is_alone)
+        leave(slot, result, digest);
 }

@@ -6,7 +6,6 @@
 
 /* The kernel's flag for an action that brings its own way back; libc's headers hide it. */
 #define HAS_RESTORER 0x04000000UL
-#define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 
 /* What the program believes to be installed, for SIGSEGV and SIGBUS. */
 static PlAction believed[2];
@@ -85,7 +84,8 @@ bool pl_faults_reach_us(void)
 {
     uint64_t blocked = UINT64_MAX;
     pl_syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
-    return !(blocked & (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))) && is_ours(SIGSEGV) && is_ours(SIGBUS);
+    return !(blocked & (PL_SIGNAL_BIT(SIGSEGV) | PL_SIGNAL_BIT(SIGBUS))) && is_ours(SIGSEGV) &&
+           is_ours(SIGBUS);
 }
 
 int pl_faults_sigaction(PlSigaction original, int signal, const struct sigaction *action,

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/hooks.h"
 
+#include "agent/calls.h"
 #include "agent/environment.h"
 #include "agent/faults.h"
+#include "agent/forks.h"
 #include "agent/gate.h"
 #include "agent/measure.h"
 #include "agent/memory.h"
@@ -62,6 +64,11 @@ static long our_execveat(void *folder, void *path, void *argv, void *environment
 static int our_sigaction(int signal, const struct sigaction *action, struct sigaction *old)
 {
     return pl_faults_sigaction((PlSigaction)originals[PL_HOOK_SIGACTION], signal, action, old);
+}
+
+static int our_fork(void)
+{
+    return pl_fork_amid_work((int (*)(void))originals[PL_HOOK_FORK]);
 }
 
 static void start_interpreter(void)
@@ -152,6 +159,8 @@ static uint64_t react(PlHook hook, PlEntry *entry)
         return pl_objects_find_trampoline(first, (struct dl_find_object *)second) ? (uint64_t)succeed : 0;
     case PL_HOOK_SIGACTION:
         return (int)first == SIGSEGV || (int)first == SIGBUS ? (uint64_t)our_sigaction : 0;
+    case PL_HOOK_FORK:
+        return pl_calls_is_busy() && pl_thread->slab && !pl_sandbox ? (uint64_t)our_fork : 0;
     case PL_HOOK_EXECVE:
         return (uint64_t)our_execve;
     case PL_HOOK_FEXECVE:

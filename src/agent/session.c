@@ -86,15 +86,16 @@ static PlSlab *map_slab(uint32_t index)
     return (PlSlab *)(memory + before);
 }
 
-PlSlab *pl_session_take_slab(void)
+PlSlab *pl_session_take_slab(uint32_t pid, uint32_t **owner)
 {
     for (uint32_t i = 0; i < pl_session->slab_count && i < PL_MAX_SLABS; i++) {
-        uint32_t *owner = &pl_session->slab_owners[i], none = 0;
-        if (pl_load(owner) || !pl_claim(owner, &none, pl_session_own_pid()))
+        uint32_t none = 0;
+        *owner = &pl_session->slab_owners[i];
+        if (pl_load(*owner) || !pl_claim(*owner, &none, pid))
             continue;
         PlSlab *slab = map_slab(i);
         if (!slab)
-            pl_store(owner, 0);
+            pl_store(*owner, 0);
         return slab;
     }
     return NULL;

@@ -40,5 +40,6 @@ PL_RARE void pl_session_wake_recorder(void);
 /** The id by which the recorder knows this process, or PL_OWNER_UNKNOWN. */
 uint32_t pl_session_own_pid(void);
 
-/** Takes a free slab for this process and maps it. NULL if there is none. */
-PlSlab *pl_session_take_slab(void);
+/** Takes a free slab for process @pid and maps it. NULL if there is none. Sets @owner to where @pid is kept.
+ */
+PlSlab *pl_session_take_slab(uint32_t pid, uint32_t **owner);

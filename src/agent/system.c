@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -61,6 +62,19 @@ void pl_sleep(unsigned milliseconds)
 {
     uint32_t never_woken = 0;
     pl_wait(&never_woken, 0, milliseconds);
+}
+
+uint64_t pl_block_signals(void)
+{
+    uint64_t before = 0, most = ~(PL_SIGNAL_BIT(SIGSEGV) | PL_SIGNAL_BIT(SIGBUS) | PL_SIGNAL_BIT(SIGTRAP) |
+                                  PL_SIGNAL_BIT(SIGSYS));
+    pl_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &most, &before, sizeof most);
+    return before;
+}
+
+void pl_restore_signals(uint64_t mask)
+{
+    pl_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 bool pl_in_borrowed_memory(void)

@@ -42,5 +42,10 @@ void *pl_map(uint64_t address, size_t size);
 void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds);
 void pl_sleep(unsigned milliseconds);
 
+#define PL_SIGNAL_BIT(signal) (1ULL << ((signal)-1))
+/** Blocks all signals but those of a fault, and returns the mask to restore. */
+uint64_t pl_block_signals(void);
+void pl_restore_signals(uint64_t mask);
+
 /** Whether this is a child of vfork, which runs in its parent's memory. */
 bool pl_in_borrowed_memory(void);

@@ -65,15 +65,13 @@ static PlThread *create(void)
             return NULL;
         pl_thread = &threads[index];
     }
-    pl_thread->slab = pl_session_take_slab();
+    uint32_t *owner;
+    pl_thread->slab = pl_session_take_slab(pl_session_own_pid(), &owner);
     return pl_thread->slab ? pl_thread : NULL;
 }
 
-PlThread *pl_thread_adopt(void)
+static PlThread *adopt(uint32_t tick)
 {
-    uint32_t tick = pl_session->tick;
-    if (failed_at_tick == tick || !pl_session_is_live())
-        return NULL;
     PlThread *thread = inherit();
     if (!thread)
         thread = create();
@@ -92,4 +90,18 @@ PlThread *pl_thread_adopt(void)
     }
     thread->counters = thread->slab->counters;
     return pl_thread = thread;
+}
+
+PlThread *pl_thread_adopt(void)
+{
+    uint32_t tick = pl_session->tick;
+    if (failed_at_tick == tick || !pl_session_is_live())
+        return NULL;
+    if (pl_sandbox)
+        return adopt(tick);
+    /* A handler that forked now would leave two processes with one slab. */
+    uint64_t mask = pl_block_signals();
+    PlThread *thread = adopt(tick);
+    pl_restore_signals(mask);
+    return thread;
 }

@@ -20,6 +20,7 @@ static const struct {
     { PL_HOOK_LOADER, ALWAYS, LOADER, "_dl_debug_state" },
     { PL_HOOK_FIND_OBJECT, ALWAYS, LIBC, "_dl_find_object" },
     { PL_HOOK_SIGACTION, ALWAYS, LIBC, "sigaction" },
+    { PL_HOOK_FORK, ALWAYS, LIBC, "_Fork" },
     { PL_HOOK_EXECVE, ALWAYS, LIBC, "execve" },
     { PL_HOOK_FEXECVE, ALWAYS, LIBC, "fexecve" },
     { PL_HOOK_EXECVEAT, ALWAYS, LIBC, "execveat" },

@@ -18,6 +18,7 @@ typedef enum {
     PL_HOOK_LOADER,      /* the set of loaded objects changed */
     PL_HOOK_FIND_OBJECT, /* an unwinder looks for the rules of an address */
     PL_HOOK_SIGACTION,
+    PL_HOOK_FORK,
     PL_HOOK_EXECVE,
     PL_HOOK_FEXECVE,
     PL_HOOK_EXECVEAT,
