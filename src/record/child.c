@@ -17,41 +17,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* A signal sent to the whole process group has reached the command too; give that time to show. */
-enum { GRACE_US = 250000, SIGNAL_STATUS = 128 };
-
-static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
-static struct sigaction inherited[G_N_ELEMENTS(taken)];
-static volatile sig_atomic_t interruptions, sent_interruptions, sent_signal;
-
-static void on_signal(int number, siginfo_t *info, void *context)
-{
-    (void)context;
-    if (number == SIGCHLD || number == SIGXFSZ || number == SIGPIPE)
-        return;
-    gboolean interrupts = number != SIGUSR1 && number != SIGUSR2;
-    interruptions += interrupts;
-    if (info->si_code != SI_KERNEL) { /* The terminal signals the command itself. */
-        sent_signal = number;
-        sent_interruptions += interrupts;
-    }
-}
-
-void pl_child_take_signals(void)
-{
-    struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
-    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++) {
-        sigaction(taken[i], NULL, &inherited[i]);
-        if (inherited[i].sa_handler != SIG_IGN || taken[i] != SIGHUP)
-            sigaction(taken[i], &action, NULL);
-    }
-}
-
-void pl_child_return_signals(void)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
-        sigaction(taken[i], &inherited[i], NULL);
-}
+enum { SIGNAL_STATUS = 128 };
 
 char *pl_child_agent_path(GError **error)
 {
@@ -124,7 +90,7 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
     if (pipe2(report, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
         return pl_fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
     if (child->pid == 0) {
-        pl_child_return_signals();
+        pl_signals_return();
         execvpe(command[0], command, environment);
         cause = errno;
         _exit(write(report[1], &cause, sizeof cause) > 0 ? PL_STATUS_CANNOT_RUN : PL_STATUS_FAILED);
@@ -133,8 +99,11 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
     gboolean has_failed = read(report[0], &cause, sizeof cause) > 0;
     close(report[0]);
     allow_many_files();
-    if (!has_failed)
+    if (!has_failed) {
+        /* No sooner, or it would vouch for a signal that came before the command existed. */
+        child->relay.witness = pl_witness_start();
         return TRUE;
+    }
 
     waitpid(child->pid, NULL, 0);
     child->status = cause == ENOENT ? PL_STATUS_NOT_FOUND : PL_STATUS_CANNOT_RUN;
@@ -156,23 +125,16 @@ gboolean pl_child_poll(PlChild *child)
         }
     }
     child->has_descendants = ended == 0;
-    child->interruptions = interruptions;
-
-    gint64 now = g_get_monotonic_time();
-    if (sent_signal && !child->signal_to_pass) {
-        child->signal_to_pass = sent_signal;
-        child->pass_at = now + GRACE_US;
-        sent_signal = 0;
-    }
-    if (child->signal_to_pass && now >= child->pass_at) {
-        if (!child->has_ended)
-            kill(child->pid, child->signal_to_pass);
-        child->signal_to_pass = 0;
-    }
+    pl_signals_relay(&child->relay, child->has_ended ? 0 : child->pid);
     /* Ctrl-C never makes us leave first: the shell would take the terminal from a program that handles it. */
-    if (sent_interruptions > 1 && !child->has_ended && !child->signal_to_pass && !sent_signal) {
+    if (child->relay.sent_interruptions > 1 && !child->has_ended) {
         child->status = SIGNAL_STATUS + SIGINT;
         return FALSE;
     }
-    return child->has_descendants && !(child->has_ended && child->interruptions);
+    return child->has_descendants && !(child->has_ended && child->relay.interruptions);
+}
+
+void pl_child_clear(PlChild *child)
+{
+    pl_witness_stop(&child->relay.witness);
 }

@@ -1,20 +1,14 @@
 /* child.h: starts the command, and follows it and its descendants to their end. */
 #pragma once
 
-#include <glib.h>
+#include "record/signals.h"
 
 typedef struct {
     pid_t pid;
     int status; /**< As a shell reports it; valid once @has_ended. */
     gboolean has_ended, has_descendants;
-    guint interruptions;
-    int signal_to_pass; /**< One that was sent to the recorder alone, it seems. */
-    gint64 pass_at;
+    PlRelay relay;
 } PlChild;
-
-/** Takes the signals that would end or upset the recorder. The command gets them back as they were. */
-void pl_child_take_signals(void);
-void pl_child_return_signals(void);
 
 /** The agent's path in a form that LD_PRELOAD can take. */
 char *pl_child_agent_path(GError **error);
@@ -31,3 +25,4 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
 
 /** Whether the recording should go on. */
 gboolean pl_child_poll(PlChild *child);
+void pl_child_clear(PlChild *child);

@@ -256,13 +256,14 @@ gboolean pl_record(const PlRecordOptions *options, int *status, GError **error)
 {
     g_autofree Run *run = g_new0(Run, 1);
     run->child.status = PL_STATUS_FAILED;
-    pl_child_take_signals();
+    pl_signals_take();
     gboolean is_recorded = record(run, options, error);
     options->progress(NULL);
     *status = run->child.status;
     g_clear_error(&run->write_error);
     pl_sampler_free(run->sampler);
     pl_recording_clear(&run->recording);
-    pl_child_return_signals();
+    pl_child_clear(&run->child);
+    pl_signals_return();
     return is_recorded;
 }

@@ -1,0 +1,19 @@
+/* witness.h: tells a signal that was sent to the recorder alone from one that its whole process group got.
+ *
+ * The kernel does not say which it was. So an idle process stays in the group with all signals blocked, and
+ * is asked whether the same one is waiting for it. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    pid_t pid; /**< 0 if there is none. */
+    int socket;
+} PlWitness;
+
+/** It is a child that waitpid() ignores by default, and it ends with the recorder. */
+PlWitness pl_witness_start(void);
+void pl_witness_stop(PlWitness *witness);
+
+/** Whether it has got @signal since it was last asked about that. FALSE if it cannot answer. */
+gboolean pl_witness_got(PlWitness *witness, int signal);
