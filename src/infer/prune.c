@@ -6,8 +6,9 @@
 
 /* The numbers of features to try, fewest first. A law with no more is readable as it is. */
 static const int allowances[] = { 4, 6 };
-/* The price of fewer features, in nats a call: about as much as a spread that is a quarter wider. */
-static const double TOLERATED_LOSS = 0.25;
+/* What it may cost to be rid of one feature, and of any number, in nats a call: about as much as a spread
+ * that is 6% wider, and a quarter wider. */
+static const double LOSS_PER_FEATURE = 0.06, MOST_LOSS = 0.25;
 /* Less may go into mixtures, since a named cause is better than a probability. */
 static const double TOLERATED_ENTROPY = 0.06;
 /* With fewer features than this, few can be echoes. */
@@ -65,7 +66,7 @@ static double *log_densities(const PlStudy *study, const GPtrArray *leaves)
     return densities;
 }
 
-static gboolean serves(const PlStudy *study, const GPtrArray *fewer, const GPtrArray *leaves)
+static gboolean serves(const PlStudy *study, const GPtrArray *fewer, const GPtrArray *leaves, int dropped)
 {
     g_autofree double *before = log_densities(study, leaves), *after = log_densities(study, fewer);
     for (guint i = 0; i < leaves->len; i++) {
@@ -76,7 +77,8 @@ static gboolean serves(const PlStudy *study, const GPtrArray *fewer, const GPtrA
         if (lost > STARK_LOSS * frame->mass)
             return FALSE;
     }
-    return loss_of(fewer) < loss_of(leaves) + TOLERATED_LOSS * study->sample.mass &&
+    return loss_of(fewer) <
+               loss_of(leaves) + fmin(LOSS_PER_FEATURE * dropped, MOST_LOSS) * study->sample.mass &&
            entropy_of(fewer) < entropy_of(leaves) + TOLERATED_ENTROPY * study->sample.mass;
 }
 
@@ -105,7 +107,7 @@ GPtrArray *pl_prune_features(PlStudy *study, GPtrArray *leaves)
     g_autofree guint32 *widest_first = pl_sort_order(reaches, study->feature_count);
     for (size_t i = 0; i < G_N_ELEMENTS(allowances) && allowances[i] < used; i++) {
         g_autoptr(GPtrArray) fewer = search_among(study, widest_first, allowances[i]);
-        if (serves(study, fewer, leaves)) {
+        if (serves(study, fewer, leaves, used - allowances[i])) {
             g_ptr_array_unref(leaves);
             return g_steal_pointer(&fewer);
         }

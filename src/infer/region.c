@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONG_LABEL_LIST = 12 };
+enum { LONG_LABEL_LIST = 12, SHORT_CODE_LIST = 4 };
 
 static PlRule open_rule(int feature)
 {
@@ -56,6 +56,13 @@ void pl_region_narrow(PlRegion *region, const PlCut *cut, int side)
     g_return_if_fail(region->count < PL_MAX_DEPTH);
     memmove(region->rules + 1, region->rules, region->count++ * sizeof rule);
     region->rules[0] = rule;
+}
+
+void pl_region_replace(PlRegion *region, int feature, int heir, PlBins bins)
+{
+    PlRule rule = take_rule(region, heir);
+    rule.bins &= bins;
+    *pl_region_rule(region, feature) = rule;
 }
 
 static PlBins real_bins(const PlFeature *feature)
@@ -144,7 +151,7 @@ static void describe_values(const PlFeature *feature, PlBins bins, PlCase *branc
     gboolean is_code = feature->bin_count <= PL_MOST_CODES &&
                        feature->tops[feature->bin_count - 1] - feature->tops[0] < PL_MOST_CODES;
     if ((count == 1 && feature->has_names && (inner || is_code || feature->bin_count == 2)) ||
-        (holes && count <= holes + 1)) {
+        (holes && count <= holes + 1) || (feature->is_code && count <= SHORT_CODE_LIST)) {
         PlCondition *condition =
             pl_case_add_condition(branch, feature->column->name, count == 1 ? PL_OP_EQ : PL_OP_IN);
         for (int bin = first; bin <= last; bin++) {

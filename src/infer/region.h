@@ -20,6 +20,9 @@ typedef struct {
 /** Limits @region to one side of @cut (0 is the left), and puts that rule first. */
 void pl_region_narrow(PlRegion *region, const PlCut *cut, int side);
 
+/** Puts a rule that @heir lies in @bins in the place of the rule for @feature. Both are discrete. */
+void pl_region_replace(PlRegion *region, int feature, int heir, PlBins bins);
+
 /** For each call of @frame, which has slots, whether it is in @region. The caller frees them. */
 guint8 *pl_region_members(const PlRegion *region, const PlFrame *frame);
 

@@ -1,6 +1,7 @@
 #include "infer/tidy.h"
 
 #include "infer/formula.h"
+#include "infer/restate.h"
 #include "infer/split.h"
 
 #include <math.h>
@@ -133,6 +134,7 @@ static int by_region(gconstpointer left, gconstpointer right)
 
 void pl_tidy_leaves(GPtrArray *leaves)
 {
+    pl_restate_conditions(leaves);
     unite_leaves(leaves);
     g_ptr_array_sort(leaves, lightest_first);
     for (guint i = 0; i < leaves->len; i++)
