@@ -28,10 +28,11 @@ typedef struct {
 /** A function whose cost rises with its input. */
 typedef struct {
     const PlNode *node;
-    const PlTerm *term; /**< Its steepest. */
-    double degree;      /**< The sum of the term's powers, and a little for each logarithm. */
-    double largest_ns;  /**< What its largest call costs. */
-    double tenfold_ns;  /**< What that call would cost with the term's features ten times as large. */
+    const PlTerm *term;       /**< Its steepest. */
+    double degree;            /**< The least plausible exponent of its growth, rounded. */
+    double largest_ns;        /**< What its largest call costs. */
+    double tenfold_ns;        /**< What that call would cost with the term's features ten times as large. */
+    PlInterval tenfold_range; /**< Where that cost may really lie. */
 } PlGrower;
 
 typedef struct {

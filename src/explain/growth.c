@@ -1,12 +1,14 @@
 /* Finds the terms that lead laws, and the functions that grow fastest. */
 #include "explain/parts.h"
 
-#include "law/evaluate.h"
+#include "law/predict.h"
 
 #include <math.h>
 
 enum { MOST_GROWERS = 8, STRETCH = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
 static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
+/* Functions that grow about alike are ranked by their cost. */
+static const double DEGREE_STEP = 0.25;
 /* Growth is claimed only from a law that explains most of the calls, over a real range of inputs. */
 static const double LEAST_EXPLAINED = 0.5, LEAST_RANGE = 3;
 
@@ -75,7 +77,7 @@ static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(node->law, calls);
     const PlColumn *time = pl_column_find(calls->metrics, node->law->metric);
-    PlGrower grower = { node, lead.term, term_degree(lead.term), 0, 0 };
+    PlGrower grower = { .node = node, .term = lead.term };
     size_t largest = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         double median = pl_lead_median(node->law, lead, columns, row, time->values[row]);
@@ -87,6 +89,11 @@ static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
     for (guint i = 0; i < lead.term->factor_count; i++)
         pl_column_find(columns, lead.term->factors[i].feature)->values[largest] *= STRETCH;
     grower.tenfold_ns = pl_formula_value(lead.formula, (PlRow){ columns, largest });
+    const PlCase *branch = node->law->cases->pdata[lead.branch];
+    grower.tenfold_range = pl_plausible_medians(node->law, branch, branch->components->pdata[lead.component],
+                                                (PlRow){ columns, largest });
+    grower.degree =
+        round(log(grower.tenfold_range.low / grower.largest_ns) / log(STRETCH) / DEGREE_STEP) * DEGREE_STEP;
     return grower;
 }
 
@@ -152,7 +159,8 @@ gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*pr
         if (lead.term && term_degree(lead.term) >= LEAST_DEGREE &&
             is_well_founded(node->law, lead.term, calls)) {
             PlGrower grower = measure_growth(node, lead, calls);
-            g_array_append_val(growers, grower);
+            if (grower.degree >= DEGREE_STEP)
+                g_array_append_val(growers, grower);
         }
     }
     g_array_sort(growers, steepest_first);

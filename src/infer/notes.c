@@ -1,5 +1,6 @@
 #include "infer/notes.h"
 
+#include "law/predict.h"
 #include "law/text.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@ enum { FEW_CALLS = 10, FEW_POINTS = 8, MOST_NAMES = 4 };
 static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_STRAYS = 0.2, SLOW_FEATURE = 0.8;
 /* Under this, the clock's own noise is much of a call's time. */
 static const double SHORT_CALL_NS = 50;
-static const double CLOSE_FIT = 0.02;
+static const double CLOSE_FIT = 0.02, MINOR_TERM = 0.5;
 
 static void note(PlLaw *law, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static void note(PlLaw *law, const char *format, ...)
@@ -85,6 +86,47 @@ static void note_few_points(const PlCalls *calls, PlLaw *law)
     }
 }
 
+/* The share of a formula's terms in one feature that the steepest of them has at @x. NAN unless it is steeper
+ * than linear. */
+static double steepest_share(const PlFormula *formula, const char *feature, double x, const PlTerm **steepest)
+{
+    double sum = 0, share = NAN, power = 1;
+    for (guint i = 0; i < formula->terms->len; i++) {
+        const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
+        if (term->factor_count != 1 || !g_str_equal(term->factors->feature, feature))
+            continue;
+        double value = term->coefficient * pl_factor_value(x, term->factors->power, term->factors->log);
+        sum += value;
+        if (term->factors->power > power && value > 0) {
+            power = term->factors->power;
+            share = value;
+            *steepest = term;
+        }
+    }
+    return share / sum;
+}
+
+static void note_bends(PlLaw *law)
+{
+    for (guint i = 0; i < law->cases->len; i++) {
+        const PlCase *branch = law->cases->pdata[i];
+        const PlFormula *formula = &((PlComponent *)branch->components->pdata[0])->formula;
+        for (guint j = 0; j < law->seen->len; j++) {
+            const PlSeen *seen = pl_case_seen(law, branch, g_array_index(law->seen, PlSeen, j).feature);
+            const PlTerm *term = NULL;
+            double share = steepest_share(formula, seen->feature, seen->high, &term);
+            if (!(share > 0 && share < MINOR_TERM))
+                continue;
+            g_autofree char *shape = pl_shape_text(term);
+            note(law,
+                 "%s is the lesser term even in the largest calls, so it may only be a cache running out; "
+                 "larger inputs, or a count such as blocks, would settle it",
+                 shape);
+            return;
+        }
+    }
+}
+
 static gboolean is_short(const PlLaw *law)
 {
     const PlCase *branch = law->cases->pdata[0];
@@ -120,6 +162,8 @@ void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
                            : "; it may come from the data's contents, from caches or from other threads");
     note_slow_features(study, law);
     note_few_points(study->calls, law);
+    if (study->scale.noisy)
+        note_bends(law);
     if (law->drift > LARGE_DRIFT && study->scale.noisy)
         note(law,
              "the level moved by ±%.0f%% between stretches of the run; a quieter machine may give a tighter "

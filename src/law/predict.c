@@ -58,22 +58,44 @@ const PlSeen *pl_first_unseen(const PlLaw *law, const PlCase *branch, PlRow row)
     return NULL;
 }
 
-/* The formula at the nearest inputs that were seen. */
+/* The term at the nearest inputs that were seen. */
+static double clamped_term(const PlLaw *law, const PlCase *branch, const PlTerm *term, PlRow row)
+{
+    double product = term->coefficient;
+    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+        const PlSeen *seen = pl_case_seen(law, branch, factor->feature);
+        double x = pl_row_number(row, factor->feature);
+        product *=
+            pl_factor_value(seen ? fmin(fmax(x, seen->low), seen->high) : x, factor->power, factor->log);
+    }
+    return product;
+}
+
 static double clamped_value(const PlLaw *law, const PlCase *branch, const PlFormula *formula, PlRow row)
 {
     double value = formula->intercept;
+    for (guint i = 0; i < formula->terms->len; i++)
+        value += clamped_term(law, branch, &g_array_index(formula->terms, PlTerm, i), row);
+    return value;
+}
+
+/* The formula if its rising terms go on together at the slope, on log scales, that they have at the end of
+ * the seen range. A steep term that has not taken over by then may only be the bend where a cache runs out.
+ */
+static double unbent_value(const PlLaw *law, const PlCase *branch, const PlFormula *formula, PlRow row)
+{
+    double rest = formula->intercept, rising = 0, growth = 0;
     for (guint i = 0; i < formula->terms->len; i++) {
         const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
-        double product = term->coefficient;
-        for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
-            const PlSeen *seen = pl_case_seen(law, branch, factor->feature);
-            double x = pl_row_number(row, factor->feature);
-            product *=
-                pl_factor_value(seen ? fmin(fmax(x, seen->low), seen->high) : x, factor->power, factor->log);
+        double edge = clamped_term(law, branch, term, row), here = pl_term_value(term, row);
+        if (edge > 0 && here > edge) {
+            rising += edge;
+            growth += edge * log(here / edge);
+        } else {
+            rest += here;
         }
-        value += product;
     }
-    return value;
+    return rising ? rest + rising * exp(growth / rising) : rest;
 }
 
 /* The log of the ratio of @far to @near, or of their difference where a ratio means nothing. */
@@ -87,6 +109,8 @@ PlInterval pl_plausible_medians(const PlLaw *law, const PlCase *branch, const Pl
 {
     double median = pl_formula_value(&component->formula, row), above = 0, below = 0;
     PlInterval range = { median, fmax(median, clamped_value(law, branch, &component->formula, row)) };
+    if (pl_is_timing(law))
+        range.low = unbent_value(law, branch, &component->formula, row);
     for (guint i = 0; i < component->ties->len; i++) {
         double rival = pl_formula_value(&g_array_index(component->ties, PlTie, i).rival, row);
         range = (PlInterval){ fmin(range.low, rival), fmax(range.high, rival) };

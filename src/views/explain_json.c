@@ -36,10 +36,11 @@ static json_t *steps_json(const GArray *steps, gboolean is_change)
 static json_t *grower_json(const PlGrower *grower)
 {
     g_autofree char *term = pl_shape_text(grower->term);
-    return json_pack("{ss ss* ss so* so* so*}", "function", grower->node->name, "location",
+    return json_pack("{ss ss* ss so* so* so* so* so*}", "function", grower->node->name, "location",
                      grower->node->location, "term", term, "total_ns", json_real(grower->node->total_ns),
-                     "largest_ns", json_real(grower->largest_ns), "tenfold_ns",
-                     json_real(grower->tenfold_ns));
+                     "largest_ns", json_real(grower->largest_ns), "tenfold_ns", json_real(grower->tenfold_ns),
+                     "tenfold_low_ns", json_real(grower->tenfold_range.low), "tenfold_high_ns",
+                     json_real(grower->tenfold_range.high));
 }
 
 json_t *pl_explanation_json(const PlExplanation *explanation)

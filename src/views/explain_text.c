@@ -193,7 +193,8 @@ static void append_growers(GString *text, const GArray *growers)
         pl_graph_append_place(text, grower->node->location);
         append_time(text, "\n     ", grower->node->total_ns);
         append_time(text, " in all; its largest call takes ", grower->largest_ns);
-        append_time(text, ", and one ten times as large would take ", grower->tenfold_ns);
+        append_time(text, ", and one ten times as large may take ", grower->tenfold_range.low);
+        append_time(text, " to ", grower->tenfold_range.high);
         g_string_append_c(text, '\n');
     }
 }

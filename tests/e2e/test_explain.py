@@ -15,6 +15,8 @@ def test_follows_the_dominant_term_past_a_costlier_callee(perflaw, old):
 def test_lists_a_cheap_function_that_grows_fastest(perflaw, old):
     growing = perflaw.json("explain", "main", old)["growing"]
     assert growing[0]["function"] == "deduplicate"
+    assert all(each["largest_ns"] < each["tenfold_low_ns"] < each["tenfold_ns"] < each["tenfold_high_ns"]
+               for each in growing)
     assert "checksum" not in [each["function"] for each in growing]
 
 

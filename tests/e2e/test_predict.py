@@ -38,6 +38,15 @@ def test_intervals_widen_past_the_seen_range(predict, perflaw):
                                                                      "n=1e5").stdout
 
 
+def test_a_bend_in_a_timing_need_not_go_on(perflaw, tmp_path):
+    law = "f.{0}\n  seen n in 10..1000\n  3{1} * n + 0.001{1} * n^2 ±1%\n"
+    (tmp_path / "bent.laws").write_text(law.format("time", "ns") + law.format("alloc", "B"))
+    time, alloc = (answer["quantiles"] for answer in perflaw.json("predict", "bent.laws", "f", "n=1e5")["predictions"])
+    assert time["p50"] == alloc["p50"] == approx(10.3e6)
+    # At the end of the range the cost is 4,000 and the exponent 1.25, from which the doubt takes 0.25.
+    assert time["p05"] == approx(4000 * 100, rel=0.01) and alloc["p05"] == approx(10.3e6 / 100 ** 0.1, rel=0.01)
+
+
 def test_the_largest_input_within_a_budget(predict):
     assert predict("f", "mode=SCAN", "--budget", "2us")[0]["largest"] == {"p50": 380, "p95": 319}
     assert predict("f.alloc", "--budget", "1KiB")[0]["largest"]["p50"] == 21

@@ -87,3 +87,28 @@ def test_no_case_is_one_value_of_a_fraction(perflaw, tmp_path):
     scores = [0.1234567, 0.4567891, 0.7891234, 0.9912345]
     calls = frames(400, lambda _, kind: 9000 if kind == 1 else 900, lambda _, kind, __: {"set.score": scores[kind]})
     assert {each["op"] for case in law_of(perflaw, tmp_path, calls)["cases"] for each in case["when"]} == {"<=", ">"}
+
+
+def in_conditions(law):
+    return {condition["feature"] for case in law["cases"] for condition in case["when"]}
+
+
+def test_a_type_is_named_in_place_of_the_flags_that_echo_it(perflaw, tmp_path):
+    def state(n, kind, _):
+        return {"h.count": n, "h.is_kept": int(kind != 2), "h.is_intra": int(kind == 1), "h.frame.type": kind}
+    law = law_of(perflaw, tmp_path, frames(600, lambda n, kind: [900, 300, 2700, 900][kind] * n, state))
+    assert in_conditions(law) == {"h.frame.type"}
+    assert [case["when"][0]["value"] for case in law["cases"]] == [1, 2, [0, 3]]
+
+
+def test_an_argument_is_not_given_up_for_a_type(perflaw, tmp_path):
+    calls = frames(600, lambda n, kind: (2700 if kind == 2 else 900) * n,
+                   lambda n, kind, _: {"n": n, "is_slow": int(kind == 2), "h.type": kind})
+    assert in_conditions(law_of(perflaw, tmp_path, calls)) == {"is_slow"}
+
+
+def test_a_steep_term_that_has_not_taken_over_is_doubted(perflaw, tmp_path):
+    def notes(square):
+        calls = frames(2000, lambda n, _: 900 * n + square * n * n, lambda n, *_: {"n": n})
+        return " ".join(law_of(perflaw, tmp_path, calls)["notes"])
+    assert "n^2 is the lesser term" in notes(0.15) and "lesser term" not in notes(2)

@@ -135,7 +135,7 @@ mixed.time
   when mode in (SCAN, JOIN) and n <= 200:
     72%  120ns + 3.1ns * n*log2(n) ±6%
     28%  2.1ms ±15%
-  when m missing:  5ns * sqrt(n) ±30ns
+  when m missing:  5ns * sqrt(n) + 0.01ns * n^1.5 ±30ns
   when mode != OTHER:  -900ns + 2ns * n^2 * m ±20%
 
 mixed.alloc

@@ -49,6 +49,26 @@ function logDistance(near, far) {
 }
 
 /**
+ * The formula if its rising terms go on together at the slope that they have at @edge, the nearest inputs seen.
+ * @param {Formula} formula
+ * @param {Row} row
+ * @param {Row} edge
+ */
+function unbentValue(formula, row, edge) {
+    let [rest, rising, growth] = [formula.intercept, 0, 0];
+    for (const term of formula.terms) {
+        const [there, here] = [edge, row].map((inputs) => formulaValue({ intercept: 0, terms: [term] }, inputs));
+        if (there > 0 && here > there) {
+            rising += there;
+            growth += there * Math.log(here / there);
+        } else {
+            rest += here;
+        }
+    }
+    return rising ? rest + rising * Math.exp(growth / rising) : rest;
+}
+
+/**
  * Where the true median may lie: the rival formulas, a steeper or flatter curve, and one that levels off.
  * @param {Law} law
  * @param {Case} branch
@@ -56,13 +76,15 @@ function logDistance(near, far) {
  * @param {Row} row
  */
 function plausibleMedians(law, branch, component, row) {
-    const levelled = formulaValue(component, (feature) => {
+    /** @type {Row} */
+    const edge = (feature) => {
         const seen = seenIn(law, branch, feature);
         return Math.min(Math.max(numberIn(row, feature), seen?.min ?? -Infinity), seen?.max ?? Infinity);
-    });
+    };
     const rivals = [component, ...component.ties.map((tie) => tie.rival)]
         .map((formula) => formulaValue(formula, row)).filter((value) => !Number.isNaN(value));
-    const [low, high] = [Math.min(...rivals), Math.max(levelled, ...rivals)];
+    const low = Math.min(law.is_timing ? unbentValue(component, row, edge) : Infinity, ...rivals);
+    const high = Math.max(formulaValue(component, edge), ...rivals);
     let [above, below] = [0, 0];
     for (const { feature, min = NaN, max = NaN } of seenOf(law, branch)) {
         above += logDistance(max, numberIn(row, feature));
