@@ -13,6 +13,8 @@ static gboolean json;
 
 static const GOptionEntry options[] = {
     { "metric", 'm', 0, G_OPTION_ARG_STRING, &metric_name, "Only this metric", "METRIC" },
+    { "metrics", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &metric_name, "As the other commands spell it",
+      "METRIC" },
     { "quantiles", 'q', 0, G_OPTION_ARG_STRING, &quantile_list, "The percentiles to give (default: 5,50,95)",
       "P,..." },
     { "budget", 0, 0, G_OPTION_ARG_STRING, &budget_text,

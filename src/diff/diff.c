@@ -2,6 +2,7 @@
 
 #include "check/check.h"
 #include "diff/points.h"
+#include "infer/steady.h"
 #include "law/file_text.h"
 #include "profile/metric.h"
 
@@ -288,12 +289,21 @@ static void diff_free(gpointer data)
 static PlLawDiff *add_diff(GPtrArray *diffs, const PlContract *old, const PlContract *new)
 {
     PlLawDiff *diff = g_new(PlLawDiff, 1);
-    *diff = (PlLawDiff){ .old = old, .new = new, .ratio = NAN, .least = NAN, .greatest = NAN };
+    *diff =
+        (PlLawDiff){ .old = old, .new = new, .ratio = NAN, .least = NAN, .greatest = NAN, .core_ratio = NAN };
     diff->change = !old ? PL_CHANGE_ADDED : !new ? PL_CHANGE_REMOVED : PL_CHANGE_SAME;
     diff->parts = g_array_new(FALSE, FALSE, sizeof(PlDiffPart));
     diff->crossings = g_array_new(FALSE, FALSE, sizeof(PlCrossing));
     g_ptr_array_add(diffs, diff);
     return diff;
+}
+
+static void suspect_core(PlLawDiff *diff)
+{
+    double ratio = diff->new->law->yardstick / diff->old->law->yardstick;
+    if (isnormal(ratio) && ((diff->change == PL_CHANGE_SLOWER && ratio >= PL_LEAST_SLOWDOWN) ||
+                            (diff->change == PL_CHANGE_FASTER && ratio <= 1 / PL_LEAST_SLOWDOWN)))
+        diff->core_ratio = ratio;
 }
 
 static int worst_first(gconstpointer left, gconstpointer right)
@@ -314,8 +324,10 @@ GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance)
         g_autofree char *title = pl_contract_title(old.contracts->pdata[i]);
         PlLawDiff *diff = add_diff(diffs, old.contracts->pdata[i], g_hash_table_lookup(unpaired, title));
         g_hash_table_remove(unpaired, title);
-        if (diff->new && diff->new->kind == PL_CONTRACT_LAW)
+        if (diff->new && diff->new->kind == PL_CONTRACT_LAW) {
             compare_laws(diff, old, new, log1p(tolerance));
+            suspect_core(diff);
+        }
     }
     for (guint i = 0; i < new.contracts->len; i++) {
         g_autofree char *title = pl_contract_title(new.contracts->pdata[i]);

@@ -98,6 +98,10 @@ static void put_parts(GString *text, const PlLawDiff *diff, int width)
                 put_line(text, pl_crossing_words(&g_array_index(diff->crossings, PlCrossing, j)));
         }
     }
+    if (!isnan(diff->core_ratio))
+        put_line(text,
+                 g_strdup_printf("the core itself ran %.1f times %s, which may be the cause",
+                                 fmax(diff->core_ratio, 1 / diff->core_ratio), pl_change_name(diff->change)));
     if (diff->outside)
         put_line(text, g_strdup("the two have seen no inputs in common, so this rests on extrapolation"));
 }

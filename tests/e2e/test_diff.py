@@ -40,3 +40,11 @@ def test_a_table_against_a_law_file_from_a_pipe(perflaw, tmp_path):
     table = write_calls(tmp_path / "new.csv", lambda call, rng: 2 * linear(call, rng))
     [change] = perflaw.json("diff", "/dev/stdin", table, input="f.time = 100ns + 5ns * n")["changes"]
     assert change["ratio"] == approx(2, rel=0.03)
+
+
+def test_a_slower_core_is_named_if_it_could_be_the_cause(perflaw):
+    law = "version 2\nf.time\n {}ns\n yardstick {}ns, sensitivity 1".format
+    assert "core_ratio" not in diff(perflaw, law(100, 110), law(150, 115))[0]
+    assert "core_ratio" not in diff(perflaw, law(100, 165), law(150, 110))[0]
+    assert diff(perflaw, law(100, 110), law(150, 165))[0]["core_ratio"] == approx(1.5)
+    assert "the core itself ran 1.5 times slower" in perflaw("diff", "old.laws", "new.laws").stdout
