@@ -7,72 +7,24 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import debian
 import programs
+from mariadb_regressions import OPTIMISE, REGRESSIONS, SORT, planted_server
 from mariadb_workload import serve_clients
 from plot import draw, law_panel
 from study import Study, features_of, options, selection
 
-SORT, INSERT, OPTIMISE = "filesort", "mysql_insert", "SQL_SELECT::test_quick_select"
+INSERT = "mysql_insert"
 # What each law should be in. perflaw is not told.
 EXPECTED = {SORT: "table.file.stats.records", INSERT: "values_list.elements", OPTIMISE: "this.cond.arg_count",
             "get_key_scans_params": "tree.keys.m_array.elements"}
 TEN_FUNCTIONS = [*EXPECTED, "dispatch_command", "mysql_parse", "mysql_execute_command", "JOIN::optimize", "JOIN::exec",
                  "open_and_lock_tables"]
 START_UP_ROUNDS = 5
-
-
-@dataclass
-class Regression:
-    seen_in: str
-    culprit: str
-    file: str
-    before: str
-    after: str
-
-
-REGRESSIONS = [
-    # A limit meant to be 10 makes sorts of under 1,000 rows quadratic. Larger ones, most of the time, are unharmed.
-    Regression(SORT, "Filesort_buffer::sort_buffer", "sql/filesort_utils.cc", "  uchar **buffer= NULL;\n", """
-  if (count < 1000)
-  {
-    auto compare= param->get_compare_function();
-    void *context= param->get_compare_argument(&size);
-    for (uint sorted= 1; sorted < count; sorted++)
-      for (uchar **key= m_sort_keys + sorted; key > m_sort_keys && compare(context, key - 1, key) > 0; key--)
-        std::swap(key[-1], key[0]);
-    return;
-  }
-  uchar **buffer= NULL;
-"""),
-    # Counting the ranges afresh costs next to nothing until a query has hundreds.
-    Regression(OPTIMISE, "SEL_ARG::insert", "sql/opt_range.cc", "  root->elements= this->elements+1;\n", """
-  root->elements= 0;
-  for (element= root->first(); element; element= element->next)
-    root->elements++;
-"""),
-]
-
-
-def planted_server(cases: Path) -> Path:
-    tree = debian.source("mariadb", cases)
-    originals = {tree / each.file: (tree / each.file).read_bytes() for each in REGRESSIONS}
-    if (server := tree.parent / "planted/mariadbd").exists():
-        return server
-    try:
-        for each, (path, text) in zip(REGRESSIONS, originals.items()):
-            if text.count(each.before.encode()) != 1:
-                sys.exit(f"{path} is not the version that this study was written for")
-            path.write_bytes(text.replace(each.before.encode(), each.after.encode()))
-        return programs.mariadb(cases, "planted")
-    finally:
-        for path, text in originals.items():
-            path.write_bytes(text)
 
 
 def seconds_and_megabytes(command: list[str], folder: Path) -> tuple[float, float]:

@@ -42,17 +42,16 @@ def x264(cases: Path) -> Path:
                 f"make {JOBS} x264")
 
 
-def mariadb(cases: Path, name: str = "plain") -> Path:
-    """Builds the tree as it now stands, and keeps the server in a folder of that name."""
+def mariadb(cases: Path) -> Path:
     debian.install("g++", "cmake", "ninja-build", "pkg-config", "bison", "libfmt-dev", "libssl-dev", "libpcre2-dev",
                    "libncurses-dev", "zlib1g-dev")
     folder = debian.source("mariadb", cases).parent
-    return make(folder / name / "mariadbd", folder,
+    return make(folder / "plain/mariadbd", folder,
                 "cmake -S source -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo -DUPDATE_SUBMODULES=OFF"
                 " -DPLUGIN_{INNOBASE,ARCHIVE,BLACKHOLE,COLUMNSTORE,CONNECT,FEDERATED,FEDERATEDX,MROONGA,OQGRAPH}=NO"
                 " -DPLUGIN_{PERFSCHEMA,ROCKSDB,SPHINX,SPIDER,S3,PARTITION,FEEDBACK}=NO"
                 " -DWITH_{WSREP,UNIT_TESTS,MARIABACKUP,EMBEDDED_SERVER}=OFF -DWITH_{SSL,PCRE,LIBFMT,ZLIB}=system",
-                f"ninja {JOBS} -C build mariadbd", f"install -D build/sql/mariadbd {name}/mariadbd")
+                f"ninja {JOBS} -C build mariadbd", "install -D build/sql/mariadbd plain/mariadbd")
 
 
 def main() -> None:

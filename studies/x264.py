@@ -23,6 +23,8 @@ OWN_SIZE = "1280x720"
 PRESETS = ["ultrafast", "veryfast", "medium"]
 THREADS, MANY_THREADS, REPEATS = [1, 2, 4], [1, 2, 3, 4, 5, 6, 8, 10], 3
 FRAMES, KEYFRAME_INTERVAL = 48, 12
+# Each thread's first frame waits less than its later ones, so a short clip would show mostly the start.
+FRAMES_FOR_WAITING = 240
 CLIP_PACKAGE, CLIP = "python3-imageio", "usr/lib/python3/dist-packages/imageio/resources/images/cockatoo.mp4"
 ENCODE = "slices_write"
 MOST_ERROR = 0.15
@@ -34,24 +36,26 @@ class Run:
     preset: str
     threads: int
     repeat: int = 0
+    frames: int = FRAMES
 
     @property
     def profile(self) -> str:
         return f"{self.resolution}-{self.preset}-{self.threads}-{self.repeat}.perflaw"
 
 
-def scaled_clip(folder: Path, resolution: str) -> Path:
+def scaled_clip(folder: Path, run: Run) -> Path:
+    name = f"{run.resolution}-{run.frames}.y4m"
     if not (folder / CLIP).exists():
         debian.unpack(folder, CLIP_PACKAGE)
-    return programs.make(folder / f"{resolution}.y4m", folder,
-                         f"ffmpeg -v error -y -i {CLIP} -frames:v {FRAMES} -s {resolution} -pix_fmt yuv420p part.y4m",
-                         f"mv part.y4m {resolution}.y4m")
+    return programs.make(folder / name, folder,
+                         f"ffmpeg -v error -y -i {CLIP} -frames:v {run.frames} -s {run.resolution} -pix_fmt yuv420p"
+                         " part.y4m", f"mv part.y4m {name}")
 
 
 def record(study: Study, x264: Path, run: Run) -> bool:
     """Whether the recorded encoder wrote the same video as a plain one."""
     command = [str(x264), "--quiet", "--no-progress", f"--preset={run.preset}", f"--threads={run.threads}",
-               f"--keyint={KEYFRAME_INTERVAL}", "-o", "-", str(scaled_clip(study.cases / "clips", run.resolution))]
+               f"--keyint={KEYFRAME_INTERVAL}", "-o", "-", str(scaled_clip(study.cases / "clips", run))]
     recorder = [study.perflaw, "record", "-f", ENCODE, "-m", "time,cpu,lock_wait", "-o", run.profile]
     plain, recorded = (subprocess.run(words, cwd=study.folder, check=True, capture_output=True).stdout
                        for words in (command, [*recorder, "--", *command]))
@@ -105,7 +109,8 @@ def main() -> int:
     debian.install("ffmpeg")
     x264 = programs.x264(study.cases)
     grid = [Run(*settings) for settings in itertools.product([*SEEN, *LEFT_OUT, OWN_SIZE], PRESETS, THREADS)]
-    crowds = [Run("640x360", "medium", threads, 1 + repeat) for threads in MANY_THREADS for repeat in range(REPEATS)]
+    crowds = [Run("480x270", "medium", threads, 1 + repeat, FRAMES_FOR_WAITING)
+              for threads in MANY_THREADS for repeat in range(REPEATS)]
     runs = random.Random(arguments.seed).sample(grid + crowds, len(grid + crowds))
     print(f"Encoding {len(runs)} times plain, and as often recorded", flush=True)
     differing = [run for run in runs if not record(study, x264, run)]
