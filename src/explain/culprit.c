@@ -68,11 +68,17 @@ static double percentile_factor(const PlComparison *comparison, const PlNode *no
     return comparison->sign > 0 ? (now - PL_JITTER_NS) / then : (then - PL_JITTER_NS) / now;
 }
 
+static gboolean kept_both_probes(const PlComparison *comparison, const PlNode *node)
+{
+    const PlNode *old = comparison->twins[node->index].old;
+    return old && !node->calls_is_lower_bound && !old->calls_is_lower_bound;
+}
+
 /* A probe that was retired timed only the start of its run, so a function that kept both must agree. */
 static gboolean is_confirmed(const PlComparison *comparison, const PlNode *node)
 {
     const PlTwin *twin = &comparison->twins[node->index];
-    if (twin->old && !node->calls_is_lower_bound && !twin->old->calls_is_lower_bound)
+    if (kept_both_probes(comparison, node))
         return (comparison->sign > 0 ? twin->shift.rise : twin->shift.fall) > 1;
     return twin->way && is_confirmed(comparison, twin->way->caller);
 }
@@ -84,8 +90,7 @@ static gboolean shift_is_credible(const PlComparison *comparison, const PlNode *
     double own = comparison->sign > 0 ? twin->shift.rise : twin->shift.fall;
     if (factor > 1 + PL_RUN_NOISE)
         return own > 1;
-    double mean = node->stored->total_ns / node->calls / (twin->old->stored->total_ns / twin->old->calls);
-    return own > PL_CLEAR_FACTOR && pow(mean, comparison->sign) > CROWDED_FACTOR &&
+    return own > PL_CLEAR_FACTOR && pow(pl_mean_ratio(comparison, node), comparison->sign) > CROWDED_FACTOR &&
            fmax(percentile_factor(comparison, node, 0), percentile_factor(comparison, node, 1)) >
                CROWDED_FACTOR &&
            is_confirmed(comparison, node);
@@ -99,8 +104,10 @@ static gboolean mean_is_credible(const PlComparison *comparison, const PlNode *n
     double usual = percentile_factor(comparison, node, 0), slow = percentile_factor(comparison, node, 1);
     gboolean has_many = fmin(node->witnesses, old->witnesses) >= LEAST_WITNESSES;
     gboolean is_clear = factor > PL_CLEAR_FACTOR || (has_many && usual > PL_CLEAR_FACTOR);
-    if (is_clear || factor <= 1 + PL_RUN_NOISE)
-        return is_clear;
+    if (factor <= 1 + PL_RUN_NOISE)
+        return is_clear && (kept_both_probes(comparison, node) || is_confirmed(comparison, node));
+    if (is_clear)
+        return TRUE;
     /* Waiting for a processor hardly touches the median of short calls, but adds to every long one. */
     if (comparison->machine.is_crowded)
         return has_many && usual > CROWDED_FACTOR &&

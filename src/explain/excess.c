@@ -39,6 +39,12 @@ double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge)
     return callee && callee->calls_is_lower_bound ? callee->stored->total_ns / callee->calls : 0;
 }
 
+double pl_mean_ratio(const PlComparison *comparison, const PlNode *node)
+{
+    const PlNode *old = comparison->twins[node->index].old;
+    return node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls);
+}
+
 /* The time of the new calls along @edge, less what they would have taken in the old run. */
 static double measured_excess(const PlComparison *comparison, const PlEdge *edge)
 {
@@ -149,8 +155,7 @@ static gboolean allow_for_inputs(PlComparison *comparison, void (*progress)(guin
             continue;
         double predicted = predicted_mean(old->law, comparison->new.profile, node) /
                            predicted_mean(old->law, comparison->old.profile, old);
-        double seen = node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls) /
-                      comparison->machine.speed;
+        double seen = pl_mean_ratio(comparison, node) / comparison->machine.speed;
         if (predicted > INPUT_FACTOR && seen > 1)
             comparison->twins[node->index].inputs = fmin(predicted, seen);
         else if (predicted < 1 / INPUT_FACTOR)

@@ -44,5 +44,8 @@ const PlEdge *pl_old_edge(const PlComparison *comparison, const PlEdge *edge);
 double pl_mean_ns(const PlEdge *edge);
 double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge);
 
+/** New over old, of the mean time of the measured calls. @node must have a twin. */
+double pl_mean_ratio(const PlComparison *comparison, const PlNode *node);
+
 double pl_excess(const PlComparison *comparison, const PlEdge *edge);
 double pl_excess_of(const PlComparison *comparison, const GPtrArray *edges);
