@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* The numbers of features to try, fewest first. A law with no more is readable as it is. */
-static const int allowances[] = { 4, 6 };
+static const int allowances[] = { 4, 5, 6 };
 /* What it may cost to be rid of one feature, and of any number, in nats a call: about as much as a spread
  * that is 6% wider, and a quarter wider. */
 static const double LOSS_PER_FEATURE = 0.06, MOST_LOSS = 0.25;
