@@ -11,6 +11,7 @@ from study import Call
 Points = list[tuple[float, float]]
 COLOURS = ["0072b2", "d55e00", "009e73", "cc79a7"]  # Okabe and Ito's, which colour-blind readers can tell apart
 NS_PER_MS = 1e6
+LONG_AXIS = 600  # as the ratio of its ends
 
 
 @dataclass
@@ -49,6 +50,14 @@ def law_panel(calls: list[Call], function: str, metric: str, feature: str) -> Pa
     return panel
 
 
+def ticks(panel: Panel, axis: str) -> str:
+    """On a short logarithmic axis gnuplot would label one power of ten, or none."""
+    values = [point["xy".index(axis)] for _, points in panel.series for point in points]
+    if axis not in panel.logarithmic or not 0 < max(values) < LONG_AXIS * min(values):
+        return f"set {axis}tics autofreq"
+    return f"set {axis}tics ({', '.join(f'{step}e{power}' for power in range(-6, 9) for step in (1, 2, 5))})"
+
+
 def draw(path: Path, *panels: Panel) -> None:
     debian.install("gnuplot-nox", "fonts-dejavu-core")
     lines = [f"set terminal pngcairo noenhanced size {440 * len(panels)},380 font 'DejaVu Sans,9'",
@@ -58,6 +67,7 @@ def draw(path: Path, *panels: Panel) -> None:
     for panel in panels:
         lines += [f"set title '{panel.title}'", f"set xlabel '{panel.x_label}'", f"set ylabel '{panel.y_label}'",
                   "unset logscale", f"set logscale {panel.logarithmic}" if panel.logarithmic else "",
+                  ticks(panel, "x"), ticks(panel, "y"),
                   "plot " + ", ".join(("'-' " if points else "keyentry ") + style for style, points in panel.series)]
         lines += ["\n".join(f"{x} {y}" for x, y in points) + "\ne" for _, points in panel.series if points]
     path.write_bytes(subprocess.check_output(["gnuplot"], input="\n".join(lines).encode()))
