@@ -138,8 +138,25 @@ static gboolean is_on_path(const GArray *path, const PlNode *node)
     return FALSE;
 }
 
+/* Recursion mostly repeats the other parts. But a dispatcher, such as an interpreter's, is worth passing
+ * again if it sends this edge's time somewhere new. */
+static gboolean leads_on(const GArray *path, const PlEdge *edge)
+{
+    if (!is_on_path(path, edge->callee))
+        return TRUE;
+    for (guint i = 0; i + 1 < path->len; i++)
+        if (g_array_index(path, PlStep, i).node == edge->caller)
+            return FALSE;
+    for (guint i = 0; edge->callee != edge->caller && i < edge->callee->callees->len; i++) {
+        const PlEdge *onward = edge->callee->callees->pdata[i];
+        if (!is_on_path(path, onward->callee) && pl_edge_flow(onward) > pl_edge_flow(edge) / 2)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* The callee that holds the most, or NULL if the function's own code does, and its @share. Without @split,
- * goes by the graph's totals. Recursion is left out, as it only repeats the other parts. */
+ * goes by the graph's totals. */
 static const PlEdge *largest_part(const GArray *path, const PlNode *node, const Split *split, double *share)
 {
     size_t rows = split ? split->calls->rows : 0;
@@ -150,7 +167,7 @@ static const PlEdge *largest_part(const GArray *path, const PlNode *node, const 
         const PlColumn *column = split ? callee_column(split, "time", edge->callee) : NULL;
         double part = column ? dot(split->weights, column->values, rows) : split ? 0 : pl_edge_flow(edge);
         own -= split ? part : 0;
-        if (is_on_path(path, edge->callee) || !(part > 0))
+        if (!(part > 0) || !leads_on(path, edge))
             continue;
         others += part;
         best = part > most ? edge : best;
@@ -222,7 +239,8 @@ static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *
     }
     PlLead lead =
         node->law && split.time ? pl_lead_term(node->law, split.calls, DOMINANT_SHARE) : (PlLead){ 0 };
-    gboolean has_rows = split.time && split.used >= LEAST_ROWS;
+    /* The calls of a retired probe show only the start of the run. */
+    gboolean has_rows = split.time && split.used >= LEAST_ROWS && !node->calls_is_lower_bound;
     gboolean follows_term = lead.term && has_rows && weigh_for_term(&split, node->law, lead);
     gboolean follows_variation = !follows_term && has_rows && step->is_costlier;
     if (follows_variation)

@@ -23,8 +23,8 @@ typedef struct {
     double untimed;     /**< The calls from places where none was seen to return. */
     char *line;         /**< "file:line" of the costliest call site, or NULL. */
     double line_ns;     /**< That site's part of the total. */
-    gboolean is_bridge; /**< It leads through code without probes. Its calls are an estimate, and are also in
-                         *   an arc from that code. */
+    gboolean is_bridge; /**< It leads through code without probes, or is a tail call through a pointer. Its
+                           calls are an estimate, and are also in another arc. */
     double bridged_ns;  /**< The part of the total that bridges account for. */
 } PlEdge;
 

@@ -59,15 +59,25 @@ static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *
     }
 }
 
-/* Moves up to @ns of the time that reaches @callee from code without probes onto a bridge from @caller. */
+/* Whether calls along @edge may really be @node's: they come from code without probes, or from the line that
+ * calls @node, whose return address a tail call through a pointer keeps. */
+static gboolean may_come_from(const PlGraph *graph, const PlEdge *edge, const PlNode *node)
+{
+    const PlEdge *sibling = pl_graph_find_edge(graph, edge->caller, node);
+    return !edge->caller->is_probed || (sibling && edge->line && g_strcmp0(edge->line, sibling->line) == 0);
+}
+
+/* Moves up to @ns of the time that reaches @callee in those ways onto a bridge from @caller. */
 static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns)
 {
     double free_ns = 0, free_calls = 0;
+    gboolean is_tail_call = TRUE;
     for (guint i = 0; i < callee->callers->len; i++) {
         const PlEdge *edge = callee->callers->pdata[i];
-        if (!edge->caller->is_probed && edge->mean_ns) {
+        if (may_come_from(graph, edge, caller) && edge->mean_ns) {
             free_ns += pl_edge_flow(edge);
             free_calls += pl_edge_flow(edge) / edge->mean_ns;
+            is_tail_call &= edge->caller->is_probed;
         }
     }
     if (!(ns > 0 && free_ns > 0))
@@ -75,13 +85,17 @@ static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns
     double share = fmin(ns / free_ns, 1);
     for (guint i = 0; i < callee->callers->len; i++) {
         PlEdge *edge = callee->callers->pdata[i];
-        edge->bridged_ns += edge->caller->is_probed ? 0 : share * pl_edge_flow(edge);
+        edge->bridged_ns += may_come_from(graph, edge, caller) ? share * pl_edge_flow(edge) : 0;
     }
     PlEdge *bridge = pl_graph_edge(graph, caller, callee);
     bridge->is_bridge = TRUE;
     bridge->calls = fmin(round(share * free_calls), callee->calls);
     bridge->total_ns = share * free_ns;
     bridge->mean_ns = free_ns / free_calls;
+    if (is_tail_call) {
+        bridge->tail_calls = bridge->calls = MIN(bridge->calls, caller->calls);
+        bridge->mean_ns = bridge->total_ns / fmax(bridge->calls, 1);
+    }
 }
 
 /* A call that totalled its callees saw those behind qsort() or an unprobed function, which no arc shows. */

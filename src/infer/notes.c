@@ -9,7 +9,7 @@ enum { FEW_CALLS = 10, FEW_POINTS = 8, MOST_NAMES = 4 };
 static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_STRAYS = 0.2, SLOW_FEATURE = 0.8;
 /* Under this, the clock's own noise is much of a call's time. */
 static const double SHORT_CALL_NS = 50;
-static const double CLOSE_FIT = 0.02, MINOR_TERM = 0.5;
+static const double CLOSE_FIT = 0.02, LOOSE_FIT = 0.35, MINOR_TERM = 0.5;
 
 static void note(PlLaw *law, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static void note(PlLaw *law, const char *format, ...)
@@ -160,6 +160,9 @@ void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
         note(law, "most of the variation has no explanation among the features%s",
              is_short(law) ? "; calls this short are near the clock's own noise"
                            : "; it may come from the data's contents, from caches or from other threads");
+    else if (law->heldout_error > LOOSE_FIT && law->seen->len)
+        note(law, "single calls are far from this law, so a cause is missing, and the features named may "
+                  "only follow it; if it is out of reach, give it with --feature or a region");
     note_slow_features(study, law);
     note_few_points(study->calls, law);
     if (study->scale.noisy)

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_CALLS = 4000, LEAST_CALLS = 60, STEPS = 13 };
+enum { MOST_CALLS = 4000, LEAST_CALLS = 60, LEAST_CASE_CALLS = 8, STEPS = 13 };
 /* Some code slows down a little more than the yardstick. */
 static const double GREATEST_SENSITIVITY = 1.3;
 /* The fast and the slow state of the core, as quantiles of the yardstick. */
@@ -16,6 +16,9 @@ static const double FAST = 0.03, SLOW = 0.95;
 static const double GREATEST_SLOWDOWN = 2.5;
 /* A sensitivity must take this share off the law's mean error. */
 static const double LEAST_GAIN = 0.04;
+
+/* A case is harmed if a sensitivity doubles its error, and adds this much besides. */
+static const double HARMLESS_ERROR = 0.03;
 
 static PlSample draw_calls(const PlSpeeds *speeds)
 {
@@ -67,6 +70,31 @@ static double error_at(const PlSpeeds *speeds, const PlSample *sample, const dou
     return error / sample->mass;
 }
 
+/* A case that sleeps or waits takes as long on a slow core, and one sensitivity for all would distort it. */
+static gboolean harms_a_case(const PlSpeeds *speeds, const PlLaw *law, const PlSample *sample,
+                             const double *residuals, double sensitivity)
+{
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, speeds->calls);
+    g_autofree int *cases = g_new(int, sample->size);
+    g_autofree double *weights = g_new(double, sample->size);
+    for (size_t i = 0; i < sample->size; i++)
+        cases[i] = pl_law_find_case(law, (PlRow){ columns, sample->rows[i] });
+    for (int branch = 0; branch < (int)law->cases->len; branch++) {
+        PlSample part = *sample;
+        part.weights = weights;
+        part.mass = 0;
+        size_t calls = 0;
+        for (size_t i = 0; i < sample->size; i++) {
+            part.mass += weights[i] = cases[i] == branch ? sample->weights[i] : 0;
+            calls += cases[i] == branch;
+        }
+        if (calls >= LEAST_CASE_CALLS && error_at(speeds, &part, residuals, sensitivity) >
+                                             2 * error_at(speeds, &part, residuals, 0) + HARMLESS_ERROR)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
 {
     g_auto(PlSample) sample = draw_calls(speeds);
@@ -92,7 +120,8 @@ PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
         if (error < fmin(best.error, (1 - LEAST_GAIN) * plain_error))
             best = (PlResponse){ pl_round_digits(sensitivity, 2), error, plain_error };
     }
-    return pow(speeds->slow / speeds->fast, best.sensitivity) >= PL_LEAST_SLOWDOWN
+    return pow(speeds->slow / speeds->fast, best.sensitivity) >= PL_LEAST_SLOWDOWN &&
+                   !harms_a_case(speeds, law, &sample, residuals, best.sensitivity)
                ? best
                : (PlResponse){ 0, plain_error, plain_error };
 }

@@ -8,6 +8,7 @@
 
 /* Where Linux puts position-independent programs, their heaps, libraries and stacks. */
 static const double LEAST_ADDRESS = 0x55p40, GREATEST_ADDRESS = 0x1p47, LEAST_WIDE = 0x1p32;
+static const double ARGUMENT_ADDRESSES = 0.95, FIELD_ADDRESSES = 0.5;
 /* Arbitrary bits read as an int are nearly always large. Real fields seldom leap there from small values. */
 static const double GREATEST_SMALL = 0x1p16, LEAST_LARGE = 0x1p20, LEAST_HUGE = 0x1p28;
 /* Threads record their calls a little out of order, and some totals give a little back. */
@@ -23,14 +24,15 @@ static PlNameRegex running_total = {
               "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])"
 };
 
-static gboolean holds_addresses(const double *values, size_t n)
+/* Of the values that need more than 32 bits. */
+static double share_of_addresses(const double *values, size_t n)
 {
     size_t wide = 0, addresses = 0;
     for (size_t i = 0; i < n; i++) {
         wide += fabs(values[i]) >= LEAST_WIDE;
         addresses += values[i] >= LEAST_ADDRESS && values[i] < GREATEST_ADDRESS;
     }
-    return 2 * addresses > wide;
+    return wide ? (double)addresses / (double)wide : 0;
 }
 
 static gboolean is_wild(const double *values, size_t n)
@@ -64,10 +66,12 @@ static gboolean keeps_growing(const double *values, size_t n)
 
 PlTrust pl_trust_of(const char *name, const double *values, size_t n)
 {
-    /* The caller chose the arguments; fields and globals are whatever memory held. */
+    /* The caller chose the arguments; fields and globals are whatever memory held. But an integer argument
+     * may carry a pointer, as a uintptr_t does. */
+    double addresses = share_of_addresses(values, n);
     if (!strpbrk(name, ".:[*"))
-        return PL_TRUST_PLAIN;
-    if (holds_addresses(values, n) || pl_name_fits(name, &fingerprint))
+        return addresses > ARGUMENT_ADDRESSES ? PL_TRUST_ADDRESS : PL_TRUST_PLAIN;
+    if (addresses > FIELD_ADDRESSES || pl_name_fits(name, &fingerprint))
         return PL_TRUST_ADDRESS;
     if (is_wild(values, n))
         return PL_TRUST_GARBAGE;

@@ -1,5 +1,5 @@
 import pytest
-from whole_programs import record_service, tool
+from whole_programs import build, record_service, tool
 
 
 def test_follows_the_dominant_term_past_a_costlier_callee(perflaw, old):
@@ -56,3 +56,9 @@ def test_a_pattern_chooses_the_same_functions_in_every_command(perflaw):
         assert names == perflaw.json("explain", pattern)["path"] and names[0].startswith("store::rebuild")
         assert names == [function["name"] for function in perflaw.json("graph", "-f", pattern)["functions"]]
     assert "?[31m" in perflaw("info").stdout
+
+
+def test_follows_a_dispatcher_through_its_pointers_and_its_recursion(perflaw):
+    perflaw("record", "--every", "1", "-f", "query", "-f", "dispatch", "-f", "run_child", "-f", "sort", "--",
+            build(perflaw, "dispatcher"))
+    assert perflaw.json("explain", "query")["path"] == ["query", "dispatch", "run_child", "dispatch", "sort"]

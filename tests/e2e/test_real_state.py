@@ -112,3 +112,10 @@ def test_a_steep_term_that_has_not_taken_over_is_doubted(perflaw, tmp_path):
         calls = frames(2000, lambda n, _: 900 * n + square * n * n, lambda n, *_: {"n": n})
         return " ".join(law_of(perflaw, tmp_path, calls)["notes"])
     assert "n^2 is the lesser term" in notes(0.15) and "lesser term" not in notes(2)
+
+
+def test_an_argument_that_carries_a_pointer_makes_no_law(perflaw, tmp_path):
+    def law(base):
+        return law_of(perflaw, tmp_path, frames(300, lambda n, _: 900 if n < 500 else 9000,
+                                                lambda n, *_: {"datum": base + 64 * n}))
+    assert named(law(0x5578_0000_0000)) == set() and named(law(0)) == {"datum"}

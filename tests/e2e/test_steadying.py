@@ -1,5 +1,6 @@
 """A core that a neighbour slows must neither enter a law nor break one."""
 import random
+import re
 
 import pytest
 
@@ -89,3 +90,13 @@ def test_a_constant_cost_does_not_grow_with_the_yardstick(perflaw, tmp_path):
         f"{10 * (100 + call % 400)},{1 + call * 37 % 1001},{100 + call % 400}\n" for call in range(2000)))
     (tmp_path / "shape.laws").write_text("calls.time is O(1)\n")
     assert verdict(perflaw, "shape.laws", "calls.csv") == ("holds", set())
+
+
+def test_a_case_that_sleeps_is_not_scaled_with_the_core(perflaw, tmp_path):
+    chance, lines = random.Random(1), ["time,sleeps,sys.yardstick_ns"]
+    for call in range(1000):
+        sleeps, yardstick = chance.random() < 0.1, SLOW if call // 50 % 3 == 0 else FAST
+        time = 200e6 * chance.gauss(1, 0.001) if sleeps else 300 * yardstick * chance.lognormvariate(0, 0.2)
+        lines.append(f"{time:.0f},{int(sleeps)},{yardstick}")
+    (tmp_path / "calls.csv").write_text("\n".join(lines))
+    assert re.search(r"sleeps == 1:.*\n +200ms ±0.1", perflaw("infer", "--no-plot", "calls.csv").stdout)
