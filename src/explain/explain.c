@@ -1,6 +1,6 @@
 /* Follows one run's dominant term down. A call's time is the sum of its parts: each callee's, and its own.
  * Fitting every part to the terms of the caller's law therefore splits each coefficient among them. */
-#include "explain/parts.h"
+#include "explain/recursion.h"
 
 #include "infer/infer.h"
 #include "law/evaluate.h"
@@ -130,31 +130,6 @@ static void weigh_for_variation(Split *split)
         split->weights[row] = split->weights[row] ? log(ns[row]) - mean_log : 0;
 }
 
-static gboolean is_on_path(const GArray *path, const PlNode *node)
-{
-    for (guint i = 0; i < path->len; i++)
-        if (g_array_index(path, PlStep, i).node == node)
-            return TRUE;
-    return FALSE;
-}
-
-/* Recursion mostly repeats the other parts. But a dispatcher, such as an interpreter's, is worth passing
- * again if it sends this edge's time somewhere new. */
-static gboolean leads_on(const GArray *path, const PlEdge *edge)
-{
-    if (!is_on_path(path, edge->callee))
-        return TRUE;
-    for (guint i = 0; i + 1 < path->len; i++)
-        if (g_array_index(path, PlStep, i).node == edge->caller)
-            return FALSE;
-    for (guint i = 0; edge->callee != edge->caller && i < edge->callee->callees->len; i++) {
-        const PlEdge *onward = edge->callee->callees->pdata[i];
-        if (!is_on_path(path, onward->callee) && pl_edge_flow(onward) > pl_edge_flow(edge) / 2)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* The callee that holds the most, or NULL if the function's own code does, and its @share. Without @split,
  * goes by the graph's totals. */
 static const PlEdge *largest_part(const GArray *path, const PlNode *node, const Split *split, double *share)
@@ -167,7 +142,7 @@ static const PlEdge *largest_part(const GArray *path, const PlNode *node, const 
         const PlColumn *column = split ? callee_column(split, "time", edge->callee) : NULL;
         double part = column ? dot(split->weights, column->values, rows) : split ? 0 : pl_edge_flow(edge);
         own -= split ? part : 0;
-        if (!(part > 0) || !leads_on(path, edge))
+        if (!(part > 0) || !pl_leads_on(path, edge))
             continue;
         others += part;
         best = part > most ? edge : best;
@@ -176,6 +151,15 @@ static const PlEdge *largest_part(const GArray *path, const PlNode *node, const 
     own = fmax(own, 0);
     *share = own + others > 0 ? fmax(own, most) / (own + others) : 1;
     return most > own ? best : NULL;
+}
+
+/* The few longest calls of an arc may hold its time, and have too many callees to total. */
+static gboolean stands_for(const Split *split, const PlEdge *edge)
+{
+    double calls = 0;
+    for (size_t row = 0; row < split->calls->rows; row++)
+        calls += split->weights[row];
+    return MOST_STRAY * dot(split->weights, split->time->values, split->calls->rows) > calls * edge->mean_ns;
 }
 
 /* Whether @values rise with @term, over the rows in use. */
@@ -246,9 +230,9 @@ static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *
     if (follows_variation)
         weigh_for_variation(&split);
     /* The graph's totals rest on more calls, but mix those of all callers. */
-    gboolean uses_rows =
-        follows_term || follows_variation ||
-        (has_rows && step->edge && node->callers->len > 1 && node->callees->len <= MOST_TOTALLED);
+    gboolean uses_rows = follows_term || follows_variation ||
+                         (has_rows && step->edge && node->callers->len > 1 &&
+                          node->callees->len <= MOST_TOTALLED && stands_for(&split, step->edge));
     const PlEdge *edge =
         largest_part(explanation->path, node, uses_rows ? &split : NULL, &explanation->own_share);
     step->term = follows_term || !node->callees->len ? lead.term : NULL;
@@ -275,6 +259,7 @@ PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, g
         g_array_append_val(explanation->path, step);
         if (!descend(explanation, run.profile, &step, error))
             return NULL;
+        pl_leave_cycle(explanation->path, &step);
     }
     pl_explanation_note_limits(explanation);
     return g_steal_pointer(&explanation);

@@ -116,3 +116,18 @@ void pl_graph_share_by_calls(PlGraph *graph)
             node->cycle->total_ns += node->total_ns;
     }
 }
+
+GPtrArray *pl_cycle_border(const PlCycle *cycle, gboolean entering)
+{
+    GPtrArray *border = g_ptr_array_new();
+    for (guint i = 0; i < cycle->members->len; i++) {
+        const PlNode *node = cycle->members->pdata[i];
+        const GPtrArray *edges = entering ? node->callers : node->callees;
+        for (guint k = 0; k < edges->len; k++) {
+            PlEdge *edge = edges->pdata[k];
+            if (edge->caller->cycle != edge->callee->cycle)
+                g_ptr_array_add(border, edge);
+        }
+    }
+    return border;
+}

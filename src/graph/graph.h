@@ -104,3 +104,6 @@ GPtrArray *pl_graph_find_cycles(PlGraph *graph);
 /** Sets the total times from the self times, by sharing each among its callers by their calls. */
 void pl_graph_share_by_calls(PlGraph *graph);
 void pl_graph_finish(PlGraph *graph);
+
+/** The edges that enter @cycle, or else those that leave it. The caller frees the array. */
+GPtrArray *pl_cycle_border(const PlCycle *cycle, gboolean entering);

@@ -1,6 +1,5 @@
-/* The graph of a profile's probes. An arc's time is an estimate unless all its calls were measured, so the
- * times are first made to agree: no function passes on more time than it gets. */
-#include "graph/graph.h"
+/* The graph of a profile's probes. */
+#include "graph/settle.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
@@ -8,7 +7,6 @@
 
 /* For each second of processor time. The recorder's own waking can cause the first, but not the second. */
 enum { SOME_PREEMPTIONS = 50, MANY_PREEMPTIONS = 400, LEAST_PREEMPTIONS = 10 };
-enum { LEAST_FIRM_CALLS = 200, LEAST_FIRM_NS = 20000 };
 static const double CROWDED_SLOWDOWN = 1.2, INTERRUPTED_SHARE = 0.02;
 
 static void add_arc(PlGraph *graph, const PlStoredArc *arc)
@@ -138,127 +136,6 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
     return calls != NULL;
 }
 
-static gboolean is_exact(const PlEdge *edge)
-{
-    return edge->measured >= edge->calls && !edge->callee->calls_is_lower_bound;
-}
-
-/* An estimate from many calls, too long for cold caches to have inflated it. */
-static gboolean is_firm(const PlEdge *edge)
-{
-    return is_exact(edge) || (edge->measured >= LEAST_FIRM_CALLS && edge->mean_ns >= LEAST_FIRM_NS);
-}
-
-static double firm_flow(const GPtrArray *edges)
-{
-    double sum = 0;
-    for (guint i = 0; i < edges->len; i++)
-        sum += is_firm(edges->pdata[i]) ? pl_edge_flow(edges->pdata[i]) : 0;
-    return sum;
-}
-
-/* How much of a shortfall in its callee's time @edge is to make up, relative to the other callers' edges. */
-static double doubt(const PlEdge *edge, gboolean has_untimed)
-{
-    if (edge->caller == edge->callee)
-        return 0;
-    return has_untimed ? edge->untimed : is_exact(edge) ? 0 : pl_edge_flow(edge);
-}
-
-/* A call that never returned, or that came after its probe was retired, took at least what its callees did.
- */
-static void raise_callers(PlNode *node)
-{
-    double untimed = 0, doubts = 0;
-    for (guint i = 0; i < node->callers->len; i++)
-        untimed += doubt(node->callers->pdata[i], TRUE);
-    gboolean is_partial = untimed || node->calls_is_lower_bound;
-    double shortfall =
-        (is_partial ? pl_edges_flow(node->callees) : firm_flow(node->callees)) - pl_edges_flow(node->callers);
-    node->time_is_lower_bound = is_partial;
-    for (guint i = 0; i < node->callers->len; i++)
-        doubts += doubt(node->callers->pdata[i], untimed > 0);
-    for (guint i = 0; shortfall > 0 && doubts > 0 && i < node->callers->len; i++) {
-        PlEdge *edge = node->callers->pdata[i];
-        edge->total_ns += shortfall * doubt(edge, untimed > 0) / doubts;
-    }
-}
-
-/* The part of @edge's time that exactly measured calls, here or further down, vouch for. */
-static double sure_flow(const PlEdge *edge, const double *sure_shares)
-{
-    return pl_edge_flow(edge) * (is_exact(edge) ? 1 : sure_shares[edge->callee->index]);
-}
-
-static double sure_flows(const GPtrArray *edges, const double *sure_shares)
-{
-    double sum = 0;
-    for (guint i = 0; i < edges->len; i++)
-        sum += sure_flow(edges->pdata[i], sure_shares);
-    return sum;
-}
-
-/* Only the estimated part gives way, or a small error in a long call would leave its short callees nothing.
- */
-static void lower_callees(PlNode *node, const double *sure_shares)
-{
-    double sure = sure_flows(node->callees, sure_shares), estimated = pl_edges_flow(node->callees) - sure;
-    double room = fmax(pl_edges_flow(node->callers) - sure, 0);
-    for (guint i = 0; room < estimated && i < node->callees->len; i++) {
-        PlEdge *edge = node->callees->pdata[i];
-        edge->total_ns -= (pl_edge_flow(edge) - sure_flow(edge, sure_shares)) * (1 - room / estimated);
-    }
-}
-
-/* Inside a cycle the same time passes along an arc once for each level, so only its border is a sure guide.
- */
-static void settle_cycle(PlCycle *cycle)
-{
-    double leaving = 0, selves = 0;
-    for (guint i = 0; i < cycle->members->len; i++) {
-        const PlNode *node = cycle->members->pdata[i];
-        selves += node->self_ns;
-        for (guint k = 0; k < node->callers->len; k++) {
-            const PlEdge *edge = node->callers->pdata[k];
-            cycle->total_ns += edge->caller->cycle == cycle ? 0 : pl_edge_flow(edge);
-        }
-        for (guint k = 0; k < node->callees->len; k++) {
-            const PlEdge *edge = node->callees->pdata[k];
-            leaving += edge->callee->cycle == cycle ? 0 : pl_edge_flow(edge);
-        }
-    }
-    cycle->total_ns = fmax(cycle->total_ns, leaving);
-    for (guint i = 0; i < cycle->members->len; i++) {
-        PlNode *node = cycle->members->pdata[i];
-        node->self_ns *= selves > 0 ? (cycle->total_ns - leaving) / selves : 0;
-        node->total_ns = fmax(fmin(node->total_ns, cycle->total_ns), node->self_ns);
-    }
-}
-
-static void settle(PlGraph *graph)
-{
-    g_autoptr(GPtrArray) order = pl_graph_find_cycles(graph);
-    g_autofree double *sure_shares = g_new0(double, graph->nodes->len);
-    for (guint i = 0; i < order->len; i++) {
-        PlNode *node = order->pdata[i];
-        raise_callers(node);
-        if (pl_edges_flow(node->callers) > 0 && node->is_probed && !node->cycle)
-            sure_shares[node->index] =
-                fmin(sure_flows(node->callees, sure_shares) / pl_edges_flow(node->callers), 1);
-    }
-    for (guint i = order->len; i--;)
-        if (((PlNode *)order->pdata[i])->is_probed)
-            lower_callees(order->pdata[i], sure_shares);
-    for (guint i = 0; i < order->len; i++) {
-        PlNode *node = order->pdata[i];
-        double passed_on = pl_edges_flow(node->callees);
-        node->total_ns = fmax(pl_edges_flow(node->callers), passed_on);
-        node->self_ns = node->total_ns - passed_on;
-    }
-    for (guint i = 0; i < graph->cycles->len; i++)
-        settle_cycle(graph->cycles->pdata[i]);
-}
-
 static double number_fact(const PlProfile *profile, const char *key)
 {
     const char *text = g_hash_table_lookup(profile->facts, key);
@@ -302,7 +179,7 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
         yardsticks->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, yardsticks->len)
                         : NAN;
     graph->was_crowded = was_crowded(profile);
-    settle(graph);
+    pl_graph_settle(graph);
     pl_graph_finish(graph);
     return g_steal_pointer(&graph);
 }

@@ -100,6 +100,30 @@ double pl_arc_total_ns(const PlArcTotal *arc)
     return total;
 }
 
+static void set_total(PlArcTotal *arc, double ns)
+{
+    arc->weight = (double)arc->calls;
+    arc->weighted_ns = ns;
+    arc->peaks[0].weight = 0;
+}
+
+PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls, double ns)
+{
+    double total = pl_arc_total_ns(arc);
+    PlArcTotal *part = g_new0(PlArcTotal, 1);
+    *part = (PlArcTotal){ .site = arc->site,
+                          .caller = arc->caller,
+                          .stored = { .id = recording->arcs->len, .callee = arc->stored.callee },
+                          .calls = calls,
+                          .measured = (guint64)((double)arc->measured * (double)calls / (double)arc->calls) };
+    arc->calls -= part->calls;
+    arc->measured -= part->measured;
+    set_total(part, fmin(ns, total));
+    set_total(arc, fmax(total - ns, 0));
+    g_ptr_array_add(recording->arcs, part);
+    return part;
+}
+
 void pl_arcs_flush(PlRecording *recording, gboolean last)
 {
     for (guint i = 0; i < recording->arcs->len; i++) {

@@ -32,5 +32,9 @@ void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns);
 /** Its calls times the mean of those measured. */
 double pl_arc_total_ns(const PlArcTotal *arc);
 
+/** Moves @calls, fewer than it has, and @ns of its time from @arc to a new arc without a caller's name. No
+ * call may come after this. */
+PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls, double ns);
+
 /** Writes the arcs that have changed. The @last time, looks up their source lines too. */
 void pl_arcs_flush(PlRecording *recording, gboolean last);

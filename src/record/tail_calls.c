@@ -3,18 +3,26 @@
 #include "inspect/callers.h"
 #include "record/arcs.h"
 
+#include <math.h>
+
 static int by_caller(gconstpointer left, gconstpointer right)
 {
     const PlArcTotal *a = *(PlArcTotal *const *)left, *b = *(PlArcTotal *const *)right;
     return (a->caller > b->caller) - (a->caller < b->caller);
 }
 
-/* Of the @count functions that ran under one return address, the one most likely to have jumped to @arc's:
- * they must be able to, and have calls enough to account for its own. */
-static const PlArcTotal *likeliest_jumper(PlArcTotal *const *group, guint count, const PlArcTotal *arc,
-                                          gboolean through_pointer)
+static int busiest_first(gconstpointer left, gconstpointer right)
 {
-    const PlArcTotal *best = NULL;
+    const PlArcTotal *a = *(PlArcTotal *const *)left, *b = *(PlArcTotal *const *)right;
+    return (a->calls < b->calls) - (a->calls > b->calls);
+}
+
+/* Of the @count functions that ran under one return address, those that can have jumped to @arc's, busiest
+ * first. NULL unless they have calls enough to account for its own. */
+static GPtrArray *find_jumpers(PlArcTotal *const *group, guint count, const PlArcTotal *arc,
+                               gboolean through_pointer)
+{
+    g_autoptr(GPtrArray) jumpers = g_ptr_array_new();
     guint64 offered = 0;
     for (guint i = 0; i < count; i++) {
         const PlProbeSite *other = group[i]->site;
@@ -23,12 +31,38 @@ static const PlArcTotal *likeliest_jumper(PlArcTotal *const *group, guint count,
                               : pl_callers_jumps_to(other->binary, other->function, arc->site->function)))
             continue;
         offered += other->subject->stored->calls_is_lower_bound ? arc->calls : group[i]->calls;
-        best = !best || group[i]->calls > best->calls ? group[i] : best;
+        g_ptr_array_add(jumpers, group[i]);
     }
-    return offered >= arc->calls ? best : NULL;
+    g_ptr_array_sort(jumpers, busiest_first);
+    return jumpers->len && offered >= arc->calls ? g_steal_pointer(&jumpers) : NULL;
 }
 
-void pl_tail_calls_infer(const PlRecording *recording)
+static void credit(PlArcTotal *arc, const PlArcTotal *jumper)
+{
+    g_free(arc->stored.caller);
+    arc->stored.caller = g_strdup(jumper->site->function->name);
+    arc->stored.is_tail_call = TRUE;
+}
+
+/* Each jumper gets a part of @arc, or all the time of its calls would pass for its own. */
+static void share_among(PlRecording *recording, PlArcTotal *arc, const GPtrArray *jumpers)
+{
+    double calls = 0, ns = 0;
+    for (guint i = 0; i < jumpers->len; i++) {
+        calls += ((PlArcTotal *)jumpers->pdata[i])->calls;
+        ns += pl_arc_total_ns(jumpers->pdata[i]);
+    }
+    double call_share = arc->calls / fmax(calls, 1), time_share = ns > 0 ? pl_arc_total_ns(arc) / ns : 0;
+    for (guint i = 1; i < jumpers->len; i++) {
+        const PlArcTotal *jumper = jumpers->pdata[i];
+        guint64 part = (guint64)ceil(jumper->calls * call_share);
+        if (part && part < arc->calls)
+            credit(pl_arcs_split(recording, arc, part, pl_arc_total_ns(jumper) * time_share), jumper);
+    }
+    credit(arc, jumpers->pdata[0]);
+}
+
+void pl_tail_calls_infer(PlRecording *recording)
 {
     g_autoptr(GPtrArray) arcs = g_ptr_array_new();
     g_ptr_array_extend(arcs, recording->arcs, NULL, NULL);
@@ -43,14 +77,11 @@ void pl_tail_calls_infer(const PlRecording *recording)
             PlArcTotal *arc = all[i];
             if (!arc->site->binary || (is_direct && !arc->stored.is_tail_call))
                 continue;
-            const PlArcTotal *jumper = likeliest_jumper(all + first, end - first, arc, FALSE);
-            if (!jumper && is_direct)
-                jumper = likeliest_jumper(all + first, end - first, arc, TRUE);
-            if (jumper) {
-                g_free(arc->stored.caller);
-                arc->stored.caller = g_strdup(jumper->site->function->name);
-                arc->stored.is_tail_call = TRUE;
-            }
+            g_autoptr(GPtrArray) jumpers = find_jumpers(all + first, end - first, arc, FALSE);
+            if (jumpers)
+                share_among(recording, arc, jumpers);
+            else if (is_direct && (jumpers = find_jumpers(all + first, end - first, arc, TRUE)))
+                credit(arc, jumpers->pdata[0]);
         }
     }
 }

@@ -7,4 +7,4 @@
 #include "record/recording.h"
 
 /** Renames the callers of the arcs that a probed function's jump explains. Follows the last census. */
-void pl_tail_calls_infer(const PlRecording *recording);
+void pl_tail_calls_infer(PlRecording *recording);

@@ -87,3 +87,12 @@ def test_a_wrong_gmon_out_is_refused(perflaw):
     assert "does not fit" in perflaw("graph", perflaw.path, "gmon.out", status=2).stderr
     (perflaw.folder / "short").write_bytes((perflaw.folder / "gmon.out").read_bytes()[:-3])
     assert "cut short" in perflaw("graph", program, "short", status=2).stderr
+
+
+def test_wrappers_that_jump_to_one_function_each_get_their_calls(perflaw):
+    perflaw("record", "--every", "1", "--exact-counts", "--", build(perflaw, "reentrant"))
+    graph = perflaw.json("graph")
+    arcs, functions = by_ends(graph["arcs"]), by_name(graph)
+    assert (arcs["call_script", "call"]["tail_calls"], arcs["call_finaliser", "call"]["tail_calls"]) == (41, 80)
+    assert graph["cycles"][0]["total_ns"] <= functions["main"]["total_ns"]
+    assert perflaw.json("explain", "main")["path"] == ["main", "protect", "call_script", "call", "heavy"]

@@ -1,0 +1,8 @@
+/* settle.h: makes the times of a profile's arcs agree. Each is an estimate unless all its calls were
+ * measured. */
+#pragma once
+
+#include "graph/graph.h"
+
+/** Finds the cycles, and sets self and total times so that no function passes on more time than it gets. */
+void pl_graph_settle(PlGraph *graph);
