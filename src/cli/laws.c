@@ -180,12 +180,12 @@ static void print_text(FILE *out, const GPtrArray *laws, const GArray *ranking, 
             pl_terminal_law(g_string_append(text, next ? "\n" : ""), laws->pdata[next], calls, style);
     }
     if (ranking->len > top)
-        g_string_append_printf(
-            text,
-            "\nThese are the costliest %u of %u functions, of those with features and enough calls; "
-            "`perflaw infer` shows others with "
-            "--top N or -f NAME.\n",
-            top, ranking->len);
+        g_string_append_printf(text,
+                               "\nThese are the costliest %u of %u functions, with those that have features "
+                               "and enough calls first; "
+                               "`perflaw infer` shows others with "
+                               "--top N or -f NAME.\n",
+                               top, ranking->len);
     fputs(text->str, out);
 }
 

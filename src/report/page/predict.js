@@ -57,7 +57,8 @@ function logDistance(near, far) {
 function unbentValue(formula, row, edge) {
     let [rest, rising, growth] = [formula.intercept, 0, 0];
     for (const term of formula.terms) {
-        const [there, here] = [edge, row].map((inputs) => formulaValue({ intercept: 0, terms: [term] }, inputs));
+        const alone = { ...formula, intercept: 0, terms: [term] };
+        const [there, here] = [edge, row].map((inputs) => formulaValue(alone, inputs));
         if (there > 0 && here > there) {
             rising += there;
             growth += there * Math.log(here / there);
