@@ -1,5 +1,6 @@
 /* Tells of a change between two runs: the path to where it starts, and what was passed over on the way. */
 #include "explain/culprit.h"
+#include "explain/onward.h"
 
 #include <math.h>
 
@@ -64,6 +65,25 @@ static void note_inputs_hit(const PlComparison *comparison, const PlNode *node, 
                             node->name, moved->feature, moved->low, moved->high, moved->rise));
 }
 
+static void go_onward(const PlComparison *comparison, PlExplanation *explanation)
+{
+    g_autoptr(GArray) steps = pl_follow_onward(comparison, explanation->path);
+    PlStep step = g_array_index(explanation->path, PlStep, explanation->path->len - 1);
+    if (steps->len)
+        g_ptr_array_add(
+            explanation->notes,
+            g_strdup_printf("The change is clear down to %s. Below that, the path is only the likeliest.",
+                            step.node->name));
+    for (guint i = 0; i < steps->len; i++) {
+        const PlOnward *onward = &g_array_index(steps, PlOnward, i);
+        double share = step.share * onward->share;
+        step = compare_along(comparison, onward->edge, 1);
+        step.share = share;
+        g_array_append_val(explanation->path, step);
+        explanation->own_share = share * onward->own_share;
+    }
+}
+
 static void conclude(PlComparison *comparison, PlExplanation *explanation)
 {
     const PlNode *asked = comparison->nodes->pdata[0];
@@ -120,6 +140,8 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
                                         "this with `record --exact-counts`.",
                                         culprit->name));
     find_repeated(comparison, culprit, explanation);
+    if (!explanation->repeated.node)
+        go_onward(comparison, explanation);
     list_unchanged(comparison, explanation);
     if (!explanation->repeated.node)
         pl_explanation_note_limits(explanation);

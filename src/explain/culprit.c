@@ -4,7 +4,8 @@
 
 enum {
     LEAST_WITNESSES = 8,
-    UNMOVED_DOUBT = 4, /* against a function whose mean rose on a busy machine, but not its median */
+    LEAST_JOINT_WITNESSES = 40, /* The median of a few calls can leap from one mode to another. */
+    UNMOVED_DOUBT = 4,          /* against a function whose mean rose on a busy machine, but not its median */
 };
 /* A culprit holds at least this share of a change that is certain. */
 static const double LEAST_PART = 0.2;
@@ -103,7 +104,9 @@ static gboolean mean_is_credible(const PlComparison *comparison, const PlNode *n
     const PlNode *old = comparison->twins[node->index].old;
     double usual = percentile_factor(comparison, node, 0), slow = percentile_factor(comparison, node, 1);
     gboolean has_many = fmin(node->witnesses, old->witnesses) >= LEAST_WITNESSES;
-    gboolean is_clear = factor > PL_CLEAR_FACTOR || (has_many && usual > PL_CLEAR_FACTOR);
+    gboolean is_clear =
+        factor > PL_CLEAR_FACTOR ||
+        (has_many && usual > PL_CLEAR_FACTOR && node->witnesses + old->witnesses >= LEAST_JOINT_WITNESSES);
     if (factor <= 1 + PL_RUN_NOISE)
         return is_clear && (kept_both_probes(comparison, node) || is_confirmed(comparison, node));
     if (is_clear)

@@ -47,9 +47,9 @@ static void test_cycles_join_functions_that_reach_each_other(void)
 enum { CALLS = 100 };
 
 /* Adds a function with one caller, whose @measured calls all take @ns. */
-static void put_function(PlWriter *writer, const char *caller, const char *name, guint64 measured, double ns)
+static void put_calls(PlWriter *writer, const char *caller, const char *name, guint64 calls, guint64 measured,
+                      double ns)
 {
-    const guint64 calls = CALLS;
     PlStoredFunction *function = pl_stored_function_new(g_str_hash(name), name);
     function->calls = calls;
     function->measured = measured;
@@ -64,6 +64,11 @@ static void put_function(PlWriter *writer, const char *caller, const char *name,
     for (guint slot = 0; slot < STORED_CALLS; slot++)
         pl_writer_put_call(writer, function->id, slot, call);
     pl_stored_function_free(function);
+}
+
+static void put_function(PlWriter *writer, const char *caller, const char *name, guint64 measured, double ns)
+{
+    put_calls(writer, caller, name, CALLS, measured, ns);
 }
 
 static PlWriter *start_profile(char **path)
@@ -117,9 +122,10 @@ static PlRun record(double slowness, double leaf_ns)
     return open_run(writer, path);
 }
 
-static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
+/* Takes the runs. */
+static void expect_answer(PlRun old, PlRun new, double slowness, const char *culprit)
 {
-    PlRun runs[] = { record(1, 500), record(slowness, leaf_ns) };
+    PlRun runs[] = { old, new };
     PlExplanation *answer =
         pl_explain_change(runs[0], runs[1], pl_graph_find(runs[1].graph, "top"), NULL, NULL);
     const PlStep *last = &g_array_index(answer->path, PlStep, answer->path->len - 1);
@@ -130,6 +136,29 @@ static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
         pl_graph_free(runs[i].graph);
         pl_profile_free(runs[i].profile);
     }
+}
+
+static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
+{
+    expect_answer(record(1, 500), record(slowness, leaf_ns), slowness, culprit);
+}
+
+/* top calls leaf @repeats times. */
+static PlRun record_loop(double own_ns, guint64 repeats, double leaf_ns)
+{
+    g_autofree char *path = NULL;
+    PlWriter *writer = start_profile(&path);
+    put_function(writer, NULL, "top", CALLS, own_ns + (double)repeats * leaf_ns);
+    put_calls(writer, "top", "leaf", repeats * CALLS, repeats * CALLS, leaf_ns);
+    return open_run(writer, path);
+}
+
+static void test_a_callee_that_moved_within_its_jitter_is_found_below_a_clear_change(void)
+{
+    expect_answer(record_loop(200, 10, 400), record_loop(200, 10, 540), 1, "leaf");
+    expect_answer(record_loop(200, 10, 400), record_loop(5000, 10, 540), 1, "top");
+    /* Here only the cheap calls of leaf are gone. */
+    expect_answer(record_loop(200, 10, 400), record_loop(1600, 7, 540), 1, "top");
 }
 
 static void test_a_slower_machine_is_no_change(void)
@@ -151,5 +180,7 @@ int main(int count, char **words)
     g_test_add_func("/graph/short-callee", test_a_short_callee_keeps_its_time_beside_a_long_exact_one);
     g_test_add_func("/explain/slower-machine", test_a_slower_machine_is_no_change);
     g_test_add_func("/explain/small-change", test_a_small_clear_change_shows_on_any_machine);
+    g_test_add_func("/explain/onward",
+                    test_a_callee_that_moved_within_its_jitter_is_found_below_a_clear_change);
     return g_test_run();
 }
