@@ -155,6 +155,9 @@ const PlNode *pl_find_culprit(PlComparison *comparison, int sign, PlFactors fact
         double began = pl_origin(comparison, node);
         double doubt = fmax(sign * twin->passed_on, 0) +
                        (twin->shift.is_known ? 0 : doubt_of_mean(comparison, node, began));
+        /* The means of a retired probe can show far more than the whole change, by chance alone. */
+        if (sure_change > 0 && !kept_both_probes(comparison, node))
+            doubt += began * fmax(pow(twin->under * began / sure_change, 2) - 1, 0);
         double score = twin->under * began * began / (began + doubt);
         if (twin->under * began > least && score > most) {
             best = node;
