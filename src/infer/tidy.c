@@ -9,7 +9,7 @@
 /* Cases of two labels whose models are further apart than this (mean square) are not tried as one. */
 static const double FURTHEST_ALIKE = 0.2;
 /* How far a case's predictions may move for it to name no features of its own. */
-static const double SHARING_EFFECT = 0.06, SHARING_SIGMAS = 0.5;
+static const double SHARING_EFFECT = 0.06, SHARING_SIGMAS = 0.5, ESTABLISHED_SHARE = 0.15;
 
 /* Moves the threshold between two neighbours to where their final models part. */
 static void move_border(PlFrame *both, PlLeaf *a, PlLeaf *b, int feature)
@@ -87,6 +87,25 @@ static void unite_leaves(GPtrArray *leaves)
     }
 }
 
+/* Two small cases do not vouch for each other's look-alike. */
+static gboolean is_established(const GPtrArray *leaves, int feature)
+{
+    double users = 0, all = 0;
+    for (guint i = 0; i < leaves->len; i++) {
+        const PlLeaf *leaf = leaves->pdata[i];
+        users += pl_model_uses(&leaf->model, feature) ? leaf->frame->mass : 0;
+        all += leaf->model.modes[0].count ? leaf->frame->mass : 0;
+    }
+    return users >= ESTABLISHED_SHARE * all;
+}
+
+static gboolean is_close(PlLeaf *leaf, const PlModel *other)
+{
+    double allowed = fmax(SHARING_EFFECT, SHARING_SIGMAS * leaf->model.modes[0].sigma);
+    return leaf->frame->study->scale.noisy && other->modes[0].count &&
+           pl_model_distance(leaf->frame, other, &leaf->model) < allowed * allowed;
+}
+
 /* Each case picks among look-alikes for itself. Where it fits about as well, use the other cases' features.
  */
 static void share_features(GPtrArray *leaves, PlLeaf *leaf)
@@ -95,7 +114,8 @@ static void share_features(GPtrArray *leaves, PlLeaf *leaf)
     for (guint i = 0; i < leaves->len; i++) {
         PlPool theirs = pl_pool_of(&((PlLeaf *)leaves->pdata[i])->model);
         for (int j = 0; j < theirs.count && leaves->pdata[i] != leaf; j++)
-            pl_pool_add(&shared, theirs.features[j]);
+            if (is_established(leaves, theirs.features[j]))
+                pl_pool_add(&shared, theirs.features[j]);
     }
     int unshared = 0;
     for (int j = 0; j < own.count; j++)
@@ -103,10 +123,7 @@ static void share_features(GPtrArray *leaves, PlLeaf *leaf)
     if (!unshared || !shared.count || leaf->model.count > 1)
         return;
     PlModel other = pl_search_formula_among(leaf->frame, shared);
-    double allowed = fmax(SHARING_EFFECT, SHARING_SIGMAS * leaf->model.modes[0].sigma);
-    if (other.score < leaf->model.score ||
-        (leaf->frame->study->scale.noisy && other.modes[0].count &&
-         pl_model_distance(leaf->frame, &other, &leaf->model) < allowed * allowed))
+    if (other.score < leaf->model.score || is_close(leaf, &other))
         leaf->model = leaf->single = other;
 }
 
