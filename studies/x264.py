@@ -21,7 +21,9 @@ LEFT_OUT = ["800x450", "1344x756"]
 # At the clip's own size, its blocks fall on those of the encoder that made it, and twice as many can be skipped.
 OWN_SIZE = "1280x720"
 PRESETS = ["ultrafast", "veryfast", "medium"]
-THREADS, MANY_THREADS, REPEATS = [1, 2, 4], [1, 2, 3, 4, 5, 6, 8, 10], 3
+THREADS, MANY_THREADS = [1, 2, 4], [1, 2, 3, 4, 5, 6, 8, 10]
+# The frames of one run share the machine's mood, so a setting needs several runs.
+REPEATS = range(3)
 FRAMES, KEYFRAME_INTERVAL = 48, 12
 # Each thread's first frame waits less than its later ones, so a short clip would show mostly the start.
 FRAMES_FOR_WAITING = 240
@@ -35,12 +37,12 @@ class Run:
     resolution: str
     preset: str
     threads: int
-    repeat: int = 0
-    frames: int = FRAMES
+    frames: int
+    repeat: int
 
     @property
     def profile(self) -> str:
-        return f"{self.resolution}-{self.preset}-{self.threads}-{self.repeat}.perflaw"
+        return f"{self.resolution}-{self.preset}-{self.threads}-{self.frames}-{self.repeat}.perflaw"
 
 
 def scaled_clip(folder: Path, run: Run) -> Path:
@@ -108,9 +110,10 @@ def main() -> int:
     study = Study("x264", arguments)
     debian.install("ffmpeg")
     x264 = programs.x264(study.cases)
-    grid = [Run(*settings) for settings in itertools.product([*SEEN, *LEFT_OUT, OWN_SIZE], PRESETS, THREADS)]
-    crowds = [Run("480x270", "medium", threads, 1 + repeat, FRAMES_FOR_WAITING)
-              for threads in MANY_THREADS for repeat in range(REPEATS)]
+    grid = [Run(*settings)
+            for settings in itertools.product([*SEEN, *LEFT_OUT, OWN_SIZE], PRESETS, THREADS, [FRAMES], REPEATS)]
+    crowds = [Run("480x270", "medium", threads, FRAMES_FOR_WAITING, repeat)
+              for threads in MANY_THREADS for repeat in REPEATS]
     runs = random.Random(arguments.seed).sample(grid + crowds, len(grid + crowds))
     print(f"Encoding {len(runs)} times plain, and as often recorded", flush=True)
     differing = [run for run in runs if not record(study, x264, run)]
