@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """MariaDB: laws for sorting, insertion and the range optimiser; two planted regressions; start-up against gdb.
 
-The first run builds the server, which takes about half an hour of one core.
+The first run builds the server; docs/figures.md says how long that takes.
 """
 import os
 import subprocess

@@ -58,9 +58,11 @@ def planted_server(cases: Path) -> Path:
     """The plain server must be built. The linker takes the copies' objects, and so leaves those in its archives."""
     tree = debian.source("mariadb", cases)
     build, folder = tree.with_name("build"), tree.with_name("planted")
+    if (server := folder / "mariadbd").exists():
+        return server
     commands = subprocess.check_output(["ninja", "-t", "commands", "sql/mariadbd"], cwd=build, text=True).splitlines()
     objects = " ".join(f"../planted/{Path(each.file).stem}.o" for each in REGRESSIONS)
     link = commands[-1].partition(" && cd ")[0].replace(" -o sql/mariadbd ", f" {objects} -o ../planted/part ")
-    return programs.make(folder / "mariadbd", build,
+    return programs.make(server, build,
                          *(compile_copy(each, tree, folder, commands) for each in REGRESSIONS),
                          link, "mv ../planted/part ../planted/mariadbd")
