@@ -166,10 +166,12 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
 {
     if (pl_unlikely(pl_sandbox == PL_NO_CLOCK))
         return;
+    /* The mark comes first, or a handler's measurements could be taken out of a time that has ended. */
+    bool is_marked = pl_thread->top && pl_calls_become_busy(slot);
     uint64_t now = pl_cpu_ticks();
     if (pl_unlikely(pl_settings.meters))
         pl_meters_exit(slot, result);
-    if (pl_thread->top && pl_calls_become_busy(slot)) {
+    if (is_marked) {
         pl_measure_end(pl_thread, slot, digest, now);
         pl_calls_become_idle();
     }

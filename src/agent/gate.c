@@ -108,23 +108,23 @@ static uint64_t begin_function(uint32_t site, uint32_t caller)
     return begin_at(site % PL_MAX_SITES, caller, OWN_SLOT);
 }
 
-static void finish(uint64_t id, uint64_t now)
+static void finish(uint64_t id, bool is_kept)
 {
     PlThread *thread = enter(OWN_SLOT);
     if (!thread)
         return;
-    pl_span_end(thread, id, now);
+    pl_span_end(thread, id, is_kept && pl_sandbox != PL_NO_CLOCK ? pl_cpu_ticks() : 0);
     pl_calls_become_idle();
 }
 
 static void end(uint64_t id)
 {
-    finish(id, pl_sandbox == PL_NO_CLOCK ? 0 : pl_cpu_ticks());
+    finish(id, true);
 }
 
 static void cancel(uint64_t id)
 {
-    finish(id, 0);
+    finish(id, false);
 }
 
 static void detach(uint64_t id)
@@ -193,10 +193,10 @@ static int pause_clocks(uint64_t id)
     const PlSpan *span = pl_span_find(id);
     if ((span ? !span->call.weight : !probed_frame(id)) || pl_sandbox == PL_NO_CLOCK)
         return false;
-    uint64_t start = pl_cpu_ticks();
     PlThread *thread = enter(OWN_SLOT);
     if (!thread)
         return false;
+    uint64_t start = pl_cpu_ticks();
     Pause *paused = &pauses[pause_count++ % PAUSES];
     paused->start = start;
     paused->id = id;
@@ -241,7 +241,7 @@ static void resume_clocks(uint64_t id)
     }
     paused->id = 0;
     thread->measured = paused->measured;
-    uint64_t ticks = pl_cpu_ticks() - paused->start;
+    uint64_t ticks = pl_since(pl_cpu_ticks(), paused->start);
     thread->own_ticks = paused->own_ticks + ticks;
     if (span)
         span->paused_ticks += ticks;

@@ -137,12 +137,14 @@ static void update_objects(void)
 {
     uint64_t totals[PL_METRIC_COUNT];
     PlWork work = { 0, totals };
-    bool is_watched = pl_thread->top && pl_sandbox != PL_NO_CLOCK;
+    bool is_watched = pl_thread->top && pl_sandbox != PL_NO_CLOCK && pl_calls_become_busy(totals);
     if (is_watched)
         pl_work_begin(pl_thread, &work);
     pl_objects_update();
-    if (is_watched)
+    if (is_watched) {
         pl_work_end(pl_thread, &work);
+        pl_calls_become_idle();
+    }
 }
 
 /* The code that runs in place of the hooked function, or 0 to let that run. */

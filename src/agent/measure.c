@@ -33,7 +33,7 @@ PL_RARE static void account_meters(PlThread *thread, uint64_t *totals, bool was_
     for (unsigned i = 0; i < pl_settings.meter_count; i++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): opening the work read them. */
         if (was_open && thread->top && now[i] != PL_MISSING && totals[i] != PL_MISSING)
-            thread->own[i] += now[i] - totals[i];
+            thread->own[i] += pl_since(now[i], totals[i]);
         totals[i] = now[i];
     }
 }
@@ -44,7 +44,7 @@ uint64_t pl_work_end(PlThread *thread, PlWork *work)
         account_meters(thread, work->totals, work->start);
     uint64_t now = pl_cpu_ticks();
     if (work->start)
-        thread->own_ticks += now - work->start;
+        thread->own_ticks += pl_since(now, work->start);
     work->start = 0;
     return now;
 }
@@ -116,7 +116,7 @@ uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork
         frame->words[i] = pl_work_programs_total(thread, work, i);
     frame->call.start = now;
     frame->own_ticks = thread->own_ticks;
-    frame->entry_ticks = now - began;
+    frame->entry_ticks = began ? pl_since(now, began) : 0;
     pl_frames_set_top(thread, frame);
     return stub;
 }
@@ -142,9 +142,9 @@ static void add_callee(PlFrame *caller, uint32_t site, const PlCall *call)
 
 void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now)
 {
-    uint64_t ticks = now - frame->call.start - (thread->own_ticks - frame->own_ticks),
+    uint64_t ticks = pl_since(now - frame->call.start, thread->own_ticks - frame->own_ticks),
              measured = thread->measured;
-    frame->call.nested = measured - frame->call.nested;
+    frame->call.nested = pl_since(measured, frame->call.nested);
     frame->call.ticks = ticks;
     thread->measured = measured + 1;
 }
@@ -173,8 +173,9 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
 
     for (unsigned i = pl_settings.meter_count; i-- > 0;) {
         uint64_t total = pl_work_programs_total(thread, work, i);
-        frame->words[i] =
-            total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
+        frame->words[i] = total == PL_MISSING || frame->words[i] == PL_MISSING
+                              ? PL_MISSING
+                              : pl_since(total, frame->words[i]);
     }
     arc->mean_ticks += (int64_t)(call->ticks - arc->mean_ticks) / (arc->measured ? MEAN_CALLS : 1);
     pl_measure_publish(thread, call);

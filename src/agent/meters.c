@@ -33,7 +33,8 @@ static uint64_t total_of(const PlThread *thread, PlMetric metric, const struct r
     case PL_METRIC_LOCK_WAIT:
         return pl_totals.lock_wait;
     case PL_METRIC_LOCK_HOLD:
-        return pl_totals.lock_hold + (pl_totals.locks_held ? pl_cpu_ticks() - pl_totals.held_since : 0);
+        return pl_totals.lock_hold +
+               (pl_totals.locks_held ? pl_since(pl_cpu_ticks(), pl_totals.held_since) : 0);
     case PL_METRIC_MINOR_FAULTS:
         return usage ? (uint64_t)usage->ru_minflt : PL_MISSING;
     case PL_METRIC_MAJOR_FAULTS:
@@ -95,7 +96,7 @@ static void acquire(uint64_t now)
 static void release(uint64_t now)
 {
     if (pl_totals.locks_held && --pl_totals.locks_held == 0)
-        pl_totals.lock_hold += now - pl_totals.held_since;
+        pl_totals.lock_hold += pl_since(now, pl_totals.held_since);
 }
 
 bool pl_meters_enter(PlHook hook, PlEntry *entry)
@@ -136,7 +137,7 @@ void pl_meters_exit(const uint64_t *slot, uint64_t result)
     if (slot == pl_totals.locking.slot) {
         uint64_t now = pl_cpu_ticks();
         pl_totals.locking.slot = NULL;
-        pl_totals.lock_wait += now - pl_totals.locking.start;
+        pl_totals.lock_wait += pl_since(now, pl_totals.locking.start);
         if (pl_totals.locking.hook == PL_HOOK_CONDITION_WAIT || (int)result == 0 || (int)result == EOWNERDEAD)
             acquire(now);
     }

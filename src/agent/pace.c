@@ -14,6 +14,12 @@ enum {
     REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
 };
 
+/* A divisor that comes from shared memory may be anything. */
+static uint64_t quotient(uint64_t dividend, uint64_t divisor)
+{
+    return dividend / (divisor ? divisor : 1);
+}
+
 /* -log2(x / 2^32) in units of 2^-16, to within 0.002. */
 static uint64_t surprise(uint32_t x)
 {
@@ -68,12 +74,12 @@ static void restrain(PlThread *thread)
 /* Many busy arcs share the one budget, so each gets less. */
 static void review_thread(PlThread *thread, uint64_t now)
 {
-    uint64_t elapsed = now - thread->window_start;
+    uint64_t elapsed = pl_since(now, thread->window_start);
     if (elapsed < WINDOW_TICKS)
         return;
     uint64_t total = thread->own_ticks + thread->measured * UNSEEN_TICKS;
     uint64_t budget = budget_now();
-    bool overspent = (total - thread->window_spent) * budget > elapsed;
+    bool overspent = pl_since(total, thread->window_spent) * budget > elapsed;
     uint64_t thrift = overspent ? thread->thrift + thread->thrift / 2 : thread->thrift - thread->thrift / 4;
     thread->thrift = thrift < budget ? budget : thrift > MOST_THRIFT ? MOST_THRIFT : thrift;
     restrain(thread);
@@ -98,15 +104,15 @@ static bool is_slow(const PlArc *arc)
 static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
 {
     review_thread(thread, now);
-    uint64_t total = PL_TALLY_CALLS(counter->tally), calls = total - arc->paced_calls;
-    uint64_t elapsed = now - arc->paced_at,
+    uint64_t total = PL_TALLY_CALLS(counter->tally), calls = pl_since(total, arc->paced_calls);
+    uint64_t elapsed = pl_since(now, arc->paced_at),
              spacing = arc->cost * (is_slow(arc) ? BUDGET : thread->thrift + thread->extra_thrift);
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
-    uint64_t weight = 1 + spacing / (1 + elapsed / (calls ? calls : 1));
+    uint64_t weight = 1 + quotient(spacing, quotient(elapsed, calls));
     const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
     /* A function with features is worth a share of its own time, whatever the other arcs have spent. */
-    uint64_t earned = 1 + (uint64_t)arc->cost * budget_now() * SLOW_MARGIN / (1 + arc->mean_ticks);
+    uint64_t earned = 1 + quotient((uint64_t)arc->cost * budget_now() * SLOW_MARGIN, arc->mean_ticks);
     weight = site->reads && earned < weight ? earned : weight;
     uint64_t most = 1ULL << doublings_earned(site);
     most = most < (uint64_t)REVIEW_AFTER * arc->weight ? most : (uint64_t)REVIEW_AFTER * arc->weight;

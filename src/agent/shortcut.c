@@ -74,7 +74,7 @@ void pl_shortcut_end(PlThread *thread, PlFrame *frame)
     PlArc *arc = &slab->arcs[frame->call.arc % PL_MAX_ARCS];
     uint64_t measured = arc->measured, now = pl_cpu_ticks();
     /* The time before the agent's share is taken out is no less, so no slow call is passed over. */
-    if (pl_ring_passes_over(thread, measured, now - frame->call.start)) {
+    if (pl_ring_passes_over(thread, measured, pl_since(now, frame->call.start))) {
         arc->measured = measured + 1;
     } else {
         pl_measure_stop_clock(thread, frame, now);

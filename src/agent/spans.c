@@ -93,7 +93,7 @@ static uint64_t open_span(PlThread *thread, PlSpan *span, const PlArc *arc, cons
     uint64_t began = work->start, now = pl_work_end(thread, work);
     span->call.start = now;
     span->own_ticks = thread->own_ticks;
-    span->entry_ticks = began ? now - began : 0;
+    span->entry_ticks = began ? pl_since(now, began) : 0;
     if (frame) {
         for (unsigned i = 0; i < pl_settings.meter_count; i++)
             frame->words[i] = pl_work_programs_total(thread, work, i);
@@ -206,19 +206,18 @@ static void end_with_time_alone(PlThread *thread, const PlSpan *span, uint64_t n
     } record;
     PlArc *arc = pl_arcs_of(thread->slab, counter);
     bool is_nested = span->thread == thread;
-    uint64_t ticks =
-        now - span->call.start - (is_nested ? thread->own_ticks - span->own_ticks : span->paused_ticks);
+    uint64_t own_ticks = is_nested ? pl_since(thread->own_ticks, span->own_ticks) : span->paused_ticks;
     record.call = span->call;
     record.call.arc = arc - thread->slab->arcs;
-    record.call.ticks = (int64_t)ticks > 0 ? ticks : 0;
-    record.call.nested = is_nested ? thread->measured++ - span->call.nested : 0;
+    record.call.ticks = pl_since(now - span->call.start, own_ticks);
+    record.call.nested = is_nested ? pl_since(thread->measured++, span->call.nested) : 0;
     record.call.words += span->attached_count * PL_WORDS(PlAttached);
     for (unsigned i = 0; i < pl_settings.meter_count; i++)
         record.words[i] = PL_MISSING;
     pl_copy(record.words + pl_settings.meter_count, span->attached,
             span->attached_count * sizeof(PlAttached));
     pl_measure_publish(thread, &record.call);
-    thread->own_ticks += pl_cpu_ticks() - now;
+    thread->own_ticks += pl_since(pl_cpu_ticks(), now);
     if (!pl_settings.every)
         pl_pace_charge(thread, arc, now, span->entry_ticks + span->paused_ticks + record.call.words, 0);
 }
@@ -248,6 +247,6 @@ void pl_span_detach(PlThread *thread, uint64_t id)
     PlFrame *frame = span->has_frame ? frame_of(thread, id) : NULL;
     if (frame)
         drop_frame(thread, frame);
-    span->paused_ticks = thread->own_ticks - span->own_ticks;
+    span->paused_ticks = pl_since(thread->own_ticks, span->own_ticks);
     span->thread = NULL;
 }

@@ -29,6 +29,13 @@ static inline bool pl_failed(long result)
     return (unsigned long)result > -4096UL;
 }
 
+/** How far @later lies past @earlier, or 0. The clocks of two processors can disagree, and a signal handler
+ * can move a total between two readings. */
+static inline uint64_t pl_since(uint64_t later, uint64_t earlier)
+{
+    return (int64_t)(later - earlier) > 0 ? later - earlier : 0;
+}
+
 void pl_copy(void *to, const void *from, size_t size);
 bool pl_same(const void *a, const void *b, size_t size);
 size_t pl_length(const char *text);

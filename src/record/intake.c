@@ -111,7 +111,7 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
     guint read_count = call->reads && site->plan ? site->plan->reads->len : 0;
     size_t attached_words = call->words - PL_WORDS(PlCall) - (meters ? __builtin_popcount(meters) : 0) -
                             read_count - call->callee_count * PL_WORDS(PlCallee);
-    if (!call->weight || call->ticks == PL_MISSING ||
+    if (!call->weight || (gint64)call->ticks < 0 ||
         (call->reads && (call->reads != site->index + 1 || !site->plan)) ||
         attached_words > PL_MAX_ATTACHED * PL_WORDS(PlAttached) || attached_words % PL_WORDS(PlAttached))
         return FALSE;

@@ -73,6 +73,23 @@ static void test_a_thread_measures_less_while_the_recorder_is_behind(void)
     g_assert_cmpfloat(share_spent(1, PL_RING_WORDS / 4), <, share_spent(1, 0) / 3);
 }
 
+static void test_no_value_in_an_arc_makes_the_pace_divide_by_zero(void)
+{
+    static const uint64_t odd[] = { 0, 1, INT64_MAX, UINT64_MAX - 1, UINT64_MAX };
+    enum { ODD = G_N_ELEMENTS(odd) };
+    PlThread *thread = start(0);
+    PlCounter *counter = &thread->slab->counters[0];
+    for (guint i = 0; i < ODD * ODD * ODD * ODD; i++) {
+        PlArc arc = { .site = PL_FIRST_SITE,
+                      .weight = 1,
+                      .mean_ticks = odd[i % ODD],
+                      .paced_at = odd[i / ODD % ODD],
+                      .paced_calls = odd[i / ODD / ODD % ODD] };
+        counter->tally = PL_TALLY_STEP;
+        g_assert_cmpuint(pl_pace_choose(thread, counter, &arc, odd[i / ODD / ODD / ODD]), ==, 1);
+    }
+}
+
 static void on_alarm(G_GNUC_UNUSED int number)
 {
 }
@@ -95,6 +112,7 @@ int main(int argc, char **argv)
     g_test_add_func("/agent/flood", test_a_flood_that_nobody_drains_keeps_its_weights);
     g_test_add_func("/agent/backlog", test_a_thread_measures_less_while_the_recorder_is_behind);
     g_test_add_func("/agent/crowd", test_threads_share_their_processors_budget);
+    g_test_add_func("/agent/odd-values", test_no_value_in_an_arc_makes_the_pace_divide_by_zero);
     g_test_add_func("/agent/wait", test_signals_do_not_shorten_a_wait);
     return g_test_run();
 }
