@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/arcs.h"
 
+#include "agent/callers.h"
 #include "agent/objects.h"
 #include "agent/stubs.h"
 
@@ -12,8 +13,9 @@ bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t retur
     PlArc *arc = &slab->arcs[index];
     arc->site = site;
     arc->counter = counter - slab->counters;
-    arc->caller =
-        return_address < PL_MAX_SITES ? return_address : pl_objects_locate(pl_stub_unwrap(return_address));
+    bool is_interpreted = return_address < PL_MAX_SITES;
+    arc->caller = is_interpreted ? return_address : pl_objects_locate(pl_stub_unwrap(return_address));
+    arc->is_count_only = !is_interpreted && !pl_caller_bears_stub(return_address);
     arc->weight = 1;
     slab->arc_of_counter[arc->counter] = index;
     pl_store(&slab->arc_count, index + 1);

@@ -81,6 +81,7 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
             pl_session_count_without_arc(probe->site, PL_LOSS_NO_ARC);
             return 0;
         }
+        pl_pace_begin(thread, counter, pl_arcs_of(thread->slab, counter));
     }
     if (!is_counted)
         pl_cpu_add(&counter->tally, PL_TALLY_STEP);
@@ -88,16 +89,20 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
     bool is_due = PL_TALLY_COUNTDOWN(counter->tally) < 0 || counter->key & PL_KEY_POKED;
     if (!is_due && thread->counters)
         return 0;
-    if (pl_unlikely(pl_session->sites[probe->site].retire) && is_due)
+    if (pl_unlikely(pl_session->sites[probe->site].retire)) {
+        if (has_clock)
+            pl_work_begin(thread, work);
         pl_patch_remove(probe);
-    if (pl_unlikely(probe->flags & PL_PROBE_COUNT_ONLY || !has_clock || !pl_session_is_live())) {
+    }
+    candidate->arc = pl_arcs_of(thread->slab, counter);
+    if (pl_unlikely(probe->flags & PL_PROBE_COUNT_ONLY || candidate->arc->is_count_only || !has_clock ||
+                    !pl_session_is_live())) {
         pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
         pl_pace_pass(counter, INT16_MAX);
         return 0;
     }
 
     pl_work_begin(thread, work);
-    candidate->arc = pl_arcs_of(thread->slab, counter);
     candidate->weight = is_due ? pl_pace_choose(thread, counter, candidate->arc, work->start) : 0;
     return candidate->weight || !thread->counters ? pl_measure_begin(thread, candidate, work) : 0;
 }
@@ -130,6 +135,8 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     PlResume resume = { (uint64_t)probe + probe->resume, 0 };
     if (probe->hook)
         return enter_hook(entry, probe->hook, resume.code, digest);
+    if (is_counted && !busy_at && pl_measure_wants_cold_calibration(pl_thread))
+        pl_calibration_cold();
     if (!pl_calls_become_busy(&entry->return_address)) {
         count_in_handler(entry, probe, is_counted);
         return resume;

@@ -4,7 +4,6 @@
 #include "agent/session.h"
 
 #include <elf.h>
-#include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD="
 #define SESSION PL_SESSION_VARIABLE "="
@@ -47,11 +46,13 @@ void pl_environment_hide(char **environment)
     environment[count - 1] = (char *)AT_IGNORE;
 }
 
+bool pl_environment_lacks_agent(char *const *environment)
+{
+    return *session_entry && !pl_environment_session(environment);
+}
+
 size_t pl_environment_room(char *const *environment)
 {
-    if (!*session_entry || pl_sandbox || !pl_session_is_live() || pl_environment_session(environment) ||
-        pl_syscall(SYS_access, pl_session->agent_path, R_OK))
-        return 0;
     const char *theirs = last_value(environment, PRELOAD);
     size_t text = sizeof PRELOAD + (theirs ? pl_length(theirs) : 0) + 1 + pl_length(pl_session->agent_path);
     return count_entries(environment) + 3 + text / sizeof(char *) + 1;

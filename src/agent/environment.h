@@ -3,6 +3,7 @@
  * environment of whatever the program executes, even an emptied one. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /** The value of the session's variable in @environment, or NULL. */
@@ -10,7 +11,10 @@ const char *pl_environment_session(char *const *environment);
 
 void pl_environment_hide(char **environment);
 
-/** The words of room that pl_environment_extend() needs, or 0 if @environment is to be left as it is. */
+/** Whether @environment names no session, and we have the variables to give it. */
+bool pl_environment_lacks_agent(char *const *environment);
+
+/** The words of room that pl_environment_extend() needs. */
 size_t pl_environment_room(char *const *environment);
 
 /** Builds, in @room, a copy of @environment that loads the agent. */

@@ -4,7 +4,42 @@
 #include "agent/memory.h"
 #include "agent/objects.h"
 
-enum { WORD = sizeof(uint64_t) };
+enum {
+    WORD = sizeof(uint64_t),
+    /* Strings and lists have no bound of their own. Past these steps a scan is long, and is timed. */
+    SHORT_SCAN_STEPS = 128,
+    MOST_STEP_TICKS = 64,       /* More would be a wait for the processor. */
+    SCAN_SHARE = 2,             /* Long scans may take one part in this many of a thread's time... */
+    SCAN_CREDIT_TICKS = 1 << 28 /* ...and be this far ahead of it. */
+};
+
+typedef struct {
+    uint64_t steps, long_since;
+} Scan;
+
+PL_RARE static bool may_scan_far(const PlThread *thread, Scan *scan)
+{
+    uint64_t now = pl_cpu_ticks();
+    if (pl_since(thread->scans_paid_at, now) <= SCAN_CREDIT_TICKS)
+        scan->long_since = now;
+    else
+        pl_session_lose(PL_LOSS_LONG_READ);
+    return scan->long_since;
+}
+
+static bool may_step(const PlThread *thread, Scan *scan)
+{
+    return ++scan->steps != SHORT_SCAN_STEPS || may_scan_far(thread, scan);
+}
+
+PL_RARE static void pay_for(PlThread *thread, const Scan *scan)
+{
+    uint64_t ticks = pl_since(pl_cpu_ticks(), scan->long_since), most = scan->steps * MOST_STEP_TICKS;
+    ticks = ticks < most ? ticks : most;
+    thread->scan_ticks += ticks;
+    thread->scans_paid_at =
+        scan->long_since + pl_since(thread->scans_paid_at, scan->long_since) + ticks * SCAN_SHARE;
+}
 
 /* Most loads are from the page of the one before. Bytes past @size are arbitrary. */
 static uint64_t load(PlThread *thread, uint64_t address, unsigned size)
@@ -17,11 +52,12 @@ static uint64_t load(PlThread *thread, uint64_t address, unsigned size)
     return pl_cpu_guarded_load(address, PL_MISSING);
 }
 
-static uint64_t text_length(PlThread *thread, uint64_t start, uint64_t limit)
+static uint64_t text_length(PlThread *thread, Scan *scan, uint64_t start, uint64_t limit)
 {
     const uint64_t ones = 0x0101010101010101ULL;
     uint64_t before_start = (1ULL << 8 * (start % WORD)) - 1;
-    for (uint64_t address = start & -(uint64_t)WORD; address < start + limit; address += WORD) {
+    for (uint64_t address = start & -(uint64_t)WORD; address < start + limit && may_step(thread, scan);
+         address += WORD) {
         uint64_t word = load(thread, address, WORD);
         if (word == PL_MISSING)
             break;
@@ -51,14 +87,25 @@ static uint64_t sum(PlThread *thread, uint64_t start, const PlRead *read)
     return total;
 }
 
-static uint64_t chain_length(PlThread *thread, uint64_t link)
+static uint64_t chain_length(PlThread *thread, Scan *scan, uint64_t link)
 {
-    for (uint64_t length = 0; length <= PL_MAX_CHAIN && link != PL_MISSING; length++) {
+    for (uint64_t length = 0; length <= PL_MAX_CHAIN && link != PL_MISSING && may_step(thread, scan);
+         length++) {
         link = pl_memory_load(thread, link, WORD);
         if (!link)
             return length;
     }
     return PL_MISSING;
+}
+
+static uint64_t length_of(PlThread *thread, uint64_t start, const PlRead *read)
+{
+    Scan scan = { 0 };
+    uint64_t length = read->kind == PL_READ_TEXT ? text_length(thread, &scan, start, read->limit)
+                                                 : chain_length(thread, &scan, start);
+    if (pl_unlikely(scan.long_since))
+        pay_for(thread, &scan);
+    return length;
 }
 
 static bool is_among(uint64_t number, const uint64_t *bounds, uint64_t count)
@@ -83,12 +130,11 @@ __attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlReads
     case PL_READ_ADD:
         return b == PL_MISSING ? b : a + b * read->offset;
     case PL_READ_TEXT:
-        return text_length(thread, a + read->offset, read->limit);
+    case PL_READ_CHAIN:
+        return length_of(thread, a + read->offset, read);
     case PL_READ_SUM:
     case PL_READ_SIGNED_SUM:
         return sum(thread, a + read->offset, read);
-    case PL_READ_CHAIN:
-        return chain_length(thread, a + read->offset);
     case PL_READ_LOCATE:
         return pl_objects_locate(a);
     case PL_READ_IF_WITHIN:

@@ -14,6 +14,7 @@ struct PlFrame {
     uint64_t *end;
     uint64_t own_ticks;    /* the thread's total when the call began */
     uint64_t entry_ticks;  /* what measuring it has cost so far */
+    uint64_t scan_ticks;   /* the part of that spent on long strings and lists */
     uint32_t callee_calls; /* direct callees timed for its sake */
     uint16_t tail_calls;   /* frames below that share the slot */
     bool is_direct_callee; /* of the frame below, which totals its callees */

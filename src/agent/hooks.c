@@ -2,7 +2,7 @@
 #include "agent/hooks.h"
 
 #include "agent/calls.h"
-#include "agent/environment.h"
+#include "agent/execs.h"
 #include "agent/faults.h"
 #include "agent/forks.h"
 #include "agent/gate.h"
@@ -16,49 +16,25 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
-enum { MOST_STACK_WORDS = 512 };
-
 /* libc's own code for the functions that we stand in for. */
 static void (*originals[PL_HOOK_COUNT])(void);
-
-typedef long (*Exec)(void *, void *, void *, void *, void *);
-
-static long exec_with_agent(PlHook hook, void **arguments, unsigned position)
-{
-    char *const *environment = arguments[position];
-    size_t words = pl_environment_room(environment);
-    /* Memory mapped by a child of vfork would stay with its parent, so prefer the stack. */
-    bool on_stack = words <= MOST_STACK_WORDS;
-    char *stack[on_stack ? words + 1 : 1];
-    char **room = on_stack ? stack : pl_map(0, words * sizeof *room);
-    if (words && room) {
-        pl_environment_extend(environment, room);
-        arguments[position] = room;
-    }
-    long result =
-        ((Exec)originals[hook])(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
-    arguments[position] = NULL;
-    if (!on_stack && room)
-        pl_syscall(SYS_munmap, room, words * sizeof *room);
-    return result;
-}
 
 static long our_execve(void *path, void *argv, void *environment)
 {
     void *arguments[] = { path, argv, environment, NULL, NULL };
-    return exec_with_agent(PL_HOOK_EXECVE, arguments, 2);
+    return pl_exec(originals[PL_HOOK_EXECVE], arguments, 2, path);
 }
 
 static long our_fexecve(void *descriptor, void *argv, void *environment)
 {
     void *arguments[] = { descriptor, argv, environment, NULL, NULL };
-    return exec_with_agent(PL_HOOK_FEXECVE, arguments, 2);
+    return pl_exec(originals[PL_HOOK_FEXECVE], arguments, 2, NULL);
 }
 
 static long our_execveat(void *folder, void *path, void *argv, void *environment, void *flags)
 {
     void *arguments[] = { folder, path, argv, environment, flags };
-    return exec_with_agent(PL_HOOK_EXECVEAT, arguments, 3);
+    return pl_exec(originals[PL_HOOK_EXECVEAT], arguments, 3, path);
 }
 
 static int our_sigaction(int signal, const struct sigaction *action, struct sigaction *old)

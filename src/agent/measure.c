@@ -15,6 +15,9 @@ enum {
     MEAN_CALLS = 8,
     WORD_TICKS = 24,    /* about what the recorder spends on each word of a call */
     CALLEE_TICKS = 300, /* about what timing one callee costs */
+    COOLING_TICKS =
+        1 << 14, /* After this long, other code has pushed the agent's out of the nearest caches. */
+    COLD_CALLS_PER_CALIBRATION = 16,
 };
 
 void pl_work_begin(const PlThread *thread, PlWork *work)
@@ -46,7 +49,14 @@ uint64_t pl_work_end(PlThread *thread, PlWork *work)
     if (work->start)
         thread->own_ticks += pl_since(now, work->start);
     work->start = 0;
-    return now;
+    return thread->worked_at = now;
+}
+
+bool pl_measure_wants_cold_calibration(PlThread *thread)
+{
+    return thread->slab && pl_sandbox != PL_NO_CLOCK &&
+           pl_thread_random(thread) % COLD_CALLS_PER_CALIBRATION == 0 &&
+           pl_since(pl_cpu_ticks(), thread->worked_at) > COOLING_TICKS;
 }
 
 const PlReads *pl_measure_reads(const PlProbe *probe)
@@ -62,11 +72,13 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
     PlFrame *caller = pl_frames_caller(thread, slot, is_tail_call);
     bool is_direct_callee = candidate->arc && caller && caller == thread->top && caller->call.has_callees;
     unsigned tail_calls = caller && caller->slot == slot ? caller->tail_calls + 1 : 0;
+    if (candidate->arc && !candidate->arc->enclosing && caller && caller->call.weight)
+        candidate->arc->enclosing = thread->slab->arcs[caller->call.arc % PL_MAX_ARCS].site + 1;
     if (candidate->arc && !candidate->weight && !is_direct_callee)
         return NULL;
 
     const PlReads *reads = candidate->arc && candidate->weight ? pl_measure_reads(candidate->probe) : NULL;
-    uint32_t read_count = reads && reads->count <= PL_MAX_READS ? reads->count : 0,
+    uint32_t read_count = candidate->weight ? pl_measure_feature_words(reads) : 0,
              meters = pl_settings.meter_count;
     bool has_callees = reads && pl_session->totals_callees && pl_frames_have_room_to_spare(thread) &&
                        (pl_settings.every == 1 || work->start >= candidate->arc->detail_at);
@@ -91,14 +103,20 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
         .arc = candidate->arc ? candidate->arc - thread->slab->arcs : 0,
         .weight = candidate->weight,
         .reads = reads ? reads->id : 0,
+        .is_cold = pl_since(work->start ? work->start : pl_cpu_ticks(), thread->worked_at) > COOLING_TICKS,
         .nested = thread->measured,
     };
     frame->words[meters ? meters - 1 : 0] = 0; /* Any page fault must come before the meters are read. */
+    thread->scan_ticks = 0;
     if (reads) {
         pl_memory_begin(thread);
         pl_features_read(thread, candidate->entry, candidate->probe, reads, read_count,
                          frame->words + meters);
     }
+    /* The function may get features later, and its arguments are then worked out from these. */
+    for (unsigned i = 0; !reads && i < read_count; i++)
+        frame->words[meters + i] = pl_cpu_register(candidate->entry, i);
+    frame->scan_ticks = thread->scan_ticks;
     return frame;
 }
 
@@ -107,6 +125,7 @@ uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork
     bool is_tail_call = pl_is_stub(candidate->entry->return_address);
     uint64_t stub = is_tail_call ? 0 : pl_stub_for(candidate->entry->return_address);
     PlFrame *frame = stub || is_tail_call ? open_frame(thread, candidate, work, is_tail_call) : NULL;
+    __builtin_prefetch((const void *)stub);
     uint64_t began = work->start, now = pl_work_end(thread, work);
     if (!frame) {
         pl_frames_set_top(thread, thread->top);
@@ -179,9 +198,12 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
     }
     arc->mean_ticks += (int64_t)(call->ticks - arc->mean_ticks) / (arc->measured ? MEAN_CALLS : 1);
     pl_measure_publish(thread, call);
-    if (pl_settings.every != 1)
-        pl_pace_charge(thread, arc, now, frame->entry_ticks + (uint64_t)call->words * WORD_TICKS,
-                       (uint64_t)frame->callee_calls * CALLEE_TICKS);
+    if (pl_settings.every == 1)
+        return;
+    pl_pace_charge(thread, arc, now, frame->entry_ticks + (uint64_t)call->words * WORD_TICKS,
+                   (uint64_t)frame->callee_calls * CALLEE_TICKS);
+    if (pl_unlikely(frame->scan_ticks))
+        pl_pace_charge_scan(arc, frame->scan_ticks, call->ticks);
 }
 
 void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now)

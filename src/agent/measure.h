@@ -15,6 +15,9 @@ void pl_work_begin(const PlThread *thread, PlWork *work);
 /** Closes @work, and leaves the current totals in it. Returns the time. */
 uint64_t pl_work_end(PlThread *thread, PlWork *work);
 
+/** Whether to measure an empty call first, to learn what measuring adds when its code has gone cold. */
+bool pl_measure_wants_cold_calibration(PlThread *thread);
+
 /** Total @i of @work, less the agent's share. */
 static inline uint64_t pl_work_programs_total(const PlThread *thread, const PlWork *work, unsigned i)
 {
@@ -38,6 +41,12 @@ void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uin
 
 /** What to read at @probe's calls, or NULL. */
 const PlReads *pl_measure_reads(const PlProbe *probe);
+
+/** The words that a call with @reads, or without, has for its features. */
+static inline uint32_t pl_measure_feature_words(const PlReads *reads)
+{
+    return !reads ? PL_SAVED_REGISTERS : reads->count <= PL_MAX_READS ? reads->count : 0;
+}
 
 /** Sets the ticks of @frame's call, less the agent's, and the number of calls measured within it. */
 void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now);

@@ -86,6 +86,10 @@ static void add(struct link_map *map)
         pl_stubs_meet_libunwind(object->bias + plan->start, object->bias + plan->end);
     pl_gate_open(object->bias + plan->gate, plan->gate_size);
     object->area = pl_patch_object(plan, object->bias);
+    if (object->area)
+        pl_session_log((PlLandmark){ .address = (uint64_t)object->area,
+                                     .value = object->bias,
+                                     .plan = (const uint8_t *)plan - pl_session->arena });
     pl_store(&object->plan, plan);
 }
 
@@ -117,15 +121,22 @@ void pl_objects_update(void)
             add(map);
 }
 
-uint64_t pl_objects_locate(uint64_t address)
+const PlPlan *pl_objects_plan_at(uint64_t address, uint64_t *bias)
 {
     for (const Object *object = objects; object < objects + pl_load(&object_count); object++) {
         const PlPlan *plan = pl_load(&object->plan);
-        uint64_t in_file = address - object->bias;
-        if (plan && in_file >= plan->start && in_file < plan->end)
-            return PL_LOCATION(plan->object, in_file);
+        *bias = object->bias;
+        if (plan && address - *bias >= plan->start && address - *bias < plan->end)
+            return plan;
     }
-    return 0;
+    return NULL;
+}
+
+uint64_t pl_objects_locate(uint64_t address)
+{
+    uint64_t bias;
+    const PlPlan *plan = pl_objects_plan_at(address, &bias);
+    return plan ? PL_LOCATION(plan->object, address - bias) : 0;
 }
 
 uint64_t pl_objects_thread_count(void)

@@ -14,6 +14,9 @@ bool pl_objects_init(void);
 /** Patches new objects and forgets unloaded ones. Called at start-up, and then under the loader's lock. */
 void pl_objects_update(void);
 
+/** The plan of the object that holds @address, whose @bias is then set; or NULL. */
+const PlPlan *pl_objects_plan_at(uint64_t address, uint64_t *bias);
+
 /** The location (see wire/plan.h) of @address, or 0 if it is in no object. */
 uint64_t pl_objects_locate(uint64_t address);
 

@@ -11,7 +11,8 @@ enum {
     LONG_BACKLOG = PL_RING_WORDS / 16,
     MOST_DOUBLINGS = 20,
     SLOW_MARGIN = 4,
-    REVIEW_AFTER = 8, /* measured calls between choices of an arc's weight */
+    SCAN_TICKS_PER_CALL = 1 << 14, /* what a call that is measured whatever it costs may spend on scans */
+    REVIEW_AFTER = 8,              /* measured calls between choices of an arc's weight */
 };
 
 /* A divisor that comes from shared memory may be anything. */
@@ -121,6 +122,24 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
     arc->paced_calls = total;
 }
 
+static uint32_t least_weight(const PlArc *arc)
+{
+    const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
+    return site->first_calls <= 0 && site->least_weight ? site->least_weight : 1;
+}
+
+static void review(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
+{
+    review_arc(thread, counter, arc, now);
+    arc->weight = arc->weight > least_weight(arc) ? arc->weight : least_weight(arc);
+}
+
+void pl_pace_begin(PlThread *thread, PlCounter *counter, PlArc *arc)
+{
+    arc->weight = least_weight(arc);
+    arm(counter, arc, geometric_gap(thread, arc->weight));
+}
+
 static uint32_t choose_adaptively(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
 {
     uint32_t weight = arc->weight;
@@ -131,7 +150,7 @@ static uint32_t choose_adaptively(PlThread *thread, PlCounter *counter, PlArc *a
     } else {
         if (doublings_earned(site) < MOST_DOUBLINGS)
             site->first_calls--;
-        review_arc(thread, counter, arc, now);
+        review(thread, counter, arc, now);
     }
     arm(counter, arc, geometric_gap(thread, arc->weight));
     return weight;
@@ -144,7 +163,7 @@ __attribute__((noinline)) static uint32_t choose_by_chance(PlThread *thread, PlC
     if (pl_unlikely(counter->key & PL_KEY_POKED)) {
         /* Calls may have become rare. The gaps have no memory, so drawing this one again biases nothing. */
         pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
-        review_arc(thread, counter, arc, now);
+        review(thread, counter, arc, now);
         uint64_t gap = geometric_gap(thread, arc->weight);
         if (gap) {
             arm(counter, arc, gap - 1);
@@ -177,4 +196,14 @@ void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t t
     arc->cost = cost < most ? cost : most;
     if (callee_ticks)
         arc->detail_at = now + callee_ticks * (thread->thrift ? thread->thrift : BUDGET);
+}
+
+void pl_pace_charge_scan(PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks)
+{
+    uint32_t cost = scan_ticks < INT32_MAX ? scan_ticks : INT32_MAX;
+    arc->cost = arc->cost > cost ? arc->cost : cost;
+    /* A function that goes through the string itself is worth as much again. */
+    PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
+    if (doublings_earned(site) < MOST_DOUBLINGS)
+        site->first_calls -= (int32_t)(pl_since(cost, 2 * call_ticks) / SCAN_TICKS_PER_CALL);
 }

@@ -53,6 +53,8 @@ static char *build_area(const PlPlan *plan, const PlFix *fixes, uint64_t bias)
     char *area = map_near(bias + plan->start, bias + plan->end, plan->image_size);
     if (!area)
         return NULL;
+    pl_syscall(SYS_madvise, area, plan->image_size,
+               MADV_POPULATE_WRITE); /* One call is cheaper than many faults. */
     pl_copy(area, fixes + plan->fix_count, plan->image_size);
     *(PlArea *)area = (PlArea){ .enter = (uint64_t)pl_enter_thunk, .bias = bias };
     for (uint32_t i = 0; i < plan->fix_count; i++)
@@ -70,7 +72,8 @@ static bool protect(uint64_t start, uint64_t end, bool writable)
     return pl_syscall(SYS_mprotect, page_of(start), end - page_of(start), rights) == 0;
 }
 
-static bool write_group(const PlPatch *first, const PlPatch *end, uint64_t bias, const char *area)
+static bool write_group(const PlPatch *first, const PlPatch *end, uint64_t bias, const char *area,
+                        bool is_writable)
 {
     uint64_t low = UINT64_MAX, high = 0;
     for (const PlPatch *patch = first; patch < end; patch++) {
@@ -80,7 +83,7 @@ static bool write_group(const PlPatch *first, const PlPatch *end, uint64_t bias,
         low = address < low ? address : low;
         high = address + patch->size > high ? address + patch->size : high;
     }
-    if (!protect(low, high, true))
+    if (!is_writable && !protect(low, high, true))
         return false;
     for (const PlPatch *patch = first; patch < end; patch++) {
         char *code = (char *)(bias + patch->address);
@@ -88,7 +91,8 @@ static bool write_group(const PlPatch *first, const PlPatch *end, uint64_t bias,
         if (patch->leads_to_area)
             *(uint32_t *)(code + patch->size - sizeof(uint32_t)) += (uint64_t)area - bias;
     }
-    protect(low, high, false);
+    if (!is_writable)
+        protect(low, high, false);
     return true;
 }
 
@@ -98,16 +102,27 @@ char *pl_patch_object(const PlPlan *plan, uint64_t bias)
         return NULL;
     const PlPatch *first = (const PlPatch *)(plan + 1), *last = first + plan->patch_count;
     char *area = build_area(plan, (const PlFix *)last, bias);
+    /* Two system calls for each of a program's functions would be most of its start. */
+    bool is_writable = area && plan->code_end > plan->code_start &&
+                       protect(bias + plan->code_start, bias + plan->code_end, true);
+    if (is_writable && plan->patch_count > (plan->code_end - plan->code_start) / PL_PAGE)
+        pl_syscall(SYS_madvise, page_of(bias + plan->code_start), plan->code_end - plan->code_start,
+                   MADV_POPULATE_WRITE);
     for (const PlPatch *end = first; first < last; first = end) {
         while (end < last && end->group == first->group)
             end++;
-        if (area && write_group(first, end, bias, area)) {
+        PlSite *site = first->site == PL_NO_SITE ? NULL : &pl_session->sites[first->site];
+        if (site && site->retire && !first->hook) {
+            site->retired = true;
+        } else if (area && write_group(first, end, bias, area, is_writable)) {
             hooks |= 1ULL << first->hook;
-            has_probes |= first->site != PL_NO_SITE;
-        } else if (first->site != PL_NO_SITE) {
-            pl_session->sites[first->site].refused = true;
+            has_probes |= site != NULL;
+        } else if (site) {
+            site->refused = true;
         }
     }
+    if (is_writable)
+        protect(bias + plan->code_start, bias + plan->code_end, false);
     return area;
 }
 
@@ -124,17 +139,18 @@ bool pl_patch_has_probes(void)
 void pl_patch_remove(const PlProbe *probe)
 {
     static uint32_t removing;
-    uint64_t entry = (uint64_t)probe + probe->entry;
+    uint64_t jump = (uint64_t)probe + probe->jump,
+             bypass = pl_cpu_jump(jump, (uint64_t)probe + probe->resume);
+    const void *replacement = probe->flags & PL_PROBE_REMOVABLE ? (const void *)probe->original : &bypass;
     uint32_t idle = 0;
-    if (!(probe->flags & PL_PROBE_REMOVABLE) || !pl_cpu_can_replace_live(entry, sizeof(uint64_t)) ||
-        pl_sandbox || !pl_claim(&removing, &idle, 1))
+    if (!pl_cpu_can_replace_live(jump, sizeof(uint64_t)) || pl_sandbox || !pl_claim(&removing, &idle, 1))
         return;
-    if (protect(entry, entry + sizeof(uint64_t), true)) {
-        uint64_t code = *(uint64_t *)entry;
-        pl_copy(&code, probe->original, PL_JUMP_SIZE);
+    if (protect(jump, jump + sizeof(uint64_t), true)) {
+        uint64_t code = *(uint64_t *)jump;
+        pl_copy(&code, replacement, PL_JUMP_SIZE);
         pl_session->sites[probe->site].retired = true;
-        *(volatile uint64_t *)entry = code;
-        protect(entry, entry + sizeof(uint64_t), false);
+        *(volatile uint64_t *)jump = code;
+        protect(jump, jump + sizeof(uint64_t), false);
     }
     pl_store(&removing, 0);
 }

@@ -4,12 +4,13 @@
 
 #include "agent/session.h"
 
-/** Applies @plan to the object loaded at @bias, in which no thread may be running yet.
- * Returns its area, or NULL if it has none. */
+/** Applies @plan, but for its retired probes, to the object loaded at @bias, in which no thread may be
+ * running yet. Returns its area, or NULL if it has none. */
 char *pl_patch_object(const PlPlan *plan, uint64_t bias);
 
 bool pl_patch_has_hook(PlHook hook);
 bool pl_patch_has_probes(void);
 
-/** Gives @probe's function its own first bytes back, if that is safe. Other threads may be running it. */
+/** Gives @probe's function its own first bytes back or, where other patches lie among them, leads its calls
+ * past the counting. Other threads may be running it. */
 PL_RARE void pl_patch_remove(const PlProbe *probe);

@@ -10,23 +10,6 @@ enum {
     VACANCY_POLL_MS = 5,
 };
 
-static bool write_path(char *to, const char *path)
-{
-    long used = 0;
-    if (!*path) {
-        used = pl_syscall(SYS_readlink, "/proc/self/exe", to, PL_MAX_PATH - 1);
-    } else if (*path != '/') {
-        used = pl_syscall(SYS_getcwd, to, PL_MAX_PATH);
-        if (used > 0)
-            to[used - 1] = '/';
-    }
-    size_t size = pl_length(path) + 1;
-    if (used < 0 || used + size > PL_MAX_PATH)
-        return false;
-    pl_copy(to + used, path, size);
-    return true;
-}
-
 static PlRequest *take_request(void)
 {
     static bool has_given_up; /* A process waits in vain only once. */
@@ -73,7 +56,7 @@ const PlPlan *pl_request_plan(const char *path, uint64_t dynamic)
     PlRequest *request = take_request();
     if (!request)
         return NULL;
-    if (!write_path(request->path, path)) {
+    if (!pl_write_absolute_path(request->path, PL_MAX_PATH, path)) {
         pl_store(&request->owner, 0);
         return NULL;
     }

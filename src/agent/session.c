@@ -36,6 +36,7 @@ bool pl_session_join(const char *name)
         pl_syscall(SYS_munmap, pl_session, sizeof(PlSession));
         return false;
     }
+    pl_settings.segment = segment;
     pl_settings.every = pl_session->every;
     pl_settings.meters =
         pl_session->metrics & (PL_METRIC_BIT(PL_METRIC_COUNT) - 1) & ~PL_METRIC_BIT(PL_METRIC_TIME);
@@ -65,14 +66,27 @@ void pl_session_wake_recorder(void)
         pl_syscall(SYS_futex, &pl_session->doorbell, FUTEX_WAKE, 1);
 }
 
-uint32_t pl_session_own_pid(void)
+void pl_session_log(PlLandmark landmark)
+{
+    if (!pl_session->wants_landmarks)
+        return;
+    uint64_t position = __atomic_fetch_add(&pl_session->landmarks.count, 1, __ATOMIC_RELAXED);
+    PlLandmark *entry = &pl_session->landmarks.ring[position % PL_LANDMARKS];
+    *entry = landmark;
+    pl_store(&entry->number, position + 1);
+}
+
+bool pl_session_shares_pids(void)
 {
     struct stat namespace;
     namespace.st_ino = 0;
     pl_syscall(SYS_stat, "/proc/self/ns/pid", &namespace);
-    if (namespace.st_ino != pl_session->pid_namespace || pl_in_borrowed_memory())
-        return PL_OWNER_UNKNOWN;
-    return pl_syscall(SYS_getpid);
+    return namespace.st_ino == pl_session->pid_namespace;
+}
+
+uint32_t pl_session_own_pid(void)
+{
+    return pl_session_shares_pids() && !pl_in_borrowed_memory() ? pl_syscall(SYS_getpid) : PL_OWNER_UNKNOWN;
 }
 
 static PlSlab *map_slab(uint32_t index)

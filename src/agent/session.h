@@ -13,6 +13,7 @@ typedef enum { PL_NO_SANDBOX, PL_NO_SYSTEM_CALLS, PL_NO_CLOCK } PlSandbox;
 
 /* The session's fixed settings, at hand and out of the program's reach. */
 typedef struct {
+    uint64_t segment;
     uint32_t every;
     uint32_t meters, meter_count; /* the metrics other than time, as bits */
     bool times_every_call;        /* and has no other metric */
@@ -36,6 +37,12 @@ PL_RARE void pl_session_lose(PlLoss loss);
 /** Counts a call of @site that no arc could, for the reason @loss. */
 PL_RARE void pl_session_count_without_arc(uint32_t site, PlLoss loss);
 PL_RARE void pl_session_wake_recorder(void);
+
+/** Adds @landmark to the log, if samples are being taken. */
+PL_RARE void pl_session_log(PlLandmark landmark);
+
+/** Whether the recorder knows processes by the same ids as this one does. */
+bool pl_session_shares_pids(void);
 
 /** The id by which the recorder knows this process, or PL_OWNER_UNKNOWN. */
 uint32_t pl_session_own_pid(void);

@@ -69,7 +69,7 @@ static PlFrame *open_frame(PlThread *thread, const PlSpan *span, const PlFrame *
     uint64_t around = caller ? (uint64_t)caller->slot : 0;
     frame->slot = (uint64_t *)(around % 2 ? around : around - 1);
     frame->digest = span->id;
-    frame->callee_calls = frame->tail_calls = 0;
+    frame->scan_ticks = frame->callee_calls = frame->tail_calls = 0;
     frame->is_direct_callee = caller && caller == thread->top && caller->call.has_callees;
     frame->call = span->call;
     frame->call.has_callees = has_callees;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT
  * The agent's constructor. Linked with -z initfirst, it runs before every other one, libc's included. */
 #include "agent/environment.h"
+#include "agent/execs.h"
 #include "agent/faults.h"
 #include "agent/hooks.h"
 #include "agent/objects.h"
@@ -16,6 +17,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     const char *name = pl_environment_session(environment);
     if (!name || !pl_session_join(name) || !pl_threads_init())
         return;
+    pl_exec_arrive();
     pl_objects_update();
     if (pl_patch_has_hook(PL_HOOK_SIGACTION) && !pl_session->careful)
         pl_faults_init();

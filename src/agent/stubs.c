@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "agent/stubs.h"
 
+#include "agent/callers.h"
 #include "agent/session.h"
 #include "agent/stub_pools.h"
 
@@ -27,7 +28,10 @@ __attribute__((noinline)) static uint64_t find(const char *pool, uint64_t *retur
         index &= count - 1;
         const char *stub = pool + (uint64_t)index * PL_STUB_SIZE;
         uint64_t owner = __atomic_load_n(&returns[index], __ATOMIC_RELAXED);
+        if (!owner && !pl_caller_bears_stub(return_address))
+            return 0;
         if (!owner && pl_claim(&returns[index], &owner, return_address)) {
+            pl_session_log((PlLandmark){ .address = (uint64_t)stub, .value = return_address });
             (void)*(const volatile char *)stub; /* Take the page fault now, not in the measured call. */
             return (uint64_t)stub;
         }

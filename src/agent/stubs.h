@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/** The stub that returns to @return_address, or 0, with the loss noted, if there can be none. */
+/** The stub that returns to @return_address, or 0 if its caller would not bear one or, with the loss noted,
+ * if there is none to give. */
 uint64_t pl_stub_for(uint64_t return_address);
 
 /** The same stub if it is found at the first try, and otherwise 0. */

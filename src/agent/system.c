@@ -12,8 +12,7 @@
 
 void pl_copy(void *to, const void *from, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        ((volatile char *)to)[i] = ((const char *)from)[i]; /* volatile, lest this become a call to memcpy */
+    pl_cpu_copy(to, from, size);
 }
 
 bool pl_same(const void *a, const void *b, size_t size)
@@ -36,6 +35,23 @@ const char *pl_after(const char *text, const char *prefix)
 {
     size_t length = pl_length(prefix);
     return pl_same(text, prefix, length) ? text + length : NULL;
+}
+
+bool pl_write_absolute_path(char *to, size_t room, const char *path)
+{
+    long used = 0;
+    if (!*path) {
+        used = pl_syscall(SYS_readlink, "/proc/self/exe", to, room - 1);
+    } else if (*path != '/') {
+        used = pl_syscall(SYS_getcwd, to, room);
+        if (used > 0)
+            to[used - 1] = '/';
+    }
+    size_t size = pl_length(path) + 1;
+    if (used < 0 || used + size > room)
+        return false;
+    pl_copy(to + used, path, size);
+    return true;
 }
 
 void *pl_map(uint64_t address, size_t size)

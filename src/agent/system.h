@@ -42,6 +42,9 @@ size_t pl_length(const char *text);
 /** What follows @prefix in @text, or NULL if it does not start so. */
 const char *pl_after(const char *text, const char *prefix);
 
+/** Writes @path, which is "" for the running program, into @room bytes at @to. False if it does not fit. */
+bool pl_write_absolute_path(char *to, size_t room, const char *path);
+
 /** Fresh private memory, at exactly @address unless that is 0. NULL on failure. */
 void *pl_map(uint64_t address, size_t size);
 

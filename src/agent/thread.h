@@ -47,6 +47,10 @@ typedef struct {
 
     uint64_t written_at, stride_began;
 
+    uint64_t worked_at;     /* when it last measured a call */
+    uint64_t scan_ticks;    /* spent on long strings and lists, for the call in hand */
+    uint64_t scans_paid_at; /* when all such work so far will have been within its share of the time */
+
     uint64_t yardstick_until;
     uint16_t yardstick;
 

@@ -30,7 +30,7 @@ static gboolean load(PlRun *run, const char *path, GError **error)
                        "`perflaw record -- PROGRAM`",
                        path);
     return (run->profile = pl_profile_open(path, error)) &&
-           (run->graph = pl_graph_of_profile(run->profile, error));
+           (run->graph = pl_graph_of_profile(run->profile, NULL, error));
 }
 
 /* Of several overloads or matches, the costliest. */

@@ -62,12 +62,13 @@ static gboolean load(Contents *contents, const char *path, GError **error)
         return pl_fail(error,
                        "-f chooses rows of a table; in other formats, leave it out and filter in the viewer");
     if (!(contents->profile = pl_profile_open(path, error)) ||
-        !(contents->probes = pl_graph_of_profile(contents->profile, error)) ||
-        !(contents->samples = pl_stacks_load(contents->profile, error)))
+        !(contents->samples = pl_stacks_load(contents->profile, error)) ||
+        !(contents->probes = pl_graph_of_profile(contents->profile, contents->samples, error)))
         return FALSE;
     if (!wants_probes || !contents->probes->nodes->len)
         g_clear_pointer(&contents->probes, pl_graph_free);
-    if (!wants_samples || !contents->samples->frames->len)
+    if (!wants_samples || !contents->samples->frames->len ||
+        (contents->probes && !pl_stacks_picture_the_run(contents->samples)))
         g_clear_pointer(&contents->samples, pl_stacks_free);
     return contents->probes || contents->samples ||
            pl_fail(error,
@@ -91,7 +92,8 @@ static gboolean write_folded(FILE *out, const char *path, GError **error)
     if (!load(&contents, path, error))
         return FALSE;
     g_autoptr(PlStacks) unfolded = contents.samples ? NULL : pl_graph_unfold(contents.probes);
-    pl_export_folded(out, unfolded ? unfolded : contents.samples);
+    pl_export_folded(out, unfolded ? unfolded : contents.samples,
+                     !unfolded && (source || !contents.samples->were_unasked));
     return TRUE;
 }
 

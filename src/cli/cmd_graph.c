@@ -19,8 +19,7 @@ static const GOptionEntry options[] = {
     { "top", 0, 0, G_OPTION_ARG_STRING, &top_text, "Only the costliest functions (default: 20; all for JSON)",
       "N|all" },
     { "no-laws", 0, 0, G_OPTION_ARG_NONE, &no_laws, "Leave out the laws, which take time to infer", NULL },
-    { "samples", 0, 0, G_OPTION_ARG_NONE, &samples_only,
-      "Draw the graph from the samples of `record --sample`", NULL },
+    { "samples", 0, 0, G_OPTION_ARG_NONE, &samples_only, "Draw the graph from the samples alone", NULL },
     { 0 },
 };
 
@@ -42,12 +41,14 @@ static gboolean load_profile(Loaded *loaded, const char *path, GError **error)
 {
     loaded->profile = pl_profile_open(path, error);
     g_autoptr(PlStacks) samples = loaded->profile ? pl_stacks_load(loaded->profile, error) : NULL;
-    if (!samples || !(loaded->graph = pl_graph_of_profile(loaded->profile, error)))
+    if (!samples || !(loaded->graph = pl_graph_of_profile(loaded->profile, samples, error)))
         return FALSE;
     if (samples_only && !samples->period_ns)
         return pl_fail(error, "%s has no samples; record it with --sample", path);
-    loaded->sampled = samples->period_ns ? pl_graph_of_samples(samples) : NULL;
-    if (loaded->sampled && (samples_only || !loaded->graph->nodes->len)) {
+    gboolean stands_alone = samples_only || !loaded->graph->nodes->len;
+    if (samples->period_ns && (stands_alone || !samples->were_unasked))
+        loaded->sampled = pl_graph_of_samples(samples);
+    if (loaded->sampled && stands_alone) {
         pl_graph_free(loaded->graph);
         loaded->graph = g_steal_pointer(&loaded->sampled);
     }
@@ -131,7 +132,8 @@ const PlCommand pl_cmd_graph = {
     .operands = "[PROFILE | PROGRAM gmon.out]",
     .description =
         "Prints the functions by self time, then each one between its callers and its callees, with its law. "
-        "Times are wall times, summed over threads, and each caller is charged what its own calls cost. A "
+        "Times are wall times, summed over threads, and each caller is charged what its own calls cost. "
+        "Samples stand in for the probes where calls are too short to time. A "
         "figure marked >= is a lower bound.\n"
         "PROFILE is calls.perflaw by default. It also reads the gmon.out of a PROGRAM built with `-pg`.",
     .examples = "# Where the time went in the last recording\n"

@@ -39,7 +39,7 @@ static void print_target(PlBinary *binary, const PlTarget *target)
         printf("  (%s)", function->symbol->name);
     if (target->refusal)
         printf("  cannot be probed: %s", target->refusal);
-    else if (pl_probeable_reads_return_address(binary, function))
+    else if (target->count_only)
         fputs("  can be counted but not measured: it looks at its own return address", stdout);
     putchar('\n');
     if (shows_features && !target->refusal)
@@ -86,7 +86,7 @@ static int run(char **operands, char **program)
     pl_cli_progress("reading %s", binary->name);
     g_autoptr(GPtrArray) functions = pl_functions_match(binary, patterns);
     g_autoptr(GArray) targets = pl_probeable_targets(binary, functions);
-    pl_targets_cut(&binary->image, targets);
+    pl_probeable_cut(binary, targets);
     g_array_sort(targets, by_name);
     pl_cli_progress_end();
     for (guint i = 0; i < targets->len; i++)

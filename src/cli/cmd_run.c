@@ -2,7 +2,7 @@
 #include "cli/contracts.h"
 #include "cli/laws.h"
 #include "cli/recording.h"
-#include "profile/profile.h"
+#include "graph/graph.h"
 
 static char *laws_path;
 
@@ -18,7 +18,7 @@ static int run(char **operands, char **program)
     if (!pl_cli_record_as_told(operands, program, &path, &status))
         return status;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) all = pl_profile_load_calls(path, &error);
+    g_autoptr(GPtrArray) all = pl_graph_load_calls(path, &error);
     if (!all) {
         pl_cli_fail(error);
         return PL_STATUS_FAILED;

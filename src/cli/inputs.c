@@ -6,7 +6,7 @@
 #include "cli/cli.h"
 #include "formats/measurements.h"
 #include "formats/pool.h"
-#include "profile/profile.h"
+#include "graph/graph.h"
 
 enum { MOST_SUGGESTIONS = 5 };
 
@@ -14,7 +14,7 @@ static GPtrArray *load_input(const char *path, char *const *metrics, GError **er
 {
     pl_cli_progress("Reading %s", path);
     if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
-        return pl_profile_load_calls(path, error);
+        return pl_graph_load_calls(path, error);
     GPtrArray *functions = pl_measurements_load(path, metrics, error);
     if (!functions && g_str_has_suffix(path, ".laws"))
         g_prefix_error(error, "a law file holds no calls; name a profile or a table here\n");

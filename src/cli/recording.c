@@ -11,7 +11,7 @@ enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 
 static char **patterns, **metric_lists, **features, **libraries;
 static char *every, *keep, *output;
-static gboolean exact_counts, careful, samples;
+static gboolean exact_counts, careful, samples, no_samples;
 
 const GOptionEntry pl_recording_options[] = {
     { "function", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns,
@@ -32,7 +32,8 @@ const GOptionEntry pl_recording_options[] = {
     { "exact-counts", 0, 0, G_OPTION_ARG_NONE, &exact_counts, "With no -f, keep counting tiny hot functions",
       NULL },
     { "sample", 0, 0, G_OPTION_ARG_NONE, &samples,
-      "Also sample the stacks, even in code that cannot be probed", NULL },
+      "Sample the stacks all the time, with source lines, even where nothing can be probed", NULL },
+    { "no-sample", 0, 0, G_OPTION_ARG_NONE, &no_samples, "Take no samples; times are then less exact", NULL },
     { "careful", 0, 0, G_OPTION_ARG_NONE, &careful,
       "Read memory only through the kernel, for programs that bypass libc", NULL },
     { 0 },
@@ -104,6 +105,8 @@ static gboolean check_words(char **operands, char **command, GError **error)
         if (!**pattern || **pattern == '@' || !g_utf8_validate(*pattern, -1, NULL))
             return pl_fail(error, "-f needs a function's name or a glob, such as '*%s'",
                            **pattern == '@' ? *pattern : "");
+    if (samples && no_samples)
+        return pl_fail(error, "--sample and --no-sample contradict each other; leave one out");
     if (patterns && libraries)
         return pl_fail(error, "--library widens a recording with no -f; with -f, add `-f '*@%s'`",
                        *libraries);
@@ -120,7 +123,9 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
         .features = (const char *const *)features,
         .exact_counts = exact_counts,
         .careful = careful,
-        .samples = samples,
+        .sampling = samples      ? PL_SAMPLING_IN_FULL
+                    : no_samples ? PL_SAMPLING_OFF
+                                 : PL_SAMPLING_IF_ALLOWED,
     };
     guint64 gap = 0;
     g_autoptr(GError) error = NULL;

@@ -75,6 +75,8 @@ static gboolean run_recorded(const PlTrial *trial, double *figure, GError **erro
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, self, "record", "-o", profile, NULL);
     g_strv_builder_addv(words, (const char **)options);
+    if (!g_strv_contains((const char *const *)options, "--sample"))
+        g_strv_builder_add(words, "--no-sample"); /* Each trial is of one way alone. */
     g_strv_builder_add(words, "--");
     gboolean has_run = add_workload(words, trial->workload, error) && run_for_figure(words, figure, error) &&
                        holds_calls(profile, error);

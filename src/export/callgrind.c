@@ -54,12 +54,14 @@ void pl_export_callgrind(FILE *out, const PlProfile *profile, const PlGraph *gra
             const PlEdge *edge = node->callees->pdata[k];
             /* Calls that bridges stand for are given once. The format needs a count, which samples lack. */
             double kept = edge->bridged_ns > 0 ? pl_edge_flow(edge) / edge->total_ns : 1;
-            double calls = is_sampled ? edge->measured : round(edge->calls * kept);
+            double calls =
+                is_sampled ? edge->measured : fmax(round(edge->calls * kept), pl_edge_flow(edge) >= 1);
             if (!calls)
                 continue;
             guint target = write_file(out, "cfi", files, edge->callee);
             write_name(out, "cfn", functions, edge->callee->name);
-            fprintf(out, "calls=%.0f %u\n%u %.0f\n", calls, target, line_of_call(edge), pl_edge_flow(edge));
+            fprintf(out, "calls=%.0f %u\n%u %.0f\n", calls, target, line_of_call(edge),
+                    fmin(pl_edge_flow(edge), pl_edge_time(edge)));
         }
     }
 }

@@ -23,13 +23,13 @@ static gboolean write_line(gpointer stack, gpointer amount, gpointer out)
     return FALSE;
 }
 
-void pl_export_folded(FILE *out, const PlStacks *stacks)
+void pl_export_folded(FILE *out, const PlStacks *stacks, gboolean counts_samples)
 {
     /* Stacks that differ only in their source lines become one. */
     g_autoptr(GTree) amounts = g_tree_new_full(by_text, NULL, g_free, NULL);
     for (guint i = 0; i < stacks->frames->len; i++) {
         const PlStackFrame *frame = stacks->frames->pdata[i];
-        gsize amount = stacks->period_ns ? frame->samples : (gsize)llround(frame->ns);
+        gsize amount = counts_samples ? frame->samples : (gsize)llround(frame->ns);
         if (!amount)
             continue;
         char *stack = stack_text(frame);

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-/** One line for each stack, with its samples or, if it has none, its nanoseconds. */
-void pl_export_folded(FILE *out, const PlStacks *stacks);
+/** One line for each stack, with its samples or else its nanoseconds. */
+void pl_export_folded(FILE *out, const PlStacks *stacks, gboolean counts_samples);
 
 void pl_export_callgrind(FILE *out, const PlProfile *profile, const PlGraph *graph);
 

@@ -130,6 +130,14 @@ double pl_node_mean_ns(const PlNode *node)
     return node->total_ns / MAX(node->calls - node->recursive_calls, 1);
 }
 
+double pl_edge_time(const PlEdge *edge)
+{
+    gboolean recurs =
+        edge->caller == edge->callee || (edge->caller->cycle && edge->caller->cycle == edge->callee->cycle);
+    return recurs ? fmin(edge->total_ns, fmin(edge->caller->total_ns, edge->callee->total_ns))
+                  : edge->total_ns;
+}
+
 double pl_edge_flow(const PlEdge *edge)
 {
     return edge->caller == edge->callee ? 0 : fmax(edge->total_ns - edge->bridged_ns, 0);
@@ -182,6 +190,8 @@ void pl_graph_finish(PlGraph *graph)
         g_ptr_array_sort(node->callers, by_edge_time);
         g_ptr_array_sort(node->callees, by_edge_time);
     }
+    for (guint i = 0; graph->is_corrected && i < graph->nodes->len; i++)
+        graph->total_ns = fmax(graph->total_ns, ((PlNode *)graph->nodes->pdata[i])->total_ns);
     g_ptr_array_sort(graph->cycles, by_cycle_time);
     for (guint i = 0; i < graph->cycles->len; i++) {
         PlCycle *cycle = graph->cycles->pdata[i];

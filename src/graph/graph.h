@@ -7,6 +7,9 @@
 
 #define PL_UNKNOWN_CALLER "[unknown]"
 
+/** How far the probes' time for a call may be off on average, whatever its length. */
+enum { PL_PROBE_ERROR_NS = 100 };
+
 typedef enum { PL_GRAPH_PROBES, PL_GRAPH_SAMPLES, PL_GRAPH_GMON } PlGraphSource;
 
 enum { PL_PERCENTILES = 3, PL_LEAST_CALLS_FOR_LAW = 5 };
@@ -19,13 +22,15 @@ typedef struct {
     PlNode *caller, *callee;
     guint64 calls, measured, tail_calls;
     double total_ns;
-    double mean_ns;     /**< Of the measured calls; 0 if there are none. */
-    double untimed;     /**< The calls from places where none was seen to return. */
-    char *line;         /**< "file:line" of the costliest call site, or NULL. */
-    double line_ns;     /**< That site's part of the total. */
-    gboolean is_bridge; /**< It leads through code without probes, or is a tail call through a pointer. Its
-                           calls are an estimate, and are also in another arc. */
-    double bridged_ns;  /**< The part of the total that bridges account for. */
+    double mean_ns;        /**< Of the measured calls; 0 if there are none. */
+    double untimed;        /**< The calls from places where none was seen to return. */
+    char *line;            /**< "file:line" of the costliest call site, or NULL. */
+    double line_ns;        /**< That site's part of the total. */
+    gboolean is_bridge;    /**< It leads through code without probes, or is a tail call through a pointer. Its
+                              calls are an estimate, and are also in another arc. */
+    double sampled_ns;     /**< What the samples say, counting each level of a recursion as the probes do. */
+    const char *enclosing; /**< See PlStoredArc. */
+    double bridged_ns;     /**< The part of the total that bridges account for. */
 } PlEdge;
 
 /** Functions that call one another. */
@@ -43,6 +48,9 @@ struct PlNode {
     char *location;                 /**< "file:line", or NULL. */
     const PlStoredFunction *stored; /**< NULL unless probed; valid while its profile is open. */
     gboolean is_probed, is_inlined;
+    gboolean shows_in_samples; /**< See PlStoredArc. */
+    gboolean is_sampled; /**< The time of its calls is from samples, which knew it better than the probes. */
+    gboolean time_is_near_error;    /**< Its calls are too short for the probes, and no samples stood in. */
     guint64 calls, recursive_calls; /**< The first includes the second. */
     gboolean calls_is_lower_bound;
     gboolean time_is_lower_bound; /**< Some of its calls never returned. */
@@ -58,21 +66,28 @@ struct PlNode {
 
 typedef struct {
     PlGraphSource source;
-    GPtrArray *nodes;     /**< PlNode *, by falling self time. */
-    GPtrArray *edges;     /**< PlEdge * */
-    GPtrArray *cycles;    /**< PlCycle * */
-    double total_ns;      /**< The sum of the self times, over all threads. */
-    double yardstick;     /**< Its mean over the stored calls, in ns; NAN if not known. */
+    GPtrArray *nodes;  /**< PlNode *, by falling self time. */
+    GPtrArray *edges;  /**< PlEdge * */
+    GPtrArray *cycles; /**< PlCycle * */
+    double total_ns;   /**< The sum of the self times, over all threads; or any greater total, as samples miss
+                          the kernel. */
+    double yardstick;  /**< Its mean over the stored calls, in ns; NAN if not known. */
     gboolean was_crowded; /**< The program often waited for a processor, which its wall times include. */
     guint64 samples, lost_samples;
-    double probe_ns; /**< From samples: the time in perflaw's probes, which is part of the total. */
+    double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
+    gboolean is_corrected; /**< It is from probes, with the times that samples knew better. */
     GHashTable *nodes_by_name, *edges_by_ends;
 } PlGraph;
 
-PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error);
+/** The probes' graph. Unless @samples is NULL, they correct its times. */
+PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError **error);
 PlGraph *pl_graph_of_samples(const PlStacks *samples);
 void pl_graph_free(PlGraph *graph); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlGraph, pl_graph_free)
+
+/** As pl_profile_load_calls(), but each function's total time is the graph's: a recursion counts once, and
+ * samples correct it. */
+GPtrArray *pl_graph_load_calls(const char *path, GError **error);
 
 /** Infers the law of time for those of @nodes (PlNode *) that have enough stored calls in @profile. */
 gboolean pl_graph_add_laws(PlProfile *profile, const GPtrArray *nodes, void (*progress)(guint, guint),
@@ -90,6 +105,9 @@ GPtrArray *pl_graph_nodes_under(const PlGraph *graph, PlNode *function);
 
 /** The time of one call from outside, with its callees and its recursion. */
 double pl_node_mean_ns(const PlNode *node);
+
+/** @edge's time to show: in a recursion, no more than either end has. */
+double pl_edge_time(const PlEdge *edge);
 
 /** The time that passes along @edge and no other; 0 for a function's calls to itself. */
 double pl_edge_flow(const PlEdge *edge);

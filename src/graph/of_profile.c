@@ -1,4 +1,6 @@
 /* The graph of a profile's probes. */
+#include "graph/bridges.h"
+#include "graph/correction.h"
 #include "graph/settle.h"
 
 #include <gsl/gsl_sort_double.h>
@@ -13,6 +15,8 @@ static void add_arc(PlGraph *graph, const PlStoredArc *arc)
 {
     PlNode *caller = pl_graph_node(graph, arc->caller ? arc->caller : PL_UNKNOWN_CALLER);
     PlEdge *edge = pl_graph_edge(graph, caller, pl_graph_node(graph, arc->callee));
+    edge->callee->shows_in_samples |= arc->shows_in_samples && edge->callee->is_probed;
+    edge->enclosing = edge->enclosing ? edge->enclosing : arc->enclosing;
     edge->calls += arc->calls;
     edge->measured += arc->measured;
     edge->tail_calls += arc->is_tail_call ? arc->calls : 0;
@@ -57,67 +61,6 @@ static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *
     }
 }
 
-/* Whether calls along @edge may really be @node's: they come from code without probes, or from the line that
- * calls @node, whose return address a tail call through a pointer keeps. */
-static gboolean may_come_from(const PlGraph *graph, const PlEdge *edge, const PlNode *node)
-{
-    const PlEdge *sibling = pl_graph_find_edge(graph, edge->caller, node);
-    return !edge->caller->is_probed || (sibling && edge->line && g_strcmp0(edge->line, sibling->line) == 0);
-}
-
-/* Moves up to @ns of the time that reaches @callee in those ways onto a bridge from @caller. */
-static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns)
-{
-    double free_ns = 0, free_calls = 0;
-    gboolean is_tail_call = TRUE;
-    for (guint i = 0; i < callee->callers->len; i++) {
-        const PlEdge *edge = callee->callers->pdata[i];
-        if (may_come_from(graph, edge, caller) && edge->mean_ns) {
-            free_ns += pl_edge_flow(edge);
-            free_calls += pl_edge_flow(edge) / edge->mean_ns;
-            is_tail_call &= edge->caller->is_probed;
-        }
-    }
-    if (!(ns > 0 && free_ns > 0))
-        return;
-    double share = fmin(ns / free_ns, 1);
-    for (guint i = 0; i < callee->callers->len; i++) {
-        PlEdge *edge = callee->callers->pdata[i];
-        edge->bridged_ns += may_come_from(graph, edge, caller) ? share * pl_edge_flow(edge) : 0;
-    }
-    PlEdge *bridge = pl_graph_edge(graph, caller, callee);
-    bridge->is_bridge = TRUE;
-    bridge->calls = fmin(round(share * free_calls), callee->calls);
-    bridge->total_ns = share * free_ns;
-    bridge->mean_ns = free_ns / free_calls;
-    if (is_tail_call) {
-        bridge->tail_calls = bridge->calls = MIN(bridge->calls, caller->calls);
-        bridge->mean_ns = bridge->total_ns / fmax(bridge->calls, 1);
-    }
-}
-
-/* A call that totalled its callees saw those behind qsort() or an unprobed function, which no arc shows. */
-static void add_bridges(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time)
-{
-    for (guint i = 0; i < node->stored->columns->len; i++) {
-        const PlStoredColumn *stored = node->stored->columns->pdata[i];
-        PlNode *callee = stored->role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, stored->name) : NULL;
-        if (!callee || pl_graph_find_edge(graph, node, callee))
-            continue;
-        g_autofree char *name = g_strdup_printf("time(%s)", callee->name);
-        const PlColumn *part = pl_column_find(context->features, name);
-        double inside = 0, whole = 0;
-        for (size_t row = 0; part && row < context->rows; row++) {
-            if (isfinite(part->values[row] + time->values[row])) {
-                inside += context->weights[row] * part->values[row];
-                whole += context->weights[row] * time->values[row];
-            }
-        }
-        if (whole > 0)
-            add_bridge(graph, node, callee, inside / whole * node->stored->total_ns);
-    }
-}
-
 static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *yardsticks,
                            GError **error)
 {
@@ -126,7 +69,7 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
     const PlColumn *time = calls ? pl_column_find(calls->metrics, "time") : NULL;
     if (time) {
         set_percentiles(node, calls, time);
-        add_bridges(graph, node, context, time);
+        pl_bridges_add_totalled(graph, node, context, time);
     }
     const PlColumn *yardstick = calls ? pl_column_find(calls->features, PL_YARDSTICK) : NULL;
     for (size_t row = 0; yardstick && row < calls->rows; row++) {
@@ -142,6 +85,13 @@ static double number_fact(const PlProfile *profile, const char *key)
     return text ? g_ascii_strtod(text, NULL) : NAN;
 }
 
+/* The time that all threads together had; NAN if not known. The run's length is stored to the millisecond. */
+static double thread_ns(const PlProfile *profile)
+{
+    double threads = number_fact(profile, "threads");
+    return (number_fact(profile, "seconds") + 1e-3) * 1e9 * (threads < 1 ? 1 : threads);
+}
+
 static gboolean was_crowded(const PlProfile *profile)
 {
     double cpu_seconds = number_fact(profile, "cpu_seconds");
@@ -150,7 +100,15 @@ static gboolean was_crowded(const PlProfile *profile)
            fmax((has_waited ? SOME_PREEMPTIONS : MANY_PREEMPTIONS) * cpu_seconds, LEAST_PREEMPTIONS);
 }
 
-PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
+static gboolean samples_can_correct(const PlGraph *graph, const PlStacks *samples)
+{
+    for (guint i = 0; samples && samples->period_ns && i < graph->nodes->len; i++)
+        if (((const PlNode *)graph->nodes->pdata[i])->shows_in_samples)
+            return TRUE;
+    return FALSE;
+}
+
+PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError **error)
 {
     g_autoptr(PlGraph) graph = pl_graph_new(PL_GRAPH_PROBES);
     for (guint i = 0; i < profile->functions->len; i++) {
@@ -168,6 +126,8 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
     guint probed = graph->nodes->len;
     for (guint i = 0; i < profile->arcs->len; i++)
         add_arc(graph, profile->arcs->pdata[i]);
+    g_autoptr(PlCorrection) correction =
+        samples_can_correct(graph, samples) ? pl_correction_begin(graph, samples) : NULL;
     /* The cheapest go first, since of two functions that claim the same calls the nearer is right. */
     g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = probed; i--;)
@@ -179,7 +139,25 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, GError **error)
         yardsticks->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, yardsticks->len)
                         : NAN;
     graph->was_crowded = was_crowded(profile);
-    pl_graph_settle(graph);
+    pl_bridges_add_enclosing(graph);
+    pl_graph_settle(graph, thread_ns(profile));
+    if (correction)
+        pl_correction_finish(correction);
     pl_graph_finish(graph);
     return g_steal_pointer(&graph);
+}
+
+GPtrArray *pl_graph_load_calls(const char *path, GError **error)
+{
+    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
+    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
+    GPtrArray *all = graph ? pl_profile_all_calls(profile, error) : NULL;
+    for (guint i = 0; all && i < all->len; i++) {
+        PlCalls *calls = all->pdata[i];
+        /* A function that no sample hit has next to no time, which is not the same as an unknown one. */
+        if (calls->total_ns)
+            calls->total_ns = fmax(pl_graph_find(graph, calls->function)->total_ns, 1);
+    }
+    return all;
 }

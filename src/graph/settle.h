@@ -4,5 +4,6 @@
 
 #include "graph/graph.h"
 
-/** Finds the cycles, and sets self and total times so that no function passes on more time than it gets. */
-void pl_graph_settle(PlGraph *graph);
+/** Finds the cycles, and sets self and total times so that no function passes on more time than it gets.
+ * Unless it is NAN, @thread_ns bounds the estimated time of the outermost calls. */
+void pl_graph_settle(PlGraph *graph, double thread_ns);

@@ -1,6 +1,7 @@
 #include "infer/infer.h"
 
 #include "infer/assemble.h"
+#include "infer/incomplete.h"
 #include "infer/notes.h"
 #include "infer/prune.h"
 #include "infer/steady.h"
@@ -81,7 +82,7 @@ static PlLaw *infer_steadied(const PlSpeeds *speeds, const PlLaw *plain)
     return g_steal_pointer(&law);
 }
 
-PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+static PlLaw *infer_from_all(const PlCalls *calls, const PlColumn *metric)
 {
     g_autoptr(PlLaw) plain = infer_as_measured(calls, metric);
     if (!plain)
@@ -91,6 +92,16 @@ PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
     PlLaw *law = steadied ? steadied : g_steal_pointer(&plain);
     law->yardstick = speeds.usual;
     return law;
+}
+
+PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+{
+    g_autoptr(PlCalls) complete =
+        g_ptr_array_find(calls->metrics, metric, NULL) ? pl_complete_calls(calls) : NULL;
+    g_autoptr(PlLaw) law =
+        complete ? infer_from_all(complete, pl_column_find(complete->metrics, metric->name)) : NULL;
+    return law && !pl_incomplete_calls_would_help(law, calls, complete) ? g_steal_pointer(&law)
+                                                                        : infer_from_all(calls, metric);
 }
 
 typedef struct {

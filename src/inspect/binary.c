@@ -2,7 +2,8 @@
 
 #include "base/error.h"
 #include "inspect/debug.h"
-#include "inspect/functions.h"
+#include "inspect/debug_files.h"
+#include "inspect/places.h"
 
 #include <dwarf.h>
 #include <errno.h>
@@ -11,11 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const Dwfl_Callbacks find_files = {
-    .find_debuginfo = dwfl_standard_find_debuginfo,
-    .section_address = dwfl_offline_section_address,
-};
 
 static void add_unwind_starts(PlBinary *binary, uint64_t table)
 {
@@ -31,8 +27,10 @@ static void add_unwind_starts(PlBinary *binary, uint64_t table)
         if (!pl_image_read(&binary->image, table + sizeof header + i * sizeof entry, entry, sizeof entry))
             break;
         uint64_t start = table + entry[0];
-        g_array_append_val(binary->image.starts, start);
+        g_array_append_val(binary->unwind_starts, start);
     }
+    g_array_append_vals(binary->image.starts, binary->unwind_starts->data, binary->unwind_starts->len);
+    binary->frame_index = binary->unwind_starts->len == header.count ? table : 0;
 }
 
 static void widen(PlRange *range, uint64_t start, uint64_t size)
@@ -201,6 +199,19 @@ static int open_elf(const char *path, GError **error)
     return -1;
 }
 
+/* strip and patchelf keep the build's id, so the file's size and time count too. */
+static char *identity_of(Dwfl_Module *module, const struct stat *file)
+{
+    const unsigned char *id;
+    GElf_Addr address;
+    int length = dwfl_module_build_id(module, &id, &address);
+    g_autofree char *build = length > 0 ? g_base64_encode(id, length)
+                                        : g_strdup_printf("%lx:%lx:%lx.%lx", file->st_dev, file->st_ino,
+                                                          file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
+    return g_strdup_printf("%s %lx %lx.%lx", build, file->st_size, file->st_mtim.tv_sec,
+                           file->st_mtim.tv_nsec);
+}
+
 PlBinary *pl_binary_open_bare(const char *path, GError **error)
 {
     int descriptor = open_elf(path, error);
@@ -218,7 +229,10 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error)
     binary->thread_variables = g_array_new(FALSE, FALSE, sizeof(PlSymbol));
     binary->slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     binary->strings = g_string_chunk_new(1 << 12);
-    binary->dwfl = dwfl_begin(&find_files);
+    binary->unwind_starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    struct stat file = { 0 };
+    fstat(descriptor, &file);
+    binary->dwfl = dwfl_begin(&pl_debug_file_finder);
     binary->module = dwfl_report_elf(binary->dwfl, path, path, descriptor, 0, TRUE);
     if (!binary->module)
         close(descriptor);
@@ -231,6 +245,10 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error)
         pl_fail(error, "%s is a damaged ELF file; build or install it again", path);
         return NULL;
     }
+    void **user_data;
+    dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL);
+    *user_data = binary;
+    binary->identity = identity_of(binary->module, &file);
     binary->is_program = header.e_type == ET_EXEC;
     read_sections(binary, elf);
     return g_steal_pointer(&binary);
@@ -250,15 +268,18 @@ void pl_binary_free(PlBinary *binary)
 {
     if (!binary)
         return;
+    g_clear_pointer(&binary->places, pl_places_close);
     g_clear_pointer(&binary->debug, pl_debug_free);
     g_clear_pointer(&binary->names, pl_names_free);
     GArray *arrays[] = { binary->image.segments, binary->image.starts, binary->image.functions,
-                         binary->functions,      binary->variables,    binary->thread_variables };
+                         binary->functions,      binary->variables,    binary->thread_variables,
+                         binary->unwind_starts };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_hash_table_unref(binary->slots);
     g_string_chunk_free(binary->strings);
     dwfl_end(binary->dwfl);
+    g_free(binary->identity);
     g_free(binary->path);
     g_free(binary);
 }

@@ -20,15 +20,19 @@ typedef struct {
 
 typedef struct PlDebug PlDebug;
 typedef struct PlNames PlNames;
+typedef struct PlPlaces PlPlaces;
 
 typedef struct {
     char *path;
     const char *name;   /**< The last part of the path. */
     const char *soname; /**< "" if it has none. */
+    char *identity;     /**< The same for copies of this very file, and for no other. */
     PlImage image;
-    PlRange span;     /**< of all that it loads */
-    PlRange writable; /**< of the data that can change */
-    uint64_t dynamic; /**< The address of its dynamic section, or 0. */
+    uint64_t frame_index;  /**< The address of its .eh_frame_hdr, or 0. */
+    GArray *unwind_starts; /**< uint64_t, rising: where that says that each set of rules begins. */
+    PlRange span;          /**< of all that it loads */
+    PlRange writable;      /**< of the data that can change */
+    uint64_t dynamic;      /**< The address of its dynamic section, or 0. */
     uint64_t thread_block_size;
     gboolean is_program, has_interpreter;
     const char *hazard;                               /**< Why nothing in it may be patched, or NULL. */
@@ -37,9 +41,11 @@ typedef struct {
 
     Dwfl *dwfl;
     Dwfl_Module *module;
+    gboolean has_sought_debug_file;
     GStringChunk *strings;
-    PlDebug *debug; /**< See debug.h. */
-    PlNames *names; /**< See functions.h. */
+    PlDebug *debug;   /**< See debug.h. */
+    PlNames *names;   /**< See functions.h. */
+    PlPlaces *places; /**< See places.h. */
 } PlBinary;
 
 /** Fails unless @path is an ELF program or library for this processor. */

@@ -1,5 +1,7 @@
 #include "inspect/debug.h"
 
+#include "inspect/debug_files.h"
+
 #include <string.h>
 
 #define FNV_START 0xcbf29ce484222325ULL
@@ -20,12 +22,13 @@ typedef struct {
 
 typedef struct {
     PlRange range;
+    uint64_t reach; /* the greatest end of this range and those before it */
     guint unit;
 } UnitRange;
 
 struct PlDebug {
     GArray *units;       /* Dwarf_Die */
-    GArray *ranges;      /* UnitRange */
+    GArray *ranges;      /* UnitRange, by rising start */
     GHashTable *of_unit; /* Index * by Dwarf_CU * */
     Index *of_all;
     GHashTable *caches;
@@ -224,15 +227,29 @@ static void add_units(PlDebug *debug, Dwarf *dwarf)
         Dwarf_Addr base;
         for (ptrdiff_t next = 0;
              (next = dwarf_ranges(&unit, next, &base, &covered.range.start, &covered.range.end)) > 0;)
-            g_array_append_val(debug->ranges, covered);
+            if (covered.range.start) /* The ranges of code that the linker dropped start at 0. */
+                g_array_append_val(debug->ranges, covered);
         g_array_append_vals(debug->units, type == DW_UT_skeleton && split.addr ? &split : &unit, 1);
     }
 }
 
+static int by_start(gconstpointer left, gconstpointer right)
+{
+    const UnitRange *a = left, *b = right;
+    return (a->range.start > b->range.start) - (a->range.start < b->range.start);
+}
+
+static void sort_ranges(GArray *ranges)
+{
+    g_array_sort(ranges, by_start);
+    UnitRange *sorted = (UnitRange *)ranges->data;
+    for (guint i = 0; i < ranges->len; i++)
+        sorted[i].reach = MAX(sorted[i].range.end, i ? sorted[i - 1].reach : 0);
+}
+
 PlDebug *pl_debug_of(PlBinary *binary)
 {
-    Dwarf_Addr bias;
-    Dwarf *dwarf = binary->debug ? NULL : dwfl_module_getdwarf(binary->module, &bias);
+    Dwarf *dwarf = binary->debug ? NULL : pl_debug_file_load(binary);
     if (!dwarf)
         return binary->debug;
     PlDebug *debug = binary->debug = g_new0(PlDebug, 1);
@@ -243,6 +260,7 @@ PlDebug *pl_debug_of(PlBinary *binary)
     add_units(debug, dwarf);
     if (dwarf_getalt(dwarf))
         add_units(debug, dwarf_getalt(dwarf));
+    sort_ranges(debug->ranges);
     return debug;
 }
 
@@ -256,11 +274,6 @@ void pl_debug_free(PlDebug *debug)
     g_free(debug);
 }
 
-void pl_debug_index_all(PlDebug *debug)
-{
-    index_of_all(debug);
-}
-
 const GArray *pl_debug_units(PlDebug *debug)
 {
     return debug->units;
@@ -268,10 +281,18 @@ const GArray *pl_debug_units(PlDebug *debug)
 
 gboolean pl_debug_function(PlDebug *debug, uint64_t address, Dwarf_Die *function)
 {
-    for (guint i = 0; i < debug->ranges->len; i++) {
-        const UnitRange *covered = &g_array_index(debug->ranges, UnitRange, i);
-        /* The ranges of code that the linker dropped start at 0. */
-        if (covered->range.start && pl_range_has(covered->range, address) &&
+    const UnitRange *first = (const UnitRange *)debug->ranges->data;
+    guint passed = 0;
+    for (guint end = debug->ranges->len; passed < end;) {
+        guint middle = (passed + end) / 2;
+        if (first[middle].reach <= address)
+            passed = middle + 1;
+        else
+            end = middle;
+    }
+    for (; passed < debug->ranges->len && first[passed].range.start <= address; passed++) {
+        const UnitRange *covered = &first[passed];
+        if (pl_range_has(covered->range, address) &&
             look_up(index_of(debug, &g_array_index(debug->units, Dwarf_Die, covered->unit))->functions,
                     GSIZE_TO_POINTER(address), function))
             return TRUE;

@@ -20,9 +20,6 @@ typedef enum { PL_LIBRARY_NONE, PL_LIBRARY_GNU, PL_LIBRARY_LLVM } PlLibrary;
 PlDebug *pl_debug_of(PlBinary *binary);
 void pl_debug_free(PlDebug *debug);
 
-/** Indexes the whole file now, so that no later question takes long. */
-void pl_debug_index_all(PlDebug *debug);
-
 /** Every unit (Dwarf_Die), those of a dwz file included. */
 const GArray *pl_debug_units(PlDebug *debug);
 

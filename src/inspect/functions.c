@@ -235,6 +235,14 @@ const PlFunction *pl_functions_at(PlBinary *binary, uint64_t address)
     return symbol ? names_of(binary)->of_symbol[symbol - symbol_of(binary, 0)].function : NULL;
 }
 
+char *pl_functions_name_unknown(const PlBinary *binary, uint64_t address)
+{
+    PlRange code = pl_image_between(&binary->image, binary->unwind_starts, address);
+    return binary->unwind_starts->len && code.end
+               ? g_strdup_printf("[%s+0x%" G_GINT64_MODIFIER "x]", binary->name, code.start)
+               : g_strdup_printf("[%s]", binary->name);
+}
+
 const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
 {
     PlExits *exits = (PlExits *)&function->exits;
@@ -245,6 +253,10 @@ const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
     pl_facts_gather(facts, &binary->image, function->cold);
     exits->stack_loads = g_array_ref(facts->stack_loads);
     exits->jumps_through_pointer = facts->jumps_through_pointer;
+    for (guint i = 0; i < facts->tail_callees->len; i++) {
+        uint64_t target = g_array_index(facts->tail_callees, uint64_t, i);
+        exits->jumps_away |= !pl_range_has(function->code, target) && !pl_range_has(function->cold, target);
+    }
     exits->tail_callees = g_ptr_array_new();
     for (guint i = 0; i < facts->tail_callees->len; i++) {
         const PlFunction *callee = pl_functions_at(binary, g_array_index(facts->tail_callees, uint64_t, i));

@@ -11,6 +11,7 @@ typedef struct {
     GPtrArray *tail_callees; /**< PlFunction * */
     GArray *stack_loads;     /**< PlStackLoad, any of which may be of the return address. */
     gboolean jumps_through_pointer;
+    gboolean jumps_away; /**< directly, though perhaps to code without a name */
 } PlExits;
 
 typedef struct {
@@ -26,6 +27,10 @@ GPtrArray *pl_functions_match(PlBinary *binary, GPtrArray *patterns);
 
 /** The function whose code, hot or cold, holds @address, or NULL. */
 const PlFunction *pl_functions_at(PlBinary *binary, uint64_t address);
+
+/** What to call the code at @address, which is in no function: by the start of its unwind rules, if it has
+ * any. */
+char *pl_functions_name_unknown(const PlBinary *binary, uint64_t address);
 
 /** Decodes @function the first time. */
 const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function);

@@ -51,6 +51,8 @@ gboolean pl_pattern_covers(const PlPattern *pattern, const PlBinary *binary)
 
 gboolean pl_pattern_matches(const PlPattern *pattern, const char *name, gboolean in_any_scope)
 {
+    if (pattern->is_glob && g_str_equal(pattern->name, "*"))
+        return TRUE;
     for (const char *rest = name;;) {
         if (pattern->is_glob ? g_pattern_match_simple(pattern->name, rest) : g_str_equal(pattern->name, rest))
             return TRUE;

@@ -1,5 +1,6 @@
 #include "inspect/probeable.h"
 
+#include "inspect/runtimes.h"
 #include "x86_64/abi.h"
 #include "x86_64/facts.h"
 
@@ -50,6 +51,8 @@ static const char *refusal_of(PlBinary *binary, const PlFunction *function)
     if (rule.is_known &&
         (rule.is_outermost || rule.base != PL_DWARF_RSP || rule.offset != PL_ENTRY_FRAME_OFFSET))
         return "it is not entered by a call";
+    if (!rule.is_known && pl_runtime_generated(binary, function->code.start))
+        return "it is generated code, with no unwind rules, which its runtime may look into or move";
     return NULL;
 }
 
@@ -85,7 +88,12 @@ static gboolean reads_return_address(PlBinary *binary, const PlFunction *functio
     return FALSE;
 }
 
-gboolean pl_probeable_reads_return_address(PlBinary *binary, const PlFunction *function)
+void pl_probeable_cut(PlBinary *binary, GArray *targets)
 {
-    return reads_return_address(binary, function, 0);
+    pl_targets_cut(&binary->image, targets);
+    for (guint i = 0; i < targets->len; i++) {
+        PlTarget *target = &g_array_index(targets, PlTarget, i);
+        target->count_only =
+            target->owner && !target->refusal && reads_return_address(binary, target->owner, 0);
+    }
 }

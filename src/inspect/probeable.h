@@ -7,5 +7,6 @@
 /** A target for each of @functions, its owner, with any refusal that is known before cutting. */
 GArray *pl_probeable_targets(PlBinary *binary, const GPtrArray *functions);
 
-/** Whether @function, or one that it jumps to, looks at its own return address. */
-gboolean pl_probeable_reads_return_address(PlBinary *binary, const PlFunction *function);
+/** Cuts @targets. One whose owner, or a function that it jumps to, looks at its own return address is only
+ * counted. */
+void pl_probeable_cut(PlBinary *binary, GArray *targets);

@@ -19,7 +19,8 @@ typedef struct {
     char *function;
     char *location;      /**< "file:line", or NULL. */
     guint64 total_calls; /**< All calls made, stored or not. */
-    double total_ns;     /**< Their time, as estimated from all that were measured; 0 if not known. */
+    gboolean calls_is_lower_bound;
+    double total_ns; /**< Their time, as estimated from all that were measured; 0 if not known. */
     size_t rows;
     /** The calls that each row stands for. A profile keeps its slowest and most extreme calls on purpose,
      * with small weights, so any estimate that ignores weights is biased. */

@@ -21,8 +21,10 @@ typedef enum {
 typedef struct {
     char *name;
     PlRole role;
-    gboolean was_read; /**< Some call had a value. */
-    GPtrArray *labels; /**< char *, by value. */
+    gboolean was_read;   /**< Some call had a value. */
+    GPtrArray *labels;   /**< char *, by value. */
+    gboolean is_written; /**< as it now is */
+    guint labels_written;
 } PlStoredColumn;
 
 typedef struct {
@@ -47,6 +49,8 @@ typedef struct {
     guint64 calls, measured;
     double total_ns;       /**< Estimated from the measured calls; 0 if there are none. */
     gboolean is_tail_call; /**< The caller was inferred from the code, as the stack no longer showed it. */
+    char *enclosing;       /**< A probed function that was under way during one of the calls, or NULL. */
+    gboolean shows_in_samples; /**< The callee is on the stack for as long as its calls last. */
 } PlStoredArc;
 
 /** A function that was asked for but not probed. */

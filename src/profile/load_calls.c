@@ -10,6 +10,7 @@ typedef struct {
     PlCalls *calls, *context;
     PlColumn **columns; /* by position; NULL for those not wanted */
     double *values;
+    gboolean *is_outlier; /* by row */
     size_t row;
 } Loading;
 
@@ -68,12 +69,33 @@ static gboolean read_call(sqlite3_stmt *row, gpointer data)
     }
     /* An outlier was sure to be kept, so it stands only for the calls that it was measured for. */
     double weight = MAX(pl_query_amount(row, 0), 1);
-    weight = sqlite3_column_int(row, 1) ? weight : MAX(weight, loading->function->least_weight);
-    loading->calls->weights[loading->row] = weight;
-    if (loading->context)
-        loading->context->weights[loading->row] = weight;
+    loading->is_outlier[loading->row] = sqlite3_column_int(row, 1);
+    loading->calls->weights[loading->row] =
+        loading->is_outlier[loading->row] ? weight : MAX(weight, loading->function->least_weight);
     loading->row++;
     return TRUE;
+}
+
+/* A sample's weights add up to the calls only on average, but the calls are known (Hajek's ratio estimator).
+ * Calls that are missing go to the rows that were kept by chance. No row stands for less than itself. */
+static void calibrate_weights(const Loading *loading)
+{
+    PlCalls *calls = loading->calls;
+    double sum = 0, by_chance = 0, rows = (double)calls->rows,
+           wanted = fmax((double)calls->total_calls, rows);
+    for (size_t row = 0; row < calls->rows; row++) {
+        sum += calls->weights[row];
+        by_chance += loading->is_outlier[row] ? 0 : calls->weights[row];
+    }
+    for (size_t row = 0; row < calls->rows && sum != wanted; row++) {
+        double *weight = &calls->weights[row];
+        if (sum > wanted)
+            *weight = 1 + (*weight - 1) * (wanted - rows) / (sum - rows);
+        else if (!by_chance || !loading->is_outlier[row])
+            *weight += *weight * (wanted - sum) / (by_chance ? by_chance : sum);
+    }
+    for (size_t row = 0; loading->context && row < calls->rows; row++)
+        loading->context->weights[row] = calls->weights[row];
 }
 
 PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
@@ -83,9 +105,11 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
     g_autoptr(PlCalls) others = context ? pl_calls_new(function->name, function->stored) : NULL;
     g_autofree PlColumn **columns = g_new(PlColumn *, function->columns->len);
     g_autofree double *values = g_new(double, function->columns->len);
-    Loading loading = { function, calls, others, columns, values, 0 };
+    g_autofree gboolean *is_outlier = g_new0(gboolean, function->stored);
+    Loading loading = { function, calls, others, columns, values, is_outlier, 0 };
     calls->location = g_strdup(function->location);
     calls->total_calls = function->calls;
+    calls->calls_is_lower_bound = function->calls_is_lower_bound;
     calls->total_ns = function->total_ns;
     for (guint i = 0; i < function->columns->len; i++)
         columns[i] = add_column(&loading, function->columns->pdata[i]);
@@ -93,6 +117,7 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
                   "SELECT weight, is_outlier, packed FROM calls WHERE function = ? ORDER BY start_ns, slot",
                   function->id, read_call, &loading, error))
         return NULL;
+    calibrate_weights(&loading);
     if (context)
         *context = g_steal_pointer(&others);
     return g_steal_pointer(&calls);
@@ -101,8 +126,11 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
 GPtrArray *pl_profile_load_calls(const char *path, GError **error)
 {
     g_autoptr(PlProfile) profile = pl_profile_open(path, error);
-    if (!profile)
-        return NULL;
+    return profile ? pl_profile_all_calls(profile, error) : NULL;
+}
+
+GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error)
+{
     g_autoptr(GPtrArray) all = pl_calls_array_new();
     for (guint i = 0; i < profile->functions->len; i++) {
         const PlStoredFunction *function = profile->functions->pdata[i];

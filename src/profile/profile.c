@@ -52,9 +52,20 @@ static gboolean read_skipped(sqlite3_stmt *row, gpointer all)
 
 static gboolean read_arc(sqlite3_stmt *row, gpointer arcs)
 {
-    PlStoredArc arc = { sqlite3_column_int64(row, 0), pl_query_text(row, 1),     pl_query_text(row, 2),
-                        pl_query_text(row, 3),        pl_query_count(row, 4),    pl_query_count(row, 5),
-                        pl_query_amount(row, 6),      sqlite3_column_int(row, 7) };
+    PlStoredArc arc = { sqlite3_column_int64(row, 0),
+                        pl_query_text(row, 1),
+                        pl_query_text(row, 2),
+                        pl_query_text(row, 3),
+                        pl_query_count(row, 4),
+                        pl_query_count(row, 5),
+                        pl_query_amount(row, 6),
+                        sqlite3_column_int(row, 7),
+                        NULL,
+                        FALSE };
+    if (sqlite3_column_count(row) > 9) { /* The first profiles of format 1 lack these. */
+        arc.enclosing = pl_query_text(row, 8);
+        arc.shows_in_samples = sqlite3_column_int(row, 9);
+    }
     g_ptr_array_add(arcs, g_memdup2(&arc, sizeof arc));
     return arc.callee != NULL;
 }
@@ -167,6 +178,7 @@ static void arc_free(gpointer data)
     g_free(arc->caller);
     g_free(arc->callee);
     g_free(arc->line);
+    g_free(arc->enclosing);
     g_free(arc);
 }
 
@@ -184,9 +196,7 @@ PlProfile *pl_profile_open(const char *path, GError **error)
         !pl_query(profile, "SELECT text FROM notes ORDER BY rowid", 0, read_note, profile->notes, error) ||
         !pl_query(profile, "SELECT name, reason FROM skipped ORDER BY name", 0, read_skipped,
                   profile->skipped, error) ||
-        !pl_query(profile,
-                  "SELECT id, caller, callee, line, calls, measured, total_ns, is_tail_call FROM arcs", 0,
-                  read_arc, profile->arcs, error) ||
+        !pl_query(profile, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) ||
         !read_functions(profile, error))
         return NULL;
     return g_steal_pointer(&profile);

@@ -31,3 +31,4 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
 
 /** The stored calls (PlCalls *) of each function that was called, costliest function first. */
 GPtrArray *pl_profile_load_calls(const char *path, GError **error);
+GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error);

@@ -79,12 +79,24 @@ PlStacks *pl_stacks_load(PlProfile *profile, GError **error)
 {
     g_autoptr(PlStacks) stacks = pl_stacks_new();
     stacks->period_ns = count_fact(profile, "sample_period_ns");
+    stacks->stride = MAX(count_fact(profile, "sample_stride"), 1);
+    stacks->were_unasked = count_fact(profile, "samples_were_unasked") != 0;
+    stacks->are_of_whole_program = count_fact(profile, "samples_are_of_whole_program") != 0;
     stacks->lost = count_fact(profile, "samples_lost");
     if (stacks->period_ns &&
         !pl_query(profile, "SELECT id, caller, function, line, is_inlined, samples FROM frames ORDER BY id",
                   0, read_frame, stacks, error))
         return NULL;
     return g_steal_pointer(&stacks);
+}
+
+gboolean pl_stacks_picture_the_run(const PlStacks *samples)
+{
+    enum { ENOUGH_SAMPLES = 200 };
+    guint64 count = 0;
+    for (guint i = 0; i < samples->frames->len; i++)
+        count += ((const PlStackFrame *)samples->frames->pdata[i])->samples;
+    return samples->were_unasked ? samples->are_of_whole_program && count >= ENOUGH_SAMPLES : count > 0;
 }
 
 char *pl_place_split(const char *place, guint *line)

@@ -22,7 +22,10 @@ struct PlStackFrame {
 typedef struct {
     GPtrArray *frames; /**< PlStackFrame *, each after its caller. */
     double period_ns;  /**< The processor time that a sample stands for; 0 if these are no samples. */
+    guint stride; /**< The most that one sample was counted for, as the clock ran only part of the time. */
     guint64 lost;
+    gboolean were_unasked;         /**< They were taken to correct the probes' times, and not for --sample. */
+    gboolean are_of_whole_program; /**< No function was named, so code without probes is of interest too. */
     GHashTable *by_place;
     GStringChunk *strings;
 } PlStacks;
@@ -37,6 +40,10 @@ PlStackFrame *pl_stacks_frame(PlStacks *stacks, const PlStackFrame *caller, cons
 
 /** The samples of @profile; no frames if it has none. */
 PlStacks *pl_stacks_load(PlProfile *profile, GError **error);
+
+/** Whether @samples are the best picture of the run's stacks: they were asked for, or are many and of it all.
+ */
+gboolean pl_stacks_picture_the_run(const PlStacks *samples);
 
 /** Splits "file:line". The caller frees the file, which is "" for NULL. */
 char *pl_place_split(const char *place, guint *line);

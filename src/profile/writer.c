@@ -29,12 +29,13 @@ static const char schema[] =
     "INTEGER,"
     "  packed BLOB, PRIMARY KEY (function, slot)) WITHOUT ROWID;"
     "CREATE TABLE arcs (id INTEGER PRIMARY KEY, caller TEXT, callee TEXT NOT NULL, line TEXT, calls INTEGER,"
-    "  measured INTEGER, total_ns REAL, is_tail_call INTEGER);"
+    "  measured INTEGER, total_ns REAL, is_tail_call INTEGER, enclosing TEXT, shows_in_samples INTEGER);"
     "CREATE TABLE frames (id INTEGER PRIMARY KEY, caller INTEGER, function TEXT NOT NULL, line TEXT,"
     "  is_inlined INTEGER, samples INTEGER);";
 
 struct PlWriter {
     char *path, *temporary; /* The second is NULL once published. */
+    int claim;              /* see claim_name() */
     sqlite3 *database;
     GHashTable *statements; /* by the address of their text */
     GError *failure;
@@ -92,7 +93,7 @@ static void open_database(PlWriter *writer, const char *path)
           sqlite3_open_v2(path, &writer->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
     /* A rollback journal leaves one whole file after each commit. We guard against crashes, not power cuts.
      */
-    execute(writer, "PRAGMA synchronous = OFF");
+    execute(writer, "PRAGMA synchronous = OFF; PRAGMA cache_size = -32000");
 }
 
 static void close_database(PlWriter *writer)
@@ -127,6 +128,26 @@ static gboolean may_replace(const char *path, GError **error)
            pl_fail(error, "%s exists and is no profile; remove it, or name another file with -o", path);
 }
 
+/* The file changes its name as it is written, and may not exist yet, so the lock is on a byte of its folder
+ * that the name picks. A folder takes only shared locks, but we can ask whether anyone else has one. Sets
+ * @claim to the descriptor that holds ours, or to -1 where locks are not to be had. */
+static gboolean claim_name(const char *path, int *claim)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, name, -1);
+    struct flock ours = { .l_type = F_RDLCK,
+                          .l_start = (off_t)(g_ascii_strtoull(digest + 17, NULL, 16)),
+                          .l_len = 1 };
+    struct flock theirs = ours;
+    theirs.l_type = F_WRLCK;
+    *claim = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*claim < 0 || fcntl(*claim, F_OFD_SETLK, &ours) != 0 || fcntl(*claim, F_OFD_GETLK, &theirs) != 0 ||
+        theirs.l_type == F_UNLCK)
+        return TRUE;
+    close(*claim);
+    return FALSE;
+}
+
 static void finalize(gpointer statement)
 {
     sqlite3_finalize(statement);
@@ -138,15 +159,24 @@ PlWriter *pl_writer_new(const char *path, GError **error)
         return NULL;
     g_autofree char *resolved = realpath(path, NULL),
                     *absolute = g_canonicalize_filename(resolved ? resolved : path, NULL);
+    int claim;
+    if (!claim_name(absolute, &claim)) {
+        pl_fail(error, "another perflaw is still recording %s; wait for it, or name another file with -o",
+                path);
+        return NULL;
+    }
     g_autofree char *temporary = g_strconcat(absolute, ".XXXXXX", NULL);
     int descriptor = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (descriptor < 0) {
         pl_fail(error, "cannot write %s: %s; name another file with -o", path, g_strerror(errno));
+        if (claim >= 0)
+            close(claim);
         return NULL;
     }
     close(descriptor);
 
     PlWriter *writer = g_new0(PlWriter, 1);
+    writer->claim = claim;
     writer->path = g_steal_pointer(&absolute);
     writer->temporary = g_steal_pointer(&temporary);
     writer->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
@@ -167,6 +197,8 @@ void pl_writer_free(PlWriter *writer)
     close_database(writer);
     if (writer->temporary)
         unlink(writer->temporary);
+    if (writer->claim >= 0)
+        close(writer->claim);
     g_hash_table_unref(writer->statements);
     g_clear_error(&writer->failure);
     g_free(writer->temporary);
@@ -202,25 +234,31 @@ void pl_writer_put_counts(PlWriter *writer, const PlStoredFunction *function)
 void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function)
 {
     for (gint64 position = 0; position < function->columns->len; position++) {
-        const PlStoredColumn *column = function->columns->pdata[position];
-        put(writer, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?)", "iitii", function->id, position,
-            column->name, (gint64)column->role, (gint64)column->was_read);
-        for (gint64 value = 0; value < column->labels->len; value++)
-            put(writer, "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", "iiit", function->id, position,
-                value, column->labels->pdata[value]);
+        PlStoredColumn *column = function->columns->pdata[position];
+        if (!column->is_written)
+            put(writer, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?)", "iitii", function->id, position,
+                column->name, (gint64)column->role, (gint64)column->was_read);
+        column->is_written = TRUE;
+        for (; column->labels_written < column->labels->len; column->labels_written++)
+            put(writer, "INSERT INTO labels VALUES (?, ?, ?, ?)", "iiit", function->id, position,
+                (gint64)column->labels_written, column->labels->pdata[column->labels_written]);
     }
 }
 
 void pl_writer_put_arc(PlWriter *writer, const PlStoredArc *arc)
 {
-    put(writer, "REPLACE INTO arcs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "itttiiri", arc->id, arc->caller,
-        arc->callee, arc->line, arc->calls, arc->measured, arc->total_ns, (gint64)arc->is_tail_call);
+    put(writer, "REPLACE INTO arcs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itttiiriti", arc->id, arc->caller,
+        arc->callee, arc->line, arc->calls, arc->measured, arc->total_ns, (gint64)arc->is_tail_call,
+        arc->enclosing, (gint64)arc->shows_in_samples);
 }
 
 void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples)
 {
-    put(writer, "REPLACE INTO facts VALUES ('sample_period_ns', ?), ('samples_lost', ?)", "ii",
-        (gint64)samples->period_ns, samples->lost);
+    put(writer,
+        "REPLACE INTO facts VALUES ('sample_period_ns', ?), ('samples_lost', ?), ('sample_stride', ?), "
+        "('samples_were_unasked', ?), ('samples_are_of_whole_program', ?)",
+        "iiiii", (gint64)samples->period_ns, samples->lost, (gint64)samples->stride,
+        (gint64)samples->were_unasked, (gint64)samples->are_of_whole_program);
     for (gint64 id = 0; id < samples->frames->len; id++) {
         const PlStackFrame *frame = samples->frames->pdata[id];
         put(writer, "REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", "iittii", id,
@@ -253,16 +291,22 @@ gboolean pl_writer_commit(PlWriter *writer, gboolean must, GError **error)
     return FALSE;
 }
 
-gboolean pl_writer_publish(PlWriter *writer, const char *backup, GError **error)
+/* The journal of a recorder that was killed goes with its file, and would corrupt any other. */
+static void keep_earlier_profile(const char *path)
+{
+    g_autofree char *old = g_strconcat(path, ".old", NULL), *journal = g_strconcat(path, "-journal", NULL),
+                    *old_journal = g_strconcat(old, "-journal", NULL);
+    if (is_profile(path) && rename(path, old) == 0 && rename(journal, old_journal) != 0)
+        unlink(old_journal);
+    unlink(journal);
+}
+
+gboolean pl_writer_publish(PlWriter *writer, GError **error)
 {
     if (!pl_writer_commit(writer, TRUE, error))
         return FALSE;
     close_database(writer);
-    if (backup)
-        rename(writer->path, backup);
-    /* The journal of a recorder that was killed belongs to the earlier file, and would corrupt this one. */
-    g_autofree char *journal = g_strconcat(writer->path, "-journal", NULL);
-    unlink(journal);
+    keep_earlier_profile(writer->path);
     if (rename(writer->temporary, writer->path) != 0) {
         pl_fail(&writer->failure, "cannot write %s: %s; name another file with -o", writer->path,
                 g_strerror(errno));

@@ -8,7 +8,7 @@
 
 typedef struct PlWriter PlWriter;
 
-/** Fails if @path cannot be written, or holds something other than a profile. */
+/** Fails if @path cannot be written, holds something other than a profile, or is being written by another. */
 PlWriter *pl_writer_new(const char *path, GError **error);
 /** Removes the file unless it was published. Accepts NULL. */
 void pl_writer_free(PlWriter *writer);
@@ -36,6 +36,6 @@ void pl_writer_put_call(PlWriter *writer, gint64 function, guint64 slot, const P
 /** Makes the writes so far permanent. Unless @must, puts that off while someone is reading. */
 gboolean pl_writer_commit(PlWriter *writer, gboolean must, GError **error);
 
-/** Commits, and gives the file its real name. An earlier profile becomes @backup, unless that is NULL. */
-gboolean pl_writer_publish(PlWriter *writer, const char *backup, GError **error);
+/** Commits, and gives the file its real name. An earlier profile gets ".old" added to its own. */
+gboolean pl_writer_publish(PlWriter *writer, GError **error);
 gboolean pl_writer_is_published(const PlWriter *writer);

@@ -1,7 +1,8 @@
 #include "record/arcs.h"
 
 #include "inspect/callers.h"
-#include "inspect/source.h"
+#include "inspect/places.h"
+#include "record/sites.h"
 
 #include <math.h>
 
@@ -46,7 +47,7 @@ static void name_caller(const PlRecording *recording, PlArcTotal *arc)
     arc->stored.is_tail_call = caller != NULL;
     if (!caller)
         caller = pl_functions_at(binary, address - 1);
-    arc->stored.caller = caller ? g_strdup(caller->name) : g_strdup_printf("[%s]", binary->name);
+    arc->stored.caller = caller ? g_strdup(caller->name) : pl_functions_name_unknown(binary, address - 1);
 }
 
 PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller)
@@ -59,6 +60,10 @@ PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 calle
     arc->stored.id = recording->arcs->len;
     arc->stored.callee = site->subject ? site->subject->stored->name : NULL;
     name_caller(recording, arc);
+    if (!site->is_called)
+        g_ptr_array_add(recording->called_sites, site);
+    site->is_called = TRUE;
+    pl_sites_open(recording, site);
     g_ptr_array_add(recording->arcs, arc);
     g_hash_table_add(recording->arcs_by_place, arc);
     return arc;
@@ -113,7 +118,9 @@ PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls
     PlArcTotal *part = g_new0(PlArcTotal, 1);
     *part = (PlArcTotal){ .site = arc->site,
                           .caller = arc->caller,
-                          .stored = { .id = recording->arcs->len, .callee = arc->stored.callee },
+                          .stored = { .id = recording->arcs->len,
+                                      .callee = arc->stored.callee,
+                                      .enclosing = arc->stored.enclosing },
                           .calls = calls,
                           .measured = (guint64)((double)arc->measured * (double)calls / (double)arc->calls) };
     arc->calls -= part->calls;
@@ -122,6 +129,16 @@ PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls
     set_total(arc, fmax(total - ns, 0));
     g_ptr_array_add(recording->arcs, part);
     return part;
+}
+
+/* A function that jumps to another is off the stack while its call goes on. In a whole program, the other is
+ * probed too, and the graph puts the two together again. */
+static gboolean shows_in_samples(const PlRecording *recording, const PlProbeSite *site)
+{
+    if (!site->binary || !recording->options->patterns)
+        return site->binary != NULL;
+    const PlExits *exits = pl_functions_exits(site->binary, site->function);
+    return !exits->jumps_away && !exits->jumps_through_pointer;
 }
 
 void pl_arcs_flush(PlRecording *recording, gboolean last)
@@ -134,7 +151,8 @@ void pl_arcs_flush(PlRecording *recording, gboolean last)
             continue;
         PlBinary *binary = pl_recording_binary(recording, arc->caller);
         if (last && binary && binary->debug && !stored->is_tail_call)
-            stored->line = pl_source_line_at(binary, PL_LOCATION_ADDRESS(arc->caller) - 1);
+            stored->line = pl_places_line(binary, PL_LOCATION_ADDRESS(arc->caller) - 1);
+        stored->shows_in_samples = last && shows_in_samples(recording, arc->site);
         stored->calls = arc->calls;
         stored->measured = arc->measured;
         stored->total_ns = pl_arc_total_ns(arc);

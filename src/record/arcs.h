@@ -9,7 +9,7 @@ typedef struct {
     double ns, weight;
 } PlPeak;
 
-typedef struct {
+typedef struct PlArcTotal {
     PlProbeSite *site;
     guint64 caller; /**< the location of the return address, or 0 */
     PlStoredArc stored;
@@ -19,6 +19,8 @@ typedef struct {
     PlPeak peaks[PL_ARC_PEAKS];        /**< The slowest calls that stand for many, slowest first. */
     double label;                      /**< of its caller, in the function's column */
     gboolean has_label;
+    gboolean is_set_up;     /**< in some slab */
+    gboolean is_count_only; /**< Its caller may look up its return address. */
 } PlArcTotal;
 
 void pl_arcs_init(PlRecording *recording);

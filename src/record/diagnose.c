@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "inspect/missing.h"
 #include "inspect/source.h"
+#include "record/arcs.h"
 #include "record/interpreters.h"
 #include "record/named.h"
 
@@ -30,6 +31,10 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
     [PL_LOSS_TWO_UNWINDERS] =
         "calls were counted but not measured, as the program uses both libunwind.so.8 and another "
         "unwinder; preload libunwind.so.8 so that it does all the unwinding",
+    [PL_LOSS_LONG_READ] =
+        "lengths of long strings or lists were left out, as finding them took over half of the time; "
+        "measure fewer calls, as `--every auto` does",
+    [PL_LOSS_EXEC] = "further programs were not recorded, and there was no room to name them",
     [PL_LOSS_OBJECT] = "libraries were not probed, as they were loaded in a sandbox or after 4,096 others",
     [PL_LOSS_UNANSWERED] =
         "loaded files or regions were not probed, as their process gave up waiting for the "
@@ -83,6 +88,28 @@ static char *inlined_copies(const PlProbeSite *site)
                                   is_worth_it ? 0 : site->function->code.start);
 }
 
+/* Of @site, or of all if that is NULL. */
+static guint64 calls_from_runtimes(const PlRecording *recording, const PlProbeSite *site)
+{
+    guint64 calls = 0;
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        const PlArcTotal *arc = recording->arcs->pdata[i];
+        calls += arc->is_count_only && (!site || arc->site == site) ? arc->calls : 0;
+    }
+    return calls;
+}
+
+static void note_calls_from_runtimes(PlRecording *recording)
+{
+    guint64 calls = calls_from_runtimes(recording, NULL);
+    g_autofree char *text =
+        g_strdup_printf("%" G_GUINT64_FORMAT " calls were counted but not measured, as they came from "
+                        "generated code or other code that may look up its return addresses",
+                        calls);
+    if (calls)
+        pl_writer_put_note(recording->writer, "runtimes", text);
+}
+
 static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
 {
     const PlStoredFunction *function = site->subject->stored;
@@ -100,6 +127,12 @@ static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
         pl_recording_note(
             recording, name,
             "%s is counted but not measured, as it looks at its own return address; probe its caller", name);
+    else if (!function->measured && calls_from_runtimes(recording, site))
+        pl_recording_note(
+            recording, name,
+            "%s is counted but not measured, as its callers are a runtime's own code, which may look "
+            "up its return addresses; probe a function that it calls",
+            name);
     else if (!function->measured && !site->binary)
         pl_recording_note(recording, name, "%s was not measured, as it began but was never seen to end",
                           name);
@@ -139,10 +172,12 @@ static void diagnose_sites(PlRecording *recording)
         if (site->binary)
             diagnose_build(recording, site);
         uncalled += !site->subject->stored->calls;
-        if (recording->shared.session->sites[i].refused)
+        if (recording->shared.session->sites[i].refused) {
+            site->subject->stored->calls_is_lower_bound = site->subject->counts_changed = TRUE;
             pl_writer_put_skipped(recording->writer, site->function->name,
                                   "a process could not be patched there: a debugger has changed the code, or "
                                   "the system forbids it");
+        }
         if (is_detailed && !g_hash_table_contains(recording->notes, site->subject->stored->name))
             diagnose_function(recording, site);
     }
@@ -192,6 +227,7 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
     if (unmatched->len)
         return pl_fail(error, "%s", unmatched->str);
     diagnose_sites(recording);
+    note_calls_from_runtimes(recording);
     diagnose_options(recording);
     pl_diagnose_losses(recording, TRUE);
     return TRUE;

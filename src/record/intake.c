@@ -1,6 +1,7 @@
 #include "record/intake.h"
 
 #include "inspect/hierarchy.h"
+#include "record/early_calls.h"
 #include "record/named.h"
 #include "record/sites.h"
 
@@ -93,46 +94,38 @@ static void calibrate(PlRecording *recording, guint site, const PlCall *call, gu
         pl_scale_calibrate(&recording->scale, site, __builtin_ctz(meters), *raw++);
 }
 
-/* Calls with features and calls from before the function had any must not be mixed. */
-static gboolean is_worth_keeping(const PlRecording *recording, PlSubject *subject, gboolean has_features)
+static guint32 meters_of(const PlRecording *recording)
 {
-    if (has_features && !subject->has_features) {
-        subject->has_features = TRUE;
-        pl_keeper_restart(subject->keeper, pl_sites_keep(recording, TRUE));
-    }
-    return has_features == subject->has_features;
+    return recording->metrics & ~PL_METRIC_BIT(PL_METRIC_TIME);
 }
 
-gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
+static guint feature_words(const PlProbeSite *site, const PlCall *call)
+{
+    return !call->reads ? PL_SAVED_REGISTERS : site->plan ? site->plan->reads->len : 0;
+}
+
+/* Far too many if the call is too short for what it claims to hold. */
+static size_t attached_words(const PlRecording *recording, const PlProbeSite *site, const PlCall *call)
+{
+    return call->words - PL_WORDS(PlCall) - __builtin_popcount(meters_of(recording)) -
+           feature_words(site, call) - call->callee_count * PL_WORDS(PlCallee);
+}
+
+/* @has_features says whether the function's rows are to have them, which a call without reads then gets in
+ * part. */
+static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, const PlCall *call, gboolean has_features)
 {
     PlProbeSite *site = arc->site;
     PlSubject *subject = site->subject;
-    guint32 meters = recording->metrics & ~PL_METRIC_BIT(PL_METRIC_TIME);
-    guint read_count = call->reads && site->plan ? site->plan->reads->len : 0;
-    size_t attached_words = call->words - PL_WORDS(PlCall) - (meters ? __builtin_popcount(meters) : 0) -
-                            read_count - call->callee_count * PL_WORDS(PlCallee);
-    if (!call->weight || (gint64)call->ticks < 0 ||
-        (call->reads && (call->reads != site->index + 1 || !site->plan)) ||
-        attached_words > PL_MAX_ATTACHED * PL_WORDS(PlAttached) || attached_words % PL_WORDS(PlAttached))
-        return FALSE;
-    if (!subject) {
-        calibrate(recording, site->index, call, meters);
-        return TRUE;
-    }
-
-    double ns = pl_scale_cost(&recording->scale, PL_METRIC_TIME, call->ticks, 1, call->nested);
-    pl_arc_add_call(arc, call->weight, ns);
-    if (!is_worth_keeping(recording, subject, call->reads != 0))
-        return TRUE;
-
+    double ns = pl_scale_call_cost(&recording->scale, PL_METRIC_TIME, call->ticks, call);
     pl_subject_begin_call(subject);
     const guint64 *words = (const guint64 *)(call + 1);
     guint column = 0;
-    if (meters != recording->metrics)
+    if (recording->metrics & PL_METRIC_BIT(PL_METRIC_TIME))
         *pl_subject_cell(subject, column++) = ns;
-    for (; meters; meters &= meters - 1)
+    for (guint32 meters = meters_of(recording); meters; meters &= meters - 1)
         *pl_subject_cell(subject, column++) =
-            pl_scale_cost(&recording->scale, __builtin_ctz(meters), *words++, 1, call->nested);
+            pl_scale_call_cost(&recording->scale, __builtin_ctz(meters), *words++, call);
     if (!arc->has_label)
         arc->label =
             pl_subject_add_label(subject, subject->caller_column, arc->stored.id, arc->stored.caller);
@@ -140,15 +133,61 @@ gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
     *pl_subject_cell(subject, subject->caller_column) = arc->label;
     *pl_subject_cell(subject, subject->yardstick_column) =
         round(call->yardstick * recording->scale.ns_per_tick);
-    if (call->reads)
+    if (call->reads) {
         take_features(recording, site, words);
-    if (attached_words)
-        pl_named_take_features(recording, subject, (const PlAttached *)(words + read_count),
-                               attached_words / PL_WORDS(PlAttached));
+    } else if (has_features) {
+        guint64 values[PL_MAX_READS];
+        pl_early_calls_read(site->plan, words, values);
+        take_features(recording, site, values);
+    }
+    words += feature_words(site, call);
+    size_t attached = attached_words(recording, site, call);
+    if (attached)
+        pl_named_take_features(recording, subject, (const PlAttached *)words,
+                               attached / PL_WORDS(PlAttached));
     if (call->has_callees &&
-        !take_callees(recording, site, (const PlCallee *)(words + read_count + attached_words),
-                      call->callee_count))
+        !take_callees(recording, site, (const PlCallee *)(words + attached), call->callee_count))
         return FALSE;
     pl_subject_end_call(subject, pl_scale_elapsed_ns(&recording->scale, call->start), call->weight, ns);
     return TRUE;
+}
+
+void pl_intake_start_features(PlRecording *recording, PlSubject *subject, gboolean is_last)
+{
+    subject->has_features = TRUE;
+    pl_keeper_restart(subject->keeper, pl_sites_keep(recording, TRUE));
+    g_autoptr(GPtrArray) calls = g_steal_pointer(&subject->early_calls);
+    if (calls && !is_last)
+        pl_early_calls_thin(calls);
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const PlEarlyCall *early = calls->pdata[i];
+        subject->must_keep = !is_last;
+        if (early->arc->site->plan)
+            offer_row(recording, early->arc, &early->call, TRUE);
+    }
+    subject->must_keep = FALSE;
+}
+
+gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
+{
+    PlProbeSite *site = arc->site;
+    PlSubject *subject = site->subject;
+    size_t attached = attached_words(recording, site, call);
+    if (!call->weight || (gint64)call->ticks < 0 ||
+        (call->reads && (call->reads != site->index + 1 || !site->plan)) ||
+        attached > PL_MAX_ATTACHED * PL_WORDS(PlAttached) || attached % PL_WORDS(PlAttached))
+        return FALSE;
+    if (!subject) {
+        calibrate(recording, site->index, call, meters_of(recording));
+        return TRUE;
+    }
+    pl_arc_add_call(arc, call->weight,
+                    pl_scale_call_cost(&recording->scale, PL_METRIC_TIME, call->ticks, call));
+    if (call->reads && !subject->has_features)
+        pl_intake_start_features(recording, subject, FALSE);
+    if (!subject->has_features)
+        pl_early_calls_add(&subject->early_calls, arc, call);
+    /* Many calls without features, among those with, would hide the law. */
+    return (call->reads != 0) != subject->has_features ||
+           offer_row(recording, arc, call, subject->has_features);
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SLOWEST = 16, OUTLIER_SHARE = 4 };
+enum { FIRST = 4, SLOWEST = 16, OUTLIER_SHARE = 4 };
 
 typedef struct {
     PlStoredCall *call; /* NULL in a free slot */
@@ -142,7 +142,7 @@ static void hold_outliers(PlKeeper *keeper, const PlOffer *offer, guint *number)
             if (keeper->slowest[i].key < keeper->slowest[keeper->least_slow].key)
                 keeper->least_slow = i;
     }
-    if (offer->has_new_label)
+    if (offer->must_keep || keeper->kept < FIRST)
         hold(keeper, &(Entry){ 0 }, 0, offer, number);
 
     const GPtrArray *columns = keeper->function->columns;

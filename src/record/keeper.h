@@ -1,7 +1,8 @@
 /* keeper.h: chooses which of one function's measured calls the profile keeps.
  *
  * It keeps a priority sample (Duffield, Lund and Thorup, 2007), in which a call that was measured for many
- * counts for that many, and beside it the outliers: the slowest calls, and each column's extremes and labels.
+ * counts for that many, and beside it the outliers: the first calls, the slowest, and each column's extremes
+ * and labels.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ typedef struct {
     guint32 weight;
     double ns;
     const double *values; /**< One for each of the function's columns. */
-    gboolean has_new_label;
+    gboolean must_keep;
 } PlOffer;
 
 void pl_keeper_offer(PlKeeper *keeper, const PlOffer *offer);

@@ -1,7 +1,9 @@
 #include "record/planner.h"
 
 #include "inspect/debug.h"
+#include "inspect/plan_cache.h"
 #include "inspect/probeable.h"
+#include "inspect/runtimes.h"
 #include "record/hooks.h"
 #include "record/interpreters.h"
 #include "record/named.h"
@@ -10,7 +12,6 @@
 #include "x86_64/trampoline.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { MOST_WITH_FEATURES = 200, MOST_OBJECTS = (1 << 15) - 1 };
 
@@ -41,7 +42,7 @@ static void give_site(PlRecording *recording, PlObject *object, PlTarget *target
         return;
     }
     target->site = site->index;
-    target->count_only = site->is_count_only = pl_probeable_reads_return_address(object->binary, function);
+    site->is_count_only = target->count_only;
     target->always_measured = recording->options->every == 1 && !target->count_only;
     object->probe_count++;
     if (!recording->is_broad)
@@ -60,7 +61,7 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
     recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;
     GArray *targets = pl_probeable_targets(binary, functions);
     pl_hooks_add(binary, recording->metrics, start_up, targets);
-    pl_targets_cut(&binary->image, targets);
+    pl_plan_cache_cut(binary, targets);
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);
         if (target->hook && target->refusal)
@@ -70,8 +71,10 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
             give_site(recording, object, target);
     }
     /* Better now than in the middle of the run, when the first costly function is found. */
-    if (recording->is_broad && object->probe_count && pl_debug_of(binary))
-        pl_debug_index_all(binary->debug);
+    if (recording->is_broad && object->probe_count) {
+        pl_debug_of(binary);
+        pl_slabs_prepare(recording);
+    }
     recording->options->progress(NULL);
     return targets;
 }
@@ -90,6 +93,8 @@ static PlObject *plan_object(PlRecording *recording, const char *path, GError **
     PlPlan header = { .object = recording->objects->len,
                       .start = binary->span.start,
                       .end = binary->span.end,
+                      .frame_index = pl_runtime_expects_unwind_rules(binary) ? binary->frame_index : 0,
+                      .lists_returns = object->probe_count && pl_runtime_lists_returns(binary),
                       .is_libunwind = g_str_equal(binary->soname, "libunwind.so.8"),
                       .thread_count = pl_hooks_thread_count(binary) };
     pl_named_plan(binary, &header);
@@ -105,10 +110,7 @@ static PlObject *plan_object(PlRecording *recording, const char *path, GError **
 
 static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
 {
-    struct stat status = { 0 };
-    stat(path, &status);
-    g_autofree char *file = g_strdup_printf("%lx %lx %lx %lx.%lx", status.st_dev, status.st_ino,
-                                            status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    g_autofree char *file = pl_recording_file_key(path);
     PlObject *object = g_hash_table_lookup(recording->objects_by_file, file);
     g_autoptr(GError) error = NULL;
     if (!object && recording->objects->len < MOST_OBJECTS && (object = plan_object(recording, path, &error)))

@@ -5,6 +5,7 @@
 #include "record/arcs.h"
 #include "record/child.h"
 #include "record/diagnose.h"
+#include "record/execs.h"
 #include "record/planner.h"
 #include "record/sites.h"
 #include "record/slabs.h"
@@ -24,14 +25,19 @@ enum {
     COMMIT_US = 250000,
     SETTLED_COMMIT_US = 1000000,
     SLOW_START_US = 2000000,
-    CHORE_SHARE = 10, /* A chore may take one part in this many of the recorder's time. */
+    MOST_INTERVAL_US = 200000,
+    AGE_PER_INTERVAL = 6,
+    COMMIT_SHARE = 40, /* Commits may take one part in this many of the time. */
+    /* Enough for the shares of a whole program's functions, and for those of a few. */
+    WHOLE_PROGRAM_SAMPLES = 4000,
+    NAMED_FUNCTION_SAMPLES = 64,
 };
 
 typedef struct {
     PlRecording recording;
     PlChild child;
-    PlSampler *sampler; /* NULL unless asked for. */
-    gint64 started, tick_at, census_at, commit_at;
+    PlSampler *sampler; /* NULL unless samples are being taken. */
+    gint64 tick_at, poke_at, census_at, commit_at;
     gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
     GError *write_error;
@@ -74,15 +80,16 @@ static void add_usage(Run *run, int sign)
 static void flush(Run *run, gboolean last)
 {
     PlRecording *recording = &run->recording;
-    for (guint i = 0; i < recording->subjects->len; i++)
-        pl_subject_flush(recording->subjects->pdata[i], recording->writer);
     if (last) {
         pl_tail_calls_infer(recording);
         pl_sites_locate_called(recording);
     }
+    for (guint i = 0; i < recording->subjects->len; i++)
+        pl_subject_flush(recording->subjects->pdata[i], recording->writer);
     pl_arcs_flush(recording, last);
-    put_fact(run, "seconds",
-             g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - run->started) / G_USEC_PER_SEC));
+    put_fact(
+        run, "seconds",
+        g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - run->recording.started) / G_USEC_PER_SEC));
 }
 
 /* The earlier profile is replaced only once this one holds a call. */
@@ -95,7 +102,7 @@ static void commit(Run *run)
     pl_diagnose_losses(recording, FALSE);
     if (pl_writer_is_published(recording->writer)
             ? !pl_writer_commit(recording->writer, FALSE, &run->write_error)
-            : !pl_writer_publish(recording->writer, NULL, &run->write_error))
+            : !pl_writer_publish(recording->writer, &run->write_error))
         recording->options->warn("the profile cannot be written any further; the program runs on");
 }
 
@@ -103,7 +110,7 @@ static void keep_user_informed(Run *run, gint64 now)
 {
     const PlRecording *recording = &run->recording;
     const PlChild *child = &run->child;
-    if (now - run->started < SLOW_START_US)
+    if (now - run->recording.started < SLOW_START_US)
         return;
     if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !run->has_said_unmatched &&
         (recording->options->patterns || !run->sampler)) {
@@ -117,13 +124,7 @@ static void keep_user_informed(Run *run, gint64 now)
     }
     if (recording->options->shows_calls)
         pl_recording_progress(recording, "recording: %" G_GUINT64_FORMAT " calls in %" G_GINT64_FORMAT " s",
-                              recording->calls, (now - run->started) / G_USEC_PER_SEC);
-}
-
-static gint64 next_turn(gint64 began, gint64 least_interval)
-{
-    gint64 now = g_get_monotonic_time();
-    return now + MAX(least_interval, (now - began) * CHORE_SHARE);
+                              recording->calls, (now - run->recording.started) / G_USEC_PER_SEC);
 }
 
 static void do_chores(Run *run)
@@ -134,22 +135,26 @@ static void do_chores(Run *run)
         recording->shared.session->tick++;
         pl_slabs_release_ended(recording);
         pl_shared_free_abandoned_requests(&recording->shared);
-        if (!recording->options->every)
-            pl_slabs_poke(recording);
+        pl_execs_collect(recording, FALSE);
         run->tick_at = now + TICK_US;
+    }
+    /* Each of these two visits every arc, and a whole program has thousands. */
+    gint64 interval = CLAMP((now - recording->started) / AGE_PER_INTERVAL, TICK_US, MOST_INTERVAL_US);
+    if (now >= run->poke_at && !recording->options->every) {
+        pl_slabs_poke(recording);
+        run->poke_at = now + (recording->is_broad ? interval : TICK_US);
     }
     if (now >= run->census_at && (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_census(recording);
-        run->census_at = next_turn(now, TICK_US);
-        if (pl_steer(recording))
-            run->census_at = now;
+        run->census_at = pl_steer(recording) ? now : now + interval;
     }
     if (now >= run->commit_at) {
         now = g_get_monotonic_time();
         pl_slabs_census(recording);
         commit(run);
         keep_user_informed(run, now);
-        run->commit_at = next_turn(now, now - run->started < SETTLED_US ? COMMIT_US : SETTLED_COMMIT_US);
+        gint64 least = now - recording->started < SETTLED_US ? COMMIT_US : SETTLED_COMMIT_US;
+        run->commit_at = now + MAX(least, (g_get_monotonic_time() - now) * COMMIT_SHARE);
     }
 }
 
@@ -158,16 +163,15 @@ static unsigned wait_ms(const Run *run)
     const PlRecordOptions *options = run->recording.options;
     if (options->every)
         return WAIT_MS;
-    gboolean is_settled = g_get_monotonic_time() - run->started > SETTLED_US;
-    return is_settled && options->patterns && !run->recording.is_broad && !options->samples ? SETTLED_WAIT_MS
-                                                                                            : PACED_WAIT_MS;
+    gboolean is_settled = g_get_monotonic_time() - run->recording.started > SETTLED_US;
+    return is_settled && options->patterns && !run->recording.is_broad ? SETTLED_WAIT_MS : PACED_WAIT_MS;
 }
 
 static void watch(Run *run)
 {
     PlRecording *recording = &run->recording;
-    run->started = g_get_monotonic_time();
-    run->commit_at = run->started + COMMIT_US;
+    run->recording.started = g_get_monotonic_time();
+    run->commit_at = run->recording.started + (recording->options->patterns ? COMMIT_US : SETTLED_COMMIT_US);
     for (gboolean goes_on = TRUE; goes_on;) {
         guint32 doorbell = __atomic_load_n(&recording->shared.session->doorbell, __ATOMIC_ACQUIRE);
         pl_planner_serve(recording);
@@ -177,19 +181,42 @@ static void watch(Run *run)
             pl_shared_wait(&recording->shared, doorbell, wait_ms(run));
     }
     pl_slabs_drain(recording);
+    pl_slabs_release_ended(recording);
     pl_slabs_census(recording);
+    pl_execs_collect(recording, TRUE);
 }
 
-/* Samples make a recording worth keeping even if nothing could be probed, unless a pattern is at fault. */
+static PlBinary *find_binary(const char *path, gpointer data)
+{
+    const PlRecording *recording = data;
+    g_autofree char *file = pl_recording_file_key(path);
+    const PlObject *object = g_hash_table_lookup(recording->objects_by_file, file);
+    return object ? object->binary : NULL;
+}
+
+static void store_samples(Run *run)
+{
+    PlRecording *recording = &run->recording;
+    gboolean is_asked = recording->options->sampling == PL_SAMPLING_IN_FULL;
+    pl_recording_progress(recording, "naming the samples");
+    g_autoptr(PlStacks) samples =
+        pl_sampler_finish(run->sampler, (PlSymbolSource){ find_binary, recording, is_asked });
+    samples->were_unasked = !is_asked;
+    samples->are_of_whole_program = !recording->options->patterns && !recording->interpreter;
+    pl_writer_put_samples(recording->writer, samples);
+}
+
+/* Samples make a recording worth keeping even if nothing could be probed, unless a pattern is at fault. A
+ * program that cannot load the agent is an error unless they were asked for. */
 static gboolean judge_outcome(Run *run, const char *obstacle, GError **error)
 {
     PlRecording *recording = &run->recording;
-    if (!run->sampler)
-        return pl_diagnose_outcome(recording, obstacle, error);
-    pl_recording_progress(recording, "naming the samples");
-    g_autoptr(PlStacks) samples = pl_sampler_finish(run->sampler);
-    pl_writer_put_samples(recording->writer, samples);
-    if (recording->objects->len && recording->options->patterns)
+    gboolean has_agent = recording->objects->len && !obstacle;
+    pl_execs_report(recording);
+    if (run->sampler)
+        store_samples(run);
+    if (!run->sampler || (recording->objects->len && recording->options->patterns) ||
+        (!has_agent && recording->options->sampling != PL_SAMPLING_IN_FULL))
         return pl_diagnose_outcome(recording, obstacle, error);
     g_autoptr(GError) cause = NULL;
     if (!pl_diagnose_outcome(recording, obstacle, &cause))
@@ -203,11 +230,13 @@ static gboolean finish(Run *run, const char *obstacle, GError **error)
 {
     PlRecording *recording = &run->recording;
     const char *path = recording->options->path;
+    pl_steer_finish(recording);
     if (!judge_outcome(run, obstacle, error))
         return FALSE;
     flush(run, TRUE);
     add_usage(run, 1);
     put_fact(run, "cpu_seconds", g_strdup_printf("%.3f", (double)run->cpu_us / G_USEC_PER_SEC));
+    put_fact(run, "threads", g_strdup_printf("%u", recording->most_threads));
     put_fact(run, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, run->preemptions));
     put_fact(run, "state", g_strdup(run->child.has_descendants ? "interrupted" : "complete"));
     if (run->child.has_ended)
@@ -215,13 +244,32 @@ static gboolean finish(Run *run, const char *obstacle, GError **error)
     if (pl_writer_is_published(recording->writer))
         return pl_writer_commit(recording->writer, TRUE, error);
 
-    g_autofree char *backup = !recording->calls && !run->sampler && g_file_test(path, G_FILE_TEST_EXISTS)
-                                  ? g_strconcat(path, ".old", NULL)
-                                  : NULL;
-    if (backup)
-        pl_recording_note(recording, "backup", "no call was recorded, so the earlier profile is kept as %s",
-                          backup);
-    return pl_writer_publish(recording->writer, backup, error);
+    if (!recording->calls && recording->options->patterns && g_file_test(path, G_FILE_TEST_EXISTS))
+        pl_recording_note(recording, "backup", "no call was recorded; the earlier profile is kept as %s.old",
+                          path);
+    return pl_writer_publish(recording->writer, error);
+}
+
+static gboolean prepare_sampler(Run *run, GError **error)
+{
+    PlRecording *recording = &run->recording;
+    const PlRecordOptions *options = recording->options;
+    if (options->sampling == PL_SAMPLING_OFF)
+        return TRUE;
+    guint samples_per_halving = options->sampling == PL_SAMPLING_IN_FULL ? 0
+                                : options->patterns                      ? NAMED_FUNCTION_SAMPLES
+                                                                         : WHOLE_PROGRAM_SAMPLES;
+    g_autoptr(GError) refusal = NULL;
+    if ((run->sampler = pl_sampler_new(recording->shared.session, samples_per_halving, &refusal)))
+        return TRUE;
+    if (options->sampling == PL_SAMPLING_IN_FULL)
+        return pl_fail(error, "cannot sample: %s; or leave out --sample", refusal->message);
+    g_autofree char *text =
+        g_strconcat("times are less exact, as samples cannot be taken: ", refusal->message, NULL);
+    pl_writer_put_note(recording->writer, "sampling", text);
+    if (!options->patterns) /* The calls of a named function are seldom so short as to need them. */
+        options->warn(text);
+    return TRUE;
 }
 
 static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
@@ -239,7 +287,7 @@ static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
     g_strlcpy(recording->shared.session->agent_path, agent_path, PL_MAX_PATH);
     put_opening_facts(run);
     add_usage(run, -1);
-    if (options->samples && !(run->sampler = pl_sampler_new(error)))
+    if (!prepare_sampler(run, error))
         return FALSE;
     if (!pl_child_start(&run->child, options->command, agent_path, recording->shared.name, error))
         return FALSE;

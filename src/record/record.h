@@ -6,6 +6,12 @@
 enum { PL_STATUS_FAILED = 125, PL_STATUS_CANNOT_RUN = 126, PL_STATUS_NOT_FOUND = 127 };
 #define PL_KEEP_ALL G_MAXUINT64
 
+typedef enum {
+    PL_SAMPLING_OFF,
+    PL_SAMPLING_IF_ALLOWED, /**< as much as it takes to correct the probes' times */
+    PL_SAMPLING_IN_FULL,
+} PlSampling;
+
 typedef struct {
     char **command;
     const char *path;
@@ -18,7 +24,7 @@ typedef struct {
     guint64 keep;                /**< Calls stored per function; 0 for the default. */
     gboolean exact_counts;       /**< Retire no probe of a whole program. */
     gboolean careful;            /**< Read the program's memory through the kernel alone. */
-    gboolean samples;            /**< Also sample the stacks. */
+    PlSampling sampling;
     void (*warn)(const char *text);
     void (*progress)(const char *text); /**< Gets NULL when the work is over. */
     gboolean shows_calls;               /**< Report progress while the program runs, too. */

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -83,6 +84,8 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .objects = g_ptr_array_new_with_free_func(object_free),
         .objects_by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)pl_site_free),
+        .called_sites = g_ptr_array_new(),
+        .unrecorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)pl_subject_free),
         .subjects_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .slabs = g_new0(PlSlabView, PL_MAX_SLABS),
@@ -117,11 +120,12 @@ void pl_recording_clear(PlRecording *recording)
         g_clear_pointer(&recording->slabs[i].arcs, g_ptr_array_unref);
     g_free(recording->slabs);
     GHashTable *tables[] = { recording->objects_by_file, recording->subjects_by_name,
-                             recording->arcs_by_place, recording->notes };
+                             recording->arcs_by_place, recording->notes, recording->unrecorded };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
-    GPtrArray *arrays[] = { recording->arcs,    recording->sites,    recording->subjects,
-                            recording->objects, recording->patterns, recording->skipped };
+    GPtrArray *arrays[] = { recording->arcs,        recording->sites,    recording->subjects,
+                            recording->objects,     recording->patterns, recording->skipped,
+                            recording->called_sites };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(recording->wanted_features);
@@ -147,6 +151,14 @@ void pl_recording_progress(const PlRecording *recording, const char *format, ...
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     recording->options->progress(text);
+}
+
+char *pl_recording_file_key(const char *path)
+{
+    struct stat status = { 0 };
+    stat(path, &status);
+    return g_strdup_printf("%lx %lx %lx %lx.%lx", status.st_dev, status.st_ino, status.st_size,
+                           status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 PlBinary *pl_recording_binary(const PlRecording *recording, guint64 location)

@@ -30,8 +30,11 @@ typedef struct {
     PlFeaturePlan *plan; /**< NULL until its features are compiled. */
     PlTaking *takings;   /**< One for each feature of the plan. */
     GHashTable *callee_columns;
-    gboolean is_count_only;
-    guint64 calls, measured; /**< As of the last census. */
+    gboolean is_count_only, is_called;
+    guint64 calls, measured;             /**< As of the last census. */
+    guint64 recent_calls, earlier_calls; /**< Those since it was last steered, and those before. */
+    guint64
+        restarts; /**< How often one of its arcs had to be set up again, for a further process or thread. */
     double total_ns;
     double timed, octaves,
         squared_octaves; /**< Sums over the measured calls of 1, log2(ns) and its square. */
@@ -55,8 +58,9 @@ typedef struct {
     GArray *wanted_features; /**< PlWantedFeature */
     GPtrArray *objects;      /**< PlObject *; its id is its index plus one. */
     GHashTable *objects_by_file;
-    GPtrArray *sites;    /**< PlProbeSite * */
-    GPtrArray *subjects; /**< PlSubject * */
+    GPtrArray *sites;        /**< PlProbeSite * */
+    GPtrArray *called_sites; /**< Those that have an arc. */
+    GPtrArray *subjects;     /**< PlSubject * */
     GHashTable *subjects_by_name;
     GPtrArray *arcs; /**< See arcs.h. */
     GHashTable *arcs_by_place;
@@ -66,10 +70,13 @@ typedef struct {
     PlNamed *named;              /**< See named.h. */
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint processors;            /**< Those that the command may run on. */
+    gint64 started;              /**< When the command did, in microseconds. */
     gint64 crowding_due;
-    guint late_plans;
-    gint64 planned_at;
-    gboolean is_broad; /**< So many functions are probed that only the costly get features. */
+    guint late_plans, late_reads; /**< given by steering */
+    gint64 steered_at, planned_at;
+    guint most_threads;     /**< that had a slab at one time */
+    GHashTable *unrecorded; /**< See execs.h. */
+    gboolean is_broad;      /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;
     guint64 calls, malformed;
     guint64 thinned, past_thinned; /**< See PlSlab; the second is for slabs since released. */
@@ -84,6 +91,9 @@ void pl_recording_clear(PlRecording *recording);
 void pl_recording_note(PlRecording *recording, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 void pl_recording_progress(const PlRecording *recording, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** The key of the file at @path in `objects_by_file`. */
+char *pl_recording_file_key(const char *path);
 
 /** The binary that holds @location, or NULL. */
 PlBinary *pl_recording_binary(const PlRecording *recording, guint64 location);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { PAIRING_TRIES = 3, SPEED_INTERVAL_US = 500000 };
+enum { PAIRING_TRIES = 3, SPEED_INTERVAL_US = 500000, COLD_READINGS_PER_UPDATE = 8 };
 
 /* Reads both clocks at once, as nearly as a few tries allow. */
 static gint64 read_clocks(guint64 *ticks)
@@ -67,12 +67,13 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double median(const double *ring)
+static double median(const double *ring, guint count)
 {
     double sorted[PL_CALIBRATION_ROUNDS];
-    memcpy(sorted, ring, sizeof sorted);
-    qsort(sorted, PL_CALIBRATION_ROUNDS, sizeof *sorted, by_value);
-    return sorted[PL_CALIBRATION_ROUNDS / 2];
+    count = MIN(count, PL_CALIBRATION_ROUNDS);
+    memcpy(sorted, ring, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_value);
+    return sorted[count / 2];
 }
 
 void pl_scale_calibrate(PlScale *scale, guint site, PlMetric metric, guint64 raw)
@@ -81,11 +82,13 @@ void pl_scale_calibrate(PlScale *scale, guint site, PlMetric metric, guint64 raw
     if (raw == PL_MISSING)
         return;
     scale->samples[site][metric][(*count)++ % PL_CALIBRATION_ROUNDS] = raw;
+    if (site == PL_SITE_COLD && *count % COLD_READINGS_PER_UPDATE == 0)
+        scale->chill[metric] = fmax(median(scale->samples[site][metric], *count) - scale->empty[metric], 0);
     if (site != PL_SITE_NESTING || *count != PL_CALIBRATION_ROUNDS)
         return;
-    scale->empty[metric] = median(scale->samples[PL_SITE_EMPTY][metric]);
+    scale->empty[metric] = median(scale->samples[PL_SITE_EMPTY][metric], *count);
     scale->nested[metric] =
-        fmax(median(scale->samples[site][metric]) - scale->empty[metric], 0) / PL_CALIBRATION_NESTED;
+        fmax(median(scale->samples[site][metric], *count) - scale->empty[metric], 0) / PL_CALIBRATION_NESTED;
 }
 
 double pl_scale_cost(const PlScale *scale, PlMetric metric, guint64 raw, guint64 calls, guint64 nested)
@@ -98,6 +101,12 @@ double pl_scale_cost(const PlScale *scale, PlMetric metric, guint64 raw, guint64
     /* No call takes no time, and laws are fitted in relative error. */
     double least = metric == PL_METRIC_TIME || metric == PL_METRIC_CPU ? calls : 0;
     return cost < least ? least : cost < 0x1p62 ? (double)(gint64)(cost + 0.5) : cost;
+}
+
+double pl_scale_call_cost(const PlScale *scale, PlMetric metric, guint64 raw, const PlCall *call)
+{
+    guint64 chill = call->is_cold && raw != PL_MISSING ? (guint64)fmin(scale->chill[metric], (double)raw) : 0;
+    return pl_scale_cost(scale, metric, raw - chill, 1, call->nested);
 }
 
 guint64 pl_scale_elapsed_ns(const PlScale *scale, guint64 ticks)

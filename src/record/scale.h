@@ -13,6 +13,8 @@ typedef struct {
     gint64 megahertz_at;
     /** What an empty call seems to cost, and what each measured call adds to those around it. */
     double empty[PL_METRIC_COUNT], nested[PL_METRIC_COUNT];
+    double chill[PL_METRIC_COUNT]; /**< What an empty call seems to cost besides, when the agent's code is
+                                      cold. */
     guint sample_counts[PL_FIRST_SITE][PL_METRIC_COUNT];
     double samples[PL_FIRST_SITE][PL_METRIC_COUNT][PL_CALIBRATION_ROUNDS];
 } PlScale;
@@ -27,6 +29,9 @@ void pl_scale_calibrate(PlScale *scale, guint site, PlMetric metric, guint64 raw
 
 /** The cost of @calls calls that read @raw in all, with @nested measured calls inside them. */
 double pl_scale_cost(const PlScale *scale, PlMetric metric, guint64 raw, guint64 calls, guint64 nested);
+
+/** The cost of @call, for which the metric read @raw. */
+double pl_scale_call_cost(const PlScale *scale, PlMetric metric, guint64 raw, const PlCall *call);
 
 guint64 pl_scale_elapsed_ns(const PlScale *scale, guint64 ticks);
 

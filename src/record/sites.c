@@ -1,6 +1,7 @@
 #include "record/sites.h"
 
-#include "inspect/source.h"
+#include "inspect/places.h"
+#include "inspect/plan_cache.h"
 
 /* For a few functions that the user named, and for each of a program's thousands. */
 typedef struct {
@@ -8,7 +9,7 @@ typedef struct {
 } Allowance;
 static const Allowance named = { 1000, 400, 4096, PL_FEATURE_BUDGET };
 static const Allowance costly = { 80, 16, 1024, PL_FEATURE_BUDGET / 2 };
-static const Allowance other = { 12, 2, 256, 0 };
+static const Allowance other = { 12, 2, 96, 0 };
 enum { CHEAP_READS = 128 };
 
 static void allow(PlRecording *recording, const PlProbeSite *site, const Allowance *allowance)
@@ -32,8 +33,7 @@ static PlSubject *subject_named(PlRecording *recording, const char *name)
     PlSubject *subject = g_hash_table_lookup(recording->subjects_by_name, name);
     if (subject)
         return subject;
-    subject = pl_subject_new(recording->subjects->len + 1, name, recording->metrics,
-                             pl_sites_keep(recording, FALSE), recording->writer);
+    subject = pl_subject_new(recording->subjects->len + 1, name);
     g_ptr_array_add(recording->subjects, subject);
     g_hash_table_insert(recording->subjects_by_name, subject->stored->name, subject);
     recording->shared.session->totals_callees = recording->subjects->len > 1;
@@ -70,6 +70,13 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     return site;
 }
 
+void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
+{
+    if (site->subject)
+        pl_subject_open(site->subject, recording->metrics, pl_sites_keep(recording, FALSE),
+                        recording->writer);
+}
+
 void pl_site_free(PlProbeSite *site)
 {
     g_clear_pointer(&site->plan, pl_feature_plan_free);
@@ -104,13 +111,15 @@ static void add_columns(PlProbeSite *site)
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
 {
     guint budget = recording->is_broad ? costly.features : named.features;
-    pl_sites_give_plan(recording, site,
-                       pl_features_compile(site->binary, site->function, recording->wanted_features, budget));
+    pl_sites_give_plan(
+        recording, site,
+        pl_plan_cache_features(site->binary, site->function, recording->wanted_features, budget));
 }
 
 void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan)
 {
     site->plan = plan;
+    pl_sites_open(recording, site);
     add_columns(site);
     allow(recording, site, recording->is_broad ? &costly : &named);
     publish_reads(recording, site);
@@ -121,11 +130,9 @@ void pl_sites_locate_called(const PlRecording *recording)
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
         const PlProbeSite *site = recording->sites->pdata[i];
         PlStoredFunction *stored = site->subject->stored;
-        Dwarf_Die die;
-        if (!site->calls || stored->location || !site->binary || !site->binary->debug ||
-            !pl_debug_function(site->binary->debug, site->function->code.start, &die))
+        if (!site->calls || stored->location || !site->binary || !site->binary->debug)
             continue;
-        stored->location = pl_source_location(&die);
-        pl_writer_put_counts(recording->writer, stored);
+        stored->location = pl_places_definition(site->binary, site->function);
+        site->subject->counts_changed = TRUE;
     }
 }

@@ -7,6 +7,9 @@
 PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function);
 void pl_site_free(PlProbeSite *site);
 
+/** Makes @site's function ready for calls. */
+void pl_sites_open(const PlRecording *recording, const PlProbeSite *site);
+
 /** Compiles @site's features, and has the agents read them from now on. */
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site);
 

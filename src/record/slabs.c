@@ -10,6 +10,10 @@ enum {
                       PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
+    /* A whole program touches every page of its counters, within the calls that are being timed. In the first
+     * slabs those pages stay in memory, and the kernel then maps many at each fault. */
+    RESIDENT_SLABS = 4,
+    RESIDENT_BYTES = offsetof(PlSlab, head),
     CROWDING_US = 50000,
     ACTIVE_US = 1000000, /* A thread counts as active for this long after a measured call. */
 };
@@ -32,8 +36,14 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
         PlArc arc = slab->arcs[arcs->len];
         gboolean is_sound = arc.site < recording->sites->len;
         recording->malformed += !is_sound;
-        g_ptr_array_add(arcs, is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller)
-                                       : NULL);
+        PlArcTotal *total =
+            is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller) : NULL;
+        g_ptr_array_add(arcs, total);
+        if (!total)
+            continue;
+        total->site->restarts += total->is_set_up;
+        total->is_set_up = TRUE;
+        total->is_count_only |= arc.is_count_only != 0;
     }
     return arcs;
 }
@@ -123,6 +133,10 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
             continue;
         *(for_good ? &arc->past_measured : &arc->measured) += LOAD(&slab->arcs[i].measured);
         *(for_good ? &arc->past_calls : &arc->calls) += PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
+        guint enclosing = arc->stored.enclosing ? 0 : LOAD(&slab->arcs[i].enclosing);
+        if (enclosing > PL_FIRST_SITE && enclosing <= recording->sites->len)
+            arc->stored.enclosing =
+                ((PlProbeSite *)recording->sites->pdata[enclosing - 1])->subject->stored->name;
     }
 }
 
@@ -143,42 +157,48 @@ static void count_arcs(PlRecording *recording)
             add_counts(recording, i, FALSE);
 }
 
+static guint64 digest_of_counts(const PlStoredFunction *stored)
+{
+    return stored->calls + stored->measured + stored->calls_is_lower_bound;
+}
+
+/* Most of a program's functions are never called, and are passed over. */
 void pl_slabs_census(PlRecording *recording)
 {
     count_arcs(recording);
-    g_autofree guint64 *before = g_new(guint64, recording->subjects->len);
-    for (guint i = 0; i < recording->subjects->len; i++) {
-        PlStoredFunction *stored = ((PlSubject *)recording->subjects->pdata[i])->stored;
-        before[i] = stored->calls + stored->measured + stored->calls_is_lower_bound;
-        stored->total_ns = stored->calls = stored->measured = 0;
+    PlProbeSite **sites = (PlProbeSite **)recording->called_sites->pdata;
+    guint count = recording->called_sites->len;
+    g_autofree guint64 *before = g_new(guint64, count);
+    for (guint i = 0; i < count; i++) {
+        before[i] = sites[i]->subject ? digest_of_counts(sites[i]->subject->stored) : 0;
+        sites[i]->total_ns = sites[i]->calls = sites[i]->measured = 0;
     }
-    for (guint i = 0; i < recording->sites->len; i++) {
-        PlProbeSite *site = recording->sites->pdata[i];
-        site->total_ns = site->calls = site->measured = 0;
-    }
-    for (guint i = 0; i < recording->arcs->len; i++) {
-        const PlArcTotal *arc = recording->arcs->pdata[i];
-        arc->site->calls += arc->calls;
-        arc->site->measured += arc->measured;
-        arc->site->total_ns += pl_arc_total_ns(arc);
+    for (guint i = 0; i < count; i++) {
+        PlStoredFunction *stored = sites[i]->subject ? sites[i]->subject->stored : NULL;
+        if (stored)
+            stored->total_ns = stored->calls = stored->measured = 0;
     }
     recording->calls = 0;
-    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
-        const PlProbeSite *site = recording->sites->pdata[i];
-        const PlSite *shared = &recording->shared.session->sites[i];
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        const PlArcTotal *arc = recording->arcs->pdata[i];
+        PlProbeSite *site = arc->site;
+        if (!site->subject)
+            continue;
+        const PlSite *shared = &recording->shared.session->sites[site->index];
         PlStoredFunction *stored = site->subject->stored;
-        stored->calls += site->calls;
-        stored->measured += site->measured;
-        stored->total_ns += site->total_ns;
+        double ns = pl_arc_total_ns(arc);
+        site->calls += arc->calls;
+        site->measured += arc->measured;
+        site->total_ns += ns;
+        stored->calls += arc->calls;
+        stored->measured += arc->measured;
+        stored->total_ns += ns;
         stored->calls_is_lower_bound |= shared->retired || shared->refused;
-        recording->calls += site->calls;
+        recording->calls += arc->calls;
     }
-    for (guint i = 0; i < recording->subjects->len; i++) {
-        PlSubject *subject = recording->subjects->pdata[i];
-        const PlStoredFunction *stored = subject->stored;
-        subject->counts_changed |=
-            before[i] != stored->calls + stored->measured + stored->calls_is_lower_bound;
-    }
+    for (guint i = 0; i < count; i++)
+        if (sites[i]->subject)
+            sites[i]->subject->counts_changed |= before[i] != digest_of_counts(sites[i]->subject->stored);
 }
 
 void pl_slabs_poke(PlRecording *recording)
@@ -201,9 +221,17 @@ static void release(PlRecording *recording, guint index)
     add_counts(recording, index, TRUE);
     g_clear_pointer(&recording->slabs[index].arcs, g_ptr_array_unref);
     PlSlab *slab = pl_shared_slab(&recording->shared, index);
-    if (madvise(slab, sizeof *slab, MADV_REMOVE) != 0)
+    size_t kept = recording->is_broad && index < RESIDENT_SLABS ? RESIDENT_BYTES : 0;
+    memset(slab, 0, kept);
+    if (madvise((char *)slab + kept, sizeof *slab - kept, MADV_REMOVE) != 0)
         memset(slab, 0, sizeof *slab);
     __atomic_store_n(&recording->shared.session->slab_owners[index], 0, __ATOMIC_RELEASE);
+}
+
+void pl_slabs_prepare(const PlRecording *recording)
+{
+    for (guint i = 0; i < MIN(recording->shared.slab_count, RESIDENT_SLABS); i++)
+        madvise(pl_shared_slab(&recording->shared, i), RESIDENT_BYTES, MADV_POPULATE_WRITE);
 }
 
 void pl_slabs_release_process(PlRecording *recording, guint32 pid)
@@ -216,8 +244,10 @@ void pl_slabs_release_process(PlRecording *recording, guint32 pid)
 void pl_slabs_release_ended(PlRecording *recording)
 {
     guint32 living = 0; /* A server's hundreds of threads need only one question to the kernel. */
-    for (guint i = 0; i < recording->shared.slab_count; i++) {
+    for (guint i = 0, threads = 0; i < recording->shared.slab_count; i++) {
         guint32 owner = owner_of(recording, i);
+        threads += owner != 0;
+        recording->most_threads = MAX(recording->most_threads, threads);
         if (!owner || owner == living)
             continue;
         if (pl_shared_owner_has_ended(owner))

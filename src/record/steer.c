@@ -1,5 +1,7 @@
 #include "record/steer.h"
 
+#include "record/intake.h"
+#include "record/ration.h"
 #include "record/sites.h"
 
 enum {
@@ -7,7 +9,16 @@ enum {
     TINY_NS = 300,
     HOT_CALLS = 20000,
     HOT_CALLS_PER_SECOND = 20000,
+    RESTART_NS =
+        1500, /* about what it takes to set an arc up in a new process, and to measure its first call */
+    RESTARTS_SHARE = 10,  /* Restarts may add one part in this many to a function's time... */
+    RESTARTS_BUDGET = 50, /* ...or to the whole run's, if that is more than the next. */
+    LEAST_RESTARTS_NS = 1000000,
     LEAST_CALLS = 2,
+    /* The features that may be handed out, by their reads. Compiling and storing them costs in proportion. */
+    FIRST_READS = 300,
+    READS_PER_SECOND = 1000,
+    TOP_LEADERS_MARGIN = 4, /* Those may go on to this many times as much. */
     LEADERS = 48,
     TOP_LEADERS = 12,
     MOST_LATE_PLANS = 256,
@@ -36,34 +47,88 @@ static int costliest_first(gconstpointer left, gconstpointer right)
     return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
-gboolean pl_steer(PlRecording *recording)
+/* Short processes, one after another, never get to the point where calls are only counted. */
+static gboolean restarts_are_dear(const PlRecording *recording, double elapsed_ns)
 {
-    gboolean may_retire = !recording->options->patterns && !recording->options->exact_counts;
-    gint64 now = g_get_monotonic_time();
-    /* A busy recorder plans for as long as its other work took, or the features would come too late. */
-    gint64 deadline = now + CLAMP(now - recording->planned_at, LEAST_PLANNING_US, MOST_PLANNING_US);
-    double seconds = (now - recording->scale.start_ns / 1e3) / G_USEC_PER_SEC;
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
-        PlProbeSite *site = recording->sites->pdata[i];
-        if (may_retire && is_tiny(site) && site->calls > MAX(HOT_CALLS, seconds * HOT_CALLS_PER_SECOND))
-            recording->shared.session->sites[i].retire = TRUE;
+    double ns = 0;
+    for (guint i = 0; i < recording->called_sites->len; i++)
+        ns += (double)((PlProbeSite *)recording->called_sites->pdata[i])->restarts * RESTART_NS;
+    return ns > MAX(LEAST_RESTARTS_NS, elapsed_ns / RESTARTS_BUDGET);
+}
+
+static void retire(PlRecording *recording, gint64 elapsed_us)
+{
+    gboolean counts_restarts = restarts_are_dear(recording, elapsed_us * 1e3);
+    double hot_calls = MAX(HOT_CALLS, (double)elapsed_us / G_USEC_PER_SEC * HOT_CALLS_PER_SECOND);
+    for (guint i = 0; i < recording->called_sites->len; i++) {
+        const PlProbeSite *site = recording->called_sites->pdata[i];
+        gboolean is_hot = is_tiny(site) && site->calls > hot_calls;
+        gboolean is_brief = counts_restarts && (!site->plan || is_tiny(site)) && site->measured &&
+                            site->total_ns < (double)site->restarts * RESTART_NS * RESTARTS_SHARE;
+        if (site->binary && (is_hot || is_brief))
+            recording->shared.session->sites[site->index].retire = TRUE;
+    }
+}
+
+static GPtrArray *rank_candidates(const PlRecording *recording)
+{
+    GPtrArray *candidates = g_ptr_array_new();
+    for (guint i = 0; i < recording->called_sites->len; i++) {
+        PlProbeSite *site = recording->called_sites->pdata[i];
         if (site->measured >= LEAST_CALLS && !is_tiny(site))
             g_ptr_array_add(candidates, site);
     }
     g_ptr_array_sort(candidates, costliest_first);
+    return candidates;
+}
+
+gboolean pl_steer(PlRecording *recording)
+{
+    gint64 now = g_get_monotonic_time(), elapsed_us = now - recording->started;
+    /* A busy recorder plans for as long as its other work took, or the features would come too late. */
+    gint64 deadline = now + CLAMP(now - recording->planned_at, LEAST_PLANNING_US, MOST_PLANNING_US);
+    for (guint i = 0; i < recording->called_sites->len; i++) {
+        PlProbeSite *site = recording->called_sites->pdata[i];
+        site->recent_calls = site->calls - MIN(site->earlier_calls, site->calls);
+        site->earlier_calls = site->calls;
+    }
+    if (recording->is_broad && !recording->options->every)
+        pl_ration(recording, now - MAX(recording->steered_at, recording->started));
+    recording->steered_at = now;
+    if (!recording->options->patterns && !recording->options->exact_counts)
+        retire(recording, elapsed_us);
+    g_autoptr(GPtrArray) candidates = rank_candidates(recording);
+    gint64 most_reads = FIRST_READS + elapsed_us * READS_PER_SECOND / G_USEC_PER_SEC;
     for (guint i = 0; i < candidates->len && recording->late_plans < MOST_LATE_PLANS; i++) {
         PlProbeSite *site = candidates->pdata[i];
-        if (site->plan)
+        if (site->plan || recording->shared.session->sites[site->index].retire)
             continue;
-        if (i >= TOP_LEADERS && recording->late_plans >= MOST_PLANS_FOR_LEADERS)
+        if (recording->late_reads > (i < TOP_LEADERS ? TOP_LEADERS_MARGIN : 1) * most_reads)
             break;
+        if (i >= TOP_LEADERS && (!site->recent_calls || recording->late_plans >= MOST_PLANS_FOR_LEADERS))
+            continue;
         if (i >= LEADERS && (recording->late_plans >= MOST_PLANS_FOR_UNEVEN || !is_uneven(site)))
             continue;
         pl_sites_give_features(recording, site);
         recording->late_plans++;
+        recording->late_reads += site->plan->reads->len;
         if ((recording->planned_at = g_get_monotonic_time()) > deadline)
             return TRUE;
     }
     return FALSE;
+}
+
+void pl_steer_finish(PlRecording *recording)
+{
+    g_autoptr(GPtrArray) candidates = rank_candidates(recording);
+    for (guint i = 0; i < MIN(candidates->len, TOP_LEADERS); i++) {
+        PlProbeSite *site = candidates->pdata[i];
+        PlSubject *subject = site->subject;
+        if (!subject->early_calls || subject->early_calls->len != site->measured ||
+            subject->stored->measured != site->measured)
+            continue;
+        if (!site->plan)
+            pl_sites_give_features(recording, site);
+        pl_intake_start_features(recording, subject, TRUE);
+    }
 }

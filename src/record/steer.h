@@ -3,7 +3,10 @@
 
 #include "record/recording.h"
 
-/** Gives features to the costliest sites, and retires tiny hot ones where that is allowed. Follows a census.
- * Returns whether it stopped for lack of time.
- */
+/** Gives features to the costliest sites, and retires those whose probes cost too much, where that is
+ * allowed. Follows a census. Returns whether it stopped for lack of time. */
 gboolean pl_steer(PlRecording *recording);
+
+/** Follows the last census. Gives their arguments to the costliest functions that ended too soon to get
+ * features. */
+void pl_steer_finish(PlRecording *recording);

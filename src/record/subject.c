@@ -25,10 +25,18 @@ static gboolean label_equal(gconstpointer left, gconstpointer right)
     return a->key == b->key && a->column == b->column;
 }
 
-PlSubject *pl_subject_new(gint64 id, const char *name, guint32 metrics, guint64 keep, PlWriter *writer)
+PlSubject *pl_subject_new(gint64 id, const char *name)
 {
     PlSubject *subject = g_new0(PlSubject, 1);
     subject->stored = pl_stored_function_new(id, name);
+    subject->counts_changed = TRUE;
+    return subject;
+}
+
+void pl_subject_open(PlSubject *subject, guint32 metrics, guint64 keep, PlWriter *writer)
+{
+    if (subject->keeper)
+        return;
     subject->keeper = pl_keeper_new(subject->stored, keep, writer);
     subject->positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     subject->labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL);
@@ -38,17 +46,16 @@ PlSubject *pl_subject_new(gint64 id, const char *name, guint32 metrics, guint64 
             pl_subject_column(subject, pl_metric_name(metric), PL_ROLE_METRIC);
     subject->caller_column = pl_subject_column(subject, "caller", PL_ROLE_CALLER);
     subject->yardstick_column = pl_subject_column(subject, PL_YARDSTICK, PL_ROLE_YARDSTICK);
-    subject->counts_changed = TRUE;
-    return subject;
 }
 
 void pl_subject_free(PlSubject *subject)
 {
-    pl_keeper_free(subject->keeper);
+    g_clear_pointer(&subject->keeper, pl_keeper_free);
     pl_stored_function_free(subject->stored);
-    g_hash_table_unref(subject->positions);
-    g_hash_table_unref(subject->labels);
-    g_array_unref(subject->row);
+    g_clear_pointer(&subject->positions, g_hash_table_unref);
+    g_clear_pointer(&subject->labels, g_hash_table_unref);
+    g_clear_pointer(&subject->row, g_array_unref);
+    g_clear_pointer(&subject->early_calls, g_ptr_array_unref);
     g_free(subject);
 }
 
@@ -85,7 +92,7 @@ double pl_subject_add_label(PlSubject *subject, guint column, guint64 key, const
     } else if (text && labels->len < MOST_LABELS) {
         label.value = labels->len;
         g_ptr_array_add(labels, g_strdup(text));
-        subject->columns_changed = subject->has_new_label = TRUE;
+        subject->columns_changed = subject->must_keep = TRUE;
     }
     g_hash_table_add(subject->labels, g_memdup2(&label, sizeof label));
     return label.value;
@@ -103,12 +110,13 @@ void pl_subject_end_call(PlSubject *subject, guint64 start_ns, guint32 weight, d
         PlStoredColumn *column = subject->stored->columns->pdata[i];
         if (!column->was_read && !isnan(*pl_subject_cell(subject, i))) {
             column->was_read = subject->columns_changed = TRUE;
+            column->is_written = FALSE;
             subject->unread_columns--;
         }
     }
     pl_keeper_offer(subject->keeper,
-                    &(PlOffer){ start_ns, weight, ns, pl_subject_cell(subject, 0), subject->has_new_label });
-    subject->has_new_label = FALSE;
+                    &(PlOffer){ start_ns, weight, ns, pl_subject_cell(subject, 0), subject->must_keep });
+    subject->must_keep = FALSE;
     subject->counts_changed = TRUE;
 }
 
@@ -117,7 +125,8 @@ void pl_subject_flush(PlSubject *subject, PlWriter *writer)
     if (!subject->counts_changed)
         return;
     pl_writer_put_counts(writer, subject->stored);
-    pl_keeper_flush(subject->keeper);
+    if (subject->keeper)
+        pl_keeper_flush(subject->keeper);
     subject->counts_changed = FALSE;
     if (subject->columns_changed && (subject->stored->calls || subject->stored->measured)) {
         pl_writer_put_columns(writer, subject->stored);

@@ -10,14 +10,19 @@ typedef struct {
     GHashTable *labels;    /**< A label's value, by its column's position and a number that stands for it. */
     GArray *row;           /**< double: the call in hand. */
     guint caller_column, speed_column, yardstick_column;
-    guint unread_columns; /**< Columns that no call has had a value for yet. */
-    gboolean has_new_label, has_features;
+    guint unread_columns;   /**< Columns that no call has had a value for yet. */
+    GPtrArray *early_calls; /**< See early_calls.h. NULL if there are none. */
+    gboolean must_keep;     /**< the call in hand, as for a new label */
+    gboolean has_features;
     gboolean counts_changed, columns_changed;
 } PlSubject;
 
-/** Its first columns are those of @metrics, in their order. */
-PlSubject *pl_subject_new(gint64 id, const char *name, guint32 metrics, guint64 keep, PlWriter *writer);
+PlSubject *pl_subject_new(gint64 id, const char *name);
 void pl_subject_free(PlSubject *subject);
+
+/** Makes it ready for columns and calls, which most functions never get. Its first columns are those of
+ * @metrics, in their order. Does nothing a second time. */
+void pl_subject_open(PlSubject *subject, guint32 metrics, guint64 keep, PlWriter *writer);
 
 /** The position of a column, which is added if need be. */
 guint pl_subject_column(PlSubject *subject, const char *name, PlRole role);

@@ -29,7 +29,7 @@ static void add_graph(PlGraph *sum, const PlGraph *graph)
         PlEdge *total = pl_graph_edge(sum, pl_graph_node(sum, edge->caller->name),
                                       pl_graph_node(sum, edge->callee->name));
         total->calls += edge->calls;
-        total->total_ns += pl_edge_flow(edge);
+        total->total_ns += fmin(pl_edge_flow(edge), pl_edge_time(edge));
         total->line = total->line ? total->line : g_strdup(edge->line);
     }
 }
@@ -49,14 +49,15 @@ static void add_stacks(PlStacks *sum, const PlStacks *stacks)
 static gboolean add_profile(Pool pool, PlProfile *profile, GError **error)
 {
     g_autoptr(PlStacks) samples = pl_stacks_load(profile, error);
-    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, error) : NULL;
+    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
     if (!graph)
         return FALSE;
     g_autoptr(PlStacks) unfolded = pl_graph_unfold(graph);
     g_autoptr(PlGraph) stand_in = graph->nodes->len ? NULL : pl_graph_of_samples(samples);
     add_graph(pool.graph, stand_in ? stand_in : graph);
     add_stacks(pool.probed, unfolded);
-    add_stacks(pool.sampled, samples);
+    if (stand_in || pl_stacks_picture_the_run(samples))
+        add_stacks(pool.sampled, samples);
     return TRUE;
 }
 
@@ -138,8 +139,8 @@ static gboolean has_changed_time(const PlCheck *check, const PlLaw *law)
 static gboolean append_paths(json_t *paths, const PlReport *report, GError **error)
 {
     PlProfile *before = report->baseline->profile, *now = report->profiles->pdata[0];
-    g_autoptr(PlGraph) old = before ? pl_graph_of_profile(before, error) : NULL;
-    g_autoptr(PlGraph) new = old || !before ? pl_graph_of_profile(now, error) : NULL;
+    g_autoptr(PlGraph) old = before ? pl_graph_of_profile(before, NULL, error) : NULL;
+    g_autoptr(PlGraph) new = old || !before ? pl_graph_of_profile(now, NULL, error) : NULL;
     if (!new)
         return FALSE;
     const GPtrArray *contracts = report->version.contracts;

@@ -5,7 +5,9 @@
 #include <asm/perf_regs.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,9 +26,10 @@ static const guint8 kernel_registers[PL_SAMPLE_REGISTERS] = {
     PERF_REG_X86_R15, PERF_REG_X86_IP,
 };
 
-/* Events that children inherit can be mapped only processor by processor. */
+/* Events that children inherit can be mapped only processor by processor. The news has an event of its own,
+ * so that it goes on while the clock is stopped. */
 typedef struct {
-    int descriptor;
+    int descriptor, clock;
     struct perf_event_mmap_page *page; /* The data follow it. */
 } Ring;
 
@@ -58,12 +61,12 @@ static guint64 register_mask(void)
     return mask;
 }
 
-static int open_event(int processor)
+static int open_event(int processor, gboolean is_clock)
 {
     struct perf_event_attr wishes = {
         .size = sizeof wishes,
         .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .config = is_clock ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY,
         .sample_period = PL_SAMPLE_PERIOD_NS,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = register_mask(),
@@ -73,10 +76,10 @@ static int open_event(int processor)
         .enable_on_exec = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,
-        .mmap = 1,
-        .comm = 1,
-        .comm_exec = 1,
-        .task = 1,
+        .mmap = !is_clock,
+        .comm = !is_clock,
+        .comm_exec = !is_clock,
+        .task = !is_clock,
         .sample_id_all = 1,
     };
     return syscall(SYS_perf_event_open, &wishes, 0, processor, -1, PERF_FLAG_FD_CLOEXEC);
@@ -89,15 +92,12 @@ static gboolean fail_to_open(int cause, GError **error)
     if (g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &setting, NULL, NULL) &&
         g_ascii_strtoll(setting, NULL, 10) >= LAXEST_REFUSAL)
         return pl_fail(error,
-                       "cannot sample, as kernel.perf_event_paranoid is %s; run `sudo sysctl "
-                       "kernel.perf_event_paranoid=2`, or leave out --sample",
+                       "kernel.perf_event_paranoid is %s; run `sudo sysctl kernel.perf_event_paranoid=2`",
                        g_strstrip(setting));
-    return pl_fail(
-        error,
-        "cannot sample: perf_event_open: %s. It needs kernel.perf_event_paranoid at 2 or less and, "
-        "in a container, a seccomp profile that allows it (as --cap-add PERFMON does); or leave "
-        "out --sample",
-        g_strerror(cause));
+    return pl_fail(error,
+                   "perf_event_open: %s; it needs kernel.perf_event_paranoid at 2 or less and, "
+                   "in a container, a seccomp profile that allows it (as --cap-add PERFMON does)",
+                   g_strerror(cause));
 }
 
 static void unmap_rings(PlEvents *events)
@@ -121,24 +121,30 @@ static gboolean map_rings(PlEvents *events, size_t size)
             return FALSE;
         }
     }
+    for (guint i = 0; i < events->rings->len; i++) {
+        const Ring *ring = &g_array_index(events->rings, Ring, i);
+        ioctl(ring->clock, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor);
+    }
     return TRUE;
 }
 
 static gboolean open_rings(PlEvents *events, GError **error)
 {
     for (int processor = 0; processor < sysconf(_SC_NPROCESSORS_CONF); processor++) {
-        Ring ring = { open_event(processor), MAP_FAILED };
-        if (ring.descriptor >= 0)
+        Ring ring = { open_event(processor, FALSE), -1, MAP_FAILED };
+        if (ring.descriptor >= 0) {
+            ring.clock = open_event(processor, TRUE);
             g_array_append_val(events->rings, ring);
-        else if (errno != ENODEV || !processor) /* That one means that the processor is off line. */
+        }
+        if (ring.clock < 0 &&
+            (ring.descriptor >= 0 || errno != ENODEV || !processor)) /* That one means off line. */
             return fail_to_open(errno, error);
     }
     for (size_t size = MOST_RING_BYTES; size >= LEAST_RING_BYTES; size /= 2)
         if ((size == LEAST_RING_BYTES || size * events->rings->len <= MOST_BYTES_IN_ALL) &&
             map_rings(events, size))
             return TRUE;
-    return pl_fail(error, "cannot sample, as too little memory may be locked; raise `ulimit -l` or "
-                          "kernel.perf_event_mlock_kb, or leave out --sample");
+    return pl_fail(error, "too little memory may be locked; raise `ulimit -l` or kernel.perf_event_mlock_kb");
 }
 
 PlEvents *pl_events_open(GError **error)
@@ -155,10 +161,32 @@ void pl_events_free(PlEvents *events)
     if (!events)
         return;
     unmap_rings(events);
-    for (guint i = 0; i < events->rings->len; i++)
-        close(g_array_index(events->rings, Ring, i).descriptor);
+    for (guint i = 0; i < events->rings->len; i++) {
+        const Ring *ring = &g_array_index(events->rings, Ring, i);
+        if (ring->clock >= 0)
+            close(ring->clock);
+        close(ring->descriptor);
+    }
     g_array_unref(events->rings);
     g_free(events);
+}
+
+void pl_events_run_clock(PlEvents *events, gboolean runs)
+{
+    for (guint i = 0; i < events->rings->len; i++)
+        ioctl(g_array_index(events->rings, Ring, i).clock,
+              runs ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+gboolean pl_events_wait(PlEvents *events, int other, gint64 microseconds)
+{
+    g_autofree struct pollfd *watched = g_new(struct pollfd, events->rings->len + 1);
+    watched[0] = (struct pollfd){ other, POLLIN, 0 };
+    for (guint i = 0; i < events->rings->len; i++)
+        watched[i + 1] = (struct pollfd){ g_array_index(events->rings, Ring, i).descriptor, POLLIN, 0 };
+    struct timespec limit = { microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC * 1000 };
+    ppoll(watched, events->rings->len + 1, &limit, NULL);
+    return !watched[0].revents;
 }
 
 /* A sample ends with the bytes of stack that were filled, and any other record with its time. */
@@ -175,20 +203,22 @@ static int by_time(gconstpointer left, gconstpointer right)
     return (first > second) - (first < second);
 }
 
-static void copy_records(const Ring *ring, guint64 head, GPtrArray *records)
+/* Only a record that wraps around the ring's end is copied, into @copies. */
+static void find_records(const Ring *ring, guint64 head, GPtrArray *records, GPtrArray *copies)
 {
-    const guint8 *data = (const guint8 *)ring->page + ring->page->data_offset;
+    guint8 *data = (guint8 *)ring->page + ring->page->data_offset;
     guint64 size = ring->page->data_size;
     for (guint64 tail = ring->page->data_tail; tail != head;) {
-        size_t length = ((const struct perf_event_header *)(data + tail % size))->size;
-        size_t before_end = MIN(length, size - tail % size);
-        guint8 *record = g_malloc(MAX(length, sizeof(Record)));
-        memcpy(record, data + tail % size, before_end);
-        memcpy(record + before_end, data, length - before_end);
+        guint8 *record = data + tail % size;
+        size_t length = ((const struct perf_event_header *)record)->size, before_end = size - tail % size;
+        if (length > before_end) {
+            guint8 *copy = g_malloc(MAX(length, sizeof(Record)));
+            memcpy(mempcpy(copy, record, before_end), data, length - before_end);
+            g_ptr_array_add(copies, record = copy);
+        }
         g_ptr_array_add(records, record);
         tail += length;
     }
-    __atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 }
 
 static gboolean decode_sample(const Record *record, PlSample *sample)
@@ -233,19 +263,24 @@ static gboolean decode(const Record *record, PlEvent *event)
     }
 }
 
-void pl_events_drain(PlEvents *events, void (*take)(const PlEvent *event, gpointer data), gpointer data)
+void pl_events_drain(PlEvents *events, void (*begin)(gpointer data),
+                     void (*take)(const PlEvent *event, gpointer data), gpointer data)
 {
     /* All heads are read at once, so that one ring does not run ahead of the news in another. */
+    const Ring *rings = (const Ring *)events->rings->data;
     g_autofree guint64 *heads = g_new(guint64, events->rings->len);
     for (guint i = 0; i < events->rings->len; i++)
-        heads[i] = __atomic_load_n(&g_array_index(events->rings, Ring, i).page->data_head, __ATOMIC_ACQUIRE);
-    g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
+        heads[i] = __atomic_load_n(&rings[i].page->data_head, __ATOMIC_ACQUIRE);
+    begin(data);
+    g_autoptr(GPtrArray) records = g_ptr_array_new(), copies = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < events->rings->len; i++)
-        copy_records(&g_array_index(events->rings, Ring, i), heads[i], records);
+        find_records(&rings[i], heads[i], records, copies);
     g_ptr_array_sort(records, by_time);
     for (guint i = 0; i < records->len; i++) {
         PlEvent event;
         if (decode(records->pdata[i], &event))
             take(&event, data);
     }
+    for (guint i = 0; i < events->rings->len; i++)
+        __atomic_store_n(&rings[i].page->data_tail, heads[i], __ATOMIC_RELEASE);
 }

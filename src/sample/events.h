@@ -48,5 +48,14 @@ typedef struct PlEvents PlEvents;
 PlEvents *pl_events_open(GError **error);
 void pl_events_free(PlEvents *events); /**< Accepts NULL. */
 
-/** Hands the waiting events to @take, in order of time. What they point to lasts only for that call. */
-void pl_events_drain(PlEvents *events, void (*take)(const PlEvent *event, gpointer data), gpointer data);
+/** Starts or stops the samples, in all processes. One that executes a program starts them again for itself.
+ */
+void pl_events_run_clock(PlEvents *events, gboolean runs);
+
+/** Sleeps until a ring is half full, or for @microseconds. FALSE if the descriptor @other can be read. */
+gboolean pl_events_wait(PlEvents *events, int other, gint64 microseconds);
+
+/** Hands the waiting events to @take, in order of time. What they point to lasts only for that call. Calls
+ * @begin first, when it is settled which events those are. */
+void pl_events_drain(PlEvents *events, void (*begin)(gpointer data),
+                     void (*take)(const PlEvent *event, gpointer data), gpointer data);

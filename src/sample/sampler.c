@@ -1,9 +1,13 @@
 #include "sample/sampler.h"
 
-#include "sample/symbolise.h"
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 enum {
-    DRAIN_US = 2000,
+    DRAIN_US = 50000,
+    BURST_US = 16000,
+    MOST_HALVINGS = 6,
     /* Past this many frames in distinct stacks, a new stack keeps only its innermost. */
     MOST_KEPT_FRAMES = 1 << 21,
 };
@@ -11,20 +15,30 @@ enum {
 struct PlSampler {
     PlEvents *events;
     GThread *thread;
-    gint is_ending;
+    pid_t own_pid;
+    int ending; /* an eventfd */
+    PlProbeMap *probes;
     GHashTable *files;
     GHashTable *spaces; /* by process id */
     GHashTable *counts; /* by GBytes of PlSpot */
-    guint64 kept_frames, lost;
+    guint64 kept_frames, taken, lost;
+    guint samples_per_halving;
+    guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
 };
 
-PlSampler *pl_sampler_new(GError **error)
+PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error)
 {
     PlEvents *events = pl_events_open(error);
     if (!events)
         return NULL;
     PlSampler *sampler = g_new0(PlSampler, 1);
     sampler->events = events;
+    sampler->own_pid = getpid();
+    sampler->ending = eventfd(0, EFD_CLOEXEC);
+    sampler->probes = pl_probe_map_new(session);
+    session->wants_landmarks = TRUE;
+    sampler->samples_per_halving = samples_per_halving;
+    sampler->weight = sampler->most_weight = 1;
     sampler->files = pl_code_files_new();
     sampler->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pl_space_free);
     sampler->counts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -34,7 +48,7 @@ PlSampler *pl_sampler_new(GError **error)
 static void count_sample(PlSampler *sampler, PlSpace *space, const PlSample *sample)
 {
     PlSpot spots[PL_MOST_FRAMES];
-    guint depth = pl_unwind(space, sample, spots);
+    guint depth = pl_unwind(space, sampler->probes, sample, spots);
     GBytes *stack = g_bytes_new(spots, depth * sizeof *spots);
     if (!g_hash_table_contains(sampler->counts, stack) &&
         (sampler->kept_frames += depth) > MOST_KEPT_FRAMES) {
@@ -43,7 +57,8 @@ static void count_sample(PlSampler *sampler, PlSpace *space, const PlSample *sam
         stack = g_bytes_new(spots, 2 * sizeof *spots);
     }
     gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(sampler->counts, stack));
-    g_hash_table_insert(sampler->counts, stack, GSIZE_TO_POINTER(count + 1));
+    g_hash_table_insert(sampler->counts, stack, GSIZE_TO_POINTER(count + sampler->weight));
+    sampler->taken++;
 }
 
 static void take_event(const PlEvent *event, gpointer data)
@@ -51,6 +66,9 @@ static void take_event(const PlEvent *event, gpointer data)
     PlSampler *sampler = data;
     gpointer key = GUINT_TO_POINTER(event->pid);
     PlSpace *space = g_hash_table_lookup(sampler->spaces, key);
+    /* Starting the clock again starts it for this process too. */
+    if (event->kind == PL_EVENT_SAMPLE && (!sampler->weight || event->pid == (guint32)sampler->own_pid))
+        return;
     if (event->kind == PL_EVENT_EXEC) {
         g_hash_table_insert(sampler->spaces, key, pl_space_new(event->pid, NULL));
     } else if (event->kind == PL_EVENT_FORK && event->parent != event->pid) {
@@ -71,36 +89,86 @@ static void take_event(const PlEvent *event, gpointer data)
     }
 }
 
+static void take_landmarks(gpointer data)
+{
+    PlSampler *sampler = data;
+    pl_probe_map_update(sampler->probes, sampler->spaces);
+}
+
+static void drain(PlSampler *sampler)
+{
+    pl_events_drain(sampler->events, take_landmarks, take_event, sampler);
+}
+
+/* FALSE if the sampling is to end. */
+static gboolean drain_until(PlSampler *sampler, gint64 deadline)
+{
+    for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0; drain(sampler))
+        if (!pl_events_wait(sampler->events, sampler->ending, MIN(left, DRAIN_US)))
+            return FALSE;
+    return TRUE;
+}
+
+static guint weight_earned(const PlSampler *sampler)
+{
+    return 1u << (sampler->samples_per_halving
+                      ? MIN(sampler->taken / sampler->samples_per_halving, MOST_HALVINGS)
+                      : 0);
+}
+
+/* The pause follows the burst's real length, and is random so as not to keep step with the program. */
+static gboolean pause_after(PlSampler *sampler, gint64 burst_us, GRand *random)
+{
+    pl_events_run_clock(sampler->events, FALSE);
+    drain(sampler);
+    gint64 pause_us =
+        (gint64)((double)burst_us * (sampler->weight - 1) * g_rand_double_range(random, 0.5, 1.5));
+    sampler->weight = 0;
+    if (!drain_until(sampler, g_get_monotonic_time() + pause_us))
+        return FALSE;
+    pl_events_run_clock(sampler->events, TRUE);
+    return TRUE;
+}
+
 static gpointer keep_draining(gpointer data)
 {
     PlSampler *sampler = data;
-    while (!g_atomic_int_get(&sampler->is_ending)) {
-        g_usleep(DRAIN_US);
-        pl_events_drain(sampler->events, take_event, sampler);
+    g_autoptr(GRand) random = g_rand_new_with_seed(sampler->own_pid);
+    for (;;) {
+        gint64 began = g_get_monotonic_time();
+        sampler->weight = sampler->most_weight = weight_earned(sampler);
+        if (!drain_until(sampler, began + (sampler->weight > 1 ? BURST_US : DRAIN_US)) ||
+            (sampler->weight > 1 && !pause_after(sampler, g_get_monotonic_time() - began, random)))
+            return NULL;
     }
-    return NULL;
 }
 
+/* Signals are for the thread that waits for the program. */
 void pl_sampler_start(PlSampler *sampler)
 {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     sampler->thread = g_thread_new("sampler", keep_draining, sampler);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void stop(PlSampler *sampler)
 {
-    g_atomic_int_set(&sampler->is_ending, TRUE);
+    eventfd_write(sampler->ending, 1);
     g_clear_pointer(&sampler->thread, g_thread_join);
 }
 
-PlStacks *pl_sampler_finish(PlSampler *sampler)
+PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source)
 {
     stop(sampler);
-    pl_events_drain(sampler->events, take_event, sampler);
+    drain(sampler);
     g_clear_pointer(&sampler->events, pl_events_free);
     PlStacks *stacks = pl_stacks_new();
     stacks->period_ns = PL_SAMPLE_PERIOD_NS;
+    stacks->stride = sampler->most_weight;
     stacks->lost = sampler->lost;
-    pl_symbolise(sampler->counts, stacks);
+    pl_symbolise(sampler->counts, source, stacks);
     return stacks;
 }
 
@@ -110,6 +178,8 @@ void pl_sampler_free(PlSampler *sampler)
         return;
     stop(sampler);
     pl_events_free(sampler->events);
+    close(sampler->ending);
+    pl_probe_map_free(sampler->probes);
     g_hash_table_unref(sampler->counts);
     g_hash_table_unref(sampler->spaces);
     g_hash_table_unref(sampler->files);

@@ -4,17 +4,20 @@
  *   └── in a thread, while the program runs ──┘                   └─ at the end ─┘ */
 #pragma once
 
-#include "profile/stacks.h"
+#include "sample/symbolise.h"
 
 typedef struct PlSampler PlSampler;
 
 /** Call it before the fork, from the thread that forks: a child is sampled from its exec on. The error names
- * the setting that forbids sampling. */
-PlSampler *pl_sampler_new(GError **error);
+ * the setting that forbids sampling.
+ *
+ * A running clock makes each context switch dearer. So after every @samples_per_halving, unless that is 0, it
+ * runs for half as much of the time, in short bursts, and each sample counts for twice as many. */
+PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error);
 void pl_sampler_free(PlSampler *sampler); /**< Accepts NULL. */
 
 /** Call it after the fork. */
 void pl_sampler_start(PlSampler *sampler);
 
 /** Ends the sampling. The caller owns the result. */
-PlStacks *pl_sampler_finish(PlSampler *sampler);
+PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source);

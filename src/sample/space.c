@@ -1,6 +1,5 @@
 #include "sample/space.h"
 
-#include "wire/plan.h"
 #include "wire/session.h"
 
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 static void file_free(gpointer data)
 {
     PlCodeFile *file = data;
+    pl_frame_rules_free(file->rules);
     elf_end(file->elf);
     if (file->descriptor >= 0)
         close(file->descriptor);
@@ -54,8 +54,10 @@ static const PlCodeFile *file_at(GHashTable *files, const char *path)
                        : g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC)
                                                                    : -1;
     file->elf = file->descriptor >= 0 ? elf_begin(file->descriptor, ELF_C_READ, NULL) : NULL;
-    if (file->elf && elf_kind(file->elf) == ELF_K_ELF)
+    if (file->elf && elf_kind(file->elf) == ELF_K_ELF) {
         file->path = g_strdup_printf("/proc/self/fd/%d", file->descriptor);
+        file->rules = pl_frame_rules_new(file->elf);
+    }
     return file;
 }
 
@@ -75,15 +77,12 @@ PlSpace *pl_space_new(guint32 pid, const PlSpace *parent)
     space->pid = pid;
     space->threads = 1;
     space->ranges = parent ? g_array_copy(parent->ranges) : g_array_new(FALSE, FALSE, sizeof(PlCodeRange));
-    space->words = g_hash_table_new(NULL, NULL);
     return space;
 }
 
 void pl_space_free(PlSpace *space)
 {
-    dwfl_end(space->dwfl);
     g_array_unref(space->ranges);
-    g_hash_table_unref(space->words);
     g_free(space);
 }
 
@@ -102,8 +101,6 @@ void pl_space_add(PlSpace *space, const PlMapping *mapping, GHashTable *files)
             g_array_remove_index(space->ranges, i);
     }
     g_array_append_val(space->ranges, range);
-    if (file)
-        g_clear_pointer(&space->dwfl, dwfl_end);
 }
 
 const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address)
@@ -116,31 +113,9 @@ const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address)
     return NULL;
 }
 
-gboolean pl_space_read(PlSpace *space, guint64 address, guint64 *word)
-{
-    *word = GPOINTER_TO_SIZE(g_hash_table_lookup(space->words, GSIZE_TO_POINTER(address)));
-    if (*word)
-        return TRUE;
-    struct iovec here = { word, sizeof *word }, there = { (void *)address, sizeof *word };
-    if (process_vm_readv(space->pid, &here, 1, &there, 1, 0) != sizeof *word)
-        return FALSE;
-    g_hash_table_insert(space->words, GSIZE_TO_POINTER(address), GSIZE_TO_POINTER(*word));
-    return TRUE;
-}
-
 void pl_space_fault_in(const PlSpace *space, guint64 address, size_t size)
 {
     g_autofree void *unwanted = g_malloc(size);
     struct iovec here = { unwanted, size }, there = { (void *)address, size };
     process_vm_readv(space->pid, &here, 1, &there, 1, 0);
-}
-
-gboolean pl_space_is_probe(PlSpace *space, const PlCodeRange *range)
-{
-    guint64 enter;
-    if (range && !range->file)
-        range = pl_space_read(space, range->start + offsetof(PlArea, enter), &enter)
-                    ? pl_space_find(space, enter)
-                    : NULL;
-    return range && range->file && range->file->is_agent;
 }

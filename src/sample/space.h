@@ -1,9 +1,7 @@
 /* space.h: where one process has its code. */
 #pragma once
 
-#include "sample/events.h"
-
-#include <elfutils/libdwfl.h>
+#include "sample/frame_rules.h"
 
 /** A program or library, which all the processes that load it share. */
 typedef struct {
@@ -11,6 +9,7 @@ typedef struct {
     char *path; /**< Names @descriptor, and so holds after the file is removed. NULL if it cannot be read. */
     int descriptor;
     Elf *elf;
+    PlFrameRules *rules; /**< NULL if it cannot be read. */
     gboolean is_agent;
 } PlCodeFile;
 
@@ -24,8 +23,6 @@ typedef struct {
     guint32 pid;
     guint threads;
     GArray *ranges; /**< PlCodeRange; a later one hides an earlier. */
-    Dwfl *dwfl;     /**< The unwinder's view of the ranges; NULL when that is out of date. */
-    GHashTable *words;
 } PlSpace;
 
 /** A table of PlCodeFile by path, for pl_space_add(). */
@@ -40,12 +37,6 @@ void pl_space_add(PlSpace *space, const PlMapping *mapping, GHashTable *files);
 /** The range that holds @address, or NULL. */
 const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address);
 
-/** Reads a word that never changes from the live process, or from an earlier reading. */
-gboolean pl_space_read(PlSpace *space, guint64 address, guint64 *word);
-
 /** Has the kernel map the live process's pages in @size bytes at @address. One that was never written becomes
  * the shared page of zeros, which takes no memory. */
 void pl_space_fault_in(const PlSpace *space, guint64 address, size_t size);
-
-/** Whether @range is the agent, or an area of its trampolines. */
-gboolean pl_space_is_probe(PlSpace *space, const PlCodeRange *range);

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     PlBinary *binary;   /* NULL if it cannot be read */
+    PlBinary *owned;    /* the same, unless it is borrowed */
     GHashTable *levels; /* by address: GArray of Level, outermost first */
 } Source;
 
@@ -25,7 +26,7 @@ static void level_clear(gpointer data)
 static void source_free(gpointer data)
 {
     Source *source = data;
-    pl_binary_free(source->binary);
+    pl_binary_free(source->owned);
     g_hash_table_unref(source->levels);
     g_free(source);
 }
@@ -79,20 +80,24 @@ static const PlFunction *function_at(PlBinary *binary, guint64 address)
     return function;
 }
 
-static void describe(GArray *levels, PlBinary *binary, PlSpot spot)
+static void describe(GArray *levels, PlBinary *binary, PlSpot spot, gboolean reads_dwarf)
 {
     static const char *const marks[] = { [PL_SPOT_UNKNOWN] = "[unknown]",
                                          [PL_SPOT_PROBES] = PL_FRAME_PROBES,
                                          [PL_SPOT_TRUNCATED] = PL_FRAME_TRUNCATED };
     const PlFunction *function = binary ? function_at(binary, spot.address) : NULL;
     if (!function) {
-        add_level(levels,
-                  spot.file ? g_strdup_printf("[%s]", spot.file->name) : g_strdup(marks[spot.address]));
+        add_level(levels, binary && !g_str_equal(spot.file->name, "vdso")
+                              ? pl_functions_name_unknown(binary, spot.address)
+                          : spot.file ? g_strdup_printf("[%s]", spot.file->name)
+                                      : g_strdup(marks[spot.address]));
         return;
     }
     add_level(levels, g_strdup(function->name));
     Dwarf_Die die;
-    if (pl_debug_of(binary) && pl_debug_function(binary->debug, function->code.start, &die))
+    if (!reads_dwarf || !pl_debug_of(binary))
+        return;
+    if (pl_debug_function(binary->debug, function->code.start, &die))
         add_inlined(levels, &die, spot.address, 0);
     g_array_index(levels, Level, levels->len - 1).line = pl_source_line_at(binary, spot.address);
 }
@@ -104,12 +109,13 @@ static PlBinary *open_binary(const PlCodeFile *file)
     return file && file->path ? pl_binary_open(real ? real : file->path, NULL) : NULL;
 }
 
-static const GArray *levels_at(GHashTable *sources, PlSpot spot)
+static const GArray *levels_at(GHashTable *sources, PlSymbolSource from, PlSpot spot)
 {
     Source *source = g_hash_table_lookup(sources, spot.file);
     if (!source) {
-        source = g_new(Source, 1);
-        source->binary = open_binary(spot.file);
+        source = g_new0(Source, 1);
+        if (!spot.file || !spot.file->path || !(source->binary = from.find(spot.file->path, from.data)))
+            source->binary = source->owned = open_binary(spot.file);
         source->levels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
         g_hash_table_insert(sources, (gpointer)spot.file, source);
     }
@@ -117,13 +123,13 @@ static const GArray *levels_at(GHashTable *sources, PlSpot spot)
     if (!levels) {
         levels = g_array_new(FALSE, FALSE, sizeof(Level));
         g_array_set_clear_func(levels, level_clear);
-        describe(levels, source->binary, spot);
+        describe(levels, source->binary, spot, from.reads_dwarf);
         g_hash_table_insert(source->levels, GSIZE_TO_POINTER(spot.address), levels);
     }
     return levels;
 }
 
-void pl_symbolise(GHashTable *counts, PlStacks *stacks)
+void pl_symbolise(GHashTable *counts, PlSymbolSource source, PlStacks *stacks)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new_full(NULL, NULL, NULL, source_free);
     GHashTableIter each;
@@ -133,7 +139,7 @@ void pl_symbolise(GHashTable *counts, PlStacks *stacks)
         const PlSpot *spots = g_bytes_get_data(stack, &size);
         PlStackFrame *frame = NULL;
         for (size_t i = size / sizeof *spots; i--;) {
-            const GArray *levels = levels_at(sources, spots[i]);
+            const GArray *levels = levels_at(sources, source, spots[i]);
             for (guint k = 0; k < levels->len; k++) {
                 const Level *level = &g_array_index(levels, Level, k);
                 frame = pl_stacks_frame(stacks, frame, level->function, level->line, k > 0);

@@ -15,7 +15,7 @@ PlGraphChoice pl_graph_choose(const PlGraph *graph, char *const *patterns, guint
     PlGraphChoice choice = { g_ptr_array_new(), NULL, patterns || top == G_MAXUINT ? G_MAXUINT : MOST_EDGES };
     for (guint i = 0; i < graph->nodes->len; i++) {
         PlNode *node = graph->nodes->pdata[i];
-        if ((node->is_probed || graph->source != PL_GRAPH_PROBES) &&
+        if ((node->is_probed || node->is_sampled || graph->source != PL_GRAPH_PROBES) &&
             pl_function_is_chosen(patterns, node->name))
             g_ptr_array_add(choice.flat, node);
     }

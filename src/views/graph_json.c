@@ -18,10 +18,11 @@ static json_t *node_json(const PlGraph *graph, const PlNode *node)
         json_object_update_new(
             json, json_pack("{sb so}", "is_inlined", node->is_inlined, "probe_ns", whole(node->probe_ns)));
     else
-        json_object_update_new(json,
-                               json_pack("{sI sb sb}", "recursive_calls", (json_int_t)node->recursive_calls,
-                                         "calls_is_lower_bound", node->calls_is_lower_bound,
-                                         "total_is_lower_bound", node->time_is_lower_bound));
+        json_object_update_new(
+            json, json_pack("{sI sb sb sb sb sb}", "recursive_calls", (json_int_t)node->recursive_calls,
+                            "calls_is_lower_bound", node->calls_is_lower_bound, "total_is_lower_bound",
+                            node->time_is_lower_bound, "is_probed", node->is_probed, "is_sampled",
+                            node->is_sampled, "is_near_probe_error", node->time_is_near_error));
     for (guint level = 0; level < PL_PERCENTILES && !isnan(node->percentile_ns[level]); level++) {
         g_autofree char *key = g_strdup_printf("p%d_ns", pl_percentiles[level]);
         json_object_set_new(json, key, whole(node->percentile_ns[level]));
@@ -36,7 +37,7 @@ static json_t *node_json(const PlGraph *graph, const PlNode *node)
 static json_t *edge_json(const PlEdge *edge)
 {
     return json_pack("{ss ss sI so sI ss*}", "caller", edge->caller->name, "callee", edge->callee->name,
-                     "calls", (json_int_t)edge->calls, "total_ns", whole(edge->total_ns), "tail_calls",
+                     "calls", (json_int_t)edge->calls, "total_ns", whole(pl_edge_time(edge)), "tail_calls",
                      (json_int_t)edge->tail_calls, "line", edge->line);
 }
 
@@ -72,7 +73,9 @@ json_t *pl_graph_json(const PlGraph *graph, const PlGraphChoice *choice)
     json_t *json =
         json_pack("{ss so so so so so}", "source", sources[graph->source], "total_ns", whole(graph->total_ns),
                   "functions", functions, "arcs", arcs, "indirect_arcs", bridges, "cycles", cycles);
-    if (graph->source != PL_GRAPH_PROBES)
+    if (graph->source == PL_GRAPH_PROBES)
+        json_object_set_new(json, "is_corrected_by_samples", json_boolean(graph->is_corrected));
+    else
         json_object_update_new(json, json_pack("{sI sI so}", "samples", (json_int_t)graph->samples,
                                                "lost_samples", (json_int_t)graph->lost_samples, "probe_ns",
                                                whole(graph->probe_ns)));

@@ -37,7 +37,8 @@ static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, 
     g_string_append(text, style.colour ? BOLD : "");
     put_printable(text, "", g_strdup_printf("%s.%s", law->function, law->metric));
     g_string_append(text, style.colour ? PLAIN : "");
-    g_string_append_printf(text, "  %" G_GUINT64_FORMAT " call%s", law->total_calls,
+    g_string_append_printf(text, "  %s%" G_GUINT64_FORMAT " call%s",
+                           calls && calls->calls_is_lower_bound ? ">=" : "", law->total_calls,
                            law->total_calls == 1 ? "" : "s");
     if (law->calls != law->total_calls)
         g_string_append_printf(text, " (%" G_GUINT64_FORMAT " stored)", law->calls);

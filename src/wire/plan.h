@@ -51,7 +51,7 @@ enum { PL_JUMP_SIZE = 5 };
 
 enum {
     PL_PROBE_COUNT_ONLY = 1, /* The function must see its true return address. */
-    PL_PROBE_REMOVABLE = 2,  /* Writing `original` at the entry undoes the patch. */
+    PL_PROBE_REMOVABLE = 2,  /* Writing `original` over the jump undoes the patch. */
 };
 
 /* What a trampoline hands to the agent. It lies in the area, and offsets count from its own address. */
@@ -59,7 +59,7 @@ typedef struct {
     uint32_t site;
     int32_t resume; /* where the call goes on */
     int32_t area;   /* the PlArea */
-    int32_t entry;  /* the function's patched bytes */
+    int32_t jump;   /* the jump that leads here from the function */
     uint8_t hook, flags;
     uint8_t original[PL_JUMP_SIZE];
     uint8_t unused;
@@ -98,7 +98,7 @@ typedef struct {
 } PlPatch;
 
 /* Where a displaced instruction went. A function's copies are neighbours, in order, after one with no
- * address. */
+ * address. The jump back counts as a copy of the instruction that it leads to. */
 typedef struct {
     uint64_t offset, address;
 } PlCopy;
@@ -107,10 +107,13 @@ typedef struct {
 typedef struct {
     uint32_t object;
     uint32_t patch_count, fix_count, image_size;
-    uint32_t unwind_table;       /* offset of an .eh_frame_hdr in the image */
-    uint32_t copies, copy_count; /* offset of the PlCopy table in the image */
-    uint32_t is_libunwind;       /* Savannah's unwinder, which needs stubs of its own */
-    uint64_t start, end;         /* of the object */
-    uint64_t thread_count;       /* address of libc's count of threads, or 0 */
-    uint64_t gate, gate_size;    /* the section that perflaw.h adds */
+    uint32_t unwind_table;         /* offset of an .eh_frame_hdr in the image */
+    uint32_t copies, copy_count;   /* offset of the PlCopy table in the image */
+    uint32_t is_libunwind;         /* Savannah's unwinder, which needs stubs of its own */
+    uint64_t start, end;           /* of the object */
+    uint64_t code_start, code_end; /* of its one segment of code; equal if it has several */
+    uint64_t frame_index;          /* address of its own .eh_frame_hdr, or 0 if its code mostly lacks rules */
+    uint64_t lists_returns;        /* Its data list its return addresses, for a collector to look up. */
+    uint64_t thread_count;         /* address of libc's count of threads, or 0 */
+    uint64_t gate, gate_size;      /* the section that perflaw.h adds */
 } PlPlan;

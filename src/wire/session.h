@@ -5,6 +5,8 @@
  * cannot fill a disk, and vanishes with its last user. */
 #pragma once
 
+#include "wire/execs.h"
+#include "wire/landmarks.h"
 #include "wire/slab.h"
 #include "wire/texts.h"
 
@@ -24,8 +26,9 @@ enum {
     PL_ARENA_SIZE = 48 << 20,
 };
 
-/* The agent measures two functions of its own, so that the recorder can subtract what measuring adds. */
-enum { PL_SITE_EMPTY, PL_SITE_NESTING, PL_FIRST_SITE };
+/* The agent measures functions of its own, so that the recorder can subtract what measuring adds: two in a
+ * loop at the start, and the third now and then in place of one of the program's. */
+enum { PL_SITE_EMPTY, PL_SITE_NESTING, PL_SITE_COLD, PL_FIRST_SITE };
 enum { PL_CALIBRATION_ROUNDS = 48, PL_CALIBRATION_NESTED = 8 };
 
 typedef enum {
@@ -40,7 +43,9 @@ typedef enum {
     PL_LOSS_ATTACHED,
     PL_LOSS_SANDBOX,
     PL_LOSS_TWO_UNWINDERS,
+    PL_LOSS_LONG_READ,
     PL_LOSS_OBJECT,
+    PL_LOSS_EXEC,
     PL_LOSS_UNANSWERED,
     PL_LOSS_COUNT
 } PlLoss;
@@ -51,6 +56,7 @@ typedef struct {
     uint32_t reads;              /* arena offset of a PlReads, or 0 */
     int32_t first_calls;         /* still to be measured whatever they cost; then it counts on below 0 */
     uint16_t calls_per_doubling; /* to be measured after those, before weights may double again */
+    uint16_t least_weight;       /* after the first calls, as all processes share the recorder's time */
     uint8_t retire;              /* The recorder asks for the patch to be removed... */
     uint8_t retired;             /* ...and some process has done so. */
     uint8_t refused;             /* Some process could not be patched here. */
@@ -82,6 +88,7 @@ typedef struct {
     uint8_t careful;        /* read the program's memory through the kernel alone */
     uint8_t totals_callees;
     uint8_t calibrated;
+    uint8_t wants_landmarks;
     uint32_t tick;     /* advances every few milliseconds */
     uint32_t crowding; /* threads that have lately had calls measured, for each processor */
     /* A robust mutex that the recorder holds: the kernel clears its owner when the recorder dies. */
@@ -94,9 +101,11 @@ typedef struct {
     uint32_t extension_failed;
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];
+    PlExec execs[PL_EXECS];
+    PlLandmarks landmarks;
     PlSite sites[PL_MAX_SITES];
     PlTexts texts;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
 } PlSession;
 
-#define PL_SESSION_LAYOUT (sizeof(PlSlab) << 32 | offsetof(PlSession, sites))
+#define PL_SESSION_LAYOUT (sizeof(PlSlab) << 32 | offsetof(PlSession, texts))

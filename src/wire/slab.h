@@ -41,7 +41,9 @@ typedef struct {
     uint32_t site, counter;
     uint64_t caller; /* the location of the return address, or the site of an interpreted caller */
     uint64_t measured;
-    uint32_t weight; /* one call in this many is being measured */
+    uint32_t weight;        /* one call in this many is being measured */
+    uint16_t enclosing;     /* 1 + the site of a measured call that was around one of these, or 0 */
+    uint16_t is_count_only; /* The caller may look up its return address. */
     /* The rest is the agent's own. */
     uint32_t cost;                  /* of measuring one call, in ticks */
     uint64_t mean_ticks;            /* of the last few measured calls */
@@ -50,8 +52,11 @@ typedef struct {
     uint64_t detail_at;             /* when callees may next be totalled */
 } PlArc;
 
-/* One finished call in the ring. It is followed by a word for each metric but time, a word for each read,
- * any PlAttached, and the callees. */
+/* The registers that may hold arguments, in the order that PL_READ_REGISTER counts them. */
+enum { PL_SAVED_REGISTERS = 8 };
+
+/* One finished call in the ring. It is followed by a word for each metric but time, a word for each read or
+ * else the saved registers, any PlAttached, and the callees. */
 typedef struct {
     uint16_t words;
     uint8_t callee_count;
@@ -59,7 +64,9 @@ typedef struct {
     uint16_t arc;
     uint16_t yardstick; /* the ticks of a fixed loop, timed at about its end */
     uint32_t weight;
-    uint32_t reads;  /* PlReads.id, or 0 */
+    uint16_t reads; /* PlReads.id, or 0 */
+    uint16_t
+        is_cold; /* The thread had measured nothing for a while, so the agent's code had left the caches. */
     uint64_t nested; /* measured calls within it */
     uint64_t start, ticks;
 } PlCall;

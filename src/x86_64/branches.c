@@ -126,9 +126,25 @@ static void add_table(const PlImage *image, uint64_t table, PlRange function, Pl
     }
 }
 
+/* Whether any bytes of @code could be an indirect jump. Most functions have none, and need no decoding. */
+static gboolean may_jump_indirectly(const PlImage *image, PlRange code)
+{
+    enum { INDIRECT = 0xff, OPERATION_MASK = 0x30, JUMP_OPERATIONS = 0x20 };
+    const PlSegment *segment = pl_image_segment(image, code.start);
+    if (!segment || code.end > segment->range.end)
+        return TRUE;
+    const uint8_t *bytes = segment->bytes + (code.start - segment->range.start);
+    for (uint64_t i = 1; i < code.end - code.start; i++)
+        if (bytes[i - 1] == INDIRECT && (bytes[i] & OPERATION_MASK) == JUMP_OPERATIONS)
+            return TRUE;
+    return FALSE;
+}
+
 GArray *pl_branches_indirect(const PlImage *image, PlRange function, PlRange cold)
 {
     GArray *targets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (!may_jump_indirectly(image, function))
+        return targets;
     gboolean jumps_indirectly = FALSE;
     PL_EACH_INSTRUCTION (instruction, image, function) {
         const ZydisDecodedInstruction *z = &instruction.z;

@@ -258,9 +258,14 @@ static int by_address(gconstpointer left, gconstpointer right)
     return (a->code.start > b->code.start) - (a->code.start < b->code.start);
 }
 
-void pl_targets_cut(const PlImage *image, GArray *targets)
+void pl_targets_sort(GArray *targets)
 {
     g_array_sort(targets, by_address);
+}
+
+void pl_targets_cut(const PlImage *image, GArray *targets)
+{
+    pl_targets_sort(targets);
     g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(PlRange));
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);

@@ -33,7 +33,10 @@ typedef struct {
 /** An empty array of PlTarget. */
 GArray *pl_targets_new(void);
 
-/** Sorts @targets by address, and gives a cut or a refusal to each that has no refusal yet. */
+/** By address. */
+void pl_targets_sort(GArray *targets);
+
+/** Sorts @targets, and gives a cut or a refusal to each that has no refusal yet. */
 void pl_targets_cut(const PlImage *image, GArray *targets);
 
 /** The address of island number @index. */

@@ -43,15 +43,20 @@ gboolean pl_image_is_function(const PlImage *image, uint64_t address)
 
 PlRange pl_image_unit(const PlImage *image, uint64_t address)
 {
+    return pl_image_between(image, image->starts, address);
+}
+
+PlRange pl_image_between(const PlImage *image, GArray *marks, uint64_t address)
+{
     const PlSegment *segment = pl_image_segment(image, address);
     if (!segment || !segment->is_code)
         return (PlRange){ 0 };
-    const uint64_t *starts = (const uint64_t *)image->starts->data;
-    guint low = count_up_to(image->starts, address);
+    const uint64_t *starts = (const uint64_t *)marks->data;
+    guint low = count_up_to(marks, address);
     PlRange unit = segment->range;
     if (low > 0)
         unit.start = MAX(unit.start, starts[low - 1]);
-    if (low < image->starts->len)
+    if (low < marks->len)
         unit.end = MIN(unit.end, starts[low]);
     return unit;
 }

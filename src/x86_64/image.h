@@ -34,5 +34,8 @@ gboolean pl_image_read(const PlImage *image, uint64_t address, void *to, size_t 
 /** From the last known start at or before @address to the next one. Empty outside code. */
 PlRange pl_image_unit(const PlImage *image, uint64_t address);
 
+/** The same among other @marks (uint64_t, rising). */
+PlRange pl_image_between(const PlImage *image, GArray *marks, uint64_t address);
+
 /** Whether a symbol vouches for @address as code. Tables between functions decode as instructions too. */
 gboolean pl_image_is_function(const PlImage *image, uint64_t address);

@@ -91,6 +91,7 @@ void pl_relocate(PlAreaWriter *area, const PlImage *image, const PlTarget *targe
         falls_through = !pl_instruction_is_call(&instruction);
     }
     if (falls_through) {
+        pl_area_note_copy(area, displaced.end);
         pl_area_stands_for(area, displaced.end, 0);
         PL_EMIT(area, PL_OPCODE_JMP);
         emit_displacement(&relocation, displaced.end, FALSE);

@@ -23,7 +23,7 @@ static uint32_t emit_probe(Writer *writer, const PlTarget *target, PlHook hook)
     const PlCut *cut = &target->cut;
     pl_area_align(&writer->area, sizeof(uint64_t));
     uint32_t offset = pl_area_offset(&writer->area);
-    gboolean is_removable = !target->hook && cut->jump == target->code.start && !cut->redirected->len;
+    gboolean is_removable = !target->hook && cut->jump == target->code.start && !cut->island_count;
     PlProbe probe = {
         .site = target->site,
         .area = -(int32_t)offset,
@@ -32,7 +32,7 @@ static uint32_t emit_probe(Writer *writer, const PlTarget *target, PlHook hook)
     };
     pl_image_read(writer->image, target->code.start, probe.original, sizeof probe.original);
     pl_area_emit(&writer->area, &probe, sizeof probe);
-    pl_area_link_object(&writer->area, offset + offsetof(PlProbe, entry), offset, target->code.start);
+    pl_area_link_object(&writer->area, offset + offsetof(PlProbe, jump), offset, cut->jump);
     return offset;
 }
 
@@ -168,6 +168,18 @@ static void write_target(Writer *writer, const PlTarget *target)
     }
 }
 
+static void find_code(const PlImage *image, PlPlan *header)
+{
+    guint count = 0;
+    for (guint i = 0; i < image->segments->len; i++) {
+        const PlSegment *segment = &g_array_index(image->segments, PlSegment, i);
+        if (segment->is_code) {
+            header->code_start = segment->range.start;
+            header->code_end = count++ ? segment->range.start : segment->range.end;
+        }
+    }
+}
+
 GBytes *pl_trampolines_plan(const PlImage *image, const GArray *targets, PlPlan header)
 {
     Writer writer = { .image = image, .patches = g_array_new(FALSE, FALSE, sizeof(PlPatch)) };
@@ -176,6 +188,7 @@ GBytes *pl_trampolines_plan(const PlImage *image, const GArray *targets, PlPlan 
         if (!g_array_index(targets, PlTarget, i).refusal)
             write_target(&writer, &g_array_index(targets, PlTarget, i));
     pl_area_finish(&writer.area, &header);
+    find_code(image, &header);
     header.patch_count = writer.patches->len;
     header.fix_count = writer.area.fixes->len;
     header.image_size = writer.area.image->len;

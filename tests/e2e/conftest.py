@@ -28,6 +28,12 @@ class Perflaw:
         return json.loads(self(command, "--json", *words, **options).stdout)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """Keeps the tests out of the user's cache."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def perflaw(tmp_path):
     return Perflaw(tmp_path)

@@ -62,6 +62,7 @@ def test_samples_reach_every_reader(perflaw):
     assert "service.c:spin" in tool(perflaw, "callgrind_annotate", "--auto=no", "out.callgrind")
 
 
-def test_errors_name_the_fix(perflaw, graph):
+def test_errors_name_the_fix(perflaw):
+    perflaw("record", "--no-sample", "--", build(perflaw, "callers"))
     assert "--sample" in perflaw("export", "--format", "folded", "--from", "samples", status=2).stderr
     assert "probes or samples" in perflaw("export", "--format", "pprof", "--from", "both", status=2).stderr

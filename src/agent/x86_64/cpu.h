@@ -27,8 +27,10 @@ typedef struct {
 #pragma GCC visibility push(hidden)
 void pl_enter_thunk(void);
 void pl_return_from_signal(void);
-/** Calls the agent's two calibration sites. */
+/** Calls the calibration sites PL_SITE_NESTING and, within it, PL_SITE_EMPTY. */
 void pl_calibration_round(void);
+/** Calls PL_SITE_COLD. */
+void pl_calibration_cold(void);
 extern const int32_t __start_pl_guarded_loads[], __stop_pl_guarded_loads[];
 #pragma GCC visibility pop
 
@@ -82,6 +84,11 @@ static inline uint64_t pl_cpu_thread_pointer(void)
 static inline void pl_cpu_add(uint64_t *word, uint64_t amount)
 {
     __asm__ volatile("addq %1, %0" : "+m"(*word) : "er"(amount));
+}
+
+static inline void pl_cpu_copy(void *to, const void *from, uint64_t size)
+{
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
 static inline uint64_t pl_cpu_argument(const PlEntry *entry, unsigned index)
@@ -138,6 +145,12 @@ static inline int pl_cpu_skip_load(ucontext_t *context)
         }
     }
     return 0;
+}
+
+/** The first five bytes, lowest first, of a jump at @address to @destination. */
+static inline uint64_t pl_cpu_jump(uint64_t address, uint64_t destination)
+{
+    return (destination - (address + 5)) << 8 | 0xe9;
 }
 
 /** Whether @size bytes of code at @address can be replaced at once under running threads. */

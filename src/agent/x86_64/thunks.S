@@ -102,6 +102,11 @@ FUNCTION calibration_empty
     ret
 END_FUNCTION calibration_empty
 
+FUNCTION pl_calibration_cold
+    PROBED 2
+    ret
+END_FUNCTION pl_calibration_cold
+
 FUNCTION pl_calibration_round
     PROBED 1
     .rept 8                     /* PL_CALIBRATION_NESTED */

@@ -1,0 +1,13 @@
+/* incomplete.h: a few calls that lack a feature. They are too few for a case of their own, and would keep the
+ * feature out of the formula for all the rest. */
+#pragma once
+
+#include "law/law.h"
+#include "profile/calls.h"
+
+/** A copy of @calls without those (complete-case analysis); NULL if there are none. */
+PlCalls *pl_complete_calls(const PlCalls *calls);
+
+/** Whether @law, of the @complete ones, can also speak for the other @calls, and would learn from them: it
+ * names no feature that they lack, and the costliest call is among them. */
+gboolean pl_incomplete_calls_would_help(const PlLaw *law, const PlCalls *calls, const PlCalls *complete);
