@@ -12,13 +12,15 @@ static gboolean may_come_from(const PlGraph *graph, const PlEdge *edge, const Pl
 
 static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns, gboolean may_jump)
 {
-    double free_ns = 0, free_calls = 0;
+    double free_ns = 0, free_calls = 0, calls = 0, measured = 0;
     gboolean is_tail_call = TRUE;
     for (guint i = 0; i < callee->callers->len; i++) {
         const PlEdge *edge = callee->callers->pdata[i];
         if (may_come_from(graph, edge, caller, may_jump) && pl_edge_flow(edge) > 0) {
             free_ns += pl_edge_flow(edge);
             free_calls += edge->calls * pl_edge_flow(edge) / edge->total_ns;
+            calls += edge->calls;
+            measured += edge->measured;
             is_tail_call &= edge->caller->is_probed;
         }
     }
@@ -38,6 +40,7 @@ static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns
     bridge->calls = fmin(bridge->calls + round(share * free_calls), callee->calls);
     if (is_tail_call)
         bridge->tail_calls = bridge->calls = MIN(bridge->calls, caller->calls);
+    bridge->measured = (guint64)(bridge->calls * fmin(measured / fmax(calls, 1), 1));
     bridge->mean_ns = bridge->total_ns / fmax(bridge->calls, 1);
 }
 

@@ -157,6 +157,16 @@ static double correct_self_time(const PlCorrection *correction, PlNode *node)
     return 0;
 }
 
+static double flow_from_outside(const PlNode *member)
+{
+    double ns = 0;
+    for (guint i = 0; i < member->callers->len; i++) {
+        const PlEdge *edge = member->callers->pdata[i];
+        ns += edge->caller->cycle == member->cycle ? 0 : pl_edge_flow(edge);
+    }
+    return ns;
+}
+
 /* A wait further down can pass for that of any member, so the members get only what the cycle does not pass
  * on. */
 static void correct_cycle(const PlCorrection *correction, PlCycle *cycle, const double *waits)
@@ -176,9 +186,9 @@ static void correct_cycle(const PlCorrection *correction, PlCycle *cycle, const 
         if (claimed > 0 && claimed > room)
             node->self_ns -= waits[node->index] * (1 - fmax(room, 0) / claimed);
         /* The samples tell how many levels of the recursion its arcs have counted. */
-        if (sampled->entered_ns > 0)
+        if (sampled->entered_ns >= (node->is_sampled ? 1 : LEAST_SAMPLES) * correction->samples->period_ns)
             node->total_ns = fmax(pl_edges_flow(node->callers) * sampled->total_ns / sampled->entered_ns,
-                                  node->is_sampled ? sampled->total_ns : 0);
+                                  node->is_sampled ? sampled->total_ns : flow_from_outside(node));
         node->total_ns = fmin(fmax(node->total_ns, node->self_ns), cycle->total_ns);
     }
 }
@@ -220,7 +230,7 @@ void pl_correction_finish(PlCorrection *correction)
         PlNode *node = graph->nodes->pdata[i];
         node->self_ns = fmin(node->self_ns, node->total_ns);
     }
-    if (correction->samples->are_of_whole_program)
+    if (correction->samples->are_of_whole_program && pl_stacks_picture_the_run(correction->samples))
         add_leaves(correction);
     graph->is_corrected = TRUE;
 }
