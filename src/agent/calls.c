@@ -27,14 +27,19 @@ PL_RARE static bool is_on_signal_stack(void)
     return stack.ss_flags & SS_ONSTACK;
 }
 
+static void mark_busy(const void *stack)
+{
+    busy_at = (uint64_t)stack;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 /* False in a signal handler that has interrupted the agent. A handler that jumped out, as after a stack
  * overflow, has left the mark behind; the stack has then shrunk back past it. */
 bool pl_calls_become_busy(const void *stack)
 {
     if (pl_unlikely(busy_at) && ((uint64_t)stack < busy_at - SIGNAL_FRAME_SIZE || is_on_signal_stack()))
         return false;
-    busy_at = (uint64_t)stack;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    mark_busy(stack);
     return true;
 }
 
@@ -144,6 +149,8 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
 
     PlThread *thread = pl_thread->slab ? pl_thread : pl_thread_adopt();
     if (thread) {
+        if (pl_settings.times_every_call && !thread->top)
+            pl_shortcut_prepare(thread, entry, probe);
         PlCandidate candidate = { .entry = entry, .probe = probe, .digest = digest };
         uint64_t totals[PL_METRIC_COUNT];
         PlWork work = { 0, totals };
@@ -162,9 +169,8 @@ __attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged
     if (!pl_settings.times_every_call || tagged_probe & PL_PROBE_COUNTED || busy_at)
         return enter(entry, tagged_probe, digest);
     const PlProbe *probe = (const PlProbe *)tagged_probe;
-    PlThread *thread = pl_thread;
-    pl_calls_become_busy(&entry->return_address);
-    uint64_t stub = thread->slab && !thread->top ? pl_shortcut_begin(thread, entry, probe, digest) : 0;
+    mark_busy(&entry->return_address);
+    uint64_t stub = pl_shortcut_begin(pl_thread, entry, probe, digest);
     pl_calls_become_idle();
     return stub ? (PlResume){ (uint64_t)probe + probe->resume, stub } : enter(entry, tagged_probe, digest);
 }
@@ -184,19 +190,30 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
     }
 }
 
+__attribute__((noinline, flatten)) static void leave_by_shortcut(PlThread *thread, PlFrame *frame,
+                                                                 uint64_t now)
+{
+    pl_shortcut_end(thread, frame, now);
+    pl_calls_become_idle();
+}
+
 __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
 {
     if (!pl_settings.times_every_call || busy_at) {
         leave(slot, result, digest);
         return;
     }
+    mark_busy(slot);
     PlThread *thread = pl_thread;
-    pl_calls_become_busy(slot);
     PlFrame *frame = thread->top;
-    bool is_alone = frame && !frame->below && frame->slot == slot && frame->digest == digest;
-    if (is_alone)
-        pl_shortcut_end(thread, frame);
-    pl_calls_become_idle();
-    if (!is_alone)
+    if (pl_unlikely(!frame || frame->below || frame->slot != slot || frame->digest != digest)) {
+        pl_calls_become_idle();
         leave(slot, result, digest);
+        return;
+    }
+    uint64_t now = pl_cpu_ticks();
+    if (pl_shortcut_pass_over(thread, frame, now))
+        pl_calls_become_idle();
+    else
+        leave_by_shortcut(thread, frame, now);
 }

@@ -184,3 +184,26 @@ void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *pro
             *value = derive(thread, plan, read, values[read->a], values[read->b]);
     }
 }
+
+bool pl_features_read_quickly(PlThread *thread, const PlEntry *entry, const PlReads *plan, uint64_t *values)
+{
+    const PlRead *read = plan->reads;
+    for (uint64_t *value = values, *end = values + plan->count; value < end; read++, value++) {
+        if (read->kind == PL_READ_LOAD) {
+            uint64_t address = values[read->a] + read->offset;
+            if (pl_unlikely(address - thread->last_page > PL_PAGE - WORD)) {
+                if (address % PL_PAGE > PL_PAGE - WORD || !pl_memory_knows_readable(thread, address))
+                    return false;
+                thread->last_page = address - address % PL_PAGE;
+            }
+            *value = pl_cpu_guarded_load(address, PL_MISSING);
+        } else if (read->kind == PL_READ_REGISTER) {
+            *value = pl_cpu_register(entry, read->offset);
+        } else if (read->kind == PL_READ_THREADS) {
+            *value = pl_objects_thread_count();
+        } else {
+            return false;
+        }
+    }
+    return true;
+}

@@ -9,3 +9,7 @@
  * Follows pl_memory_begin(). */
 void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *probe, const PlReads *plan,
                       uint32_t count, uint64_t *values);
+
+/** The same for all of @plan, with no call of any function. False if it needs one, as for a page that is not
+ * known to be readable. */
+bool pl_features_read_quickly(PlThread *thread, const PlEntry *entry, const PlReads *plan, uint64_t *values);

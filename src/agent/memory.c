@@ -49,12 +49,27 @@ PL_RARE static bool learn_page(const PlThread *thread, uint64_t address, uint64_
     return is_readable;
 }
 
+static uint64_t *entry_of_page(const PlThread *thread, uint64_t address)
+{
+    return &pl_thread_scratch(thread)->pages[(address >> PL_PAGE_SHIFT) % PL_KNOWN_PAGES];
+}
+
+static uint64_t mark_of_readable(const PlThread *thread, uint64_t address)
+{
+    return address >> PL_PAGE_SHIFT << GENERATION_BITS | thread->generation;
+}
+
+bool pl_memory_knows_readable(const PlThread *thread, uint64_t address)
+{
+    return !(address >> PL_ADDRESS_BITS) &&
+           *entry_of_page(thread, address) == mark_of_readable(thread, address);
+}
+
 bool pl_memory_may_load(PlThread *thread, uint64_t address)
 {
-    uint64_t page = address >> PL_PAGE_SHIFT, readable = page << GENERATION_BITS | thread->generation;
-    uint64_t *known = &pl_thread_scratch(thread)->pages[page % PL_KNOWN_PAGES];
-    return !(address >> PL_ADDRESS_BITS) &&
-           (*known == readable || learn_page(thread, address, known, readable));
+    return pl_memory_knows_readable(thread, address) ||
+           (!(address >> PL_ADDRESS_BITS) &&
+            learn_page(thread, address, entry_of_page(thread, address), mark_of_readable(thread, address)));
 }
 
 static uint64_t read_through_kernel(PlThread *thread, uint64_t address)

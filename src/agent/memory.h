@@ -22,5 +22,8 @@ void pl_memory_begin(PlThread *thread);
 /** Whether the page of @address may be read with pl_cpu_guarded_load(). */
 bool pl_memory_may_load(PlThread *thread, uint64_t address);
 
+/** The same, if that is known without asking. */
+bool pl_memory_knows_readable(const PlThread *thread, uint64_t address);
+
 /** The number of @size bytes (1 to 8) at any @address, or PL_MISSING. */
 __attribute__((noinline)) uint64_t pl_memory_load(PlThread *thread, uint64_t address, unsigned size);

@@ -13,73 +13,89 @@ _Static_assert(PL_WORDS(PlFrame) + PL_MAX_READS + PL_MAX_ATTACHED_TO_PROBE * PL_
                    PL_READY_FRAME_WORDS,
                "a ready frame has room for any call");
 
-/* What is prepared holds for one epoch, so a new plan or an unloaded library is soon noticed. */
-PL_RARE static bool prepare(PlThread *thread, PlReady *ready, const PlEntry *entry, const PlProbe *probe)
+static PlReady *ready_for(PlThread *thread, const PlEntry *entry, const PlProbe *probe)
 {
-    if (probe->hook)
-        return false;
+    return &thread->ready[(entry->return_address + probe->site) % PL_READY_FRAMES];
+}
+
+/* What is prepared holds for one epoch, so a new plan or an unloaded library is soon noticed. */
+void pl_shortcut_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *probe)
+{
+    PlReady *ready = ready_for(thread, entry, probe);
     uint64_t return_address = entry->return_address;
+    if (ready->probe == probe && ready->return_address == return_address && ready->epoch == pl_memory_epoch())
+        return;
     PlCounter *counter = pl_arcs_find(thread->slab, probe->site, return_address);
     const PlReads *reads = pl_measure_reads(probe);
-    uint32_t count = reads ? reads->count : UINT32_MAX;
     uint64_t stub = pl_stub_at_hand(return_address);
-    if (!counter->key || !stub || count > PL_MAX_READS || probe->flags & PL_PROBE_COUNT_ONLY ||
-        pl_session->sites[probe->site].retire || !pl_session_is_live())
-        return false;
-
     pl_memory_begin(thread);
+    if (!counter->key || !stub || !reads || reads->count > PL_MAX_READS ||
+        probe->flags & PL_PROBE_COUNT_ONLY || pl_session->sites[probe->site].retire ||
+        !pl_session_is_live() || !thread->may_load)
+        return;
+
     PlScratch *scratch = pl_thread_scratch(thread);
     PlFrame *frame = (PlFrame *)scratch->ready_frames[ready - thread->ready];
-    *ready = (PlReady){ probe, return_address, stub, counter, reads, frame, count, thread->trusted_epoch };
+    *ready = (PlReady){ probe,
+                        return_address,
+                        stub,
+                        counter,
+                        reads,
+                        frame,
+                        thread->trusted_epoch,
+                        .call = { .words = PL_WORDS(PlCall) + reads->count,
+                                  .has_callees = pl_session->totals_callees,
+                                  .arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs,
+                                  .weight = 1,
+                                  .reads = reads->id } };
     frame->below = NULL;
     frame->end = scratch->frames;
     frame->tail_calls = frame->is_direct_callee = 0;
-    frame->call.arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs;
-    frame->call.reads = reads->id;
-    return true;
 }
 
 uint64_t pl_shortcut_begin(PlThread *thread, PlEntry *entry, const PlProbe *probe, uint64_t digest)
 {
-    PlReady *ready = &thread->ready[(entry->return_address + probe->site) % PL_READY_FRAMES];
-    if (pl_unlikely(ready->probe != probe || ready->return_address != entry->return_address ||
-                    ready->epoch != pl_memory_epoch() || !thread->may_load) &&
-        !prepare(thread, ready, entry, probe))
+    const PlReady *ready = ready_for(thread, entry, probe);
+    if (pl_unlikely(ready->probe != probe || ready->return_address != entry->return_address || thread->top ||
+                    ready->epoch != pl_memory_epoch()))
         return 0;
-    /* Loads come before stores, since in virtual machines a load often may not overtake a store. */
-    PlReady copy = *ready;
-    PlFrame *frame = copy.frame;
-    uint64_t own_ticks = thread->own_ticks, measured = thread->measured;
-    bool has_callees = pl_session->totals_callees;
-    pl_features_read(thread, entry, probe, copy.reads, copy.count, frame->words);
-    pl_cpu_add(&copy.counter->tally, PL_TALLY_STEP + 1); /* leaving the countdown as it is */
-    frame->slot = &entry->return_address;
+    PlFrame *frame = ready->frame;
     frame->digest = digest;
-    frame->own_ticks = own_ticks;
-    frame->call.words = PL_WORDS(PlCall) + copy.count;
-    frame->call.callee_count = 0;
-    frame->call.has_callees = has_callees;
-    frame->call.weight = 1;
-    frame->call.nested = measured;
+    if (pl_unlikely(!pl_features_read_quickly(thread, entry, ready->reads, frame->words)))
+        return 0;
+    frame->slot = &entry->return_address;
+    frame->own_ticks = thread->own_ticks;
+    __builtin_memcpy(&frame->call, &ready->call, offsetof(PlCall, nested));
+    frame->call.nested = thread->measured;
+    pl_cpu_add(&ready->counter->tally, PL_TALLY_STEP + 1); /* leaving the countdown as it is */
     thread->top = frame;
-    if (has_callees)
+    if (ready->call.has_callees)
         thread->counters = NULL;
+    uint64_t stub = ready->stub;
     frame->call.start = pl_cpu_ticks();
-    return copy.stub;
+    return stub;
 }
 
-void pl_shortcut_end(PlThread *thread, PlFrame *frame)
+static void close_only_frame(PlThread *thread)
 {
-    PlSlab *slab = thread->slab;
-    PlArc *arc = &slab->arcs[frame->call.arc % PL_MAX_ARCS];
-    uint64_t measured = arc->measured, now = pl_cpu_ticks();
-    /* The time before the agent's share is taken out is no less, so no slow call is passed over. */
-    if (pl_ring_passes_over(thread, measured, pl_since(now, frame->call.start))) {
-        arc->measured = measured + 1;
-    } else {
-        pl_measure_stop_clock(thread, frame, now);
-        pl_measure_publish(thread, &frame->call);
-    }
     thread->top = NULL;
-    thread->counters = slab->counters;
+    thread->counters = thread->slab->counters;
+}
+
+/* The time before the agent's share is taken out is no less, so no slow call is passed over. */
+bool pl_shortcut_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now)
+{
+    PlArc *arc = &thread->slab->arcs[frame->call.arc % PL_MAX_ARCS];
+    if (pl_unlikely(!pl_ring_passes_over(thread, arc->measured, now - frame->call.start)))
+        return false;
+    arc->measured++;
+    close_only_frame(thread);
+    return true;
+}
+
+void pl_shortcut_end(PlThread *thread, PlFrame *frame, uint64_t now)
+{
+    pl_measure_stop_clock(thread, frame, now);
+    pl_measure_publish(thread, &frame->call);
+    close_only_frame(thread);
 }

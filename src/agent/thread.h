@@ -30,7 +30,8 @@ typedef struct {
     PlCounter *counter;
     const PlReads *reads;
     PlFrame *frame;
-    uint32_t count, epoch;
+    uint32_t epoch;
+    PlCall call; /* as it is at the start */
 } PlReady;
 
 typedef struct {
