@@ -144,6 +144,7 @@ static void function_free(gpointer data)
 {
     PlFunction *function = data;
     g_clear_pointer(&function->exits.tail_callees, g_ptr_array_unref);
+    g_clear_pointer(&function->exits.tail_callee_set, g_hash_table_unref);
     g_clear_pointer(&function->exits.stack_loads, g_array_unref);
     g_free(function);
 }
@@ -258,9 +259,10 @@ const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
         exits->jumps_away |= !pl_range_has(function->code, target) && !pl_range_has(function->cold, target);
     }
     exits->tail_callees = g_ptr_array_new();
+    exits->tail_callee_set = facts->tail_callees->len ? g_hash_table_new(NULL, NULL) : NULL;
     for (guint i = 0; i < facts->tail_callees->len; i++) {
         const PlFunction *callee = pl_functions_at(binary, g_array_index(facts->tail_callees, uint64_t, i));
-        if (callee && callee != function && !g_ptr_array_find(exits->tail_callees, callee, NULL))
+        if (callee && callee != function && g_hash_table_add(exits->tail_callee_set, (gpointer)callee))
             g_ptr_array_add(exits->tail_callees, (gpointer)callee);
     }
     return exits;

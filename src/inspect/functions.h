@@ -8,8 +8,9 @@
 
 /** How a function's code can leave it, other than by a plain return. */
 typedef struct {
-    GPtrArray *tail_callees; /**< PlFunction * */
-    GArray *stack_loads;     /**< PlStackLoad, any of which may be of the return address. */
+    GPtrArray *tail_callees;     /**< PlFunction * */
+    GHashTable *tail_callee_set; /**< The same, for look-up; NULL if there are none. */
+    GArray *stack_loads;         /**< PlStackLoad, any of which may be of the return address. */
     gboolean jumps_through_pointer;
     gboolean jumps_away; /**< directly, though perhaps to code without a name */
 } PlExits;
