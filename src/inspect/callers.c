@@ -20,7 +20,8 @@ gboolean pl_callers_is_direct(PlBinary *binary, uint64_t return_address)
 
 gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const PlFunction *callee)
 {
-    return g_ptr_array_find(pl_functions_exits(binary, function)->tail_callees, callee, NULL);
+    GHashTable *callees = pl_functions_exits(binary, function)->tail_callee_set;
+    return callees && g_hash_table_contains(callees, callee);
 }
 
 const PlFunction *pl_callers_through_tail_calls(PlBinary *binary, uint64_t return_address,
@@ -32,11 +33,11 @@ const PlFunction *pl_callers_through_tail_calls(PlBinary *binary, uint64_t retur
     /* The shortest chain of jumps is the likeliest. */
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
     g_ptr_array_add(reached, (gpointer)called);
-    for (guint i = 0; binary == callee_binary && i < MIN(reached->len, MOST_VISITED); i++) {
+    for (guint i = 0; binary == callee_binary && i < reached->len; i++) {
         if (pl_callers_jumps_to(binary, reached->pdata[i], callee))
             return reached->pdata[i];
         const GPtrArray *further = pl_functions_exits(binary, reached->pdata[i])->tail_callees;
-        for (guint k = 0; k < further->len; k++)
+        for (guint k = 0; k < further->len && reached->len < MOST_VISITED; k++)
             if (!g_ptr_array_find(reached, further->pdata[k], NULL))
                 g_ptr_array_add(reached, further->pdata[k]);
     }
