@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+#include "base/arrays.h"
+
 #include <string.h>
 
 gboolean pl_names_have(const GPtrArray *names, const char *name)
@@ -11,6 +13,15 @@ void pl_names_add(GPtrArray *names, const char *name)
 {
     if (!pl_names_have(names, name))
         g_ptr_array_add(names, (char *)name);
+}
+
+void pl_names_drop_repeats(GPtrArray *names)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree gboolean *kept = g_new(gboolean, names->len);
+    for (guint i = 0; i < names->len; i++)
+        kept[i] = g_hash_table_add(seen, names->pdata[i]);
+    pl_array_keep(names, kept);
 }
 
 char *pl_names_join(const GPtrArray *names)

@@ -1,4 +1,4 @@
-/* names.h: short lists of names (char *), and the patterns that choose functions by name. */
+/* names.h: lists of names (char *), and the patterns that choose functions by name. */
 #pragma once
 
 #include <glib.h>
@@ -6,6 +6,8 @@
 gboolean pl_names_have(const GPtrArray *names, const char *name);
 /** Appends @name, not a copy, unless it is there already. */
 void pl_names_add(GPtrArray *names, const char *name);
+/** Keeps the first of each name. For a long list, add them all and then call this. */
+void pl_names_drop_repeats(GPtrArray *names);
 /** "a, b, c". The caller frees it. */
 char *pl_names_join(const GPtrArray *names);
 

@@ -23,12 +23,12 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         if (!pl_metric_find(law->metric, &metric))
             continue;
         options.metrics |= PL_METRIC_BIT(metric);
-        pl_names_add(patterns, law->function);
+        g_ptr_array_add(patterns, law->function);
         /* The search for features cannot guess a cast. */
         g_autoptr(GPtrArray) named = pl_law_features(law);
         for (guint j = 0; j < named->len; j++) {
             if (strstr(named->pdata[j], "*)"))
-                pl_names_add(features, named->pdata[j]);
+                g_ptr_array_add(features, named->pdata[j]);
         }
     }
     if (!patterns->len) {
@@ -36,7 +36,9 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         return FALSE;
     }
     for (char **feature = program.features; feature && *feature; feature++)
-        pl_names_add(features, *feature);
+        g_ptr_array_add(features, *feature);
+    pl_names_drop_repeats(patterns);
+    pl_names_drop_repeats(features);
     g_ptr_array_add(patterns, NULL);
     g_ptr_array_add(features, NULL);
     options.patterns = (const char *const *)patterns->pdata;

@@ -1,3 +1,4 @@
+#include "base/arrays.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "base/suggest.h"
@@ -82,10 +83,10 @@ static gboolean keep_one_metric(GPtrArray *laws, GError **error)
     gboolean several = FALSE;
     for (guint i = 0; i < laws->len; i++)
         several |= !g_str_equal(((PlLaw *)laws->pdata[i])->metric, first);
-    for (guint i = laws->len; several && i--;) {
-        if (!g_str_equal(((PlLaw *)laws->pdata[i])->metric, "time"))
-            g_ptr_array_remove_index(laws, i);
-    }
+    g_autofree gboolean *kept = g_new(gboolean, laws->len);
+    for (guint i = 0; i < laws->len; i++)
+        kept[i] = !several || g_str_equal(((PlLaw *)laws->pdata[i])->metric, "time");
+    pl_array_keep(laws, kept);
     return laws->len || pl_fail(error, "the laws are for several metrics; choose one, as with -m %s", first);
 }
 

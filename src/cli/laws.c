@@ -68,8 +68,9 @@ static gboolean check_metrics(const GPtrArray *all, char *const *metrics, GError
     for (guint i = 0; i < all->len; i++) {
         const GPtrArray *columns = ((PlCalls *)all->pdata[i])->metrics;
         for (guint j = 0; j < columns->len; j++)
-            pl_names_add(known, ((PlColumn *)columns->pdata[j])->name);
+            g_ptr_array_add(known, ((PlColumn *)columns->pdata[j])->name);
     }
+    pl_names_drop_repeats(known);
     for (; metrics && *metrics && known->len; metrics++) {
         guint i = 0;
         while (i < known->len && g_ascii_strcasecmp(*metrics, known->pdata[i]) != 0)

@@ -1,5 +1,6 @@
 #include "cli/sides.h"
 
+#include "base/arrays.h"
 #include "base/names.h"
 #include "check/check.h"
 #include "cli/contracts.h"
@@ -29,10 +30,10 @@ gboolean pl_side_load_laws(PlSide *side, const char *path, char *const *metrics,
     if (!file)
         return !surely_laws;
     side->contracts = g_ptr_array_ref(file->contracts);
-    for (guint i = side->contracts->len; i--;) {
-        if (!pl_cli_wants_metric(metrics, law_at(side, i)->metric))
-            g_ptr_array_remove_index(side->contracts, i);
-    }
+    g_autofree gboolean *kept = g_new(gboolean, side->contracts->len);
+    for (guint i = 0; i < side->contracts->len; i++)
+        kept[i] = pl_cli_wants_metric(metrics, law_at(side, i)->metric);
+    pl_array_keep(side->contracts, kept);
     return TRUE;
 }
 
@@ -43,7 +44,8 @@ gboolean pl_side_load_calls(PlSide *side, char *const *paths, char *const *metri
         return TRUE;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (guint i = 0; other->contracts && i < other->contracts->len; i++)
-        pl_names_add(known, law_at(other, i)->metric);
+        g_ptr_array_add(known, law_at(other, i)->metric);
+    pl_names_drop_repeats(known);
     g_ptr_array_add(known, NULL);
     side->functions = pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, error);
     return side->functions != NULL;
@@ -75,10 +77,10 @@ static gboolean keep_functions(PlSide *side, char *const *patterns, GError **err
 {
     if (side->functions)
         return pl_cli_keep_functions(side->functions, patterns, error);
-    for (guint i = side->contracts->len; i--;) {
-        if (!pl_function_is_chosen(patterns, law_at(side, i)->function))
-            g_ptr_array_remove_index(side->contracts, i);
-    }
+    g_autofree gboolean *kept = g_new(gboolean, side->contracts->len);
+    for (guint i = 0; i < side->contracts->len; i++)
+        kept[i] = pl_function_is_chosen(patterns, law_at(side, i)->function);
+    pl_array_keep(side->contracts, kept);
     return TRUE;
 }
 

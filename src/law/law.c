@@ -229,7 +229,7 @@ static void add_formula_features(GPtrArray *names, const PlFormula *formula)
     for (guint i = 0; i < formula->terms->len; i++) {
         const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
         for (guint j = 0; j < term->factor_count; j++)
-            pl_names_add(names, term->factors[j].feature);
+            g_ptr_array_add(names, term->factors[j].feature);
     }
 }
 
@@ -244,8 +244,9 @@ GPtrArray *pl_law_features(const PlLaw *law)
     for (guint i = 0; i < law->cases->len; i++) {
         const PlCase *branch = law->cases->pdata[i];
         for (guint j = 0; j < branch->when->len; j++)
-            pl_names_add(names, g_array_index(branch->when, PlCondition, j).feature);
+            g_ptr_array_add(names, g_array_index(branch->when, PlCondition, j).feature);
     }
+    pl_names_drop_repeats(names);
     return names;
 }
 
@@ -262,10 +263,11 @@ GPtrArray *pl_law_labels(const PlLaw *law, const char *feature)
             for (guint k = 0; g_str_equal(condition->feature, feature) && k < condition->values->len; k++) {
                 const char *label = g_array_index(condition->values, PlValue, k).label;
                 if (label)
-                    pl_names_add(labels, label);
+                    g_ptr_array_add(labels, (char *)label);
             }
         }
     }
+    pl_names_drop_repeats(labels);
     return labels;
 }
 
