@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "base/arrays.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "base/suggest.h"
@@ -70,10 +71,7 @@ gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **e
         if (!found)
             return fail_to_match(all, *patterns, error);
     }
-    for (guint i = all->len; i--;) {
-        if (!kept[i])
-            g_ptr_array_remove_index(all, i);
-    }
+    pl_array_keep(all, kept);
     return TRUE;
 }
 
