@@ -9,22 +9,29 @@ typedef struct {
     size_t distance;
 } Candidate;
 
-/* Edits, swaps of neighbours included, that turn @a into @b in any letter case. */
-static size_t edit_distance(const char *a, const char *b)
+/* Edits, swaps of neighbours included, that turn @a into @b in any letter case. Past @most, the
+ * figure is only a lower bound. */
+static size_t edit_distance(const char *a, const char *b, size_t most)
 {
+    /* Names in one program often share long scopes. */
+    for (; *a && *a == *b; b++)
+        a++;
     size_t width = strlen(b) + 1;
     g_autofree size_t *cells = g_new0(size_t, 3 * width);
     size_t *older = cells, *last = cells + width, *row = cells + 2 * width;
     for (size_t j = 0; j < width; j++)
         last[j] = j;
     for (size_t i = 1; a[i - 1]; i++) {
-        row[0] = i;
+        size_t least = row[0] = i;
         for (size_t j = 1; j < width; j++) {
             size_t replace = last[j - 1] + (g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]));
             row[j] = MIN(replace, MIN(last[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 row[j] = MIN(row[j], older[j - 2] + 1);
+            least = MIN(least, row[j]);
         }
+        if (least > most)
+            return least;
         size_t *spare = older;
         older = last;
         last = row;
@@ -47,7 +54,7 @@ char *pl_suggest(const char *typed, const GPtrArray *names, guint limit)
         Candidate candidate = { names->pdata[i], G_MAXSIZE };
         size_t other = strlen(candidate.name), gap = MAX(other, length) - MIN(other, length);
         if (gap <= tolerated)
-            candidate.distance = edit_distance(typed, candidate.name);
+            candidate.distance = edit_distance(typed, candidate.name, tolerated);
         if (candidate.distance > tolerated) {
             if (length < 3 || !strcasestr(candidate.name, typed))
                 continue;

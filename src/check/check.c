@@ -11,15 +11,15 @@
 /* The chance that a whole check of an unchanged program fails, were there no tolerance. */
 static const double FALSE_ALARM_RATE = 0.01;
 enum { SUGGESTIONS = 3 };
+/* Each lost name is compared with all that are there, so one check seeks near names only this far. */
+enum { MOST_NAME_COMPARISONS = 1000000 };
 
-const PlCalls *pl_calls_of(const GPtrArray *functions, const char *function)
-{
-    for (guint i = 0; i < functions->len; i++) {
-        if (g_str_equal(((const PlCalls *)functions->pdata[i])->function, function))
-            return functions->pdata[i];
-    }
-    return NULL;
-}
+/* The calls that laws are tested on. */
+typedef struct {
+    const GPtrArray *functions;
+    GHashTable *by_function;
+    guint64 name_comparisons;
+} Evidence;
 
 static void verdict_free(gpointer data)
 {
@@ -59,12 +59,13 @@ static void steady(PlTrial *trial)
 }
 
 /* Its columns are NULL if there is nothing to test. */
-static PlTrial trial_of(const PlContract *contract, const GPtrArray *functions)
+static PlTrial trial_of(const PlContract *contract, GHashTable *by_function)
 {
     const PlLaw *law = contract->law;
-    PlTrial trial = {
-        .contract = contract, .calls = pl_calls_of(functions, law->function), .speed = 1, .slowdown = NAN
-    };
+    PlTrial trial = { .contract = contract,
+                      .calls = g_hash_table_lookup(by_function, law->function),
+                      .speed = 1,
+                      .slowdown = NAN };
     if (trial.calls && trial.calls->rows)
         trial.metric = pl_column_find(trial.calls->metrics, law->metric);
     if (trial.metric && (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(trial.metric->unit, law->unit)))
@@ -75,35 +76,50 @@ static PlTrial trial_of(const PlContract *contract, const GPtrArray *functions)
     return trial;
 }
 
-static void note_no_calls(PlTrial *trial, const GPtrArray *functions)
+static gboolean may_compare_names(Evidence *evidence, guint count)
+{
+    gboolean has_room = evidence->name_comparisons < MOST_NAME_COMPARISONS;
+    evidence->name_comparisons += count;
+    return has_room;
+}
+
+static void note_no_calls(PlTrial *trial, Evidence *evidence)
 {
     PlFinding *finding = pl_trial_add(trial, PL_FINDING_NO_CALLS, PL_EFFECT_NOTE, -1);
+    const GPtrArray *functions = evidence->functions;
+    if (trial->calls || !may_compare_names(evidence, functions->len))
+        return;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; !trial->calls && i < functions->len; i++)
+    for (guint i = 0; i < functions->len; i++)
         g_ptr_array_add(names, ((PlCalls *)functions->pdata[i])->function);
     finding->suggestion = pl_suggest(trial->contract->law->function, names, SUGGESTIONS);
 }
 
-static gboolean note_lost_features(PlTrial *trial)
+static char *suggest_feature(const char *wanted, const GPtrArray *features)
 {
-    const PlLaw *law = trial->contract->law;
-    g_autoptr(GPtrArray) wanted = pl_law_features(law);
-    g_autoptr(GPtrArray) present = g_ptr_array_new();
-    for (guint i = 0; i < trial->calls->features->len; i++)
-        g_ptr_array_add(present, ((PlColumn *)trial->calls->features->pdata[i])->name);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < features->len; i++)
+        g_ptr_array_add(names, ((PlColumn *)features->pdata[i])->name);
+    return pl_suggest(wanted, names, SUGGESTIONS);
+}
+
+static gboolean note_lost_features(PlTrial *trial, Evidence *evidence)
+{
+    g_autoptr(GPtrArray) wanted = pl_law_features(trial->contract->law);
     for (guint i = 0; i < wanted->len; i++) {
         if (pl_column_find(trial->columns, wanted->pdata[i]))
             continue;
         PlFinding *finding = pl_trial_add(trial, PL_FINDING_FEATURE_GONE, PL_EFFECT_NOTE, -1);
         pl_finding_set_range(finding, wanted->pdata[i], NAN, NAN);
-        finding->suggestion = pl_suggest(wanted->pdata[i], present, SUGGESTIONS);
+        if (may_compare_names(evidence, trial->calls->features->len))
+            finding->suggestion = suggest_feature(wanted->pdata[i], trial->calls->features);
     }
     return wanted->len > trial->columns->len;
 }
 
-static void run_trial(PlTrial *trial)
+static void run_trial(PlTrial *trial, Evidence *evidence)
 {
-    gboolean lost = note_lost_features(trial);
+    gboolean lost = note_lost_features(trial, evidence);
     g_autoptr(PlBatch) unmatched = NULL;
     g_autoptr(GPtrArray) batches = pl_trial_batches(trial, &unmatched);
     double matched = 0;
@@ -138,7 +154,7 @@ static void note_speed(PlTrial *trial, PlEffect worst)
         pl_trial_add(trial, PL_FINDING_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = trial->slowdown;
 }
 
-static PlVerdict *judge(PlTrial *trial, const GPtrArray *functions)
+static PlVerdict *judge(PlTrial *trial, Evidence *evidence)
 {
     PlVerdict *verdict = trial->verdict = g_new0(PlVerdict, 1);
     verdict->contract = trial->contract;
@@ -146,11 +162,11 @@ static PlVerdict *judge(PlTrial *trial, const GPtrArray *functions)
     verdict->ratio = NAN;
     verdict->findings = g_ptr_array_new_with_free_func((GDestroyNotify)pl_finding_free);
     if (!trial->calls || !trial->calls->rows)
-        note_no_calls(trial, functions);
+        note_no_calls(trial, evidence);
     else if (!trial->columns)
         pl_trial_add(trial, trial->metric ? PL_FINDING_OTHER_UNIT : PL_FINDING_NO_METRIC, PL_EFFECT_NOTE, -1);
     else
-        run_trial(trial);
+        run_trial(trial, evidence);
 
     g_ptr_array_sort(verdict->findings, compare_findings);
     PlEffect worst =
@@ -172,11 +188,11 @@ static gboolean scales_with_machine(const PlContract *contract)
 }
 
 /* The median over the laws, so that the few that did change do not move it. */
-static double find_speed_factor(const GPtrArray *contracts, const GPtrArray *functions)
+static double find_speed_factor(const GPtrArray *contracts, GHashTable *by_function)
 {
     g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], functions);
+        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], by_function);
         if (!trial.columns || !scales_with_machine(trial.contract))
             continue;
         g_autoptr(PlBatch) unmatched = NULL;
@@ -207,21 +223,23 @@ static int compare_verdicts(gconstpointer left, gconstpointer right)
 
 PlCheck *pl_check(const GPtrArray *contracts, const GPtrArray *functions, PlCheckOptions options)
 {
+    g_autoptr(GHashTable) by_function = pl_calls_by_function(functions);
+    Evidence evidence = { functions, by_function, 0 };
     PlCheck *check = g_new0(PlCheck, 1);
     check->options = options;
-    check->speed_factor = options.shape_only ? find_speed_factor(contracts, functions) : 1;
+    check->speed_factor = options.shape_only ? find_speed_factor(contracts, by_function) : 1;
     check->verdicts = g_ptr_array_new_with_free_func(verdict_free);
     guint testable = 0;
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], functions);
+        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], by_function);
         testable += trial.columns != NULL;
     }
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], functions);
+        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], by_function);
         trial.tolerance = log1p(options.tolerance);
         trial.alpha = FALSE_ALARM_RATE / MAX(testable, 1);
         trial.speed = scales_with_machine(trial.contract) ? check->speed_factor : 1;
-        PlVerdict *verdict = judge(&trial, functions);
+        PlVerdict *verdict = judge(&trial, &evidence);
         check->counts[verdict->status]++;
         g_ptr_array_add(check->verdicts, verdict);
     }
@@ -232,11 +250,12 @@ PlCheck *pl_check(const GPtrArray *contracts, const GPtrArray *functions, PlChec
 GPtrArray *pl_contracts_of_laws(GPtrArray *laws, const GPtrArray *functions)
 {
     GPtrArray *contracts = pl_contract_array_new();
+    g_autoptr(GHashTable) by_function = pl_calls_by_function(functions);
     gsize count = 0;
     g_autofree gpointer *taken = g_ptr_array_steal(laws, &count);
     for (gsize i = 0; i < count; i++) {
         PlContract *contract = pl_contract_new(PL_CONTRACT_LAW, taken[i]);
-        g_auto(PlTrial) trial = trial_of(contract, functions);
+        g_auto(PlTrial) trial = trial_of(contract, by_function);
         if (trial.columns)
             pl_trial_find_leeway(&trial, contract);
         g_ptr_array_add(contracts, contract);

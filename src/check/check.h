@@ -104,6 +104,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCheck, pl_check_free)
 /** Empties @laws (PlLaw *), just inferred from @functions (PlCalls *), and returns them as contracts that
  * know their own offsets. */
 GPtrArray *pl_contracts_of_laws(GPtrArray *laws, const GPtrArray *functions);
-
-/** The calls of @function among @functions, or NULL. */
-const PlCalls *pl_calls_of(const GPtrArray *functions, const char *function);

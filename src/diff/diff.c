@@ -255,17 +255,12 @@ static void compare_points(PlLawDiff *diff, const PlLawPair *pair, PlCalls *poin
     }
 }
 
-static const PlCalls *calls_in(PlVersion version, const PlLaw *law)
-{
-    return version.functions ? pl_calls_of(version.functions, law->function) : NULL;
-}
-
-static void compare_laws(PlLawDiff *diff, PlVersion old, PlVersion new, double tolerance)
+static void compare_laws(PlLawDiff *diff, const PlCalls *old, const PlCalls *new, double tolerance)
 {
     g_auto(PlLawPair) pair = pl_law_pair(diff->old->law, diff->new->law);
-    g_autoptr(PlCalls) points = pl_points_of_calls(&pair, calls_in(new, pair.new));
+    g_autoptr(PlCalls) points = pl_points_of_calls(&pair, new);
     if (!points)
-        points = pl_points_of_calls(&pair, calls_in(old, pair.old));
+        points = pl_points_of_calls(&pair, old);
     if (!points && !pair.unrelated)
         points = pl_points_of_laws(&pair);
     if (points && g_str_equal(pair.old->unit, pair.new->unit))
@@ -317,6 +312,8 @@ static int worst_first(gconstpointer left, gconstpointer right)
 GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance)
 {
     GPtrArray *diffs = g_ptr_array_new_with_free_func(diff_free);
+    g_autoptr(GHashTable) old_calls = pl_calls_by_function(old.functions);
+    g_autoptr(GHashTable) new_calls = pl_calls_by_function(new.functions);
     g_autoptr(GHashTable) unpaired = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < new.contracts->len; i++)
         g_hash_table_insert(unpaired, pl_contract_title(new.contracts->pdata[i]), new.contracts->pdata[i]);
@@ -325,7 +322,9 @@ GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance)
         PlLawDiff *diff = add_diff(diffs, old.contracts->pdata[i], g_hash_table_lookup(unpaired, title));
         g_hash_table_remove(unpaired, title);
         if (diff->new && diff->new->kind == PL_CONTRACT_LAW) {
-            compare_laws(diff, old, new, log1p(tolerance));
+            const char *function = diff->new->law->function;
+            compare_laws(diff, g_hash_table_lookup(old_calls, function),
+                         g_hash_table_lookup(new_calls, function), log1p(tolerance));
             suspect_core(diff);
         }
     }

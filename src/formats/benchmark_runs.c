@@ -1,6 +1,7 @@
 #include "formats/benchmark_runs.h"
 
 #include "law/text.h"
+#include "profile/label_index.h"
 #include "profile/metric.h"
 
 #include <math.h>
@@ -22,17 +23,14 @@ void pl_runs_set_feature(json_t *features, const char *name, const char *text)
         json_object_set_new(features, own, *end || !isfinite(number) ? json_string(text) : json_real(number));
 }
 
-static double label_index(PlColumn *column, const json_t *value)
+static double label_value(PlLabelIndex *labels, PlColumn *column, const json_t *value)
 {
     g_autofree char *text = json_is_string(value) ? g_strdup(json_string_value(value))
                                                   : pl_number_text(json_number_value(value), PL_ALL_DIGITS);
-    guint index = column->labels->len;
-    if (!g_ptr_array_find_with_equal_func(column->labels, text, g_str_equal, &index))
-        g_ptr_array_add(column->labels, g_steal_pointer(&text));
-    return index;
+    return pl_label_index_value(labels, column, text);
 }
 
-static void add_columns(PlCalls *calls, json_t *run)
+static void add_columns(PlCalls *calls, GHashTable *features, json_t *run)
 {
     const char *name;
     json_t *value;
@@ -42,20 +40,22 @@ static void add_columns(PlCalls *calls, json_t *run)
             pl_calls_add_metric(calls, name, pl_metric_find(name, &metric) ? pl_metric_unit(metric) : "");
     }
     json_object_foreach (json_object_get(run, "features"), name, value) {
-        PlColumn *column = pl_column_find(calls->features, name);
-        column = column ? column : pl_calls_add_feature(calls, name);
+        PlColumn *column = g_hash_table_lookup(features, name);
+        if (!column)
+            g_hash_table_insert(features, (char *)name, column = pl_calls_add_feature(calls, name));
         if (json_is_string(value) && !column->labels)
             column->labels = g_ptr_array_new_with_free_func(g_free);
     }
 }
 
-static void fill_row(const GPtrArray *columns, size_t row, const json_t *values)
+static void fill_row(PlLabelIndex *labels, const GPtrArray *columns, size_t row, const json_t *values)
 {
     for (guint i = 0; i < columns->len; i++) {
         PlColumn *column = columns->pdata[i];
         const json_t *value = json_object_get(values, column->name);
         if (value)
-            column->values[row] = column->labels ? label_index(column, value) : json_number_value(value);
+            column->values[row] =
+                column->labels ? label_value(labels, column, value) : json_number_value(value);
     }
 }
 
@@ -66,12 +66,14 @@ GPtrArray *pl_runs_calls(json_t *runs)
     json_t *rows, *run;
     json_object_foreach (runs, function, rows) {
         PlCalls *calls = pl_calls_new(function, json_array_size(rows));
+        g_autoptr(GHashTable) features = pl_columns_by_name(NULL);
+        g_autoptr(PlLabelIndex) labels = pl_label_index_new();
         size_t row;
         json_array_foreach (rows, row, run)
-            add_columns(calls, run);
+            add_columns(calls, features, run);
         json_array_foreach (rows, row, run) {
-            fill_row(calls->metrics, row, json_object_get(run, "metrics"));
-            fill_row(calls->features, row, json_object_get(run, "features"));
+            fill_row(labels, calls->metrics, row, json_object_get(run, "metrics"));
+            fill_row(labels, calls->features, row, json_object_get(run, "features"));
         }
         g_ptr_array_add(all, calls);
     }

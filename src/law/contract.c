@@ -55,13 +55,25 @@ const char *pl_contract_kind_name(PlContractKind kind)
     return names[kind];
 }
 
-const PlContract *pl_contracts_find_law(const GPtrArray *contracts, const char *function, const char *metric)
+static guint subject_hash(gconstpointer data)
 {
-    for (guint i = 0; i < contracts->len; i++) {
-        const PlContract *contract = contracts->pdata[i];
-        if (contract->kind == PL_CONTRACT_LAW && g_str_equal(contract->law->function, function) &&
-            g_str_equal(contract->law->metric, metric))
-            return contract;
+    const PlLaw *law = data;
+    return g_str_hash(law->function) * 31 + g_str_hash(law->metric);
+}
+
+static gboolean subject_equal(gconstpointer left, gconstpointer right)
+{
+    const PlLaw *a = left, *b = right;
+    return g_str_equal(a->function, b->function) && g_str_equal(a->metric, b->metric);
+}
+
+GHashTable *pl_contracts_by_subject(const GPtrArray *contracts)
+{
+    GHashTable *index = g_hash_table_new(subject_hash, subject_equal);
+    for (guint i = contracts ? contracts->len : 0; i--;) {
+        PlContract *contract = contracts->pdata[i];
+        if (contract->kind == PL_CONTRACT_LAW)
+            g_hash_table_insert(index, contract->law, contract);
     }
-    return NULL;
+    return index;
 }

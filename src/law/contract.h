@@ -48,5 +48,6 @@ const PlFormula *pl_contract_formula(const PlContract *contract);
 /** "law", "budget" or "shape". */
 const char *pl_contract_kind_name(PlContractKind kind);
 
-/** The law, not budget or shape, that @contracts hold for @function and @metric; or NULL. */
-const PlContract *pl_contracts_find_law(const GPtrArray *contracts, const char *function, const char *metric);
+/** Maps a PlLaw to the law, not budget or shape, that @contracts hold for the same function and metric. It
+ * borrows from @contracts, which may be NULL. */
+GHashTable *pl_contracts_by_subject(const GPtrArray *contracts);

@@ -31,15 +31,10 @@ double pl_row_number(PlRow row, const char *feature)
     return column && !column->labels ? column->values[row.index] : NAN;
 }
 
-static gboolean is_among(const GArray *values, const PlColumn *column, double x)
+static gboolean is_among(const PlCondition *condition, const PlColumn *column, double x)
 {
-    const char *label = column->labels ? column->labels->pdata[(guint)x] : NULL;
-    for (guint i = 0; i < values->len; i++) {
-        const PlValue *value = &g_array_index(values, PlValue, i);
-        if (label ? g_strcmp0(label, value->label) == 0 : x == value->number)
-            return TRUE;
-    }
-    return FALSE;
+    return pl_condition_lists(condition, column->labels ? (PlValue){ column->labels->pdata[(guint)x], NAN }
+                                                        : (PlValue){ NULL, x });
 }
 
 gboolean pl_condition_holds(const PlCondition *condition, PlRow row)
@@ -55,9 +50,9 @@ gboolean pl_condition_holds(const PlCondition *condition, PlRow row)
         return !column->labels && x > g_array_index(condition->values, PlValue, 0).number;
     case PL_OP_EQ:
     case PL_OP_IN:
-        return is_among(condition->values, column, x);
+        return is_among(condition, column, x);
     case PL_OP_NE:
-        return !is_among(condition->values, column, x);
+        return !is_among(condition, column, x);
     default:
         return condition->op == PL_OP_PRESENT;
     }

@@ -51,14 +51,14 @@ char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
     g_string_append_printf(
         text, "version %d\n",
         has_yardstick(inferred) || (old && has_yardstick(old->contracts)) ? PL_LAW_FILE_VERSION : 1);
-    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL),
+                          successors = pl_contracts_by_subject(inferred);
     gboolean after_bound = FALSE;
     for (guint i = 0; old && i < old->contracts->len; i++) {
         const PlContract *contract = old->contracts->pdata[i];
         const PlLaw *law = contract->law;
         gboolean bound = contract->kind != PL_CONTRACT_LAW;
-        const PlContract *successor =
-            bound ? NULL : pl_contracts_find_law(inferred, law->function, law->metric);
+        const PlContract *successor = bound ? NULL : g_hash_table_lookup(successors, law);
         if (!successor && law->calls && !contract->comments)
             continue;
         if (!(bound && after_bound) || contract->comments)
@@ -96,10 +96,11 @@ gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, guint *dr
         g_prefix_error(error, "these laws do not fit in a law file; choose fewer with -f or -m\n");
         return FALSE;
     }
+    g_autoptr(GHashTable) successors = pl_contracts_by_subject(inferred);
     *dropped = 0;
     for (guint i = 0; old && i < old->contracts->len; i++) {
         const PlLaw *law = ((const PlContract *)old->contracts->pdata[i])->law;
-        *dropped += law->calls && !pl_contracts_find_law(inferred, law->function, law->metric);
+        *dropped += law->calls && !g_hash_table_lookup(successors, law);
     }
     return pl_save_text(path, text, error);
 }

@@ -5,6 +5,9 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+/* A list of values up to this long is quicker searched than hashed. */
+enum { SHORT_LIST = 8 };
+
 const double pl_spread_levels[PL_SPREAD_LEVELS] = { 0.01, 0.05, 0.25, 0.75, 0.95, 0.99 };
 
 static GArray *array_of(size_t size, GDestroyNotify clear)
@@ -44,6 +47,7 @@ static void condition_clear(gpointer data)
 {
     PlCondition *condition = data;
     g_free(condition->feature);
+    g_clear_pointer(&condition->index, g_hash_table_unref);
     g_array_unref(condition->values);
 }
 
@@ -51,6 +55,7 @@ static void seen_clear(gpointer data)
 {
     PlSeen *seen = data;
     g_free(seen->feature);
+    g_clear_pointer(&seen->label_set, g_hash_table_unref);
     g_clear_pointer(&seen->labels, g_ptr_array_unref);
 }
 
@@ -131,18 +136,57 @@ void pl_law_add_lookalike(PlLaw *law, const char *feature, const char *rival, gb
 PlCondition *pl_case_add_condition(PlCase *branch, const char *feature, PlOp op)
 {
     PlCondition *condition = grow(branch->when);
-    *condition = (PlCondition){ g_strdup(feature), op, array_of(sizeof(PlValue), value_clear) };
+    *condition = (PlCondition){ g_strdup(feature), op, array_of(sizeof(PlValue), value_clear), NULL };
     return condition;
+}
+
+static guint value_hash(gconstpointer data)
+{
+    const PlValue *value = data;
+    union {
+        double number;
+        guint64 bits;
+    } same_for_both_zeros = { value->number + 0.0 };
+    return value->label ? g_str_hash(value->label) : (guint)(same_for_both_zeros.bits % G_MAXINT32);
+}
+
+static gboolean value_equal(gconstpointer left, gconstpointer right)
+{
+    const PlValue *a = left, *b = right;
+    return a->label ? g_strcmp0(a->label, b->label) == 0 : a->number == b->number;
+}
+
+static void add_value(PlCondition *condition, PlValue value)
+{
+    GArray *values = g_array_append_val(condition->values, value);
+    if (values->len <= SHORT_LIST)
+        return;
+    guint first = condition->index ? values->len - 1 : 0;
+    if (!condition->index)
+        condition->index = g_hash_table_new_full(value_hash, value_equal, g_free, NULL);
+    for (guint i = first; i < values->len; i++)
+        g_hash_table_add(condition->index, g_memdup2(&g_array_index(values, PlValue, i), sizeof value));
 }
 
 void pl_condition_add_number(PlCondition *condition, double number)
 {
-    *(PlValue *)grow(condition->values) = (PlValue){ NULL, number };
+    add_value(condition, (PlValue){ NULL, number });
 }
 
 void pl_condition_add_label(PlCondition *condition, const char *label)
 {
-    *(PlValue *)grow(condition->values) = (PlValue){ g_strdup(label), NAN };
+    add_value(condition, (PlValue){ g_strdup(label), NAN });
+}
+
+gboolean pl_condition_lists(const PlCondition *condition, PlValue value)
+{
+    if (condition->index)
+        return g_hash_table_contains(condition->index, &value);
+    for (guint i = 0; i < condition->values->len; i++) {
+        if (value_equal(&value, &g_array_index(condition->values, PlValue, i)))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 PlComponent *pl_case_add_component(PlCase *branch, double probability)
@@ -199,7 +243,7 @@ const PlSeen *pl_seen_find(const GArray *seen, const char *feature)
 
 void pl_seen_add_range(GArray *seen, const char *feature, double low, double high)
 {
-    *(PlSeen *)grow(seen) = (PlSeen){ g_strdup(feature), low, high, NULL };
+    *(PlSeen *)grow(seen) = (PlSeen){ g_strdup(feature), low, high, NULL, NULL };
 }
 
 void pl_seen_add_label(GArray *seen, const char *feature, const char *label)
@@ -207,11 +251,15 @@ void pl_seen_add_label(GArray *seen, const char *feature, const char *label)
     PlSeen *entry = (PlSeen *)pl_seen_find(seen, feature);
     if (!entry) {
         entry = grow(seen);
-        *entry = (PlSeen){ g_strdup(feature), NAN, NAN, NULL };
+        *entry = (PlSeen){ g_strdup(feature), NAN, NAN, NULL, NULL };
     }
-    if (!entry->labels)
+    if (!entry->labels) {
         entry->labels = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(entry->labels, g_strdup(label));
+        entry->label_set = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    char *copy = g_strdup(label);
+    g_ptr_array_add(entry->labels, copy);
+    g_hash_table_add(entry->label_set, copy);
 }
 
 PlSpread pl_spread_of_width(double width, gboolean absolute)

@@ -73,14 +73,16 @@ typedef struct {
 typedef struct {
     char *feature;
     PlOp op;
-    GArray *values; /**< PlValue: none for missing and present, any number for in, otherwise one. */
+    GArray *values;    /**< PlValue: none for missing and present, any number for in, otherwise one. */
+    GHashTable *index; /**< Of a long list of values; see pl_condition_lists(). */
 } PlCondition;
 
 /** The values that a feature took. */
 typedef struct {
     char *feature;
-    double low, high;  /**< NAN for a label feature. */
-    GPtrArray *labels; /**< char *; NULL for a number. */
+    double low, high;      /**< NAN for a label feature. */
+    GPtrArray *labels;     /**< char *; NULL for a number. */
+    GHashTable *label_set; /**< The same, for look-up. */
 } PlSeen;
 
 typedef struct {
@@ -129,6 +131,8 @@ void pl_law_add_lookalike(PlLaw *law, const char *feature, const char *rival, gb
 PlCondition *pl_case_add_condition(PlCase *branch, const char *feature, PlOp op);
 void pl_condition_add_number(PlCondition *condition, double number);
 void pl_condition_add_label(PlCondition *condition, const char *label);
+/** Whether @value is among those of @condition. */
+gboolean pl_condition_lists(const PlCondition *condition, PlValue value);
 /** Its formula is 0, with no spread. */
 PlComponent *pl_case_add_component(PlCase *branch, double probability);
 PlTie *pl_component_add_tie(PlComponent *component, const char *feature, double settled_at);

@@ -1,6 +1,5 @@
 #include "law/predict.h"
 
-#include "base/names.h"
 #include "profile/metric.h"
 
 #include <gsl/gsl_cdf.h>
@@ -44,7 +43,7 @@ static gboolean is_unseen(const PlSeen *seen, PlRow row)
     if (!column || isnan(x) || !column->labels != !seen->labels)
         return FALSE;
     if (seen->labels)
-        return !pl_names_have(seen->labels, column->labels->pdata[(guint)x]);
+        return !g_hash_table_contains(seen->label_set, column->labels->pdata[(guint)x]);
     return x < seen->low - RANGE_SLACK * fabs(seen->low) || x > seen->high + RANGE_SLACK * fabs(seen->high);
 }
 

@@ -1,6 +1,9 @@
 #include "profile/calls.h"
 
+#include "base/error.h"
+
 #include <math.h>
+#include <unistd.h>
 
 static double *filled(size_t count, double value)
 {
@@ -27,6 +30,18 @@ void pl_column_free(PlColumn *column)
     g_clear_pointer(&column->labels, g_ptr_array_unref);
     g_clear_pointer(&column->thresholds, g_array_unref);
     g_free(column);
+}
+
+gboolean pl_calls_fit_in_memory(const char *function, size_t rows, size_t columns, GError **error)
+{
+    static gsize memory;
+    if (g_once_init_enter(&memory))
+        g_once_init_leave(&memory, (gsize)sysconf(_SC_PHYS_PAGES) * (gsize)sysconf(_SC_PAGESIZE));
+    return (double)rows * (double)columns * sizeof(double) <= (double)memory ||
+           pl_fail(error,
+                   "%zu calls of %s, with %zu columns, need more memory than this machine has; record with a "
+                   "smaller --keep",
+                   rows, function, columns);
 }
 
 PlCalls *pl_calls_new(const char *function, size_t rows)
@@ -92,4 +107,20 @@ PlColumn *pl_column_find(const GPtrArray *columns, const char *name)
             return column;
     }
     return NULL;
+}
+
+GHashTable *pl_columns_by_name(const GPtrArray *columns)
+{
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = columns ? columns->len : 0; i--;)
+        g_hash_table_insert(index, ((PlColumn *)columns->pdata[i])->name, columns->pdata[i]);
+    return index;
+}
+
+GHashTable *pl_calls_by_function(const GPtrArray *functions)
+{
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = functions ? functions->len : 0; i--;)
+        g_hash_table_insert(index, ((PlCalls *)functions->pdata[i])->function, functions->pdata[i]);
+    return index;
 }

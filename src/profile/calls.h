@@ -6,6 +6,10 @@
 
 /** The feature that says how fast the core was running; see infer/steady.h. */
 #define PL_YARDSTICK "sys.yardstick_ns"
+/** Past this, products of costs, weights and features would overflow. Analysis leaves larger values out. */
+#define PL_LARGEST_VALUE 1e100
+/** Counts of calls stop here, so that a sum of two never wraps. */
+#define PL_MOST_CALLS ((guint64)1 << 62)
 
 typedef struct {
     char *name;
@@ -34,6 +38,10 @@ PlColumn *pl_column_new(const char *name, const char *unit, size_t rows);
 void pl_column_free(PlColumn *column);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlColumn, pl_column_free)
 
+/** Missing values take no room in a file, so a small one can ask for any amount. Fails if the machine has
+ * less. */
+gboolean pl_calls_fit_in_memory(const char *function, size_t rows, size_t columns, GError **error);
+
 /** @rows calls of weight 1, with no columns yet. */
 PlCalls *pl_calls_new(const char *function, size_t rows);
 void pl_calls_free(PlCalls *calls); /**< Accepts NULL. */
@@ -52,3 +60,8 @@ gboolean pl_calls_have_inputs(const PlCalls *calls);
 
 /** The column called @name among @columns, or NULL. */
 PlColumn *pl_column_find(const GPtrArray *columns, const char *name);
+
+/** Indexes for many look-ups, from a name to the first PlColumn or PlCalls that has it. They borrow from the
+ * array, which may be NULL. */
+GHashTable *pl_columns_by_name(const GPtrArray *columns);
+GHashTable *pl_calls_by_function(const GPtrArray *functions);

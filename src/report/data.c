@@ -23,13 +23,14 @@ static json_t *taken_json(char *text)
 
 static json_t *laws_json(PlVersion version)
 {
+    g_autoptr(GHashTable) by_function = pl_calls_by_function(version.functions);
     json_t *laws = json_array();
     for (guint i = 0; i < version.contracts->len; i++) {
         const PlContract *contract = version.contracts->pdata[i];
         const PlLaw *law = contract->law;
         if (contract->kind != PL_CONTRACT_LAW)
             continue;
-        const PlCalls *calls = version.functions ? pl_calls_of(version.functions, law->function) : NULL;
+        const PlCalls *calls = g_hash_table_lookup(by_function, law->function);
         const PlColumn *metric = calls ? pl_column_find(calls->metrics, law->metric) : NULL;
         const PlColumn *feature = calls ? pl_main_feature(law, calls) : NULL;
         json_t *json = pl_law_json(law);
@@ -42,28 +43,30 @@ static json_t *laws_json(PlVersion version)
     return laws;
 }
 
-static gboolean is_undercounted(const GPtrArray *profiles, const char *name)
+static GHashTable *undercounted_names(const GPtrArray *profiles)
 {
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < profiles->len; i++) {
         const GPtrArray *functions = ((const PlProfile *)profiles->pdata[i])->functions;
         for (guint j = 0; j < functions->len; j++) {
             const PlStoredFunction *function = functions->pdata[j];
-            if (function->calls_is_lower_bound && g_str_equal(function->name, name))
-                return TRUE;
+            if (function->calls_is_lower_bound)
+                g_hash_table_add(names, function->name);
         }
     }
-    return FALSE;
+    return names;
 }
 
 static json_t *functions_json(const PlReport *report)
 {
+    g_autoptr(GHashTable) undercounted = undercounted_names(report->profiles);
     json_t *functions = json_array();
     for (guint i = 0; i < report->version.functions->len; i++) {
         const PlCalls *calls = report->version.functions->pdata[i];
         json_array_append_new(functions, json_pack("{so so* sI sb}", "name", pl_text_json(calls->function),
                                                    "location", pl_text_json(calls->location), "calls",
                                                    (json_int_t)calls->total_calls, "calls_is_lower_bound",
-                                                   is_undercounted(report->profiles, calls->function)));
+                                                   g_hash_table_contains(undercounted, calls->function)));
     }
     return functions;
 }

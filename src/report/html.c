@@ -31,10 +31,10 @@ static GPtrArray *needed_features(const PlLaw *law, const PlContract *old)
     return names;
 }
 
-static void append_sample(GString *page, const char *prefix, guint index, const GPtrArray *functions,
+static void append_sample(GString *page, const char *prefix, guint index, GHashTable *by_function,
                           const PlLaw *law, const GPtrArray *needed, double bytes)
 {
-    const PlCalls *calls = pl_calls_of(functions, law->function);
+    const PlCalls *calls = g_hash_table_lookup(by_function, law->function);
     g_autofree char *id = g_strdup_printf("%s-%u", prefix, index);
     append_element(page, id,
                    pl_html_sample(calls, pl_column_find(calls->metrics, law->metric), needed,
@@ -53,19 +53,20 @@ static void append_samples(GString *page, const PlReport *report)
     static const double OLD_SHARE = 0.25;
     const GPtrArray *contracts = report->version.contracts;
     const PlVersion *before = report->baseline ? &report->baseline->version : NULL;
+    g_autoptr(GHashTable) old_laws = pl_contracts_by_subject(before ? before->contracts : NULL);
+    g_autoptr(GHashTable) old_calls = pl_calls_by_function(before ? before->functions : NULL);
+    g_autoptr(GHashTable) new_calls = pl_calls_by_function(report->version.functions);
     double claims = 0;
     for (guint i = 0; i < contracts->len; i++)
         claims += claim_of_rank(i);
     for (guint i = 0; i < contracts->len; i++) {
         const PlLaw *law = ((const PlContract *)contracts->pdata[i])->law;
-        const PlContract *old =
-            before ? pl_contracts_find_law(before->contracts, law->function, law->metric) : NULL;
+        const PlContract *old = g_hash_table_lookup(old_laws, law);
         g_autoptr(GPtrArray) needed = needed_features(law, old);
         double start = (double)page->len, room = (PAGE_BYTES - start) * claim_of_rank(i) / claims;
-        if (old && before->functions)
-            append_sample(page, "old-calls", i, before->functions, law, needed, room * OLD_SHARE);
-        append_sample(page, "calls", i, report->version.functions, law, needed,
-                      room - ((double)page->len - start));
+        if (old && g_hash_table_contains(old_calls, law->function))
+            append_sample(page, "old-calls", i, old_calls, law, needed, room * OLD_SHARE);
+        append_sample(page, "calls", i, new_calls, law, needed, room - ((double)page->len - start));
         claims -= claim_of_rank(i);
     }
 }

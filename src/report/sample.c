@@ -88,16 +88,17 @@ static gboolean varies(const PlColumn *feature, size_t rows)
 static void rank_features(Source *source, const GPtrArray *needed)
 {
     const PlCalls *calls = source->calls;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < needed->len; i++) {
         PlColumn *feature = pl_column_find(calls->features, needed->pdata[i]);
-        if (feature && !g_ptr_array_find(source->features, feature, NULL))
+        if (feature && g_hash_table_add(taken, feature))
             g_ptr_array_add(source->features, feature);
     }
     source->needed = source->features->len;
     GPtrArray *constants = g_ptr_array_new();
     for (guint i = 0; i < calls->features->len; i++) {
         PlColumn *feature = calls->features->pdata[i];
-        if (g_ptr_array_find(source->features, feature, NULL) || !pl_column_is_input(feature))
+        if (g_hash_table_contains(taken, feature) || !pl_column_is_input(feature))
             continue;
         if (varies(feature, calls->rows))
             g_ptr_array_add(source->features, feature);
