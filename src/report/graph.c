@@ -123,16 +123,17 @@ static json_t *path_json(const PlExplanation *explanation)
                      pl_text_json(conclusion), "notes", notes);
 }
 
-static gboolean has_changed_time(const PlCheck *check, const PlLaw *law)
+static GHashTable *names_with_changed_time(const PlCheck *check)
 {
-    for (guint i = 0; i < check->verdicts->len && g_str_equal(law->metric, "time"); i++) {
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < check->verdicts->len; i++) {
         const PlVerdict *verdict = check->verdicts->pdata[i];
         const PlLaw *old = verdict->contract->law;
         if ((verdict->status == PL_STATUS_BROKEN || verdict->status == PL_STATUS_IMPROVED) &&
-            g_str_equal(old->function, law->function) && g_str_equal(old->metric, law->metric))
-            return TRUE;
+            g_str_equal(old->metric, "time"))
+            g_hash_table_add(names, old->function);
     }
-    return FALSE;
+    return names;
 }
 
 /* Without an old profile, a path shows where the cost lies now. */
@@ -143,11 +144,13 @@ static gboolean append_paths(json_t *paths, const PlReport *report, GError **err
     g_autoptr(PlGraph) new = old || !before ? pl_graph_of_profile(now, NULL, error) : NULL;
     if (!new)
         return FALSE;
+    g_autoptr(GHashTable) changed = names_with_changed_time(report->baseline->check);
     const GPtrArray *contracts = report->version.contracts;
     for (guint i = 0; i < contracts->len && json_array_size(paths) < MOST_PATHS; i++) {
         const PlLaw *law = ((const PlContract *)contracts->pdata[i])->law;
         PlNode *node = pl_graph_find(new, law->function);
-        if (!node || !node->is_probed || !has_changed_time(report->baseline->check, law))
+        if (!node || !node->is_probed || !g_str_equal(law->metric, "time") ||
+            !g_hash_table_contains(changed, law->function))
             continue;
         g_autoptr(PlExplanation) explanation =
             old && pl_graph_find(old, law->function)
