@@ -30,16 +30,28 @@ double pl_obscurity(const char *feature)
     return obscurity;
 }
 
+typedef struct {
+    PlColumn *column;
+    double obscurity;
+} Ranked;
+
 static int plainest_first(gconstpointer left, gconstpointer right)
 {
-    const PlColumn *a = *(PlColumn *const *)left, *b = *(PlColumn *const *)right;
-    double difference = pl_obscurity(a->name) - pl_obscurity(b->name);
+    const Ranked *a = left, *b = right;
+    double difference = a->obscurity - b->obscurity;
     if (difference == 0)
-        difference = (double)strlen(a->name) - (double)strlen(b->name);
-    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
+        difference = (double)strlen(a->column->name) - (double)strlen(b->column->name);
+    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->column->name, b->column->name);
 }
 
 void pl_sort_plainest_first(GPtrArray *columns)
 {
-    g_ptr_array_sort(columns, plainest_first);
+    g_autoptr(GArray) ranking = g_array_sized_new(FALSE, FALSE, sizeof(Ranked), columns->len);
+    for (guint i = 0; i < columns->len; i++) {
+        Ranked ranked = { columns->pdata[i], pl_obscurity(((PlColumn *)columns->pdata[i])->name) };
+        g_array_append_val(ranking, ranked);
+    }
+    g_array_sort(ranking, plainest_first);
+    for (guint i = 0; i < columns->len; i++)
+        columns->pdata[i] = g_array_index(ranking, Ranked, i).column;
 }

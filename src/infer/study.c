@@ -2,15 +2,13 @@
 
 #include "infer/numeric.h"
 #include "infer/plainness.h"
+#include "infer/twins.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Past this, products of values would overflow. */
-static const double LARGEST_VALUE = 1e100;
 /* With the knee this many ticks up, rounding to a tick is at most a 5% error on the scale. */
 static const double KNEE_TICKS = 8;
-static const double LEAST_INDEXED = 100;
 static const double LEAST_TIED_SHARE = 0.1, LEAST_NEGATIVE_SHARE = 0.01, KNEE_BELOW_LEAST = 0.01;
 
 /* The step of the clock, if costs are often tied and all are multiples of the least gap between two. */
@@ -110,70 +108,40 @@ static void bin_numbers(PlFeature *feature, const double *values, size_t n)
     feature->bin_count = bin + 1;
 }
 
-static gboolean varies(const double *values, size_t n)
+static gboolean varies(const PlColumn *column, const PlSample *sample)
 {
-    for (size_t i = 1; i < n; i++) {
-        if (values[i] != values[0] && !(isnan(values[i]) && isnan(values[0])))
+    double first = column->values[sample->rows[0]];
+    for (size_t i = 1; i < sample->size; i++) {
+        double value = column->values[sample->rows[i]];
+        if (value != first && !(isnan(value) && isnan(first)))
             return TRUE;
     }
     return FALSE;
 }
 
-/* As with the rows of a table and its bytes. */
-static gboolean is_multiple(const double *values, const double *of, size_t n)
+static void add_feature(PlStudy *study, PlTwinIndex *twins, PlColumn *column)
 {
-    double factor = NAN;
-    for (size_t i = 0; i < n; i++) {
-        factor = isnan(factor) && of[i] ? values[i] / of[i] : factor;
-        if (isnan(values[i]) ? !isnan(of[i]) : of[i] ? values[i] != factor * of[i] : values[i] != 0)
-            return FALSE;
+    int original = column->labels ? -1 : pl_twin_index_find(twins, column);
+    if (original >= 0) {
+        g_ptr_array_add(study->features[original].twins, column);
+        return;
     }
-    return factor > 0;
-}
-
-/* As with a count and the last index. Among small numbers, one more is a different input. */
-static gboolean is_off_by_one(const double *values, const double *of, size_t n)
-{
-    double gap = values[0] - of[0], greatest = 0;
-    for (size_t i = 0; i < n; i++) {
-        if (values[i] - of[i] != gap)
-            return FALSE;
-        greatest = fmax(greatest, of[i]);
-    }
-    return fabs(gap) == 1 && greatest >= LEAST_INDEXED;
-}
-
-static gboolean adopt_as_twin(PlStudy *study, PlColumn *column)
-{
-    for (int i = 0; i < study->feature_count && !column->labels; i++) {
-        const PlColumn *other = study->features[i].column;
-        if (!other->labels && (is_multiple(column->values, other->values, study->calls->rows) ||
-                               is_off_by_one(column->values, other->values, study->calls->rows))) {
-            g_ptr_array_add(study->features[i].twins, column);
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-static void add_feature(PlStudy *study, PlColumn *column)
-{
     size_t n = study->sample.size;
     g_autofree double *values = g_new(double, n);
     for (size_t i = 0; i < n; i++)
         values[i] = column->values[study->sample.rows[i]];
-    if (!pl_column_is_input(column) || !varies(values, n) || adopt_as_twin(study, column))
-        return;
     PlTrust trust = column->labels ? PL_TRUST_PLAIN : pl_trust_of(column->name, values, n);
     if (trust == PL_TRUST_ADDRESS)
         return;
     gboolean has_gaps = FALSE;
     for (size_t row = 0; row < study->calls->rows; row++) {
         has_gaps |= isnan(column->values[row]);
-        if (fabs(column->values[row]) > LARGEST_VALUE)
+        if (fabs(column->values[row]) > PL_LARGEST_VALUE)
             return;
     }
 
+    if (!column->labels)
+        pl_twin_index_add(twins, column, study->feature_count);
     PlFeature *feature = &study->features[study->feature_count++];
     *feature = (PlFeature){ .column = column,
                             .twins = g_ptr_array_new(),
@@ -192,18 +160,23 @@ static void add_feature(PlStudy *study, PlColumn *column)
 /* Where one element is garbage, its neighbours only happen to look tame. */
 static void distrust_whole_arrays(PlStudy *study)
 {
+    g_autoptr(GHashTable) spoilt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int i = 0; i < study->feature_count; i++) {
-        const PlFeature *source = &study->features[i];
-        for (int j = 0; j < study->feature_count && source->trust == PL_TRUST_GARBAGE; j++) {
-            if (pl_same_array(source->column->name, study->features[j].column->name))
-                study->features[j].trust = PL_TRUST_GARBAGE;
-        }
+        const PlFeature *feature = &study->features[i];
+        char *array = feature->trust == PL_TRUST_GARBAGE ? pl_array_behind(feature->column->name) : NULL;
+        if (array)
+            g_hash_table_add(spoilt, array);
+    }
+    for (int i = 0; i < study->feature_count; i++) {
+        g_autofree char *array = pl_array_behind(study->features[i].column->name);
+        if (array && g_hash_table_contains(spoilt, array))
+            study->features[i].trust = PL_TRUST_GARBAGE;
     }
 }
 
 gboolean pl_study_has_row(const PlStudy *study, size_t row)
 {
-    return fabs(study->metric->values[row]) <= LARGEST_VALUE && study->calls->weights[row] > 0;
+    return fabs(study->metric->values[row]) <= PL_LARGEST_VALUE && study->calls->weights[row] > 0;
 }
 
 PlStudy *pl_study_new(const PlCalls *calls, const PlColumn *metric, const double *weights, size_t limit)
@@ -219,11 +192,16 @@ PlStudy *pl_study_new(const PlCalls *calls, const PlColumn *metric, const double
     study->scale = find_scale(study);
 
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
-    g_ptr_array_extend(columns, calls->features, NULL, NULL);
+    for (guint i = 0; i < calls->features->len; i++) {
+        PlColumn *column = calls->features->pdata[i];
+        if (pl_column_is_input(column) && varies(column, &study->sample))
+            g_ptr_array_add(columns, column);
+    }
     pl_sort_plainest_first(columns);
     study->features = g_new0(PlFeature, columns->len);
+    g_autoptr(PlTwinIndex) twins = pl_twin_index_new(&study->sample, calls->rows);
     for (guint i = 0; i < columns->len; i++)
-        add_feature(study, columns->pdata[i]);
+        add_feature(study, twins, columns->pdata[i]);
     distrust_whole_arrays(study);
     return g_steal_pointer(&study);
 }

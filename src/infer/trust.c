@@ -86,18 +86,10 @@ gboolean pl_names_code(const char *name)
     return pl_name_fits(name, &code);
 }
 
-/* "a.b" for a.b[2] and for sum(a.b). */
-static char *array_of(const char *name)
+char *pl_array_behind(const char *name)
 {
     if (g_str_has_prefix(name, "sum(") && g_str_has_suffix(name, ")"))
         return g_strndup(name + strlen("sum("), strlen(name) - strlen("sum()"));
     const char *bracket = strrchr(name, '[');
     return bracket && g_str_has_suffix(name, "]") ? g_strndup(name, bracket - name) : NULL;
-}
-
-gboolean pl_same_array(const char *a, const char *b)
-{
-    g_autofree char *first = array_of(a);
-    g_autofree char *second = first ? array_of(b) : NULL;
-    return second && g_str_equal(first, second);
 }

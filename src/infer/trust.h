@@ -17,5 +17,6 @@ PlTrust pl_trust_of(const char *name, const double *values, size_t n);
 /** Whether a number is named like a code, whose values have no order. */
 gboolean pl_names_code(const char *name);
 
-/** Whether both features are elements, or the sum, of one array. */
-gboolean pl_same_array(const char *a, const char *b);
+/** The array of which a feature is an element or the sum: "a.b" for a.b[2] and for sum(a.b). NULL for other
+ * features. The caller frees it. */
+char *pl_array_behind(const char *name);
