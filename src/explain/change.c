@@ -129,9 +129,12 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
     double began = pl_origin(comparison, culprit);
     double change =
         comparison->sign * fmax(comparison->sign * pl_excess_of(comparison, asked->callers), began);
-    for (const PlNode *node = culprit; node != asked; node = comparison->twins[node->index].way->caller) {
-        PlStep step = compare_along(comparison, comparison->twins[node->index].way, change);
-        g_array_insert_val(explanation->path, 1, step);
+    g_autoptr(GPtrArray) way_up = g_ptr_array_new();
+    for (const PlNode *node = culprit; node != asked; node = comparison->twins[node->index].way->caller)
+        g_ptr_array_add(way_up, (gpointer)comparison->twins[node->index].way);
+    for (guint i = way_up->len; i--;) {
+        PlStep step = compare_along(comparison, way_up->pdata[i], change);
+        g_array_append_val(explanation->path, step);
     }
     explanation->own_share = comparison->twins[culprit->index].under * began / fabs(change);
     if (culprit->calls_is_lower_bound != comparison->twins[culprit->index].old->calls_is_lower_bound)

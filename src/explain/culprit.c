@@ -29,7 +29,9 @@ static void trace_ways(PlComparison *comparison)
     }
     asked->under = 1;
     asked->distance = 0;
-    for (guint round = 0; round < PL_SPREADING_ROUNDS; round++) {
+    gboolean has_moved = TRUE;
+    for (guint round = 0; round < PL_SPREADING_ROUNDS && has_moved; round++) {
+        has_moved = FALSE;
         for (guint i = 1; i < nodes->len; i++) {
             const PlNode *node = nodes->pdata[i];
             PlTwin *twin = &comparison->twins[node->index];
@@ -44,8 +46,10 @@ static void trace_ways(PlComparison *comparison)
                 if (part > 0 && caller->distance - log(part) < twin->distance) {
                     twin->distance = caller->distance - log(part);
                     twin->way = edge;
+                    has_moved = TRUE;
                 }
             }
+            has_moved |= under != twin->under;
             twin->under = under;
         }
     }

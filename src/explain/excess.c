@@ -42,6 +42,8 @@ double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge)
 double pl_mean_ratio(const PlComparison *comparison, const PlNode *node)
 {
     const PlNode *old = comparison->twins[node->index].old;
+    if (!node->stored || !old->stored)
+        return NAN;
     return node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls);
 }
 
@@ -55,6 +57,22 @@ static double measured_excess(const PlComparison *comparison, const PlEdge *edge
     return fmin(edge->calls * (pl_mean_ns(edge) - expected) / edge->total_ns, 1) * pl_edge_flow(edge);
 }
 
+static double claim_of(const PlComparison *comparison, const PlEdge *edge, gboolean is_fall)
+{
+    return fmax((is_fall ? -1 : 1) * measured_excess(comparison, edge), 0) +
+           PL_LEAST_SHARE * pl_edge_flow(edge);
+}
+
+static void sum_callers(PlComparison *comparison, const PlNode *node)
+{
+    PlTwin *twin = &comparison->twins[node->index];
+    twin->flow_in = pl_edges_flow(node->callers);
+    for (guint i = 0; i < node->callers->len; i++) {
+        twin->claims[FALSE] += claim_of(comparison, node->callers->pdata[i], FALSE);
+        twin->claims[TRUE] += claim_of(comparison, node->callers->pdata[i], TRUE);
+    }
+}
+
 /* The part of its callee's shift that came along @edge. The means only say how to share it among the callers.
  */
 static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
@@ -62,7 +80,7 @@ static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
     const PlNode *callee = edge->callee;
     const PlTwin *twin = &comparison->twins[callee->index];
     const PlShift *shift = &twin->shift;
-    double whole = pl_edges_flow(callee->callers), own = 0, all = 0;
+    double whole = twin->flow_in;
     /* In a recursion, the same time is in the calls of several levels. */
     double excess = callee->recursive_calls || callee->cycle
                         ? whole * shift->excess_ns / (shift->expected_ns + shift->excess_ns)
@@ -70,21 +88,15 @@ static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
     /* Its calls may be too few to show what those of its callees do. */
     excess = twin->passed_on > fmax(excess, 0) && excess >= 0 ? twin->passed_on : excess;
     excess = fmin(excess, whole);
-    for (guint i = 0; excess && i < callee->callers->len; i++) {
-        const PlEdge *each = callee->callers->pdata[i];
-        double claim = fmax(copysign(1, excess) * measured_excess(comparison, each), 0) +
-                       PL_LEAST_SHARE * pl_edge_flow(each);
-        own += each == edge ? claim : 0;
-        all += claim;
-    }
-    return all > 0 ? excess * own / all : 0;
+    double all = twin->claims[excess < 0];
+    return all > 0 ? excess * claim_of(comparison, edge, excess < 0) / all : 0;
 }
 
 /* A function that was retired in both runs is no sure witness, and what its callees gained passes through. */
 double pl_excess(const PlComparison *comparison, const PlEdge *edge)
 {
     const PlTwin *callee = &comparison->twins[edge->callee->index];
-    double whole = pl_edges_flow(edge->callee->callers);
+    double whole = callee->flow_in;
     if (edge->callee->calls_is_lower_bound && callee->old && callee->old->calls_is_lower_bound)
         return whole > 0 ? callee->passed_on * pl_edge_flow(edge) / whole : 0;
     return (callee->shift.is_known ? shifted_excess : measured_excess)(comparison, edge);
@@ -201,14 +213,20 @@ gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*p
                                                                       comparison->new.graph->was_crowded };
     if (!allow_for_inputs(comparison, progress, error))
         return FALSE;
+    for (guint i = 0; i < all->len; i++)
+        sum_callers(comparison, all->pdata[i]);
     for (guint i = 0; i < comparison->nodes->len; i++) {
         if (!find_shift(comparison, comparison->nodes->pdata[i], error))
             return FALSE;
     }
-    for (guint round = 0; round < PL_SPREADING_ROUNDS; round++) {
+    gboolean has_moved = TRUE;
+    for (guint round = 0; round < PL_SPREADING_ROUNDS && has_moved; round++) {
+        has_moved = FALSE;
         for (guint i = comparison->nodes->len; i--;) {
             const PlNode *node = comparison->nodes->pdata[i];
-            comparison->twins[node->index].passed_on = pl_excess_of(comparison, node->callees);
+            double passed_on = pl_excess_of(comparison, node->callees);
+            has_moved |= passed_on != comparison->twins[node->index].passed_on;
+            comparison->twins[node->index].passed_on = passed_on;
         }
     }
     return TRUE;

@@ -21,6 +21,7 @@ static const double LEAST_CORRELATION = 0.3;
  */
 typedef struct {
     PlCalls *calls, *context;
+    GHashTable *context_columns; /* by name */
     const PlColumn *time;
     double *weights;
     guint used;
@@ -30,6 +31,7 @@ static void split_clear(Split *split)
 {
     pl_calls_free(split->calls);
     pl_calls_free(split->context);
+    g_clear_pointer(&split->context_columns, g_hash_table_unref);
     g_free(split->weights);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Split, split_clear)
@@ -37,7 +39,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Split, split_clear)
 static const PlColumn *callee_column(const Split *split, const char *kind, const PlNode *callee)
 {
     g_autofree char *name = g_strdup_printf("%s(%s)", kind, callee->name);
-    return pl_column_find(split->context->features, name);
+    return g_hash_table_lookup(split->context_columns, name);
 }
 
 static gboolean has_totals(const Split *split, size_t row)
@@ -132,7 +134,7 @@ static void weigh_for_variation(Split *split)
 
 /* The callee that holds the most, or NULL if the function's own code does, and its @share. Without @split,
  * goes by the graph's totals. */
-static const PlEdge *largest_part(const GArray *path, const PlNode *node, const Split *split, double *share)
+static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const Split *split, double *share)
 {
     size_t rows = split ? split->calls->rows : 0;
     double own = split ? dot(split->weights, split->time->values, rows) : node->self_ns, others = 0, most = 0;
@@ -209,7 +211,8 @@ static void describe_calls(PlStep *step, const Split *split, const PlTerm *term)
 }
 
 /* Sets @next to the step after the path's last; its node is NULL at the end. */
-static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *next, GError **error)
+static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfile *profile, PlStep *next,
+                        GError **error)
 {
     PlStep *step = &g_array_index(explanation->path, PlStep, explanation->path->len - 1);
     const PlNode *node = step->node;
@@ -218,6 +221,7 @@ static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *
         return FALSE;
     split.time = split.calls ? pl_column_find(split.calls->metrics, "time") : NULL;
     if (split.time) {
+        split.context_columns = pl_columns_by_name(split.context->features);
         split.weights = g_new(double, split.calls->rows);
         choose_rows(&split, step->edge ? step->edge->caller : NULL);
     }
@@ -233,8 +237,7 @@ static gboolean descend(PlExplanation *explanation, PlProfile *profile, PlStep *
     gboolean uses_rows = follows_term || follows_variation ||
                          (has_rows && step->edge && node->callers->len > 1 &&
                           node->callees->len <= MOST_TOTALLED && stands_for(&split, step->edge));
-    const PlEdge *edge =
-        largest_part(explanation->path, node, uses_rows ? &split : NULL, &explanation->own_share);
+    const PlEdge *edge = largest_part(path, node, uses_rows ? &split : NULL, &explanation->own_share);
     step->term = follows_term || !node->callees->len ? lead.term : NULL;
     if (lead.term && !step->term && edge)
         g_ptr_array_add(
@@ -255,11 +258,12 @@ PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, g
     if (!explanation)
         return NULL;
     PlStep step = { .node = function, .share = 1, .calls = NAN, .ns = pl_node_mean_ns(function) };
+    g_auto(PlPath) path = pl_path_start(explanation->path);
     while (step.node) {
-        g_array_append_val(explanation->path, step);
-        if (!descend(explanation, run.profile, &step, error))
+        pl_path_append(&path, step);
+        if (!descend(explanation, &path, run.profile, &step, error))
             return NULL;
-        pl_leave_cycle(explanation->path, &step);
+        pl_leave_cycle(&path, &step);
     }
     pl_explanation_note_limits(explanation);
     return g_steal_pointer(&explanation);

@@ -1,6 +1,7 @@
 /* Finds the terms that lead laws, and the functions that grow fastest. */
 #include "explain/parts.h"
 
+#include "base/arrays.h"
 #include "law/predict.h"
 
 #include <math.h>
@@ -143,9 +144,10 @@ gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*pr
                          GError **error)
 {
     g_autoptr(GPtrArray) nodes = pl_graph_nodes_under(run.graph, function);
-    for (guint i = nodes->len; i--;)
-        if (!pl_node_has_features(nodes->pdata[i]))
-            g_ptr_array_remove_index(nodes, i);
+    g_autofree gboolean *kept = g_new(gboolean, nodes->len);
+    for (guint i = 0; i < nodes->len; i++)
+        kept[i] = pl_node_has_features(nodes->pdata[i]);
+    pl_array_keep(nodes, kept);
     if (!pl_graph_add_laws(run.profile, nodes, progress, error))
         return FALSE;
     for (guint i = 0; i < nodes->len; i++) {
