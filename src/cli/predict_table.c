@@ -1,6 +1,7 @@
 #include "cli/predict_table.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "cli/cli.h"
 #include "formats/questions.h"
 #include "formats/table.h"
@@ -57,15 +58,29 @@ static gboolean read_cell(Job *job, size_t row, Source source, PlCalls *call, GE
     return TRUE;
 }
 
-static gboolean answer_rows(Job *job, const PlLaw *law, int function_column, GError **error)
+/* From each function's name to its rows (a GArray of size_t). With no column of names, all are @only's. */
+static GHashTable *group_rows(const PlQuestions *questions, int function_column, const char *only)
+{
+    GHashTable *groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+    for (size_t row = 0; row < pl_questions_count(questions); row++) {
+        const char *function =
+            function_column < 0 ? only : pl_questions_text(questions, row, function_column);
+        function = function ? function : PL_TABLE_FUNCTION;
+        GArray *rows = g_hash_table_lookup(groups, function);
+        if (!rows)
+            g_hash_table_insert(groups, (char *)function, rows = g_array_new(FALSE, FALSE, sizeof(size_t)));
+        g_array_append_val(rows, row);
+    }
+    return groups;
+}
+
+static gboolean answer_rows(Job *job, const PlLaw *law, const GArray *rows, GError **error)
 {
     g_autoptr(GArray) sources = find_sources(job->questions, law);
     g_autoptr(PlCalls) call = pl_calls_new(law->function, 1);
     PlRow inputs = { call->features, 0 };
-    for (size_t row = 0; row < pl_questions_count(job->questions); row++) {
-        const char *function = pl_questions_text(job->questions, row, function_column);
-        if (function_column >= 0 && !g_str_equal(function ? function : PL_TABLE_FUNCTION, law->function))
-            continue;
+    for (guint place = 0; place < rows->len; place++) {
+        size_t row = g_array_index(rows, size_t, place);
         for (guint i = 0; i < sources->len; i++) {
             if (!read_cell(job, row, g_array_index(sources, Source, i), call, error))
                 return FALSE;
@@ -114,6 +129,7 @@ gboolean pl_cli_predict_table(const GPtrArray *laws, const char *path, const GAr
     g_ptr_array_add(titles, ((PlLaw *)laws->pdata[0])->metric);
     for (guint i = 0; i < laws->len; i++)
         g_ptr_array_extend_and_steal(titles, pl_law_features(laws->pdata[i]));
+    pl_names_drop_repeats(titles);
     g_autoptr(PlQuestions) questions = pl_questions_load(path, titles, error);
     if (!questions)
         return FALSE;
@@ -127,8 +143,12 @@ gboolean pl_cli_predict_table(const GPtrArray *laws, const char *path, const GAr
     for (size_t i = 0; i < count; i++)
         answers[i] = NAN;
     Job job = { .questions = questions, .levels = levels, .answers = answers };
+    g_autoptr(GHashTable) groups =
+        group_rows(questions, function_column, ((PlLaw *)laws->pdata[0])->function);
     for (guint i = 0; i < laws->len; i++) {
-        if (!answer_rows(&job, laws->pdata[i], function_column, error))
+        const PlLaw *law = laws->pdata[i];
+        const GArray *rows = g_hash_table_lookup(groups, law->function);
+        if (rows && !answer_rows(&job, law, rows, error))
             return FALSE;
     }
     return print_answers(&job, path, error);

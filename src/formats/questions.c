@@ -1,10 +1,10 @@
 #include "formats/questions.h"
 
 #include "base/error.h"
+#include "base/formula_guard.h"
 #include "base/text.h"
 #include "formats/rows.h"
 #include "formats/table_cells.h"
-#include "formats/table_header.h"
 #include "law/text.h"
 
 #include <csv.h>
@@ -23,9 +23,10 @@ struct PlQuestions {
     char *name;
     char separator;
     GStringChunk *texts;
-    GPtrArray *cells; /* char *, in texts. */
-    GArray *rows;     /* Row, without the empty cells at their ends. */
-    guint header;     /* The index of its row. */
+    GPtrArray *cells;                     /* char *, in texts. */
+    GArray *rows;                         /* Row, without the empty cells at their ends. */
+    guint header;                         /* The index of its row. */
+    GHashTable *columns, *folded_columns; /* From a title, and from it in lower case, to its column plus 1. */
     PlMarks marks;
 };
 
@@ -37,6 +38,8 @@ void pl_questions_free(PlQuestions *questions)
     g_string_chunk_free(questions->texts);
     g_ptr_array_unref(questions->cells);
     g_array_unref(questions->rows);
+    g_hash_table_unref(questions->columns);
+    g_hash_table_unref(questions->folded_columns);
     g_free(questions);
 }
 
@@ -74,30 +77,37 @@ static Row row_at(const PlQuestions *questions, size_t index)
 
 int pl_questions_column(const PlQuestions *questions, const char *title)
 {
-    Row header = row_at(questions, questions->header);
-    int found = -1;
-    for (guint i = 0; i < header.count; i++) {
-        const char *own = pl_table_unguard(cell_at(questions, header, i));
-        if (g_str_equal(own, title))
-            return (int)i;
-        found = g_ascii_strcasecmp(own, title) == 0 ? (int)i : found;
+    g_autofree char *folded = g_ascii_strdown(title, -1);
+    gpointer found = g_hash_table_lookup(questions->columns, title);
+    return GPOINTER_TO_INT(found ? found : g_hash_table_lookup(questions->folded_columns, folded)) - 1;
+}
+
+static void set_header(PlQuestions *questions, guint index)
+{
+    questions->header = index;
+    g_hash_table_remove_all(questions->columns);
+    g_hash_table_remove_all(questions->folded_columns);
+    for (guint i = 0; index < questions->rows->len && i < row_at(questions, index).count; i++) {
+        const char *title = pl_skip_formula_guard(cell_at(questions, row_at(questions, index), i));
+        if (!g_hash_table_contains(questions->columns, title))
+            g_hash_table_insert(questions->columns, (char *)title, GUINT_TO_POINTER(i + 1));
+        g_hash_table_insert(questions->folded_columns, g_ascii_strdown(title, -1), GUINT_TO_POINTER(i + 1));
     }
-    return found;
 }
 
 /* Sets the header to the row with most of @titles, and returns how many it has. */
 static guint find_header(PlQuestions *questions, const GPtrArray *titles)
 {
     guint most = 0, best = 0;
-    for (questions->header = 0; questions->header < MIN(questions->rows->len, PL_MOST_ROWS_ABOVE);
-         questions->header++) {
+    for (guint row = 0; row < MIN(questions->rows->len, PL_MOST_ROWS_ABOVE) && most < titles->len; row++) {
         guint found = 0;
+        set_header(questions, row);
         for (guint i = 0; i < titles->len; i++)
             found += pl_questions_column(questions, titles->pdata[i]) >= 0;
-        best = found > most ? questions->header : best;
+        best = found > most ? row : best;
         most = MAX(most, found);
     }
-    questions->header = best;
+    set_header(questions, best);
     return most;
 }
 
@@ -122,8 +132,9 @@ static gboolean read_table(PlQuestions *questions, const char *text, size_t size
         return pl_fail(error, "it is not text in UTF-8; save the table as UTF-8");
     char separator = PL_SEPARATORS[0];
     guint most = 0;
+    size_t first_look = size > HEADER_BYTES ? HEADER_BYTES + strcspn(text + HEADER_BYTES, "\r\n") : size;
     for (const char *each = PL_SEPARATORS; *each; each++) {
-        split(questions, text, MIN(size, HEADER_BYTES), *each, NULL);
+        split(questions, text, first_look, *each, NULL);
         guint found = find_header(questions, titles);
         if (found > most)
             separator = *each;
@@ -159,6 +170,8 @@ PlQuestions *pl_questions_load(const char *path, const GPtrArray *titles, GError
     questions->texts = g_string_chunk_new(HEADER_BYTES);
     questions->cells = g_ptr_array_new();
     questions->rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    questions->columns = g_hash_table_new(g_str_hash, g_str_equal);
+    questions->folded_columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t skipped = pl_byte_order_mark_length(text, size);
     if (read_table(questions, text + skipped, size - skipped, titles, error))
         return g_steal_pointer(&questions);
@@ -175,7 +188,7 @@ const char *pl_questions_text(const PlQuestions *questions, size_t row, int colu
 {
     const char *text =
         column < 0 ? "" : cell_at(questions, row_at(questions, questions->header + 1 + row), (guint)column);
-    return *text && !pl_cell_is_void(text) ? pl_table_unguard(text) : NULL;
+    return *text && !pl_cell_is_void(text) ? pl_skip_formula_guard(text) : NULL;
 }
 
 gboolean pl_questions_number(PlQuestions *questions, size_t row, int column, double *number, GError **error)
@@ -189,9 +202,30 @@ gboolean pl_questions_number(PlQuestions *questions, size_t row, int column, dou
                    questions->name, line, column + 1, text);
 }
 
-static void put_cell(GString *text, const char *cell, char separator)
+/* A signed number and a mark for no value are harmless, and a guard would make text of them. */
+static gboolean would_run(const char *cell)
 {
-    if (!strpbrk(cell, (char[]){ separator, '"', '\r', '\n', '\0' }) && !g_ascii_isspace(*cell)) {
+    double number;
+    return pl_starts_formula(cell) && !pl_cell_is_void(cell) &&
+           !(strchr("+-", *cell) && pl_cell_number(cell, 1, 1, &(PlMarks){ 0 }, &number));
+}
+
+/* A spreadsheet may split cells at another separator than the table's. */
+static gboolean holds_formula(const char *cell)
+{
+    while ((cell = strpbrk(cell, PL_SEPARATORS))) {
+        if (pl_starts_formula(++cell))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void put_cell(GString *text, const char *typed, char separator)
+{
+    g_autofree char *guarded = would_run(typed) ? g_strconcat(PL_FORMULA_GUARD, typed, NULL) : NULL;
+    const char *cell = guarded ? guarded : typed;
+    if (!strpbrk(cell, (char[]){ separator, '"', '\r', '\n', '\0' }) && !g_ascii_isspace(*typed) &&
+        !holds_formula(cell)) {
         g_string_append(text, cell);
     } else {
         size_t size = csv_write(NULL, 0, cell, strlen(cell)), start = text->len;

@@ -1,6 +1,7 @@
 #include "formats/table.h"
 
 #include "base/error.h"
+#include "base/formula_guard.h"
 #include "base/text.h"
 #include "formats/rows.h"
 #include "formats/table_cells.h"
@@ -10,8 +11,9 @@
 #include <math.h>
 #include <string.h>
 
-/* The header must end within the first block. */
-enum { BLOCK_BYTES = 1 << 20, FIRST_LOOK_BYTES = 1 << 16 };
+enum { BLOCK_BYTES = 1 << 20, FIRST_LOOK_BYTES = 1 << 16, MOST_HEADER_BYTES = 64 << 20 };
+/* Statistics take fourth powers of weights, and multiply their squares by costs. */
+static const double LEAST_WEIGHT = 1e-30, GREATEST_WEIGHT = 1e30;
 
 /* The rows of one function. */
 typedef struct {
@@ -64,8 +66,9 @@ static const PlHeading *heading_at(const Reader *reader, guint column)
 
 static Group *find_group(Reader *reader, PlTextRow row)
 {
-    const char *name = reader->function_column < 0 ? "" : g_strstrip(row.cells[reader->function_column]);
-    name = *name ? pl_table_unguard(name) : PL_TABLE_FUNCTION;
+    const char *name =
+        reader->function_column < 0 ? "" : pl_cell_contents(row.cells[reader->function_column]);
+    name = *name ? name : PL_TABLE_FUNCTION;
     Group *group = g_hash_table_lookup(reader->groups_by_name, name);
     if (!group) {
         group = g_new(Group, 1);
@@ -95,7 +98,7 @@ static gboolean add_cell(Reader *reader, Group *group, PlTextRow row, guint colu
     gboolean is_number =
         heading->role != PL_ROLE_FUNCTION &&
         (pl_cell_number(text, row.line, column + 1, &reader->marks, &number) ||
-         pl_cell_number(pl_table_unguard(g_strstrip(text)), row.line, column + 1, &reader->marks, &number));
+         pl_cell_number(pl_cell_contents(text), row.line, column + 1, &reader->marks, &number));
     if (!is_number && !g_utf8_validate(text, -1, NULL))
         return fail_at(reader, row, column, error, "is not UTF-8; save the table as UTF-8");
     if (heading->role == PL_ROLE_FUNCTION || (!is_number && (!*text || pl_cell_is_void(text))))
@@ -107,6 +110,14 @@ static gboolean add_cell(Reader *reader, Group *group, PlTextRow row, guint colu
     if (heading->role == PL_ROLE_WEIGHT && number < 0)
         return fail_at(reader, row, column, error,
                        "is negative, but a weight is the number of calls that its row stands for");
+    if (heading->role == PL_ROLE_WEIGHT && number && (number < LEAST_WEIGHT || number > GREATEST_WEIGHT))
+        return fail_at(reader, row, column, error,
+                       "is out of range; a weight is the number of calls that its row stands for, 0 or from "
+                       "1e-30 to 1e30, so scale the column");
+    if (heading->role == PL_ROLE_METRIC && fabs(number * heading->scale) > PL_LARGEST_VALUE)
+        return fail_at(reader, row, column, error,
+                       "is too large for a cost, which may be up to 1e100; if it marks a failed call, leave "
+                       "the cell empty");
 
     PlCells **cells = (PlCells **)&group->columns->pdata[column];
     if (!*cells)
@@ -114,7 +125,7 @@ static gboolean add_cell(Reader *reader, Group *group, PlTextRow row, guint colu
     if (is_number)
         pl_cells_add_number(*cells, group->rows, number * heading->scale);
     else
-        pl_cells_add_text(*cells, group->rows, pl_table_unguard(text), row.line, column + 1);
+        pl_cells_add_text(*cells, group->rows, pl_skip_formula_guard(text), row.line, column + 1);
     return TRUE;
 }
 
@@ -196,17 +207,38 @@ static gboolean read_header(Reader *reader, const char *block, size_t size, char
     return TRUE;
 }
 
+/* Reads whole blocks, until a line ends past the first look, so that the widest header is complete. */
+static GString *read_start(FILE *file, GError **error)
+{
+    g_autoptr(GString) start = g_string_new(NULL);
+    for (size_t size = 0; size < MOST_HEADER_BYTES; size = start->len) {
+        size_t added = fread(g_string_set_size(start, size + BLOCK_BYTES)->str + size, 1, BLOCK_BYTES, file);
+        g_string_truncate(start, size + added);
+        if (ferror(file)) {
+            pl_fail(error, "%s", g_strerror(errno));
+            return NULL;
+        }
+        const char *unsearched = start->str + MAX(size, FIRST_LOOK_BYTES);
+        if (added < BLOCK_BYTES || unsearched + strcspn(unsearched, "\r\n") < start->str + start->len)
+            return g_steal_pointer(&start);
+    }
+    pl_fail(error, "a line is longer than %d MiB, which is the limit for a header; leave out some columns",
+            MOST_HEADER_BYTES >> 20);
+    return NULL;
+}
+
 static gboolean read_rows(Reader *reader, FILE *file, char *const *metrics, GError **error)
 {
-    g_autofree char *block = g_malloc(BLOCK_BYTES);
-    size_t size = fread(block, 1, BLOCK_BYTES, file), skipped = pl_byte_order_mark_length(block, size);
-    if (ferror(file))
-        return pl_fail(error, "%s", g_strerror(errno));
+    g_autoptr(GString) start = read_start(file, error);
+    if (!start)
+        return FALSE;
+    char *block = start->str;
+    size_t size = start->len, skipped = pl_byte_order_mark_length(block, size);
     if (!read_header(reader, block + skipped, size - skipped, metrics, error))
         return FALSE;
 
     g_autoptr(PlRowSplitter) splitter = pl_row_splitter_new(reader->header.separator, read_row, reader);
-    for (; size; size = fread(block, 1, BLOCK_BYTES, file), skipped = 0) {
+    for (; size; size = fread(block, 1, MIN(start->len, BLOCK_BYTES), file), skipped = 0) {
         if (!pl_row_splitter_feed(splitter, block + skipped, size - skipped, error))
             return FALSE;
     }
@@ -224,7 +256,7 @@ static void take_weights(PlCalls *calls, PlColumn *column)
     double total = 0;
     for (size_t row = 0; row < calls->rows; row++)
         total += calls->weights[row] = isnan(column->values[row]) ? 1 : column->values[row];
-    calls->total_calls = (guint64)fmin(round(total), 0x1p62);
+    calls->total_calls = (guint64)fmin(round(total), PL_MOST_CALLS);
     g_ptr_array_remove(calls->features, column);
 }
 

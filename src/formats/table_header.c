@@ -1,6 +1,7 @@
 #include "formats/table_header.h"
 
 #include "base/error.h"
+#include "base/formula_guard.h"
 #include "formats/rows.h"
 #include "profile/metric.h"
 
@@ -27,11 +28,6 @@ static const struct {
     { " gib ", "B", 0x1p30 },
     { " count ", "", 1 },
 };
-
-const char *pl_table_unguard(const char *text)
-{
-    return text + (text[0] == '\'' && text[1] && strchr("=+-@", text[1]));
-}
 
 static gboolean set_unit(PlHeading *heading, const char *spelling)
 {
@@ -131,7 +127,7 @@ static void on_cell(void *text, size_t length, void *data)
     if (trial->rows > PL_MOST_ROWS_ABOVE || trial->found_titles > 1)
         return;
     g_autofree char *title = g_utf8_make_valid(text ? text : "", (gssize)length);
-    PlHeading heading = read_heading(pl_table_unguard(g_strstrip(title)), trial->metrics);
+    PlHeading heading = read_heading(pl_cell_contents(title), trial->metrics);
     g_array_append_val(trial->row, heading);
 }
 

@@ -23,6 +23,3 @@ typedef struct {
 gboolean pl_header_find(PlHeader *header, const char *start, size_t size, char *const *metrics,
                         GError **error);
 void pl_header_clear(PlHeader *header);
-
-/** @text without the ' that keeps a spreadsheet from running it as a formula. */
-const char *pl_table_unguard(const char *text);

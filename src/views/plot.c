@@ -71,6 +71,11 @@ const PlColumn *pl_main_feature(const PlLaw *law, const PlCalls *calls)
     return best;
 }
 
+static gboolean can_plot(double x, double y)
+{
+    return fabs(x) <= PL_LARGEST_VALUE && fabs(y) <= PL_LARGEST_VALUE;
+}
+
 /* Points spread evenly over the weight of the calls. */
 static GArray *choose_points(const PlLaw *law, const PlCalls *calls, const PlColumn *feature,
                              const PlColumn *metric)
@@ -79,10 +84,10 @@ static GArray *choose_points(const PlLaw *law, const PlCalls *calls, const PlCol
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Point));
     double total = 0, passed = 0;
     for (size_t row = 0; row < calls->rows; row++)
-        total += isfinite(feature->values[row] + metric->values[row]) ? calls->weights[row] : 0;
+        total += can_plot(feature->values[row], metric->values[row]) ? calls->weights[row] : 0;
     for (size_t row = 0; row < calls->rows; row++) {
         Point point = { feature->values[row], metric->values[row], 0 };
-        if (!isfinite(point.x + point.y))
+        if (!can_plot(point.x, point.y))
             continue;
         passed += calls->weights[row] * MOST_POINTS / total;
         if (passed < 1 - 1e-9)

@@ -24,7 +24,7 @@ double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
         return calls->total_ns;
     double cost = 0, weight = 0;
     for (size_t row = 0; row < calls->rows; row++) {
-        if (isnan(metric->values[row]))
+        if (!(fabs(metric->values[row]) <= PL_LARGEST_VALUE))
             continue;
         cost += calls->weights[row] * metric->values[row];
         weight += calls->weights[row];
