@@ -2,11 +2,15 @@
 #pragma once
 
 #include <glib.h>
+#include <stdio.h>
 
 /** Whether @path names a pipe, a device or an open descriptor. */
 gboolean pl_is_stream(const char *path);
 
+/** Writes a result bit by bit. It need not report failed writes, but should stop soon after one. */
+typedef gboolean (*PlContentWriter)(FILE *out, gconstpointer data, GError **error);
+
 /** Replaces the file at @path, or behind it if it is a link, all or nothing, and keeps its permissions.
  * A stream is appended to. */
-gboolean pl_save(const char *path, const char *bytes, size_t size, GError **error);
+gboolean pl_save(const char *path, PlContentWriter write, gconstpointer data, GError **error);
 gboolean pl_save_text(const char *path, const char *text, GError **error);

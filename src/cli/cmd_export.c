@@ -7,8 +7,10 @@
 #include "export/graph.h"
 #include "profile/profile.h"
 
-#include <stdlib.h>
 #include <unistd.h>
+
+/* A table with this many empty cells is too much for a spreadsheet, and mostly commas. */
+enum { MANY_FOREIGN_CELLS = 10000000 };
 
 static char *format_name, *output, *source, **patterns;
 
@@ -25,16 +27,51 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static gboolean write_csv(FILE *out, const char *path, GError **error)
+/* The functions (PlStoredFunction *) that were called, and that -f chooses. */
+static GPtrArray *choose_functions(const PlProfile *profile, GError **error)
+{
+    g_autoptr(GPtrArray) named = pl_calls_array_new();
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const PlStoredFunction *function = profile->functions->pdata[i];
+        if (function->calls)
+            g_ptr_array_add(named, pl_calls_new(function->name, 0));
+    }
+    if (!pl_cli_keep_functions(named, patterns, error))
+        return NULL;
+    g_autoptr(GHashTable) kept = pl_calls_by_function(named);
+    GPtrArray *functions = g_ptr_array_new();
+    for (guint i = 0; i < profile->functions->len; i++) {
+        PlStoredFunction *function = profile->functions->pdata[i];
+        if (function->calls && g_hash_table_contains(kept, function->name))
+            g_ptr_array_add(functions, function);
+    }
+    return functions;
+}
+
+static void warn_if_sparse(const PlCsvTable *table)
+{
+    if (table->foreign_cells < MANY_FOREIGN_CELLS ||
+        2 * table->foreign_cells < table->rows * table->titles->len)
+        return;
+    g_autofree char *size = g_format_size(table->foreign_cells);
+    pl_cli_say("each function has its own features, so this table of %" G_GUINT64_FORMAT
+               " rows has %u columns "
+               "and %s of empty cells; -f NAME gives a narrow one",
+               table->rows, table->titles->len + 2, size);
+}
+
+static gboolean write_csv(FILE *out, gconstpointer path, GError **error)
 {
     if (source)
         return pl_fail(error,
                        "a table holds the probes' calls; leave out --from, or choose another --format");
-    g_autoptr(GPtrArray) all = pl_profile_load_calls(path, error);
-    if (!all || !pl_cli_keep_functions(all, patterns, error))
+    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(GPtrArray) functions = profile ? choose_functions(profile, error) : NULL;
+    g_autoptr(PlCsvTable) table = functions ? pl_csv_table_new(profile, functions, error) : NULL;
+    if (!table)
         return FALSE;
-    pl_export_csv(out, all);
-    return TRUE;
+    warn_if_sparse(table);
+    return pl_csv_table_write(table, out, error);
 }
 
 /* What the profile has of each kind, less what --from rules out. */
@@ -77,7 +114,7 @@ static gboolean load(Contents *contents, const char *path, GError **error)
                    path);
 }
 
-static gboolean write_pprof(FILE *out, const char *path, GError **error)
+static gboolean write_pprof(FILE *out, gconstpointer path, GError **error)
 {
     g_auto(Contents) contents = { 0 };
     if (out == stdout && isatty(STDOUT_FILENO))
@@ -86,7 +123,7 @@ static gboolean write_pprof(FILE *out, const char *path, GError **error)
            pl_export_pprof(out, contents.profile, contents.probes, contents.samples, error);
 }
 
-static gboolean write_folded(FILE *out, const char *path, GError **error)
+static gboolean write_folded(FILE *out, gconstpointer path, GError **error)
 {
     g_auto(Contents) contents = { 0 };
     if (!load(&contents, path, error))
@@ -97,7 +134,7 @@ static gboolean write_folded(FILE *out, const char *path, GError **error)
     return TRUE;
 }
 
-static gboolean write_callgrind(FILE *out, const char *path, GError **error)
+static gboolean write_callgrind(FILE *out, gconstpointer path, GError **error)
 {
     g_auto(Contents) contents = { 0 };
     if (!load(&contents, path, error))
@@ -107,11 +144,9 @@ static gboolean write_callgrind(FILE *out, const char *path, GError **error)
     return TRUE;
 }
 
-typedef gboolean (*Exporter)(FILE *out, const char *path, GError **error);
-
 static const struct {
     const char *name;
-    Exporter write;
+    PlContentWriter write;
 } formats[] = {
     { "csv", write_csv },
     { "pprof", write_pprof },
@@ -119,7 +154,7 @@ static const struct {
     { "callgrind", write_callgrind },
 };
 
-static Exporter find_exporter(GError **error)
+static PlContentWriter find_exporter(GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
@@ -131,16 +166,9 @@ static Exporter find_exporter(GError **error)
     return NULL;
 }
 
-static gboolean export_to_file(Exporter write, const char *path, GError **error)
+static gboolean export_to_file(PlContentWriter write, const char *path, GError **error)
 {
-    if (!pl_cli_check_output("-o", output, NULL, error))
-        return FALSE;
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&bytes, &size);
-    gboolean is_written = write(out, path, error);
-    fclose(out);
-    return is_written && pl_save(output, bytes, size, error);
+    return pl_cli_check_output("-o", output, NULL, error) && pl_save(output, write, path, error);
 }
 
 static int run(char **operands, char **program)
@@ -149,7 +177,7 @@ static int run(char **operands, char **program)
     if (!path)
         return PL_EXIT_FAILED;
     g_autoptr(GError) error = NULL;
-    Exporter write = find_exporter(&error);
+    PlContentWriter write = find_exporter(&error);
     if (!write || !(output && !g_str_equal(output, "-") ? export_to_file(write, path, &error)
                                                         : write(stdout, path, &error)))
         return pl_cli_fail(error);

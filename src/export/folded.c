@@ -9,10 +9,14 @@ static gint by_text(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpoin
 
 static char *stack_text(const PlStackFrame *frame)
 {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (; frame; frame = frame->caller)
+        g_ptr_array_add(names, (char *)frame->function);
     GString *text = g_string_new(NULL);
-    for (; frame; frame = frame->caller) {
-        g_autofree char *name = g_strdelimit(g_strdup(frame->function), ";\r\n", ':');
-        g_string_prepend(g_string_prepend(text, text->len ? ";" : ""), name);
+    for (guint i = names->len; i--;) {
+        gsize start = text->len;
+        g_strdelimit(g_string_append(text, names->pdata[i])->str + start, ";\r\n", ':');
+        g_string_append(text, i ? ";" : "");
     }
     return g_string_free(text, FALSE);
 }
