@@ -118,6 +118,28 @@ static gboolean read_label(sqlite3_stmt *row, gpointer by_id)
     return label && pl_query_count(row, 2) + 1 == labels->len;
 }
 
+/* Columns of the roles that load as features share their names. */
+static PlRole namespace_of(PlRole role)
+{
+    return role == PL_ROLE_LABEL || role == PL_ROLE_YARDSTICK ? PL_ROLE_NUMBER : role;
+}
+
+static gboolean check_column_names(const PlProfile *profile, const PlStoredFunction *function, GError **error)
+{
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < function->columns->len; i++) {
+        PlStoredColumn *column = function->columns->pdata[i];
+        if (g_hash_table_add(keys, g_strdup_printf("%u %s", namespace_of(column->role), column->name)))
+            continue;
+        /* A program's own names may differ only in bytes that are not UTF-8. The first stands for all. */
+        if (column->role == PL_ROLE_METRIC || !strstr(column->name, "\uFFFD"))
+            return pl_fail(error, "%s is a damaged profile (%s has two columns called '%s'); record it again",
+                           profile->path, function->name, column->name);
+        column->was_read = FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean read_functions(PlProfile *profile, GError **error)
 {
     if (!pl_query(profile,
@@ -131,10 +153,21 @@ static gboolean read_functions(PlProfile *profile, GError **error)
     for (guint i = 0; i < profile->functions->len; i++)
         g_hash_table_insert(by_id, GSIZE_TO_POINTER(((PlStoredFunction *)profile->functions->pdata[i])->id),
                             profile->functions->pdata[i]);
-    return pl_query(profile, "SELECT function, position, name, role, was_read FROM columns ORDER BY 1, 2", 0,
-                    read_column, by_id, error) &&
-           pl_query(profile, "SELECT function, position, value, label FROM labels ORDER BY 1, 2, 3", 0,
+    if (!pl_query(profile, "SELECT function, position, name, role, was_read FROM columns ORDER BY 1, 2", 0,
+                  read_column, by_id, error))
+        return FALSE;
+    for (guint i = 0; i < profile->functions->len; i++) {
+        if (!check_column_names(profile, profile->functions->pdata[i], error))
+            return FALSE;
+    }
+    return pl_query(profile, "SELECT function, position, value, label FROM labels ORDER BY 1, 2, 3", 0,
                     read_label, by_id, error);
+}
+
+static void distrust_schema(sqlite3 *database)
+{
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 }
 
 static gboolean open_database(PlProfile *profile, GError **error)
@@ -149,8 +182,7 @@ static gboolean open_database(PlProfile *profile, GError **error)
         g_autofree char *absolute = g_canonicalize_filename(path, NULL);
         sqlite3_open_v2(absolute, &profile->database, SQLITE_OPEN_READWRITE, NULL);
         sqlite3_busy_timeout(profile->database, PATIENCE_MS);
-        sqlite3_db_config(profile->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-        sqlite3_db_config(profile->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+        distrust_schema(profile->database);
         if (!pl_query(profile, "BEGIN", 0, read_number, NULL, error) ||
             !pl_query(profile, "PRAGMA application_id", 0, read_number, &application, error) ||
             !pl_query(profile, "PRAGMA user_version", 0, read_number, &version, error))
@@ -162,6 +194,21 @@ static gboolean open_database(PlProfile *profile, GError **error)
                                                     "%s has format version %" G_GINT64_FORMAT
                                                     ", and this perflaw reads up to %d; upgrade perflaw",
                                                     path, version, PL_PROFILE_VERSION);
+}
+
+/* A reader may take long, or wait on a pipe, and the recorder cannot commit meanwhile. So a profile that is
+ * still being recorded is read from a temporary copy, if there is room for one. */
+static void switch_to_copy(PlProfile *profile)
+{
+    sqlite3 *copy = NULL;
+    sqlite3_open("", &copy);
+    distrust_schema(copy);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", profile->database, "main");
+    gboolean is_whole = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    sqlite3_backup_finish(backup);
+    g_hash_table_remove_all(profile->statements);
+    sqlite3_close(is_whole ? profile->database : copy);
+    profile->database = is_whole ? copy : profile->database;
 }
 
 static void skipped_free(gpointer data)
@@ -182,11 +229,17 @@ static void arc_free(gpointer data)
     g_free(arc);
 }
 
+static void statement_free(gpointer statement)
+{
+    sqlite3_finalize(statement);
+}
+
 PlProfile *pl_profile_open(const char *path, GError **error)
 {
     g_autoptr(PlProfile) profile = g_new0(PlProfile, 1);
     profile->path = g_strdup(path);
     profile->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    profile->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, statement_free);
     profile->notes = g_ptr_array_new_with_free_func(g_free);
     profile->skipped = g_ptr_array_new_with_free_func(skipped_free);
     profile->functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_stored_function_free);
@@ -199,6 +252,8 @@ PlProfile *pl_profile_open(const char *path, GError **error)
         !pl_query(profile, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) ||
         !read_functions(profile, error))
         return NULL;
+    if (g_strcmp0(g_hash_table_lookup(profile->facts, "state"), "unfinished") == 0)
+        switch_to_copy(profile);
     return g_steal_pointer(&profile);
 }
 
@@ -206,6 +261,7 @@ void pl_profile_free(PlProfile *profile)
 {
     if (!profile)
         return;
+    g_hash_table_unref(profile->statements);
     sqlite3_close(profile->database);
     g_hash_table_unref(profile->facts);
     g_ptr_array_unref(profile->notes);

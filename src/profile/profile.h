@@ -4,8 +4,7 @@
 #include "profile/calls.h"
 #include "profile/contents.h"
 
-/** A snapshot, even of a profile that is still being recorded. It holds up the recorder's commits while open.
- */
+/** A snapshot, even of a profile that is still being recorded. */
 typedef struct {
     char *path;
     GHashTable *facts;    /**< Text by key: "command", "started", "state", "seconds", "status", "metrics". */
@@ -14,6 +13,7 @@ typedef struct {
     GPtrArray *functions; /**< PlStoredFunction *, costliest first. */
     GPtrArray *arcs;      /**< PlStoredArc * */
     struct sqlite3 *database;
+    GHashTable *statements; /**< Those that have been prepared, by their text. */
 } PlProfile;
 
 /** Whether the file at @path starts like a profile, and so is no table. */
