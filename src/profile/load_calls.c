@@ -101,6 +101,10 @@ static void calibrate_weights(const Loading *loading)
 PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
                           GError **error)
 {
+    if (!pl_calls_fit_in_memory(function->name, function->stored, function->columns->len, error)) {
+        g_prefix_error(error, "%s: ", profile->path);
+        return NULL;
+    }
     g_autoptr(PlCalls) calls = pl_calls_new(function->name, function->stored);
     g_autoptr(PlCalls) others = context ? pl_calls_new(function->name, function->stored) : NULL;
     g_autofree PlColumn **columns = g_new(PlColumn *, function->columns->len);
