@@ -24,6 +24,7 @@ PlRowSplitter *pl_row_splitter_new(char separator, PlRowReader read, gpointer da
     PlRowSplitter *splitter = g_new(PlRowSplitter, 1);
     *splitter = (PlRowSplitter){ .read = read, .data = data, .line = 1 };
     csv_init(&splitter->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_APPEND_NULL);
+    csv_set_blk_size(&splitter->parser, PL_CELL_GROWTH_BYTES);
     csv_set_delim(&splitter->parser, separator);
     return splitter;
 }

@@ -7,6 +7,8 @@
 #define PL_SEPARATORS ",\t;|"
 /** The most rows of titles above a header. */
 enum { PL_MOST_ROWS_ABOVE = 50 };
+/** The step by which libcsv grows a cell. With the wrong separator, one cell is a whole line. */
+enum { PL_CELL_GROWTH_BYTES = 1 << 16 };
 
 /** A row with at least one cell that is not empty. */
 typedef struct {

@@ -205,6 +205,7 @@ gboolean pl_header_find(PlHeader *header, const char *start, size_t size, char *
         Trial trial = { .metrics = metrics, .row = headings_new(), .first_widest = g_steal_pointer(&widest) };
         struct csv_parser parser;
         csv_init(&parser, 0);
+        csv_set_blk_size(&parser, PL_CELL_GROWTH_BYTES);
         csv_set_delim(&parser, *separator);
         csv_parse(&parser, start, size, on_cell, on_row, &trial);
         csv_fini(&parser, on_cell, on_row, &trial);
