@@ -1,27 +1,43 @@
 # libFuzzer comes with clang, whichever compiler builds the rest, so each fuzzer compiles its own sources.
 find_program(CLANG clang REQUIRED)
+set(data ${PROJECT_SOURCE_DIR}/tests/data)
 
-# pl_fuzzer(NAME SEED_FILE RUNS SOURCE...) defines the target fuzz_NAME and a short seeded run of it.
-function(pl_fuzzer name seed runs)
+# pl_fuzzer(NAME SOURCES PATTERN... [GENERATED FILE...] [FLAGS FLAG...] RUN_WITH OPTION...)
+# defines the target fuzz_NAME and a short seeded run of it. The patterns are for files in src/.
+function(pl_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;GENERATED;FLAGS;RUN_WITH")
   set(target fuzz_${name})
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE patterns)
+  list(TRANSFORM arg_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   # Never built: it gives clang-tidy the flags of the harness.
   add_library(${target}_flags OBJECT EXCLUDE_FROM_ALL ${target}.c)
   target_link_libraries(${target}_flags PRIVATE pl_host)
+  target_compile_definitions(${target}_flags PRIVATE PL_TEST_DATA="${data}")
   add_custom_command(
     OUTPUT ${target}.bin
     COMMAND ${CLANG} -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE
-            -I${PROJECT_SOURCE_DIR}/src ${GLIB_CFLAGS} ${CMAKE_CURRENT_SOURCE_DIR}/${target}.c ${sources}
+            -DPERFLAW_VERSION="${PROJECT_VERSION}" -DPL_TEST_DATA="${data}" -I${PROJECT_SOURCE_DIR}/src
+            ${GLIB_CFLAGS} ${CMAKE_CURRENT_SOURCE_DIR}/${target}.c ${sources} ${arg_GENERATED} ${arg_FLAGS}
             ${GLIB_LDFLAGS} ${GSL_LDFLAGS} -lm -o ${target}.bin
-    DEPENDS ${target}.c ${sources})
+    DEPENDS ${target}.c ${sources} ${arg_GENERATED} VERBATIM)
   add_custom_target(${target} DEPENDS ${target}.bin)
   add_test(NAME ${target}_build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${target})
-  add_test(NAME ${target} COMMAND ./${target}.bin -seed=1 -runs=${runs} -seed_inputs=${seed})
+  add_test(NAME ${target} COMMAND ./${target}.bin -seed=1 ${arg_RUN_WITH})
   set_tests_properties(${target}_build PROPERTIES FIXTURES_SETUP ${target} RESOURCE_LOCK build_tree)
   set_tests_properties(${target} PROPERTIES FIXTURES_REQUIRED ${target})
 endfunction()
 
-pl_fuzzer(law_file ${PROJECT_SOURCE_DIR}/tests/data/version-1.laws 5000
-          law/parse*.c law/file*.c law/scan*.c law/contract.c law/law.c law/text.c
-          base/error.c base/names.c base/save.c base/text.c profile/metric.c)
+pl_fuzzer(law_file
+  SOURCES law/parse*.c law/file*.c law/scan*.c law/contract.c law/law.c law/text.c
+          base/arrays.c base/error.c base/names.c base/save.c base/text.c profile/metric.c
+  RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws)
+
+# Its input only chooses edits, so tracing comparisons would slow it to no purpose.
+pl_fuzzer(profile
+  SOURCES base/*.c profile/*.c graph/*.c explain/*.c export/*.c law/evaluate.c law/law.c
+          law/predict.c law/text.c infer/numeric.c infer/sample.c infer/steady.c
+          formats/pool.c views/profile_info.c
+  GENERATED ${PROJECT_BINARY_DIR}/src/export/pprof.pb-c.c
+  FLAGS -O1 -fno-sanitize-coverage=trace-cmp -I${PROJECT_BINARY_DIR}/src/export
+        -lsqlite3 -lcsv -ljansson -lprotobuf-c -lz
+  RUN_WITH -runs=500 -len_control=0 -max_len=42)
