@@ -89,6 +89,7 @@ static PlCalls *pool_function(const GPtrArray *parts, GError **error)
         for (size_t row = 0; row < part->rows; row++)
             pooled->weights[first++] = part->weights[row];
         pooled->total_calls = MIN(pooled->total_calls + part->total_calls, PL_MOST_CALLS);
+        pooled->calls_is_lower_bound |= part->calls_is_lower_bound;
         pooled->total_ns = part->total_ns && (!i || pooled->total_ns) ? pooled->total_ns + part->total_ns : 0;
         if (!pooled->location)
             pooled->location = g_strdup(part->location);
