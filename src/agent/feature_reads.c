@@ -6,6 +6,7 @@
 
 enum {
     WORD = sizeof(uint64_t),
+    BLOCK = 8 * WORD,
     /* Strings and lists have no bound of their own. Past these steps a scan is long, and is timed. */
     SHORT_SCAN_STEPS = 128,
     MOST_STEP_TICKS = 64,       /* More would be a wait for the processor. */
@@ -27,9 +28,10 @@ PL_RARE static bool may_scan_far(const PlThread *thread, Scan *scan)
     return scan->long_since;
 }
 
-static bool may_step(const PlThread *thread, Scan *scan)
+static bool may_step(const PlThread *thread, Scan *scan, uint64_t steps)
 {
-    return ++scan->steps != SHORT_SCAN_STEPS || may_scan_far(thread, scan);
+    scan->steps += steps;
+    return scan->steps <= SHORT_SCAN_STEPS || scan->long_since || may_scan_far(thread, scan);
 }
 
 PL_RARE static void pay_for(PlThread *thread, const Scan *scan)
@@ -52,18 +54,37 @@ static uint64_t load(PlThread *thread, uint64_t address, unsigned size)
     return pl_cpu_guarded_load(address, PL_MISSING);
 }
 
-static uint64_t text_length(PlThread *thread, Scan *scan, uint64_t start, uint64_t limit)
+static uint64_t zero_bytes_of(uint64_t word)
 {
     const uint64_t ones = 0x0101010101010101ULL;
+    return (word - ones) & ~word & ones << 7;
+}
+
+/* Whether the block at @address is on the page just read, and has no zero byte. */
+static bool is_all_text(const PlThread *thread, uint64_t address)
+{
+    uint64_t zero_bytes = 0;
+    if (address % BLOCK || address - thread->last_page >= PL_PAGE)
+        return false;
+#pragma GCC unroll 8
+    for (unsigned offset = 0; offset < BLOCK; offset += WORD)
+        zero_bytes |= zero_bytes_of(pl_cpu_guarded_load(address + offset, 0));
+    return !zero_bytes;
+}
+
+static uint64_t text_length(PlThread *thread, Scan *scan, uint64_t start, uint64_t limit)
+{
     uint64_t before_start = (1ULL << 8 * (start % WORD)) - 1;
-    for (uint64_t address = start & -(uint64_t)WORD; address < start + limit && may_step(thread, scan);
-         address += WORD) {
-        uint64_t word = load(thread, address, WORD);
+    for (uint64_t address = start & -(uint64_t)WORD, step; address < start + limit; address += step) {
+        step = address > start && is_all_text(thread, address) ? BLOCK : WORD;
+        if (!may_step(thread, scan, step / WORD))
+            break;
+        if (step == BLOCK)
+            continue;
+        uint64_t word = load(thread, address, WORD), zero_bytes = zero_bytes_of(word | before_start);
         if (word == PL_MISSING)
             break;
-        word |= before_start;
         before_start = 0;
-        uint64_t zero_bytes = (word - ones) & ~word & ones << 7;
         if (zero_bytes) {
             uint64_t length = address + __builtin_ctzll(zero_bytes) / 8 - start;
             return length < limit ? length : PL_MISSING;
@@ -89,7 +110,7 @@ static uint64_t sum(PlThread *thread, uint64_t start, const PlRead *read)
 
 static uint64_t chain_length(PlThread *thread, Scan *scan, uint64_t link)
 {
-    for (uint64_t length = 0; length <= PL_MAX_CHAIN && link != PL_MISSING && may_step(thread, scan);
+    for (uint64_t length = 0; length <= PL_MAX_CHAIN && link != PL_MISSING && may_step(thread, scan, 1);
          length++) {
         link = pl_memory_load(thread, link, WORD);
         if (!link)

@@ -203,7 +203,7 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
     pl_pace_charge(thread, arc, now, frame->entry_ticks + (uint64_t)call->words * WORD_TICKS,
                    (uint64_t)frame->callee_calls * CALLEE_TICKS);
     if (pl_unlikely(frame->scan_ticks))
-        pl_pace_charge_scan(arc, frame->scan_ticks, call->ticks);
+        pl_pace_charge_scan(thread, arc, frame->scan_ticks, call->ticks);
 }
 
 void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now)

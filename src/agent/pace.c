@@ -198,12 +198,18 @@ void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t t
         arc->detail_at = now + callee_ticks * (thread->thrift ? thread->thrift : BUDGET);
 }
 
-void pl_pace_charge_scan(PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks)
+void pl_pace_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks)
 {
     uint32_t cost = scan_ticks < INT32_MAX ? scan_ticks : INT32_MAX;
     arc->cost = arc->cost > cost ? arc->cost : cost;
     /* A function that goes through the string itself is worth as much again. */
     PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
+    int32_t calls_spent = (int32_t)(pl_since(cost, 2 * call_ticks) / SCAN_TICKS_PER_CALL);
     if (doublings_earned(site) < MOST_DOUBLINGS)
-        site->first_calls -= (int32_t)(pl_since(cost, 2 * call_ticks) / SCAN_TICKS_PER_CALL);
+        site->first_calls -= calls_spent;
+    /* The next review would be many such calls away. */
+    if (calls_spent && !pl_settings.every && arc->weight <= 1u << doublings_earned(site) >> 1) {
+        arc->weight *= 2;
+        arm(&thread->slab->counters[arc->counter % PL_COUNTERS], arc, geometric_gap(thread, arc->weight));
+    }
 }

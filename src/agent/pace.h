@@ -23,4 +23,4 @@ void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t t
 
 /** Of that, @scan_ticks went on long strings and lists, for a call of @call_ticks. That is no accident, so it
  * counts at once, and against the function's first calls too. */
-PL_RARE void pl_pace_charge_scan(PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks);
+PL_RARE void pl_pace_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks);

@@ -97,6 +97,8 @@ static PlSlab *map_slab(uint32_t index)
     if (pl_failed(memory))
         return NULL;
     pl_syscall(SYS_munmap, memory, before);
+    if (pl_session->has_many_probes && index < PL_RESIDENT_SLABS)
+        pl_syscall(SYS_madvise, memory + before, PL_COUNTING_BYTES, MADV_POPULATE_WRITE);
     return (PlSlab *)(memory + before);
 }
 

@@ -41,9 +41,11 @@ static void remove_abi_tags(GString *name)
 char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
 {
     g_autofree char *stem = g_strndup(symbol, pl_symbol_stem_length(symbol));
-    char *demangled = *stem == '_' ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP |
-                                                              (with_parameters ? DMGL_PARAMS : 0))
-                                   : NULL;
+    gboolean is_mangled =
+        g_str_has_prefix(stem, "_Z") || g_str_has_prefix(stem, "_R") || g_str_has_prefix(stem, "_GLOBAL_");
+    char *demangled = is_mangled ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP |
+                                                            (with_parameters ? DMGL_PARAMS : 0))
+                                 : NULL;
     if (!demangled)
         return g_steal_pointer(&stem);
     GString *name = g_string_new(demangled);

@@ -249,7 +249,7 @@ const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
     PlExits *exits = (PlExits *)&function->exits;
     if (exits->tail_callees)
         return exits;
-    g_autoptr(PlFacts) facts = pl_facts_new();
+    g_autoptr(PlFacts) facts = pl_facts_new_of_flow();
     pl_facts_gather(facts, &binary->image, function->code);
     pl_facts_gather(facts, &binary->image, function->cold);
     exits->stack_loads = g_array_ref(facts->stack_loads);

@@ -73,7 +73,7 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
     /* Better now than in the middle of the run, when the first costly function is found. */
     if (recording->is_broad && object->probe_count) {
         pl_debug_of(binary);
-        pl_slabs_prepare(recording);
+        recording->shared.session->has_many_probes = TRUE;
     }
     recording->options->progress(NULL);
     return targets;

@@ -3,11 +3,11 @@
 #include <math.h>
 
 enum {
-    BUDGET = 50, /* Measuring and storing calls may take one part in this many of the time. */
+    BUDGET = 100, /* Measuring and storing calls may take one part in this many of the time. */
     CALL_NS = 1500,
     READ_NS = 40,
     FEATURES_PRIORITY = 8,
-    SLOW_MARGIN = 100, /* A call that is this many times as long as measuring it is always worth it. */
+    SLOW_MARGIN = 400, /* A call that is this many times as long as measuring it is always worth it. */
 };
 static const double LEAST_QUOTA = 0.25, QUOTA_STEP = 1.5;
 

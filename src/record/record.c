@@ -6,6 +6,7 @@
 #include "record/child.h"
 #include "record/diagnose.h"
 #include "record/execs.h"
+#include "record/hot_spots.h"
 #include "record/planner.h"
 #include "record/sites.h"
 #include "record/slabs.h"
@@ -27,9 +28,10 @@ enum {
     SLOW_START_US = 2000000,
     MOST_INTERVAL_US = 200000,
     AGE_PER_INTERVAL = 6,
-    COMMIT_SHARE = 40, /* Commits may take one part in this many of the time. */
+    COMMIT_SHARE = 40,   /* Commits may take one part in this many of the time. */
+    SITE_COMMIT_US = 25, /* about what each site adds to the first */
     /* Enough for the shares of a whole program's functions, and for those of a few. */
-    WHOLE_PROGRAM_SAMPLES = 4000,
+    WHOLE_PROGRAM_SAMPLES = 2000,
     NAMED_FUNCTION_SAMPLES = 64,
 };
 
@@ -146,9 +148,12 @@ static void do_chores(Run *run)
     }
     if (now >= run->census_at && (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_census(recording);
+        if (run->sampler)
+            pl_hot_spots_update(recording, run->sampler);
         run->census_at = pl_steer(recording) ? now : now + interval;
     }
-    if (now >= run->commit_at) {
+    if (now >= MAX(run->commit_at,
+                   recording->started + (gint64)recording->sites->len * SITE_COMMIT_US * COMMIT_SHARE)) {
         now = g_get_monotonic_time();
         pl_slabs_census(recording);
         commit(run);
@@ -171,7 +176,7 @@ static void watch(Run *run)
 {
     PlRecording *recording = &run->recording;
     run->recording.started = g_get_monotonic_time();
-    run->commit_at = run->recording.started + (recording->options->patterns ? COMMIT_US : SETTLED_COMMIT_US);
+    run->commit_at = run->recording.started + COMMIT_US;
     for (gboolean goes_on = TRUE; goes_on;) {
         guint32 doorbell = __atomic_load_n(&recording->shared.session->doorbell, __ATOMIC_ACQUIRE);
         pl_planner_serve(recording);
@@ -186,11 +191,9 @@ static void watch(Run *run)
     pl_execs_collect(recording, TRUE);
 }
 
-static PlBinary *find_binary(const char *path, gpointer data)
+static PlBinary *find_binary(const char *path, gpointer recording)
 {
-    const PlRecording *recording = data;
-    g_autofree char *file = pl_recording_file_key(path);
-    const PlObject *object = g_hash_table_lookup(recording->objects_by_file, file);
+    const PlObject *object = pl_recording_object(recording, path);
     return object ? object->binary : NULL;
 }
 

@@ -161,6 +161,12 @@ char *pl_recording_file_key(const char *path)
                            status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
+PlObject *pl_recording_object(const PlRecording *recording, const char *path)
+{
+    g_autofree char *file = pl_recording_file_key(path);
+    return g_hash_table_lookup(recording->objects_by_file, file);
+}
+
 PlBinary *pl_recording_binary(const PlRecording *recording, guint64 location)
 {
     guint index = PL_LOCATION_OBJECT(location) - 1;

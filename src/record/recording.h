@@ -78,6 +78,7 @@ typedef struct {
     GHashTable *unrecorded; /**< See execs.h. */
     gboolean is_broad;      /**< So many functions are probed that only the costly get features. */
     gboolean has_blocks;
+    guint64 samples; /**< See hot_spots.h. */
     guint64 calls, malformed;
     guint64 thinned, past_thinned; /**< See PlSlab; the second is for slabs since released. */
 } PlRecording;
@@ -94,6 +95,9 @@ void pl_recording_progress(const PlRecording *recording, const char *format, ...
 
 /** The key of the file at @path in `objects_by_file`. */
 char *pl_recording_file_key(const char *path);
+
+/** The object at @path if some process has loaded it, and otherwise NULL. */
+PlObject *pl_recording_object(const PlRecording *recording, const char *path);
 
 /** The binary that holds @location, or NULL. */
 PlBinary *pl_recording_binary(const PlRecording *recording, guint64 location);

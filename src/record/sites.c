@@ -9,7 +9,7 @@ typedef struct {
 } Allowance;
 static const Allowance named = { 1000, 400, 4096, PL_FEATURE_BUDGET };
 static const Allowance costly = { 80, 16, 1024, PL_FEATURE_BUDGET / 2 };
-static const Allowance other = { 12, 2, 96, 0 };
+static const Allowance other = { 12, 2, 64, 0 };
 enum { CHEAP_READS = 128 };
 
 static void allow(PlRecording *recording, const PlProbeSite *site, const Allowance *allowance)

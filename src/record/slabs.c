@@ -10,10 +10,6 @@ enum {
                       PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
-    /* A whole program touches every page of its counters, within the calls that are being timed. In the first
-     * slabs those pages stay in memory, and the kernel then maps many at each fault. */
-    RESIDENT_SLABS = 4,
-    RESIDENT_BYTES = offsetof(PlSlab, head),
     CROWDING_US = 50000,
     ACTIVE_US = 1000000, /* A thread counts as active for this long after a measured call. */
 };
@@ -221,17 +217,11 @@ static void release(PlRecording *recording, guint index)
     add_counts(recording, index, TRUE);
     g_clear_pointer(&recording->slabs[index].arcs, g_ptr_array_unref);
     PlSlab *slab = pl_shared_slab(&recording->shared, index);
-    size_t kept = recording->is_broad && index < RESIDENT_SLABS ? RESIDENT_BYTES : 0;
+    size_t kept = recording->is_broad && index < PL_RESIDENT_SLABS ? PL_COUNTING_BYTES : 0;
     memset(slab, 0, kept);
     if (madvise((char *)slab + kept, sizeof *slab - kept, MADV_REMOVE) != 0)
         memset(slab, 0, sizeof *slab);
     __atomic_store_n(&recording->shared.session->slab_owners[index], 0, __ATOMIC_RELEASE);
-}
-
-void pl_slabs_prepare(const PlRecording *recording)
-{
-    for (guint i = 0; i < MIN(recording->shared.slab_count, RESIDENT_SLABS); i++)
-        madvise(pl_shared_slab(&recording->shared, i), RESIDENT_BYTES, MADV_POPULATE_WRITE);
 }
 
 void pl_slabs_release_process(PlRecording *recording, guint32 pid)

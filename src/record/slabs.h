@@ -3,9 +3,6 @@
 
 #include "record/recording.h"
 
-/** Gets the first slabs ready for a program with many probes. */
-void pl_slabs_prepare(const PlRecording *recording);
-
 /** Takes in the finished calls, and tells the agents how crowded the processors are. */
 void pl_slabs_drain(PlRecording *recording);
 

@@ -7,6 +7,11 @@
 enum {
     /* A probe costs about 3 ns a call, so these bound its share of a function's time at 1%. */
     TINY_NS = 300,
+    /* In a large program it costs ten times that, as it is out of the caches. Samples tell which such
+     * functions only pass their time on to others, and can time them well enough. */
+    SMALL_NS = 3000,
+    LEAST_SAMPLES = 100,
+    HOT_SPOT_SHARE = 50, /* A hot spot has one sample in this many. */
     HOT_CALLS = 20000,
     HOT_CALLS_PER_SECOND = 20000,
     RESTART_NS =
@@ -34,6 +39,17 @@ static gboolean is_tiny(const PlProbeSite *site)
     return site->total_ns < (double)TINY_NS * site->calls;
 }
 
+static gboolean is_hot_spot(const PlRecording *recording, const PlProbeSite *site)
+{
+    return site->subject->samples > 1 && site->subject->samples * HOT_SPOT_SHARE >= recording->samples;
+}
+
+static gboolean is_too_small(const PlRecording *recording, const PlProbeSite *site)
+{
+    return is_tiny(site) || (site->total_ns < (double)SMALL_NS * site->calls &&
+                             recording->samples >= LEAST_SAMPLES && !is_hot_spot(recording, site));
+}
+
 /* Calls that differ by a factor of two depend on something, so the function may grow though it is cheap. */
 static gboolean is_uneven(const PlProbeSite *site)
 {
@@ -41,10 +57,11 @@ static gboolean is_uneven(const PlProbeSite *site)
     return site->timed >= LEAST_UNEVEN_CALLS && site->squared_octaves / site->timed - mean * mean > 1;
 }
 
-static int costliest_first(gconstpointer left, gconstpointer right)
+static int costliest_first(gconstpointer left, gconstpointer right, gpointer recording)
 {
     const PlProbeSite *a = *(PlProbeSite *const *)left, *b = *(PlProbeSite *const *)right;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+    int order = is_hot_spot(recording, b) - is_hot_spot(recording, a);
+    return order ? order : (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
 /* Short processes, one after another, never get to the point where calls are only counted. */
@@ -62,7 +79,7 @@ static void retire(PlRecording *recording, gint64 elapsed_us)
     double hot_calls = MAX(HOT_CALLS, (double)elapsed_us / G_USEC_PER_SEC * HOT_CALLS_PER_SECOND);
     for (guint i = 0; i < recording->called_sites->len; i++) {
         const PlProbeSite *site = recording->called_sites->pdata[i];
-        gboolean is_hot = is_tiny(site) && site->calls > hot_calls;
+        gboolean is_hot = site->calls > hot_calls && is_too_small(recording, site);
         gboolean is_brief = counts_restarts && (!site->plan || is_tiny(site)) && site->measured &&
                             site->total_ns < (double)site->restarts * RESTART_NS * RESTARTS_SHARE;
         if (site->binary && (is_hot || is_brief))
@@ -78,7 +95,7 @@ static GPtrArray *rank_candidates(const PlRecording *recording)
         if (site->measured >= LEAST_CALLS && !is_tiny(site))
             g_ptr_array_add(candidates, site);
     }
-    g_ptr_array_sort(candidates, costliest_first);
+    g_ptr_array_sort_with_data(candidates, costliest_first, (gpointer)recording);
     return candidates;
 }
 

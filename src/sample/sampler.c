@@ -22,6 +22,9 @@ struct PlSampler {
     GHashTable *spaces; /* by process id */
     GHashTable *counts; /* by GBytes of PlSpot */
     guint64 kept_frames, taken, lost;
+    GMutex lock; /* for the next two */
+    GArray *sightings;
+    guint64 sighted;
     guint samples_per_halving;
     guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
 };
@@ -33,6 +36,7 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
         return NULL;
     PlSampler *sampler = g_new0(PlSampler, 1);
     sampler->events = events;
+    g_mutex_init(&sampler->lock);
     sampler->own_pid = getpid();
     sampler->ending = eventfd(0, EFD_CLOEXEC);
     sampler->probes = pl_probe_map_new(session);
@@ -45,10 +49,37 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
     return sampler;
 }
 
+static void note_sightings(PlSampler *sampler, const PlSpot *spots, guint depth)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    GArray *sightings = sampler->sightings;
+    if (!sightings || (!spots->file && spots->address == PL_SPOT_PROBES))
+        return;
+    sampler->sighted += sampler->weight;
+    for (guint i = 0, first = sightings->len; i < depth; i++) {
+        guint known = first;
+        while (known < sightings->len &&
+               g_array_index(sightings, PlSighting, known).spot.file != spots[i].file)
+            known++;
+        if (known == sightings->len && spots[i].file && spots[i].file->path)
+            g_array_append_vals(sightings, &(PlSighting){ spots[i], sampler->weight }, 1);
+    }
+}
+
+GArray *pl_sampler_take_sightings(PlSampler *sampler, guint64 *samples)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    GArray *sightings = sampler->sightings;
+    sampler->sightings = g_array_new(FALSE, FALSE, sizeof(PlSighting));
+    *samples = sampler->sighted;
+    return sightings ? sightings : g_array_new(FALSE, FALSE, sizeof(PlSighting));
+}
+
 static void count_sample(PlSampler *sampler, PlSpace *space, const PlSample *sample)
 {
     PlSpot spots[PL_MOST_FRAMES];
     guint depth = pl_unwind(space, sampler->probes, sample, spots);
+    note_sightings(sampler, spots, depth);
     GBytes *stack = g_bytes_new(spots, depth * sizeof *spots);
     if (!g_hash_table_contains(sampler->counts, stack) &&
         (sampler->kept_frames += depth) > MOST_KEPT_FRAMES) {
@@ -178,6 +209,8 @@ void pl_sampler_free(PlSampler *sampler)
         return;
     stop(sampler);
     pl_events_free(sampler->events);
+    g_clear_pointer(&sampler->sightings, g_array_unref);
+    g_mutex_clear(&sampler->lock);
     close(sampler->ending);
     pl_probe_map_free(sampler->probes);
     g_hash_table_unref(sampler->counts);

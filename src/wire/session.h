@@ -26,6 +26,11 @@ enum {
     PL_ARENA_SIZE = 48 << 20,
 };
 
+/* Many probes touch every page of a slab's counters, from within the calls that are being timed. So in this
+ * many slabs the agent maps those pages at once, and the recorder keeps them in memory for the next process.
+ */
+enum { PL_RESIDENT_SLABS = 16, PL_COUNTING_BYTES = offsetof(PlSlab, head) };
+
 /* The agent measures functions of its own, so that the recorder can subtract what measuring adds: two in a
  * loop at the start, and the third now and then in place of one of the program's. */
 enum { PL_SITE_EMPTY, PL_SITE_NESTING, PL_SITE_COLD, PL_FIRST_SITE };
@@ -89,6 +94,7 @@ typedef struct {
     uint8_t totals_callees;
     uint8_t calibrated;
     uint8_t wants_landmarks;
+    uint8_t has_many_probes;
     uint32_t tick;     /* advances every few milliseconds */
     uint32_t crowding; /* threads that have lately had calls measured, for each processor */
     /* A robust mutex that the recorder holds: the kernel clears its owner when the recorder dies. */

@@ -7,9 +7,15 @@ enum { MOV_LOAD = 0x8b, MOV_STORE = 0x89, LOWEST_DATA = 1 << 16, STACK_CANARY = 
 
 PlFacts *pl_facts_new(void)
 {
-    PlFacts *facts = g_new0(PlFacts, 1);
+    PlFacts *facts = pl_facts_new_of_flow();
     facts->offsets = g_hash_table_new(NULL, NULL);
     facts->constants = g_hash_table_new(NULL, NULL);
+    return facts;
+}
+
+PlFacts *pl_facts_new_of_flow(void)
+{
+    PlFacts *facts = g_new0(PlFacts, 1);
     facts->addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     facts->compared = g_array_new(FALSE, FALSE, sizeof(double));
     facts->callees = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -21,8 +27,8 @@ PlFacts *pl_facts_new(void)
 
 void pl_facts_free(PlFacts *facts)
 {
-    g_hash_table_unref(facts->offsets);
-    g_hash_table_unref(facts->constants);
+    g_clear_pointer(&facts->offsets, g_hash_table_unref);
+    g_clear_pointer(&facts->constants, g_hash_table_unref);
     GArray *arrays[] = { facts->addresses,    facts->compared,    facts->callees,
                          facts->tail_callees, facts->stack_loads, facts->frame_copies };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -98,7 +104,8 @@ void pl_facts_gather(PlFacts *facts, const PlImage *image, PlRange code)
         if (pl_instruction_is_padding(&instruction))
             continue;
         if (!pl_instruction_target(&instruction, &target)) {
-            note_operands(facts, &instruction);
+            if (facts->offsets)
+                note_operands(facts, &instruction);
             note_stack(facts, &last, &instruction);
             /* A switch first adds its table's address. */
             facts->jumps_through_pointer |=

@@ -28,6 +28,8 @@ typedef struct {
 } PlFacts;
 
 PlFacts *pl_facts_new(void);
+/** These gather only calls, jumps and uses of the stack, which is quicker. */
+PlFacts *pl_facts_new_of_flow(void);
 void pl_facts_free(PlFacts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFacts, pl_facts_free)
 

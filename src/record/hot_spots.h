@@ -1,0 +1,8 @@
+/* hot_spots.h: which probed functions the samples are falling in, while the program runs. */
+#pragma once
+
+#include "record/recording.h"
+#include "sample/sampler.h"
+
+/** Adds the samples since the last time to those of the sites, and of the recording. */
+void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler);
