@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Records all the functions of SQLite, Redis and x264: their results must not change, and their own CPU time little.
+"""Records all the functions of SQLite, Redis, x264 and Python: their results must not change, and CPU time little.
 
-FOLDER is where studies/programs.py has built them. Times are medians of ratios within interleaved rounds.
+FOLDER is where studies/programs.py has built the first three. CPU time includes the recorder's, and is a median of
+ratios within interleaved rounds. The way called first has an empty cache, and the others a full one.
 """
 import argparse
 import hashlib
 import json
 import random
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,15 +18,15 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-MOST_SLOWDOWN, MOST_BYTES, LEAST_PROBED, JUMP_SIZE = 1.15, 50e6, 0.99, 5
+MOST_SLOWDOWN, MOST_BYTES, LEAST_PROBED, JUMP_SIZE = 1.25, 50e6, 0.99, 5
 
 # Runs a program under a prefix, such as `perflaw record --`, and returns what it computed.
 Workload = Callable[[Path, list[str], Path], bytes]
 
 
 def timed(prefix: list[str], program: Path, arguments: str) -> list[str]:
-    """The shell's `time` leaves the recorder's own work out."""
-    return [*prefix, "bash", "-c", f"TIMEFORMAT='%3U %3S'; {{ time {shlex.quote(str(program))} {arguments}; }} 2>times"]
+    command = shlex.join([*prefix, str(program)])
+    return ["bash", "-c", f"TIMEFORMAT='%3U %3S'; {{ time {command} {arguments}; }} 2>times"]
 
 
 def sizes(count: int, most_bits: int) -> list[int]:
@@ -72,10 +74,22 @@ def x264(program: Path, prefix: list[str], folder: Path) -> bytes:
     return subprocess.run(timed(prefix, program, arguments), cwd=folder, check=True, capture_output=True).stdout
 
 
+def python(program: Path, prefix: list[str], folder: Path) -> bytes:
+    script = f"""import json, random, re
+random.seed(1)
+for n in {sizes(1000, 11)}:
+    text = json.dumps({{str(random.random()): [random.random()] * 3 for _ in range(n)}})
+    print(len(sorted(json.loads(text))), len(re.findall("[0-9]+", text)))"""
+    return subprocess.run(timed(prefix, program, "-"), input=script.encode(), cwd=folder, check=True,
+                          capture_output=True).stdout
+
+
 def share_probed(perflaw: str, program: Path, profile: Path) -> float:
     info = json.loads(subprocess.check_output([perflaw, "info", "--json", profile]))
     skipped = {each["name"] for each in info["skipped"]}
-    symbols = [line.split() for line in subprocess.check_output(["nm", "-S", program], text=True).splitlines()]
+    listing = (subprocess.run(["nm", "-S", program], capture_output=True, text=True).stdout
+               or subprocess.check_output(["nm", "-SD", program], text=True))
+    symbols = [line.split() for line in listing.splitlines()]
     names = [words[3].split(".")[0] for words in symbols
              if len(words) == 4 and words[2] in "tT" and int(words[1], 16) >= JUMP_SIZE and ".cold" not in words[3]]
     return sum(name not in skipped for name in names) / len(names)
@@ -83,14 +97,16 @@ def share_probed(perflaw: str, program: Path, profile: Path) -> float:
 
 def study(perflaw: str, program: Path, workload: Workload, rounds: int, folder: Path) -> bool:
     ways: dict[str, tuple[Path, list[str]]] = {"plain": (program, [])}
-    modes: dict[str, list[str]] = {"default": [], "exact": ["--exact-counts"], "star": ["-f", "*"]}
+    modes: dict[str, list[str]] = {"first": [], "default": [], "exact": ["--exact-counts"], "star": ["-f", "*"]}
     for name, options in modes.items():
-        ways[name] = (program, [perflaw, "record", *options, "-o", f"{name}.perflaw", "--"])
+        recorder = ["env", f"XDG_CACHE_HOME={folder}", perflaw, "record"]
+        ways[name] = (program, [*recorder, *options, "-o", f"{name}.perflaw", "--"])
     if workload is sqlite:
         ways["-pg"] = (program.with_name("sqlite3-pg"), [])
     seconds: dict[str, list[float]] = {name: [] for name in ways}
     results = set()
     for _ in range(rounds):
+        shutil.rmtree(folder / "perflaw", ignore_errors=True)
         for name, (binary, prefix) in ways.items():
             results.add(hashlib.sha256(workload(binary, prefix, folder)).digest())
             seconds[name].append(sum(map(float, (folder / "times").read_text().split()[-2:])))
@@ -114,7 +130,7 @@ def main() -> None:
     args = parser.parse_args()
     passed = True
     for path, workload in (("sqlite3/source/sqlite3", sqlite), ("redis/source/src/redis-server", redis),
-                           ("x264/source/x264", x264)):
+                           ("x264/source/x264", x264), ("/usr/bin/python3.11", python)):
         program = args.folder.resolve() / path
         with tempfile.TemporaryDirectory() as folder:
             passed &= study(str(args.perflaw.resolve()), program, workload, args.rounds, Path(folder))

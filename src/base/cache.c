@@ -124,10 +124,8 @@ GVariant *pl_cache_get(const char *key, const char *type)
     g_autoptr(GVariant) value = NULL;
     g_autofree char *stored = NULL;
     g_variant_get(entry, "(sv)", &stored, &value);
-    g_autofree char *digest = digest_of(value);
-    return g_str_equal(stored, digest) && g_variant_is_of_type(value, G_VARIANT_TYPE(type))
-               ? g_steal_pointer(&value)
-               : NULL;
+    g_autofree char *digest = g_variant_is_of_type(value, G_VARIANT_TYPE(type)) ? digest_of(value) : NULL;
+    return g_strcmp0(stored, digest) == 0 ? g_steal_pointer(&value) : NULL;
 }
 
 static gboolean write_variant(int descriptor, gpointer entry)

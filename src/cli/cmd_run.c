@@ -1,8 +1,11 @@
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/laws.h"
 #include "cli/recording.h"
-#include "graph/graph.h"
+#include "views/graph.h"
+
+enum { SAMPLED_TOP = 10 };
 
 static char *laws_path;
 
@@ -10,6 +13,21 @@ static const GOptionEntry options[] = {
     { "laws", 0, 0, G_OPTION_ARG_FILENAME, &laws_path, "Also write the laws to a law file", "FILE.laws" },
     { 0 },
 };
+
+/* With no call there is no law, but the samples still say where the time went. */
+static void print_samples(const char *path, GError **error)
+{
+    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
+    if (!samples || !samples->are_of_whole_program || !pl_stacks_picture_the_run(samples))
+        return;
+    g_autoptr(PlGraph) graph = pl_graph_of_samples(samples);
+    g_auto(PlGraphChoice) choice = pl_graph_choose(graph, NULL, SAMPLED_TOP);
+    GString *text = g_string_new(NULL);
+    pl_graph_flat_text(text, graph, choice.flat);
+    g_autofree char *printable = pl_printable(g_string_free(text, FALSE));
+    fputs(printable, stderr);
+}
 
 static int run(char **operands, char **program)
 {
@@ -24,6 +42,8 @@ static int run(char **operands, char **program)
         return PL_STATUS_FAILED;
     }
     /* If nothing was called, the recorder has said why. */
+    if (!all->len)
+        print_samples(path, &error);
     g_autoptr(GPtrArray) laws =
         all->len ? pl_cli_print_laws(stderr, all, NULL, laws_path != NULL, &error) : NULL;
     gboolean saved = laws && laws_path && pl_cli_save_laws(laws_path, laws, all, &error);

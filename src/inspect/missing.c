@@ -52,11 +52,16 @@ char *pl_missing_explain(GPtrArray *binaries, const PlPattern *pattern)
     if (!main)
         return pattern->library ? explain_library(binaries, pattern)
                                 : g_strdup("no program was probed; name its functions with -f");
+    g_autofree char *advice = pl_source_debug_advice(main);
+    if (pattern->is_for_programs_only)
+        return g_strdup_printf(
+            "no function of %s has a symbol to probe it by; %s, or probe a library with --library",
+            main->name, advice);
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "no function matches '%s' in %s%s", pattern->text, main->name,
                     searched->len > 1 ? " or its libraries" : "");
-    g_autofree char *near = near_names(searched, pattern->name), *advice = pl_source_debug_advice(main);
+    g_autofree char *near = near_names(searched, pattern->name);
     if (near)
         g_string_append_printf(text, "; did you mean %s?", near);
     if (!pl_debug_of(main))

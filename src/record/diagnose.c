@@ -60,9 +60,8 @@ void pl_diagnose_losses(PlRecording *recording, gboolean last)
             loss < PL_LOSS_COUNT ? loss_texts[loss]
                                  : "records were thrown away, as the program had written over them");
         pl_writer_put_note(recording->writer, key, text);
-        /* A few lost in a million are for `info` to tell, as are some of a sample that nobody asked to be
-         * whole. */
-        if (last && (loss != PL_LOSS_RING_FULL || recording->options->every) &&
+        /* A few lost in a million are for `info` to tell, as are some of a whole program's first calls. */
+        if (last && (loss != PL_LOSS_RING_FULL || recording->options->every || !recording->is_broad) &&
             (count > recording->calls / 100 || loss == PL_LOSS_SANDBOX || loss >= PL_LOSS_OBJECT))
             recording->options->warn(text);
     }

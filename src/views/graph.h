@@ -16,6 +16,7 @@ PlGraphChoice pl_graph_choose(const PlGraph *graph, char *const *patterns, guint
 void pl_graph_choice_clear(PlGraphChoice *choice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlGraphChoice, pl_graph_choice_clear)
 
+void pl_graph_flat_text(GString *text, const PlGraph *graph, const GPtrArray *nodes);
 void pl_graph_text(GString *text, const PlGraph *graph, const PlGraphChoice *choice);
 
 /** The flat profile of samples, beside what @probed, of the same run, says of the same functions. */

@@ -74,7 +74,7 @@ static void append_heading(GString *text, const PlGraph *graph)
     g_string_append_c(text, '\n');
 }
 
-static void append_flat(GString *text, const PlGraph *graph, const GPtrArray *nodes)
+void pl_graph_flat_text(GString *text, const PlGraph *graph, const GPtrArray *nodes)
 {
     gboolean has_percentiles = graph->source == PL_GRAPH_PROBES;
     append_heading(text, graph);
@@ -193,7 +193,7 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
 
 void pl_graph_text(GString *text, const PlGraph *graph, const PlGraphChoice *choice)
 {
-    append_flat(text, graph, choice->flat);
+    pl_graph_flat_text(text, graph, choice->flat);
     g_string_append_printf(
         text, "\nCall graph: each function between its callers and its callees\n\n%6s %8s %8s %12s", "total",
         "self", "total", "calls");

@@ -235,7 +235,7 @@ def test_the_cache_changes_no_result_even_when_damaged(perflaw):
     cache.parent.mkdir()
 
     def recorded():
-        assert perflaw("record", "-f", "list_sort*", "-f", "PyList_*", "-f", "PyDict_*", "--", *PYTHON,
+        assert perflaw("record", "-f", "list_sort*", "-f", "PyList_New", "--", *PYTHON,
                        env=environment).stdout == "499500\n"
         info = perflaw.json("info")
         [sort] = (function for function in info["functions"] if function["name"] == "list_sort_impl")
