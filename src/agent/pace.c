@@ -125,7 +125,8 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
 static uint32_t least_weight(const PlArc *arc)
 {
     const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
-    return site->first_calls <= 0 && site->least_weight ? site->least_weight : 1;
+    uint32_t least = site->least_weight ? site->least_weight : pl_session->least_weight;
+    return site->first_calls <= 0 && least && arc->site >= PL_FIRST_SITE ? least : 1;
 }
 
 static void review(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)

@@ -19,7 +19,8 @@ void pl_compiler_init(PlCompiler *compiler, PlBinary *binary, PlRange code)
         .entry = code.start,
         .facts = pl_facts_new(),
         .callee_facts = pl_facts_new(),
-        .trails = pl_trails_follow(&binary->image, code),
+        .trails = pl_trails_follow(&binary->image,
+                                   pl_debug_of(binary) ? code : (PlRange){ 0 }), /* They rank fields. */
         .plan = pl_feature_plan_new(),
         .drafts = g_array_new(FALSE, FALSE, sizeof(Draft)),
         .planned = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),

@@ -95,6 +95,10 @@ static gboolean is_plainer(const PlSymbol *symbol, const char *name, const PlFun
     size_t ours = strspn(name, "_"), theirs = strspn(than->name, "_");
     if (ours != theirs)
         return ours < theirs;
+    /* No programmer wrote one of libc's inner names, so follow perf, which takes the longest. */
+    if (ours > 1 && !symbol->is_global && !than->symbol->is_global && !strstr(name, "_GI_") &&
+        !strstr(than->name, "_GI_"))
+        return strlen(name) > strlen(than->name);
     return symbol->is_global != than->symbol->is_global ? symbol->is_global
                                                         : strlen(name) < strlen(than->name);
 }

@@ -18,3 +18,9 @@ void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler)
             subject->samples += sighting->weight;
     }
 }
+
+gboolean pl_hot_spot(const PlRecording *recording, const PlProbeSite *site)
+{
+    enum { SHARE = 50 };
+    return site->subject->samples > 1 && site->subject->samples * SHARE >= recording->samples;
+}

@@ -28,6 +28,7 @@ enum {
     SLOW_START_US = 2000000,
     MOST_INTERVAL_US = 200000,
     AGE_PER_INTERVAL = 6,
+    CENSUS_SHARE = 10,
     COMMIT_SHARE = 40,   /* Commits may take one part in this many of the time. */
     SITE_COMMIT_US = 25, /* about what each site adds to the first */
     /* Enough for the shares of a whole program's functions, and for those of a few. */
@@ -148,6 +149,7 @@ static void do_chores(Run *run)
     }
     if (now >= run->census_at && (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_census(recording);
+        interval = MAX(interval, MIN((g_get_monotonic_time() - now) * CENSUS_SHARE, 2 * MOST_INTERVAL_US));
         if (run->sampler)
             pl_hot_spots_update(recording, run->sampler);
         run->census_at = pl_steer(recording) ? now : now + interval;

@@ -1,24 +1,12 @@
 #include "record/steer.h"
 
+#include "record/hot_spots.h"
 #include "record/intake.h"
 #include "record/ration.h"
+#include "record/retire.h"
 #include "record/sites.h"
 
 enum {
-    /* A probe costs about 3 ns a call, so these bound its share of a function's time at 1%. */
-    TINY_NS = 300,
-    /* In a large program it costs ten times that, as it is out of the caches. Samples tell which such
-     * functions only pass their time on to others, and can time them well enough. */
-    SMALL_NS = 3000,
-    LEAST_SAMPLES = 100,
-    HOT_SPOT_SHARE = 50, /* A hot spot has one sample in this many. */
-    HOT_CALLS = 20000,
-    HOT_CALLS_PER_SECOND = 20000,
-    RESTART_NS =
-        1500, /* about what it takes to set an arc up in a new process, and to measure its first call */
-    RESTARTS_SHARE = 10,  /* Restarts may add one part in this many to a function's time... */
-    RESTARTS_BUDGET = 50, /* ...or to the whole run's, if that is more than the next. */
-    LEAST_RESTARTS_NS = 1000000,
     LEAST_CALLS = 2,
     /* The features that may be handed out, by their reads. Compiling and storing them costs in proportion. */
     FIRST_READS = 300,
@@ -34,22 +22,6 @@ enum {
     MOST_PLANNING_US = 100000,
 };
 
-static gboolean is_tiny(const PlProbeSite *site)
-{
-    return site->total_ns < (double)TINY_NS * site->calls;
-}
-
-static gboolean is_hot_spot(const PlRecording *recording, const PlProbeSite *site)
-{
-    return site->subject->samples > 1 && site->subject->samples * HOT_SPOT_SHARE >= recording->samples;
-}
-
-static gboolean is_too_small(const PlRecording *recording, const PlProbeSite *site)
-{
-    return is_tiny(site) || (site->total_ns < (double)SMALL_NS * site->calls &&
-                             recording->samples >= LEAST_SAMPLES && !is_hot_spot(recording, site));
-}
-
 /* Calls that differ by a factor of two depend on something, so the function may grow though it is cheap. */
 static gboolean is_uneven(const PlProbeSite *site)
 {
@@ -60,31 +32,8 @@ static gboolean is_uneven(const PlProbeSite *site)
 static int costliest_first(gconstpointer left, gconstpointer right, gpointer recording)
 {
     const PlProbeSite *a = *(PlProbeSite *const *)left, *b = *(PlProbeSite *const *)right;
-    int order = is_hot_spot(recording, b) - is_hot_spot(recording, a);
+    int order = pl_hot_spot(recording, b) - pl_hot_spot(recording, a);
     return order ? order : (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
-}
-
-/* Short processes, one after another, never get to the point where calls are only counted. */
-static gboolean restarts_are_dear(const PlRecording *recording, double elapsed_ns)
-{
-    double ns = 0;
-    for (guint i = 0; i < recording->called_sites->len; i++)
-        ns += (double)((PlProbeSite *)recording->called_sites->pdata[i])->restarts * RESTART_NS;
-    return ns > MAX(LEAST_RESTARTS_NS, elapsed_ns / RESTARTS_BUDGET);
-}
-
-static void retire(PlRecording *recording, gint64 elapsed_us)
-{
-    gboolean counts_restarts = restarts_are_dear(recording, elapsed_us * 1e3);
-    double hot_calls = MAX(HOT_CALLS, (double)elapsed_us / G_USEC_PER_SEC * HOT_CALLS_PER_SECOND);
-    for (guint i = 0; i < recording->called_sites->len; i++) {
-        const PlProbeSite *site = recording->called_sites->pdata[i];
-        gboolean is_hot = site->calls > hot_calls && is_too_small(recording, site);
-        gboolean is_brief = counts_restarts && (!site->plan || is_tiny(site)) && site->measured &&
-                            site->total_ns < (double)site->restarts * RESTART_NS * RESTARTS_SHARE;
-        if (site->binary && (is_hot || is_brief))
-            recording->shared.session->sites[site->index].retire = TRUE;
-    }
 }
 
 static GPtrArray *rank_candidates(const PlRecording *recording)
@@ -92,7 +41,7 @@ static GPtrArray *rank_candidates(const PlRecording *recording)
     GPtrArray *candidates = g_ptr_array_new();
     for (guint i = 0; i < recording->called_sites->len; i++) {
         PlProbeSite *site = recording->called_sites->pdata[i];
-        if (site->measured >= LEAST_CALLS && !is_tiny(site))
+        if (site->measured >= LEAST_CALLS && !pl_site_is_tiny(site))
             g_ptr_array_add(candidates, site);
     }
     g_ptr_array_sort_with_data(candidates, costliest_first, (gpointer)recording);
@@ -109,11 +58,12 @@ gboolean pl_steer(PlRecording *recording)
         site->recent_calls = site->calls - MIN(site->earlier_calls, site->calls);
         site->earlier_calls = site->calls;
     }
-    if (recording->is_broad && !recording->options->every)
-        pl_ration(recording, now - MAX(recording->steered_at, recording->started));
+    gint64 interval_us = now - MAX(recording->steered_at, recording->started);
     recording->steered_at = now;
     if (!recording->options->patterns && !recording->options->exact_counts)
-        retire(recording, elapsed_us);
+        pl_retire(recording, elapsed_us, interval_us);
+    if (recording->is_broad && !recording->options->every)
+        pl_ration(recording, interval_us);
     g_autoptr(GPtrArray) candidates = rank_candidates(recording);
     gint64 most_reads = FIRST_READS + elapsed_us * READS_PER_SECOND / G_USEC_PER_SEC;
     for (guint i = 0; i < candidates->len && recording->late_plans < MOST_LATE_PLANS; i++) {

@@ -72,12 +72,11 @@ static void add_inlined(GArray *levels, Dwarf_Die *scope, guint64 address, guint
 static const PlFunction *function_at(PlBinary *binary, guint64 address)
 {
     const PlFunction *function = pl_functions_at(binary, address);
-    const PlSymbol *symbols = (const PlSymbol *)binary->functions->data;
-    for (guint i = binary->functions->len; !function && i-- > 1;)
-        if (symbols[i - 1].address <= address && address < symbols[i].address && !symbols[i - 1].size &&
-            !g_str_equal(symbols[i - 1].name, "_init"))
-            return pl_functions_at(binary, symbols[i - 1].address);
-    return function;
+    const PlSymbol *before =
+        function ? NULL : pl_symbols_at(binary->functions, pl_image_unit(&binary->image, address).start);
+    return before && !before->size && !g_str_equal(before->name, "_init")
+               ? pl_functions_at(binary, before->address)
+               : function;
 }
 
 static void describe(GArray *levels, PlBinary *binary, PlSpot spot, gboolean reads_dwarf)

@@ -15,7 +15,8 @@ static gboolean has(const AddressSet *set, uint64_t address)
     return pl_range_has(set->span, address) && set->bits[index / 8] >> index % 8 & 1;
 }
 
-static AddressSet set_of(const GArray *windows)
+/* Of the bytes of @windows, but for the first @skipped of each. */
+static AddressSet set_of(const GArray *windows, unsigned skipped)
 {
     AddressSet set = { .span.start = UINT64_MAX };
     for (guint i = 0; i < windows->len; i++) {
@@ -25,7 +26,8 @@ static AddressSet set_of(const GArray *windows)
     set.bits = g_malloc0(windows->len ? (set.span.end - set.span.start) / 8 + 1 : 1);
     for (guint i = 0; i < windows->len; i++) {
         PlRange window = g_array_index(windows, PlRange, i);
-        for (uint64_t index = window.start - set.span.start; index < window.end - set.span.start; index++)
+        for (uint64_t index = window.start + skipped - set.span.start; index < window.end - set.span.start;
+             index++)
             set.bits[index / 8] |= 1 << index % 8;
     }
     return set;
@@ -33,7 +35,7 @@ static AddressSet set_of(const GArray *windows)
 
 /* Whether the bytes at @address could be a branch into @targets, were an instruction to start there. */
 static gboolean looks_like_branch(const uint8_t *bytes, uint64_t address, uint64_t left,
-                                  const AddressSet *targets)
+                                  const AddressSet *targets, const AddressSet *call_targets)
 {
     uint8_t opcode = bytes[0];
     if ((opcode >> 4 == 0x7 || opcode >> 2 == 0xe0 >> 2 || opcode == 0xeb) && left >= 2)
@@ -45,7 +47,7 @@ static gboolean looks_like_branch(const uint8_t *bytes, uint64_t address, uint64
         return FALSE;
     int32_t displacement;
     memcpy(&displacement, bytes + length - sizeof displacement, sizeof displacement);
-    return has(targets, address + length + displacement);
+    return has(opcode == 0xe8 ? call_targets : targets, address + length + displacement);
 }
 
 static void add_branches_of(const PlImage *image, PlRange unit, const AddressSet *targets, GArray *branches)
@@ -75,14 +77,14 @@ static int by_target(gconstpointer left, gconstpointer right)
 /* Decoding all of a large binary takes seconds, so only units with likely bytes in them are decoded. */
 GArray *pl_branches_into(const PlImage *image, const GArray *windows)
 {
-    AddressSet targets = set_of(windows);
+    AddressSet targets = set_of(windows, 0), call_targets = set_of(windows, 1);
     GArray *branches = g_array_sized_new(FALSE, FALSE, sizeof(PlBranch), 1);
     for (guint i = 0; i < image->segments->len && windows->len; i++) {
         const PlSegment *segment = &g_array_index(image->segments, PlSegment, i);
         PlRange code = segment->range;
         for (uint64_t address = code.start; segment->is_code && address < code.end; address++) {
             if (!looks_like_branch(segment->bytes + (address - code.start), address, code.end - address,
-                                   &targets))
+                                   &targets, &call_targets))
                 continue;
             PlRange unit = pl_image_unit(image, address);
             add_branches_of(image, unit, &targets, branches);
@@ -90,6 +92,7 @@ GArray *pl_branches_into(const PlImage *image, const GArray *windows)
         }
     }
     g_free(targets.bits);
+    g_free(call_targets.bits);
     g_array_sort(branches, by_target);
     return branches;
 }

@@ -14,7 +14,7 @@ typedef struct {
 } PlBranch;
 
 /** The direct branches (PlBranch, by rising target) from anywhere in @image into any of @windows (PlRange).
- */
+ * Calls to the start of one, which no patch disturbs, may be left out. */
 GArray *pl_branches_into(const PlImage *image, const GArray *windows);
 
 /** The first of @branches whose target is @address or later; it may be the end of the array. */
