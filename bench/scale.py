@@ -145,6 +145,7 @@ def main() -> int:
     parser.add_argument("--timeout", type=int, default=300, metavar="SECONDS", help="after which a step fails")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to keep the inputs for the next run")
     args = parser.parse_args()
+    subprocess.run([Path(__file__).resolve().parents[1] / "dev", "install", "time"], check=True)
     failures = steps = 0
     with tempfile.TemporaryDirectory() as scratch:
         for family in FAMILIES:

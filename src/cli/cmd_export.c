@@ -22,7 +22,7 @@ static const GOptionEntry options[] = {
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
       "In csv, only these functions: a name or a glob", "PATTERN" },
     { "from", 0, 0, G_OPTION_ARG_STRING, &source,
-      "In a profile with both, what to export (default: samples if folded, probes if callgrind)",
+      "In a profile with both, what to export (default: ample samples if folded, probes if callgrind)",
       "probes|samples" },
     { 0 },
 };
@@ -130,7 +130,7 @@ static gboolean write_folded(FILE *out, gconstpointer path, GError **error)
         return FALSE;
     g_autoptr(PlStacks) unfolded = contents.samples ? NULL : pl_graph_unfold(contents.probes);
     pl_export_folded(out, unfolded ? unfolded : contents.samples,
-                     !unfolded && (source || !contents.samples->were_unasked));
+                     contents.samples && (source || !contents.samples->were_unasked));
     return TRUE;
 }
 

@@ -21,10 +21,11 @@ struct PlCorrection {
     guint node_count; /* that @paths knows */
 };
 
-#define EACH_LINK(link, links)                                                                               \
-    GHashTableIter link##_each;                                                                              \
-    g_hash_table_iter_init(&link##_each, links);                                                             \
-    for (const PlSampledLink *link; g_hash_table_iter_next(&link##_each, (gpointer *)&(link), NULL);)
+/* NULL-terminated; the caller frees the array. */
+static const PlSampledLink **list_links(GHashTable *links)
+{
+    return (const PlSampledLink **)g_hash_table_get_keys_as_array(links, NULL);
+}
 
 static double sample_ns(const PlCorrection *correction)
 {
@@ -78,7 +79,9 @@ static void correct_arcs(const PlCorrection *correction)
             edge->enclosing = NULL;
         }
     }
-    EACH_LINK (stray, correction->paths.strays) {
+    g_autofree const PlSampledLink **strays = list_links(correction->paths.strays);
+    for (guint next = 0; strays[next]; next++) {
+        const PlSampledLink *stray = strays[next];
         if (stray->node->is_sampled)
             pl_graph_edge(graph, pl_graph_node(graph, stray->other), stray->node)->total_ns += stray->ns;
     }
@@ -96,7 +99,9 @@ static double flow_from_unprobed(const PlNode *node)
 
 static void add_bridges(const PlCorrection *correction)
 {
-    EACH_LINK (callback, correction->paths.callbacks) {
+    g_autofree const PlSampledLink **callbacks = list_links(correction->paths.callbacks);
+    for (guint next = 0; callbacks[next]; next++) {
+        const PlSampledLink *callback = callbacks[next];
         PlNode *callee = pl_graph_find(correction->graph, callback->other);
         double whole = correction->paths.nodes[callee->index].called_back_ns;
         if (!callee->is_sampled && whole < LEAST_SAMPLES * sample_ns(correction))
@@ -201,7 +206,9 @@ static void add_leaves(const PlCorrection *correction)
     for (guint i = 0; i < correction->node_count; i++)
         scales[i] =
             fmin(((PlNode *)graph->nodes->pdata[i])->self_ns / fmax(correction->paths.nodes[i].own_ns, 1), 1);
-    EACH_LINK (leaf, correction->paths.leaves) {
+    g_autofree const PlSampledLink **leaves = list_links(correction->paths.leaves);
+    for (guint next = 0; leaves[next]; next++) {
+        const PlSampledLink *leaf = leaves[next];
         double ns = leaf->ns * (leaf->node ? scales[leaf->node->index] : 1);
         PlNode *callee = pl_graph_node(graph, leaf->other);
         PlNode *caller = leaf->node ? leaf->node : pl_graph_node(graph, PL_UNKNOWN_CALLER);

@@ -16,7 +16,7 @@ typedef struct {
 static guint link_hash(gconstpointer data)
 {
     const PlSampledLink *link = data;
-    return g_direct_hash(link->node) * 31 + g_str_hash(link->other);
+    return (link->node ? link->node->index : 0) * 31 + g_str_hash(link->other);
 }
 
 static gboolean link_equal(gconstpointer left, gconstpointer right)

@@ -51,7 +51,7 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
 
 static void note_sightings(PlSampler *sampler, const PlSpot *spots, guint depth)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     GArray *sightings = sampler->sightings;
     if (!sightings || (!spots->file && spots->address == PL_SPOT_PROBES))
         return;
@@ -68,7 +68,7 @@ static void note_sightings(PlSampler *sampler, const PlSpot *spots, guint depth)
 
 GArray *pl_sampler_take_sightings(PlSampler *sampler, guint64 *samples)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
     GArray *sightings = sampler->sightings;
     sampler->sightings = g_array_new(FALSE, FALSE, sizeof(PlSighting));
     *samples = sampler->sighted;

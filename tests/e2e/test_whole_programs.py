@@ -81,7 +81,8 @@ def test_library_widens_a_whole_program(perflaw):
     assert called("--library", "libfirst") == {"main": 1, "in_first": 2}
     assert called("--library", "libf*", "--library", "libsecond.so") == {"main": 1, "in_first": 2, "in_second": 1}
     assert "libthird" in perflaw("record", "--library", "libthird", "--", program).stderr
-    assert "-f '*@libfirst'" in perflaw("record", "-f", "main", "--library", "libfirst", "--", program, status=125).stderr
+    refused = perflaw("record", "-f", "main", "--library", "libfirst", "--", program, status=125)
+    assert "-f '*@libfirst'" in refused.stderr
 
 
 def test_weights_add_up_to_the_calls(perflaw):
@@ -145,7 +146,7 @@ TANGLED = SPIN + """#include <stdlib.h>
 #include <unistd.h>
 static long items[2000];
 __attribute__((noipa)) long tiny(long x) { return x * 3 + 12345; }
-__attribute__((noipa)) int compare(const void *a, const void *b) { return (*(long *)a > *(long *)b) - (*(long *)a < *(long *)b); }
+__attribute__((noipa)) int compare(const void *a, const void *b) { return *(long *)a - *(long *)b; }
 __attribute__((noipa)) long odd(long n);
 __attribute__((noipa)) long even(long n) { return n ? odd(n - 1) * 3 + tiny(n) : 1; }
 __attribute__((noipa)) long odd(long n) { return n ? even(n - 1) * 5 + 1 : 0; }
@@ -226,7 +227,8 @@ def test_a_stripped_program_gets_samples_and_its_own_status(perflaw):
 
 
 # Which stray pointers can be read depends on where things lie.
-PYTHON = ["setarch", "-R", "env", "-i", "PYTHONHASHSEED=0", "/usr/bin/python3", "-S", "-c", "print(sum(sorted(range(1000))))"]
+PYTHON = ["setarch", "-R", "env", "-i", "PYTHONHASHSEED=0", "/usr/bin/python3", "-S", "-c",
+          "print(sum(sorted(range(1000))))"]
 
 
 def test_the_cache_changes_no_result_even_when_damaged(perflaw):

@@ -186,6 +186,11 @@ static void write_edited_sample(const char *path, const Edit *edits, size_t coun
     sqlite3_deserialize(database, "main", memcpy(sqlite3_malloc64(size), sample, size), size, size,
                         SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
     sqlite3_create_function(database, "set_packed_value", 3, SQLITE_UTF8, NULL, set_packed_value, NULL, NULL);
+    /* The sample is from before samples corrected the probes. */
+    RUN(database, "%s",
+        "ALTER TABLE arcs ADD enclosing; ALTER TABLE arcs ADD shows_in_samples;"
+        "UPDATE arcs SET enclosing = caller, shows_in_samples = 1;"
+        "INSERT INTO facts VALUES ('sample_stride', 1), ('samples_are_of_whole_program', 1), ('threads', 1)");
     for (size_t i = 0; i < count; i++)
         apply(database, edits[i]);
     guint8 *bytes = sqlite3_serialize(database, "main", &size, 0);
@@ -202,7 +207,7 @@ static gboolean use_calls(PlProfile *profile, FILE *sink, GError **error)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     while (inputs->len < 2) {
-        GPtrArray *input = pl_profile_load_calls(profile->path, error);
+        GPtrArray *input = pl_graph_load_calls(profile->path, error);
         if (!input)
             return FALSE;
         g_ptr_array_add(inputs, input);
@@ -220,7 +225,7 @@ static void export_graph(const PlProfile *profile, const PlGraph *graph, const P
         g_assert_true(isfinite(node->self_ns) && isfinite(node->total_ns));
     }
     pl_export_callgrind(sink, profile, graph);
-    pl_export_folded(sink, stacks);
+    pl_export_folded(sink, stacks, FALSE);
 }
 
 static gboolean explain_change(PlRun old, PlRun new, GError **error)
@@ -239,7 +244,7 @@ static gboolean explain(PlRun run, GError **error)
     static PlRun sample;
     if (!sample.profile) {
         sample.profile = pl_profile_open(SAMPLE, NULL);
-        sample.graph = pl_graph_of_profile(sample.profile, NULL);
+        sample.graph = pl_graph_of_profile(sample.profile, NULL, NULL);
     }
     PlNode *function = pl_explain_default(run.graph);
     g_autoptr(PlExplanation) cost = function ? pl_explain(run, function, NULL, error) : NULL;
@@ -249,7 +254,7 @@ static gboolean explain(PlRun run, GError **error)
 static gboolean use_graphs(PlProfile *profile, FILE *sink, GError **error)
 {
     g_autoptr(PlStacks) samples = pl_stacks_load(profile, error);
-    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, error) : NULL;
+    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
     if (!graph)
         return FALSE;
     g_autoptr(PlGraph) sampled = pl_graph_of_samples(samples);

@@ -58,7 +58,7 @@ static void put_calls(PlWriter *writer, const char *caller, const char *name, gu
     pl_writer_put_counts(writer, function);
     pl_writer_put_columns(writer, function);
     pl_writer_put_arc(writer, &(PlStoredArc){ function->id, (char *)caller, (char *)name, NULL, calls,
-                                              measured, calls * ns, FALSE });
+                                              measured, calls * ns, FALSE, NULL, TRUE });
     g_autofree PlStoredCall *call = g_malloc0(sizeof *call + PL_PACKED_SIZE(1));
     call->size = pl_pack(&ns, 1, call->values);
     for (guint slot = 0; slot < STORED_CALLS; slot++)
@@ -79,15 +79,71 @@ static PlWriter *start_profile(char **path)
 }
 
 /* Takes @writer. */
-static PlRun open_run(PlWriter *writer, const char *path)
+static PlRun open_sampled_run(PlWriter *writer, const char *path, const PlStacks *samples)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_assert_true(pl_writer_publish(writer, NULL, NULL));
+    g_assert_true(pl_writer_publish(writer, NULL));
     pl_writer_free(writer);
     PlRun run = { pl_profile_open(path, NULL), NULL };
-    run.graph = pl_graph_of_profile(run.profile, NULL);
+    run.graph = pl_graph_of_profile(run.profile, samples, NULL);
     g_assert_cmpint(g_unlink(path) | g_rmdir(folder), ==, 0);
     return run;
+}
+
+static PlRun open_run(PlWriter *writer, const char *path)
+{
+    return open_sampled_run(writer, path, NULL);
+}
+
+/* @stack is the functions' names, outermost first, with spaces between. */
+static void put_samples(PlStacks *samples, const char *stack, guint count)
+{
+    g_auto(GStrv) names = g_strsplit(stack, " ", -1);
+    PlStackFrame *frame = pl_stacks_frame(samples, NULL, "start", NULL, FALSE);
+    for (char **name = names; *name; name++)
+        frame = pl_stacks_frame(samples, frame, *name, NULL, FALSE);
+    frame->samples = count;
+    frame->ns = count * samples->period_ns;
+}
+
+static void expect_ms(const PlGraph *graph, const char *name, double self_ms, double total_ms)
+{
+    g_assert_cmpfloat_with_epsilon(pl_graph_find(graph, name)->self_ns / 1e6, self_ms, 0.01);
+    g_assert_cmpfloat_with_epsilon(pl_graph_find(graph, name)->total_ns / 1e6, total_ms, 0.01);
+}
+
+/* The probes give tiny thirty times its due, and count the levels of ping and pong. No sample sees nap's
+ * wait. */
+static void test_each_time_comes_from_what_knows_it_better(void)
+{
+    g_autofree char *path = NULL;
+    PlWriter *writer = start_profile(&path);
+    put_calls(writer, "start", "top", 1, 1, 1500.05e6);
+    put_calls(writer, "top", "nap", 1, 1, 500e6);
+    put_calls(writer, "top", "brief", 1, 1, 0.05e6);
+    put_calls(writer, "top", "ping", 10000000, 100, 300);
+    put_calls(writer, "ping", "pong", 50000000, 100, 200);
+    put_calls(writer, "pong", "tiny", 100000000, 100, 30);
+    pl_writer_put_arc(writer,
+                      &(PlStoredArc){ 1, "pong", "ping", NULL, 40000000, 100, 8e9, FALSE, NULL, TRUE });
+    g_autoptr(PlStacks) samples = pl_stacks_new();
+    samples->period_ns = 1e6;
+    samples->stride = samples->are_of_whole_program = TRUE;
+    put_samples(samples, "top", 200);
+    put_samples(samples, "top ping pong ping", 300);
+    put_samples(samples, "top ping pong ping pong", 250);
+    put_samples(samples, "top ping pong tiny", 100);
+    put_samples(samples, "top ping memcpy", 150);
+    PlRun run = open_sampled_run(writer, path, samples);
+    expect_ms(run.graph, "top", 200, 1500.05);
+    expect_ms(run.graph, "nap", 500, 500);
+    expect_ms(run.graph, "brief", 0.05, 0.05);
+    expect_ms(run.graph, "ping", 300, 800);
+    expect_ms(run.graph, "pong", 250, 650);
+    expect_ms(run.graph, "tiny", 100, 100);
+    expect_ms(run.graph, "memcpy", 150, 150);
+    pl_graph_free(run.graph);
+    pl_profile_free(run.profile);
 }
 
 /* The sampled calls under top add up to 4% too much. */
@@ -178,6 +234,7 @@ int main(int count, char **words)
     g_test_init(&count, &words, NULL);
     g_test_add_func("/graph/cycles", test_cycles_join_functions_that_reach_each_other);
     g_test_add_func("/graph/short-callee", test_a_short_callee_keeps_its_time_beside_a_long_exact_one);
+    g_test_add_func("/graph/correction", test_each_time_comes_from_what_knows_it_better);
     g_test_add_func("/explain/slower-machine", test_a_slower_machine_is_no_change);
     g_test_add_func("/explain/small-change", test_a_small_clear_change_shows_on_any_machine);
     g_test_add_func("/explain/onward",
