@@ -46,7 +46,8 @@ def is_unharmed(name: str, perflaw: str, folder: Path, repeat: int) -> bool:
     plain = outcome(runtime.command.split(), folder)
     own = [word for glob in runtime.files.split() for word in ("-f", f"*@{glob}")]
     harmed = 0 if plain[0] == 0 and plain[1] else 1
-    ways = {"no -f": [], "own files": own, "every call": [*own, "--every", "1", "-m", "time,alloc"]}
+    ways: dict[str, list[str]] = {"no -f": [], "own files": own,
+                                  "every call": [*own, "--every", "1", "-m", "time,alloc"]}
     for way, options in ways.items():
         same = sum(outcome([perflaw, "record", *options, "--", *runtime.command.split()], folder) == plain
                    for _ in range(repeat))

@@ -1,5 +1,5 @@
-/* incomplete.h: a few calls that lack a feature. They are too few for a case of their own, and would keep the
- * feature out of the formula for all the rest. */
+/* incomplete.h: the calls that were recorded before their function had features, and so have only its
+ * arguments. What they lack was not read, rather than not there, so it must not make a case. */
 #pragma once
 
 #include "law/law.h"

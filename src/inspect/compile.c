@@ -7,6 +7,7 @@
 #include "inspect/path.h"
 #include "inspect/search.h"
 #include "inspect/source.h"
+#include "profile/calls.h"
 #include "x86_64/abi.h"
 
 enum { MOST_CALLEES = 24, MOST_CALLEE_BYTES = 1 << 15, MOST_THRESHOLDS = 64, MOST_PAIRED = 3 };
@@ -73,7 +74,7 @@ PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function,
     gather_facts(&compiler, function);
     plan->has_debug_information =
         compiler.debug && pl_debug_function(compiler.debug, compiler.entry, &compiler.function);
-    pl_compiler_accept_field(&compiler, g_strdup("sys.threads"),
+    pl_compiler_accept_field(&compiler, g_strdup(PL_THREADS),
                              pl_field_of(pl_draft_source(&compiler, PL_READ_THREADS, 0), PL_UNSIGNED, 1));
     if (plan->has_debug_information) {
         plan->location = pl_source_location(&compiler.function);

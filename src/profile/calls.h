@@ -6,6 +6,7 @@
 
 /** The feature that says how fast the core was running; see infer/steady.h. */
 #define PL_YARDSTICK "sys.yardstick_ns"
+#define PL_THREADS "sys.threads"
 /** Past this, products of costs, weights and features would overflow. Analysis leaves larger values out. */
 #define PL_LARGEST_VALUE 1e100
 /** Counts of calls stop here, so that a sum of two never wraps. */

@@ -18,8 +18,7 @@ typedef struct {
  * held. */
 void pl_early_calls_add(GPtrArray **calls, struct PlArcTotal *arc, const PlCall *call);
 
-/** Leaves only a few of the first and the slowest: too few for their missing features to make a case in a
- * law. */
+/** Leaves only a few of the first and the slowest. */
 void pl_early_calls_thin(GPtrArray *calls);
 
 /** The @values of @plan's reads, as far as the saved @registers give them. */
