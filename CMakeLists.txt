@@ -28,18 +28,15 @@ if(PERFLAW_SANITIZE)
   target_link_options(pl_host INTERFACE ${sanitizers})
 endif()
 
-# pl_module(NAME LIBRARY...) builds the current folder's C files as the static library pl_NAME.
-function(pl_module name)
-  file(GLOB sources CONFIGURE_DEPENDS *.c)
+# pl_stage(NAME LIBRARY...) builds the C files under the current folder as the static library pl_NAME.
+function(pl_stage name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   add_library(pl_${name} STATIC ${sources})
   target_link_libraries(pl_${name} PUBLIC pl_host ${ARGN})
-  set_property(GLOBAL APPEND PROPERTY PL_MODULES pl_${name})
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
-foreach(file IN LISTS folders)
-  get_filename_component(folder ${file} DIRECTORY)
-  add_subdirectory(${folder})
+foreach(stage base guest data capture analysis present cli)
+  add_subdirectory(src/${stage})
 endforeach()
 add_subdirectory(packaging/manual)
 add_subdirectory(packaging/debian)

@@ -42,7 +42,7 @@ def write_program(path: Path, functions: int) -> None:
 
 
 def packed(values: Iterable[int]) -> bytes:
-    """Whole numbers from 0 up, as src/profile/packing.h describes."""
+    """Whole numbers from 0 up, as src/data/profile/packing.h describes."""
     result = bytearray()
     for value in values:
         code = 2 * value + 2

@@ -1,5 +1,5 @@
+#include "data/profile/metric.h"
 #include "manual.h"
-#include "profile/metric.h"
 
 GPtrArray *pl_options_of(const PlCommand *command)
 {

@@ -1,2 +1,2 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pl_module(base PkgConfig::JANSSON)
+pl_stage(base PkgConfig::JANSSON)

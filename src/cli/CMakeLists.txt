@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 # Apart from main.c, as packaging/manual reads the commands' tables too.
 add_library(pl_commands STATIC ${sources})
-target_link_libraries(pl_commands PUBLIC pl_profile pl_record pl_formats pl_export pl_infer pl_views pl_report pl_doctor)
+target_link_libraries(pl_commands PUBLIC pl_capture pl_present)
 
 add_executable(perflaw main.c)
 target_link_libraries(perflaw PRIVATE pl_commands)

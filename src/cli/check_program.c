@@ -3,9 +3,9 @@
 #include "base/names.h"
 #include "cli/cli.h"
 #include "cli/recording.h"
-#include "law/contract.h"
-#include "profile/metric.h"
-#include "profile/profile.h"
+#include "data/law/contract.h"
+#include "data/profile/metric.h"
+#include "data/profile/profile.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>

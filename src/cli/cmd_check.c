@@ -5,8 +5,8 @@
 #include "cli/contracts.h"
 #include "cli/output.h"
 #include "cli/sides.h"
-#include "law/predict.h"
-#include "views/verdict.h"
+#include "data/law/predict.h"
+#include "present/terminal/verdict.h"
 
 /* Pauses double up to this many seconds, since a busy neighbour stays for a while. */
 enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };

@@ -3,7 +3,7 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/sides.h"
-#include "views/diff.h"
+#include "present/terminal/diff.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "base/json.h"
+#include "capture/doctor/patient.h"
+#include "capture/doctor/trials.h"
 #include "cli/commands.h"
-#include "doctor/patient.h"
-#include "doctor/trials.h"
 
 #include <math.h>
 #include <stdio.h>

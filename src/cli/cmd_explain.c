@@ -2,9 +2,9 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/laws.h"
-#include "law/json.h"
-#include "views/explain.h"
-#include "views/graph.h"
+#include "data/law/json.h"
+#include "present/terminal/explain.h"
+#include "present/terminal/graph.h"
 
 enum { MOST_SUGGESTIONS = 5 };
 

@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "export/csv.h"
-#include "export/graph.h"
-#include "profile/profile.h"
+#include "data/export/csv.h"
+#include "data/profile/profile.h"
+#include "present/export/graph.h"
 
 #include <unistd.h>
 

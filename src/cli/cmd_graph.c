@@ -1,11 +1,11 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "capture/gmon/gmon.h"
 #include "cli/commands.h"
 #include "cli/laws.h"
 #include "cli/output.h"
-#include "formats/gmon.h"
-#include "views/graph.h"
+#include "present/terminal/graph.h"
 
 enum { DEFAULT_TOP = 20, MOST_SUGGESTIONS = 5 };
 

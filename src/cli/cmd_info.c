@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "views/profile_info.h"
+#include "present/terminal/profile_info.h"
 
 static gboolean as_json;
 

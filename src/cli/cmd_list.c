@@ -1,9 +1,9 @@
+#include "capture/inspect/compile.h"
+#include "capture/inspect/debug.h"
+#include "capture/inspect/missing.h"
+#include "capture/inspect/probeable.h"
+#include "capture/inspect/source.h"
 #include "cli/commands.h"
-#include "inspect/compile.h"
-#include "inspect/debug.h"
-#include "inspect/missing.h"
-#include "inspect/probeable.h"
-#include "inspect/source.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/sides.h"
-#include "profile/profile.h"
-#include "report/html.h"
-#include "views/verdict_words.h"
+#include "data/profile/profile.h"
+#include "present/report/html.h"
+#include "present/terminal/verdict_words.h"
 
 #include <math.h>
 #include <string.h>

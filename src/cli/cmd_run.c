@@ -3,7 +3,7 @@
 #include "cli/contracts.h"
 #include "cli/laws.h"
 #include "cli/recording.h"
-#include "views/graph.h"
+#include "present/terminal/graph.h"
 
 enum { SAMPLED_TOP = 10 };
 

@@ -1,7 +1,7 @@
 #include "cli/contracts.h"
 
+#include "analysis/check/check.h"
 #include "base/error.h"
-#include "check/check.h"
 #include "cli/cli.h"
 
 PlLawFile *pl_cli_load_law_file(const char *path, GError **error)

@@ -1,7 +1,7 @@
 /* contracts.h: law files as operands and as output. */
 #pragma once
 
-#include "law/file.h"
+#include "data/law/file.h"
 
 /** Loads a law file that holds at least one contract. */
 PlLawFile *pl_cli_load_law_file(const char *path, GError **error);

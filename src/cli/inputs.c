@@ -1,13 +1,13 @@
 #include "cli/inputs.h"
 
+#include "analysis/graph/graph.h"
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
-#include "formats/measurements.h"
-#include "formats/pool.h"
-#include "graph/graph.h"
+#include "data/import/measurements.h"
+#include "data/import/pool.h"
 
 enum { MOST_SUGGESTIONS = 5 };
 

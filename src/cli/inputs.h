@@ -1,7 +1,7 @@
 /* inputs.h: the INPUT... operands, and the -f and -m options that choose from them. */
 #pragma once
 
-#include "profile/calls.h"
+#include "data/profile/calls.h"
 
 /** Loads profiles and tables ("-" is standard input), and pools them into one PlCalls for each function.
  * With no @paths, loads PL_DEFAULT_PROFILE. @metrics, which may be NULL, names tables' further metrics. */

@@ -1,13 +1,13 @@
 #include "cli/laws.h"
 
+#include "analysis/infer/infer.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "cli/cli.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "infer/infer.h"
-#include "law/json.h"
-#include "views/terminal.h"
+#include "data/law/json.h"
+#include "present/terminal/terminal.h"
 
 #include <unistd.h>
 

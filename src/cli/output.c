@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
 #include "base/error.h"
-#include "law/json.h"
-#include "profile/profile.h"
+#include "data/law/json.h"
+#include "data/profile/profile.h"
 
 #include <sys/stat.h>
 

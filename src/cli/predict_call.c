@@ -4,10 +4,10 @@
 #include "base/names.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "formats/table_cells.h"
-#include "law/parse.h"
-#include "law/predict.h"
-#include "views/prediction.h"
+#include "data/import/table_cells.h"
+#include "data/law/parse.h"
+#include "data/law/predict.h"
+#include "present/terminal/prediction.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "cli/cli.h"
-#include "formats/questions.h"
-#include "formats/table.h"
-#include "law/predict.h"
-#include "views/prediction.h"
+#include "data/import/questions.h"
+#include "data/import/table.h"
+#include "data/law/predict.h"
+#include "present/terminal/prediction.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "cli/inputs.h"
-#include "profile/metric.h"
+#include "data/profile/metric.h"
 
 #include <unistd.h>
 

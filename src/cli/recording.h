@@ -1,7 +1,7 @@
 /* recording.h: records a command, for `record`, `run` and `check`. */
 #pragma once
 
-#include "record/record.h"
+#include "capture/record/record.h"
 
 /** -f, -m, -o and the other options of `record`. */
 extern const GOptionEntry pl_recording_options[];

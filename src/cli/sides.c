@@ -1,12 +1,12 @@
 #include "cli/sides.h"
 
+#include "analysis/check/check.h"
 #include "base/arrays.h"
 #include "base/names.h"
-#include "check/check.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/laws.h"
-#include "formats/table.h"
+#include "data/import/table.h"
 
 void pl_side_clear(PlSide *side)
 {

@@ -28,16 +28,18 @@ function(pl_fuzzer name)
 endfunction()
 
 pl_fuzzer(law_file
-  SOURCES law/parse*.c law/file*.c law/scan*.c law/contract.c law/law.c law/text.c
-          base/arrays.c base/error.c base/names.c base/save.c base/text.c profile/metric.c
+  SOURCES data/law/parse*.c data/law/file*.c data/law/scan*.c data/law/contract.c
+          data/law/law.c data/law/text.c
+          base/arrays.c base/error.c base/names.c base/save.c base/text.c data/profile/metric.c
   RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws)
 
 # Its input only chooses edits, so tracing comparisons would slow it to no purpose.
 pl_fuzzer(profile
-  SOURCES base/*.c profile/*.c graph/*.c explain/*.c export/*.c law/evaluate.c law/law.c
-          law/predict.c law/text.c infer/numeric.c infer/sample.c infer/steady.c
-          formats/pool.c views/profile_info.c
-  GENERATED ${PROJECT_BINARY_DIR}/src/export/pprof.pb-c.c
-  FLAGS -O1 -fno-sanitize-coverage=trace-cmp -I${PROJECT_BINARY_DIR}/src/export
+  SOURCES base/*.c data/profile/*.c analysis/graph/*.c analysis/explain/*.c
+          data/export/*.c present/export/*.c data/law/evaluate.c data/law/law.c
+          data/law/predict.c data/law/text.c analysis/infer/numeric.c analysis/infer/sample.c analysis/infer/steady.c
+          data/import/pool.c present/terminal/profile_info.c
+  GENERATED ${PROJECT_BINARY_DIR}/src/present/pprof.pb-c.c
+  FLAGS -O1 -fno-sanitize-coverage=trace-cmp -I${PROJECT_BINARY_DIR}/src/present
         -lsqlite3 -lcsv -ljansson -lprotobuf-c -lz
   RUN_WITH -runs=500 -len_control=0 -max_len=42)

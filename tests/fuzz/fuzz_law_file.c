@@ -1,6 +1,6 @@
 /* Any bytes must give an error that names its place, or laws that write and read back as the same text. */
-#include "law/file.h"
-#include "law/file_text.h"
+#include "data/law/file.h"
+#include "data/law/file_text.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -2,13 +2,13 @@
  *
  * Random bytes seldom get past SQLite, so the input is a list of edits to the stored sample: most change a
  * cell or a row, and a few the schema or the file's bytes. */
-#include "explain/explain.h"
-#include "export/csv.h"
-#include "export/graph.h"
-#include "formats/pool.h"
-#include "infer/infer.h"
-#include "profile/packing.h"
-#include "views/profile_info.h"
+#include "analysis/explain/explain.h"
+#include "analysis/infer/infer.h"
+#include "data/export/csv.h"
+#include "data/import/pool.h"
+#include "data/profile/packing.h"
+#include "present/export/graph.h"
+#include "present/terminal/profile_info.h"
 
 #include <glib/gstdio.h>
 #include <math.h>

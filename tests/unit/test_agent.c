@@ -1,6 +1,6 @@
 /* The agent's choices of calls, on a clock that the tests move. */
-#include "agent/pace.h"
-#include "agent/ring.h"
+#include "guest/agent/pace.h"
+#include "guest/agent/ring.h"
 
 #include <glib.h>
 #include <signal.h>

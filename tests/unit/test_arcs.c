@@ -1,4 +1,4 @@
-#include "record/arcs.h"
+#include "capture/record/arcs.h"
 
 enum { USUAL_NS = 1000, PREEMPTED_NS = 4000000, WEIGHT = 1000 };
 

@@ -1,4 +1,4 @@
-#include "x86_64/cut.h"
+#include "capture/x86_64/cut.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "explain/explain.h"
-#include "profile/packing.h"
-#include "profile/writer.h"
+#include "analysis/explain/explain.h"
+#include "data/profile/packing.h"
+#include "data/profile/writer.h"
 
 #include <glib/gstdio.h>
 

@@ -1,4 +1,4 @@
-#include "report/sample.h"
+#include "present/report/sample.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,9 +1,9 @@
-#include "infer/infer.h"
-#include "infer/kernels.h"
-#include "infer/sample.h"
-#include "law/evaluate.h"
-#include "law/json.h"
-#include "law/text.h"
+#include "analysis/infer/infer.h"
+#include "analysis/infer/kernels.h"
+#include "analysis/infer/sample.h"
+#include "data/law/evaluate.h"
+#include "data/law/json.h"
+#include "data/law/text.h"
 
 #include <math.h>
 

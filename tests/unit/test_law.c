@@ -1,6 +1,6 @@
-#include "law/evaluate.h"
-#include "law/json.h"
-#include "law/text.h"
+#include "data/law/evaluate.h"
+#include "data/law/json.h"
+#include "data/law/text.h"
 
 #include <math.h>
 

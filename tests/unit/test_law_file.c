@@ -1,6 +1,6 @@
-#include "law/file.h"
-#include "law/file_text.h"
-#include "law/json.h"
+#include "data/law/file.h"
+#include "data/law/file_text.h"
+#include "data/law/json.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "profile/packing.h"
+#include "data/profile/packing.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#include "explain/shift.h"
-#include "infer/infer.h"
+#include "analysis/explain/shift.h"
+#include "analysis/infer/infer.h"
 
 #include <math.h>
 

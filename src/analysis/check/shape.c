@@ -1,0 +1,190 @@
+/* Shapes: `is O(g)` breaks when cost / g has risen by more than the tolerance and is still rising at the
+ * largest inputs. One step, as at a cache cliff, is a constant factor and passes. */
+#include "analysis/check/parts.h"
+
+#include "data/law/evaluate.h"
+
+#include <math.h>
+
+enum { BANDS = 6, FIT_ROUNDS = 50 };
+/* A band needs this many timings, and this share of all calls. */
+static const double GREATEST_EXPONENT = 4;
+static const double FEWEST_TIMINGS = 5, LEAST_BAND_SHARE = 0.02;
+/* The median, and a level that follows a slow mode of a quarter of the calls where there are enough for it.
+ */
+static const double levels[] = { 0.5, 0.85 };
+static const double FEWEST_ABOVE_LEVEL = 5;
+/* What the machine alone does to the timings of one band, as a standard deviation. */
+static const double TIMING_WOBBLE = 0.04;
+/* Extra exponents: below the first, growth has stopped; above the second, one step is proof enough. */
+static const double FLAT = 0.02, STEEP = 0.5;
+static const double RISING_SCORE = 2;
+/* Smaller values count as this, at which every shape is positive. */
+static const double SMALLEST_INPUT = 2;
+
+typedef struct {
+    PlGroup group;
+    double input;        /* Its median. */
+    double level, error; /* Of log(cost / shape). */
+} Band;
+
+static double term_at(const PlTerm *term, PlRow row)
+{
+    double value = 1;
+    for (guint i = 0; i < term->factor_count; i++) {
+        const PlFactor *factor = &term->factors[i];
+        value *= pl_factor_value(fmax(pl_row_number(row, factor->feature), SMALLEST_INPUT), factor->power,
+                                 factor->log);
+    }
+    return value;
+}
+
+/* The shape's value for each call. Its terms are weighted to fit the costs, by multiplicative updates that
+ * keep the weights positive: in O(n + m), a call with large m may cost far more than one with large n. */
+static double *shape_values(const PlTrial *trial, const PlBatch *batch)
+{
+    const GArray *terms = pl_contract_formula(trial->contract)->terms;
+    size_t count = batch->count;
+    double *values = g_new(double, count);
+    g_autofree double *parts = g_new0(double, count * terms->len);
+    for (size_t i = 0; i < count * terms->len; i++)
+        parts[i] = term_at(&g_array_index(terms, PlTerm, i / count),
+                           (PlRow){ trial->columns, batch->calls[i % count].row });
+    for (int round = terms->len > 1 ? FIT_ROUNDS : 0;; round--) {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = terms->len ? 0 : 1;
+            for (guint j = 0; j < terms->len; j++)
+                values[i] += parts[j * count + i];
+        }
+        if (!round)
+            return values;
+        for (double *part = parts; part < parts + count * terms->len; part += count) {
+            double excess = 0, total = 0;
+            for (size_t i = 0; i < count; i++) {
+                double say = batch->calls[i].cost > 0 ? batch->calls[i].weight * part[i] / values[i] : 0;
+                excess += say > 0 ? say * log(batch->calls[i].cost / values[i]) : 0;
+                total += say;
+            }
+            for (size_t i = 0; total > 0 && i < count; i++)
+                part[i] *= exp(excess / total);
+        }
+    }
+}
+
+/* Bands of equal width on a log scale, from the top down, merged until each has enough calls. */
+static int find_bands(const PlTrial *trial, const PlBatch *batch, const PlRanking *feature, Band *bands)
+{
+    PlGroup all = { batch, feature->values, SMALLEST_INPUT / 2, INFINITY, FALSE }, band = all;
+    double fewest = fmax(pl_is_timing(trial->contract->law) ? FEWEST_TIMINGS : 1,
+                         LEAST_BAND_SHARE * pl_group_size(all).effective);
+    double low = pl_group_quantile(all, feature, 0), high = pl_group_quantile(all, feature, 1);
+    int count = 0;
+    for (int step = BANDS - 1; step >= 0; step--) {
+        band.low = low * pow(high / low, (double)step / BANDS);
+        if (pl_group_size(band).effective < fewest)
+            continue;
+        bands[count++] = (Band){ .group = band, .input = pl_group_quantile(band, feature, 0.5) };
+        band.high = nextafter(band.low, -INFINITY);
+    }
+    return count;
+}
+
+static gboolean measure_bands(Band *bands, int count, const PlRanking *ratios, double level)
+{
+    for (Band *band = bands; band < bands + count; band++) {
+        if (level > 0.5 && pl_group_size(band->group).effective * (1 - level) < FEWEST_ABOVE_LEVEL)
+            return FALSE;
+        band->level = pl_group_quantile(band->group, ratios, level);
+        band->error = pl_group_quantile_error(band->group, ratios, level);
+    }
+    return TRUE;
+}
+
+static double slope(Band upper, Band lower)
+{
+    return (upper.level - lower.level) / log(upper.input / lower.input);
+}
+
+static gboolean still_rises(const Band *bands, int count)
+{
+    if (slope(bands[0], bands[1]) < FLAT)
+        return FALSE;
+    gboolean last = bands[0].level - bands[1].level > RISING_SCORE * hypot(bands[0].error, bands[1].error);
+    if (count == 2 || (last && slope(bands[0], bands[1]) > STEEP))
+        return last;
+    return slope(bands[1], bands[2]) > FLAT &&
+           (last || slope(bands[0], bands[1]) > slope(bands[1], bands[2]) / 2);
+}
+
+static gboolean test_growth(PlTrial *trial, const PlColumn *column, const Band *bands, int count,
+                            const double *shapes, double critical)
+{
+    Band top = bands[0], base = bands[1];
+    for (int i = 2; i < count; i++)
+        base = bands[i].level + bands[i].error < base.level + base.error ? bands[i] : base;
+    double wobble = pl_is_timing(trial->contract->law) ? G_SQRT2 * TIMING_WOBBLE : 0,
+           rise = top.level - base.level;
+    double score = rise / hypot(hypot(top.error, base.error), wobble);
+    if (!(rise > trial->tolerance) || score < critical || !still_rises(bands, count))
+        return FALSE;
+    const PlBatch *batch = top.group.batch;
+    PlFinding *finding = pl_trial_add(trial, PL_FINDING_GROWTH, PL_EFFECT_WORSE, -1);
+    finding->calls = batch->count;
+    finding->ratio = exp(rise);
+    /* Where costly calls take over from cheap ones, the last step is steeper than any growth. */
+    finding->exponent = slope(top, slope(top, bands[1]) > GREATEST_EXPONENT ? base : bands[1]);
+    finding->score = score;
+    pl_finding_set_range(finding, column->name, base.input, top.input);
+    g_autofree gboolean *marked = g_new(gboolean, batch->count);
+    g_autofree double *expected = g_new(double, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        expected[i] = exp(base.level) * shapes[i];
+        marked[i] = pl_group_has(top.group, i) && batch->calls[i].cost > expected[i];
+    }
+    pl_finding_add_examples(finding, trial, batch, marked, expected);
+    return TRUE;
+}
+
+/* log(cost / shape), where a cost of nothing counts as the least that was measured. */
+static PlRanking *rank_ratios(const PlBatch *batch, const double *shapes)
+{
+    double least = INFINITY, *ratios = g_new(double, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        least = batch->calls[i].cost > 0 ? fmin(least, batch->calls[i].cost) : least;
+    for (size_t i = 0; i < batch->count; i++)
+        ratios[i] = log(fmax(batch->calls[i].cost, isfinite(least) ? least : 1) / shapes[i]);
+    return pl_ranking_new(ratios, batch->count);
+}
+
+void pl_check_shape(PlTrial *trial, const PlBatch *batch)
+{
+    const GArray *terms = pl_contract_formula(trial->contract)->terms;
+    const GPtrArray *columns = terms->len ? trial->columns : trial->calls->features;
+    g_autofree double *shapes = shape_values(trial, batch);
+    g_autoptr(PlRanking) ratios = rank_ratios(batch, shapes);
+    double critical =
+        pl_critical_score(trial->alpha / MAX(columns->len, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
+    for (guint i = 0; i < columns->len; i++) {
+        const PlColumn *column = columns->pdata[i];
+        if (column->labels || !pl_column_is_input(column) ||
+            (terms->len && !pl_formula_names(pl_contract_formula(trial->contract), column->name)))
+            continue;
+        g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);
+        Band bands[BANDS];
+        int count = find_bands(trial, batch, feature, bands);
+        if (count < 2) {
+            if (terms->len)
+                pl_finding_set_range(pl_trial_add(trial, PL_FINDING_FEW_SIZES, PL_EFFECT_NOTE, -1),
+                                     column->name, NAN, NAN);
+            continue;
+        }
+        trial->verdict->tested_calls = batch->count;
+        for (size_t j = 0; j < G_N_ELEMENTS(levels); j++) {
+            if (measure_bands(bands, count, ratios, levels[j]) &&
+                test_growth(trial, column, bands, count, shapes, critical))
+                return;
+        }
+    }
+    if (!terms->len && !trial->verdict->tested_calls)
+        pl_trial_add(trial, PL_FINDING_FEW_SIZES, PL_EFFECT_NOTE, -1);
+}

@@ -1,0 +1,348 @@
+#include "analysis/diff/diff.h"
+
+#include "analysis/check/check.h"
+#include "analysis/diff/points.h"
+#include "analysis/infer/steady.h"
+#include "data/law/file_text.h"
+#include "data/profile/metric.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+/* Crossings are sought up to this factor beyond the inputs compared, in steps of this ratio. */
+static const double SEARCH_REACH = 100, SEARCH_STEP = 1.05;
+static const double LEAST_CORRELATION = 0.5;
+enum { BISECTIONS = 40, MOST_SEARCH_STEPS = 2000 };
+
+typedef struct {
+    int old_case, new_case;
+    double shift; /* The log of new over old; NAN unless both laws predict. */
+    gboolean outside;
+} Comparison;
+
+/* The mean log of a mode's calls over its median, from the stored quantiles. */
+static double log_skew(const PlSpread *spread)
+{
+    static const double weights[PL_SPREAD_LEVELS] = { 0.03, 0.12, 0.225, 0.225, 0.12, 0.03 };
+    double sum = 0;
+    for (int i = 0; i < PL_SPREAD_LEVELS && !spread->absolute; i++)
+        sum += spread->quantiles[i] > -1 ? weights[i] * log1p(spread->quantiles[i]) : 0;
+    return sum;
+}
+
+/* The log of the median or, if @mixed, of the geometric mean. A rare slow mode does not swamp that, and it is
+ * the same whether a law gives a skewed cost as one mode or as several. Less than one unit counts as one. */
+static double log_typical(const PlLaw *law, const PlCase *branch, PlRow row, gboolean mixed)
+{
+    double sum = 0, least = pl_metric_find(law->metric, NULL) ? 1 : G_MINFLOAT;
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *component = branch->components->pdata[i];
+        double median = pl_formula_value(&component->formula, row);
+        sum += component->probability * (isfinite(median) ? log(fmax(median, least)) : NAN);
+        sum += mixed ? component->probability * log_skew(&component->spread) : 0;
+    }
+    return sum;
+}
+
+/* How far single calls stray from a case's formulas, as a log ratio. */
+static double log_scatter(const PlCase *branch)
+{
+    double sum = 0;
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *component = branch->components->pdata[i];
+        sum += component->spread.absolute ? 0 : component->probability * log1p(component->spread.width);
+    }
+    return sum;
+}
+
+static Comparison compare_at(const PlLawPair *pair, PlRow row)
+{
+    Comparison result = { pl_law_find_case(pair->old, row), pl_law_find_case(pair->new, row), NAN, FALSE };
+    if (result.old_case < 0 || result.new_case < 0)
+        return result;
+    const PlCase *old = pair->old->cases->pdata[result.old_case],
+                 *new = pair->new->cases->pdata[result.new_case];
+    gboolean mixed = old->components->len > 1 || new->components->len > 1;
+    result.shift = log_typical(pair->new, new, row, mixed) - log_typical(pair->old, old, row, mixed);
+    result.outside = pl_first_unseen(pair->old, old, row) || pl_first_unseen(pair->new, new, row);
+    return result;
+}
+
+/* The points of one part. */
+typedef struct {
+    const PlLawPair *pair;
+    PlCalls *points;
+    const Comparison *comparisons;
+    GArray *rows; /* size_t */
+} Members;
+
+static size_t member(const Members *members, guint index)
+{
+    return g_array_index(members->rows, size_t, index);
+}
+
+static gboolean in_formulas(const PlCase *branch, const char *feature)
+{
+    for (guint i = 0; i < branch->components->len; i++) {
+        if (pl_formula_names(&((const PlComponent *)branch->components->pdata[i])->formula, feature))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static PlColumn *leading_feature(const Members *members, const char **name)
+{
+    guint count = members->rows->len;
+    g_autofree double *xs = g_new(double, count);
+    g_autofree double *shifts = g_new(double, count);
+    PlColumn *leader = NULL;
+    double best = LEAST_CORRELATION;
+    for (guint i = 0; i < members->pair->features->len && count > 1; i++) {
+        PlColumn *column = pl_column_find(members->points->features, members->pair->features->pdata[i]);
+        if (!column || column->labels || g_hash_table_contains(members->pair->twins, column->name))
+            continue;
+        Comparison first = members->comparisons[member(members, 0)];
+        if (!in_formulas(members->pair->old->cases->pdata[first.old_case], column->name) &&
+            !in_formulas(members->pair->new->cases->pdata[first.new_case], column->name))
+            continue;
+        for (guint j = 0; j < count; j++) {
+            xs[j] = asinh(column->values[member(members, j)]);
+            shifts[j] = members->comparisons[member(members, j)].shift;
+        }
+        double correlation = fabs(gsl_stats_correlation(xs, 1, shifts, 1, count));
+        if (correlation > best) {
+            best = correlation;
+            leader = column;
+            *name = members->pair->features->pdata[i];
+        }
+    }
+    return leader;
+}
+
+static Comparison compare_with(const Members *members, size_t row, PlColumn *column, double x)
+{
+    column->values[row] = x;
+    pl_points_copy_twins(members->pair, members->points, row);
+    return compare_at(members->pair, (PlRow){ members->points->features, row });
+}
+
+static void add_crossing(PlLawDiff *diff, const Members *members, size_t row, PlColumn *column,
+                         PlInterval around, PlCrossing crossing)
+{
+    for (int i = 0; i < BISECTIONS; i++) {
+        double middle = sqrt(around.low * around.high);
+        gboolean past = (compare_with(members, row, column, middle).shift < 0) == crossing.new_wins_above;
+        *(past ? &around.high : &around.low) = middle;
+    }
+    Comparison there = compare_with(members, row, column, around.high);
+    const PlDiffPart *part = &g_array_index(diff->parts, PlDiffPart, crossing.part);
+    crossing.at = around.high;
+    crossing.outside = there.outside;
+    if (there.old_case == part->old_case && there.new_case == part->new_case)
+        g_array_append_val(diff->crossings, crossing);
+}
+
+/* Moves one feature of the part's most typical point. A lead counts once it is half the tolerance. */
+static void find_crossings(PlLawDiff *diff, const Members *members, size_t row, const char *feature,
+                           double tolerance)
+{
+    PlColumn *column = pl_column_find(members->points->features, feature);
+    if (!column || column->labels || isnan(column->values[row]) ||
+        g_hash_table_contains(members->pair->twins, feature))
+        return;
+    double original = column->values[row], low = INFINITY, high = 0, lead = 0, lead_at = 0;
+    for (size_t i = 0; i < members->points->rows; i++) {
+        low = column->values[i] > 0 ? fmin(low, column->values[i]) : low;
+        high = fmax(high, column->values[i]);
+    }
+    double start = low >= 1 ? fmax(low / SEARCH_REACH, 1) : low / SEARCH_REACH;
+    for (int step = 0; step < MOST_SEARCH_STEPS && start * pow(SEARCH_STEP, step) < high * SEARCH_REACH;
+         step++) {
+        double x = start * pow(SEARCH_STEP, step), shift = compare_with(members, row, column, x).shift;
+        if (!(fabs(shift) > tolerance / 2))
+            continue;
+        if (lead * shift < 0)
+            add_crossing(diff, members, row, column, (PlInterval){ lead_at, x },
+                         (PlCrossing){
+                             .part = diff->parts->len - 1, .feature = feature, .new_wins_above = shift < 0 });
+        lead = shift;
+        lead_at = x;
+    }
+    compare_with(members, row, column, original);
+}
+
+static void add_part(PlLawDiff *diff, const Members *members, double tolerance)
+{
+    const Comparison *all = members->comparisons;
+    size_t least = member(members, 0), greatest = least, typical = least;
+    double sum = 0, total = 0;
+    for (guint i = 0; i < members->rows->len; i++) {
+        size_t row = member(members, i);
+        least = all[row].shift < all[least].shift ? row : least;
+        greatest = all[row].shift > all[greatest].shift ? row : greatest;
+        sum += members->points->weights[row] * all[row].shift;
+        total += members->points->weights[row];
+    }
+    for (guint i = 0; i < members->rows->len; i++) {
+        size_t row = member(members, i);
+        typical = fabs(all[row].shift - sum / total) < fabs(all[typical].shift - sum / total) ? row : typical;
+    }
+    PlDiffPart part = { all[least].old_case,
+                        all[least].new_case,
+                        exp(sum / total),
+                        exp(all[least].shift),
+                        exp(all[greatest].shift),
+                        NULL,
+                        NAN,
+                        NAN };
+    const PlColumn *leader = leading_feature(members, &part.feature);
+    if (leader) {
+        part.least_at = leader->values[least];
+        part.greatest_at = leader->values[greatest];
+    }
+    g_array_append_val(diff->parts, part);
+    diff->least = fmin(diff->least, part.least);
+    diff->greatest = fmax(diff->greatest, part.greatest);
+    /* Loose fits of the same calls can disagree at their ends by about as much as the calls scatter. */
+    double leeway = fmax(tolerance, fmax(log_scatter(members->pair->old->cases->pdata[part.old_case]),
+                                         log_scatter(members->pair->new->cases->pdata[part.new_case])));
+    gboolean slower = log(part.ratio) > fmax(tolerance, leeway / 2) || log(part.greatest) > leeway;
+    gboolean faster = log(part.ratio) < -fmax(tolerance, leeway / 2) || log(part.least) < -leeway;
+    slower |= diff->change <= PL_CHANGE_MIXED;
+    faster |= diff->change == PL_CHANGE_MIXED || diff->change == PL_CHANGE_FASTER;
+    diff->change =
+        slower ? (faster ? PL_CHANGE_MIXED : PL_CHANGE_SLOWER) : (faster ? PL_CHANGE_FASTER : PL_CHANGE_SAME);
+    for (guint i = 0; i < members->pair->features->len && !members->pair->unrelated; i++)
+        find_crossings(diff, members, typical, members->pair->features->pdata[i], leeway);
+}
+
+static int compare_cases(gconstpointer left, gconstpointer right, gpointer data)
+{
+    const Comparison *a = (Comparison *)data + *(const size_t *)left,
+                     *b = (Comparison *)data + *(const size_t *)right;
+    return a->old_case != b->old_case ? a->old_case - b->old_case : a->new_case - b->new_case;
+}
+
+static void compare_points(PlLawDiff *diff, const PlLawPair *pair, PlCalls *points, double tolerance)
+{
+    g_autofree Comparison *comparisons = g_new(Comparison, points->rows);
+    diff->outside = TRUE;
+    for (size_t row = 0; row < points->rows; row++) {
+        comparisons[row] = compare_at(pair, (PlRow){ points->features, row });
+        diff->outside &= isnan(comparisons[row].shift) || comparisons[row].outside;
+    }
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+    double sum = 0, total = 0;
+    for (size_t row = 0; row < points->rows; row++) {
+        if (isnan(comparisons[row].shift) || comparisons[row].outside != diff->outside ||
+            !(points->weights[row] > 0))
+            continue;
+        g_array_append_val(rows, row);
+        sum += points->weights[row] * comparisons[row].shift;
+        total += points->weights[row];
+    }
+    diff->outside &= rows->len > 0;
+    diff->ratio = rows->len ? exp(sum / total) : NAN;
+    g_array_sort_with_data(rows, compare_cases, comparisons);
+    g_autoptr(GArray) part = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (guint i = 0; i < rows->len; i++) {
+        const size_t *row = &g_array_index(rows, size_t, i);
+        g_array_append_val(part, *row);
+        if (i + 1 == rows->len || compare_cases(row, row + 1, comparisons) != 0) {
+            add_part(diff, &(Members){ pair, points, comparisons, part }, tolerance);
+            g_array_set_size(part, 0);
+        }
+    }
+}
+
+static void compare_laws(PlLawDiff *diff, const PlCalls *old, const PlCalls *new, double tolerance)
+{
+    g_auto(PlLawPair) pair = pl_law_pair(diff->old->law, diff->new->law);
+    g_autoptr(PlCalls) points = pl_points_of_calls(&pair, new);
+    if (!points)
+        points = pl_points_of_calls(&pair, old);
+    if (!points && !pair.unrelated)
+        points = pl_points_of_laws(&pair);
+    if (points && g_str_equal(pair.old->unit, pair.new->unit))
+        compare_points(diff, &pair, points, tolerance);
+    if (!diff->parts->len)
+        diff->change = PL_CHANGE_UNKNOWN;
+    else if (diff->change == PL_CHANGE_FASTER
+                 ? log(diff->ratio) > tolerance
+                 : diff->change == PL_CHANGE_SLOWER && log(diff->ratio) < -tolerance)
+        diff->change = PL_CHANGE_MIXED;
+}
+
+static void diff_free(gpointer data)
+{
+    PlLawDiff *diff = data;
+    g_array_unref(diff->parts);
+    g_array_unref(diff->crossings);
+    g_free(diff);
+}
+
+static PlLawDiff *add_diff(GPtrArray *diffs, const PlContract *old, const PlContract *new)
+{
+    PlLawDiff *diff = g_new(PlLawDiff, 1);
+    *diff =
+        (PlLawDiff){ .old = old, .new = new, .ratio = NAN, .least = NAN, .greatest = NAN, .core_ratio = NAN };
+    diff->change = !old ? PL_CHANGE_ADDED : !new ? PL_CHANGE_REMOVED : PL_CHANGE_SAME;
+    diff->parts = g_array_new(FALSE, FALSE, sizeof(PlDiffPart));
+    diff->crossings = g_array_new(FALSE, FALSE, sizeof(PlCrossing));
+    g_ptr_array_add(diffs, diff);
+    return diff;
+}
+
+static void suspect_core(PlLawDiff *diff)
+{
+    double ratio = diff->new->law->yardstick / diff->old->law->yardstick;
+    if (isnormal(ratio) && ((diff->change == PL_CHANGE_SLOWER && ratio >= PL_LEAST_SLOWDOWN) ||
+                            (diff->change == PL_CHANGE_FASTER && ratio <= 1 / PL_LEAST_SLOWDOWN)))
+        diff->core_ratio = ratio;
+}
+
+static int worst_first(gconstpointer left, gconstpointer right)
+{
+    const PlLawDiff *a = *(PlLawDiff *const *)left, *b = *(PlLawDiff *const *)right;
+    if (a->change != b->change && MAX(a->change, b->change) > PL_CHANGE_MIXED)
+        return (int)a->change - (int)b->change;
+    return (a->greatest < b->greatest) - (a->greatest > b->greatest);
+}
+
+GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance)
+{
+    GPtrArray *diffs = g_ptr_array_new_with_free_func(diff_free);
+    g_autoptr(GHashTable) old_calls = pl_calls_by_function(old.functions);
+    g_autoptr(GHashTable) new_calls = pl_calls_by_function(new.functions);
+    g_autoptr(GHashTable) unpaired = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < new.contracts->len; i++)
+        g_hash_table_insert(unpaired, pl_contract_title(new.contracts->pdata[i]), new.contracts->pdata[i]);
+    for (guint i = 0; i < old.contracts->len; i++) {
+        g_autofree char *title = pl_contract_title(old.contracts->pdata[i]);
+        PlLawDiff *diff = add_diff(diffs, old.contracts->pdata[i], g_hash_table_lookup(unpaired, title));
+        g_hash_table_remove(unpaired, title);
+        if (diff->new && diff->new->kind == PL_CONTRACT_LAW) {
+            const char *function = diff->new->law->function;
+            compare_laws(diff, g_hash_table_lookup(old_calls, function),
+                         g_hash_table_lookup(new_calls, function), log1p(tolerance));
+            suspect_core(diff);
+        }
+    }
+    for (guint i = 0; i < new.contracts->len; i++) {
+        g_autofree char *title = pl_contract_title(new.contracts->pdata[i]);
+        if (g_hash_table_remove(unpaired, title))
+            add_diff(diffs, NULL, new.contracts->pdata[i]);
+    }
+    g_ptr_array_sort(diffs, worst_first);
+    return diffs;
+}
+
+const char *pl_change_name(PlChange change)
+{
+    static const char *const names[] = {
+        [PL_CHANGE_SLOWER] = "slower",   [PL_CHANGE_MIXED] = "mixed", [PL_CHANGE_FASTER] = "faster",
+        [PL_CHANGE_UNKNOWN] = "unknown", [PL_CHANGE_ADDED] = "added", [PL_CHANGE_REMOVED] = "removed",
+        [PL_CHANGE_SAME] = "same",
+    };
+    return names[change];
+}

@@ -1,0 +1,281 @@
+/* Follows one run's dominant term down. A call's time is the sum of its parts: each callee's, and its own.
+ * Fitting every part to the terms of the caller's law therefore splits each coefficient among them. */
+#include "analysis/explain/recursion.h"
+
+#include "analysis/infer/infer.h"
+#include "data/law/evaluate.h"
+
+#include <math.h>
+
+enum {
+    LEAST_ROWS = 8,
+    MOST_TOTALLED = 32, /* The agent totals no more callees than this in one call. */
+};
+/* A term dominates if it is the steepest with this share of the cost. */
+static const double DOMINANT_SHARE = 0.2;
+/* A call that is further from its law than this factor was disturbed, and is left out. */
+static const double MOST_STRAY = 3;
+static const double LEAST_CORRELATION = 0.3;
+
+/* One function's stored calls, weighed so that a part's weighted sum is its hold on what is being followed.
+ */
+typedef struct {
+    PlCalls *calls, *context;
+    GHashTable *context_columns; /* by name */
+    const PlColumn *time;
+    double *weights;
+    guint used;
+} Split;
+
+static void split_clear(Split *split)
+{
+    pl_calls_free(split->calls);
+    pl_calls_free(split->context);
+    g_clear_pointer(&split->context_columns, g_hash_table_unref);
+    g_free(split->weights);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Split, split_clear)
+
+static const PlColumn *callee_column(const Split *split, const char *kind, const PlNode *callee)
+{
+    g_autofree char *name = g_strdup_printf("%s(%s)", kind, callee->name);
+    return g_hash_table_lookup(split->context_columns, name);
+}
+
+static gboolean has_totals(const Split *split, size_t row)
+{
+    for (guint i = 0; i < split->context->features->len; i++) {
+        const PlColumn *column = split->context->features->pdata[i];
+        if (!column->labels)
+            return isfinite(column->values[row]) && split->time->values[row] > 0;
+    }
+    return FALSE;
+}
+
+/* Uses the calls that totalled their callees: those from @caller if they are enough, and otherwise all. */
+static void choose_rows(Split *split, const PlNode *caller)
+{
+    const PlColumn *callers = caller ? pl_column_find(split->context->features, "caller") : NULL;
+    split->used = 0;
+    for (size_t row = 0; row < split->calls->rows; row++) {
+        gboolean is_wanted = !callers || !callers->labels ||
+                             (!isnan(callers->values[row]) &&
+                              g_str_equal(callers->labels->pdata[(guint)callers->values[row]], caller->name));
+        split->weights[row] = is_wanted && has_totals(split, row) ? split->calls->weights[row] : 0;
+        split->used += split->weights[row] > 0;
+    }
+    if (callers && split->used < LEAST_ROWS)
+        choose_rows(split, NULL);
+}
+
+static double dot(const double *left, const double *right, size_t rows)
+{
+    double sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += left[row] ? left[row] * right[row] : 0;
+    return sum;
+}
+
+/* Leaves in each of @count vectors only what those before it do not account for (Gram and Schmidt). */
+static void orthogonalise(double *vectors, guint count, size_t rows)
+{
+    for (double *later = vectors; later < vectors + count * rows; later += rows) {
+        for (const double *earlier = vectors; earlier < later; earlier += rows) {
+            double length = dot(earlier, earlier, rows);
+            double overlap = length > 0 ? dot(earlier, later, rows) / length : 0;
+            for (size_t row = 0; row < rows; row++)
+                later[row] -= overlap * earlier[row];
+        }
+    }
+}
+
+/* Weighs the rows so that a weighted sum is proportional to the coefficient of @lead in a fit of relative
+ * error. Returns FALSE, with the weights as they were, if too few calls follow the law. */
+static gboolean weigh_for_term(Split *split, const PlLaw *law, PlLead lead)
+{
+    size_t rows = split->calls->rows;
+    const GArray *terms = lead.formula->terms;
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, split->calls);
+    g_autofree double *vectors = g_new0(double, (terms->len + 1) * rows);
+    g_autofree double *scales = g_new0(double, rows);
+    double *leading = vectors + terms->len * rows;
+    guint used = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double ns = split->time->values[row], median = pl_lead_median(law, lead, columns, row, ns);
+        if (!split->weights[row] || !(ns < median * MOST_STRAY && ns > median / MOST_STRAY))
+            continue;
+        used++;
+        vectors[row] = scales[row] = 1 / median;
+        for (guint i = 0, place = 1; i < terms->len; i++) {
+            const PlTerm *term = &g_array_index(terms, PlTerm, i);
+            double *vector = term == lead.term ? leading : vectors + place++ * rows;
+            vector[row] = pl_term_value(term, (PlRow){ columns, row }) / median;
+        }
+    }
+    orthogonalise(vectors, terms->len + 1, rows);
+    for (size_t row = 0; row < rows; row++)
+        scales[row] *= leading[row];
+    if (used < LEAST_ROWS || !(dot(scales, split->time->values, rows) > 0))
+        return FALSE;
+    memcpy(split->weights, scales, rows * sizeof *scales);
+    return TRUE;
+}
+
+/* With no feature to go by, the slower calls stand for the larger. */
+static void weigh_for_variation(Split *split)
+{
+    const double *ns = split->time->values;
+    double mean_log = 0;
+    for (size_t row = 0; row < split->calls->rows; row++)
+        mean_log += split->weights[row] ? log(ns[row]) / split->used : 0;
+    for (size_t row = 0; row < split->calls->rows; row++)
+        split->weights[row] = split->weights[row] ? log(ns[row]) - mean_log : 0;
+}
+
+/* The callee that holds the most, or NULL if the function's own code does, and its @share. Without @split,
+ * goes by the graph's totals. */
+static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const Split *split, double *share)
+{
+    size_t rows = split ? split->calls->rows : 0;
+    double own = split ? dot(split->weights, split->time->values, rows) : node->self_ns, others = 0, most = 0;
+    const PlEdge *best = NULL;
+    for (guint i = 0; i < node->callees->len; i++) {
+        const PlEdge *edge = node->callees->pdata[i];
+        const PlColumn *column = split ? callee_column(split, "time", edge->callee) : NULL;
+        double part = column ? dot(split->weights, column->values, rows) : split ? 0 : pl_edge_flow(edge);
+        own -= split ? part : 0;
+        if (!(part > 0) || !pl_leads_on(path, edge))
+            continue;
+        others += part;
+        best = part > most ? edge : best;
+        most = fmax(most, part);
+    }
+    own = fmax(own, 0);
+    *share = own + others > 0 ? fmax(own, most) / (own + others) : 1;
+    return most > own ? best : NULL;
+}
+
+/* The few longest calls of an arc may hold its time, and have too many callees to total. */
+static gboolean stands_for(const Split *split, const PlEdge *edge)
+{
+    double calls = 0;
+    for (size_t row = 0; row < split->calls->rows; row++)
+        calls += split->weights[row];
+    return MOST_STRAY * dot(split->weights, split->time->values, split->calls->rows) > calls * edge->mean_ns;
+}
+
+/* Whether @values rise with @term, over the rows in use. */
+static gboolean rises_with(const Split *split, const PlTerm *term, const double *values)
+{
+    double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+    for (size_t row = 0; row < split->calls->rows; row++) {
+        double size = log1p(pl_term_value(term, (PlRow){ split->calls->features, row })),
+               cost = log1p(values[row]);
+        if (!split->weights[row] || !isfinite(size + cost))
+            continue;
+        count++;
+        x += size;
+        y += cost;
+        xx += size * size;
+        xy += size * cost;
+        yy += cost * cost;
+    }
+    return count * xy - x * y > LEAST_CORRELATION * sqrt((count * xx - x * x) * (count * yy - y * y));
+}
+
+static gboolean has_terms(const PlLaw *law)
+{
+    g_autoptr(GPtrArray) features = law ? pl_law_features(law) : NULL;
+    return features && features->len;
+}
+
+/* Infers how often the callee is called, and what each call costs, from the features of its caller. */
+static void describe_calls(PlStep *step, const Split *split, const PlTerm *term)
+{
+    const PlColumn *counts = callee_column(split, "calls", step->node);
+    const PlColumn *totals = callee_column(split, "time", step->node);
+    if (!counts || !totals)
+        return;
+    PlColumn *calls = pl_calls_add_metric(split->calls, "calls", "");
+    PlColumn *each = pl_calls_add_metric(split->calls, "time", "ns");
+    for (size_t row = 0; row < split->calls->rows; row++) {
+        if (!split->weights[row])
+            continue;
+        calls->values[row] = counts->values[row];
+        each->values[row] = counts->values[row] > 0 ? totals->values[row] / counts->values[row] : NAN;
+    }
+    step->calls_law = pl_infer_law(split->calls, calls);
+    step->each_law = pl_infer_law(split->calls, each);
+    step->is_more_often = has_terms(step->calls_law) && rises_with(split, term, calls->values);
+    step->is_costlier = has_terms(step->each_law) && rises_with(split, term, each->values);
+}
+
+/* Sets @next to the step after the path's last; its node is NULL at the end. */
+static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfile *profile, PlStep *next,
+                        GError **error)
+{
+    PlStep *step = &g_array_index(explanation->path, PlStep, explanation->path->len - 1);
+    const PlNode *node = step->node;
+    g_auto(Split) split = { 0 };
+    if (node->stored && !(split.calls = pl_profile_calls(profile, node->stored, &split.context, error)))
+        return FALSE;
+    split.time = split.calls ? pl_column_find(split.calls->metrics, "time") : NULL;
+    if (split.time) {
+        split.context_columns = pl_columns_by_name(split.context->features);
+        split.weights = g_new(double, split.calls->rows);
+        choose_rows(&split, step->edge ? step->edge->caller : NULL);
+    }
+    PlLead lead =
+        node->law && split.time ? pl_lead_term(node->law, split.calls, DOMINANT_SHARE) : (PlLead){ 0 };
+    /* The calls of a retired probe show only the start of the run. */
+    gboolean has_rows = split.time && split.used >= LEAST_ROWS && !node->calls_is_lower_bound;
+    gboolean follows_term = lead.term && has_rows && weigh_for_term(&split, node->law, lead);
+    gboolean follows_variation = !follows_term && has_rows && step->is_costlier;
+    if (follows_variation)
+        weigh_for_variation(&split);
+    /* The graph's totals rest on more calls, but mix those of all callers. */
+    gboolean uses_rows = follows_term || follows_variation ||
+                         (has_rows && step->edge && node->callers->len > 1 &&
+                          node->callees->len <= MOST_TOTALLED && stands_for(&split, step->edge));
+    const PlEdge *edge = largest_part(path, node, uses_rows ? &split : NULL, &explanation->own_share);
+    step->term = follows_term || !node->callees->len ? lead.term : NULL;
+    if (lead.term && !step->term && edge)
+        g_ptr_array_add(
+            explanation->notes,
+            g_strdup_printf("Too few calls of %s totalled their callees, so the path follows its time "
+                            "and not its law; record for longer, or with --every 1.",
+                            node->name));
+    *next = edge ? pl_step_along(edge) : (PlStep){ 0 };
+    next->share = explanation->own_share;
+    if (edge && follows_term)
+        describe_calls(next, &split, lead.term);
+    return TRUE;
+}
+
+PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error)
+{
+    g_autoptr(PlExplanation) explanation = pl_explanation_new(run, function, progress, error);
+    if (!explanation)
+        return NULL;
+    PlStep step = { .node = function, .share = 1, .calls = NAN, .ns = pl_node_mean_ns(function) };
+    g_auto(PlPath) path = pl_path_start(explanation->path);
+    while (step.node) {
+        pl_path_append(&path, step);
+        if (!descend(explanation, &path, run.profile, &step, error))
+            return NULL;
+        pl_leave_cycle(&path, &step);
+    }
+    pl_explanation_note_limits(explanation);
+    return g_steal_pointer(&explanation);
+}
+
+PlNode *pl_explain_default(const PlGraph *graph)
+{
+    PlNode *best = NULL;
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        PlNode *node = graph->nodes->pdata[i];
+        if (node->is_probed && (!best || node->total_ns >= best->total_ns))
+            best = node;
+    }
+    return best;
+}

@@ -1,0 +1,171 @@
+/* Finds the terms that lead laws, and the functions that grow fastest. */
+#include "analysis/explain/parts.h"
+
+#include "base/arrays.h"
+#include "data/law/predict.h"
+
+#include <math.h>
+
+enum { MOST_GROWERS = 8, STRETCH = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
+static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
+/* Functions that grow about alike are ranked by their cost. */
+static const double DEGREE_STEP = 0.25;
+/* Growth is claimed only from a law that explains most of the calls, over a real range of inputs. */
+static const double LEAST_EXPLAINED = 0.5, LEAST_RANGE = 3;
+
+static double term_degree(const PlTerm *term)
+{
+    double degree = 0;
+    for (guint i = 0; i < term->factor_count; i++)
+        degree += term->factors[i].power + LOGARITHM_DEGREE * term->factors[i].log;
+    return degree;
+}
+
+double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns)
+{
+    PlRow call = { columns, row };
+    gboolean is_in_mode =
+        pl_law_find_case(law, call) == lead.branch &&
+        pl_case_nearest_component(law->cases->pdata[lead.branch], call, ns) == lead.component;
+    return is_in_mode ? pl_formula_value(lead.formula, call) : NAN;
+}
+
+/* The lesser of the mode's share of all time and the term's share of the mode, in which large calls weigh
+ * more. */
+static double weight_of(const PlLaw *law, PlLead lead, const PlCalls *calls, const GPtrArray *columns)
+{
+    const PlColumn *time = pl_column_find(calls->metrics, law->metric);
+    double all = 0, in_mode = 0, of_term = 0, of_formula = 0;
+    for (size_t row = 0; row < calls->rows; row++) {
+        double ns = time->values[row], weight = calls->weights[row];
+        double median = pl_lead_median(law, lead, columns, row, ns);
+        all += ns > 0 ? weight * ns : 0;
+        if (!(median > 0 && ns > 0))
+            continue;
+        in_mode += weight * ns;
+        of_term += weight * median * pl_term_value(lead.term, (PlRow){ columns, row });
+        of_formula += weight * median * median;
+    }
+    return of_formula > 0 ? fmin(in_mode / all, of_term / of_formula) : 0;
+}
+
+PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share)
+{
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, calls);
+    PlLead best = { 0 };
+    double best_degree = 0, best_weight = 0;
+    for (guint i = 0; i < law->cases->len; i++) {
+        const GPtrArray *components = ((PlCase *)law->cases->pdata[i])->components;
+        for (guint k = 0; k < components->len; k++) {
+            const PlFormula *formula = &((PlComponent *)components->pdata[k])->formula;
+            for (guint t = 0; t < formula->terms->len; t++) {
+                PlLead lead = { &g_array_index(formula->terms, PlTerm, t), formula, i, k };
+                double degree = term_degree(lead.term), weight = weight_of(law, lead, calls, columns);
+                if (weight <= least_share || degree < best_degree ||
+                    (degree == best_degree && weight <= best_weight))
+                    continue;
+                best = lead;
+                best_degree = degree;
+                best_weight = weight;
+            }
+        }
+    }
+    return best;
+}
+
+/* Stretches the term's features in one row of @calls, which spoils it. */
+static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
+{
+    g_autoptr(GPtrArray) columns = pl_law_columns(node->law, calls);
+    const PlColumn *time = pl_column_find(calls->metrics, node->law->metric);
+    PlGrower grower = { .node = node, .term = lead.term };
+    size_t largest = 0;
+    for (size_t row = 0; row < calls->rows; row++) {
+        double median = pl_lead_median(node->law, lead, columns, row, time->values[row]);
+        if (median > grower.largest_ns) {
+            grower.largest_ns = median;
+            largest = row;
+        }
+    }
+    for (guint i = 0; i < lead.term->factor_count; i++)
+        pl_column_find(columns, lead.term->factors[i].feature)->values[largest] *= STRETCH;
+    grower.tenfold_ns = pl_formula_value(lead.formula, (PlRow){ columns, largest });
+    const PlCase *branch = node->law->cases->pdata[lead.branch];
+    grower.tenfold_range = pl_plausible_medians(node->law, branch, branch->components->pdata[lead.component],
+                                                (PlRow){ columns, largest });
+    grower.degree =
+        round(log(grower.tenfold_range.low / grower.largest_ns) / log(STRETCH) / DEGREE_STEP) * DEGREE_STEP;
+    return grower;
+}
+
+/* A flag or a code can stand in a law, but it will never be ten times as large. */
+static gboolean is_size(const PlColumn *feature, size_t rows)
+{
+    g_autoptr(GHashTable) values = g_hash_table_new(g_double_hash, g_double_equal);
+    double low = INFINITY, high = 0;
+    for (size_t row = 0; row < rows; row++) {
+        if (!(feature->values[row] > 0))
+            continue;
+        g_hash_table_add(values, &feature->values[row]);
+        low = fmin(low, feature->values[row]);
+        high = fmax(high, feature->values[row]);
+    }
+    return g_hash_table_size(values) >= LEAST_SIZES && high >= LEAST_RANGE * low &&
+           high >= LEAST_LARGEST_SIZE;
+}
+
+static gboolean is_well_founded(const PlLaw *law, const PlTerm *term, const PlCalls *calls)
+{
+    for (guint i = 0; i < term->factor_count; i++)
+        if (is_size(pl_column_find(calls->features, term->factors[i].feature), calls->rows))
+            return law->explained >= LEAST_EXPLAINED;
+    return FALSE;
+}
+
+static int steepest_first(gconstpointer left, gconstpointer right)
+{
+    const PlGrower *a = left, *b = right;
+    if (a->degree != b->degree)
+        return a->degree < b->degree ? 1 : -1;
+    return (a->node->self_ns < b->node->self_ns) - (a->node->self_ns > b->node->self_ns);
+}
+
+gboolean pl_node_has_features(const PlNode *node)
+{
+    for (guint i = 0; node->stored && i < node->stored->columns->len; i++) {
+        const PlStoredColumn *column = node->stored->columns->pdata[i];
+        if (column->was_read && (column->role == PL_ROLE_NUMBER || column->role == PL_ROLE_LABEL))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*progress)(guint, guint),
+                         GError **error)
+{
+    g_autoptr(GPtrArray) nodes = pl_graph_nodes_under(run.graph, function);
+    g_autofree gboolean *kept = g_new(gboolean, nodes->len);
+    for (guint i = 0; i < nodes->len; i++)
+        kept[i] = pl_node_has_features(nodes->pdata[i]);
+    pl_array_keep(nodes, kept);
+    if (!pl_graph_add_laws(run.profile, nodes, progress, error))
+        return FALSE;
+    for (guint i = 0; i < nodes->len; i++) {
+        const PlNode *node = nodes->pdata[i];
+        if (!node->law)
+            continue;
+        g_autoptr(PlCalls) calls = pl_profile_calls(run.profile, node->stored, NULL, error);
+        if (!calls)
+            return FALSE;
+        PlLead lead = pl_lead_term(node->law, calls, 0);
+        if (lead.term && term_degree(lead.term) >= LEAST_DEGREE &&
+            is_well_founded(node->law, lead.term, calls)) {
+            PlGrower grower = measure_growth(node, lead, calls);
+            if (grower.degree >= DEGREE_STEP)
+                g_array_append_val(growers, grower);
+        }
+    }
+    g_array_sort(growers, steepest_first);
+    g_array_set_size(growers, MIN(growers->len, MOST_GROWERS));
+    return TRUE;
+}

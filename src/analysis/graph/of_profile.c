@@ -1,0 +1,163 @@
+/* The graph of a profile's probes. */
+#include "analysis/graph/bridges.h"
+#include "analysis/graph/correction.h"
+#include "analysis/graph/settle.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+/* For each second of processor time. The recorder's own waking can cause the first, but not the second. */
+enum { SOME_PREEMPTIONS = 50, MANY_PREEMPTIONS = 400, LEAST_PREEMPTIONS = 10 };
+static const double CROWDED_SLOWDOWN = 1.2, INTERRUPTED_SHARE = 0.02;
+
+static void add_arc(PlGraph *graph, const PlStoredArc *arc)
+{
+    PlNode *caller = pl_graph_node(graph, arc->caller ? arc->caller : PL_UNKNOWN_CALLER);
+    PlEdge *edge = pl_graph_edge(graph, caller, pl_graph_node(graph, arc->callee));
+    edge->callee->shows_in_samples |= arc->shows_in_samples && edge->callee->is_probed;
+    edge->enclosing = edge->enclosing ? edge->enclosing : arc->enclosing;
+    edge->calls += arc->calls;
+    edge->measured += arc->measured;
+    edge->tail_calls += arc->is_tail_call ? arc->calls : 0;
+    edge->untimed += arc->total_ns ? 0 : arc->calls;
+    edge->total_ns += arc->total_ns;
+    edge->mean_ns = edge->total_ns / fmax(edge->calls - edge->untimed, 1);
+    if (arc->line && arc->total_ns >= edge->line_ns) {
+        g_free(edge->line);
+        edge->line = g_strdup(arc->line);
+        edge->line_ns = arc->total_ns;
+    }
+}
+
+typedef struct {
+    double ns, weight;
+} Timing;
+
+static int by_time(gconstpointer left, gconstpointer right)
+{
+    const Timing *a = left, *b = right;
+    return (a->ns > b->ns) - (a->ns < b->ns);
+}
+
+static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *time)
+{
+    g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(Timing));
+    double whole = 0, squares = 0, below = 0;
+    for (size_t row = 0; row < calls->rows; row++) {
+        Timing timing = { time->values[row], calls->weights[row] };
+        if (isfinite(timing.ns)) {
+            g_array_append_val(timings, timing);
+            whole += timing.weight;
+            squares += timing.weight * timing.weight;
+        }
+    }
+    node->witnesses = squares ? whole * whole / squares : 0;
+    g_array_sort(timings, by_time);
+    for (guint i = 0, level = 0; i < timings->len; i++) {
+        below += g_array_index(timings, Timing, i).weight;
+        while (level < PL_PERCENTILES && below >= whole * pl_percentiles[level] / 100)
+            node->percentile_ns[level++] = g_array_index(timings, Timing, i).ns;
+    }
+}
+
+static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *yardsticks,
+                           GError **error)
+{
+    g_autoptr(PlCalls) context = NULL;
+    g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
+    const PlColumn *time = calls ? pl_column_find(calls->metrics, "time") : NULL;
+    if (time) {
+        set_percentiles(node, calls, time);
+        pl_bridges_add_totalled(graph, node, context, time);
+    }
+    const PlColumn *yardstick = calls ? pl_column_find(calls->features, PL_YARDSTICK) : NULL;
+    for (size_t row = 0; yardstick && row < calls->rows; row++) {
+        if (calls->weights[row] > 1 && yardstick->values[row] > 0) /* The first calls saw only the start. */
+            g_array_append_val(yardsticks, yardstick->values[row]);
+    }
+    return calls != NULL;
+}
+
+static double number_fact(const PlProfile *profile, const char *key)
+{
+    const char *text = g_hash_table_lookup(profile->facts, key);
+    return text ? g_ascii_strtod(text, NULL) : NAN;
+}
+
+/* The time that all threads together had; NAN if not known. The run's length is stored to the millisecond. */
+static double thread_ns(const PlProfile *profile)
+{
+    double threads = number_fact(profile, "threads");
+    return (number_fact(profile, "seconds") + 1e-3) * 1e9 * (threads < 1 ? 1 : threads);
+}
+
+static gboolean was_crowded(const PlProfile *profile)
+{
+    double cpu_seconds = number_fact(profile, "cpu_seconds");
+    gboolean has_waited = number_fact(profile, "seconds") > CROWDED_SLOWDOWN * cpu_seconds;
+    return number_fact(profile, "preemptions") >
+           fmax((has_waited ? SOME_PREEMPTIONS : MANY_PREEMPTIONS) * cpu_seconds, LEAST_PREEMPTIONS);
+}
+
+static gboolean samples_can_correct(const PlGraph *graph, const PlStacks *samples)
+{
+    for (guint i = 0; samples && samples->period_ns && i < graph->nodes->len; i++)
+        if (((const PlNode *)graph->nodes->pdata[i])->shows_in_samples)
+            return TRUE;
+    return FALSE;
+}
+
+PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError **error)
+{
+    g_autoptr(PlGraph) graph = pl_graph_new(PL_GRAPH_PROBES);
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const PlStoredFunction *function = profile->functions->pdata[i];
+        if (!function->calls)
+            continue;
+        PlNode *node = pl_graph_node(graph, function->name);
+        g_free(node->location);
+        node->location = g_strdup(function->location);
+        node->stored = function;
+        node->is_probed = TRUE;
+        node->calls = function->calls;
+        node->calls_is_lower_bound = function->calls_is_lower_bound;
+    }
+    guint probed = graph->nodes->len;
+    for (guint i = 0; i < profile->arcs->len; i++)
+        add_arc(graph, profile->arcs->pdata[i]);
+    g_autoptr(PlCorrection) correction =
+        samples_can_correct(graph, samples) ? pl_correction_begin(graph, samples) : NULL;
+    /* The cheapest go first, since of two functions that claim the same calls the nearer is right. */
+    g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = probed; i--;)
+        if (!read_calls(graph, profile, graph->nodes->pdata[i], yardsticks, error))
+            return NULL;
+    double *readings = (double *)yardsticks->data;
+    gsl_sort(readings, 1, yardsticks->len);
+    graph->yardstick =
+        yardsticks->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, yardsticks->len)
+                        : NAN;
+    graph->was_crowded = was_crowded(profile);
+    pl_bridges_add_enclosing(graph);
+    pl_graph_settle(graph, thread_ns(profile));
+    if (correction)
+        pl_correction_finish(correction);
+    pl_graph_finish(graph);
+    return g_steal_pointer(&graph);
+}
+
+GPtrArray *pl_graph_load_calls(const char *path, GError **error)
+{
+    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
+    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
+    GPtrArray *all = graph ? pl_profile_all_calls(profile, error) : NULL;
+    for (guint i = 0; all && i < all->len; i++) {
+        PlCalls *calls = all->pdata[i];
+        /* A function that no sample hit has next to no time, which is not the same as an unknown one. */
+        if (calls->total_ns)
+            calls->total_ns = fmax(pl_graph_find(graph, calls->function)->total_ns, 1);
+    }
+    return all;
+}

@@ -1,0 +1,68 @@
+#include "analysis/infer/incomplete.h"
+
+#include <math.h>
+
+enum { LEAST_COMPLETE = 4 };
+
+static size_t count_missing(const PlColumn *column, size_t rows)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < rows; row++)
+        count += isnan(column->values[row]) != 0;
+    return count;
+}
+
+static void copy_columns(GPtrArray *to, const GPtrArray *from, const GArray *rows)
+{
+    for (guint i = 0; i < from->len; i++) {
+        const PlColumn *column = from->pdata[i];
+        PlColumn *copy = pl_column_new(column->name, column->unit, rows->len);
+        copy->labels = column->labels ? g_ptr_array_ref(column->labels) : NULL;
+        copy->thresholds = column->thresholds ? g_array_ref(column->thresholds) : NULL;
+        for (guint row = 0; row < rows->len; row++)
+            copy->values[row] = column->values[g_array_index(rows, size_t, row)];
+        g_ptr_array_add(to, copy);
+    }
+}
+
+/* Every recorded call has a yardstick, and every one whose features were read has a count of threads. */
+PlCalls *pl_complete_calls(const PlCalls *calls)
+{
+    const PlColumn *yardstick = pl_column_find(calls->features, PL_YARDSTICK);
+    const PlColumn *threads = pl_column_find(calls->features, PL_THREADS);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t row = 0; yardstick && threads && row < calls->rows; row++)
+        if (isnan(yardstick->values[row]) || !isnan(threads->values[row]))
+            g_array_append_val(rows, row);
+    if (rows->len == calls->rows || rows->len < LEAST_COMPLETE)
+        return NULL;
+
+    PlCalls *complete = pl_calls_new(calls->function, rows->len);
+    for (guint i = 0; i < rows->len; i++)
+        complete->weights[i] = calls->weights[g_array_index(rows, size_t, i)];
+    complete->location = g_strdup(calls->location);
+    complete->total_calls = calls->total_calls;
+    complete->total_ns = calls->total_ns;
+    copy_columns(complete->metrics, calls->metrics, rows);
+    copy_columns(complete->features, calls->features, rows);
+    return complete;
+}
+
+static double greatest_cost(const PlCalls *calls, const char *metric)
+{
+    const PlColumn *costs = pl_column_find(calls->metrics, metric);
+    double greatest = -INFINITY;
+    for (size_t row = 0; row < calls->rows; row++)
+        greatest = fmax(greatest, costs->values[row]);
+    return greatest;
+}
+
+gboolean pl_incomplete_calls_would_help(const PlLaw *law, const PlCalls *calls, const PlCalls *complete)
+{
+    g_autoptr(GPtrArray) named = pl_law_features(law);
+    for (guint i = 0; i < named->len; i++)
+        if (count_missing(pl_column_find(calls->features, named->pdata[i]), calls->rows) >
+            count_missing(pl_column_find(complete->features, named->pdata[i]), complete->rows))
+            return FALSE;
+    return greatest_cost(calls, law->metric) > greatest_cost(complete, law->metric);
+}

@@ -1,0 +1,140 @@
+#include "capture/doctor/patient.h"
+
+#include "base/error.h"
+#include "capture/inspect/gate.h"
+#include "capture/inspect/probeable.h"
+#include "capture/inspect/source.h"
+#include "capture/record/child.h"
+#include "capture/record/interpreters.h"
+
+#include <stdio.h>
+
+enum { MOST_FIRST_LINE = 256, MOST_EXAMINED = 64 };
+
+/* The command that runs the script at @path, or NULL if it is no script. */
+static char *interpreter_of(const char *path)
+{
+    char line[MOST_FIRST_LINE] = "";
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return NULL;
+    gboolean has_line = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    if (!has_line || !g_str_has_prefix(line, "#!"))
+        return g_str_has_prefix(line, "<?php") || g_str_has_suffix(path, ".php") ? g_strdup("php") : NULL;
+    g_auto(GStrv) words = g_strsplit_set(line + 2, " \t\r\n", -1);
+    for (char **word = words; *word; word++)
+        if (**word && **word != '-' && !g_str_has_suffix(*word, "/env"))
+            return g_strdup(*word);
+    return NULL;
+}
+
+PlPatient *pl_patient_open(const char *name, GError **error)
+{
+    g_autoptr(PlPatient) patient = g_new0(PlPatient, 1);
+    char *found = g_file_test(name, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(name);
+    patient->path = found ? found : g_strdup(name);
+    g_autofree char *command = interpreter_of(patient->path);
+    g_autofree char *program = command ? g_find_program_in_path(command) : g_strdup(patient->path);
+    if (!program) {
+        pl_fail(error, "%s is a script for %s, which is not installed", name, command);
+        return NULL;
+    }
+    patient->is_script = command != NULL;
+    if (!(patient->binary = pl_binary_open(program, error)))
+        return NULL;
+    gboolean is_foreign;
+    g_autofree char *absolute = g_canonicalize_filename(program, NULL);
+    patient->obstacle = pl_child_obstacle(absolute, &is_foreign);
+    return g_steal_pointer(&patient);
+}
+
+void pl_patient_free(PlPatient *patient)
+{
+    if (!patient)
+        return;
+    g_free(patient->path);
+    g_free(patient->obstacle);
+    pl_binary_free(patient->binary);
+    g_free(patient);
+}
+
+/* Works, unless the agent cannot be loaded or @lack says what is missing. */
+static PlFitness with_agent(const PlPatient *patient, const char *lack)
+{
+    const char *reason = patient->obstacle ? patient->obstacle : lack;
+    return (PlFitness){ !reason, g_strdup(reason) };
+}
+
+/* Judged on functions from all over the binary, since a few files are often built without optimisation. */
+static gboolean is_unoptimised(PlDebug *debug, const GPtrArray *functions)
+{
+    int balance = 0;
+    for (guint i = 0; i < functions->len; i += 1 + functions->len / MOST_EXAMINED) {
+        Dwarf_Die function;
+        if (pl_debug_function(debug, ((const PlFunction *)functions->pdata[i])->code.start, &function))
+            balance += pl_source_is_unoptimised(&function) ? 1 : -1;
+    }
+    return balance > 0;
+}
+
+PlFitness pl_patient_patching(const PlPatient *patient)
+{
+    PlBinary *binary = patient->binary;
+    if (patient->obstacle || binary->hazard)
+        return with_agent(patient, binary->hazard);
+    g_autoptr(GPtrArray) patterns = pl_patterns_new((const char *[]){ "*@*", NULL });
+    g_autoptr(GPtrArray) functions = pl_functions_match(binary, patterns);
+    g_autoptr(GArray) targets = pl_probeable_targets(binary, functions);
+    pl_targets_cut(&binary->image, targets);
+    guint probeable = 0;
+    for (guint i = 0; i < targets->len; i++)
+        probeable += !g_array_index(targets, PlTarget, i).refusal;
+
+    GString *detail = g_string_new(NULL);
+    g_string_printf(detail, "%u of %u named functions can be probed", probeable, targets->len);
+    if (patient->is_script)
+        g_string_append_printf(detail, ", all of them %s's and none the script's", binary->name);
+    PlDebug *debug = pl_debug_of(binary);
+    g_autofree char *advice = debug ? NULL : pl_source_debug_advice(binary);
+    if (advice)
+        g_string_append_printf(detail, "; with no debug information, features are raw registers; %s", advice);
+    else if (is_unoptimised(debug, functions))
+        g_string_append(detail, "; it was built with -O0, so its laws will mislead; build it as you ship it");
+    return (PlFitness){ probeable > 0, g_string_free(detail, FALSE) };
+}
+
+PlFitness pl_patient_regions(const PlPatient *patient)
+{
+    gboolean has_header = pl_gate_section(patient->binary).end != 0;
+    return with_agent(patient,
+                      has_header ? NULL : "it was built without perflaw.h, though its libraries may use it");
+}
+
+PlFitness pl_patient_blocks(const PlPatient *patient)
+{
+    gboolean counts = pl_symbols_named(patient->binary->functions, "__sanitizer_cov_trace_pc") != NULL;
+    return with_agent(patient, counts ? NULL : "it was built without perflaw-blocks");
+}
+
+PlFitness pl_patient_interpreter(const PlPatient *patient)
+{
+    return with_agent(patient,
+                      pl_interpreter_in(patient->binary) ? NULL : "it is neither PHP nor a PHP script");
+}
+
+PlFitness pl_patient_sampling(const PlPatient *patient)
+{
+    if (pl_child_gains_rights(patient->binary->path))
+        return with_agent(patient, NULL);
+    const char *detail = patient->is_script ? "it shows the interpreter's functions, not the script's"
+                         : !pl_debug_of(patient->binary)
+                             ? "with no debug information, inlined and static functions may go unnamed"
+                             : NULL;
+    return (PlFitness){ TRUE, g_strdup(detail) };
+}
+
+PlFitness pl_patient_counters(const PlPatient *patient)
+{
+    return with_agent(patient, NULL);
+}

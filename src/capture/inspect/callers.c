@@ -1,0 +1,45 @@
+#include "capture/inspect/callers.h"
+
+#include "capture/x86_64/facts.h"
+
+enum { MOST_VISITED = 64 };
+
+static const PlFunction *direct_callee(PlBinary *binary, uint64_t return_address)
+{
+    uint64_t target;
+    const PlFunction *function = pl_facts_call_before(&binary->image, return_address, &target)
+                                     ? pl_functions_at(binary, target)
+                                     : NULL;
+    return function && function->code.start == target ? function : NULL;
+}
+
+gboolean pl_callers_is_direct(PlBinary *binary, uint64_t return_address)
+{
+    return direct_callee(binary, return_address) != NULL;
+}
+
+gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const PlFunction *callee)
+{
+    GHashTable *callees = pl_functions_exits(binary, function)->tail_callee_set;
+    return callees && g_hash_table_contains(callees, callee);
+}
+
+const PlFunction *pl_callers_through_tail_calls(PlBinary *binary, uint64_t return_address,
+                                                const PlBinary *callee_binary, const PlFunction *callee)
+{
+    const PlFunction *called = direct_callee(binary, return_address);
+    if (!called || called == callee)
+        return NULL;
+    /* The shortest chain of jumps is the likeliest. */
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    g_ptr_array_add(reached, (gpointer)called);
+    for (guint i = 0; binary == callee_binary && i < reached->len; i++) {
+        if (pl_callers_jumps_to(binary, reached->pdata[i], callee))
+            return reached->pdata[i];
+        const GPtrArray *further = pl_functions_exits(binary, reached->pdata[i])->tail_callees;
+        for (guint k = 0; k < further->len && reached->len < MOST_VISITED; k++)
+            if (!g_ptr_array_find(reached, further->pdata[k], NULL))
+                g_ptr_array_add(reached, further->pdata[k]);
+    }
+    return called;
+}

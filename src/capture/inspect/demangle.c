@@ -1,0 +1,79 @@
+#include "capture/inspect/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const clone_suffixes[] = { "cold",     "constprop", "isra",        "llvm",  "localalias",
+                                              "lto_priv", "part",      "specialized", "__uniq" };
+
+static gboolean is_word_at(const char *text, const char *word)
+{
+    return g_str_has_prefix(text, word) && (text[strlen(word)] == '.' || !text[strlen(word)]);
+}
+
+size_t pl_symbol_stem_length(const char *symbol)
+{
+    for (const char *dot = strchr(symbol + 1, '.'); dot; dot = strchr(dot + 1, '.')) {
+        if (g_ascii_isdigit(dot[1]) && dot[-1] != '.' && !g_strstr_len(symbol, dot - symbol, "._omp_"))
+            return dot - symbol;
+        for (size_t i = 0; i < G_N_ELEMENTS(clone_suffixes); i++)
+            if (is_word_at(dot + 1, clone_suffixes[i]))
+                return dot - symbol;
+    }
+    return strlen(symbol);
+}
+
+gboolean pl_symbol_has_suffix(const char *symbol, const char *word)
+{
+    for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (is_word_at(dot + 1, word))
+            return TRUE;
+    return FALSE;
+}
+
+static void remove_abi_tags(GString *name)
+{
+    for (const char *tag; (tag = strstr(name->str, "[abi:")) && strchr(tag, ']');)
+        g_string_erase(name, tag - name->str, strchr(tag, ']') + 1 - tag);
+}
+
+char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
+{
+    g_autofree char *stem = g_strndup(symbol, pl_symbol_stem_length(symbol));
+    gboolean is_mangled =
+        g_str_has_prefix(stem, "_Z") || g_str_has_prefix(stem, "_R") || g_str_has_prefix(stem, "_GLOBAL_");
+    char *demangled = is_mangled ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP |
+                                                            (with_parameters ? DMGL_PARAMS : 0))
+                                 : NULL;
+    if (!demangled)
+        return g_steal_pointer(&stem);
+    GString *name = g_string_new(demangled);
+    free(demangled);
+    remove_abi_tags(name);
+    g_string_replace(name, "std::__cxx11::", "std::", 0);
+    g_string_replace(name, "std::__1::", "std::", 0);
+    g_string_replace(name, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+                     "std::string", 0);
+    return g_string_free(name, FALSE);
+}
+
+char *pl_name_without_templates(const char *name)
+{
+    GString *bare = g_string_new(NULL);
+    unsigned depth = 0;
+    for (const char *letter = name; *letter; letter++) {
+        if (!depth && g_str_has_suffix(bare->str, "operator")) {
+            size_t symbols = strspn(letter, "<>=-");
+            g_string_append_len(bare, letter, MAX(symbols, 1));
+            letter += MAX(symbols, 1) - 1;
+        } else if (*letter == '<') {
+            depth++;
+        } else if (depth) {
+            depth -= *letter == '>';
+        } else {
+            g_string_append_c(bare, *letter);
+        }
+    }
+    return g_strchomp(g_string_free(bare, FALSE));
+}

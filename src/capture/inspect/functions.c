@@ -1,0 +1,280 @@
+#include "capture/inspect/functions.h"
+
+#include "capture/inspect/demangle.h"
+#include "capture/x86_64/facts.h"
+
+#include <string.h>
+
+/* One for each function symbol, in the same order. */
+typedef struct {
+    char *plain; /* without parameters */
+    char *shown;
+    PlFunction *function; /* shared by aliases and cold parts; NULL for a cold part of unknown origin */
+} Name;
+
+struct PlNames {
+    Name *of_symbol;
+    guint count;
+    GPtrArray *functions;
+};
+
+void pl_names_free(PlNames *names)
+{
+    for (guint i = 0; i < names->count; i++) {
+        g_free(names->of_symbol[i].plain);
+        g_free(names->of_symbol[i].shown);
+    }
+    g_free(names->of_symbol);
+    g_ptr_array_unref(names->functions);
+    g_free(names);
+}
+
+static const PlSymbol *symbol_of(const PlBinary *binary, guint index)
+{
+    return &g_array_index(binary->functions, PlSymbol, index);
+}
+
+static gboolean is_cold(const PlSymbol *symbol)
+{
+    return pl_symbol_has_suffix(symbol->name, "cold");
+}
+
+/* Finds the names that several signatures share. */
+static void find_overloads(const PlBinary *binary, const Name *names, GHashTable *overloaded)
+{
+    g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < binary->functions->len; i++) {
+        const PlSymbol *symbol = symbol_of(binary, i), *other = g_hash_table_lookup(first, names[i].plain);
+        if (!other) {
+            g_hash_table_insert(first, names[i].plain, (gpointer)symbol);
+        } else if (!g_hash_table_contains(overloaded, names[i].plain)) {
+            g_autofree char *ours = pl_symbol_source_name(symbol->name, TRUE);
+            g_autofree char *theirs = pl_symbol_source_name(other->name, TRUE);
+            if (!g_str_equal(ours, theirs))
+                g_hash_table_add(overloaded, names[i].plain);
+        }
+    }
+}
+
+/* For code that may call, or be called by, other code of the same source name. */
+static const char *role_suffix(const char *symbol)
+{
+    if (pl_symbol_has_suffix(symbol, "part"))
+        return ".part";
+    return g_str_has_prefix(symbol, "_ZN") && strstr(symbol, "D0Ev") ? ".deleting" : NULL;
+}
+
+static void name_symbols(const PlBinary *binary, Name *names)
+{
+    g_autoptr(GHashTable) overloaded = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) whole = g_hash_table_new(g_str_hash, g_str_equal);
+    guint count = binary->functions->len;
+    for (guint i = 0; i < count; i++)
+        names[i].plain = pl_symbol_source_name(symbol_of(binary, i)->name, FALSE);
+    find_overloads(binary, names, overloaded);
+    for (guint i = 0; i < count; i++) {
+        const char *symbol = symbol_of(binary, i)->name;
+        names[i].shown = g_hash_table_contains(overloaded, names[i].plain)
+                             ? pl_symbol_source_name(symbol, TRUE)
+                             : g_strdup(names[i].plain);
+        if (!role_suffix(symbol))
+            g_hash_table_add(whole, names[i].shown);
+    }
+    for (guint i = 0; i < count; i++) {
+        const char *suffix = role_suffix(symbol_of(binary, i)->name);
+        if (suffix && g_hash_table_contains(whole, names[i].shown)) {
+            g_autofree char *stem = names[i].shown;
+            names[i].shown = g_strconcat(stem, suffix, NULL);
+        }
+    }
+}
+
+/* Among aliases, the name that a programmer would have written. */
+static gboolean is_plainer(const PlSymbol *symbol, const char *name, const PlFunction *than)
+{
+    size_t ours = strspn(name, "_"), theirs = strspn(than->name, "_");
+    if (ours != theirs)
+        return ours < theirs;
+    /* No programmer wrote one of libc's inner names, so follow perf, which takes the longest. */
+    if (ours > 1 && !symbol->is_global && !than->symbol->is_global && !strstr(name, "_GI_") &&
+        !strstr(than->name, "_GI_"))
+        return strlen(name) > strlen(than->name);
+    return symbol->is_global != than->symbol->is_global ? symbol->is_global
+                                                        : strlen(name) < strlen(than->name);
+}
+
+static void add_function(PlNames *names, const PlSymbol *symbol, Name *name)
+{
+    PlFunction *function = names->functions->len ? names->functions->pdata[names->functions->len - 1] : NULL;
+    if (!function || function->code.start != symbol->address) {
+        function = g_new0(PlFunction, 1);
+        g_ptr_array_add(names->functions, function);
+    }
+    if (!function->name || is_plainer(symbol, name->shown, function)) {
+        function->name = name->shown;
+        function->symbol = symbol;
+    }
+    function->code = (PlRange){ symbol->address, symbol->address + symbol->size };
+    for (const char *const *word = (const char *const[]){ "isra", "constprop", "part", "specialized", NULL };
+         *word; word++)
+        function->is_clone |= pl_symbol_has_suffix(symbol->name, *word);
+    name->function = function;
+}
+
+static void attach_cold_parts(const PlBinary *binary, PlNames *names)
+{
+    g_autoptr(GHashTable) by_symbol =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
+    for (guint i = 0; i < names->count; i++) {
+        const char *symbol = symbol_of(binary, i)->name;
+        if (!g_hash_table_contains(by_symbol, symbol))
+            g_hash_table_insert(by_symbol, (gpointer)symbol, g_queue_new());
+        g_queue_push_tail(g_hash_table_lookup(by_symbol, symbol), names->of_symbol[i].function);
+    }
+    for (guint i = 0; i < names->count; i++) {
+        const PlSymbol *symbol = symbol_of(binary, i);
+        if (!is_cold(symbol))
+            continue;
+        g_autofree char *origin = g_strndup(symbol->name, strstr(symbol->name, ".cold") - symbol->name);
+        GQueue *namesakes = g_hash_table_lookup(by_symbol, origin);
+        PlFunction *function = namesakes ? g_queue_pop_head(namesakes) : NULL;
+        names->of_symbol[i].function = function;
+        if (function)
+            function->cold = (PlRange){ symbol->address, symbol->address + symbol->size };
+    }
+}
+
+static void function_free(gpointer data)
+{
+    PlFunction *function = data;
+    g_clear_pointer(&function->exits.tail_callees, g_ptr_array_unref);
+    g_clear_pointer(&function->exits.tail_callee_set, g_hash_table_unref);
+    g_clear_pointer(&function->exits.stack_loads, g_array_unref);
+    g_free(function);
+}
+
+static PlNames *names_of(PlBinary *binary)
+{
+    if (binary->names)
+        return binary->names;
+    PlNames *names = binary->names = g_new0(PlNames, 1);
+    names->count = binary->functions->len;
+    names->of_symbol = g_new0(Name, names->count);
+    names->functions = g_ptr_array_new_with_free_func(function_free);
+    name_symbols(binary, names->of_symbol);
+    for (guint i = 0; i < names->count; i++)
+        if (!is_cold(symbol_of(binary, i)))
+            add_function(names, symbol_of(binary, i), &names->of_symbol[i]);
+    attach_cold_parts(binary, names);
+    return names;
+}
+
+static gboolean matches(const PlPattern *pattern, const PlSymbol *symbol, const Name *name,
+                        gboolean in_any_scope)
+{
+    if (pl_pattern_matches(pattern, name->plain, in_any_scope) ||
+        pl_pattern_matches(pattern, name->shown, in_any_scope))
+        return TRUE;
+    gboolean is_mangled = g_str_has_prefix(symbol->name, "_Z");
+    g_autofree char *stem = g_strndup(symbol->name, pl_symbol_stem_length(symbol->name));
+    if ((!is_mangled || g_str_has_prefix(pattern->name, "_Z")) &&
+        (pl_pattern_matches(pattern, symbol->name, in_any_scope) ||
+         pl_pattern_matches(pattern, stem, in_any_scope)))
+        return TRUE;
+    if (!is_mangled)
+        return FALSE;
+    g_autofree char *other = strchr(pattern->name, '(') ? pl_symbol_source_name(symbol->name, TRUE)
+                                                        : pl_name_without_templates(name->plain);
+    return pl_pattern_matches(pattern, other, in_any_scope);
+}
+
+static int by_address(gconstpointer left, gconstpointer right)
+{
+    const PlFunction *a = *(PlFunction *const *)left, *b = *(PlFunction *const *)right;
+    return (a->code.start > b->code.start) - (a->code.start < b->code.start);
+}
+
+static gboolean add_matches(PlBinary *binary, PlPattern *pattern, gboolean in_any_scope, GHashTable *found)
+{
+    gboolean any = FALSE;
+    /* Most libraries are passed over on the needle alone, with nothing demangled. */
+    g_autofree char *needle = pl_pattern_needle(pattern);
+    for (guint i = 0; i < binary->functions->len; i++) {
+        const PlSymbol *symbol = symbol_of(binary, i);
+        if (!strstr(symbol->name, needle) || is_cold(symbol))
+            continue;
+        const Name *name = &names_of(binary)->of_symbol[i];
+        if (!matches(pattern, symbol, name, in_any_scope))
+            continue;
+        any = pattern->has_matched = TRUE;
+        if (g_hash_table_add(found, name->function) &&
+            !pl_pattern_matches(pattern, name->function->name, in_any_scope) && !pattern->is_glob)
+            name->function->name = name->shown; /* The alias that was asked for. */
+    }
+    return any;
+}
+
+GPtrArray *pl_functions_match(PlBinary *binary, GPtrArray *patterns)
+{
+    g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < patterns->len; i++) {
+        PlPattern *pattern = patterns->pdata[i];
+        /* A name may leave out its scopes, unless it then means another function or reaches into the runtime.
+         */
+        if (pl_pattern_covers(pattern, binary) && !add_matches(binary, pattern, FALSE, found) &&
+            (pattern->library || !pl_binary_is_system_library(binary)))
+            add_matches(binary, pattern, TRUE, found);
+    }
+    GPtrArray *functions = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, found);
+    for (gpointer function; g_hash_table_iter_next(&each, &function, NULL);)
+        g_ptr_array_add(functions, function);
+    g_ptr_array_sort(functions, by_address);
+    return functions;
+}
+
+const PlFunction *pl_functions_at(PlBinary *binary, uint64_t address)
+{
+    const PlSymbol *symbol = pl_symbols_at(binary->functions, address);
+    return symbol ? names_of(binary)->of_symbol[symbol - symbol_of(binary, 0)].function : NULL;
+}
+
+char *pl_functions_name_unknown(const PlBinary *binary, uint64_t address)
+{
+    PlRange code = pl_image_between(&binary->image, binary->unwind_starts, address);
+    return binary->unwind_starts->len && code.end
+               ? g_strdup_printf("[%s+0x%" G_GINT64_MODIFIER "x]", binary->name, code.start)
+               : g_strdup_printf("[%s]", binary->name);
+}
+
+const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
+{
+    PlExits *exits = (PlExits *)&function->exits;
+    if (exits->tail_callees)
+        return exits;
+    g_autoptr(PlFacts) facts = pl_facts_new_of_flow();
+    pl_facts_gather(facts, &binary->image, function->code);
+    pl_facts_gather(facts, &binary->image, function->cold);
+    exits->stack_loads = g_array_ref(facts->stack_loads);
+    exits->jumps_through_pointer = facts->jumps_through_pointer;
+    for (guint i = 0; i < facts->tail_callees->len; i++) {
+        uint64_t target = g_array_index(facts->tail_callees, uint64_t, i);
+        exits->jumps_away |= !pl_range_has(function->code, target) && !pl_range_has(function->cold, target);
+    }
+    exits->tail_callees = g_ptr_array_new();
+    exits->tail_callee_set = facts->tail_callees->len ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = 0; i < facts->tail_callees->len; i++) {
+        const PlFunction *callee = pl_functions_at(binary, g_array_index(facts->tail_callees, uint64_t, i));
+        if (callee && callee != function && g_hash_table_add(exits->tail_callee_set, (gpointer)callee))
+            g_ptr_array_add(exits->tail_callees, (gpointer)callee);
+    }
+    return exits;
+}
+
+void pl_functions_add_names(PlBinary *binary, GPtrArray *names)
+{
+    const GPtrArray *functions = names_of(binary)->functions;
+    for (guint i = 0; i < functions->len; i++)
+        g_ptr_array_add(names, (char *)((PlFunction *)functions->pdata[i])->name);
+}

@@ -1,0 +1,156 @@
+#include "capture/inspect/globals.h"
+
+#include "capture/inspect/demangle.h"
+#include "capture/x86_64/abi.h"
+
+#include <string.h>
+
+static char *name_of(const char *symbol, Dwarf_Die *variable)
+{
+    g_autofree char *name = pl_symbol_source_name(symbol, FALSE);
+    /* A function's static, or a variable of an anonymous namespace, goes by its bare name. */
+    gboolean is_plain = !strpbrk(name, "(.") || !dwarf_diename(variable);
+    return g_strconcat("::", is_plain ? name : dwarf_diename(variable), NULL);
+}
+
+static gboolean find_variable(PlCompiler *compiler, const char *symbol, uint64_t address, Dwarf_Die *variable)
+{
+    g_autofree char *stem = g_strndup(symbol, pl_symbol_stem_length(symbol));
+    if (pl_debug_variable(compiler->debug, &compiler->function, address, stem, variable))
+        return TRUE;
+    /* DWARF gives no linkage name to a variable that is local to its unit. */
+    g_autofree char *name = pl_symbol_source_name(symbol, FALSE);
+    const char *last = strrchr(name, ':') ? strrchr(name, ':') : strrchr(name, '.');
+    return !address &&
+           pl_debug_variable(compiler->debug, &compiler->function, 0, last ? last + 1 : name, variable);
+}
+
+/* @address is the variable's in the file, or 0 if it has none there. */
+static void add_root(PlCompiler *compiler, GArray *roots, const char *symbol, uint64_t address, PlDatum datum)
+{
+    PlRoot root = { .datum = datum };
+    if (g_str_has_prefix(symbol, "std") && strlen(symbol) <= strlen("stdout"))
+        return; /* The insides of stdin, stdout and stderr explain nothing. */
+    if (!find_variable(compiler, symbol, address, &root.die) || !pl_type_of(&root.die, &root.datum.type))
+        return;
+    g_autofree char *name = name_of(symbol, &root.die);
+    for (guint i = 0; i < roots->len; i++)
+        if (g_str_equal(g_array_index(roots, PlRoot, i).name, name))
+            return;
+    root.name = g_steal_pointer(&name);
+    g_array_append_val(roots, root);
+}
+
+static PlDatum in_object(PlCompiler *compiler, uint64_t address)
+{
+    return (PlDatum){ .address = pl_draft_source(compiler, PL_READ_OBJECT, 0), .offset = address };
+}
+
+static PlDatum in_program_thread(PlCompiler *compiler, const PlSymbol *symbol)
+{
+    return (PlDatum){ .address = pl_draft_source(compiler, PL_READ_THREAD, 0),
+                      .offset = symbol->address - compiler->binary->thread_block_size };
+}
+
+/* glibc keeps, for each thread, a vector of the blocks of the modules; its length comes just before it. */
+static PlDraft module_block(PlCompiler *compiler, PlDraft module)
+{
+    enum { ENTRY_SIZE = 16, MOST_MODULES = 1 << 20 };
+    PlDraft vector = pl_draft_load(compiler, pl_draft_source(compiler, PL_READ_THREAD, 0),
+                                   PL_THREAD_VECTOR_OFFSET, PL_WORD);
+    PlDraft spare = pl_draft_add(compiler, pl_draft_load(compiler, vector, -ENTRY_SIZE, PL_WORD), module, -1);
+    PlDraft entry = pl_draft(compiler, (PlRead){ .kind = PL_READ_IF_WITHIN, .limit = MOST_MODULES },
+                             pl_draft_add(compiler, vector, module, ENTRY_SIZE), spare);
+    return pl_draft_load(compiler, entry, 0, PL_WORD);
+}
+
+static gboolean is_mentioned(const PlCompiler *compiler, uint64_t offset, const PlSymbol *symbol)
+{
+    return pl_facts_mention(compiler->facts->offsets, offset, symbol->size) ||
+           pl_facts_mention(compiler->facts->constants, offset, symbol->size);
+}
+
+static void add_through_slot(PlCompiler *compiler, GArray *roots, uint64_t address, const PlSlot *slot)
+{
+    PlDraft bias = pl_draft_source(compiler, PL_READ_OBJECT, 0),
+            word = pl_draft_load(compiler, bias, address, PL_WORD);
+    const GArray *own = compiler->binary->thread_variables;
+    if (slot->kind == PL_SLOT_ADDRESS) {
+        add_root(compiler, roots, slot->symbol, 0, (PlDatum){ .address = word });
+    } else if (slot->kind == PL_SLOT_THREAD_OFFSET) {
+        const PlSymbol *local = pl_symbols_at(own, slot->addend);
+        PlDatum datum = { .address =
+                              pl_draft_add(compiler, pl_draft_source(compiler, PL_READ_THREAD, 0), word, 1) };
+        if (*slot->symbol || local)
+            add_root(compiler, roots, *slot->symbol ? slot->symbol : local->name, 0, datum);
+    } else if (*slot->symbol) {
+        PlDraft offset = pl_draft_load(compiler, bias, address + PL_WORD, PL_WORD);
+        add_root(compiler, roots, slot->symbol, 0,
+                 (PlDatum){ .address = pl_draft_add(compiler, module_block(compiler, word), offset, 1) });
+    } else {
+        uint64_t named = 0;
+        pl_image_read(&compiler->binary->image, address + PL_WORD, &named, sizeof named);
+        for (guint i = 0; i < own->len; i++) {
+            const PlSymbol *symbol = &g_array_index(own, PlSymbol, i);
+            if (symbol->address == named || is_mentioned(compiler, symbol->address, symbol))
+                add_root(compiler, roots, symbol->name, 0,
+                         (PlDatum){ .address = module_block(compiler, word), .offset = symbol->address });
+        }
+    }
+}
+
+GArray *pl_globals_find(PlCompiler *compiler)
+{
+    GArray *roots = pl_roots_new();
+    const PlBinary *binary = compiler->binary;
+    for (guint i = 0; i < compiler->facts->addresses->len; i++) {
+        uint64_t address = g_array_index(compiler->facts->addresses, uint64_t, i);
+        const PlSlot *slot = g_hash_table_lookup(binary->slots, GSIZE_TO_POINTER(address));
+        const PlSymbol *symbol =
+            pl_range_has(binary->writable, address) ? pl_symbols_at(binary->variables, address) : NULL;
+        if (slot)
+            add_through_slot(compiler, roots, address, slot);
+        else if (symbol && !g_str_has_prefix(symbol->name, "_ZT") && !g_str_has_prefix(symbol->name, "_ZG"))
+            add_root(compiler, roots, symbol->name, symbol->address, in_object(compiler, symbol->address));
+    }
+    for (guint i = 0;
+         binary->is_program && compiler->facts->uses_thread_pointer && i < binary->thread_variables->len;
+         i++) {
+        const PlSymbol *symbol = &g_array_index(binary->thread_variables, PlSymbol, i);
+        PlDatum datum = in_program_thread(compiler, symbol);
+        if (is_mentioned(compiler, datum.offset, symbol))
+            add_root(compiler, roots, symbol->name, 0, datum);
+    }
+    return roots;
+}
+
+static const PlSymbol *with_source_name(const GArray *symbols, const char *name)
+{
+    const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+    for (guint i = 0; i < symbols->len; i++) {
+        const PlSymbol *symbol = &g_array_index(symbols, PlSymbol, i);
+        g_autofree char *source_name =
+            strstr(symbol->name, last) ? pl_symbol_source_name(symbol->name, FALSE) : NULL;
+        if (g_strcmp0(source_name, name) == 0)
+            return symbol;
+    }
+    return NULL;
+}
+
+gboolean pl_globals_named(PlCompiler *compiler, const char *name, PlDatum *datum)
+{
+    g_autoptr(GArray) roots = pl_globals_find(compiler);
+    const PlSymbol *symbol = with_source_name(compiler->binary->variables, name);
+    if (symbol)
+        add_root(compiler, roots, symbol->name, symbol->address, in_object(compiler, symbol->address));
+    else if (compiler->binary->is_program &&
+             (symbol = with_source_name(compiler->binary->thread_variables, name)))
+        add_root(compiler, roots, symbol->name, 0, in_program_thread(compiler, symbol));
+    for (guint i = 0; i < roots->len; i++) {
+        if (g_str_equal(g_array_index(roots, PlRoot, i).name + strlen("::"), name)) {
+            *datum = g_array_index(roots, PlRoot, i).datum;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}

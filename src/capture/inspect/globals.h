@@ -1,0 +1,10 @@
+/* globals.h: the global and thread-local variables that a function's code refers to. */
+#pragma once
+
+#include "capture/inspect/datum.h"
+
+/** Their roots (PlRoot), with names such as "::backlog". */
+GArray *pl_globals_find(PlCompiler *compiler);
+
+/** The variable of this binary whose source name is @name, whether or not the function refers to it. */
+gboolean pl_globals_named(PlCompiler *compiler, const char *name, PlDatum *datum);

@@ -1,0 +1,81 @@
+#include "capture/inspect/hunches.h"
+
+#include "capture/inspect/standard.h"
+
+#include <string.h>
+
+enum {
+    COST_STRUCTURE = 1, /* It only groups other fields. */
+    COST_READ = 1,
+    COST_READ_BY_CALLEE = 2,
+    COST_NEAR_TOUCHED = 4, /* The code has its offset, though perhaps in another structure. */
+    COST_FAR_TOUCHED = 6,  /* A callee's code has. */
+    COST_SIZE = 3,
+    COST_SETTING = 4,
+    COST_FIELD = 8,
+    COST_RESERVED = 12,
+    TELLING_OFFSET = 512, /* Few structures are so long that an offset could be another's. */
+};
+
+static gboolean has_word(const char *name, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcasestr(name, *words))
+            return TRUE;
+    return FALSE;
+}
+
+static guint cost_by_name(const char *name)
+{
+    static const char *const sizes[] = { "size", "len",  "count", "cnt",   "num",    "used", "records",
+                                         "rows", "elem", "items", "width", "height", NULL };
+    static const char *const settings[] = { "depth", "level", "total",   "type", "mode",
+                                            "kind",  "stat",  "threads", NULL };
+    if (has_word(name, sizes) || g_str_has_prefix(name, "sz") ||
+        (name[0] == 'n' && (!name[1] || name[1] == '_' || g_ascii_isupper(name[1]))))
+        return COST_SIZE;
+    return has_word(name, settings) ? COST_SETTING : COST_FIELD;
+}
+
+static guint cost_by_code(const PlCompiler *compiler, PlDatum *field)
+{
+    if (field->piece_count)
+        return COST_READ;
+    const PlTrail *trail = pl_trail_field(pl_draft_trail(compiler, field->address), field->offset);
+    if (trail && trail->is_read)
+        return trail->depth ? COST_READ_BY_CALLEE : COST_READ;
+    uint64_t size = pl_type_size(&field->type);
+    guint discount = !trail && field->offset >= TELLING_OFFSET ? COST_NEAR_TOUCHED - COST_READ_BY_CALLEE : 0;
+    return pl_facts_mention(compiler->facts->offsets, field->offset, size) ? COST_NEAR_TOUCHED - discount
+           : pl_facts_mention(compiler->callee_facts->offsets, field->offset, size)
+               ? COST_FAR_TOUCHED - discount
+               : COST_FIELD;
+}
+
+guint pl_hunch_cost(const PlCompiler *compiler, const char *name, PlDatum *field)
+{
+    gboolean is_record = pl_type_kind(&field->type) == PL_KIND_RECORD;
+    if (g_str_has_prefix(name, "__"))
+        return COST_RESERVED;
+    if (is_record && !pl_standard_is_opaque(compiler->debug, &field->type))
+        return COST_STRUCTURE;
+    return MIN(cost_by_code(compiler, field), is_record ? COST_SIZE : cost_by_name(name));
+}
+
+/* Two pointers span a range if the second is an end. Two numbers do only if the first is also a start. */
+gboolean pl_hunch_is_range(const char *first, const char *second, Dwarf_Die *type)
+{
+    static const char *const starts[] = {
+        "start", "beg", "first", "from", "off", "pos", "cur", "base", NULL
+    };
+    static const char *const ends[] = { "end", "last", "finish", "limit", NULL };
+    return has_word(second, ends) && !has_word(first, ends) &&
+           (pl_type_kind(type) != PL_KIND_NUMBER || has_word(first, starts));
+}
+
+gboolean pl_hunch_is_internal(const char *name)
+{
+    static const char *const of_locks[] = { "__data", "__size", "__align", NULL };
+    return g_str_has_prefix(name, "_vptr") || g_str_has_prefix(name, "_IO_") ||
+           g_strv_contains(of_locks, name);
+}

@@ -1,0 +1,14 @@
+/* hunches.h: guesses from a field's name, and from what the code does with it, whether a cost depends on it.
+ */
+#pragma once
+
+#include "capture/inspect/datum.h"
+
+/** From 1 for the likeliest field to 12. */
+guint pl_hunch_cost(const PlCompiler *compiler, const char *name, PlDatum *field);
+
+/** Whether two neighbouring fields, the second of @type, are the start and the end of something. */
+gboolean pl_hunch_is_range(const char *first, const char *second, Dwarf_Die *type);
+
+/** Whether a field is the inside of a mutex, a stream or the like, which explains nothing. */
+gboolean pl_hunch_is_internal(const char *name);

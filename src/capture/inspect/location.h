@@ -1,0 +1,17 @@
+/* location.h: where DWARF says that a parameter is at its function's very first instruction. */
+#pragma once
+
+#include "capture/inspect/datum.h"
+
+/** Fills in all of @datum but its type, if @parameter's location holds at the entry. Sets a bit in
+ * @registers for the DWARF number of each register that it uses. */
+gboolean pl_location_at_entry(PlCompiler *compiler, Dwarf_Die *parameter, PlDatum *datum,
+                              uint32_t *registers);
+
+/** The read of the register with this DWARF @number. */
+PlDraft pl_location_register(PlCompiler *compiler, unsigned number);
+
+/** The register that @op names as a place, or -1. */
+int pl_location_op_register(const Dwarf_Op *op);
+
+gboolean pl_location_frame_is_call_frame(Dwarf_Die *function);

@@ -1,0 +1,174 @@
+#include "capture/inspect/parameters.h"
+
+#include "capture/inspect/location.h"
+#include "capture/inspect/shape.h"
+
+enum { MOST_PARAMETERS = 64 };
+
+typedef struct {
+    Dwarf_Die declared, own; /* The second may be absent. */
+    PlDatum by_dwarf, by_convention;
+    uint32_t dwarf_registers, convention_registers;
+    gboolean dwarf_knows, convention_knows;
+} Parameter;
+
+static Dwarf_Die origin_of(Dwarf_Die die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin;
+    for (unsigned depth = 0; depth < PL_MOST_NESTING; depth++) {
+        if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+            break;
+        die = origin;
+    }
+    return die;
+}
+
+static void list_parameters(Dwarf_Die *function, GArray *dies, gboolean in_pack)
+{
+    PL_EACH_CHILD (child, function) {
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && dies->len < MOST_PARAMETERS)
+            g_array_append_val(dies, child);
+        else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !in_pack)
+            list_parameters(&child, dies, TRUE);
+    }
+}
+
+/* The function's own list may lack or reorder parameters; its origin has them as declared. */
+static GArray *pair_parameters(Dwarf_Die *function)
+{
+    g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    Dwarf_Die origin = origin_of(*function);
+    list_parameters(&origin, declared, FALSE);
+    list_parameters(function, own, FALSE);
+    const GArray *order = declared->len >= own->len ? declared : own;
+    GArray *parameters = g_array_new(FALSE, FALSE, sizeof(Parameter));
+    for (guint i = 0; i < order->len; i++) {
+        Parameter parameter = { .declared = g_array_index(order, Dwarf_Die, i) };
+        for (guint k = 0; k < own->len; k++)
+            if (origin_of(g_array_index(own, Dwarf_Die, k)).addr == origin_of(parameter.declared).addr)
+                parameter.own = g_array_index(own, Dwarf_Die, k);
+        /* gcc declares constructors with flags that the real ones do not take. */
+        const char *name = dwarf_diename(&parameter.declared);
+        if (parameter.own.addr || !name ||
+            !(g_str_equal(name, "__in_chrg") || g_str_equal(name, "__vtt_parm")))
+            g_array_append_val(parameters, parameter);
+    }
+    return parameters;
+}
+
+static PlShape pointer_shape(void)
+{
+    return (PlShape){ .size = PL_WORD, .alignment = PL_WORD, .words = { PL_CLASS_INTEGER } };
+}
+
+static void place(PlCompiler *compiler, Parameter *parameter, PlPassing passing, PlPassed passed)
+{
+    PlDatum *datum = &parameter->by_convention;
+    if (passing.on_stack) {
+        datum->address = pl_location_register(compiler, PL_DWARF_RSP);
+        datum->offset = passing.stack_offset;
+        parameter->convention_registers = 1u << PL_DWARF_RSP;
+    }
+    for (unsigned word = 0; word < G_N_ELEMENTS(passing.registers); word++) {
+        if (passing.registers[word] < 0)
+            continue;
+        datum->pieces[datum->piece_count++] =
+            (PlPiece){ word * PL_WORD, PL_WORD, pl_location_register(compiler, passing.registers[word]) };
+        parameter->convention_registers |= 1u << passing.registers[word];
+    }
+    parameter->convention_knows = parameter->convention_registers != 0;
+    PlDraft address;
+    if (passed == PL_PASSED_BY_REFERENCE && pl_datum_address(compiler, datum, 0, &address))
+        *datum = (PlDatum){ .address = address };
+}
+
+static void apply_convention(PlCompiler *compiler, GArray *parameters)
+{
+    PlArguments arguments = { 0 };
+    PlShape shape, pointer = pointer_shape();
+    Dwarf_Die type;
+    if (pl_type_of(&compiler->function, &type)) {
+        PlPassed passed = pl_shape_of(compiler->debug, &type, &shape);
+        if (passed == PL_PASSED_UNKNOWN)
+            return;
+        gboolean is_complex =
+            pl_type_kind(&type) == PL_KIND_NUMBER; /* Even the widest come back in registers. */
+        if (passed == PL_PASSED_BY_REFERENCE || (pl_shape_is_returned_in_memory(&shape) && !is_complex))
+            pl_arguments_add(&arguments, &pointer);
+    }
+    for (guint i = 0; i < parameters->len; i++) {
+        Parameter *parameter = &g_array_index(parameters, Parameter, i);
+        PlPassed passed = pl_type_of(&parameter->declared, &type)
+                              ? pl_shape_of(compiler->debug, &type, &shape)
+                              : PL_PASSED_UNKNOWN;
+        if (passed == PL_PASSED_UNKNOWN)
+            return;
+        place(compiler, parameter,
+              pl_arguments_add(&arguments, passed == PL_PASSED_BY_VALUE ? &shape : &pointer), passed);
+    }
+}
+
+/* A compiler may change how a local function is called, and clang does so without renaming it. */
+static gboolean keeps_convention(PlCompiler *compiler, const GArray *parameters, gboolean is_clone)
+{
+    uint64_t convention = pl_die_number(&compiler->function, DW_AT_calling_convention, DW_CC_normal);
+    if (is_clone || convention != DW_CC_normal)
+        return FALSE;
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = &g_array_index(parameters, Parameter, i);
+        if (parameter->dwarf_registers && parameter->convention_knows &&
+            !(parameter->dwarf_registers & parameter->convention_registers))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void pl_parameters_add_registers(PlCompiler *compiler, uint32_t taken, unsigned count)
+{
+    for (const PlRegister *each = pl_argument_registers;
+         count && each < pl_argument_registers + PL_ARGUMENT_REGISTERS; each++) {
+        if (taken >> each->number & 1)
+            continue;
+        pl_compiler_accept_field(compiler, g_strdup(each->name),
+                                 pl_field_of(pl_location_register(compiler, each->number), PL_SIGNED, 1));
+        count--;
+    }
+}
+
+GArray *pl_parameters_find(PlCompiler *compiler, gboolean is_clone)
+{
+    g_autoptr(GArray) parameters = pair_parameters(&compiler->function);
+    for (guint i = 0; i < parameters->len; i++) {
+        Parameter *parameter = &g_array_index(parameters, Parameter, i);
+        parameter->dwarf_knows =
+            parameter->own.addr && pl_location_at_entry(compiler, &parameter->own, &parameter->by_dwarf,
+                                                        &parameter->dwarf_registers);
+    }
+    apply_convention(compiler, parameters);
+    gboolean trusts_convention = keeps_convention(compiler, parameters, is_clone);
+
+    GArray *roots = pl_roots_new();
+    uint32_t taken = 0;
+    unsigned lost = 0;
+    for (guint i = 0; i < parameters->len; i++) {
+        Parameter *parameter = &g_array_index(parameters, Parameter, i);
+        gboolean by_convention = trusts_convention && parameter->convention_knows;
+        PlRoot root = { .datum = by_convention ? parameter->by_convention : parameter->by_dwarf,
+                        .die = parameter->own };
+        if (!(by_convention || parameter->dwarf_knows) ||
+            !pl_type_of(&parameter->declared, &root.datum.type)) {
+            lost += !trusts_convention || !pl_type_of(&parameter->declared, &root.datum.type) ||
+                    pl_type_size(&root.datum.type) != 1;
+            continue;
+        }
+        const char *name = dwarf_diename(&parameter->declared);
+        root.name = name && *name ? g_strdup(name) : g_strdup_printf("arg%u", i + 1);
+        taken |= by_convention ? parameter->convention_registers : parameter->dwarf_registers;
+        g_array_append_val(roots, root);
+    }
+    /* A clone may take several fields in place of one pointer. */
+    pl_parameters_add_registers(compiler, taken, lost ? lost + is_clone : 0);
+    return roots;
+}

@@ -1,0 +1,240 @@
+#include "capture/inspect/path.h"
+
+#include "base/error.h"
+#include "capture/inspect/globals.h"
+#include "capture/inspect/measures.h"
+#include "capture/inspect/standard.h"
+
+#include <string.h>
+
+enum { MOST_TEXT = 512, MOST_HOPS = 8 };
+
+typedef struct {
+    PlCompiler *compiler;
+    const GArray *parameters;
+    const char *rest;
+    GError **error;
+} Parser;
+
+/* What a path leads to. After a cast it is a pointer to @datum, for which DWARF may have no type. */
+typedef struct {
+    PlDatum datum;
+    gboolean is_cast;
+} Operand;
+
+static gboolean skip(Parser *parser, const char *token)
+{
+    parser->rest += strspn(parser->rest, " \t");
+    if (!g_str_has_prefix(parser->rest, token))
+        return FALSE;
+    parser->rest += strlen(token);
+    return TRUE;
+}
+
+static gboolean expect(Parser *parser, const char *token)
+{
+    return skip(parser, token) || pl_fail(parser->error, "expected '%s' before '%s'", token, parser->rest);
+}
+
+static char *take_name(Parser *parser, const char *other_letters)
+{
+    skip(parser, "");
+    const char *start = parser->rest;
+    while (*parser->rest && (g_ascii_isalnum(*parser->rest) || strchr(other_letters, *parser->rest)))
+        parser->rest++;
+    return g_strstrip(g_strndup(start, parser->rest - start));
+}
+
+/* One step through a pointer or a wrapper. */
+static gboolean step_in(Parser *parser, PlDatum *datum)
+{
+    return pl_datum_follow(parser->compiler, datum, datum) ||
+           (pl_type_kind(&datum->type) == PL_KIND_RECORD &&
+            pl_standard_unwrap(parser->compiler, datum, datum));
+}
+
+static gboolean dereference(Parser *parser, Operand *operand)
+{
+    gboolean was_cast = operand->is_cast;
+    operand->is_cast = FALSE;
+    return was_cast || step_in(parser, &operand->datum) ||
+           pl_fail(parser->error, "what it dereferences is no pointer to data; cast it");
+}
+
+static gboolean parse_field(Parser *parser, Operand *operand)
+{
+    g_autofree char *name = take_name(parser, "_");
+    operand->is_cast = FALSE;
+    for (unsigned hops = 0; !pl_datum_field(parser->compiler, &operand->datum, name, &operand->datum); hops++)
+        if (hops == MOST_HOPS || !step_in(parser, &operand->datum))
+            return pl_fail(parser->error,
+                           "there is no field '%s' there; `perflaw list --features` shows the fields", name);
+    return TRUE;
+}
+
+static gboolean parse_index(Parser *parser, Operand *operand)
+{
+    g_autofree char *digits = take_name(parser, "");
+    guint64 index;
+    if (!g_ascii_string_to_unsigned(digits, 10, 0, G_MAXINT32, &index, NULL))
+        return pl_fail(parser->error, "'%s' is no index; use a whole number", digits);
+    PlDatum *datum = &operand->datum;
+    if (!operand->is_cast && pl_type_kind(&datum->type) != PL_KIND_POINTER &&
+        pl_type_kind(&datum->type) != PL_KIND_ARRAY)
+        step_in(parser, datum);
+    if (!operand->is_cast && pl_type_kind(&datum->type) == PL_KIND_ARRAY)
+        return pl_datum_element(datum, index, datum) && expect(parser, "]");
+    if (!dereference(parser, operand))
+        return FALSE;
+    pl_type_complete(parser->compiler->debug, &datum->type);
+    datum->offset += index * pl_type_size(&datum->type);
+    return expect(parser, "]");
+}
+
+static gboolean find_base_type(PlCompiler *compiler, const char *name, Dwarf_Die *type)
+{
+    g_autofree char *with_int = g_strconcat(name, " int", NULL);
+    const GArray *units = pl_debug_units(compiler->debug);
+    for (guint i = 0; i < units->len; i++) {
+        PL_EACH_CHILD (child, &g_array_index(units, Dwarf_Die, i)) {
+            const char *found = dwarf_tag(&child) == DW_TAG_base_type ? dwarf_diename(&child) : NULL;
+            *type = child;
+            if (g_strcmp0(found, name) == 0 || g_strcmp0(found, with_int) == 0)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static gboolean find_type(Parser *parser, const char *name, Dwarf_Die *type)
+{
+    static const char *const prefixes[] = { "const ", "struct ", "class ", "union " };
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    PlCompiler *compiler = parser->compiler;
+    Dwarf_Die found;
+    if (pl_debug_type(compiler->debug, &compiler->function, pl_debug_id_of_name(name), &found) &&
+        dwarf_peel_type(&found, type) == 0)
+        return TRUE;
+    return find_base_type(compiler, name, type) ||
+           pl_fail(parser->error, "%s has no type '%s'", compiler->binary->name, name);
+}
+
+static gboolean parse_path(Parser *parser, Operand *operand);
+
+/* The name of the type if a cast follows the "(" just taken, or else NULL with nothing taken. */
+static char *take_cast(Parser *parser)
+{
+    const char *start = parser->rest;
+    g_autofree char *name = take_name(parser, "_: <>,");
+    if (*name && skip(parser, "*") && skip(parser, ")"))
+        return g_steal_pointer(&name);
+    parser->rest = start;
+    return NULL;
+}
+
+static gboolean parse_cast(Parser *parser, const char *type_name, Operand *operand)
+{
+    PlDatum target = { 0 };
+    if (!find_type(parser, type_name, &target.type) || !parse_path(parser, operand))
+        return FALSE;
+    if (operand->is_cast)
+        target.address = operand->datum.address;
+    else if (!pl_datum_address(parser->compiler, &operand->datum, 0, &target.address))
+        return pl_fail(parser->error, "what it casts is no pointer");
+    *operand = (Operand){ target, TRUE };
+    return TRUE;
+}
+
+static gboolean parse_variable(Parser *parser, Operand *operand)
+{
+    gboolean is_global = skip(parser, "::");
+    g_autofree char *name = take_name(parser, is_global ? "_:" : "_");
+    if (is_global)
+        return pl_globals_named(parser->compiler, name, &operand->datum) ||
+               pl_fail(parser->error, "%s has no global '%s'", parser->compiler->binary->name, name);
+    for (guint i = 0; i < parser->parameters->len; i++) {
+        const PlRoot *parameter = &g_array_index(parser->parameters, PlRoot, i);
+        if (g_str_equal(parameter->name, name)) {
+            operand->datum = parameter->datum;
+            return TRUE;
+        }
+    }
+    return pl_fail(parser->error, "it has no readable parameter '%s'; a global is written '::%s'", name,
+                   name);
+}
+
+static gboolean parse_path(Parser *parser, Operand *operand)
+{
+    if (skip(parser, "*"))
+        return parse_path(parser, operand) && dereference(parser, operand);
+    gboolean is_parsed;
+    if (skip(parser, "(")) {
+        g_autofree char *type_name = take_cast(parser);
+        if (type_name)
+            return parse_cast(parser, type_name, operand);
+        is_parsed = parse_path(parser, operand) && expect(parser, ")");
+    } else {
+        is_parsed = parse_variable(parser, operand);
+    }
+    while (is_parsed) {
+        if (skip(parser, ".") || skip(parser, "->"))
+            is_parsed = parse_field(parser, operand);
+        else if (skip(parser, "["))
+            is_parsed = parse_index(parser, operand);
+        else
+            break;
+    }
+    return is_parsed;
+}
+
+static gboolean expect_end(Parser *parser)
+{
+    skip(parser, "");
+    return !*parser->rest || pl_fail(parser->error, "'%s' is left over at its end", parser->rest);
+}
+
+/* Casts to char * are the one pointer that is measured as such. */
+static gboolean measure_cast_text(PlCompiler *compiler, Operand *operand, const char *name)
+{
+    PlDraft start = operand->datum.address;
+    PlDraft length = pl_draft(compiler, (PlRead){ .kind = PL_READ_TEXT, .limit = PL_MAX_TEXT }, start, start);
+    return pl_type_size(&operand->datum.type) == 1 &&
+           pl_compiler_accept_field(compiler, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
+}
+
+gboolean pl_path_add(PlCompiler *compiler, const GArray *parameters, const char *text, GError **error)
+{
+    static const struct {
+        const char *opening, *needs;
+        gboolean (*add)(PlCompiler *, const PlDatum *, const char *);
+    } measures[] = {
+        { "len(", "a string or a standard container", pl_measure_length },
+        { "sum(", "a short array of numbers", pl_measure_sum },
+        { "type(", "an object with virtual functions", pl_measure_type },
+        { "", "a number or an enum; name a field of it", pl_measure_number },
+    };
+    if (strlen(text) > MOST_TEXT)
+        return pl_fail(error, "it is longer than %d characters", MOST_TEXT);
+    Parser parser = { compiler, parameters, text, error };
+    Operand first = { 0 }, last = { 0 };
+    if (skip(&parser, "distance("))
+        return parse_path(&parser, &first) && expect(&parser, ",") && parse_path(&parser, &last) &&
+               expect(&parser, ")") && expect_end(&parser) &&
+               ((!first.is_cast && !last.is_cast &&
+                 pl_measure_distance(compiler, &first.datum, &last.datum, text)) ||
+                pl_fail(error, "a distance needs two integers, or two pointers of one type"));
+
+    size_t kind = 0;
+    while (!skip(&parser, measures[kind].opening))
+        kind++;
+    if (!parse_path(&parser, &first) || (*measures[kind].opening && !expect(&parser, ")")) ||
+        !expect_end(&parser))
+        return FALSE;
+    if (measures[kind].add == pl_measure_length && first.is_cast && measure_cast_text(compiler, &first, text))
+        return TRUE;
+    for (unsigned hops = 0; !measures[kind].add(compiler, &first.datum, text); hops++)
+        if (hops == MOST_HOPS || !step_in(&parser, &first.datum))
+            return pl_fail(error, "it does not lead to %s", measures[kind].needs);
+    return TRUE;
+}

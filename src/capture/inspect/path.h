@@ -1,0 +1,11 @@
+/* path.h: features that the user names with --feature.
+ *
+ *   feature = "len(" path ")" | "sum(" path ")" | "type(" path ")" | "distance(" path "," path ")" | path
+ *   path    = "*" path | "(" TYPE "*" ")" path | start { "." NAME | "->" NAME | "[" NUMBER "]" }
+ *   start   = PARAMETER | "::" GLOBAL | "(" path ")" */
+#pragma once
+
+#include "capture/inspect/datum.h"
+
+/** Adds the feature that @text describes, under that name. */
+gboolean pl_path_add(PlCompiler *compiler, const GArray *parameters, const char *text, GError **error);

@@ -1,0 +1,16 @@
+/* places.h: where code is in the source, remembered from one recording of a build to the next. For each
+ * answer libdw decodes the line table of a whole unit. */
+#pragma once
+
+#include "capture/inspect/functions.h"
+
+/* @binary must have its DWARF loaded. */
+
+/** "file:line" of the instruction at @address, or NULL. */
+char *pl_places_line(PlBinary *binary, uint64_t address);
+
+/** "file:line" at which @function is defined, or NULL. */
+char *pl_places_definition(PlBinary *binary, const PlFunction *function);
+
+/** Stores the answers, if they were slow to find. */
+void pl_places_close(PlPlaces *places);

@@ -1,0 +1,12 @@
+/* plan_cache.h: the two slow steps of planning, remembered from one recording of a build to the next. */
+#pragma once
+
+#include "capture/inspect/compile.h"
+#include "capture/x86_64/cut.h"
+
+/** Cuts @targets, as pl_targets_cut() does, and sets `count_only` in those that have an owner. */
+void pl_plan_cache_cut(PlBinary *binary, GArray *targets);
+
+/** As pl_features_compile(). */
+PlFeaturePlan *pl_plan_cache_features(PlBinary *binary, const PlFunction *function, GArray *wanted,
+                                      guint budget);

@@ -1,0 +1,284 @@
+#include "capture/inspect/search.h"
+
+#include "capture/inspect/hunches.h"
+#include "capture/inspect/measures.h"
+#include "capture/inspect/standard.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_POINTERS = 3,
+    MOST_STEPS = 20000,
+    MOST_NAME = 120,
+    MOST_LAYERS = 64,
+    MOST_ELEMENTS = 8,
+    ELEMENTS_PER_FEATURE = 3,
+    MOST_RECORD_ELEMENTS = 2
+};
+
+/* What a step away from a root costs. */
+enum {
+    COST_NESTING = 1,
+    COST_ELEMENT = 2,
+    COST_FOLLOWED_POINTER = 1, /* one that the code follows too */
+    COST_POINTER = 4,
+    COST_SAME_TYPE = 12, /* as along a linked list */
+    COST_GLOBAL = 3,
+    FEATURES_PER_COST = 24, /* A root that has given many yields to the others. */
+};
+
+typedef struct {
+    PlDatum datum;
+    char *name;
+    guint cost, order, pointers, nesting;
+    const void *owner; /* the DIE of the record that the last pointer led to */
+    uint64_t layer_of; /* for a layer of a derived class, the id of the base that it lies on */
+} Node;
+
+typedef struct {
+    GSequence *nodes;
+    guint features;
+} Frontier;
+
+typedef struct {
+    PlCompiler *compiler;
+    Frontier *frontier; /* of the node in hand */
+    guint order;
+    uint64_t elements_left; /* to sum in long arrays, each of which costs a load at every measured call */
+} Search;
+
+static int cheapest_first(gconstpointer left, gconstpointer right, gpointer unused)
+{
+    (void)unused;
+    const Node *a = left, *b = right;
+    return a->cost != b->cost ? (int)(a->cost - b->cost) : (int)(a->order - b->order);
+}
+
+static void node_free(gpointer node)
+{
+    g_free(((Node *)node)->name);
+    g_free(node);
+}
+
+/* Takes @name. The new node may still be changed, but for its cost. */
+static Node *push(Search *search, const Node *from, const PlDatum *datum, char *name, guint cost)
+{
+    Node *node = g_memdup2(from, sizeof *from);
+    node->datum = *datum;
+    node->name = name;
+    node->cost += cost;
+    node->nesting++;
+    node->layer_of = 0;
+    node->order = search->order++;
+    g_sequence_insert_sorted(search->frontier->nodes, node, cheapest_first, NULL);
+    return node;
+}
+
+static gboolean measure(Search *search, gboolean (*add)(PlCompiler *, const PlDatum *, const char *),
+                        const PlDatum *datum, const char *verb, const char *name)
+{
+    g_autofree char *text = g_strdup_printf("%s(%s)", verb, name);
+    return add(search->compiler, datum, text);
+}
+
+/* A layer's bases are layers of their own, or the class that they all derive from. Virtual ones have none. */
+static gboolean is_known_base(PlCompiler *compiler, const Node *node, Dwarf_Die *part, Dwarf_Die *type)
+{
+    return node->layer_of && dwarf_tag(part) == DW_TAG_inheritance &&
+           (!pl_die_number(part, DW_AT_virtuality, 0) ||
+            pl_debug_type_id(compiler->debug, type) == node->layer_of);
+}
+
+static void expand_fields(Search *search, const Node *node, Dwarf_Die *type)
+{
+    PlCompiler *compiler = search->compiler;
+    PlDatum previous = { 0 };
+    const char *previous_name = NULL;
+    PL_EACH_CHILD (part, type) {
+        PlDatum field;
+        const char *name = pl_type_is_part(&part) ? dwarf_diename(&part) : NULL;
+        if (!pl_type_is_part(&part) || (name && pl_hunch_is_internal(name)) ||
+            !pl_datum_part(compiler, &node->datum, &part, &field))
+            continue;
+        if (!name) {
+            if (!is_known_base(compiler, node, &part, &field.type))
+                push(search, node, &field, g_strdup(node->name), 0);
+            continue;
+        }
+        guint cost = pl_hunch_cost(compiler, name, &field);
+        push(search, node, &field, g_strdup_printf("%s.%s", node->name, name), cost);
+        if (previous_name && node->pointers <= 1 && pl_hunch_is_range(previous_name, name, &field.type)) {
+            g_autofree char *distance =
+                g_strdup_printf("distance(%s.%s,%s.%s)", node->name, previous_name, node->name, name);
+            pl_measure_distance(compiler, &previous, &field, distance);
+        }
+        previous = field;
+        previous_name = name;
+    }
+}
+
+static void expand_array(Search *search, const Node *node, Dwarf_Die *type)
+{
+    uint64_t length = pl_type_length(type);
+    PlDatum element;
+    if (measure(search, pl_measure_length, &node->datum, "len", node->name) ||
+        !pl_datum_element(&node->datum, 0, &element))
+        return;
+    uint64_t price = length > MOST_ELEMENTS ? length : 0;
+    gboolean is_summed = length > 1 && price <= search->elements_left &&
+                         measure(search, pl_measure_sum, &node->datum, "sum", node->name);
+    search->elements_left -= is_summed ? price : 0;
+    if (length > (is_summed ? MOST_ELEMENTS : MOST_RECORD_ELEMENTS))
+        return;
+    for (uint64_t i = 0; i < length && pl_datum_element(&node->datum, i, &element); i++)
+        push(search, node, &element, g_strdup_printf("%s[%" G_GUINT64_FORMAT "]", node->name, i),
+             COST_ELEMENT);
+}
+
+static void expand_dynamic_type(Search *search, const Node *node)
+{
+    if (!measure(search, pl_measure_type, &node->datum, "type", node->name))
+        return;
+    Dwarf_Die type = node->datum.type;
+    const GArray *layers = pl_hierarchy_layers(search->compiler->binary, &type);
+    for (guint i = 0; i < MIN(layers->len, MOST_LAYERS); i++) {
+        const PlLayer *layer = &g_array_index(layers, PlLayer, i);
+        PlDatum datum;
+        if (!pl_datum_layer(search->compiler, &node->datum, layer, &datum))
+            return;
+        push(search, node, &datum, g_strdup(node->name), COST_NESTING + lround(-log2(layer->share)))
+            ->layer_of = pl_debug_type_id(search->compiler->debug, &type);
+    }
+}
+
+static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
+{
+    PlDatum target;
+    gboolean is_reference = pl_type_kind(type) == PL_KIND_REFERENCE;
+    /* Volatile data may be a device's, which reading would disturb. */
+    if (node->pointers == MOST_POINTERS ||
+        (pl_type_kind(type) != PL_KIND_RECORD && pl_type_is_volatile(type)) ||
+        measure(search, pl_measure_length, &node->datum, "len", node->name) ||
+        !pl_datum_follow(search->compiler, &node->datum, &target))
+        return;
+    PlKind kind = pl_type_kind(&target.type);
+    /* The first byte of a structure's buffer is data, and no input. */
+    if (node->nesting && kind == PL_KIND_NUMBER && pl_type_encoding(&target.type) == DW_ATE_unsigned_char)
+        return;
+    Dwarf_Die inner;
+    gboolean leads_to_record =
+        kind == PL_KIND_POINTER && pl_type_of(&target.type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD;
+    gboolean needs_star =
+        !is_reference && kind != PL_KIND_RECORD && kind != PL_KIND_ARRAY && !leads_to_record;
+    const PlTrail *trail = pl_draft_trail(search->compiler, target.address);
+    guint cost = !node->nesting ? 0 : trail && trail->fields ? COST_FOLLOWED_POINTER : COST_POINTER;
+    cost += target.type.addr == node->owner ? COST_SAME_TYPE : 0;
+    Node *next = push(search, node, &target, g_strconcat(needs_star ? "*" : "", node->name, NULL), cost);
+    next->pointers++;
+    next->owner = target.type.addr;
+    next->nesting = 0;
+}
+
+static void expand(Search *search, const Node *node)
+{
+    PlCompiler *compiler = search->compiler;
+    Dwarf_Die type = node->datum.type;
+    PlDatum content;
+    if (strlen(node->name) > MOST_NAME || node->nesting > PL_MOST_NESTING)
+        return;
+    switch (pl_type_kind(&type)) {
+    case PL_KIND_NUMBER:
+    case PL_KIND_ENUM:
+        pl_measure_number(compiler, &node->datum, node->name);
+        break;
+    case PL_KIND_POINTER:
+    case PL_KIND_REFERENCE:
+        expand_pointer(search, node, &type);
+        break;
+    case PL_KIND_ARRAY:
+        expand_array(search, node, &type);
+        break;
+    case PL_KIND_RECORD:
+        if (pl_standard_unwrap(compiler, &node->datum, &content)) {
+            push(search, node, &content, g_strdup(node->name), 0);
+        } else if (pl_standard_is_opaque(compiler->debug, &type)) {
+            if (!measure(search, pl_measure_length, &node->datum, "len", node->name))
+                expand_pointer(search, node, &type);
+        } else if (pl_type_complete(compiler->debug, &type)) {
+            expand_fields(search, node, &type);
+            if (node->pointers && !node->nesting)
+                expand_dynamic_type(search, node);
+        }
+        break;
+    default:
+        break;
+    }
+}
+
+static const Node *first_of(const Frontier *frontier)
+{
+    return g_sequence_is_empty(frontier->nodes) ? NULL
+                                                : g_sequence_get(g_sequence_get_begin_iter(frontier->nodes));
+}
+
+static Frontier *most_promising(Frontier *frontiers, guint count)
+{
+    Frontier *best = NULL;
+    guint least = G_MAXUINT;
+    for (Frontier *frontier = frontiers; frontier < frontiers + count; frontier++) {
+        const Node *node = first_of(frontier);
+        if (node && node->cost + frontier->features / FEATURES_PER_COST < least) {
+            least = node->cost + frontier->features / FEATURES_PER_COST;
+            best = frontier;
+        }
+    }
+    return best;
+}
+
+static char *describe_left_out(const Frontier *frontiers, guint count)
+{
+    guint left = 0;
+    g_autoptr(GString) examples = g_string_new(NULL);
+    for (const Frontier *frontier = frontiers; frontier < frontiers + count; frontier++) {
+        left += g_sequence_get_length(frontier->nodes);
+        if (first_of(frontier) && examples->len < MOST_NAME)
+            g_string_append_printf(examples, "%s%s", examples->len ? ", " : "", first_of(frontier)->name);
+    }
+    g_autofree char *valid = g_utf8_make_valid(examples->str, -1);
+    return left ? g_strdup_printf("%u less likely fields and what lies behind them, such as %s", left, valid)
+                : NULL;
+}
+
+void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GArray *globals, guint budget)
+{
+    /* Each parameter has a frontier of its own, and the globals share the last. */
+    guint count = parameters->len + 1;
+    g_autofree Frontier *frontiers = g_new0(Frontier, count);
+    Search search = { .compiler = compiler, .elements_left = budget * ELEMENTS_PER_FEATURE };
+    for (guint i = 0; i < count; i++)
+        frontiers[i].nodes = g_sequence_new(node_free);
+    for (guint i = 0; i < parameters->len + globals->len; i++) {
+        gboolean is_global = i >= parameters->len;
+        const PlRoot *root = is_global ? &g_array_index(globals, PlRoot, i - parameters->len)
+                                       : &g_array_index(parameters, PlRoot, i);
+        search.frontier = &frontiers[MIN(i, count - 1)];
+        push(&search, &(Node){ 0 }, &root->datum, g_strdup(root->name), is_global ? COST_GLOBAL : 0)
+            ->nesting = 0;
+    }
+
+    const PlFeaturePlan *plan = compiler->plan;
+    for (guint step = 0;
+         step < MOST_STEPS && plan->features->len < budget && plan->reads->len < PL_MAX_READS &&
+         (search.frontier = most_promising(frontiers, count));
+         step++) {
+        GSequenceIter *first = g_sequence_get_begin_iter(search.frontier->nodes);
+        guint before = plan->features->len;
+        expand(&search, g_sequence_get(first));
+        g_sequence_remove(first);
+        search.frontier->features += plan->features->len - before;
+    }
+    compiler->plan->left_out = describe_left_out(frontiers, count);
+    for (guint i = 0; i < count; i++)
+        g_sequence_free(frontiers[i].nodes);
+}

@@ -1,0 +1,150 @@
+#include "capture/inspect/source.h"
+
+#include "capture/inspect/demangle.h"
+#include "capture/inspect/functions.h"
+#include "capture/inspect/types.h"
+
+#include <string.h>
+
+enum { MOST_HOSTS_NAMED = 4 };
+
+static char *place_text(const char *file, int line)
+{
+    if (!file)
+        return NULL;
+    g_autofree char *valid = g_utf8_make_valid(file, -1);
+    return g_strdup_printf("%s:%d", g_str_has_prefix(valid, "./") ? valid + 2 : valid, line);
+}
+
+static char *place_in(Dwarf_Die *die, unsigned file_attribute, unsigned line_attribute)
+{
+    /* Not dwarf_decl_file(), which fails for DWARF 5's file number 0. */
+    Dwarf_Attribute attribute;
+    Dwarf_Word index, line = 0;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line);
+    return place_text(dwarf_filesrc(files, index, NULL, NULL), (int)line);
+}
+
+char *pl_source_location(Dwarf_Die *function)
+{
+    return place_in(function, DW_AT_decl_file, DW_AT_decl_line);
+}
+
+char *pl_source_call_site(Dwarf_Die *inlined)
+{
+    return place_in(inlined, DW_AT_call_file, DW_AT_call_line);
+}
+
+static gboolean unit_at(PlBinary *binary, uint64_t address, Dwarf_Die *unit)
+{
+    const PlFunction *function = pl_functions_at(binary, address);
+    Dwarf_Die die;
+    return function && pl_debug_of(binary) && pl_debug_function(binary->debug, function->code.start, &die) &&
+           dwarf_diecu(&die, unit, NULL, NULL);
+}
+
+char *pl_source_line_at(PlBinary *binary, uint64_t address)
+{
+    Dwarf_Die unit;
+    Dwarf_Line *row = unit_at(binary, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+    int line;
+    return row && dwarf_lineno(row, &line) == 0 ? place_text(dwarf_linesrc(row, NULL, NULL), line) : NULL;
+}
+
+gboolean pl_source_is_unoptimised(Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_diecu(function, &unit, NULL, NULL)
+                               ? dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute))
+                               : NULL;
+    if (!producer)
+        return FALSE;
+    const char *level = g_strrstr(producer, " -O");
+    if (level)
+        return level[3] == '0';
+    /* clang records no flags, but describes call sites only when it optimises. */
+    if (strstr(producer, "clang"))
+        return !dwarf_hasattr(function, DW_AT_call_all_calls) &&
+               !dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+    return g_str_has_prefix(producer, "GNU C") && strstr(producer, " -");
+}
+
+typedef struct {
+    const PlPattern *pattern;
+    char *needle;
+    GHashTable *hosts;
+    GString *text;
+    gboolean in_any_scope;
+} Hunt;
+
+static gboolean is_sought(const Hunt *hunt, Dwarf_Die *copy)
+{
+    const char *name = dwarf_diename(copy);
+    if (!name || !strstr(name, hunt->needle))
+        return FALSE;
+    Dwarf_Attribute attribute;
+    const char *symbol = dwarf_formstring(dwarf_attr_integrate(copy, DW_AT_linkage_name, &attribute));
+    g_autofree char *qualified = symbol ? pl_symbol_source_name(symbol, FALSE) : g_strdup(name);
+    g_autofree char *bare = pl_name_without_templates(qualified);
+    return pl_pattern_matches(hunt->pattern, qualified, hunt->in_any_scope) ||
+           pl_pattern_matches(hunt->pattern, bare, hunt->in_any_scope);
+}
+
+static void hunt_in(Hunt *hunt, Dwarf_Die *scope, const char *host, unsigned depth)
+{
+    PL_EACH_CHILD (child, scope) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inlined_subroutine && host && is_sought(hunt, &child)) {
+            if (g_hash_table_add(hunt->hosts, (gpointer)host) &&
+                g_hash_table_size(hunt->hosts) <= MOST_HOSTS_NAMED)
+                g_string_append_printf(hunt->text, "%s%s", hunt->text->len ? ", " : "", host);
+        } else if (depth < PL_MOST_NESTING &&
+                   (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+                    tag == DW_TAG_namespace || tag == DW_TAG_subprogram)) {
+            hunt_in(hunt, &child, tag == DW_TAG_subprogram ? dwarf_diename(&child) : host, depth + 1);
+        }
+    }
+}
+
+char *pl_source_inlined_into(PlBinary *binary, const PlPattern *pattern, uint64_t only_unit_of)
+{
+    if (!pl_debug_of(binary))
+        return NULL;
+    Hunt hunt = { pattern, pl_pattern_needle(pattern), g_hash_table_new(g_str_hash, g_str_equal),
+                  g_string_new(NULL), !pattern->has_matched };
+    const GArray *units = pl_debug_units(binary->debug);
+    Dwarf_Die unit;
+    if (only_unit_of && unit_at(binary, only_unit_of, &unit))
+        hunt_in(&hunt, &unit, NULL, 0);
+    for (guint i = 0; !only_unit_of && i < units->len; i++)
+        hunt_in(&hunt, &g_array_index(units, Dwarf_Die, i), NULL, 0);
+    guint count = g_hash_table_size(hunt.hosts);
+    if (count > MOST_HOSTS_NAMED)
+        g_string_append_printf(hunt.text, " and %u more", count - MOST_HOSTS_NAMED);
+    g_hash_table_unref(hunt.hosts);
+    g_free(hunt.needle);
+    g_autofree char *text = g_string_free(hunt.text, FALSE);
+    return count ? g_utf8_make_valid(text, -1) : NULL;
+}
+
+char *pl_source_debug_advice(const PlBinary *binary)
+{
+    if (g_str_has_prefix(binary->soname, "libc.so") || g_str_has_prefix(binary->soname, "libm.so"))
+        return g_strdup("install the package libc6-dbg");
+    gboolean is_packaged =
+        g_str_has_prefix(binary->path, "/lib") || g_str_has_prefix(binary->path, "/bin") ||
+        (g_str_has_prefix(binary->path, "/usr/") && !g_str_has_prefix(binary->path, "/usr/local/"));
+    if (!is_packaged)
+        return g_strdup("build it with -g (keep -O2) and do not strip it");
+    if (g_str_has_prefix(binary->name, "python3."))
+        return g_strdup_printf("install the package %s-dbg", binary->name);
+    return g_strdup_printf("install the -dbgsym or -dbg package of the one that `dpkg -S %s` names",
+                           binary->name);
+}

@@ -1,0 +1,22 @@
+/* standard.h: the types of libstdc++ and libc++. Their layouts are fixed by their ABIs and written out here,
+ * since clang often only declares them in DWARF. */
+#pragma once
+
+#include "capture/inspect/datum.h"
+
+/** Whether @type is the library's own, so that its fields mean nothing to a user. */
+gboolean pl_standard_is_opaque(PlDebug *debug, Dwarf_Die *type);
+
+/** Adds the feature @name for the length of a string, view or container. FALSE if @datum is none. */
+gboolean pl_standard_add_length(PlCompiler *compiler, const PlDatum *datum, const char *name);
+
+/** What a smart pointer or an iterator leads to. */
+gboolean pl_standard_follow(PlCompiler *compiler, const PlDatum *datum, PlDatum *target);
+
+/** What an atomic, an optional, an array or an adaptor holds. */
+gboolean pl_standard_unwrap(PlCompiler *compiler, const PlDatum *datum, PlDatum *content);
+
+typedef enum { PL_STANDARD_UNKNOWN, PL_STANDARD_BY_REFERENCE, PL_STANDARD_IN_TWO_WORDS } PlStandardPassing;
+
+/** How a value of @type is passed, where its name is enough to tell. */
+PlStandardPassing pl_standard_passing(PlDebug *debug, Dwarf_Die *type);

@@ -1,0 +1,42 @@
+/* arcs.h: the calls from one return address to one site, summed over all threads and processes. */
+#pragma once
+
+#include "capture/record/recording.h"
+
+enum { PL_ARC_PEAKS = 8 };
+
+typedef struct {
+    double ns, weight;
+} PlPeak;
+
+typedef struct PlArcTotal {
+    PlProbeSite *site;
+    guint64 caller; /**< the location of the return address, or 0 */
+    PlStoredArc stored;
+    guint64 past_calls, past_measured; /**< in slabs since released */
+    guint64 calls, measured;           /**< as of the last census */
+    double weight, weighted_ns;        /**< sums over the measured calls */
+    PlPeak peaks[PL_ARC_PEAKS];        /**< The slowest calls that stand for many, slowest first. */
+    double label;                      /**< of its caller, in the function's column */
+    gboolean has_label;
+    gboolean is_set_up;     /**< in some slab */
+    gboolean is_count_only; /**< Its caller may look up its return address. */
+} PlArcTotal;
+
+void pl_arcs_init(PlRecording *recording);
+
+/** Finds or adds the arc. */
+PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller);
+
+/** Takes in a call that was measured for @weight calls. */
+void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns);
+
+/** Its calls times the mean of those measured. */
+double pl_arc_total_ns(const PlArcTotal *arc);
+
+/** Moves @calls, fewer than it has, and @ns of its time from @arc to a new arc without a caller's name. No
+ * call may come after this. */
+PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls, double ns);
+
+/** Writes the arcs that have changed. The @last time, looks up their source lines too. */
+void pl_arcs_flush(PlRecording *recording, gboolean last);

@@ -1,0 +1,28 @@
+/* child.h: starts the command, and follows it and its descendants to their end. */
+#pragma once
+
+#include "capture/record/signals.h"
+
+typedef struct {
+    pid_t pid;
+    int status; /**< As a shell reports it; valid once @has_ended. */
+    gboolean has_ended, has_descendants;
+    PlRelay relay;
+} PlChild;
+
+/** The agent's path in a form that LD_PRELOAD can take. */
+char *pl_child_agent_path(GError **error);
+
+/** Whether the program at @path runs with rights that its user lacks. */
+gboolean pl_child_gains_rights(const char *path);
+
+/** Why @command cannot load the agent, or NULL. Sets @is_foreign if it is not even worth running. */
+char *pl_child_obstacle(const char *command, gboolean *is_foreign);
+
+/** On failure, @child->status is one of PL_STATUS_*. */
+gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, const char *session,
+                        GError **error);
+
+/** Whether the recording should go on. */
+gboolean pl_child_poll(PlChild *child);
+void pl_child_clear(PlChild *child);

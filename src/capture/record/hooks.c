@@ -1,0 +1,109 @@
+#include "capture/record/hooks.h"
+
+#include "guest/wire/metric.h"
+
+#include <string.h>
+
+#define ALWAYS 0
+#define ALLOC PL_METRIC_BIT(PL_METRIC_ALLOC)
+#define LOCKS (PL_METRIC_BIT(PL_METRIC_LOCK_WAIT) | PL_METRIC_BIT(PL_METRIC_LOCK_HOLD))
+#define LIBC "libc.so."
+#define LOADER "ld-linux"
+#define ANY ""
+
+static const struct {
+    PlHook hook;
+    guint32 metrics;
+    const char *soname; /* its start */
+    const char *names;
+} hooks[] = {
+    { PL_HOOK_LOADER, ALWAYS, LOADER, "_dl_debug_state" },
+    { PL_HOOK_FIND_OBJECT, ALWAYS, LIBC, "_dl_find_object" },
+    { PL_HOOK_SIGACTION, ALWAYS, LIBC, "sigaction" },
+    { PL_HOOK_FORK, ALWAYS, LIBC, "_Fork" },
+    { PL_HOOK_EXECVE, ALWAYS, LIBC, "execve" },
+    { PL_HOOK_FEXECVE, ALWAYS, LIBC, "fexecve" },
+    { PL_HOOK_EXECVEAT, ALWAYS, LIBC, "execveat" },
+    { PL_HOOK_DISTRUST, ALWAYS, LIBC,
+      "pthread_sigmask mmap munmap mremap mprotect pkey_mprotect pkey_set madvise brk shmat shmdt ftruncate "
+      "truncate" },
+    { PL_HOOK_PRCTL, ALWAYS, LIBC, "prctl" },
+    { PL_HOOK_SYSCALL, ALWAYS, LIBC, "syscall" },
+    { PL_HOOK_ASKS_CALLER, ALWAYS, LIBC, "dlopen dlmopen dlsym dlvsym dl_iterate_phdr" },
+    { PL_HOOK_BLOCK, PL_METRIC_BIT(PL_METRIC_BLOCKS), ANY, "__sanitizer_cov_trace_pc" },
+    { PL_HOOK_ALLOC_FIRST, ALLOC, ANY,
+      "malloc valloc pvalloc mallocx _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t "
+      "_ZnwmSt11align_val_t "
+      "_ZnamSt11align_val_t _ZnwmSt11align_val_tRKSt9nothrow_t _ZnamSt11align_val_tRKSt9nothrow_t" },
+    { PL_HOOK_ALLOC_SECOND, ALLOC, ANY, "realloc rallocx memalign aligned_alloc" },
+    { PL_HOOK_ALLOC_THIRD, ALLOC, ANY, "posix_memalign" },
+    { PL_HOOK_CALLOC, ALLOC, ANY, "calloc" },
+    { PL_HOOK_REALLOCARRAY, ALLOC, ANY, "reallocarray" },
+    /* PHP's own allocator */
+    { PL_HOOK_ALLOC_FIRST, ALLOC, ANY, "_emalloc _emalloc_large _emalloc_huge" },
+    { PL_HOOK_ALLOC_SECOND, ALLOC, ANY, "_erealloc _erealloc2 _estrndup" },
+    { PL_HOOK_CALLOC, ALLOC, ANY, "_ecalloc" },
+    { PL_HOOK_ALLOC_TAILED, ALLOC, ANY, "_safe_emalloc" },
+    { PL_HOOK_REALLOC_TAILED, ALLOC, ANY, "_safe_erealloc" },
+    { PL_HOOK_LOCK, LOCKS, LIBC,
+      "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock "
+      "pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock "
+      "pthread_rwlock_wrlock pthread_rwlock_trywrlock pthread_rwlock_timedwrlock "
+      "pthread_rwlock_clockwrlock" },
+    { PL_HOOK_UNLOCK, LOCKS, LIBC, "pthread_mutex_unlock pthread_rwlock_unlock" },
+    { PL_HOOK_CONDITION_WAIT, LOCKS, LIBC,
+      "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait" },
+    { PL_HOOK_IO, PL_METRIC_BIT(PL_METRIC_IO), LIBC,
+      "read write pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2 recv recvfrom recvmsg send "
+      "sendto "
+      "sendmsg sendfile splice copy_file_range __read_nocancel __write_nocancel __pread64_nocancel" },
+};
+
+static void add_hook(GArray *targets, const PlBinary *binary, const PlSymbol *symbol, PlHook hook)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        PlTarget *target = &g_array_index(targets, PlTarget, i);
+        if (target->code.start == symbol->address && !target->refusal) {
+            target->hook = hook;
+            return;
+        }
+    }
+    PlTarget target = { .code = { symbol->address, symbol->address + symbol->size },
+                        .site = PL_NO_SITE,
+                        .hook = hook,
+                        .refusal = binary->hazard };
+    g_array_append_val(targets, target);
+}
+
+void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    gboolean is_loader = g_str_has_prefix(binary->soname, LOADER);
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++) {
+        if ((hooks[i].metrics && (is_loader || !(hooks[i].metrics & metrics))) ||
+            !g_str_has_prefix(binary->soname, hooks[i].soname))
+            continue;
+        g_autofree char **names = g_strsplit(hooks[i].names, " ", -1);
+        for (char **name = names; *name; name++)
+            g_hash_table_insert(wanted, *name, GUINT_TO_POINTER(hooks[i].hook));
+    }
+    if (start_up)
+        g_hash_table_insert(wanted, g_strdup(start_up), GUINT_TO_POINTER(PL_HOOK_INTERPRETER));
+    for (guint bin = 0; metrics & ALLOC && bin < PL_BINS; bin++)
+        g_hash_table_insert(wanted, g_strdup_printf("_emalloc_%u", PL_BIN_SIZE(bin)),
+                            GUINT_TO_POINTER(PL_HOOK_ALLOC_BIN + bin));
+    for (guint i = 0; g_hash_table_size(wanted) && i < binary->functions->len; i++) {
+        const PlSymbol *symbol = &g_array_index(binary->functions, PlSymbol, i);
+        PlHook hook = GPOINTER_TO_UINT(g_hash_table_lookup(wanted, symbol->name));
+        if (hook && !symbol->is_indirect)
+            add_hook(targets, binary, symbol, hook);
+    }
+}
+
+guint64 pl_hooks_thread_count(const PlBinary *binary)
+{
+    const PlSymbol *count = g_str_has_prefix(binary->soname, LIBC)
+                                ? pl_symbols_named(binary->variables, "__nptl_nthreads")
+                                : NULL;
+    return count ? count->address : 0;
+}

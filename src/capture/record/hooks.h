@@ -1,0 +1,12 @@
+/* hooks.h: which functions of an object the agent must hear of. */
+#pragma once
+
+#include "capture/inspect/binary.h"
+#include "capture/x86_64/cut.h"
+
+/** Adds the hooks that @binary needs for @metrics to @targets. A target that is there already gains its hook.
+ * @start_up names the function at which an interpreter is to load its extension, or is NULL. */
+void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets);
+
+/** The address of libc's count of threads, if @binary has it, or 0. */
+guint64 pl_hooks_thread_count(const PlBinary *binary);

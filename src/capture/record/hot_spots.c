@@ -1,0 +1,26 @@
+#include "capture/record/hot_spots.h"
+
+void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler)
+{
+    g_autoptr(GArray) sightings = pl_sampler_take_sightings(sampler, &recording->samples);
+    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL); /* PlObject *, or NULL, by PlCodeFile * */
+    for (guint i = 0; i < sightings->len; i++) {
+        const PlSighting *sighting = &g_array_index(sightings, PlSighting, i);
+        gpointer file = (gpointer)sighting->spot.file;
+        if (!g_hash_table_contains(objects, file))
+            g_hash_table_insert(objects, file, pl_recording_object(recording, sighting->spot.file->path));
+        const PlObject *object = g_hash_table_lookup(objects, file);
+        const PlFunction *function =
+            object && object->probe_count ? pl_functions_at(object->binary, sighting->spot.address) : NULL;
+        PlSubject *subject =
+            function ? g_hash_table_lookup(recording->subjects_by_name, function->name) : NULL;
+        if (subject)
+            subject->samples += sighting->weight;
+    }
+}
+
+gboolean pl_hot_spot(const PlRecording *recording, const PlProbeSite *site)
+{
+    enum { SHARE = 50 };
+    return site->subject->samples > 1 && site->subject->samples * SHARE >= recording->samples;
+}

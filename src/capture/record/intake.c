@@ -1,0 +1,193 @@
+#include "capture/record/intake.h"
+
+#include "capture/inspect/hierarchy.h"
+#include "capture/record/early_calls.h"
+#include "capture/record/named.h"
+#include "capture/record/sites.h"
+
+#include <math.h>
+
+static char *label_text(const PlRecording *recording, const PlFeature *feature, guint64 key)
+{
+    if (feature->is_vtable) {
+        const PlBinary *binary = pl_recording_binary(recording, key);
+        return binary ? pl_hierarchy_class_at(binary, PL_LOCATION_ADDRESS(key) - 1) : NULL;
+    }
+    const char *name = g_hash_table_lookup(feature->enumerators, GSIZE_TO_POINTER(key));
+    return name ? g_strdup(name) : g_strdup_printf("#%" G_GINT64_FORMAT, (gint64)key);
+}
+
+static double feature_value(const PlRecording *recording, const PlProbeSite *site, guint index,
+                            const guint64 *values)
+{
+    const PlFeature *feature = site->plan->features->pdata[index];
+    double value = pl_feature_value(feature, values);
+    if (isnan(value) || !(feature->enumerators || feature->is_vtable))
+        return value;
+    guint64 key = pl_feature_key(feature, values);
+    guint column = site->takings[index].column;
+    if (pl_subject_find_label(site->subject, column, key, &value))
+        return value;
+    g_autofree char *text = label_text(recording, feature, key);
+    return pl_subject_add_label(site->subject, column, key, text);
+}
+
+static void take_features(const PlRecording *recording, const PlProbeSite *site, const guint64 *values)
+{
+    PlSubject *subject = site->subject;
+    for (guint i = 0; i < site->plan->features->len; i++) {
+        PlTaking taking = site->takings[i];
+        if (taking.column != G_MAXUINT && isnan(*pl_subject_cell(subject, taking.column)))
+            *pl_subject_cell(subject, taking.column) = taking.integer.bits
+                                                           ? pl_integer_value(taking.integer, values)
+                                                           : feature_value(recording, site, i, values);
+    }
+    *pl_subject_cell(subject, subject->speed_column) = recording->scale.megahertz;
+}
+
+/* The column for calls of @callee; that for their time is the next. Without a callee, the one that marks
+ * them. */
+static guint callee_column(PlProbeSite *site, const PlSubject *callee)
+{
+    if (!site->callee_columns)
+        site->callee_columns = g_hash_table_new(NULL, NULL);
+    guint column = GPOINTER_TO_UINT(g_hash_table_lookup(site->callee_columns, callee));
+    if (column)
+        return column;
+    column = callee ? pl_subject_column(site->subject, callee->stored->name, PL_ROLE_CALLEE_CALLS)
+                    : pl_subject_column(site->subject, "callees", PL_ROLE_HAS_CALLEES);
+    if (callee)
+        pl_subject_column(site->subject, callee->stored->name, PL_ROLE_CALLEE_TIME);
+    g_hash_table_insert(site->callee_columns, (gpointer)callee, GUINT_TO_POINTER(column));
+    return column;
+}
+
+static void add_to_cell(PlSubject *subject, guint column, double amount)
+{
+    double *cell = pl_subject_cell(subject, column);
+    *cell = (isnan(*cell) ? 0 : *cell) + amount;
+}
+
+static gboolean take_callees(const PlRecording *recording, PlProbeSite *site, const PlCallee *callees,
+                             guint count)
+{
+    add_to_cell(site->subject, callee_column(site, NULL), 1);
+    for (const PlCallee *callee = callees; callee < callees + count; callee++) {
+        if (callee->site >= recording->sites->len)
+            return FALSE;
+        const PlSubject *subject = ((const PlProbeSite *)recording->sites->pdata[callee->site])->subject;
+        if (!subject)
+            continue;
+        guint column = callee_column(site, subject);
+        add_to_cell(site->subject, column, callee->calls);
+        add_to_cell(
+            site->subject, column + 1,
+            pl_scale_cost(&recording->scale, PL_METRIC_TIME, callee->ticks, callee->calls, callee->nested));
+    }
+    return TRUE;
+}
+
+static void calibrate(PlRecording *recording, guint site, const PlCall *call, guint32 meters)
+{
+    pl_scale_calibrate(&recording->scale, site, PL_METRIC_TIME, call->ticks);
+    for (const guint64 *raw = (const guint64 *)(call + 1); meters; meters &= meters - 1)
+        pl_scale_calibrate(&recording->scale, site, __builtin_ctz(meters), *raw++);
+}
+
+static guint32 meters_of(const PlRecording *recording)
+{
+    return recording->metrics & ~PL_METRIC_BIT(PL_METRIC_TIME);
+}
+
+static guint feature_words(const PlProbeSite *site, const PlCall *call)
+{
+    return !call->reads ? PL_SAVED_REGISTERS : site->plan ? site->plan->reads->len : 0;
+}
+
+/* Far too many if the call is too short for what it claims to hold. */
+static size_t attached_words(const PlRecording *recording, const PlProbeSite *site, const PlCall *call)
+{
+    return call->words - PL_WORDS(PlCall) - __builtin_popcount(meters_of(recording)) -
+           feature_words(site, call) - call->callee_count * PL_WORDS(PlCallee);
+}
+
+/* @has_features says whether the function's rows are to have them, which a call without reads then gets in
+ * part. */
+static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, const PlCall *call, gboolean has_features)
+{
+    PlProbeSite *site = arc->site;
+    PlSubject *subject = site->subject;
+    double ns = pl_scale_call_cost(&recording->scale, PL_METRIC_TIME, call->ticks, call);
+    pl_subject_begin_call(subject);
+    const guint64 *words = (const guint64 *)(call + 1);
+    guint column = 0;
+    if (recording->metrics & PL_METRIC_BIT(PL_METRIC_TIME))
+        *pl_subject_cell(subject, column++) = ns;
+    for (guint32 meters = meters_of(recording); meters; meters &= meters - 1)
+        *pl_subject_cell(subject, column++) =
+            pl_scale_call_cost(&recording->scale, __builtin_ctz(meters), *words++, call);
+    if (!arc->has_label)
+        arc->label =
+            pl_subject_add_label(subject, subject->caller_column, arc->stored.id, arc->stored.caller);
+    arc->has_label = TRUE;
+    *pl_subject_cell(subject, subject->caller_column) = arc->label;
+    *pl_subject_cell(subject, subject->yardstick_column) =
+        round(call->yardstick * recording->scale.ns_per_tick);
+    if (call->reads) {
+        take_features(recording, site, words);
+    } else if (has_features) {
+        guint64 values[PL_MAX_READS];
+        pl_early_calls_read(site->plan, words, values);
+        take_features(recording, site, values);
+    }
+    words += feature_words(site, call);
+    size_t attached = attached_words(recording, site, call);
+    if (attached)
+        pl_named_take_features(recording, subject, (const PlAttached *)words,
+                               attached / PL_WORDS(PlAttached));
+    if (call->has_callees &&
+        !take_callees(recording, site, (const PlCallee *)(words + attached), call->callee_count))
+        return FALSE;
+    pl_subject_end_call(subject, pl_scale_elapsed_ns(&recording->scale, call->start), call->weight, ns);
+    return TRUE;
+}
+
+void pl_intake_start_features(PlRecording *recording, PlSubject *subject, gboolean is_last)
+{
+    subject->has_features = TRUE;
+    pl_keeper_restart(subject->keeper, pl_sites_keep(recording, TRUE));
+    g_autoptr(GPtrArray) calls = g_steal_pointer(&subject->early_calls);
+    if (calls && !is_last)
+        pl_early_calls_thin(calls);
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const PlEarlyCall *early = calls->pdata[i];
+        subject->must_keep = !is_last;
+        if (early->arc->site->plan)
+            offer_row(recording, early->arc, &early->call, TRUE);
+    }
+    subject->must_keep = FALSE;
+}
+
+gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call)
+{
+    PlProbeSite *site = arc->site;
+    PlSubject *subject = site->subject;
+    size_t attached = attached_words(recording, site, call);
+    if (!call->weight || (gint64)call->ticks < 0 ||
+        (call->reads && (call->reads != site->index + 1 || !site->plan)) ||
+        attached > PL_MAX_ATTACHED * PL_WORDS(PlAttached) || attached % PL_WORDS(PlAttached))
+        return FALSE;
+    if (!subject) {
+        calibrate(recording, site->index, call, meters_of(recording));
+        return TRUE;
+    }
+    pl_arc_add_call(arc, call->weight,
+                    pl_scale_call_cost(&recording->scale, PL_METRIC_TIME, call->ticks, call));
+    if (call->reads && !subject->has_features)
+        pl_intake_start_features(recording, subject, FALSE);
+    if (!subject->has_features)
+        pl_early_calls_add(&subject->early_calls, arc, call);
+    /* Many calls without features, among those with, would hide the law. */
+    return (call->reads != 0) != subject->has_features ||
+           offer_row(recording, arc, call, subject->has_features);
+}

@@ -1,0 +1,11 @@
+/* intake.h: turns one call from a ring into a row of its function. */
+#pragma once
+
+#include "capture/record/arcs.h"
+
+/** @call is followed by the rest of its words, in the recorder's own memory. FALSE if it makes no sense. */
+gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call);
+
+/** Replaces the rows of @subject, which has just got features, by its early calls with their arguments: a few
+ * of them or, if no more calls are to come (@is_last), all. */
+void pl_intake_start_features(PlRecording *recording, PlSubject *subject, gboolean is_last);

@@ -1,0 +1,25 @@
+/* interpreters.h: recognises an interpreter among the loaded objects, and has its extension loaded.
+ * guest/wire/extension.h describes the other side. */
+#pragma once
+
+#include "capture/record/recording.h"
+
+typedef struct {
+    const char *language;
+    const char *start_up;  /**< The function at whose entry the extension is loaded. */
+    const char *extension; /**< Its file, beside the agent's. */
+    const char *package;   /**< What it takes to build that. */
+} PlInterpreter;
+
+/** The interpreter that @binary holds, or NULL. */
+const PlInterpreter *pl_interpreter_in(const PlBinary *binary);
+
+/** The name of the function of @binary at which the agent is to load an extension, or NULL. */
+const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *binary);
+
+/** Whether the patterns are to be kept from @binary's own functions: it is an extension of ours, or the user
+ * has named no function and will want those of the script. Call pl_interpreters_prepare() first. */
+gboolean pl_interpreters_hide(const PlRecording *recording, const PlBinary *binary);
+
+/** Notes an extension that would not load. */
+void pl_interpreters_diagnose(PlRecording *recording);

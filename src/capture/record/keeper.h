@@ -1,0 +1,31 @@
+/* keeper.h: chooses which of one function's measured calls the profile keeps.
+ *
+ * It keeps a priority sample (Duffield, Lund and Thorup, 2007), in which a call that was measured for many
+ * counts for that many, and beside it the outliers: the first calls, the slowest, and each column's extremes
+ * and labels.
+ */
+#pragma once
+
+#include "data/profile/writer.h"
+
+typedef struct PlKeeper PlKeeper;
+
+/** @limit bounds the calls kept; G_MAXUINT64 keeps all, and holds none in memory. */
+PlKeeper *pl_keeper_new(PlStoredFunction *function, guint64 limit, PlWriter *writer);
+void pl_keeper_free(PlKeeper *keeper);
+
+typedef struct {
+    guint64 start_ns;
+    guint32 weight;
+    double ns;
+    const double *values; /**< One for each of the function's columns. */
+    gboolean must_keep;
+} PlOffer;
+
+void pl_keeper_offer(PlKeeper *keeper, const PlOffer *offer);
+
+/** Forgets the calls so far, and keeps up to @limit from now on. */
+void pl_keeper_restart(PlKeeper *keeper, guint64 limit);
+
+/** Writes the calls that have changed. */
+void pl_keeper_flush(PlKeeper *keeper);

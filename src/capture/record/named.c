@@ -1,0 +1,210 @@
+#include "capture/record/named.h"
+
+#include "base/suggest.h"
+#include "capture/inspect/gate.h"
+#include "capture/record/sites.h"
+#include "data/profile/metric.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_NAMED_IN_DETAIL = 200, MOST_COLUMNS = 512, SUGGESTIONS = 5, NO_COLUMN = G_MAXINT };
+
+struct PlNamed {
+    GHashTable *sites;    /* a site's index, or 0, by name; it owns the names */
+    GHashTable *columns;  /* a column's position, by its subject's id and its name's */
+    GPtrArray *functions; /* PlFunction *, of which only the name is set */
+    gboolean has_scripts;
+};
+
+static void function_free(gpointer function)
+{
+    g_free((char *)((PlFunction *)function)->name);
+    g_free(function);
+}
+
+PlNamed *pl_named_new(void)
+{
+    PlNamed *named = g_new0(PlNamed, 1);
+    named->sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    named->columns = g_hash_table_new(NULL, NULL);
+    named->functions = g_ptr_array_new_with_free_func(function_free);
+    return named;
+}
+
+void pl_named_free(PlNamed *named)
+{
+    g_hash_table_unref(named->sites);
+    g_hash_table_unref(named->columns);
+    g_ptr_array_unref(named->functions);
+    g_free(named);
+}
+
+void pl_named_plan(const PlBinary *binary, PlPlan *plan)
+{
+    PlRange gate = pl_gate_section(binary);
+    plan->gate = gate.start;
+    plan->gate_size = gate.end - gate.start;
+}
+
+static char *printable(const char *bytes, size_t most)
+{
+    g_autofree char *copy = g_strndup(bytes, most);
+    char *text = g_utf8_make_valid(copy, -1);
+    for (char *letter = text; *letter; letter++)
+        if (g_ascii_iscntrl(*letter))
+            *letter = ' ';
+    return g_strstrip(text);
+}
+
+/* NULL for a text that is missing or blank. */
+static char *text_of(const PlRecording *recording, guint64 id)
+{
+    if (!id || id >= PL_TEXT_WORDS)
+        return NULL;
+    g_autofree char *text =
+        printable(pl_text_at(&recording->shared.session->texts, id)->bytes, PL_MAX_TEXT_BYTES);
+    return *text ? g_steal_pointer(&text) : NULL;
+}
+
+/* PHP's names ignore case, its namespaces end in a backslash, and people write methods with an arrow too. */
+static char *as_native_name(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name + (*name == '\\'), -1);
+    GString *text = g_string_new(lower);
+    g_string_replace(text, "\\", "::", 0);
+    g_string_replace(text, "->", "::", 0);
+    return g_string_free(text, FALSE);
+}
+
+static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind kind)
+{
+    if (pattern->is_for_programs_only)
+        return kind != PL_NAMED_BUILTIN;
+    if (pattern->library)
+        return kind == PL_NAMED_REGION && g_str_equal(pattern->text, name);
+    if (kind == PL_NAMED_REGION)
+        return pl_pattern_matches(pattern, name, TRUE);
+    g_autofree char *glob = as_native_name(pattern->name), *native = as_native_name(name);
+    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, native, TRUE);
+}
+
+static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind kind, const char *location)
+{
+    /* Under the name of a patched function, the calls of both would be mixed. */
+    gboolean is_taken = g_hash_table_contains(recording->subjects_by_name, name);
+    PlFunction *function = g_new0(PlFunction, 1);
+    function->name = g_strconcat(name,
+                                 !is_taken                 ? ""
+                                 : kind == PL_NAMED_REGION ? ".region"
+                                                           : ".script",
+                                 NULL);
+    g_ptr_array_add(recording->named->functions, function);
+    recording->is_broad |= recording->named->functions->len > MOST_NAMED_IN_DETAIL;
+    PlProbeSite *site = pl_sites_add(recording, NULL, function);
+    if (!site) {
+        pl_writer_put_skipped(recording->writer, name, "more than 65,000 functions and regions match");
+        return 0;
+    }
+    PlFeaturePlan *plan = pl_feature_plan_new();
+    plan->location = *location ? printable(location, PL_MAX_PATH) : NULL;
+    pl_sites_give_plan(recording, site, plan);
+    return site->index;
+}
+
+guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location)
+{
+    PlNamed *named = recording->named;
+    char *name = text_of(recording, id);
+    gpointer site = NULL;
+    if (!name || g_hash_table_lookup_extended(named->sites, name, NULL, &site) ||
+        g_hash_table_size(named->sites) == PL_MAX_TEXTS) {
+        g_free(name);
+        return GPOINTER_TO_UINT(site);
+    }
+    gboolean is_selected = FALSE;
+    for (guint i = 0; i < recording->patterns->len; i++) {
+        PlPattern *pattern = recording->patterns->pdata[i];
+        if (selects(pattern, name, kind))
+            is_selected = pattern->has_matched = TRUE;
+    }
+    guint32 index = is_selected ? add_site(recording, name, kind, location) : 0;
+    g_hash_table_insert(named->sites, name, GUINT_TO_POINTER(index));
+    named->has_scripts |= kind != PL_NAMED_REGION;
+    return index;
+}
+
+static guint add_column(PlRecording *recording, PlSubject *subject, const PlAttached *feature)
+{
+    g_autofree char *text = text_of(recording, feature->name);
+    if (!text)
+        return NO_COLUMN;
+    if (subject->row->len >= MOST_COLUMNS) {
+        pl_recording_note(recording, subject->stored->name,
+                          "%s has features of more than %d names, and the later ones are left out; put what "
+                          "varies in a feature's value, not in its name",
+                          subject->stored->name, MOST_COLUMNS);
+        return NO_COLUMN;
+    }
+    g_autofree char *name = pl_feature_name_apart(text);
+    return pl_subject_column(subject, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
+}
+
+static guint column_of(PlRecording *recording, PlSubject *subject, const PlAttached *feature)
+{
+    gpointer key = GSIZE_TO_POINTER((gsize)subject->stored->id << 32 | feature->name % PL_TEXT_WORDS), column;
+    if (!g_hash_table_lookup_extended(recording->named->columns, key, NULL, &column)) {
+        column = GUINT_TO_POINTER(add_column(recording, subject, feature));
+        g_hash_table_insert(recording->named->columns, key, column);
+    }
+    return GPOINTER_TO_UINT(column);
+}
+
+static double value_of(const PlRecording *recording, PlSubject *subject, guint column,
+                       const PlAttached *feature)
+{
+    /* Negative keys keep clear of the values of an enum that has the same name. */
+    guint64 key = ~feature->value << 32;
+    double value;
+    if (!feature->is_label) {
+        memcpy(&value, &feature->value, sizeof value);
+        return isfinite(value) ? value : NAN;
+    }
+    if (pl_subject_find_label(subject, column, key | feature->value, &value))
+        return value;
+    g_autofree char *text = text_of(recording, feature->value);
+    return pl_subject_add_label(subject, column, key | feature->value, text);
+}
+
+void pl_named_take_features(PlRecording *recording, PlSubject *subject, const PlAttached *features,
+                            guint count)
+{
+    for (const PlAttached *feature = features; feature < features + count; feature++) {
+        guint column = column_of(recording, subject, feature);
+        const PlStoredColumn *stored = column == NO_COLUMN ? NULL : subject->stored->columns->pdata[column];
+        if (stored && (stored->role == PL_ROLE_LABEL) == (feature->is_label != 0))
+            *pl_subject_cell(subject, column) = value_of(recording, subject, column, feature);
+    }
+}
+
+char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern)
+{
+    if (pattern->library)
+        return NULL;
+    PlTexts *texts = &recording->shared.session->texts;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; texts->count && i < PL_TEXT_SLOTS; i++) {
+        guint32 id = texts->slots[i];
+        g_autofree char *name = pl_text_at(texts, id)->site ? text_of(recording, id) : NULL;
+        const char *namespace_end = name ? strrchr(name, '\\') : NULL;
+        if (name)
+            g_ptr_array_add(names, g_strdup(namespace_end ? namespace_end + 1 : name));
+    }
+    g_autofree char *near = pl_suggest(pattern->name, names, SUGGESTIONS);
+    if (near)
+        return g_strdup_printf("no function or region matches '%s'; did you mean %s?", pattern->text, near);
+    return recording->named->has_scripts
+               ? g_strdup_printf("no function that ran matches '%s'; leave out -f to see those that do run",
+                                 pattern->text)
+               : NULL;
+}

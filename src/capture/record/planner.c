@@ -1,0 +1,145 @@
+#include "capture/record/planner.h"
+
+#include "capture/inspect/debug.h"
+#include "capture/inspect/plan_cache.h"
+#include "capture/inspect/probeable.h"
+#include "capture/inspect/runtimes.h"
+#include "capture/record/hooks.h"
+#include "capture/record/interpreters.h"
+#include "capture/record/named.h"
+#include "capture/record/sites.h"
+#include "capture/record/slabs.h"
+#include "capture/x86_64/trampoline.h"
+
+#include <stdlib.h>
+
+enum { MOST_WITH_FEATURES = 200, MOST_OBJECTS = (1 << 15) - 1 };
+
+static void skip(PlRecording *recording, const PlFunction *function, const char *reason)
+{
+    pl_writer_put_skipped(recording->writer, function->name, reason);
+    g_ptr_array_add(recording->skipped, g_strdup_printf("%s cannot be probed: %s", function->name, reason));
+}
+
+static void note_lost_hook(PlRecording *recording, const PlBinary *binary, const PlTarget *target)
+{
+    const PlSymbol *symbol = pl_symbols_at(binary->functions, target->code.start);
+    const char *loss = target->hook >= PL_HOOK_BLOCK ? "a metric will miss its share"
+                                                     : "some calls or features may go unseen";
+    pl_recording_note(recording, symbol->name, "%s in %s cannot be watched, so %s: %s", symbol->name,
+                      binary->name, loss, target->refusal);
+}
+
+static void give_site(PlRecording *recording, PlObject *object, PlTarget *target)
+{
+    const PlFunction *function = target->owner;
+    PlProbeSite *site = target->refusal ? NULL : pl_sites_add(recording, object->binary, function);
+    if (!site) {
+        skip(recording, function,
+             target->refusal ? target->refusal : "more than 65,000 functions match; narrow the patterns");
+        if (!target->hook) /* Any refusal keeps it from being patched. */
+            target->refusal = "";
+        return;
+    }
+    target->site = site->index;
+    site->is_count_only = target->count_only;
+    target->always_measured = recording->options->every == 1 && !target->count_only;
+    object->probe_count++;
+    if (!recording->is_broad)
+        pl_sites_give_features(recording, site);
+}
+
+static GArray *choose_targets(PlRecording *recording, PlObject *object)
+{
+    PlBinary *binary = object->binary;
+    const char *start_up = pl_interpreters_prepare(recording, binary);
+    g_autoptr(GPtrArray) functions = pl_interpreters_hide(recording, binary)
+                                         ? g_ptr_array_new()
+                                         : pl_functions_match(binary, recording->patterns);
+    if (functions->len)
+        pl_recording_progress(recording, "reading %s", binary->name);
+    recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;
+    GArray *targets = pl_probeable_targets(binary, functions);
+    pl_hooks_add(binary, recording->metrics, start_up, targets);
+    pl_plan_cache_cut(binary, targets);
+    for (guint i = 0; i < targets->len; i++) {
+        PlTarget *target = &g_array_index(targets, PlTarget, i);
+        if (target->hook && target->refusal)
+            note_lost_hook(recording, binary, target);
+        recording->has_blocks |= target->hook == PL_HOOK_BLOCK;
+        if (target->owner)
+            give_site(recording, object, target);
+    }
+    /* Better now than in the middle of the run, when the first costly function is found. */
+    if (recording->is_broad && object->probe_count) {
+        pl_debug_of(binary);
+        recording->shared.session->has_many_probes = TRUE;
+    }
+    recording->options->progress(NULL);
+    return targets;
+}
+
+static PlObject *plan_object(PlRecording *recording, const char *path, GError **error)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    PlBinary *binary = pl_binary_open(resolved ? resolved : path, error);
+    if (!binary)
+        return NULL;
+    PlObject *object = g_new0(PlObject, 1);
+    object->binary = binary;
+    g_ptr_array_add(recording->objects, object);
+
+    g_autoptr(GArray) targets = choose_targets(recording, object);
+    PlPlan header = { .object = recording->objects->len,
+                      .start = binary->span.start,
+                      .end = binary->span.end,
+                      .frame_index = pl_runtime_expects_unwind_rules(binary) ? binary->frame_index : 0,
+                      .lists_returns = object->probe_count && pl_runtime_lists_returns(binary),
+                      .is_libunwind = g_str_equal(binary->soname, "libunwind.so.8"),
+                      .thread_count = pl_hooks_thread_count(binary) };
+    pl_named_plan(binary, &header);
+    g_autoptr(GBytes) plan = pl_trampolines_plan(&binary->image, targets, header);
+    object->plan =
+        pl_shared_publish(&recording->shared, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
+    if (!object->plan)
+        pl_recording_note(recording, path,
+                          "%s is not probed, as the room for plans is used up; narrow the patterns",
+                          binary->name);
+    return object;
+}
+
+static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
+{
+    g_autofree char *file = pl_recording_file_key(path);
+    PlObject *object = g_hash_table_lookup(recording->objects_by_file, file);
+    g_autoptr(GError) error = NULL;
+    if (!object && recording->objects->len < MOST_OBJECTS && (object = plan_object(recording, path, &error)))
+        g_hash_table_insert(recording->objects_by_file, g_steal_pointer(&file), object);
+    if (error)
+        pl_recording_note(recording, path, "a loaded object is not probed: %s", error->message);
+    if (object && object->binary->dynamic != dynamic) {
+        pl_recording_note(recording, path,
+                          "%s is not the file that was loaded, and is not probed; run the program itself, "
+                          "and do not replace it meanwhile",
+                          path);
+        return 0;
+    }
+    return object ? object->plan : 0;
+}
+
+void pl_planner_serve(PlRecording *recording)
+{
+    for (guint i = 0; i < PL_REQUESTS; i++) {
+        PlRequest *request = &recording->shared.session->requests[i];
+        if (__atomic_load_n(&request->is_waiting, __ATOMIC_ACQUIRE) != TRUE)
+            continue;
+        g_autofree char *path = g_strndup(request->path, sizeof request->path);
+        if (request->name) {
+            pl_shared_answer(request, pl_named_site(recording, request->name, request->kind, path));
+            continue;
+        }
+        if (request->is_program) /* After an exec, the process no longer has its slabs. */
+            pl_slabs_release_process(recording, request->owner);
+        pl_shared_answer(request, answer(recording, path, request->dynamic));
+    }
+}

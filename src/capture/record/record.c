@@ -1,0 +1,322 @@
+#include "capture/record/record.h"
+
+#include "base/error.h"
+#include "capture/record/arcs.h"
+#include "capture/record/child.h"
+#include "capture/record/diagnose.h"
+#include "capture/record/execs.h"
+#include "capture/record/hot_spots.h"
+#include "capture/record/planner.h"
+#include "capture/record/sites.h"
+#include "capture/record/slabs.h"
+#include "capture/record/steer.h"
+#include "capture/record/tail_calls.h"
+#include "capture/sample/sampler.h"
+#include "data/profile/metric.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+enum {
+    WAIT_MS = 5,
+    PACED_WAIT_MS = 10,   /* While the agents keep to their budget, no flood of calls can come. */
+    SETTLED_WAIT_MS = 40, /* Later still, waking up would be most of what a few probes cost. */
+    SETTLED_US = 2000000,
+    TICK_US = 10000,
+    COMMIT_US = 250000,
+    SETTLED_COMMIT_US = 1000000,
+    SLOW_START_US = 2000000,
+    MOST_INTERVAL_US = 200000,
+    AGE_PER_INTERVAL = 6,
+    CENSUS_SHARE = 10,
+    COMMIT_SHARE = 40,   /* Commits may take one part in this many of the time. */
+    SITE_COMMIT_US = 25, /* about what each site adds to the first */
+    /* Enough for the shares of a whole program's functions, and for those of a few. */
+    WHOLE_PROGRAM_SAMPLES = 2000,
+    NAMED_FUNCTION_SAMPLES = 64,
+};
+
+typedef struct {
+    PlRecording recording;
+    PlChild child;
+    PlSampler *sampler; /* NULL unless samples are being taken. */
+    gint64 tick_at, poke_at, census_at, commit_at;
+    gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
+    gboolean has_said_waiting, has_said_unmatched;
+    GError *write_error;
+} Run;
+
+static void put_fact(Run *run, const char *key, char *value)
+{
+    pl_writer_put_fact(run->recording.writer, key, value);
+    g_free(value);
+}
+
+static void put_opening_facts(Run *run)
+{
+    g_autoptr(GString) command = g_string_new(NULL), metrics = g_string_new(NULL);
+    for (char **word = run->recording.options->command; *word; word++) {
+        g_autofree char *quoted =
+            !**word || strpbrk(*word, " \t\n'\"\\$&|;<>()*?") ? g_shell_quote(*word) : g_strdup(*word);
+        g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
+    }
+    for (PlMetric metric = 0; metric < PL_METRIC_COUNT; metric++)
+        if (run->recording.metrics & PL_METRIC_BIT(metric))
+            g_string_append_printf(metrics, "%s%s", metrics->len ? "," : "", pl_metric_name(metric));
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    put_fact(run, "command", g_utf8_make_valid(command->str, -1));
+    put_fact(run, "metrics", g_strdup(metrics->str));
+    put_fact(run, "started", g_date_time_format(now, "%FT%TZ"));
+    put_fact(run, "state", g_strdup("unfinished"));
+}
+
+/* Of the children that have ended so far. */
+static void add_usage(Run *run, int sign)
+{
+    struct rusage usage = { 0 };
+    getrusage(RUSAGE_CHILDREN, &usage);
+    run->cpu_us += sign * ((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC +
+                           usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    run->preemptions += sign * usage.ru_nivcsw;
+}
+
+static void flush(Run *run, gboolean last)
+{
+    PlRecording *recording = &run->recording;
+    if (last) {
+        pl_tail_calls_infer(recording);
+        pl_sites_locate_called(recording);
+    }
+    for (guint i = 0; i < recording->subjects->len; i++)
+        pl_subject_flush(recording->subjects->pdata[i], recording->writer);
+    pl_arcs_flush(recording, last);
+    put_fact(
+        run, "seconds",
+        g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - run->recording.started) / G_USEC_PER_SEC));
+}
+
+/* The earlier profile is replaced only once this one holds a call. */
+static void commit(Run *run)
+{
+    PlRecording *recording = &run->recording;
+    if (run->write_error || !recording->calls)
+        return;
+    flush(run, FALSE);
+    pl_diagnose_losses(recording, FALSE);
+    if (pl_writer_is_published(recording->writer)
+            ? !pl_writer_commit(recording->writer, FALSE, &run->write_error)
+            : !pl_writer_publish(recording->writer, &run->write_error))
+        recording->options->warn("the profile cannot be written any further; the program runs on");
+}
+
+static void keep_user_informed(Run *run, gint64 now)
+{
+    const PlRecording *recording = &run->recording;
+    const PlChild *child = &run->child;
+    if (now - run->recording.started < SLOW_START_US)
+        return;
+    if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !run->has_said_unmatched &&
+        (recording->options->patterns || !run->sampler)) {
+        recording->options->warn("no function matches yet; waiting for the program to load or run more");
+        run->has_said_unmatched = TRUE;
+    }
+    if (child->has_ended && !run->has_said_waiting) {
+        recording->options->warn(
+            "the command has ended, but not all that it started; Ctrl-C stops the recording");
+        run->has_said_waiting = TRUE;
+    }
+    if (recording->options->shows_calls)
+        pl_recording_progress(recording, "recording: %" G_GUINT64_FORMAT " calls in %" G_GINT64_FORMAT " s",
+                              recording->calls, (now - run->recording.started) / G_USEC_PER_SEC);
+}
+
+static void do_chores(Run *run)
+{
+    PlRecording *recording = &run->recording;
+    gint64 now = g_get_monotonic_time();
+    if (now >= run->tick_at) {
+        recording->shared.session->tick++;
+        pl_slabs_release_ended(recording);
+        pl_shared_free_abandoned_requests(&recording->shared);
+        pl_execs_collect(recording, FALSE);
+        run->tick_at = now + TICK_US;
+    }
+    /* Each of these two visits every arc, and a whole program has thousands. */
+    gint64 interval = CLAMP((now - recording->started) / AGE_PER_INTERVAL, TICK_US, MOST_INTERVAL_US);
+    if (now >= run->poke_at && !recording->options->every) {
+        pl_slabs_poke(recording);
+        run->poke_at = now + (recording->is_broad ? interval : TICK_US);
+    }
+    if (now >= run->census_at && (recording->is_broad || !recording->options->patterns)) {
+        pl_slabs_census(recording);
+        interval = MAX(interval, MIN((g_get_monotonic_time() - now) * CENSUS_SHARE, 2 * MOST_INTERVAL_US));
+        if (run->sampler)
+            pl_hot_spots_update(recording, run->sampler);
+        run->census_at = pl_steer(recording) ? now : now + interval;
+    }
+    if (now >= MAX(run->commit_at,
+                   recording->started + (gint64)recording->sites->len * SITE_COMMIT_US * COMMIT_SHARE)) {
+        now = g_get_monotonic_time();
+        pl_slabs_census(recording);
+        commit(run);
+        keep_user_informed(run, now);
+        gint64 least = now - recording->started < SETTLED_US ? COMMIT_US : SETTLED_COMMIT_US;
+        run->commit_at = now + MAX(least, (g_get_monotonic_time() - now) * COMMIT_SHARE);
+    }
+}
+
+static unsigned wait_ms(const Run *run)
+{
+    const PlRecordOptions *options = run->recording.options;
+    if (options->every)
+        return WAIT_MS;
+    gboolean is_settled = g_get_monotonic_time() - run->recording.started > SETTLED_US;
+    return is_settled && options->patterns && !run->recording.is_broad ? SETTLED_WAIT_MS : PACED_WAIT_MS;
+}
+
+static void watch(Run *run)
+{
+    PlRecording *recording = &run->recording;
+    run->recording.started = g_get_monotonic_time();
+    run->commit_at = run->recording.started + COMMIT_US;
+    for (gboolean goes_on = TRUE; goes_on;) {
+        guint32 doorbell = __atomic_load_n(&recording->shared.session->doorbell, __ATOMIC_ACQUIRE);
+        pl_planner_serve(recording);
+        pl_slabs_drain(recording);
+        do_chores(run);
+        if ((goes_on = pl_child_poll(&run->child)))
+            pl_shared_wait(&recording->shared, doorbell, wait_ms(run));
+    }
+    pl_slabs_drain(recording);
+    pl_slabs_release_ended(recording);
+    pl_slabs_census(recording);
+    pl_execs_collect(recording, TRUE);
+}
+
+static PlBinary *find_binary(const char *path, gpointer recording)
+{
+    const PlObject *object = pl_recording_object(recording, path);
+    return object ? object->binary : NULL;
+}
+
+static void store_samples(Run *run)
+{
+    PlRecording *recording = &run->recording;
+    gboolean is_asked = recording->options->sampling == PL_SAMPLING_IN_FULL;
+    pl_recording_progress(recording, "naming the samples");
+    g_autoptr(PlStacks) samples =
+        pl_sampler_finish(run->sampler, (PlSymbolSource){ find_binary, recording, is_asked });
+    samples->were_unasked = !is_asked;
+    samples->are_of_whole_program = !recording->options->patterns && !recording->interpreter;
+    pl_writer_put_samples(recording->writer, samples);
+}
+
+/* Samples make a recording worth keeping even if nothing could be probed, unless a pattern is at fault. A
+ * program that cannot load the agent is an error unless they were asked for. */
+static gboolean judge_outcome(Run *run, const char *obstacle, GError **error)
+{
+    PlRecording *recording = &run->recording;
+    gboolean has_agent = recording->objects->len && !obstacle;
+    pl_execs_report(recording);
+    if (run->sampler)
+        store_samples(run);
+    if (!run->sampler || (recording->objects->len && recording->options->patterns) ||
+        (!has_agent && recording->options->sampling != PL_SAMPLING_IN_FULL))
+        return pl_diagnose_outcome(recording, obstacle, error);
+    g_autoptr(GError) cause = NULL;
+    if (!pl_diagnose_outcome(recording, obstacle, &cause))
+        pl_recording_note(recording, "samples",
+                          "this profile holds only samples, which `perflaw graph` shows, and no calls: %s",
+                          obstacle ? obstacle : cause->message);
+    return TRUE;
+}
+
+static gboolean finish(Run *run, const char *obstacle, GError **error)
+{
+    PlRecording *recording = &run->recording;
+    const char *path = recording->options->path;
+    pl_steer_finish(recording);
+    if (!judge_outcome(run, obstacle, error))
+        return FALSE;
+    flush(run, TRUE);
+    add_usage(run, 1);
+    put_fact(run, "cpu_seconds", g_strdup_printf("%.3f", (double)run->cpu_us / G_USEC_PER_SEC));
+    put_fact(run, "threads", g_strdup_printf("%u", recording->most_threads));
+    put_fact(run, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, run->preemptions));
+    put_fact(run, "state", g_strdup(run->child.has_descendants ? "interrupted" : "complete"));
+    if (run->child.has_ended)
+        put_fact(run, "status", g_strdup_printf("%d", run->child.status));
+    if (pl_writer_is_published(recording->writer))
+        return pl_writer_commit(recording->writer, TRUE, error);
+
+    if (!recording->calls && recording->options->patterns && g_file_test(path, G_FILE_TEST_EXISTS))
+        pl_recording_note(recording, "backup", "no call was recorded; the earlier profile is kept as %s.old",
+                          path);
+    return pl_writer_publish(recording->writer, error);
+}
+
+static gboolean prepare_sampler(Run *run, GError **error)
+{
+    PlRecording *recording = &run->recording;
+    const PlRecordOptions *options = recording->options;
+    if (options->sampling == PL_SAMPLING_OFF)
+        return TRUE;
+    guint samples_per_halving = options->sampling == PL_SAMPLING_IN_FULL ? 0
+                                : options->patterns                      ? NAMED_FUNCTION_SAMPLES
+                                                                         : WHOLE_PROGRAM_SAMPLES;
+    g_autoptr(GError) refusal = NULL;
+    if ((run->sampler = pl_sampler_new(recording->shared.session, samples_per_halving, &refusal)))
+        return TRUE;
+    if (options->sampling == PL_SAMPLING_IN_FULL)
+        return pl_fail(error, "cannot sample: %s; or leave out --sample", refusal->message);
+    g_autofree char *text =
+        g_strconcat("times are less exact, as samples cannot be taken: ", refusal->message, NULL);
+    pl_writer_put_note(recording->writer, "sampling", text);
+    if (!options->patterns) /* The calls of a named function are seldom so short as to need them. */
+        options->warn(text);
+    return TRUE;
+}
+
+static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
+{
+    PlRecording *recording = &run->recording;
+    if (!pl_recording_init(recording, options, error))
+        return FALSE;
+    gboolean is_foreign;
+    g_autofree char *obstacle = pl_child_obstacle(options->command[0], &is_foreign);
+    if (is_foreign)
+        return pl_fail(error, "%s", obstacle);
+    g_autofree char *agent_path = pl_child_agent_path(error);
+    if (!agent_path)
+        return FALSE;
+    g_strlcpy(recording->shared.session->agent_path, agent_path, PL_MAX_PATH);
+    put_opening_facts(run);
+    add_usage(run, -1);
+    if (!prepare_sampler(run, error))
+        return FALSE;
+    if (!pl_child_start(&run->child, options->command, agent_path, recording->shared.name, error))
+        return FALSE;
+    if (run->sampler)
+        pl_sampler_start(run->sampler);
+    watch(run);
+    if (finish(run, obstacle, error))
+        return TRUE;
+    run->child.status = PL_STATUS_FAILED;
+    return FALSE;
+}
+
+gboolean pl_record(const PlRecordOptions *options, int *status, GError **error)
+{
+    g_autofree Run *run = g_new0(Run, 1);
+    run->child.status = PL_STATUS_FAILED;
+    pl_signals_take();
+    gboolean is_recorded = record(run, options, error);
+    options->progress(NULL);
+    *status = run->child.status;
+    g_clear_error(&run->write_error);
+    pl_sampler_free(run->sampler);
+    pl_recording_clear(&run->recording);
+    pl_child_clear(&run->child);
+    pl_signals_return();
+    return is_recorded;
+}

@@ -1,0 +1,103 @@
+/* recording.h: the state of one recording, which the parts of the recorder share. */
+#pragma once
+
+#include "capture/inspect/compile.h"
+#include "capture/record/record.h"
+#include "capture/record/scale.h"
+#include "capture/record/shared.h"
+#include "capture/record/subject.h"
+#include "guest/wire/plan.h"
+
+/** How a feature gets into its subject's row. */
+typedef struct {
+    guint column; /**< G_MAXUINT if it has none. */
+    PlInteger integer;
+} PlTaking;
+
+/** A program or library that some process has loaded. */
+typedef struct {
+    PlBinary *binary;
+    guint32 plan; /**< its offset in the arena */
+    guint probe_count;
+} PlObject;
+
+/** The recorder's side of a PlSite. */
+typedef struct {
+    guint32 index;
+    PlSubject *subject; /**< NULL for a calibration site. */
+    PlBinary *binary;   /**< NULL for that too, and for a named site, whose function has only a name. */
+    const PlFunction *function;
+    PlFeaturePlan *plan; /**< NULL until its features are compiled. */
+    PlTaking *takings;   /**< One for each feature of the plan. */
+    GHashTable *callee_columns;
+    gboolean is_count_only, is_called;
+    guint64 calls, measured;             /**< As of the last census. */
+    guint64 recent_calls, earlier_calls; /**< Those since it was last steered, and those before. */
+    guint64
+        restarts; /**< How often one of its arcs had to be set up again, for a further process or thread. */
+    double total_ns;
+    double timed, octaves,
+        squared_octaves; /**< Sums over the measured calls of 1, log2(ns) and its square. */
+} PlProbeSite;
+
+/** The recorder's side of a PlSlab. */
+typedef struct {
+    GPtrArray *arcs; /**< In the slab's order; NULL until it is used. */
+    gint64 active_until;
+} PlSlabView;
+
+typedef struct PlNamed PlNamed;
+
+typedef struct {
+    const PlRecordOptions *options;
+    guint32 metrics; /**< Those of the options that this machine has. */
+    PlShared shared;
+    PlWriter *writer;
+    PlScale scale;
+    GPtrArray *patterns;     /**< PlPattern * */
+    GArray *wanted_features; /**< PlWantedFeature */
+    GPtrArray *objects;      /**< PlObject *; its id is its index plus one. */
+    GHashTable *objects_by_file;
+    GPtrArray *sites;        /**< PlProbeSite * */
+    GPtrArray *called_sites; /**< Those that have an arc. */
+    GPtrArray *subjects;     /**< PlSubject * */
+    GHashTable *subjects_by_name;
+    GPtrArray *arcs; /**< See arcs.h. */
+    GHashTable *arcs_by_place;
+    PlSlabView *slabs;           /**< One for each slab there can be. */
+    GHashTable *notes;           /**< Text by key. */
+    GPtrArray *skipped;          /**< "name: reason" */
+    PlNamed *named;              /**< See named.h. */
+    const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
+    guint processors;            /**< Those that the command may run on. */
+    gint64 started;              /**< When the command did, in microseconds. */
+    gint64 crowding_due;
+    guint late_plans, late_reads; /**< given by steering */
+    gint64 steered_at, planned_at;
+    guint most_threads;     /**< that had a slab at one time */
+    GHashTable *unrecorded; /**< See execs.h. */
+    gboolean is_broad;      /**< So many functions are probed that only the costly get features. */
+    gboolean has_blocks;
+    guint64 samples; /**< See hot_spots.h. */
+    guint64 calls, malformed;
+    guint64 thinned, past_thinned; /**< See PlSlab; the second is for slabs since released. */
+} PlRecording;
+
+/** Takes the state of a recording that has not begun. Free it with pl_recording_clear(), even on failure. */
+gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *options, GError **error);
+void pl_recording_clear(PlRecording *recording);
+
+/** Stores a note in the profile, in place of any with that @key. The user is shown the first with each key.
+ */
+void pl_recording_note(PlRecording *recording, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+void pl_recording_progress(const PlRecording *recording, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** The key of the file at @path in `objects_by_file`. */
+char *pl_recording_file_key(const char *path);
+
+/** The object at @path if some process has loaded it, and otherwise NULL. */
+PlObject *pl_recording_object(const PlRecording *recording, const char *path);
+
+/** The binary that holds @location, or NULL. */
+PlBinary *pl_recording_binary(const PlRecording *recording, guint64 location);

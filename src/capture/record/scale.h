@@ -1,0 +1,39 @@
+/* scale.h: turns the agent's raw readings into the program's own costs, in their units. */
+#pragma once
+
+#include "guest/wire/session.h"
+
+#include <glib.h>
+
+typedef struct {
+    guint64 start_ticks;
+    gint64 start_ns;
+    double ns_per_tick;
+    double megahertz; /**< of the fastest processor, lately; NAN if not known */
+    gint64 megahertz_at;
+    /** What an empty call seems to cost, and what each measured call adds to those around it. */
+    double empty[PL_METRIC_COUNT], nested[PL_METRIC_COUNT];
+    double chill[PL_METRIC_COUNT]; /**< What an empty call seems to cost besides, when the agent's code is
+                                      cold. */
+    guint sample_counts[PL_FIRST_SITE][PL_METRIC_COUNT];
+    double samples[PL_FIRST_SITE][PL_METRIC_COUNT][PL_CALIBRATION_ROUNDS];
+} PlScale;
+
+void pl_scale_init(PlScale *scale);
+
+/** Refines the clock's rate, and now and then reads the processor's speed. */
+void pl_scale_update(PlScale *scale);
+
+/** Takes a reading from one of the calibration sites. */
+void pl_scale_calibrate(PlScale *scale, guint site, PlMetric metric, guint64 raw);
+
+/** The cost of @calls calls that read @raw in all, with @nested measured calls inside them. */
+double pl_scale_cost(const PlScale *scale, PlMetric metric, guint64 raw, guint64 calls, guint64 nested);
+
+/** The cost of @call, for which the metric read @raw. */
+double pl_scale_call_cost(const PlScale *scale, PlMetric metric, guint64 raw, const PlCall *call);
+
+guint64 pl_scale_elapsed_ns(const PlScale *scale, guint64 ticks);
+
+/** Whether the processor's clock runs at one rate, whatever its speed and sleep. */
+gboolean pl_scale_clock_is_steady(void);

@@ -1,0 +1,138 @@
+#include "capture/record/sites.h"
+
+#include "capture/inspect/places.h"
+#include "capture/inspect/plan_cache.h"
+
+/* For a few functions that the user named, and for each of a program's thousands. */
+typedef struct {
+    guint first_calls, calls_per_doubling, keep, features;
+} Allowance;
+static const Allowance named = { 1000, 400, 4096, PL_FEATURE_BUDGET };
+static const Allowance costly = { 80, 16, 1024, PL_FEATURE_BUDGET / 2 };
+static const Allowance other = { 12, 2, 64, 0 };
+enum { CHEAP_READS = 128 };
+
+static void allow(PlRecording *recording, const PlProbeSite *site, const Allowance *allowance)
+{
+    PlSite *shared = &recording->shared.session->sites[site->index];
+    /* These calls are measured whatever they cost, so there are fewer of them if each reads much. */
+    guint reads = site->plan && allowance == &named ? MAX(site->plan->reads->len, CHEAP_READS) : CHEAP_READS;
+    shared->first_calls = allowance->first_calls * CHEAP_READS / reads;
+    shared->calls_per_doubling = allowance->calls_per_doubling * CHEAP_READS / reads;
+}
+
+guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features)
+{
+    if (recording->options->keep)
+        return recording->options->keep;
+    return !recording->is_broad ? named.keep : has_features ? costly.keep : other.keep;
+}
+
+static PlSubject *subject_named(PlRecording *recording, const char *name)
+{
+    PlSubject *subject = g_hash_table_lookup(recording->subjects_by_name, name);
+    if (subject)
+        return subject;
+    subject = pl_subject_new(recording->subjects->len + 1, name);
+    g_ptr_array_add(recording->subjects, subject);
+    g_hash_table_insert(recording->subjects_by_name, subject->stored->name, subject);
+    recording->shared.session->totals_callees = recording->subjects->len > 1;
+    return subject;
+}
+
+static void publish_reads(PlRecording *recording, const PlProbeSite *site)
+{
+    const GArray *reads = site->plan->reads, *bounds = site->plan->bounds;
+    PlReads header = { .id = site->index + 1, .count = reads->len };
+    g_autoptr(GByteArray) wire = g_byte_array_new();
+    g_byte_array_append(wire, (const guint8 *)&header, sizeof header);
+    g_byte_array_append(wire, (const guint8 *)reads->data, reads->len * sizeof(PlRead));
+    g_byte_array_append(wire, (const guint8 *)bounds->data, bounds->len * sizeof(uint64_t));
+    guint32 offset = pl_shared_publish(&recording->shared, wire->data, wire->len);
+    __atomic_store_n(&recording->shared.session->sites[site->index].reads, offset, __ATOMIC_RELEASE);
+}
+
+PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function)
+{
+    if (recording->sites->len == PL_MAX_SITES)
+        return NULL;
+    PlProbeSite *site = g_new0(PlProbeSite, 1);
+    site->index = recording->sites->len;
+    site->binary = binary;
+    site->function = function;
+    site->subject = function ? subject_named(recording, function->name) : NULL;
+    g_ptr_array_add(recording->sites, site);
+    allow(recording, site, recording->is_broad ? &other : &named);
+    if (!function) { /* With no reads at all, calibration would take another way through the agent. */
+        site->plan = pl_feature_plan_new();
+        publish_reads(recording, site);
+    }
+    return site;
+}
+
+void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
+{
+    if (site->subject)
+        pl_subject_open(site->subject, recording->metrics, pl_sites_keep(recording, FALSE),
+                        recording->writer);
+}
+
+void pl_site_free(PlProbeSite *site)
+{
+    g_clear_pointer(&site->plan, pl_feature_plan_free);
+    g_clear_pointer(&site->callee_columns, g_hash_table_unref);
+    g_free(site->takings);
+    g_free(site);
+}
+
+static void add_columns(PlProbeSite *site)
+{
+    PlSubject *subject = site->subject;
+    PlStoredFunction *stored = subject->stored;
+    const PlFeaturePlan *plan = site->plan;
+    site->takings = g_new(PlTaking, plan->features->len);
+    for (guint i = 0; i < plan->features->len; i++) {
+        const PlFeature *feature = plan->features->pdata[i];
+        PlRole role = feature->enumerators || feature->is_vtable ? PL_ROLE_LABEL : PL_ROLE_NUMBER;
+        guint column = pl_subject_column(subject, feature->name, role);
+        site->takings[i] =
+            (PlTaking){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT,
+                        pl_feature_as_integer(feature) };
+    }
+    subject->speed_column = pl_subject_column(subject, "sys.cpu_mhz", PL_ROLE_NUMBER);
+    g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);
+    if (!stored->location)
+        stored->location = g_strdup(plan->location);
+    if (!stored->left_out)
+        stored->left_out = g_strdup(plan->left_out);
+    subject->counts_changed = TRUE;
+}
+
+void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
+{
+    guint budget = recording->is_broad ? costly.features : named.features;
+    pl_sites_give_plan(
+        recording, site,
+        pl_plan_cache_features(site->binary, site->function, recording->wanted_features, budget));
+}
+
+void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan)
+{
+    site->plan = plan;
+    pl_sites_open(recording, site);
+    add_columns(site);
+    allow(recording, site, recording->is_broad ? &costly : &named);
+    publish_reads(recording, site);
+}
+
+void pl_sites_locate_called(const PlRecording *recording)
+{
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
+        const PlProbeSite *site = recording->sites->pdata[i];
+        PlStoredFunction *stored = site->subject->stored;
+        if (!site->calls || stored->location || !site->binary || !site->binary->debug)
+            continue;
+        stored->location = pl_places_definition(site->binary, site->function);
+        site->subject->counts_changed = TRUE;
+    }
+}

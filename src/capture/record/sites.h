@@ -1,0 +1,23 @@
+/* sites.h: the probed addresses of a recording, and their features. */
+#pragma once
+
+#include "capture/record/recording.h"
+
+/** A site for @function, or a calibration site if that is NULL. Returns NULL if there are too many. */
+PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function);
+void pl_site_free(PlProbeSite *site);
+
+/** Makes @site's function ready for calls. */
+void pl_sites_open(const PlRecording *recording, const PlProbeSite *site);
+
+/** Compiles @site's features, and has the agents read them from now on. */
+void pl_sites_give_features(PlRecording *recording, PlProbeSite *site);
+
+/** The same with features that are known already. Takes @plan. */
+void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan);
+
+/** How many calls are stored of a function, with features or without. */
+guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features);
+
+/** Stores where in the source each called function is. Those that got features have that already. */
+void pl_sites_locate_called(const PlRecording *recording);

@@ -1,0 +1,248 @@
+#include "capture/record/slabs.h"
+
+#include "capture/record/intake.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    MOST_CALL_WORDS = PL_WORDS(PlCall) + PL_METRIC_COUNT + PL_MAX_READS +
+                      PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
+    BATCH_WORDS = 8 * MOST_CALL_WORDS,
+    LEAST_POKED_WEIGHT = 8,
+    CROWDING_US = 50000,
+    ACTIVE_US = 1000000, /* A thread counts as active for this long after a measured call. */
+};
+
+#define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+
+static guint32 owner_of(const PlRecording *recording, guint index)
+{
+    return LOAD(&recording->shared.session->slab_owners[index]);
+}
+
+/* The totals for the slab's arcs, in its order. NULL stands for an arc that makes no sense. */
+static GPtrArray *arcs_of(PlRecording *recording, guint index)
+{
+    const PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    if (!recording->slabs[index].arcs)
+        recording->slabs[index].arcs = g_ptr_array_new();
+    GPtrArray *arcs = recording->slabs[index].arcs;
+    for (guint count = LOAD(&slab->arc_count); arcs->len < MIN(count, PL_MAX_ARCS);) {
+        PlArc arc = slab->arcs[arcs->len];
+        gboolean is_sound = arc.site < recording->sites->len;
+        recording->malformed += !is_sound;
+        PlArcTotal *total =
+            is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller) : NULL;
+        g_ptr_array_add(arcs, total);
+        if (!total)
+            continue;
+        total->site->restarts += total->is_set_up;
+        total->is_set_up = TRUE;
+        total->is_count_only |= arc.is_count_only != 0;
+    }
+    return arcs;
+}
+
+/* Returns the words used, which stops short of a call that @words cuts off; or -1 if they make no sense. */
+static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const guint64 *batch, size_t words)
+{
+    size_t used = 0;
+    while (words - used >= PL_WORDS(PlCall)) {
+        const PlCall *call = (const PlCall *)(batch + used);
+        if (call->words < PL_WORDS(PlCall) || call->words > MOST_CALL_WORDS)
+            return -1;
+        if (call->words > words - used)
+            break;
+        recording->malformed += call->arc >= arcs->len || !arcs->pdata[call->arc] ||
+                                !pl_intake(recording, arcs->pdata[call->arc], call);
+        used += call->words;
+    }
+    return used ? (gssize)used : -1;
+}
+
+static void drain(PlRecording *recording, guint index)
+{
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    guint64 head = LOAD(&slab->head), tail = LOAD(&slab->tail);
+    if (head == tail)
+        return;
+    const GPtrArray *arcs = arcs_of(recording, index);
+    g_autofree guint64 *batch = g_new(guint64, BATCH_WORDS);
+    while (tail != head) {
+        size_t words = MIN(head - tail, BATCH_WORDS),
+               before_end = MIN(words, PL_RING_WORDS - tail % PL_RING_WORDS);
+        memcpy(batch, slab->ring + tail % PL_RING_WORDS, before_end * sizeof *batch);
+        memcpy(batch + before_end, slab->ring, (words - before_end) * sizeof *batch);
+        gssize used = head - tail <= PL_RING_WORDS ? take_batch(recording, arcs, batch, words) : -1;
+        recording->malformed += used < 0;
+        tail = used < 0 ? head : tail + used;
+        __atomic_store_n(&slab->tail, tail, __ATOMIC_RELEASE);
+    }
+}
+
+static void publish_crowding(PlRecording *recording)
+{
+    gint64 now = g_get_monotonic_time();
+    guint active = 0;
+    for (guint i = 0; i < recording->shared.slab_count; i++) {
+        const PlSlab *slab = pl_shared_slab(&recording->shared, i);
+        if (!owner_of(recording, i))
+            continue;
+        if (LOAD(&slab->head) != LOAD(&slab->tail))
+            recording->slabs[i].active_until = now + ACTIVE_US;
+        active += now < recording->slabs[i].active_until;
+    }
+    /* Agents read this cache line at every measured call, so it is not written without need. */
+    guint32 crowding = active / recording->processors;
+    if (recording->shared.session->crowding != crowding)
+        recording->shared.session->crowding = crowding;
+    recording->crowding_due = now + CROWDING_US;
+}
+
+void pl_slabs_drain(PlRecording *recording)
+{
+    pl_scale_update(&recording->scale);
+    for (guint i = 0; i < recording->shared.slab_count; i++) {
+        if (!owner_of(recording, i))
+            continue;
+        /* In a crowd the recorder gets little time too, and one round of the slabs can take seconds. */
+        if (g_get_monotonic_time() >= recording->crowding_due)
+            publish_crowding(recording);
+        drain(recording, i);
+    }
+}
+
+static PlCounter *counter_of(PlSlab *slab, guint arc)
+{
+    return &slab->counters[LOAD(&slab->arcs[arc].counter) % PL_COUNTERS];
+}
+
+static void add_counts(PlRecording *recording, guint index, gboolean for_good)
+{
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    const GPtrArray *arcs = arcs_of(recording, index);
+    *(for_good ? &recording->past_thinned : &recording->thinned) += LOAD(&slab->thinned);
+    for (guint i = 0; i < arcs->len; i++) {
+        PlArcTotal *arc = arcs->pdata[i];
+        if (!arc)
+            continue;
+        *(for_good ? &arc->past_measured : &arc->measured) += LOAD(&slab->arcs[i].measured);
+        *(for_good ? &arc->past_calls : &arc->calls) += PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
+        guint enclosing = arc->stored.enclosing ? 0 : LOAD(&slab->arcs[i].enclosing);
+        if (enclosing > PL_FIRST_SITE && enclosing <= recording->sites->len)
+            arc->stored.enclosing =
+                ((PlProbeSite *)recording->sites->pdata[enclosing - 1])->subject->stored->name;
+    }
+}
+
+static void count_arcs(PlRecording *recording)
+{
+    recording->thinned = recording->past_thinned;
+    for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++)
+        if (recording->shared.session->sites[i].calls)
+            pl_arcs_get(recording, recording->sites->pdata[i], 0);
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        PlArcTotal *arc = recording->arcs->pdata[i];
+        arc->calls = arc->past_calls +
+                     (arc->caller ? 0 : LOAD(&recording->shared.session->sites[arc->site->index].calls));
+        arc->measured = arc->past_measured;
+    }
+    for (guint i = 0; i < recording->shared.slab_count; i++)
+        if (owner_of(recording, i))
+            add_counts(recording, i, FALSE);
+}
+
+static guint64 digest_of_counts(const PlStoredFunction *stored)
+{
+    return stored->calls + stored->measured + stored->calls_is_lower_bound;
+}
+
+/* Most of a program's functions are never called, and are passed over. */
+void pl_slabs_census(PlRecording *recording)
+{
+    count_arcs(recording);
+    PlProbeSite **sites = (PlProbeSite **)recording->called_sites->pdata;
+    guint count = recording->called_sites->len;
+    g_autofree guint64 *before = g_new(guint64, count);
+    for (guint i = 0; i < count; i++) {
+        before[i] = sites[i]->subject ? digest_of_counts(sites[i]->subject->stored) : 0;
+        sites[i]->total_ns = sites[i]->calls = sites[i]->measured = 0;
+    }
+    for (guint i = 0; i < count; i++) {
+        PlStoredFunction *stored = sites[i]->subject ? sites[i]->subject->stored : NULL;
+        if (stored)
+            stored->total_ns = stored->calls = stored->measured = 0;
+    }
+    recording->calls = 0;
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        const PlArcTotal *arc = recording->arcs->pdata[i];
+        PlProbeSite *site = arc->site;
+        if (!site->subject)
+            continue;
+        const PlSite *shared = &recording->shared.session->sites[site->index];
+        PlStoredFunction *stored = site->subject->stored;
+        double ns = pl_arc_total_ns(arc);
+        site->calls += arc->calls;
+        site->measured += arc->measured;
+        site->total_ns += ns;
+        stored->calls += arc->calls;
+        stored->measured += arc->measured;
+        stored->total_ns += ns;
+        stored->calls_is_lower_bound |= shared->retired || shared->refused;
+        recording->calls += arc->calls;
+    }
+    for (guint i = 0; i < count; i++)
+        if (sites[i]->subject)
+            sites[i]->subject->counts_changed |= before[i] != digest_of_counts(sites[i]->subject->stored);
+}
+
+void pl_slabs_poke(PlRecording *recording)
+{
+    for (guint index = 0; index < recording->shared.slab_count; index++) {
+        PlSlab *slab = pl_shared_slab(&recording->shared, index);
+        for (guint i = 0; recording->slabs[index].arcs && i < recording->slabs[index].arcs->len; i++) {
+            PlCounter *counter =
+                LOAD(&slab->arcs[i].weight) >= LEAST_POKED_WEIGHT ? counter_of(slab, i) : NULL;
+            if (counter && !(LOAD(&counter->key) & PL_KEY_POKED))
+                __atomic_fetch_or(&counter->key, PL_KEY_POKED, __ATOMIC_RELAXED);
+        }
+    }
+}
+
+static void release(PlRecording *recording, guint index)
+{
+    pl_scale_update(&recording->scale);
+    drain(recording, index);
+    add_counts(recording, index, TRUE);
+    g_clear_pointer(&recording->slabs[index].arcs, g_ptr_array_unref);
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    size_t kept = recording->is_broad && index < PL_RESIDENT_SLABS ? PL_COUNTING_BYTES : 0;
+    memset(slab, 0, kept);
+    if (madvise((char *)slab + kept, sizeof *slab - kept, MADV_REMOVE) != 0)
+        memset(slab, 0, sizeof *slab);
+    __atomic_store_n(&recording->shared.session->slab_owners[index], 0, __ATOMIC_RELEASE);
+}
+
+void pl_slabs_release_process(PlRecording *recording, guint32 pid)
+{
+    for (guint i = 0; pid && pid != PL_OWNER_UNKNOWN && i < recording->shared.slab_count; i++)
+        if (owner_of(recording, i) == pid)
+            release(recording, i);
+}
+
+void pl_slabs_release_ended(PlRecording *recording)
+{
+    guint32 living = 0; /* A server's hundreds of threads need only one question to the kernel. */
+    for (guint i = 0, threads = 0; i < recording->shared.slab_count; i++) {
+        guint32 owner = owner_of(recording, i);
+        threads += owner != 0;
+        recording->most_threads = MAX(recording->most_threads, threads);
+        if (!owner || owner == living)
+            continue;
+        if (pl_shared_owner_has_ended(owner))
+            release(recording, i);
+        else
+            living = owner;
+    }
+}

@@ -1,0 +1,12 @@
+/* steer.h: when many functions are probed, spends the measuring on those that prove to matter. */
+#pragma once
+
+#include "capture/record/recording.h"
+
+/** Gives features to the costliest sites, and retires those whose probes cost too much, where that is
+ * allowed. Follows a census. Returns whether it stopped for lack of time. */
+gboolean pl_steer(PlRecording *recording);
+
+/** Follows the last census. Gives their arguments to the costliest functions that ended too soon to get
+ * features. */
+void pl_steer_finish(PlRecording *recording);

@@ -1,0 +1,220 @@
+#include "capture/sample/sampler.h"
+
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    DRAIN_US = 50000,
+    BURST_US = 16000,
+    MOST_HALVINGS = 6,
+    /* Past this many frames in distinct stacks, a new stack keeps only its innermost. */
+    MOST_KEPT_FRAMES = 1 << 21,
+};
+
+struct PlSampler {
+    PlEvents *events;
+    GThread *thread;
+    pid_t own_pid;
+    int ending; /* an eventfd */
+    PlProbeMap *probes;
+    GHashTable *files;
+    GHashTable *spaces; /* by process id */
+    GHashTable *counts; /* by GBytes of PlSpot */
+    guint64 kept_frames, taken, lost;
+    GMutex lock; /* for the next two */
+    GArray *sightings;
+    guint64 sighted;
+    guint samples_per_halving;
+    guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
+};
+
+PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error)
+{
+    PlEvents *events = pl_events_open(error);
+    if (!events)
+        return NULL;
+    PlSampler *sampler = g_new0(PlSampler, 1);
+    sampler->events = events;
+    g_mutex_init(&sampler->lock);
+    sampler->own_pid = getpid();
+    sampler->ending = eventfd(0, EFD_CLOEXEC);
+    sampler->probes = pl_probe_map_new(session);
+    session->wants_landmarks = TRUE;
+    sampler->samples_per_halving = samples_per_halving;
+    sampler->weight = sampler->most_weight = 1;
+    sampler->files = pl_code_files_new();
+    sampler->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pl_space_free);
+    sampler->counts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return sampler;
+}
+
+static void note_sightings(PlSampler *sampler, const PlSpot *spots, guint depth)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    GArray *sightings = sampler->sightings;
+    if (!sightings || (!spots->file && spots->address == PL_SPOT_PROBES))
+        return;
+    sampler->sighted += sampler->weight;
+    for (guint i = 0, first = sightings->len; i < depth; i++) {
+        guint known = first;
+        while (known < sightings->len &&
+               g_array_index(sightings, PlSighting, known).spot.file != spots[i].file)
+            known++;
+        if (known == sightings->len && spots[i].file && spots[i].file->path)
+            g_array_append_vals(sightings, &(PlSighting){ spots[i], sampler->weight }, 1);
+    }
+}
+
+GArray *pl_sampler_take_sightings(PlSampler *sampler, guint64 *samples)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
+    GArray *sightings = sampler->sightings;
+    sampler->sightings = g_array_new(FALSE, FALSE, sizeof(PlSighting));
+    *samples = sampler->sighted;
+    return sightings ? sightings : g_array_new(FALSE, FALSE, sizeof(PlSighting));
+}
+
+static void count_sample(PlSampler *sampler, PlSpace *space, const PlSample *sample)
+{
+    PlSpot spots[PL_MOST_FRAMES];
+    guint depth = pl_unwind(space, sampler->probes, sample, spots);
+    note_sightings(sampler, spots, depth);
+    GBytes *stack = g_bytes_new(spots, depth * sizeof *spots);
+    if (!g_hash_table_contains(sampler->counts, stack) &&
+        (sampler->kept_frames += depth) > MOST_KEPT_FRAMES) {
+        g_bytes_unref(stack);
+        spots[1] = (PlSpot){ NULL, PL_SPOT_TRUNCATED };
+        stack = g_bytes_new(spots, 2 * sizeof *spots);
+    }
+    gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(sampler->counts, stack));
+    g_hash_table_insert(sampler->counts, stack, GSIZE_TO_POINTER(count + sampler->weight));
+    sampler->taken++;
+}
+
+static void take_event(const PlEvent *event, gpointer data)
+{
+    PlSampler *sampler = data;
+    gpointer key = GUINT_TO_POINTER(event->pid);
+    PlSpace *space = g_hash_table_lookup(sampler->spaces, key);
+    /* Starting the clock again starts it for this process too. */
+    if (event->kind == PL_EVENT_SAMPLE && (!sampler->weight || event->pid == (guint32)sampler->own_pid))
+        return;
+    if (event->kind == PL_EVENT_EXEC) {
+        g_hash_table_insert(sampler->spaces, key, pl_space_new(event->pid, NULL));
+    } else if (event->kind == PL_EVENT_FORK && event->parent != event->pid) {
+        const PlSpace *parent = g_hash_table_lookup(sampler->spaces, GUINT_TO_POINTER(event->parent));
+        g_hash_table_insert(sampler->spaces, key, pl_space_new(event->pid, parent));
+    } else if (event->kind == PL_EVENT_LOST) {
+        sampler->lost += event->lost;
+    } else if (!space) {
+        sampler->lost += event->kind == PL_EVENT_SAMPLE;
+    } else if (event->kind == PL_EVENT_SAMPLE) {
+        count_sample(sampler, space, &event->sample);
+    } else if (event->kind == PL_EVENT_MAPPING) {
+        pl_space_add(space, &event->mapping, sampler->files);
+    } else if (event->kind == PL_EVENT_FORK) {
+        space->threads++;
+    } else if (!--space->threads) {
+        g_hash_table_remove(sampler->spaces, key);
+    }
+}
+
+static void take_landmarks(gpointer data)
+{
+    PlSampler *sampler = data;
+    pl_probe_map_update(sampler->probes, sampler->spaces);
+}
+
+static void drain(PlSampler *sampler)
+{
+    pl_events_drain(sampler->events, take_landmarks, take_event, sampler);
+}
+
+/* FALSE if the sampling is to end. */
+static gboolean drain_until(PlSampler *sampler, gint64 deadline)
+{
+    for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0; drain(sampler))
+        if (!pl_events_wait(sampler->events, sampler->ending, MIN(left, DRAIN_US)))
+            return FALSE;
+    return TRUE;
+}
+
+static guint weight_earned(const PlSampler *sampler)
+{
+    return 1u << (sampler->samples_per_halving
+                      ? MIN(sampler->taken / sampler->samples_per_halving, MOST_HALVINGS)
+                      : 0);
+}
+
+/* The pause follows the burst's real length, and is random so as not to keep step with the program. */
+static gboolean pause_after(PlSampler *sampler, gint64 burst_us, GRand *random)
+{
+    pl_events_run_clock(sampler->events, FALSE);
+    drain(sampler);
+    gint64 pause_us =
+        (gint64)((double)burst_us * (sampler->weight - 1) * g_rand_double_range(random, 0.5, 1.5));
+    sampler->weight = 0;
+    if (!drain_until(sampler, g_get_monotonic_time() + pause_us))
+        return FALSE;
+    pl_events_run_clock(sampler->events, TRUE);
+    return TRUE;
+}
+
+static gpointer keep_draining(gpointer data)
+{
+    PlSampler *sampler = data;
+    g_autoptr(GRand) random = g_rand_new_with_seed(sampler->own_pid);
+    for (;;) {
+        gint64 began = g_get_monotonic_time();
+        sampler->weight = sampler->most_weight = weight_earned(sampler);
+        if (!drain_until(sampler, began + (sampler->weight > 1 ? BURST_US : DRAIN_US)) ||
+            (sampler->weight > 1 && !pause_after(sampler, g_get_monotonic_time() - began, random)))
+            return NULL;
+    }
+}
+
+/* Signals are for the thread that waits for the program. */
+void pl_sampler_start(PlSampler *sampler)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sampler->thread = g_thread_new("sampler", keep_draining, sampler);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void stop(PlSampler *sampler)
+{
+    eventfd_write(sampler->ending, 1);
+    g_clear_pointer(&sampler->thread, g_thread_join);
+}
+
+PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source)
+{
+    stop(sampler);
+    drain(sampler);
+    g_clear_pointer(&sampler->events, pl_events_free);
+    PlStacks *stacks = pl_stacks_new();
+    stacks->period_ns = PL_SAMPLE_PERIOD_NS;
+    stacks->stride = sampler->most_weight;
+    stacks->lost = sampler->lost;
+    pl_symbolise(sampler->counts, source, stacks);
+    return stacks;
+}
+
+void pl_sampler_free(PlSampler *sampler)
+{
+    if (!sampler)
+        return;
+    stop(sampler);
+    pl_events_free(sampler->events);
+    g_clear_pointer(&sampler->sightings, g_array_unref);
+    g_mutex_clear(&sampler->lock);
+    close(sampler->ending);
+    pl_probe_map_free(sampler->probes);
+    g_hash_table_unref(sampler->counts);
+    g_hash_table_unref(sampler->spaces);
+    g_hash_table_unref(sampler->files);
+    g_free(sampler);
+}

@@ -1,0 +1,33 @@
+/* sampler.h: a statistical profile of the programs that this process starts, from the kernel's timer.
+ *
+ *   events ──▶ unwind ──▶ a count for each stack of addresses ──▶ symbolise ──▶ PlStacks
+ *   └── in a thread, while the program runs ──┘                   └─ at the end ─┘ */
+#pragma once
+
+#include "capture/sample/symbolise.h"
+
+typedef struct PlSampler PlSampler;
+
+/** Call it before the fork, from the thread that forks: a child is sampled from its exec on. The error names
+ * the setting that forbids sampling.
+ *
+ * A running clock makes each context switch dearer. So after every @samples_per_halving, unless that is 0, it
+ * runs for half as much of the time, in short bursts, and each sample counts for twice as many. */
+PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error);
+void pl_sampler_free(PlSampler *sampler); /**< Accepts NULL. */
+
+/** Call it after the fork. */
+void pl_sampler_start(PlSampler *sampler);
+
+/** Where a sample was, innermost, in one of the files on its stack. */
+typedef struct {
+    PlSpot spot;
+    guint weight;
+} PlSighting;
+
+/** The PlSighting since the last time, for the caller to free. @samples gets the weight of all samples so
+ * far. Until this is first called, none are collected. */
+GArray *pl_sampler_take_sightings(PlSampler *sampler, guint64 *samples);
+
+/** Ends the sampling. The caller owns the result. */
+PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source);

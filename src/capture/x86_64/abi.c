@@ -1,0 +1,71 @@
+#include "capture/x86_64/abi.h"
+
+const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS] = {
+    { 5, "rdi", 2 }, { 4, "rsi", 1 }, { 1, "rdx", 0 }, { 2, "rcx", 7 }, { 8, "r8", 3 }, { 9, "r9", 4 },
+};
+
+gboolean pl_abi_carries_arguments(unsigned number)
+{
+    for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
+        if (pl_argument_registers[i].number == number)
+            return TRUE;
+    return number - PL_DWARF_XMM0 < PL_VECTOR_REGISTERS;
+}
+
+void pl_shape_add(PlShape *shape, uint64_t offset, uint64_t size, PlClass kind)
+{
+    if (!size)
+        return;
+    if (offset % size)
+        kind = PL_CLASS_MEMORY;
+    else
+        shape->alignment = MAX(shape->alignment, size);
+    for (uint64_t word = offset / PL_WORD; word <= (offset + size - 1) / PL_WORD && word < 2; word++) {
+        gboolean mixes_x87 =
+            shape->words[word] && (kind == PL_CLASS_X87) != (shape->words[word] == PL_CLASS_X87);
+        shape->words[word] = mixes_x87 ? PL_CLASS_MEMORY : MAX(shape->words[word], kind);
+    }
+}
+
+void pl_shape_add_vector(PlShape *shape, uint64_t offset, uint64_t size)
+{
+    pl_shape_add(shape, offset, size, PL_CLASS_VECTOR_REST);
+    pl_shape_add(shape, offset, MIN(size, PL_WORD), PL_CLASS_FLOAT);
+    shape->is_vector |= size == shape->size;
+}
+
+static gboolean has_class(const PlShape *shape, PlClass kind)
+{
+    return shape->words[0] == kind || shape->words[1] == kind;
+}
+
+gboolean pl_shape_is_returned_in_memory(const PlShape *shape)
+{
+    return (shape->size > 2 * PL_WORD && !shape->is_vector) || has_class(shape, PL_CLASS_MEMORY);
+}
+
+PlPassing pl_arguments_add(PlArguments *arguments, const PlShape *shape)
+{
+    PlPassing passing = { .registers = { -1, -1 } };
+    PlArguments after = *arguments;
+    gboolean fits = !pl_shape_is_returned_in_memory(shape) && !has_class(shape, PL_CLASS_X87);
+    for (unsigned word = 0; fits && word < 2; word++) {
+        if (shape->words[word] == PL_CLASS_INTEGER) {
+            fits = after.integers < PL_ARGUMENT_REGISTERS;
+            passing.registers[word] = fits ? (int)pl_argument_registers[after.integers++].number : -1;
+        } else if (shape->words[word] == PL_CLASS_FLOAT) {
+            fits = after.vectors < PL_VECTOR_REGISTERS;
+            passing.registers[word] = PL_DWARF_XMM0 + after.vectors++;
+        }
+    }
+    if (fits) {
+        *arguments = after;
+        return passing;
+    }
+    uint64_t alignment = MAX(shape->alignment, PL_WORD);
+    uint64_t offset = (arguments->stack + alignment - 1) / alignment * alignment;
+    arguments->stack = offset + shape->size;
+    return (PlPassing){ .on_stack = TRUE,
+                        .stack_offset = PL_ENTRY_FRAME_OFFSET + offset,
+                        .registers = { -1, -1 } };
+}

@@ -1,0 +1,10 @@
+/* relocate.h: copies a function's displaced instructions into the area, with their meaning kept. */
+#pragma once
+
+#include "capture/x86_64/area.h"
+#include "capture/x86_64/cut.h"
+
+/** Emits the copy and the way back. @copies[i] becomes the offset of the instruction i bytes from the entry.
+ */
+void pl_relocate(PlAreaWriter *area, const PlImage *image, const PlTarget *target,
+                 uint32_t copies[PL_MOST_DISPLACED]);

@@ -1,0 +1,105 @@
+/* Google Benchmark puts a run's arguments only in its name, as in BM_Sort/ints/n:64/8/real_time/threads:2. */
+#include "base/error.h"
+#include "data/import/benchmark_runs.h"
+
+#include <string.h>
+
+/* Parts of a name that say how it was timed. */
+static const char *const settings[] = { "min_time",  "min_warmup_time", "iterations",   "repeats",
+                                        "real_time", "manual_time",     "process_time", NULL };
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static const char *name_of(const json_t *entry)
+{
+    return *text_at(entry, "run_name") ? text_at(entry, "run_name") : text_at(entry, "name");
+}
+
+/* Puts the arguments in @features, and returns the rest of @name. */
+static char *split_name(const char *name, json_t *features)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "/", -1);
+    GString *function = g_string_new(parts[0]);
+    guint position = 0;
+    for (char **part = parts + 1; *part; part++) {
+        const char *colon = strrchr(*part, ':'), *value = colon ? colon + 1 : *part;
+        g_autofree char *key = g_strndup(*part, colon ? (size_t)(colon - *part) : strlen(*part));
+        if (g_strv_contains(settings, key))
+            continue;
+        if (!g_ascii_string_to_signed(value, 10, G_MININT64, G_MAXINT64, NULL, NULL)) {
+            g_string_append_printf(function, "/%s", *part);
+            continue;
+        }
+        g_autofree char *numbered = g_strdup_printf("arg%u", position++);
+        pl_runs_set_feature(features, colon && *key ? key : numbered, value);
+    }
+    return g_string_free(function, FALSE);
+}
+
+static double nanoseconds_in(const char *unit)
+{
+    static const char *const units[] = { "ns", "us", "ms", "s" };
+    double scale = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++, scale *= 1000)
+        if (g_str_equal(unit, units[i]))
+            return scale;
+    return 0;
+}
+
+static void copy_metric(json_t *metrics, const char *name, const json_t *value, double scale)
+{
+    if (json_is_number(value))
+        json_object_set_new(metrics, name, json_real(json_number_value(value) * scale));
+}
+
+static gboolean add_run(json_t *runs, const json_t *entry, char *const *counters, GError **error)
+{
+    const char *name = name_of(entry);
+    double scale = nanoseconds_in(text_at(entry, "time_unit"));
+    if (!*name || *name == '/' || !scale || !json_is_number(json_object_get(entry, "real_time")))
+        return pl_fail(
+            error,
+            "the benchmark '%s' lacks a name, a real_time, or a time_unit of ns, us, ms or s; give "
+            "the file as Google Benchmark wrote it",
+            name);
+    json_auto_t *features = json_object();
+    g_autofree char *function = split_name(name, features);
+    json_t *metrics = json_object();
+    copy_metric(metrics, "time", json_object_get(entry, "real_time"), scale);
+    copy_metric(metrics, "cpu", json_object_get(entry, "cpu_time"), scale);
+    for (char *const *counter = counters; counter && *counter; counter++)
+        if (!json_object_get(metrics, *counter))
+            copy_metric(metrics, *counter, json_object_get(entry, *counter), 1);
+    pl_runs_add(runs, function, metrics, features);
+    return TRUE;
+}
+
+static gboolean is_aggregate(const json_t *entry)
+{
+    return g_str_equal(text_at(entry, "run_type"), "aggregate");
+}
+
+gboolean pl_runs_from_google(json_t *runs, json_t *benchmarks, char *const *counters, GError **error)
+{
+    g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t i;
+    json_t *entry;
+    json_array_foreach (benchmarks, i, entry)
+        if (!is_aggregate(entry))
+            g_hash_table_add(repeated, (char *)name_of(entry));
+    json_array_foreach (benchmarks, i, entry) {
+        if (json_is_true(json_object_get(entry, "error_occurred")) ||
+            json_is_true(json_object_get(entry, "skipped")))
+            continue;
+        /* The median stands in for repetitions that --benchmark_report_aggregates_only has left out. */
+        gboolean stands_in = g_str_equal(text_at(entry, "aggregate_name"), "median") &&
+                             !g_hash_table_contains(repeated, name_of(entry));
+        if ((!is_aggregate(entry) || stands_in) && !add_run(runs, entry, counters, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,81 @@
+#include "data/import/benchmark_runs.h"
+
+#include "data/law/text.h"
+#include "data/profile/label_index.h"
+#include "data/profile/metric.h"
+
+#include <math.h>
+
+void pl_runs_add(json_t *runs, const char *function, json_t *metrics, json_t *features)
+{
+    if (!json_object_get(runs, function))
+        json_object_set_new(runs, function, json_array());
+    json_array_append_new(json_object_get(runs, function),
+                          json_pack("{so sO}", "metrics", metrics, "features", features));
+}
+
+void pl_runs_set_feature(json_t *features, const char *name, const char *text)
+{
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+    g_autofree char *own = pl_feature_name_apart(name);
+    if (*text)
+        json_object_set_new(features, own, *end || !isfinite(number) ? json_string(text) : json_real(number));
+}
+
+static double label_value(PlLabelIndex *labels, PlColumn *column, const json_t *value)
+{
+    g_autofree char *text = json_is_string(value) ? g_strdup(json_string_value(value))
+                                                  : pl_number_text(json_number_value(value), PL_ALL_DIGITS);
+    return pl_label_index_value(labels, column, text);
+}
+
+static void add_columns(PlCalls *calls, GHashTable *features, json_t *run)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(run, "metrics"), name, value) {
+        PlMetric metric;
+        if (!pl_column_find(calls->metrics, name))
+            pl_calls_add_metric(calls, name, pl_metric_find(name, &metric) ? pl_metric_unit(metric) : "");
+    }
+    json_object_foreach (json_object_get(run, "features"), name, value) {
+        PlColumn *column = g_hash_table_lookup(features, name);
+        if (!column)
+            g_hash_table_insert(features, (char *)name, column = pl_calls_add_feature(calls, name));
+        if (json_is_string(value) && !column->labels)
+            column->labels = g_ptr_array_new_with_free_func(g_free);
+    }
+}
+
+static void fill_row(PlLabelIndex *labels, const GPtrArray *columns, size_t row, const json_t *values)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        PlColumn *column = columns->pdata[i];
+        const json_t *value = json_object_get(values, column->name);
+        if (value)
+            column->values[row] =
+                column->labels ? label_value(labels, column, value) : json_number_value(value);
+    }
+}
+
+GPtrArray *pl_runs_calls(json_t *runs)
+{
+    GPtrArray *all = pl_calls_array_new();
+    const char *function;
+    json_t *rows, *run;
+    json_object_foreach (runs, function, rows) {
+        PlCalls *calls = pl_calls_new(function, json_array_size(rows));
+        g_autoptr(GHashTable) features = pl_columns_by_name(NULL);
+        g_autoptr(PlLabelIndex) labels = pl_label_index_new();
+        size_t row;
+        json_array_foreach (rows, row, run)
+            add_columns(calls, features, run);
+        json_array_foreach (rows, row, run) {
+            fill_row(labels, calls->metrics, row, json_object_get(run, "metrics"));
+            fill_row(labels, calls->features, row, json_object_get(run, "features"));
+        }
+        g_ptr_array_add(all, calls);
+    }
+    return all;
+}

@@ -1,0 +1,9 @@
+/* pool.h: joins the calls of several inputs. Each row keeps its weight, so an input counts for as many
+ * calls as it stands for. */
+#pragma once
+
+#include "data/profile/calls.h"
+
+/** Takes the PlCalls of all @inputs (each a GPtrArray from pl_calls_array_new(), left empty), and returns one
+ * for each function. A column that an input lacks is missing in its rows. */
+GPtrArray *pl_pool_inputs(const GPtrArray *inputs, GError **error);

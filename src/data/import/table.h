@@ -1,0 +1,13 @@
+/* table.h: reads measurements from CSV and its kin, as docs/formats.md describes. */
+#pragma once
+
+#include "data/profile/calls.h"
+
+#include <stdio.h>
+
+/** The function of the rows that name none. */
+#define PL_TABLE_FUNCTION "table"
+
+/** Reads @file to its end, and returns one PlCalls for each function, in order of first appearance. @name is
+ * for messages. @metrics, which may be NULL, names further columns that are metrics. */
+GPtrArray *pl_table_read(FILE *file, const char *name, char *const *metrics, GError **error);

@@ -1,0 +1,204 @@
+#include "data/import/table_cells.h"
+
+#include "base/error.h"
+#include "data/law/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_NUMBER = 64, EXACT_DIGITS = 15, FIRST_ROOM = 16, LEAST_REPEATS = 3 };
+
+struct PlCells {
+    double *values; /* A number, or the index of a label. */
+    size_t count, room, numbers, texts;
+    GByteArray *is_text;
+    GPtrArray *labels;
+    GHashTable *label_indices;
+    PlSpot first_text;
+};
+
+static void note_spot(PlSpot *spot, const char *text, size_t line, guint column)
+{
+    if (spot->line)
+        return;
+    *spot = (PlSpot){ .line = line, .column = column };
+    g_strlcpy(spot->text, text, sizeof spot->text);
+}
+
+static gboolean could_mark_thousands(const char *text, const char *mark)
+{
+    text += *text == '-' || *text == '+';
+    return *text != '0' && mark > text && mark - text <= 3 && strspn(mark + 1, "0123456789") == 3 && !mark[4];
+}
+
+gboolean pl_cell_number(const char *text, size_t line, guint column, PlMarks *marks, double *number)
+{
+    /* Most cells are short whole numbers, which strtod() takes five times as long over. */
+    guint64 whole = 0;
+    const char *end = text;
+    for (; (unsigned)(*end - '0') <= 9 && end - text < EXACT_DIGITS; end++)
+        whole = 10 * whole + (guint64)(*end - '0');
+    *number = (double)whole;
+    if (!*end)
+        return end > text;
+
+    char copy[LONGEST_NUMBER], *rest;
+    if (g_strlcpy(copy, text, sizeof copy) >= sizeof copy)
+        return FALSE;
+    const char *mark = strpbrk(text, ".,");
+    if (mark)
+        copy[mark - text] = '.';
+    *number = g_ascii_strtod(copy, &rest);
+    if (*rest || isnan(*number) || (isinf(*number) && text[0] == 'I' && text[1] == 'N'))
+        return FALSE;
+    if (mark && could_mark_thousands(text, mark))
+        note_spot(*mark == '.' ? &marks->maybe_point : &marks->maybe_comma, text, line, column);
+    else if (mark)
+        note_spot(*mark == '.' ? &marks->point : &marks->comma, text, line, column);
+    return TRUE;
+}
+
+gboolean pl_marks_check(const PlMarks *marks, char separator, GError **error)
+{
+    const PlSpot *point = marks->point.line ? &marks->point : &marks->maybe_point;
+    const PlSpot *comma = marks->comma.line ? &marks->comma : &marks->maybe_comma;
+    if (point->line && comma->line)
+        return pl_fail(error,
+                       "line %zu, column %u has '%s' but line %zu, column %u has '%s'; use one decimal mark, "
+                       "and no thousands separators",
+                       point->line, point->column, point->text, comma->line, comma->column, comma->text);
+    /* Semicolons go with decimal commas, and other separators with decimal points. */
+    const PlSpot *odd = separator == ';' ? point : comma;
+    if (odd->line && (odd == &marks->maybe_point || odd == &marks->maybe_comma))
+        return pl_fail(error,
+                       "line %zu, column %u: '%s' could be a fraction or have a thousands separator; write "
+                       "numbers without separators, and fractions with a decimal %s",
+                       odd->line, odd->column, odd->text, separator == ';' ? "comma" : "point");
+    return TRUE;
+}
+
+gboolean pl_cell_is_void(const char *text)
+{
+    static const char *const words[] = {
+        "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "-nan", "null", "-", NULL
+    };
+    return g_strv_contains(words, text);
+}
+
+gboolean pl_cell_truth(const char *text, double *number)
+{
+    *number = g_ascii_strcasecmp(text, "true") == 0;
+    return *number || g_ascii_strcasecmp(text, "false") == 0;
+}
+
+PlCells *pl_cells_new(void)
+{
+    return g_new0(PlCells, 1);
+}
+
+void pl_cells_free(PlCells *cells)
+{
+    if (!cells)
+        return;
+    g_free(cells->values);
+    g_clear_pointer(&cells->is_text, g_byte_array_unref);
+    g_clear_pointer(&cells->labels, g_ptr_array_unref);
+    g_clear_pointer(&cells->label_indices, g_hash_table_unref);
+    g_free(cells);
+}
+
+static void extend(PlCells *cells, size_t count)
+{
+    if (count > cells->room) {
+        cells->room = MAX(2 * count, FIRST_ROOM);
+        cells->values = g_renew(double, cells->values, cells->room);
+    }
+    while (cells->count < count)
+        cells->values[cells->count++] = NAN;
+}
+
+void pl_cells_add_number(PlCells *cells, size_t row, double number)
+{
+    extend(cells, row + 1);
+    cells->values[row] = number;
+    cells->numbers++;
+}
+
+static guint label_index(PlCells *cells, const char *text)
+{
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(cells->label_indices, text));
+    if (!index) {
+        g_ptr_array_add(cells->labels, g_strdup(text));
+        index = cells->labels->len;
+        g_hash_table_insert(cells->label_indices, cells->labels->pdata[index - 1], GUINT_TO_POINTER(index));
+    }
+    return index - 1;
+}
+
+void pl_cells_add_text(PlCells *cells, size_t row, const char *text, size_t line, guint column)
+{
+    if (!cells->labels) {
+        cells->is_text = g_byte_array_new();
+        cells->labels = g_ptr_array_new_with_free_func(g_free);
+        cells->label_indices = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    note_spot(&cells->first_text, text, line, column);
+    extend(cells, row + 1);
+    cells->values[row] = label_index(cells, text);
+    cells->texts++;
+    while (cells->is_text->len <= row)
+        g_byte_array_append(cells->is_text, &(guint8){ cells->is_text->len == row }, 1);
+}
+
+static gboolean is_text(const PlCells *cells, size_t row)
+{
+    return row < cells->is_text->len && cells->is_text->data[row];
+}
+
+static gboolean convert_booleans(PlCells *cells)
+{
+    double number;
+    for (guint i = 0; i < cells->labels->len; i++) {
+        if (!pl_cell_truth(cells->labels->pdata[i], &number))
+            return FALSE;
+    }
+    for (size_t row = 0; row < cells->count; row++) {
+        if (is_text(cells, row))
+            pl_cell_truth(cells->labels->pdata[(guint)cells->values[row]], &cells->values[row]);
+    }
+    return TRUE;
+}
+
+static gboolean looks_like_number(const char *text)
+{
+    return g_ascii_isdigit(*text) && strspn(text, "0123456789.,' _\u00a0\u202f") == strlen(text) &&
+           strpbrk(text, ",' _\u00a0\u202f");
+}
+
+gboolean pl_cells_finish(PlCells *cells, size_t rows, PlColumn *column, GError **error)
+{
+    extend(cells, rows);
+    if (cells->labels && !convert_booleans(cells)) {
+        const PlSpot *spot = &cells->first_text;
+        gboolean repeated =
+            cells->texts >= (size_t)LEAST_REPEATS * cells->labels->len && 10 * cells->texts >= cells->numbers;
+        if (looks_like_number(spot->text))
+            return pl_fail(error, "line %zu, column %u (%s): write '%s' without thousands separators",
+                           spot->line, spot->column, column->name, spot->text);
+        if (cells->texts < cells->numbers && !repeated)
+            return pl_fail(error,
+                           "line %zu, column %u (%s): '%s' is not a number, unlike the rest of the column; "
+                           "correct it, or leave the cell empty",
+                           spot->line, spot->column, column->name, spot->text);
+        for (size_t row = 0; row < rows; row++) {
+            if (is_text(cells, row) || isnan(cells->values[row]))
+                continue;
+            g_autofree char *text = pl_number_text(cells->values[row], PL_ALL_DIGITS);
+            cells->values[row] = label_index(cells, text);
+        }
+        column->labels = g_steal_pointer(&cells->labels);
+    }
+    g_free(column->values);
+    column->values = g_renew(double, g_steal_pointer(&cells->values), rows);
+    return TRUE;
+}

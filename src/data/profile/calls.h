@@ -1,0 +1,68 @@
+/* calls.h: one function's calls, in columns. Profiles and tables both load into this shape,
+ * and all analysis starts from it. Rows are in call order. */
+#pragma once
+
+#include <glib.h>
+
+/** The feature that says how fast the core was running; see analysis/infer/steady.h. */
+#define PL_YARDSTICK "sys.yardstick_ns"
+#define PL_THREADS "sys.threads"
+/** Past this, products of costs, weights and features would overflow. Analysis leaves larger values out. */
+#define PL_LARGEST_VALUE 1e100
+/** Counts of calls stop here, so that a sum of two never wraps. */
+#define PL_MOST_CALLS ((guint64)1 << 62)
+
+typedef struct {
+    char *name;
+    double *values;     /**< One a row; NAN where missing. */
+    GPtrArray *labels;  /**< char *. Non-NULL for a label feature, whose values index it. */
+    char *unit;         /**< Of a metric: "ns", "B" or "". NULL for a feature. */
+    GArray *thresholds; /**< double. Constants that the function compares against; may be NULL. */
+} PlColumn;
+
+typedef struct {
+    char *function;
+    char *location;      /**< "file:line", or NULL. */
+    guint64 total_calls; /**< All calls made, stored or not. */
+    gboolean calls_is_lower_bound;
+    double total_ns; /**< Their time, as estimated from all that were measured; 0 if not known. */
+    size_t rows;
+    /** The calls that each row stands for. A profile keeps its slowest and most extreme calls on purpose,
+     * with small weights, so any estimate that ignores weights is biased. */
+    double *weights;
+    GPtrArray *metrics;  /**< PlColumn * */
+    GPtrArray *features; /**< PlColumn * */
+} PlCalls;
+
+/** A column in which every value is missing. @unit is NULL for a feature. */
+PlColumn *pl_column_new(const char *name, const char *unit, size_t rows);
+void pl_column_free(PlColumn *column);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlColumn, pl_column_free)
+
+/** Missing values take no room in a file, so a small one can ask for any amount. Fails if the machine has
+ * less. */
+gboolean pl_calls_fit_in_memory(const char *function, size_t rows, size_t columns, GError **error);
+
+/** @rows calls of weight 1, with no columns yet. */
+PlCalls *pl_calls_new(const char *function, size_t rows);
+void pl_calls_free(PlCalls *calls); /**< Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCalls, pl_calls_free)
+
+/** An empty array that owns the PlCalls put in it. */
+GPtrArray *pl_calls_array_new(void);
+
+/** Add a column in which every value is missing. @calls owns it. */
+PlColumn *pl_calls_add_metric(PlCalls *calls, const char *name, const char *unit);
+PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name);
+
+/** Whether @feature is one that a cost may depend on, which the yardstick is not. */
+gboolean pl_column_is_input(const PlColumn *feature);
+gboolean pl_calls_have_inputs(const PlCalls *calls);
+
+/** The column called @name among @columns, or NULL. */
+PlColumn *pl_column_find(const GPtrArray *columns, const char *name);
+
+/** Indexes for many look-ups, from a name to the first PlColumn or PlCalls that has it. They borrow from the
+ * array, which may be NULL. */
+GHashTable *pl_columns_by_name(const GPtrArray *columns);
+GHashTable *pl_calls_by_function(const GPtrArray *functions);

@@ -1,0 +1,149 @@
+/* Turns a profile's packed rows into calls in columns. */
+#include "data/profile/metric.h"
+#include "data/profile/packing.h"
+#include "data/profile/query.h"
+
+#include <math.h>
+
+typedef struct {
+    const PlStoredFunction *function;
+    PlCalls *calls, *context;
+    PlColumn **columns; /* by position; NULL for those not wanted */
+    double *values;
+    gboolean *is_outlier; /* by row */
+    size_t row;
+} Loading;
+
+static gpointer copy_label(gconstpointer label, gpointer unused)
+{
+    (void)unused;
+    return g_strdup(label);
+}
+
+static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored)
+{
+    PlMetric metric;
+    if (stored->role == PL_ROLE_METRIC)
+        return pl_calls_add_metric(loading->calls, stored->name,
+                                   pl_metric_find(stored->name, &metric) ? pl_metric_unit(metric) : "");
+    gboolean is_feature =
+        stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL || stored->role == PL_ROLE_YARDSTICK;
+    PlCalls *calls = is_feature ? loading->calls : loading->context;
+    if (!calls || !stored->was_read || stored->role == PL_ROLE_HAS_CALLEES ||
+        stored->role > PL_ROLE_YARDSTICK)
+        return NULL;
+    g_autofree char *name =
+        is_feature || stored->role == PL_ROLE_CALLER
+            ? g_strdup(stored->name)
+            : g_strdup_printf("%s(%s)", stored->role == PL_ROLE_CALLEE_CALLS ? "calls" : "time",
+                              stored->name);
+    PlColumn *column = pl_calls_add_feature(calls, name);
+    if (stored->role == PL_ROLE_LABEL || stored->role == PL_ROLE_CALLER)
+        column->labels = g_ptr_array_copy(stored->labels, copy_label, NULL);
+    else if (is_feature && loading->function->thresholds->len)
+        column->thresholds = g_array_ref(loading->function->thresholds);
+    return column;
+}
+
+static gboolean read_call(sqlite3_stmt *row, gpointer data)
+{
+    Loading *loading = data;
+    const GPtrArray *stored = loading->function->columns;
+    const guint8 *packed = sqlite3_column_blob(row, 2);
+    if (loading->row == loading->calls->rows ||
+        !pl_unpack(packed, sqlite3_column_bytes(row, 2), loading->values, stored->len))
+        return FALSE;
+    gboolean has_callees = FALSE;
+    for (guint i = 0; i < stored->len; i++) {
+        PlRole role = ((const PlStoredColumn *)stored->pdata[i])->role;
+        PlColumn *column = loading->columns[i];
+        double value = loading->values[i];
+        has_callees |= role == PL_ROLE_HAS_CALLEES && value == 1;
+        if (!column)
+            continue;
+        if (column->labels && !isnan(value) &&
+            (value < 0 || value >= column->labels->len || value != floor(value)))
+            return FALSE;
+        column->values[loading->row] =
+            role >= PL_ROLE_CALLEE_CALLS && has_callees && isnan(value) ? 0 : value;
+    }
+    /* An outlier was sure to be kept, so it stands only for the calls that it was measured for. */
+    double weight = MAX(pl_query_amount(row, 0), 1);
+    loading->is_outlier[loading->row] = sqlite3_column_int(row, 1);
+    loading->calls->weights[loading->row] =
+        loading->is_outlier[loading->row] ? weight : MAX(weight, loading->function->least_weight);
+    loading->row++;
+    return TRUE;
+}
+
+/* A sample's weights add up to the calls only on average, but the calls are known (Hajek's ratio estimator).
+ * Calls that are missing go to the rows that were kept by chance. No row stands for less than itself. */
+static void calibrate_weights(const Loading *loading)
+{
+    PlCalls *calls = loading->calls;
+    double sum = 0, by_chance = 0, rows = (double)calls->rows,
+           wanted = fmax((double)calls->total_calls, rows);
+    for (size_t row = 0; row < calls->rows; row++) {
+        sum += calls->weights[row];
+        by_chance += loading->is_outlier[row] ? 0 : calls->weights[row];
+    }
+    for (size_t row = 0; row < calls->rows && sum != wanted; row++) {
+        double *weight = &calls->weights[row];
+        if (sum > wanted)
+            *weight = 1 + (*weight - 1) * (wanted - rows) / (sum - rows);
+        else if (!by_chance || !loading->is_outlier[row])
+            *weight += *weight * (wanted - sum) / (by_chance ? by_chance : sum);
+    }
+    for (size_t row = 0; loading->context && row < calls->rows; row++)
+        loading->context->weights[row] = calls->weights[row];
+}
+
+PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
+                          GError **error)
+{
+    if (!pl_calls_fit_in_memory(function->name, function->stored, function->columns->len, error)) {
+        g_prefix_error(error, "%s: ", profile->path);
+        return NULL;
+    }
+    g_autoptr(PlCalls) calls = pl_calls_new(function->name, function->stored);
+    g_autoptr(PlCalls) others = context ? pl_calls_new(function->name, function->stored) : NULL;
+    g_autofree PlColumn **columns = g_new(PlColumn *, function->columns->len);
+    g_autofree double *values = g_new(double, function->columns->len);
+    g_autofree gboolean *is_outlier = g_new0(gboolean, function->stored);
+    Loading loading = { function, calls, others, columns, values, is_outlier, 0 };
+    calls->location = g_strdup(function->location);
+    calls->total_calls = function->calls;
+    calls->calls_is_lower_bound = function->calls_is_lower_bound;
+    calls->total_ns = function->total_ns;
+    for (guint i = 0; i < function->columns->len; i++)
+        columns[i] = add_column(&loading, function->columns->pdata[i]);
+    if (!pl_query(profile,
+                  "SELECT weight, is_outlier, packed FROM calls WHERE function = ? ORDER BY start_ns, slot",
+                  function->id, read_call, &loading, error))
+        return NULL;
+    calibrate_weights(&loading);
+    if (context)
+        *context = g_steal_pointer(&others);
+    return g_steal_pointer(&calls);
+}
+
+GPtrArray *pl_profile_load_calls(const char *path, GError **error)
+{
+    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    return profile ? pl_profile_all_calls(profile, error) : NULL;
+}
+
+GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error)
+{
+    g_autoptr(GPtrArray) all = pl_calls_array_new();
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const PlStoredFunction *function = profile->functions->pdata[i];
+        if (!function->calls)
+            continue;
+        PlCalls *calls = pl_profile_calls(profile, function, NULL, error);
+        if (!calls)
+            return NULL;
+        g_ptr_array_add(all, calls);
+    }
+    return g_steal_pointer(&all);
+}

@@ -1,0 +1,273 @@
+#include "data/profile/profile.h"
+
+#include "base/error.h"
+#include "data/profile/packing.h"
+#include "data/profile/query.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PATIENCE_MS = 30000 };
+
+gboolean pl_profile_sniff(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return FALSE;
+    gboolean matches = fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
+    fclose(file);
+    return matches;
+}
+
+static gboolean read_number(sqlite3_stmt *row, gpointer number)
+{
+    *(gint64 *)number = sqlite3_column_int64(row, 0);
+    return TRUE;
+}
+
+static gboolean read_fact(sqlite3_stmt *row, gpointer facts)
+{
+    g_autofree char *key = pl_query_text(row, 0), *value = pl_query_text(row, 1);
+    return key && value && g_hash_table_insert(facts, g_steal_pointer(&key), g_steal_pointer(&value));
+}
+
+static gboolean read_note(sqlite3_stmt *row, gpointer notes)
+{
+    char *text = pl_query_text(row, 0);
+    g_ptr_array_add(notes, text);
+    return text != NULL;
+}
+
+static gboolean read_skipped(sqlite3_stmt *row, gpointer all)
+{
+    PlSkipped skipped = { pl_query_text(row, 0), pl_query_text(row, 1) };
+    g_ptr_array_add(all, g_memdup2(&skipped, sizeof skipped));
+    return skipped.name && skipped.reason;
+}
+
+static gboolean read_arc(sqlite3_stmt *row, gpointer arcs)
+{
+    PlStoredArc arc = { sqlite3_column_int64(row, 0),
+                        pl_query_text(row, 1),
+                        pl_query_text(row, 2),
+                        pl_query_text(row, 3),
+                        pl_query_count(row, 4),
+                        pl_query_count(row, 5),
+                        pl_query_amount(row, 6),
+                        sqlite3_column_int(row, 7),
+                        NULL,
+                        FALSE };
+    if (sqlite3_column_count(row) > 9) { /* The first profiles of format 1 lack these. */
+        arc.enclosing = pl_query_text(row, 8);
+        arc.shows_in_samples = sqlite3_column_int(row, 9);
+    }
+    g_ptr_array_add(arcs, g_memdup2(&arc, sizeof arc));
+    return arc.callee != NULL;
+}
+
+static gboolean read_function(sqlite3_stmt *row, gpointer functions)
+{
+    PlStoredFunction *function = pl_stored_function_new(sqlite3_column_int64(row, 0), NULL);
+    g_ptr_array_add(functions, function);
+    function->name = pl_query_text(row, 1);
+    function->location = pl_query_text(row, 2);
+    function->left_out = pl_query_text(row, 3);
+    function->calls = pl_query_count(row, 4);
+    function->measured = pl_query_count(row, 5);
+    function->calls_is_lower_bound = sqlite3_column_int(row, 6);
+    function->total_ns = pl_query_amount(row, 7);
+    function->least_weight = pl_query_amount(row, 8);
+    function->stored = pl_query_count(row, 10);
+
+    const guint8 *packed = sqlite3_column_blob(row, 9);
+    size_t size = sqlite3_column_bytes(row, 9);
+    g_autofree double *thresholds = g_new(double, size);
+    if (!function->name || !pl_unpack(packed, size, thresholds, size))
+        return FALSE;
+    for (size_t i = 0; i < size && !isnan(thresholds[i]); i++)
+        g_array_append_val(function->thresholds, thresholds[i]);
+    return TRUE;
+}
+
+static gboolean read_column(sqlite3_stmt *row, gpointer by_id)
+{
+    PlStoredFunction *function = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)));
+    g_autofree char *name = pl_query_text(row, 2);
+    if (!function || !name || sqlite3_column_int64(row, 1) != function->columns->len)
+        return FALSE;
+    pl_stored_function_add_column(function, name, sqlite3_column_int(row, 3))->was_read =
+        sqlite3_column_int(row, 4);
+    return TRUE;
+}
+
+static gboolean read_label(sqlite3_stmt *row, gpointer by_id)
+{
+    const PlStoredFunction *function =
+        g_hash_table_lookup(by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)));
+    guint64 position = sqlite3_column_int64(row, 1);
+    if (!function || position >= function->columns->len)
+        return FALSE;
+    GPtrArray *labels = ((PlStoredColumn *)function->columns->pdata[position])->labels;
+    char *label = pl_query_text(row, 3);
+    g_ptr_array_add(labels, label);
+    return label && pl_query_count(row, 2) + 1 == labels->len;
+}
+
+/* Columns of the roles that load as features share their names. */
+static PlRole namespace_of(PlRole role)
+{
+    return role == PL_ROLE_LABEL || role == PL_ROLE_YARDSTICK ? PL_ROLE_NUMBER : role;
+}
+
+static gboolean check_column_names(const PlProfile *profile, const PlStoredFunction *function, GError **error)
+{
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < function->columns->len; i++) {
+        PlStoredColumn *column = function->columns->pdata[i];
+        if (g_hash_table_add(keys, g_strdup_printf("%u %s", namespace_of(column->role), column->name)))
+            continue;
+        /* A program's own names may differ only in bytes that are not UTF-8. The first stands for all. */
+        if (column->role == PL_ROLE_METRIC || !strstr(column->name, "\uFFFD"))
+            return pl_fail(error, "%s is a damaged profile (%s has two columns called '%s'); record it again",
+                           profile->path, function->name, column->name);
+        column->was_read = FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_functions(PlProfile *profile, GError **error)
+{
+    if (!pl_query(profile,
+                  "SELECT id, name, location, left_out, calls, measured, calls_is_lower_bound, total_ns, "
+                  "least_weight,"
+                  " thresholds, (SELECT count(*) FROM calls WHERE function = id) FROM functions"
+                  " ORDER BY total_ns DESC, calls DESC, name",
+                  0, read_function, profile->functions, error))
+        return FALSE;
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < profile->functions->len; i++)
+        g_hash_table_insert(by_id, GSIZE_TO_POINTER(((PlStoredFunction *)profile->functions->pdata[i])->id),
+                            profile->functions->pdata[i]);
+    if (!pl_query(profile, "SELECT function, position, name, role, was_read FROM columns ORDER BY 1, 2", 0,
+                  read_column, by_id, error))
+        return FALSE;
+    for (guint i = 0; i < profile->functions->len; i++) {
+        if (!check_column_names(profile, profile->functions->pdata[i], error))
+            return FALSE;
+    }
+    return pl_query(profile, "SELECT function, position, value, label FROM labels ORDER BY 1, 2, 3", 0,
+                    read_label, by_id, error);
+}
+
+static void distrust_schema(sqlite3 *database)
+{
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+}
+
+static gboolean open_database(PlProfile *profile, GError **error)
+{
+    const char *path = profile->path;
+    if (access(path, R_OK) != 0)
+        return pl_fail(error, "cannot read %s: %s; `perflaw record` makes a profile", path,
+                       g_strerror(errno));
+    gint64 application = 0, version = 0;
+    if (pl_profile_sniff(path)) {
+        /* Opened for writing where we may, so that SQLite can undo a commit that a crash cut short. */
+        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+        sqlite3_open_v2(absolute, &profile->database, SQLITE_OPEN_READWRITE, NULL);
+        sqlite3_busy_timeout(profile->database, PATIENCE_MS);
+        distrust_schema(profile->database);
+        if (!pl_query(profile, "BEGIN", 0, read_number, NULL, error) ||
+            !pl_query(profile, "PRAGMA application_id", 0, read_number, &application, error) ||
+            !pl_query(profile, "PRAGMA user_version", 0, read_number, &version, error))
+            return FALSE;
+    }
+    if (application != PL_PROFILE_APPLICATION_ID)
+        return pl_fail(error, "%s is not a profile; name a file that `perflaw record` wrote", path);
+    return version <= PL_PROFILE_VERSION || pl_fail(error,
+                                                    "%s has format version %" G_GINT64_FORMAT
+                                                    ", and this perflaw reads up to %d; upgrade perflaw",
+                                                    path, version, PL_PROFILE_VERSION);
+}
+
+/* A reader may take long, or wait on a pipe, and the recorder cannot commit meanwhile. So a profile that is
+ * still being recorded is read from a temporary copy, if there is room for one. */
+static void switch_to_copy(PlProfile *profile)
+{
+    sqlite3 *copy = NULL;
+    sqlite3_open("", &copy);
+    distrust_schema(copy);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", profile->database, "main");
+    gboolean is_whole = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    sqlite3_backup_finish(backup);
+    g_hash_table_remove_all(profile->statements);
+    sqlite3_close(is_whole ? profile->database : copy);
+    profile->database = is_whole ? copy : profile->database;
+}
+
+static void skipped_free(gpointer data)
+{
+    PlSkipped *skipped = data;
+    g_free(skipped->name);
+    g_free(skipped->reason);
+    g_free(skipped);
+}
+
+static void arc_free(gpointer data)
+{
+    PlStoredArc *arc = data;
+    g_free(arc->caller);
+    g_free(arc->callee);
+    g_free(arc->line);
+    g_free(arc->enclosing);
+    g_free(arc);
+}
+
+static void statement_free(gpointer statement)
+{
+    sqlite3_finalize(statement);
+}
+
+PlProfile *pl_profile_open(const char *path, GError **error)
+{
+    g_autoptr(PlProfile) profile = g_new0(PlProfile, 1);
+    profile->path = g_strdup(path);
+    profile->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    profile->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, statement_free);
+    profile->notes = g_ptr_array_new_with_free_func(g_free);
+    profile->skipped = g_ptr_array_new_with_free_func(skipped_free);
+    profile->functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_stored_function_free);
+    profile->arcs = g_ptr_array_new_with_free_func(arc_free);
+    if (!open_database(profile, error) ||
+        !pl_query(profile, "SELECT key, value FROM facts", 0, read_fact, profile->facts, error) ||
+        !pl_query(profile, "SELECT text FROM notes ORDER BY rowid", 0, read_note, profile->notes, error) ||
+        !pl_query(profile, "SELECT name, reason FROM skipped ORDER BY name", 0, read_skipped,
+                  profile->skipped, error) ||
+        !pl_query(profile, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) ||
+        !read_functions(profile, error))
+        return NULL;
+    if (g_strcmp0(g_hash_table_lookup(profile->facts, "state"), "unfinished") == 0)
+        switch_to_copy(profile);
+    return g_steal_pointer(&profile);
+}
+
+void pl_profile_free(PlProfile *profile)
+{
+    if (!profile)
+        return;
+    g_hash_table_unref(profile->statements);
+    sqlite3_close(profile->database);
+    g_hash_table_unref(profile->facts);
+    g_ptr_array_unref(profile->notes);
+    g_ptr_array_unref(profile->skipped);
+    g_ptr_array_unref(profile->functions);
+    g_ptr_array_unref(profile->arcs);
+    g_free(profile->path);
+    g_free(profile);
+}

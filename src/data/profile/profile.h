@@ -1,0 +1,34 @@
+/* profile.h: reads a profile, the SQLite file that one recording leaves. */
+#pragma once
+
+#include "data/profile/calls.h"
+#include "data/profile/contents.h"
+
+/** A snapshot, even of a profile that is still being recorded. */
+typedef struct {
+    char *path;
+    GHashTable *facts;    /**< Text by key: "command", "started", "state", "seconds", "status", "metrics". */
+    GPtrArray *notes;     /**< char *: what was lost, and what may mislead. */
+    GPtrArray *skipped;   /**< PlSkipped * */
+    GPtrArray *functions; /**< PlStoredFunction *, costliest first. */
+    GPtrArray *arcs;      /**< PlStoredArc * */
+    struct sqlite3 *database;
+    GHashTable *statements; /**< Those that have been prepared, by their text. */
+} PlProfile;
+
+/** Whether the file at @path starts like a profile, and so is no table. */
+gboolean pl_profile_sniff(const char *path);
+
+PlProfile *pl_profile_open(const char *path, GError **error);
+void pl_profile_free(PlProfile *profile); /**< Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlProfile, pl_profile_free)
+
+/** The stored calls of @function. Unless @context is NULL, it gets the same rows with the other columns as
+ * its features: the label "caller", and "calls(NAME)" and "time(NAME)" for each direct callee. Those two are
+ * missing in calls whose callees were not totalled. */
+PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
+                          GError **error);
+
+/** The stored calls (PlCalls *) of each function that was called, costliest function first. */
+GPtrArray *pl_profile_load_calls(const char *path, GError **error);
+GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error);

@@ -1,1 +1,0 @@
-pl_module(explain pl_graph pl_infer pl_law)

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+#include "guest/agent/arcs.h"
+
+#include "guest/agent/callers.h"
+#include "guest/agent/objects.h"
+#include "guest/agent/stubs.h"
+
+bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address)
+{
+    uint32_t index = slab->arc_count;
+    if (index >= PL_MAX_ARCS)
+        return false;
+    PlArc *arc = &slab->arcs[index];
+    arc->site = site;
+    arc->counter = counter - slab->counters;
+    bool is_interpreted = return_address < PL_MAX_SITES;
+    arc->caller = is_interpreted ? return_address : pl_objects_locate(pl_stub_unwrap(return_address));
+    arc->is_count_only = !is_interpreted && !pl_caller_bears_stub(return_address);
+    arc->weight = 1;
+    slab->arc_of_counter[arc->counter] = index;
+    pl_store(&slab->arc_count, index + 1);
+    pl_store(&counter->key, PL_KEY(site, return_address) & ~PL_KEY_POKED);
+    return true;
+}

@@ -1,0 +1,291 @@
+/* SPDX-License-Identifier: MIT */
+#include "guest/agent/gate.h"
+
+#include "guest/agent/attached.h"
+#include "guest/agent/calls.h"
+#include "guest/agent/measure.h"
+#include "guest/agent/meters.h"
+#include "guest/agent/requests.h"
+#include "guest/agent/spans.h"
+#include "guest/agent/texts.h"
+#include "guest/wire/extension.h"
+
+#include <dlfcn.h>
+
+#pragma weak dlopen
+#pragma weak dlsym
+#pragma weak dlerror
+
+/* Where the return address of the current function lies. */
+#define OWN_SLOT ((const uint64_t *)__builtin_dwarf_cfa() - 1)
+
+/* The id of a patched function's call is the address of its return address, plus this. */
+enum { PROBED = 1 };
+
+static bool is_open;
+
+/* What the thread's accounts were when the program began to work out a feature. */
+typedef struct {
+    uint64_t id, start, own_ticks, measured;
+    uint64_t totals[PL_METRIC_COUNT];
+} Pause;
+
+/* Pauses may nest. A ring, since one that an exception has left is never resumed. */
+enum { PAUSES = 4 };
+static __thread Pause pauses[PAUSES];
+static __thread unsigned pause_count;
+
+/* The calling thread, marked busy; or NULL. */
+static PlThread *enter(const void *stack)
+{
+    if (!pl_calls_become_busy(stack))
+        return NULL;
+    PlThread *thread = pl_thread->slab ? pl_thread : pl_thread_adopt();
+    if (!thread)
+        pl_calls_become_idle();
+    return thread;
+}
+
+PL_RARE static uint32_t ask_for_site(uint32_t name, PlNamedKind kind, const char *location)
+{
+    if (pl_sandbox) {
+        pl_session_lose(PL_LOSS_NO_TEXT);
+        return 0;
+    }
+    uint64_t totals[PL_METRIC_COUNT];
+    PlWork work = { 0, totals };
+    PlThread *thread = enter(totals);
+    if (thread)
+        pl_work_begin(thread, &work);
+    uint32_t site = pl_request_site(name, kind, location);
+    pl_store(&pl_text_at(&pl_session->texts, name)->site, site ? site : PL_NO_SITE);
+    if (thread) {
+        pl_work_end(thread, &work);
+        pl_calls_become_idle();
+    }
+    return site;
+}
+
+static uint32_t site_named(const char *text, PlNamedKind kind, const char *location)
+{
+    uint32_t name = pl_text_id(text, false);
+    uint32_t site = name ? pl_load(&pl_text_at(&pl_session->texts, name)->site) : PL_NO_SITE;
+    if (pl_unlikely(!site))
+        site = ask_for_site(name, kind, location);
+    return site < PL_MAX_SITES ? site : 0;
+}
+
+static void mention(const char *text)
+{
+    enum { MOST_MENTIONED = PL_MAX_TEXTS / 4 };
+    uint32_t name = pl_load(&pl_session->texts.count) < MOST_MENTIONED ? pl_text_id(text, false) : 0,
+             unasked = 0;
+    if (name)
+        pl_claim(&pl_text_at(&pl_session->texts, name)->site, &unasked, PL_NO_SITE);
+}
+
+static uint64_t begin_at(uint32_t site, uint32_t caller, const uint64_t *stack)
+{
+    PlThread *thread = enter(stack);
+    if (pl_unlikely(!thread)) {
+        pl_session_count_without_arc(site, pl_thread->slab ? PL_LOSS_INTERRUPTED : PL_LOSS_NO_SLAB);
+        return 0;
+    }
+    uint64_t id = pl_span_begin(thread, site, caller, stack);
+    pl_calls_become_idle();
+    return id;
+}
+
+static uint64_t begin_region(const char *name)
+{
+    uint32_t site = site_named(name, PL_NAMED_REGION, "");
+    /* The calls inside a region are counted as its function's, so as a callee it would count them twice. */
+    return site ? begin_at(site, 0, OWN_SLOT) : 0;
+}
+
+static uint64_t begin_function(uint32_t site, uint32_t caller)
+{
+    return begin_at(site % PL_MAX_SITES, caller, OWN_SLOT);
+}
+
+static void finish(uint64_t id, bool is_kept)
+{
+    PlThread *thread = enter(OWN_SLOT);
+    if (!thread)
+        return;
+    pl_span_end(thread, id, is_kept && pl_sandbox != PL_NO_CLOCK ? pl_cpu_ticks() : 0);
+    pl_calls_become_idle();
+}
+
+static void end(uint64_t id)
+{
+    finish(id, true);
+}
+
+static void cancel(uint64_t id)
+{
+    finish(id, false);
+}
+
+static void detach(uint64_t id)
+{
+    PlThread *thread = enter(OWN_SLOT);
+    if (!thread)
+        return;
+    pl_span_detach(thread, id);
+    pl_calls_become_idle();
+}
+
+/* Only the very frame will do: if this call is not measured, the nearest one that is has other features. */
+static PlFrame *probed_frame(uint64_t id)
+{
+    PlFrame *frame = id % 2 == PROBED ? pl_frames_find(pl_thread, (const uint64_t *)(id - PROBED)) : NULL;
+    return frame && frame->call.weight ? frame : NULL;
+}
+
+static uint64_t call_at(const void *frame)
+{
+    uint64_t id = (uint64_t)((const uint64_t *)frame - 1) + PROBED;
+    return probed_frame(id) ? id : 0;
+}
+
+static void attach_to_span(PlSpan *span, PlAttached feature)
+{
+    uint32_t count = pl_load(&span->attached_count);
+    PlAttached *place = pl_attached_find(span->attached, count, feature.name);
+    while (!place && count < PL_MAX_ATTACHED)
+        if (pl_claim(&span->attached_count, &count, count + 1))
+            place = &span->attached[count];
+    if (place)
+        *place = feature;
+    else
+        pl_session_lose(PL_LOSS_ATTACHED);
+}
+
+static void attach(uint64_t id, const char *name, const char *label, bool is_label, uint64_t bits)
+{
+    PlSpan *span = pl_span_find(id);
+    if (span ? !span->call.weight : !probed_frame(id))
+        return;
+    PlAttached feature = { pl_text_id(name, false), is_label, is_label ? pl_text_id(label, true) : bits };
+    if (span) {
+        attach_to_span(span, feature);
+    } else if (pl_calls_become_busy(&feature)) {
+        PlFrame *frame = probed_frame(id);
+        if (frame)
+            pl_attached_give(pl_thread, frame, feature);
+        pl_calls_become_idle();
+    }
+}
+
+static void attach_number(uint64_t id, const char *name, uint64_t bits)
+{
+    attach(id, name, NULL, false, bits);
+}
+
+static void attach_label(uint64_t id, const char *name, const char *text)
+{
+    attach(id, name, text, true, 0);
+}
+
+static int pause_clocks(uint64_t id)
+{
+    const PlSpan *span = pl_span_find(id);
+    if ((span ? !span->call.weight : !probed_frame(id)) || pl_sandbox == PL_NO_CLOCK)
+        return false;
+    PlThread *thread = enter(OWN_SLOT);
+    if (!thread)
+        return false;
+    uint64_t start = pl_cpu_ticks();
+    Pause *paused = &pauses[pause_count++ % PAUSES];
+    paused->start = start;
+    paused->id = id;
+    paused->own_ticks = thread->own_ticks;
+    paused->measured = thread->measured;
+    if (pl_unlikely(pl_settings.meters))
+        pl_meters_read(thread, paused->totals);
+    for (unsigned i = 0; i < pl_settings.meter_count; i++)
+        paused->totals[i] -= paused->totals[i] == PL_MISSING ? 0 : thread->own[i];
+    pl_calls_become_idle();
+    return true;
+}
+
+/* Forgets the pauses that began inside it. */
+static Pause *take_pause(uint64_t id)
+{
+    for (unsigned back = 1; back <= PAUSES; back++)
+        if (pauses[(pause_count - back) % PAUSES].id == id)
+            return &pauses[(pause_count -= back) % PAUSES];
+    return NULL;
+}
+
+/* All that happened in the pause, probed calls included, becomes the agent's own work. */
+static void resume_clocks(uint64_t id)
+{
+    Pause *paused = take_pause(id);
+    PlThread *thread = paused && pl_sandbox != PL_NO_CLOCK ? enter(OWN_SLOT) : NULL;
+    if (!thread)
+        return;
+    PlSpan *span = pl_span_find(id);
+    PlFrame *frame = probed_frame(id);
+    if (thread->top && thread->measured != paused->measured) {
+        thread->top->call.has_callees = false;
+        pl_frames_set_top(thread, thread->top);
+    }
+    uint64_t totals[PL_METRIC_COUNT];
+    if (pl_unlikely(pl_settings.meters)) {
+        pl_meters_read(thread, totals);
+        for (unsigned i = 0; i < pl_settings.meter_count; i++)
+            if (totals[i] != PL_MISSING && paused->totals[i] != PL_MISSING)
+                thread->own[i] = totals[i] - paused->totals[i];
+    }
+    paused->id = 0;
+    thread->measured = paused->measured;
+    uint64_t ticks = pl_since(pl_cpu_ticks(), paused->start);
+    thread->own_ticks = paused->own_ticks + ticks;
+    if (span)
+        span->paused_ticks += ticks;
+    else if (frame)
+        frame->entry_ticks += ticks;
+    pl_calls_become_idle();
+}
+
+static const struct perflaw_gate_ gate = {
+    .version = PERFLAW_API_VERSION,
+    .begin = begin_region,
+    .end = end,
+    .cancel = cancel,
+    .detach = detach,
+    .call_at = call_at,
+    .number = attach_number,
+    .label = attach_label,
+    .pause = pause_clocks,
+    .resume = resume_clocks,
+};
+
+void pl_gate_open(uint64_t address, uint64_t size)
+{
+    /* Each source file adds a pointer to the section, and we cannot tell which one the linker chose. */
+    for (size_t i = 0; i < size / sizeof(void *); i++)
+        ((const struct perflaw_gate_ **)address)[i] = &gate;
+    is_open |= size != 0;
+}
+
+void pl_gate_load_extension(void)
+{
+    static PlAgent agent = { PL_EXTENSION_VERSION, &gate, site_named, mention, begin_function, NULL };
+    if (!dlopen || pl_sandbox || !pl_session_is_live())
+        return;
+    is_open = true;
+    agent.endings = pl_session->endings;
+    void *extension = dlopen(pl_session->extension_path, RTLD_NOW | RTLD_LOCAL);
+    __typeof__(perflaw_extension_start) *start = extension ? dlsym(extension, PL_EXTENSION_ENTRY) : NULL;
+    if (!start || !start(&agent))
+        pl_session->extension_failed = true;
+    dlerror(); /* The program must not find an error of ours. */
+}
+
+bool pl_gate_is_open(void)
+{
+    return is_open;
+}

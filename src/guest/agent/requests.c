@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+#include "guest/agent/requests.h"
+
+enum {
+    /* A stopped recorder must not hold the program for ever, but reading a huge binary takes a while. */
+    PATIENCE_MS = 120000,
+    /* Requests that stay taken for this long, with none of them waiting for the recorder, are abandoned. */
+    ABANDONED_MS = 2000,
+    ANSWER_POLL_MS = 100,
+    VACANCY_POLL_MS = 5,
+};
+
+static PlRequest *take_request(void)
+{
+    static bool has_given_up; /* A process waits in vain only once. */
+    uint32_t pid = pl_session_own_pid();
+    for (unsigned waited = 0, idle = 0; pl_session_is_live(); waited += VACANCY_POLL_MS) {
+        idle += VACANCY_POLL_MS;
+        for (PlRequest *request = pl_session->requests; request < pl_session->requests + PL_REQUESTS;
+             request++) {
+            uint32_t none = 0;
+            if (!pl_load(&request->owner) && pl_claim(&request->owner, &none, pid))
+                return request;
+            if (pl_load(&request->is_waiting))
+                idle = 0;
+        }
+        if (has_given_up || waited >= PATIENCE_MS || idle >= ABANDONED_MS)
+            break;
+        pl_sleep(VACANCY_POLL_MS);
+    }
+    has_given_up = true;
+    pl_session_lose(PL_LOSS_UNANSWERED);
+    return NULL;
+}
+
+/* Frees @request, unless the recorder may still answer it. */
+static uint32_t await_answer(PlRequest *request)
+{
+    request->answer = 0;
+    pl_store(&request->is_waiting, true);
+    pl_session_wake_recorder();
+    for (unsigned waited = 0; pl_load(&request->is_waiting); waited += ANSWER_POLL_MS) {
+        if (waited >= PATIENCE_MS || !pl_session_is_live()) {
+            pl_session_lose(PL_LOSS_UNANSWERED);
+            return 0;
+        }
+        pl_wait(&request->is_waiting, true, ANSWER_POLL_MS);
+    }
+    uint32_t answer = request->answer;
+    pl_store(&request->owner, 0);
+    return answer;
+}
+
+const PlPlan *pl_request_plan(const char *path, uint64_t dynamic)
+{
+    PlRequest *request = take_request();
+    if (!request)
+        return NULL;
+    if (!pl_write_absolute_path(request->path, PL_MAX_PATH, path)) {
+        pl_store(&request->owner, 0);
+        return NULL;
+    }
+    request->name = 0;
+    request->dynamic = dynamic;
+    request->is_program = !*path;
+    uint32_t answer = await_answer(request);
+    return answer && answer < PL_ARENA_SIZE ? (const PlPlan *)(pl_session->arena + answer) : NULL;
+}
+
+uint32_t pl_request_site(uint32_t name, PlNamedKind kind, const char *location)
+{
+    PlRequest *request = take_request();
+    if (!request)
+        return 0;
+    size_t size = pl_length(location) + 1;
+    pl_copy(request->path, location, size < PL_MAX_PATH ? size : PL_MAX_PATH);
+    request->name = name;
+    request->kind = kind;
+    return await_answer(request);
+}

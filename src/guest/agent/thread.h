@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT
+ * thread.h: what the agent keeps for each thread.
+ *
+ * A PlThread lies in memory that fork wipes, so a child finds itself without a slab and takes its own.
+ * When its thread has ended, a later one inherits it, slab and all. */
+#pragma once
+
+#include "guest/agent/session.h"
+#include "guest/wire/reads.h"
+
+enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
+/* shortcut.c checks that a ready frame is large enough. */
+enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 136 };
+
+/* The layout of PlSlab.scratch. */
+typedef struct {
+    uint64_t pages[PL_KNOWN_PAGES];
+    uint64_t chunk[PL_CHUNK_WORDS];
+    uint64_t ready_frames[PL_READY_FRAMES][PL_READY_FRAME_WORDS];
+    uint64_t
+        frames[PL_SCRATCH_WORDS - PL_KNOWN_PAGES - PL_CHUNK_WORDS - PL_READY_FRAMES * PL_READY_FRAME_WORDS];
+} PlScratch;
+
+typedef struct PlFrame PlFrame;
+
+/* An arc whose next call can take the shortcut. */
+typedef struct {
+    _Alignas(64) const PlProbe *probe;
+    uint64_t return_address, stub;
+    PlCounter *counter;
+    const PlReads *reads;
+    PlFrame *frame;
+    uint32_t epoch;
+    PlCall call; /* as it is at the start */
+} PlReady;
+
+typedef struct {
+    /* Trampolines count in here. While it is NULL every call reaches the agent. */
+    _Alignas(64) PlCounter *counters;
+    PlSlab *slab;
+    PlFrame *top;
+    uint64_t own_ticks, measured; /* totals of the agent's work, and of calls measured */
+    uint64_t ring_limit;          /* the ring has room up to here */
+
+    uint32_t thinning;     /* While the ring is filling up, only one call in 2^thinning is written. */
+    uint64_t slow_ticks;   /* A call this slow is written all the same. */
+    uint32_t gap, to_pass; /* calls between two that are written, and how many of them are still to come */
+
+    uint64_t written_at, stride_began;
+
+    uint64_t worked_at;     /* when it last measured a call */
+    uint64_t scan_ticks;    /* spent on long strings and lists, for the call in hand */
+    uint64_t scans_paid_at; /* when all such work so far will have been within its share of the time */
+
+    uint64_t yardstick_until;
+    uint16_t yardstick;
+
+    uint64_t random;
+    uint64_t thrift;       /* Measured calls of one arc lie this many times their cost apart. */
+    uint64_t extra_thrift; /* while the recorder is behind */
+    uint64_t window_start, window_spent;
+
+    uint32_t trusted_epoch, generation;
+    bool may_load;      /* A fault would reach our handler. */
+    uint64_t last_page; /* one that is known to be readable */
+    uint64_t chunk_address;
+
+    uint64_t own[PL_METRIC_COUNT]; /* the agent's share of each other metric */
+    void *hardware[PL_HARDWARE_COUNTERS];
+
+    uint64_t owner; /* thread pointer */
+    int tid;        /* 0 if unknown */
+
+    PlReady ready[PL_READY_FRAMES];
+} PlThread;
+
+#pragma GCC visibility push(hidden)
+/** Never NULL, but without a slab until pl_thread_adopt() has succeeded. */
+extern __thread PlThread *pl_thread;
+#pragma GCC visibility pop
+
+static inline PlScratch *pl_thread_scratch(const PlThread *thread)
+{
+    return (PlScratch *)thread->slab->scratch;
+}
+
+static inline uint32_t pl_thread_random(PlThread *thread)
+{
+    thread->random = thread->random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return thread->random >> 32;
+}
+
+bool pl_threads_init(void);
+
+/** Gives the calling thread a slab. NULL if there is none to be had. */
+PL_RARE PlThread *pl_thread_adopt(void);

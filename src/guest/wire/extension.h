@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT
+ * extension.h: how an interpreter's functions get into a profile.
+ *
+ * The recorder patches a function that the interpreter calls once, at the right moment of its start-up.
+ * There the agent loads the interpreter's extension, which then reports calls as regions do. To add a
+ * language, write an extension and give it a row in capture/record/interpreters.c. */
+#pragma once
+
+#include "guest/wire/texts.h"
+
+#include <perflaw.h>
+#include <stdbool.h>
+
+enum { PL_EXTENSION_VERSION = 1 };
+
+typedef struct {
+    uint64_t version;
+    const struct perflaw_gate_ *gate; /* for all that follows begin() */
+    /** The site for the function @name, defined at @location (or ""), or 0 if it is not to be recorded. */
+    uint32_t (*site)(const char *name, PlNamedKind kind, const char *location);
+    /** Tells of a function that no pattern can select, so that a mistyped one can be corrected. */
+    void (*mention)(const char *name);
+    /** Counts a call from the site @caller, or 0. Returns its id if it is being measured. */
+    uint64_t (*begin)(uint32_t site, uint32_t caller);
+    /** Each followed by a newline. In any letter case, a selected function's own name, without its class,
+     * ends in one of them. Empty if any function may be selected. */
+    const char *endings;
+} PlAgent;
+
+#define PL_EXTENSION_ENTRY "perflaw_extension_start"
+
+/** What an extension exports. False, with nothing changed, if it does not fit this interpreter or agent. */
+bool perflaw_extension_start(const PlAgent *agent);

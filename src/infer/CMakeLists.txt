@@ -1,4 +1,0 @@
-pl_module(infer pl_law pl_profile)
-# The loops of kernels.c are written for the vectoriser, which these options let at them.
-set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS
-  "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math")

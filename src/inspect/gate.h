@@ -1,7 +1,0 @@
-/* gate.h: finds the trace that perflaw.h leaves in a binary. */
-#pragma once
-
-#include "inspect/binary.h"
-
-/** The section that the agent is to fill. It is empty if @binary was built without the header. */
-PlRange pl_gate_section(const PlBinary *binary);

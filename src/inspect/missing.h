@@ -1,8 +1,0 @@
-/* missing.h: works out why a pattern matched no function. */
-#pragma once
-
-#include "inspect/pattern.h"
-
-/** The cause and the fix, for a @pattern that matched nothing in @binaries (PlBinary *, the program first).
- */
-char *pl_missing_explain(GPtrArray *binaries, const PlPattern *pattern);

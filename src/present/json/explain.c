@@ -1,0 +1,64 @@
+#include "present/terminal/explain.h"
+
+#include "base/json.h"
+#include "data/law/json.h"
+#include "data/law/text.h"
+
+/* json_real() gives NULL for a figure that is not known, and "o*" then leaves the key out. */
+static json_t *step_json(const PlStep *step, gboolean is_change)
+{
+    g_autofree char *term = step->term ? pl_shape_text(step->term) : NULL;
+    json_t *json = json_pack("{ss ss* ss* so* so* so* sb sb ss*}", "function", step->node->name, "location",
+                             step->node->location, "called_at", step->edge ? step->edge->line : NULL, "share",
+                             json_real(step->share), "calls", json_real(step->calls), "mean_ns",
+                             json_real(step->ns), "called_more_often", step->is_more_often,
+                             "costs_more_per_call", step->is_costlier, "term", term);
+    if (is_change)
+        json_object_update_new(json, json_pack("{so* so*}", "old_calls", json_real(step->old_calls),
+                                               "old_mean_ns", json_real(step->old_ns)));
+    if (step->term)
+        json_object_set_new(json, "law", pl_law_json(step->node->law));
+    if (step->calls_law)
+        json_object_set_new(json, "calls_law", pl_law_json(step->calls_law));
+    if (step->each_law)
+        json_object_set_new(json, "each_call_law", pl_law_json(step->each_law));
+    return json;
+}
+
+static json_t *steps_json(const GArray *steps, gboolean is_change)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < steps->len; i++)
+        json_array_append_new(array, step_json(&g_array_index(steps, PlStep, i), is_change));
+    return array;
+}
+
+static json_t *grower_json(const PlGrower *grower)
+{
+    g_autofree char *term = pl_shape_text(grower->term);
+    return json_pack("{ss ss* ss so* so* so* so* so*}", "function", grower->node->name, "location",
+                     grower->node->location, "term", term, "total_ns", json_real(grower->node->total_ns),
+                     "largest_ns", json_real(grower->largest_ns), "tenfold_ns", json_real(grower->tenfold_ns),
+                     "tenfold_low_ns", json_real(grower->tenfold_range.low), "tenfold_high_ns",
+                     json_real(grower->tenfold_range.high));
+}
+
+json_t *pl_explanation_json(const PlExplanation *explanation)
+{
+    json_t *path = json_array(), *growers = json_array(), *notes = pl_texts_json(explanation->notes);
+    for (guint i = 0; i < explanation->path->len; i++)
+        json_array_append_new(path, json_string(g_array_index(explanation->path, PlStep, i).node->name));
+    for (guint i = 0; i < explanation->growers->len; i++)
+        json_array_append_new(growers, grower_json(&g_array_index(explanation->growers, PlGrower, i)));
+    json_t *json = json_pack("{so so so* so so}", "path", path, "steps",
+                             steps_json(explanation->path, explanation->is_change), "own_share",
+                             json_real(explanation->own_share), "growing", growers, "notes", notes);
+    if (explanation->is_change)
+        json_object_update_new(
+            json,
+            json_pack("{sb so* so* so* so}", "has_changed", explanation->has_changed, "ratio",
+                      json_real(explanation->ratio), "machine_ratio", json_real(explanation->speed),
+                      "repeated", explanation->repeated.node ? step_json(&explanation->repeated, TRUE) : NULL,
+                      "unchanged", steps_json(explanation->unchanged, TRUE)));
+    return json;
+}

@@ -1,0 +1,15 @@
+/* diff.h: a diff (PlLawDiff *) for people and for scripts. The caller frees each result. */
+#pragma once
+
+#include "analysis/diff/diff.h"
+
+#include <jansson.h>
+
+/** The laws side by side, or one above the other where they need more than @width columns. */
+char *pl_diff_text(const GPtrArray *diffs, int width);
+json_t *pl_diff_json(const GPtrArray *diffs);
+
+/** "20% slower at n = 16, and 3 times faster at n = 9000" */
+char *pl_diff_part_words(const PlLawDiff *diff, const PlDiffPart *part);
+/** "the new version overtakes the old above n = 230" */
+char *pl_crossing_words(const PlCrossing *crossing);

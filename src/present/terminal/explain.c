@@ -1,0 +1,219 @@
+#include "present/terminal/explain.h"
+
+#include "base/text.h"
+#include "data/law/text.h"
+#include "present/terminal/graph.h"
+
+#include <math.h>
+
+enum { DIGITS = 3 };
+/* A machine that differs by less is not worth a mention. */
+static const double LEAST_SPEED_CHANGE = 0.05;
+
+static const PlStep *step_at(const PlExplanation *explanation, guint index)
+{
+    return &g_array_index(explanation->path, PlStep, index);
+}
+
+static void append_time(GString *text, const char *words, double ns)
+{
+    pl_put(text, words, pl_quantity_text(ns, "ns", DIGITS));
+}
+
+static void append_count(GString *text, const char *words, double calls)
+{
+    if (calls == 1)
+        g_string_append_printf(text, "%sonce", words);
+    else
+        pl_put(text, words, pl_number_text(calls, calls >= 1000 ? (int)log10(calls) + 1 : DIGITS));
+    g_string_append(text, calls == 1 ? "" : " times");
+}
+
+/* The formula that most calls follow. */
+static const PlFormula *usual_formula(const PlLaw *law)
+{
+    const PlFormula *best = NULL;
+    double most = -1;
+    for (guint i = 0; i < law->cases->len; i++) {
+        const PlCase *branch = law->cases->pdata[i];
+        for (guint k = 0; k < branch->components->len; k++) {
+            const PlComponent *component = branch->components->pdata[k];
+            double share =
+                (component->formula.terms->len > 0) + fmax(branch->share, 0) * component->probability;
+            best = share > most ? &component->formula : best;
+            most = fmax(most, share);
+        }
+    }
+    return best;
+}
+
+static char *count_formula_text(const PlFormula *formula)
+{
+    const PlTerm *only = formula->terms->len == 1 ? &g_array_index(formula->terms, PlTerm, 0) : NULL;
+    return only && only->coefficient == 1 && !formula->intercept ? pl_shape_text(only)
+                                                                 : pl_formula_text(formula, "");
+}
+
+static void append_growth(GString *text, const PlFormula *formula)
+{
+    static const char *const orders[] = { "logarithmic", "linear", "quadratic", "cubic" };
+    const PlTerm *only = formula->terms->len == 1 ? &g_array_index(formula->terms, PlTerm, 0) : NULL;
+    const PlFactor *factor = only && only->factor_count == 1 ? only->factors : NULL;
+    for (guint power = 0; factor && power < G_N_ELEMENTS(orders); power++) {
+        if (factor->power == power && factor->log == !power) {
+            g_string_append_printf(text, ", and each call is %s in %s: ", orders[power], factor->feature);
+            pl_put(text, "", pl_formula_text(formula, "ns"));
+            return;
+        }
+    }
+    pl_put(text, ", and each call takes ", pl_formula_text(formula, "ns"));
+}
+
+static void append_calls(GString *text, const PlStep *step)
+{
+    if (step->is_more_often) {
+        pl_put(text, "is called ", count_formula_text(usual_formula(step->calls_law)));
+        g_string_append(text, " times");
+    } else if (isnan(step->calls)) {
+        g_string_append(text, "is called an unknown number of times");
+    } else {
+        append_count(text, "is called ", step->calls);
+    }
+    if (step->is_costlier)
+        append_growth(text, usual_formula(step->each_law));
+    else if (!isnan(step->ns))
+        append_time(text, ", and a call takes ", step->ns);
+}
+
+static void append_change(GString *text, const PlStep *step)
+{
+    if (!isnan(step->old_ns) && !isnan(step->ns)) {
+        append_time(text, "takes ", step->ns);
+        append_time(text, " a call, against ", step->old_ns);
+    }
+    if (isnan(step->calls + step->old_calls) ||
+        fabs(step->calls - step->old_calls) < LEAST_SPEED_CHANGE * step->calls)
+        return;
+    append_count(text, isnan(step->old_ns) ? "is called " : ", and is called ", step->calls);
+    if (step->old_calls)
+        append_count(text, ", against ", step->old_calls);
+    else
+        g_string_append(text, ", and was not before");
+}
+
+char *pl_step_text(const PlExplanation *explanation, guint index)
+{
+    const PlStep *step = step_at(explanation, index);
+    GString *text = g_string_new(NULL);
+    if (explanation->is_change)
+        append_change(text, step);
+    else if (index)
+        append_calls(text, step);
+    else
+        append_time(text, "takes ", step->ns);
+    if (!explanation->is_change && !index)
+        g_string_append(text, " a call");
+    return g_string_free(text, FALSE);
+}
+
+/* "92% of parse's term in n^2" */
+static void append_share(GString *text, const PlExplanation *explanation, double share, const PlStep *of,
+                         gboolean is_named)
+{
+    g_string_append_printf(text, "%.0f%% of ", 100 * share);
+    g_autofree char *shape = of->term ? pl_shape_text(of->term) : NULL;
+    g_autofree char *whose = is_named ? g_strconcat(of->node->name, "'s", NULL) : g_strdup("its");
+    if (explanation->is_change)
+        g_string_append(text, "the change");
+    else if (shape)
+        g_string_append_printf(text, "%s term in %s", whose, shape);
+    else
+        g_string_append_printf(text, "%s %s", whose, of->is_costlier ? "growth" : "time");
+}
+
+char *pl_conclusion_text(const PlExplanation *explanation)
+{
+    const PlStep *last = step_at(explanation, explanation->path->len - 1), *repeated = &explanation->repeated;
+    GString *text = g_string_new(NULL);
+    if (explanation->is_change && !explanation->has_changed) {
+        g_string_printf(text, "Nothing in or under %s changed by more than runs usually differ",
+                        last->node->name);
+    } else if (repeated->node) {
+        g_string_printf(text, "The change starts in %s, which calls %s", last->node->name,
+                        repeated->node->name);
+        append_count(text, " ", repeated->calls);
+        if (repeated->old_calls)
+            append_count(text, ", against ", repeated->old_calls);
+        else
+            g_string_append(text, ", and did not before");
+    } else {
+        g_string_printf(text,
+                        explanation->is_change ? "The change starts in %s, whose own code holds "
+                                               : "The path ends in %s, whose own code holds ",
+                        last->node->name);
+        append_share(text, explanation, explanation->own_share, last, FALSE);
+    }
+    g_string_append_c(text, '.');
+    return g_string_free(text, FALSE);
+}
+
+static void append_step(GString *text, const PlExplanation *explanation, guint index)
+{
+    const PlStep *step = step_at(explanation, index);
+    g_string_append_printf(text, "%s%s", index ? "-> " : "", step->node->name);
+    pl_graph_append_place(text, step->node->location);
+    if (index && step->edge->line)
+        pl_graph_append_place(g_string_append(text, "  called at"), step->edge->line);
+    if (index) {
+        append_share(g_string_append(text, "\n     holds "), explanation, step->share, step - 1, TRUE);
+    }
+    g_autofree char *sentence = pl_step_text(explanation, index);
+    g_string_append_printf(text, "%s%s\n", *sentence ? "\n     " : "", sentence);
+    g_auto(GStrv) lines = step->term ? pl_law_lines(step->node->law) : NULL;
+    for (char **line = lines; line && *line; line++)
+        g_string_append_printf(text, "%9s %s\n", line == lines ? "law:" : "", *line);
+}
+
+static void append_unchanged(GString *text, const GArray *unchanged)
+{
+    for (guint i = 0; i < unchanged->len; i++) {
+        const PlStep *step = &g_array_index(unchanged, PlStep, i);
+        g_string_append_printf(text, "%s  %s ", i ? "" : "\nCostly, but passed over:\n", step->node->name);
+        append_change(text, step);
+        g_string_append_c(text, '\n');
+    }
+}
+
+static void append_growers(GString *text, const GArray *growers)
+{
+    for (guint i = 0; i < growers->len; i++) {
+        const PlGrower *grower = &g_array_index(growers, PlGrower, i);
+        g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", grower->node->name);
+        pl_put(text, "  as ", pl_shape_text(grower->term));
+        pl_graph_append_place(text, grower->node->location);
+        append_time(text, "\n     ", grower->node->total_ns);
+        append_time(text, " in all; its largest call takes ", grower->largest_ns);
+        append_time(text, ", and one ten times as large may take ", grower->tenfold_range.low);
+        append_time(text, " to ", grower->tenfold_range.high);
+        g_string_append_c(text, '\n');
+    }
+}
+
+char *pl_explanation_text(const PlExplanation *explanation)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < explanation->path->len; i++)
+        append_step(text, explanation, i);
+    pl_put(text, "\n", pl_conclusion_text(explanation));
+    g_string_append_c(text, '\n');
+    if (explanation->is_change && fabs(explanation->speed - 1) > LEAST_SPEED_CHANGE)
+        g_string_append_printf(text,
+                               "The usual function takes %.2f times as long as before, which is put down to "
+                               "the machine.\n",
+                               explanation->speed);
+    for (guint i = 0; i < explanation->notes->len; i++)
+        g_string_append_printf(text, "%s\n", (const char *)explanation->notes->pdata[i]);
+    append_unchanged(text, explanation->unchanged);
+    append_growers(text, explanation->growers);
+    return pl_printable(g_string_free(text, FALSE));
+}

@@ -1,0 +1,123 @@
+#include "present/terminal/profile_info.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "data/law/text.h"
+
+/* A long list of functions is cut to those that were called, and their features to a count. */
+enum { MOST_DETAILED = 12, LINE_WIDTH = 100, MOST_FEATURE_LINES = 3 };
+
+static GPtrArray *features_read(const PlStoredFunction *function)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < function->columns->len; i++) {
+        const PlStoredColumn *column = function->columns->pdata[i];
+        if (column->was_read && (column->role == PL_ROLE_NUMBER || column->role == PL_ROLE_LABEL))
+            g_ptr_array_add(names, column->name);
+    }
+    return names;
+}
+
+static const char *fact(const PlProfile *profile, const char *key)
+{
+    const char *value = g_hash_table_lookup(profile->facts, key);
+    return value ? value : "unknown";
+}
+
+static void append_features(GString *text, const GPtrArray *names)
+{
+    guint shown = 0;
+    for (guint line = 0; line < MOST_FEATURE_LINES && shown < names->len; line++) {
+        gsize start = g_string_append(text, "    ")->len;
+        while (shown < names->len &&
+               (text->len == start || text->len - start + strlen(names->pdata[shown]) < LINE_WIDTH)) {
+            g_string_append(text, names->pdata[shown]);
+            g_string_append(text, ++shown < names->len ? ", " : "");
+        }
+        g_string_truncate(text, text->len - (shown < names->len));
+        g_string_append_c(text, '\n');
+    }
+    if (shown < names->len)
+        g_string_append_printf(text, "    and %u more, which --json lists\n", names->len - shown);
+}
+
+static void append_function(GString *text, const PlStoredFunction *function, gboolean is_detailed)
+{
+    g_autoptr(GPtrArray) features = features_read(function);
+    g_autofree char *calls =
+        g_strdup_printf("%s%" G_GUINT64_FORMAT, function->calls_is_lower_bound ? ">=" : "", function->calls);
+    g_autofree char *mean = function->total_ns && function->calls
+                                ? pl_quantity_text(function->total_ns / function->calls, "ns", 3)
+                                : g_strdup("-");
+    g_string_append_printf(text, "%12s %10" G_GUINT64_FORMAT " %7" G_GUINT64_FORMAT " %*s%s %8u  %s\n", calls,
+                           function->measured, function->stored, MAX(9 - (int)g_utf8_strlen(mean, -1), 0), "",
+                           mean, features->len, function->name);
+    if (!is_detailed)
+        return;
+    append_features(text, features);
+    if (function->left_out)
+        g_string_append_printf(text, "    left out: %s\n", function->left_out);
+}
+
+static void append_heading(GString *text, const PlProfile *profile)
+{
+    const char *state = fact(profile, "state");
+    g_string_append_printf(text, "command   %s\nstarted   %s\nmetrics   %s\nran for   %s s, ",
+                           fact(profile, "command"), fact(profile, "started"), fact(profile, "metrics"),
+                           fact(profile, "seconds"));
+    if (g_str_equal(state, "unfinished"))
+        g_string_append(text, "so far: it is still being recorded, or its recorder was stopped short\n");
+    else if (g_str_equal(state, "interrupted"))
+        g_string_append(text, "until the recording was interrupted\n");
+    else
+        g_string_append_printf(text, "and ended with status %s\n", fact(profile, "status"));
+}
+
+char *pl_profile_info_text(const PlProfile *profile)
+{
+    GString *text = g_string_new(NULL);
+    append_heading(text, profile);
+    g_string_append_printf(text, "\n%12s %10s %7s %9s %8s  %s\n", "calls", "measured", "stored", "mean time",
+                           "features", "function");
+    gboolean is_detailed = profile->functions->len <= MOST_DETAILED;
+    guint uncalled = 0;
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const PlStoredFunction *function = profile->functions->pdata[i];
+        if (function->calls || is_detailed)
+            append_function(text, function, is_detailed);
+        else
+            uncalled++;
+    }
+    if (uncalled)
+        g_string_append_printf(text, "%u more functions were probed but never called.\n", uncalled);
+    for (guint i = 0; i < profile->skipped->len; i++) {
+        const PlSkipped *skipped = profile->skipped->pdata[i];
+        g_string_append_printf(text, "%s  %s: %s\n", i ? "" : "\nskipped\n", skipped->name, skipped->reason);
+    }
+    for (guint i = 0; i < profile->notes->len; i++)
+        g_string_append_printf(text, "%s  %s\n", i ? "" : "\nnotes\n",
+                               (const char *)profile->notes->pdata[i]);
+    return pl_printable(g_string_free(text, FALSE));
+}
+
+json_t *pl_profile_info_json(const PlProfile *profile)
+{
+    json_t *functions = json_array(), *skipped = json_array();
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const PlStoredFunction *function = profile->functions->pdata[i];
+        g_autoptr(GPtrArray) features = features_read(function);
+        json_array_append_new(
+            functions, json_pack("{ss sI sb sI sI so ss* ss*}", "name", function->name, "calls",
+                                 (json_int_t)function->calls, "calls_is_lower_bound",
+                                 function->calls_is_lower_bound, "measured", (json_int_t)function->measured,
+                                 "stored", (json_int_t)function->stored, "features", pl_texts_json(features),
+                                 "location", function->location, "left_out", function->left_out));
+    }
+    for (guint i = 0; i < profile->skipped->len; i++) {
+        const PlSkipped *each = profile->skipped->pdata[i];
+        json_array_append_new(skipped, json_pack("{ss ss}", "name", each->name, "reason", each->reason));
+    }
+    return json_pack("{ss ss ss so so so}", "command", fact(profile, "command"), "started",
+                     fact(profile, "started"), "state", fact(profile, "state"), "functions", functions,
+                     "skipped", skipped, "notes", pl_texts_json(profile->notes));
+}

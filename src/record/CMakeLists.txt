@@ -1,1 +1,0 @@
-pl_module(record pl_inspect pl_profile pl_sample)

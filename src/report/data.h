@@ -1,8 +1,0 @@
-/* data.h: the laws, verdicts and inputs that the page shows. */
-#pragma once
-
-#include "report/html.h"
-
-#include <jansson.h>
-
-json_t *pl_html_data(const PlReport *report);

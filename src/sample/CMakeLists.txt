@@ -1,1 +1,0 @@
-pl_module(sample pl_inspect pl_profile)
