@@ -1,5 +1,5 @@
 /* The agent's choices of calls, on a clock that the tests move. */
-#include "guest/agent/pace.h"
+#include "guest/agent/rate_control.h"
 #include "guest/agent/ring.h"
 
 #include <glib.h>

@@ -1,7 +1,7 @@
 #include "analysis/check/parts.h"
 
 #include "analysis/infer/infer.h"
-#include "analysis/infer/steady.h"
+#include "analysis/infer/core_speed.h"
 #include "base/suggest.h"
 #include "data/profile/metric.h"
 

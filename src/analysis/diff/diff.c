@@ -2,7 +2,7 @@
 
 #include "analysis/check/check.h"
 #include "analysis/diff/points.h"
-#include "analysis/infer/steady.h"
+#include "analysis/infer/core_speed.h"
 #include "data/law/file_text.h"
 #include "data/profile/metric.h"
 

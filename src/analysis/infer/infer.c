@@ -4,7 +4,7 @@
 #include "analysis/infer/incomplete.h"
 #include "analysis/infer/notes.h"
 #include "analysis/infer/prune.h"
-#include "analysis/infer/steady.h"
+#include "analysis/infer/core_speed.h"
 
 #include <math.h>
 

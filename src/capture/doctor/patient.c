@@ -1,7 +1,7 @@
 #include "capture/doctor/patient.h"
 
 #include "base/error.h"
-#include "capture/inspect/gate.h"
+#include "capture/inspect/region_marker.h"
 #include "capture/inspect/probeable.h"
 #include "capture/inspect/source.h"
 #include "capture/record/child.h"

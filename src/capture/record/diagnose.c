@@ -5,7 +5,7 @@
 #include "capture/inspect/source.h"
 #include "capture/record/arcs.h"
 #include "capture/record/interpreters.h"
-#include "capture/record/named.h"
+#include "capture/record/named_sites.h"
 
 enum { MOST_DETAILED = 12, WHOLE_SEARCH_BYTES = 8 << 20 };
 

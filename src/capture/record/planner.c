@@ -6,7 +6,7 @@
 #include "capture/inspect/runtimes.h"
 #include "capture/record/hooks.h"
 #include "capture/record/interpreters.h"
-#include "capture/record/named.h"
+#include "capture/record/named_sites.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
 #include "capture/x86_64/trampoline.h"

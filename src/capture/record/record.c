@@ -9,7 +9,7 @@
 #include "capture/record/planner.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
-#include "capture/record/steer.h"
+#include "capture/record/feature_budget.h"
 #include "capture/record/tail_calls.h"
 #include "capture/sample/sampler.h"
 #include "data/profile/metric.h"

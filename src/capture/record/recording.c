@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "capture/record/arcs.h"
-#include "capture/record/named.h"
+#include "capture/record/named_sites.h"
 #include "capture/record/sites.h"
 
 #include <errno.h>

@@ -3,9 +3,9 @@
 
 #include "capture/inspect/compile.h"
 #include "capture/record/record.h"
-#include "capture/record/scale.h"
-#include "capture/record/shared.h"
-#include "capture/record/subject.h"
+#include "capture/record/calibration.h"
+#include "capture/record/shared_memory.h"
+#include "capture/record/recorded_function.h"
 #include "guest/wire/plan.h"
 
 /** How a feature gets into its subject's row. */

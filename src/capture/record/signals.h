@@ -1,7 +1,7 @@
 /* signals.h: the signals that the recorder gets. Each must reach the command once, as if it ran alone. */
 #pragma once
 
-#include "capture/record/witness.h"
+#include "capture/record/signal_sentinel.h"
 
 #include <signal.h>
 

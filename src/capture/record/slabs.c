@@ -1,6 +1,6 @@
 #include "capture/record/slabs.h"
 
-#include "capture/record/intake.h"
+#include "capture/record/decode_call.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/** The feature that says how fast the core was running; see analysis/infer/steady.h. */
+/** The feature that says how fast the core was running; see analysis/infer/core_speed.h. */
 #define PL_YARDSTICK "sys.yardstick_ns"
 #define PL_THREADS "sys.threads"
 /** Past this, products of costs, weights and features would overflow. Analysis leaves larger values out. */

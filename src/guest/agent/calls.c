@@ -6,9 +6,9 @@
 #include "guest/agent/hooks.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/meters.h"
-#include "guest/agent/pace.h"
+#include "guest/agent/rate_control.h"
 #include "guest/agent/patch.h"
-#include "guest/agent/shortcut.h"
+#include "guest/agent/fast_path.h"
 #include "guest/agent/stubs.h"
 
 #include <signal.h>

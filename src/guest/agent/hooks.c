@@ -5,7 +5,7 @@
 #include "guest/agent/execs.h"
 #include "guest/agent/faults.h"
 #include "guest/agent/forks.h"
-#include "guest/agent/gate.h"
+#include "guest/agent/region_api.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/memory.h"
 #include "guest/agent/meters.h"

@@ -4,10 +4,10 @@
 #include "guest/agent/feature_reads.h"
 #include "guest/agent/memory.h"
 #include "guest/agent/meters.h"
-#include "guest/agent/pace.h"
+#include "guest/agent/rate_control.h"
 #include "guest/agent/ring.h"
 #include "guest/agent/stubs.h"
-#include "guest/agent/yardstick.h"
+#include "guest/agent/reference_loop.h"
 
 enum {
     MOST_TAIL_CALLS = 256,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/objects.h"
 
-#include "guest/agent/gate.h"
+#include "guest/agent/region_api.h"
 #include "guest/agent/patch.h"
 #include "guest/agent/requests.h"
 #include "guest/agent/stubs.h"

@@ -4,7 +4,7 @@
 #include "guest/agent/arcs.h"
 #include "guest/agent/attached.h"
 #include "guest/agent/measure.h"
-#include "guest/agent/pace.h"
+#include "guest/agent/rate_control.h"
 
 #include <sys/mman.h>
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "guest/wire/execs.h"
-#include "guest/wire/landmarks.h"
+#include "guest/wire/code_log.h"
 #include "guest/wire/slab.h"
 #include "guest/wire/texts.h"
 

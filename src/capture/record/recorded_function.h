@@ -1,7 +1,7 @@
-/* subject.h: one function of the profile while it is being recorded. All code of one name shares it. */
+/* recorded_function.h: one function of the profile while it is being recorded. All code of one name shares it. */
 #pragma once
 
-#include "capture/record/keeper.h"
+#include "capture/record/priority_sample.h"
 
 typedef struct {
     PlStoredFunction *stored;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "guest/agent/pace.h"
+#include "guest/agent/rate_control.h"
 
 enum {
     BUDGET = 100,       /* Measuring may take one part in this many of a thread's time. */

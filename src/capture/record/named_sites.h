@@ -1,4 +1,4 @@
-/* named.h: sites that a running program asks for by name: its regions and its interpreted functions; and the
+/* named_sites.h: sites that a running program asks for by name: its regions and its interpreted functions; and the
  * features that it gives to calls itself. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "capture/record/scale.h"
+#include "capture/record/calibration.h"
 
 #include "guest/agent/x86_64/cpu.h"
 #include "guest/wire/reads.h"

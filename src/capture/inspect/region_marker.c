@@ -1,4 +1,4 @@
-#include "capture/inspect/gate.h"
+#include "capture/inspect/region_marker.h"
 
 #define PERFLAW_DISABLE
 #include <gelf.h>

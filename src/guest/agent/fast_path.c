@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "guest/agent/shortcut.h"
+#include "guest/agent/fast_path.h"
 
 #include "guest/agent/arcs.h"
 #include "guest/agent/feature_reads.h"

@@ -1,4 +1,4 @@
-#include "capture/record/witness.h"
+#include "capture/record/signal_sentinel.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-/* keeper.h: chooses which of one function's measured calls the profile keeps.
+/* priority_sample.h: chooses which of one function's measured calls the profile keeps.
  *
  * It keeps a priority sample (Duffield, Lund and Thorup, 2007), in which a call that was measured for many
  * counts for that many, and beside it the outliers: the first calls, the slowest, and each column's extremes

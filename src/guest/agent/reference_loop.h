@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * yardstick.h: how fast this thread's core is running, as the ticks that one fixed loop takes. */
+ * reference_loop.h: how fast this thread's core is running, as the ticks that one fixed loop takes. */
 #pragma once
 
 #include "guest/agent/thread.h"

@@ -1,4 +1,4 @@
-/* steady.h: takes the changing speed of the processor out of timings.
+/* core_speed.h: takes the changing speed of the processor out of timings.
  *
  * A core runs at little over half its speed while its other hardware thread is awake, and in a cloud that is
  * a stranger's doing. The yardstick feature is the time of one fixed loop, run beside each call. A function's

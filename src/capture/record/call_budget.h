@@ -1,4 +1,4 @@
-/* ration.h: shares one budget of measured calls among a whole program's functions.
+/* call_budget.h: shares one budget of measured calls among a whole program's functions.
  *
  * Each agent keeps to a budget of its own, but finds its pace anew in each process and for each arc, and
  * knows nothing of what a call costs the recorder. */

@@ -1,4 +1,4 @@
-#include "capture/record/ration.h"
+#include "capture/record/call_budget.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* intake.h: turns one call from a ring into a row of its function. */
+/* decode_call.h: turns one call from a ring into a row of its function. */
 #pragma once
 
 #include "capture/record/arcs.h"

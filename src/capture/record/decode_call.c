@@ -1,8 +1,8 @@
-#include "capture/record/intake.h"
+#include "capture/record/decode_call.h"
 
 #include "capture/inspect/hierarchy.h"
 #include "capture/record/early_calls.h"
-#include "capture/record/named.h"
+#include "capture/record/named_sites.h"
 #include "capture/record/sites.h"
 
 #include <math.h>

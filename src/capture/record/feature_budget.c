@@ -1,8 +1,8 @@
-#include "capture/record/steer.h"
+#include "capture/record/feature_budget.h"
 
 #include "capture/record/hot_spots.h"
-#include "capture/record/intake.h"
-#include "capture/record/ration.h"
+#include "capture/record/decode_call.h"
+#include "capture/record/call_budget.h"
 #include "capture/record/retire.h"
 #include "capture/record/sites.h"
 

@@ -1,4 +1,4 @@
-#include "capture/record/keeper.h"
+#include "capture/record/priority_sample.h"
 
 #include "data/profile/packing.h"
 

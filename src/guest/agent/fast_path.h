@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * shortcut.h: a short way through the agent for calls that repeat.
+ * fast_path.h: a short way through the agent for calls that repeat.
  *
  * Under --every 1 no budget limits what measuring costs, so the commonest case is made cheap: a call with no
  * metric but time, outside any other measured call. A few recent arcs each keep a frame that is ready but for

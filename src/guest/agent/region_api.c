@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "guest/agent/gate.h"
+#include "guest/agent/region_api.h"
 
 #include "guest/agent/attached.h"
 #include "guest/agent/calls.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * gate.h: the functions that perflaw.h and interpreters' extensions call. */
+ * region_api.h: the functions that perflaw.h and interpreters' extensions call. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* witness.h: tells a signal that was sent to the recorder alone from one that its whole process group got.
+/* signal_sentinel.h: tells a signal that was sent to the recorder alone from one that its whole process group got.
  *
  * The kernel does not say which it was. So an idle process stays in the group with all signals blocked, and
  * is asked whether the same one is waiting for it. */

@@ -1,4 +1,4 @@
-#include "capture/record/subject.h"
+#include "capture/record/recorded_function.h"
 
 #include "data/profile/calls.h"
 #include "data/profile/metric.h"

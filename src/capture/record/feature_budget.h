@@ -1,4 +1,4 @@
-/* steer.h: when many functions are probed, spends the measuring on those that prove to matter. */
+/* feature_budget.h: when many functions are probed, spends the measuring on those that prove to matter. */
 #pragma once
 
 #include "capture/record/recording.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * pace.h: chooses the calls to measure.
+ * rate_control.h: chooses the calls to measure.
  *
  * Each call of an arc is measured with probability 1/weight, whatever its own cost. Unless the session fixes
  * it, the weight follows the arc's rate of calls, so that measuring takes a set share of the thread's time.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * landmarks.h: what the agent has put between the program's frames, for whoever unwinds its samples.
+ * code_log.h: what the agent has put between the program's frames, for whoever unwinds its samples.
  *
  * A sample is unwound some time after it was taken, when its process may be gone. So agents log each area of
  * trampolines that they map, and each stub that they give a return address. */

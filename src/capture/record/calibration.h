@@ -1,4 +1,4 @@
-/* scale.h: turns the agent's raw readings into the program's own costs, in their units. */
+/* calibration.h: turns the agent's raw readings into the program's own costs, in their units. */
 #pragma once
 
 #include "guest/wire/session.h"

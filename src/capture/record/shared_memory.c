@@ -1,4 +1,4 @@
-#include "capture/record/shared.h"
+#include "capture/record/shared_memory.h"
 
 #include "base/error.h"
 

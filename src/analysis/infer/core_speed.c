@@ -1,4 +1,4 @@
-#include "analysis/infer/steady.h"
+#include "analysis/infer/core_speed.h"
 
 #include "analysis/infer/numeric.h"
 #include "analysis/infer/sample.h"

@@ -1,4 +1,4 @@
-/* gate.h: finds the trace that perflaw.h leaves in a binary. */
+/* region_marker.h: finds the trace that perflaw.h leaves in a binary. */
 #pragma once
 
 #include "capture/inspect/binary.h"

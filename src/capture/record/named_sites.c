@@ -1,7 +1,7 @@
-#include "capture/record/named.h"
+#include "capture/record/named_sites.h"
 
 #include "base/suggest.h"
-#include "capture/inspect/gate.h"
+#include "capture/inspect/region_marker.h"
 #include "capture/record/sites.h"
 #include "data/profile/metric.h"
 
