@@ -44,10 +44,10 @@ def test_each_signal_arrives_once(perflaw, program, send, arguments):
     assert recorder.returncode == 0
 
 
-def test_the_witness_does_not_pass_for_perflaw_or_outlive_it(perflaw, program):
+def test_the_sentinel_does_not_pass_for_perflaw_or_outlive_it(perflaw, program):
     with start(perflaw, program) as recorder:
         counts_after_all_is_relayed(recorder)
         children = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split()
-        witness, = (Path("/proc", pid) for pid in children if "witness" in Path("/proc", pid, "comm").read_text())
-        assert b"perflaw" not in (witness / "cmdline").read_bytes()
-    assert not witness.exists()
+        sentinel, = (Path("/proc", pid) for pid in children if "sentinel" in Path("/proc", pid, "comm").read_text())
+        assert b"perflaw" not in (sentinel / "cmdline").read_bytes()
+    assert not sentinel.exists()

@@ -24,10 +24,10 @@ static void test_a_flood_that_nobody_drains_keeps_its_weights(void)
     PlSlab *slab = thread->slab;
     guint64 fast = 0, slow = 0;
     for (guint64 i = 1; i <= CALLS; i++) {
-        PlCall call = { .words = PL_WORDS(PlCall),
-                        .weight = 1,
-                        .start = i * FAST_TICKS,
-                        .ticks = i % SLOW_EVERY ? FAST_TICKS : SLOW_TICKS };
+        PlRingCall call = { .words = PL_WORDS(PlRingCall),
+                            .weight = 1,
+                            .start = i * FAST_TICKS,
+                            .ticks = i % SLOW_EVERY ? FAST_TICKS : SLOW_TICKS };
         guint64 head = slab->head;
         pl_ring_write(thread, &call);
         slab->arcs[0].measured++;
@@ -53,11 +53,11 @@ static double share_spent(uint32_t crowding, uint64_t backlog)
     for (guint64 i = 0; i < CALLS; i++) {
         guint64 now = (i * CALL_TICKS + thread->own_ticks) * crowding;
         counter->tally += PL_TALLY_STEP;
-        if (PL_TALLY_COUNTDOWN(counter->tally) >= 0 || !pl_pace_choose(thread, counter, arc, now))
+        if (PL_TALLY_COUNTDOWN(counter->tally) >= 0 || !pl_rate_choose(thread, counter, arc, now))
             continue;
         thread->own_ticks += MEASURING_TICKS;
         thread->measured++;
-        pl_pace_charge(thread, arc, now, MEASURING_TICKS, 0);
+        pl_rate_charge(thread, arc, now, MEASURING_TICKS, 0);
     }
     return (double)thread->own_ticks / CALLS / CALL_TICKS;
 }
@@ -83,10 +83,10 @@ static void test_no_value_in_an_arc_makes_the_pace_divide_by_zero(void)
         PlArc arc = { .site = PL_FIRST_SITE,
                       .weight = 1,
                       .mean_ticks = odd[i % ODD],
-                      .paced_at = odd[i / ODD % ODD],
-                      .paced_calls = odd[i / ODD / ODD % ODD] };
+                      .rate_set_at = odd[i / ODD % ODD],
+                      .rate_set_calls = odd[i / ODD / ODD % ODD] };
         counter->tally = PL_TALLY_STEP;
-        g_assert_cmpuint(pl_pace_choose(thread, counter, &arc, odd[i / ODD / ODD / ODD]), ==, 1);
+        g_assert_cmpuint(pl_rate_choose(thread, counter, &arc, odd[i / ODD / ODD / ODD]), ==, 1);
     }
 }
 

@@ -54,7 +54,7 @@ static void test_version_2(void)
     const PlContract *contract = file->contracts->pdata[0];
     g_autofree char *text = pl_contract_text(contract);
     g_assert_cmpstr(text, ==, contract->source);
-    g_assert_cmpfloat(contract->law->yardstick, ==, 111);
+    g_assert_cmpfloat(contract->law->reference_loop, ==, 111);
     g_assert_cmpfloat(contract->law->sensitivity, ==, 1.1);
     g_autofree char *whole = pl_law_file_text(file->contracts, NULL);
     g_assert_true(g_str_has_prefix(whole, "version 2\n"));

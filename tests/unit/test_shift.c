@@ -19,12 +19,12 @@ static PlCalls *draw_calls(Run run)
     PlCalls *calls = pl_calls_new("sort", CALLS);
     double *time = pl_calls_add_metric(calls, "time", "ns")->values,
            *n = pl_calls_add_feature(calls, "n")->values;
-    double *yardstick = pl_calls_add_feature(calls, PL_YARDSTICK)->values;
+    double *reference_loop = pl_calls_add_feature(calls, PL_REFERENCE_LOOP)->values;
     for (size_t i = 0; i < CALLS; i++) {
         double size = round(50 * pow(run.largest / 50, g_rand_double(random)));
         n[i] = run.n_is_an_identifier ? g_rand_int_range(random, 50, (gint32)run.largest) : size;
-        yardstick[i] = g_rand_double(random) < run.slowed ? SLOW_NS : FAST_NS;
-        time[i] = 100 * size * (size <= 300 ? run.small_factor : 1) * yardstick[i] / FAST_NS *
+        reference_loop[i] = g_rand_double(random) < run.slowed ? SLOW_NS : FAST_NS;
+        time[i] = 100 * size * (size <= 300 ? run.small_factor : 1) * reference_loop[i] / FAST_NS *
                   g_rand_double_range(random, 0.95, 1.05);
         time[i] += g_rand_double(random) < run.preempted ? 4e6 : 0;
     }

@@ -1,7 +1,7 @@
 #include "analysis/check/parts.h"
 
-#include "analysis/infer/infer.h"
 #include "analysis/infer/core_speed.h"
+#include "analysis/infer/infer.h"
 #include "base/suggest.h"
 #include "data/profile/metric.h"
 
@@ -43,15 +43,15 @@ static void trial_clear(PlTrial *trial)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlTrial, trial_clear)
 
-/* Times are brought to the law's speed, but never to a slower one than this run's own: the yardstick of
+/* Times are brought to the law's speed, but never to a slower one than this run's own: the reference loop of
  * another processor says too little to blame a program by. */
 static void steady(PlTrial *trial)
 {
     const PlLaw *law = trial->contract->law;
     PlSpeeds speeds = pl_speeds_of(trial->calls, trial->metric);
     double own = speeds.are_varied ? pl_speeds_response(&speeds, law).sensitivity : 0;
-    double sensitivity = own ? own : law->sensitivity, reference = fmin(law->yardstick, speeds.usual);
-    trial->slowdown = speeds.usual / law->yardstick;
+    double sensitivity = own ? own : law->sensitivity, reference = fmin(law->reference_loop, speeds.usual);
+    trial->slowdown = speeds.usual / law->reference_loop;
     trial->speed_swing = pow(speeds.slow / fmin(reference, speeds.fast), sensitivity);
     /* With no sensitivity, a swing of 1 or NAN leaves the times alone. */
     if (trial->speed_swing >= PL_LEAST_SLOWDOWN)

@@ -49,7 +49,7 @@ typedef enum {
     PL_FINDING_OTHER_UNIT,   /**< none */
     PL_FINDING_FEATURE_GONE, /**< where.feature, suggestion */
     PL_FINDING_STEADIED,     /**< ratio by which the speed of the core moved the times */
-    PL_FINDING_OTHER_SPEED,  /**< ratio of the yardstick to the law's, which was not allowed for */
+    PL_FINDING_OTHER_SPEED,  /**< ratio of the reference loop to the law's, which was not allowed for */
 } PlFindingKind;
 
 /** Some values of one feature: a label, or else a range. */

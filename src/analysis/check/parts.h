@@ -12,7 +12,7 @@ typedef struct {
     const PlColumn *metric;
     PlColumn *steadied; /**< The metric, if the core's speed was taken out of it; otherwise NULL. */
     double speed_swing; /**< The factor that was taken out, at most. */
-    double slowdown;    /**< The usual yardstick over the law's, or NAN. */
+    double slowdown;    /**< The usual reference loop over the law's, or NAN. */
     GPtrArray *columns; /**< The features that the contract names. */
     double tolerance;   /**< As a log ratio. */
     double alpha;       /**< The chance of a false alarm that this contract may spend. */

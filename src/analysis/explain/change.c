@@ -96,9 +96,9 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
                      .old_ns = pl_node_mean_ns(twin->old) };
     explanation->ratio = first.old_ns > 0 ? first.ns / first.old_ns : 1;
     explanation->speed = comparison->machine.speed;
-    /* It must have moved by the clock, against the other functions, and against the yardstick. */
+    /* It must have moved by the clock, against the other functions, and against the reference loop. */
     double plain = explanation->ratio / twin->inputs,
-           core = comparison->new.graph->yardstick / comparison->old.graph->yardstick;
+           core = comparison->new.graph->reference_loop / comparison->old.graph->reference_loop;
     double least = plain / fmax(fmax(comparison->machine.speed, core), 1),
            most = plain / fmin(fmin(comparison->machine.speed, core), 1);
     PlFactors rise = { least, least }, fall = { 1 / most, 1 / most };

@@ -1,7 +1,7 @@
 #include "analysis/explain/shift.h"
 
-#include "analysis/infer/numeric.h"
 #include "analysis/infer/core_speed.h"
+#include "analysis/infer/numeric.h"
 #include "data/law/evaluate.h"
 
 #include <math.h>
@@ -24,7 +24,7 @@ static const double LEAST_CARRIED_OVER = 0.5, SCATTER_QUANTILE = 0.65;
 typedef struct {
     const PlCalls *calls;
     const PlColumn *time;
-    PlColumn *steady; /* the times with the yardstick at one speed for both runs, or NULL */
+    PlColumn *steady; /* the times with the reference loop at one speed for both runs, or NULL */
     double *expected; /* by the old law; NAN where it says nothing */
     double heaviest;  /* the most that one call counts for as a witness */
 } Side;
@@ -201,7 +201,7 @@ static const char *sole_feature(const PlLaw *law)
     return seen && !seen->labels ? seen->feature : NULL;
 }
 
-/* Without a sensitivity from the law, the times may follow the yardstick fully or not at all. */
+/* Without a sensitivity from the law, the times may follow the reference loop fully or not at all. */
 static void steady_both(Sides *sides, const PlLaw *law)
 {
     PlSpeeds old = pl_speeds_of(sides->old.calls, sides->old.time),

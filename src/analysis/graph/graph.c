@@ -43,7 +43,7 @@ PlGraph *pl_graph_new(PlGraphSource source)
 {
     PlGraph *graph = g_new0(PlGraph, 1);
     graph->source = source;
-    graph->yardstick = NAN;
+    graph->reference_loop = NAN;
     graph->nodes = g_ptr_array_new_with_free_func(node_free);
     graph->edges = g_ptr_array_new_with_free_func(edge_free);
     graph->cycles = g_ptr_array_new_with_free_func(cycle_free);

@@ -71,8 +71,8 @@ typedef struct {
     GPtrArray *cycles; /**< PlCycle * */
     double total_ns;   /**< The sum of the self times, over all threads; or any greater total, as samples miss
                           the kernel. */
-    double yardstick;  /**< Its mean over the stored calls, in ns; NAN if not known. */
-    gboolean was_crowded; /**< The program often waited for a processor, which its wall times include. */
+    double reference_loop; /**< Its mean over the stored calls, in ns; NAN if not known. */
+    gboolean was_crowded;  /**< The program often waited for a processor, which its wall times include. */
     guint64 samples, lost_samples;
     double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
     gboolean is_corrected; /**< It is from probes, with the times that samples knew better. */

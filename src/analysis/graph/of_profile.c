@@ -71,10 +71,11 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
         set_percentiles(node, calls, time);
         pl_bridges_add_totalled(graph, node, context, time);
     }
-    const PlColumn *yardstick = calls ? pl_column_find(calls->features, PL_YARDSTICK) : NULL;
-    for (size_t row = 0; yardstick && row < calls->rows; row++) {
-        if (calls->weights[row] > 1 && yardstick->values[row] > 0) /* The first calls saw only the start. */
-            g_array_append_val(yardsticks, yardstick->values[row]);
+    const PlColumn *reference_loop = calls ? pl_column_find(calls->features, PL_REFERENCE_LOOP) : NULL;
+    for (size_t row = 0; reference_loop && row < calls->rows; row++) {
+        if (calls->weights[row] > 1 &&
+            reference_loop->values[row] > 0) /* The first calls saw only the start. */
+            g_array_append_val(yardsticks, reference_loop->values[row]);
     }
     return calls != NULL;
 }
@@ -135,7 +136,7 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
             return NULL;
     double *readings = (double *)yardsticks->data;
     gsl_sort(readings, 1, yardsticks->len);
-    graph->yardstick =
+    graph->reference_loop =
         yardsticks->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, yardsticks->len)
                         : NAN;
     graph->was_crowded = was_crowded(profile);

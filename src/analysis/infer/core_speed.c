@@ -8,9 +8,9 @@
 #include <math.h>
 
 enum { MOST_CALLS = 4000, LEAST_CALLS = 60, LEAST_CASE_CALLS = 8, STEPS = 13 };
-/* Some code slows down a little more than the yardstick. */
+/* Some code slows down a little more than the reference loop. */
 static const double GREATEST_SENSITIVITY = 1.3;
-/* The fast and the slow state of the core, as quantiles of the yardstick. */
+/* The fast and the slow state of the core, as quantiles of the reference loop. */
 static const double FAST = 0.03, SLOW = 0.95;
 /* A reading this many times the fast one was interrupted. */
 static const double GREATEST_SLOWDOWN = 2.5;
@@ -25,22 +25,23 @@ static PlSample draw_calls(const PlSpeeds *speeds)
     const PlCalls *calls = speeds->calls;
     g_autofree guint8 *usable = g_new(guint8, calls->rows);
     for (size_t row = 0; row < calls->rows; row++)
-        usable[row] = speeds->metric->values[row] > 0 && isfinite(log(speeds->yardstick->values[row])) &&
+        usable[row] = speeds->metric->values[row] > 0 && isfinite(log(speeds->reference_loop->values[row])) &&
                       calls->weights[row] > 0;
     return pl_sample_draw(calls->weights, usable, TRUE, calls->rows, MOST_CALLS);
 }
 
 PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric)
 {
-    PlSpeeds speeds = { calls, metric, pl_column_find(calls->features, PL_YARDSTICK), NAN, NAN, NAN, FALSE };
-    if (!speeds.yardstick || speeds.yardstick->labels || g_strcmp0(metric->unit, "ns") != 0)
+    PlSpeeds speeds = { calls, metric, pl_column_find(calls->features, PL_REFERENCE_LOOP), NAN, NAN,
+                        NAN,   FALSE };
+    if (!speeds.reference_loop || speeds.reference_loop->labels || g_strcmp0(metric->unit, "ns") != 0)
         return speeds;
     g_auto(PlSample) sample = draw_calls(&speeds);
     if (!sample.size)
         return speeds;
     g_autofree double *readings = g_new(double, sample.size);
     for (size_t i = 0; i < sample.size; i++)
-        readings[i] = speeds.yardstick->values[sample.rows[i]];
+        readings[i] = speeds.reference_loop->values[sample.rows[i]];
     g_autofree guint32 *order = pl_sort_order(readings, sample.size);
     speeds.fast = pl_weighted_quantile(readings, sample.weights, order, sample.size, FAST);
     speeds.usual = pl_weighted_quantile(readings, sample.weights, order, sample.size, 0.5);
@@ -52,7 +53,7 @@ PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric)
 
 static double reading_of(const PlSpeeds *speeds, size_t row)
 {
-    double reading = speeds->yardstick->values[row];
+    double reading = speeds->reference_loop->values[row];
     return reading > 0 && reading < GREATEST_SLOWDOWN * speeds->fast ? fmax(reading, speeds->fast)
                                                                      : speeds->usual;
 }

@@ -1,8 +1,9 @@
 /* core_speed.h: takes the changing speed of the processor out of timings.
  *
  * A core runs at little over half its speed while its other hardware thread is awake, and in a cloud that is
- * a stranger's doing. The yardstick feature is the time of one fixed loop, run beside each call. A function's
- * time is taken to follow a power of it, the sensitivity, which shows in the residuals of its law. */
+ * a stranger's doing. The reference loop feature is the time of one fixed loop, run beside each call. A
+ * function's time is taken to follow a power of it, the sensitivity, which shows in the residuals of its law.
+ */
 #pragma once
 
 #include "data/law/law.h"
@@ -11,11 +12,12 @@
 /** A smaller change of speed is left in the times. */
 #define PL_LEAST_SLOWDOWN 1.15
 
-/** The yardstick over one function's calls, in ns. All are NAN if there is none, or if the metric is no time.
+/** The reference loop over one function's calls, in ns. All are NAN if there is none, or if the metric is no
+ * time.
  */
 typedef struct {
     const PlCalls *calls;
-    const PlColumn *metric, *yardstick;
+    const PlColumn *metric, *reference_loop;
     double fast, usual, slow;
     gboolean are_varied; /**< enough, and over enough calls, to show a sensitivity */
 } PlSpeeds;
@@ -31,5 +33,5 @@ typedef struct {
 /** @speeds must be varied. */
 PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law);
 
-/** The costs as they would have been with the yardstick at @reference. The caller frees them. */
+/** The costs as they would have been with the reference loop at @reference. The caller frees them. */
 PlColumn *pl_speeds_steady(const PlSpeeds *speeds, double reference, double sensitivity);

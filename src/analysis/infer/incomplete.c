@@ -25,14 +25,14 @@ static void copy_columns(GPtrArray *to, const GPtrArray *from, const GArray *row
     }
 }
 
-/* Every recorded call has a yardstick, and every one whose features were read has a count of threads. */
+/* Every recorded call has a reference loop, and every one whose features were read has a count of threads. */
 PlCalls *pl_complete_calls(const PlCalls *calls)
 {
-    const PlColumn *yardstick = pl_column_find(calls->features, PL_YARDSTICK);
+    const PlColumn *reference_loop = pl_column_find(calls->features, PL_REFERENCE_LOOP);
     const PlColumn *threads = pl_column_find(calls->features, PL_THREADS);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t row = 0; yardstick && threads && row < calls->rows; row++)
-        if (isnan(yardstick->values[row]) || !isnan(threads->values[row]))
+    for (size_t row = 0; reference_loop && threads && row < calls->rows; row++)
+        if (isnan(reference_loop->values[row]) || !isnan(threads->values[row]))
             g_array_append_val(rows, row);
     if (rows->len == calls->rows || rows->len < LEAST_COMPLETE)
         return NULL;

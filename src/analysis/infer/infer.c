@@ -1,10 +1,10 @@
 #include "analysis/infer/infer.h"
 
 #include "analysis/infer/assemble.h"
+#include "analysis/infer/core_speed.h"
 #include "analysis/infer/incomplete.h"
 #include "analysis/infer/notes.h"
 #include "analysis/infer/prune.h"
-#include "analysis/infer/core_speed.h"
 
 #include <math.h>
 
@@ -90,7 +90,7 @@ static PlLaw *infer_from_all(const PlCalls *calls, const PlColumn *metric)
     PlSpeeds speeds = pl_speeds_of(calls, metric);
     PlLaw *steadied = speeds.are_varied ? infer_steadied(&speeds, plain) : NULL;
     PlLaw *law = steadied ? steadied : g_steal_pointer(&plain);
-    law->yardstick = speeds.usual;
+    law->reference_loop = speeds.usual;
     return law;
 }
 

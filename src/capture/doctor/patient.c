@@ -1,8 +1,8 @@
 #include "capture/doctor/patient.h"
 
 #include "base/error.h"
-#include "capture/inspect/region_marker.h"
 #include "capture/inspect/probeable.h"
+#include "capture/inspect/region_marker.h"
 #include "capture/inspect/source.h"
 #include "capture/record/child.h"
 #include "capture/record/interpreters.h"
@@ -106,7 +106,7 @@ PlFitness pl_patient_patching(const PlPatient *patient)
 
 PlFitness pl_patient_regions(const PlPatient *patient)
 {
-    gboolean has_header = pl_gate_section(patient->binary).end != 0;
+    gboolean has_header = pl_region_marker_section(patient->binary).end != 0;
     return with_agent(patient,
                       has_header ? NULL : "it was built without perflaw.h, though its libraries may use it");
 }

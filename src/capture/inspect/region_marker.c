@@ -4,7 +4,7 @@
 #include <gelf.h>
 #include <perflaw.h>
 
-PlRange pl_gate_section(const PlBinary *binary)
+PlRange pl_region_marker_section(const PlBinary *binary)
 {
     Dwarf_Addr bias;
     Elf *elf = dwfl_module_getelf(binary->module, &bias);

@@ -4,4 +4,4 @@
 #include "capture/inspect/binary.h"
 
 /** The section that the agent is to fill. It is empty if @binary was built without the header. */
-PlRange pl_gate_section(const PlBinary *binary);
+PlRange pl_region_marker_section(const PlBinary *binary);

@@ -58,7 +58,7 @@ PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 calle
         return arc;
     arc = g_memdup2(&key, sizeof key);
     arc->stored.id = recording->arcs->len;
-    arc->stored.callee = site->subject ? site->subject->stored->name : NULL;
+    arc->stored.callee = site->recorded ? site->recorded->stored->name : NULL;
     name_caller(recording, arc);
     if (!site->is_called)
         g_ptr_array_add(recording->called_sites, site);

@@ -44,20 +44,20 @@ static double fastest_megahertz(void)
     return fastest;
 }
 
-void pl_scale_init(PlScale *scale)
+void pl_calibration_init(PlCalibration *calibration)
 {
-    *scale = (PlScale){ 0 };
-    scale->start_ns = read_clocks(&scale->start_ticks);
+    *calibration = (PlCalibration){ 0 };
+    calibration->start_ns = read_clocks(&calibration->start_ticks);
 }
 
-void pl_scale_update(PlScale *scale)
+void pl_calibration_update(PlCalibration *calibration)
 {
     guint64 ticks = 0;
     gint64 ns = read_clocks(&ticks);
-    scale->ns_per_tick = (double)(ns - scale->start_ns) / (ticks - scale->start_ticks);
-    if (ns / 1000 >= scale->megahertz_at) {
-        scale->megahertz = fastest_megahertz();
-        scale->megahertz_at = ns / 1000 + SPEED_INTERVAL_US;
+    calibration->ns_per_tick = (double)(ns - calibration->start_ns) / (ticks - calibration->start_ticks);
+    if (ns / 1000 >= calibration->megahertz_at) {
+        calibration->megahertz = fastest_megahertz();
+        calibration->megahertz_at = ns / 1000 + SPEED_INTERVAL_US;
     }
 }
 
@@ -76,46 +76,51 @@ static double median(const double *ring, guint count)
     return sorted[count / 2];
 }
 
-void pl_scale_calibrate(PlScale *scale, guint site, PlMetric metric, guint64 raw)
+void pl_calibration_add(PlCalibration *calibration, guint site, PlMetric metric, guint64 raw)
 {
-    guint *count = &scale->sample_counts[site][metric];
+    guint *count = &calibration->sample_counts[site][metric];
     if (raw == PL_MISSING)
         return;
-    scale->samples[site][metric][(*count)++ % PL_CALIBRATION_ROUNDS] = raw;
+    calibration->samples[site][metric][(*count)++ % PL_CALIBRATION_ROUNDS] = raw;
     if (site == PL_SITE_COLD && *count % COLD_READINGS_PER_UPDATE == 0)
-        scale->chill[metric] = fmax(median(scale->samples[site][metric], *count) - scale->empty[metric], 0);
+        calibration->cold_extra[metric] =
+            fmax(median(calibration->samples[site][metric], *count) - calibration->empty[metric], 0);
     if (site != PL_SITE_NESTING || *count != PL_CALIBRATION_ROUNDS)
         return;
-    scale->empty[metric] = median(scale->samples[PL_SITE_EMPTY][metric], *count);
-    scale->nested[metric] =
-        fmax(median(scale->samples[site][metric], *count) - scale->empty[metric], 0) / PL_CALIBRATION_NESTED;
+    calibration->empty[metric] = median(calibration->samples[PL_SITE_EMPTY][metric], *count);
+    calibration->nested[metric] =
+        fmax(median(calibration->samples[site][metric], *count) - calibration->empty[metric], 0) /
+        PL_CALIBRATION_NESTED;
 }
 
-double pl_scale_cost(const PlScale *scale, PlMetric metric, guint64 raw, guint64 calls, guint64 nested)
+double pl_calibration_cost(const PlCalibration *calibration, PlMetric metric, guint64 raw, guint64 calls,
+                           guint64 nested)
 {
     if (raw == PL_MISSING)
         return NAN;
-    double cost = (gint64)raw - calls * scale->empty[metric] - nested * scale->nested[metric];
+    double cost = (gint64)raw - calls * calibration->empty[metric] - nested * calibration->nested[metric];
     if (metric == PL_METRIC_TIME || metric == PL_METRIC_LOCK_WAIT || metric == PL_METRIC_LOCK_HOLD)
-        cost *= scale->ns_per_tick;
+        cost *= calibration->ns_per_tick;
     /* No call takes no time, and laws are fitted in relative error. */
     double least = metric == PL_METRIC_TIME || metric == PL_METRIC_CPU ? calls : 0;
     return cost < least ? least : cost < 0x1p62 ? (double)(gint64)(cost + 0.5) : cost;
 }
 
-double pl_scale_call_cost(const PlScale *scale, PlMetric metric, guint64 raw, const PlCall *call)
+double pl_calibration_call_cost(const PlCalibration *calibration, PlMetric metric, guint64 raw,
+                                const PlRingCall *call)
 {
-    guint64 chill = call->is_cold && raw != PL_MISSING ? (guint64)fmin(scale->chill[metric], (double)raw) : 0;
-    return pl_scale_cost(scale, metric, raw - chill, 1, call->nested);
+    guint64 cold_extra =
+        call->is_cold && raw != PL_MISSING ? (guint64)fmin(calibration->cold_extra[metric], (double)raw) : 0;
+    return pl_calibration_cost(calibration, metric, raw - cold_extra, 1, call->nested);
 }
 
-guint64 pl_scale_elapsed_ns(const PlScale *scale, guint64 ticks)
+guint64 pl_calibration_elapsed_ns(const PlCalibration *calibration, guint64 ticks)
 {
-    double ns = (gint64)(ticks - scale->start_ticks) * scale->ns_per_tick;
+    double ns = (gint64)(ticks - calibration->start_ticks) * calibration->ns_per_tick;
     return ns > 0 && ns < 0x1p62 ? (guint64)ns : 0;
 }
 
-gboolean pl_scale_clock_is_steady(void)
+gboolean pl_calibration_clock_is_steady(void)
 {
     g_autofree char *text = processor_facts();
     return !*text || strstr(text, " constant_tsc") || strstr(text, " hypervisor");

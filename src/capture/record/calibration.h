@@ -13,27 +13,29 @@ typedef struct {
     gint64 megahertz_at;
     /** What an empty call seems to cost, and what each measured call adds to those around it. */
     double empty[PL_METRIC_COUNT], nested[PL_METRIC_COUNT];
-    double chill[PL_METRIC_COUNT]; /**< What an empty call seems to cost besides, when the agent's code is
-                                      cold. */
+    double cold_extra[PL_METRIC_COUNT]; /**< What an empty call seems to cost besides, when the agent's code
+                                      is cold. */
     guint sample_counts[PL_FIRST_SITE][PL_METRIC_COUNT];
     double samples[PL_FIRST_SITE][PL_METRIC_COUNT][PL_CALIBRATION_ROUNDS];
-} PlScale;
+} PlCalibration;
 
-void pl_scale_init(PlScale *scale);
+void pl_calibration_init(PlCalibration *calibration);
 
 /** Refines the clock's rate, and now and then reads the processor's speed. */
-void pl_scale_update(PlScale *scale);
+void pl_calibration_update(PlCalibration *calibration);
 
 /** Takes a reading from one of the calibration sites. */
-void pl_scale_calibrate(PlScale *scale, guint site, PlMetric metric, guint64 raw);
+void pl_calibration_add(PlCalibration *calibration, guint site, PlMetric metric, guint64 raw);
 
 /** The cost of @calls calls that read @raw in all, with @nested measured calls inside them. */
-double pl_scale_cost(const PlScale *scale, PlMetric metric, guint64 raw, guint64 calls, guint64 nested);
+double pl_calibration_cost(const PlCalibration *calibration, PlMetric metric, guint64 raw, guint64 calls,
+                           guint64 nested);
 
 /** The cost of @call, for which the metric read @raw. */
-double pl_scale_call_cost(const PlScale *scale, PlMetric metric, guint64 raw, const PlCall *call);
+double pl_calibration_call_cost(const PlCalibration *calibration, PlMetric metric, guint64 raw,
+                                const PlRingCall *call);
 
-guint64 pl_scale_elapsed_ns(const PlScale *scale, guint64 ticks);
+guint64 pl_calibration_elapsed_ns(const PlCalibration *calibration, guint64 ticks);
 
 /** Whether the processor's clock runs at one rate, whatever its speed and sleep. */
-gboolean pl_scale_clock_is_steady(void);
+gboolean pl_calibration_clock_is_steady(void);

@@ -42,14 +42,14 @@ static double spending_ns(const GPtrArray *sites, double quota)
 
 /* Water-filling: all functions get the same quota, the largest that fits, and those with fewer calls keep
  * them all. */
-void pl_ration(PlRecording *recording, gint64 interval_us)
+void pl_call_budget_share(PlRecording *recording, gint64 interval_us)
 {
     PlSite *shared = recording->shared.session->sites;
     double calls = 0;
     g_autoptr(GPtrArray) busy = g_ptr_array_new();
     for (guint i = 0; i < recording->called_sites->len; i++) {
         PlProbeSite *site = recording->called_sites->pdata[i];
-        if (site->recent_calls && site->subject && !shared[site->index].retire) {
+        if (site->recent_calls && site->recorded && !shared[site->index].retire) {
             g_ptr_array_add(busy, site);
             calls += (double)site->recent_calls;
         }

@@ -7,4 +7,4 @@
 #include "capture/record/recording.h"
 
 /** Sets each site's least weight from its calls in the last @interval_us. Follows a census. */
-void pl_ration(PlRecording *recording, gint64 interval_us);
+void pl_call_budget_share(PlRecording *recording, gint64 interval_us);

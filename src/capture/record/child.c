@@ -101,7 +101,7 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
     allow_many_files();
     if (!has_failed) {
         /* No sooner, or it would vouch for a signal that came before the command existed. */
-        child->relay.witness = pl_witness_start();
+        child->relay.sentinel = pl_sentinel_start();
         return TRUE;
     }
 
@@ -136,5 +136,5 @@ gboolean pl_child_poll(PlChild *child)
 
 void pl_child_clear(PlChild *child)
 {
-    pl_witness_stop(&child->relay.witness);
+    pl_sentinel_stop(&child->relay.sentinel);
 }

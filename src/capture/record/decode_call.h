@@ -4,8 +4,8 @@
 #include "capture/record/arcs.h"
 
 /** @call is followed by the rest of its words, in the recorder's own memory. FALSE if it makes no sense. */
-gboolean pl_intake(PlRecording *recording, PlArcTotal *arc, const PlCall *call);
+gboolean pl_decode_call(PlRecording *recording, PlArcTotal *arc, const PlRingCall *call);
 
-/** Replaces the rows of @subject, which has just got features, by its early calls with their arguments: a few
- * of them or, if no more calls are to come (@is_last), all. */
-void pl_intake_start_features(PlRecording *recording, PlSubject *subject, gboolean is_last);
+/** Replaces the rows of @recorded, which has just got features, by its early calls with their arguments: a
+ * few of them or, if no more calls are to come (@is_last), all. */
+void pl_decode_early_calls(PlRecording *recording, PlRecordedFunction *recorded, gboolean is_last);

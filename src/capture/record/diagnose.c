@@ -113,7 +113,7 @@ static void note_calls_from_runtimes(PlRecording *recording)
 
 static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
 {
-    const PlStoredFunction *function = site->subject->stored;
+    const PlStoredFunction *function = site->recorded->stored;
     const char *name = function->name;
     g_autofree char *hosts = site->plan && site->plan->may_be_inlined ? inlined_copies(site) : NULL;
     if (!function->calls && hosts)
@@ -166,20 +166,20 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
 
 static void diagnose_sites(PlRecording *recording)
 {
-    gboolean is_detailed = recording->options->patterns && recording->subjects->len <= MOST_DETAILED;
+    gboolean is_detailed = recording->options->patterns && recording->functions->len <= MOST_DETAILED;
     guint uncalled = 0;
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
         const PlProbeSite *site = recording->sites->pdata[i];
         if (site->binary)
             diagnose_build(recording, site);
-        uncalled += !site->subject->stored->calls;
+        uncalled += !site->recorded->stored->calls;
         if (recording->shared.session->sites[i].refused) {
-            site->subject->stored->calls_is_lower_bound = site->subject->counts_changed = TRUE;
+            site->recorded->stored->calls_is_lower_bound = site->recorded->counts_changed = TRUE;
             pl_writer_put_skipped(recording->writer, site->function->name,
                                   "a process could not be patched there: a debugger has changed the code, or "
                                   "the system forbids it");
         }
-        if (is_detailed && !g_hash_table_contains(recording->notes, site->subject->stored->name))
+        if (is_detailed && !g_hash_table_contains(recording->notes, site->recorded->stored->name))
             diagnose_function(recording, site);
     }
     if (!is_detailed && uncalled && uncalled == recording->sites->len - PL_FIRST_SITE)
@@ -202,7 +202,7 @@ static void diagnose_options(PlRecording *recording)
         pl_recording_note(
             recording, "blocks",
             "no blocks were counted; build the program with `pkg-config --cflags --libs perflaw-blocks`");
-    if (!pl_scale_clock_is_steady())
+    if (!pl_calibration_clock_is_steady())
         pl_recording_note(recording, "clock",
                           "this processor's clock changes its rate, so times may be off; use -m cpu");
 }

@@ -1,8 +1,8 @@
 #include "capture/record/feature_budget.h"
 
-#include "capture/record/hot_spots.h"
-#include "capture/record/decode_call.h"
 #include "capture/record/call_budget.h"
+#include "capture/record/decode_call.h"
+#include "capture/record/hot_spots.h"
 #include "capture/record/retire.h"
 #include "capture/record/sites.h"
 
@@ -48,7 +48,7 @@ static GPtrArray *rank_candidates(const PlRecording *recording)
     return candidates;
 }
 
-gboolean pl_steer(PlRecording *recording)
+gboolean pl_feature_budget_share(PlRecording *recording)
 {
     gint64 now = g_get_monotonic_time(), elapsed_us = now - recording->started;
     /* A busy recorder plans for as long as its other work took, or the features would come too late. */
@@ -58,12 +58,12 @@ gboolean pl_steer(PlRecording *recording)
         site->recent_calls = site->calls - MIN(site->earlier_calls, site->calls);
         site->earlier_calls = site->calls;
     }
-    gint64 interval_us = now - MAX(recording->steered_at, recording->started);
-    recording->steered_at = now;
+    gint64 interval_us = now - MAX(recording->budgeted_at, recording->started);
+    recording->budgeted_at = now;
     if (!recording->options->patterns && !recording->options->exact_counts)
         pl_retire(recording, elapsed_us, interval_us);
     if (recording->is_broad && !recording->options->every)
-        pl_ration(recording, interval_us);
+        pl_call_budget_share(recording, interval_us);
     g_autoptr(GPtrArray) candidates = rank_candidates(recording);
     gint64 most_reads = FIRST_READS + elapsed_us * READS_PER_SECOND / G_USEC_PER_SEC;
     for (guint i = 0; i < candidates->len && recording->late_plans < MOST_LATE_PLANS; i++) {
@@ -85,17 +85,17 @@ gboolean pl_steer(PlRecording *recording)
     return FALSE;
 }
 
-void pl_steer_finish(PlRecording *recording)
+void pl_feature_budget_finish(PlRecording *recording)
 {
     g_autoptr(GPtrArray) candidates = rank_candidates(recording);
     for (guint i = 0; i < MIN(candidates->len, TOP_LEADERS); i++) {
         PlProbeSite *site = candidates->pdata[i];
-        PlSubject *subject = site->subject;
-        if (!subject->early_calls || subject->early_calls->len != site->measured ||
-            subject->stored->measured != site->measured)
+        PlRecordedFunction *recorded = site->recorded;
+        if (!recorded->early_calls || recorded->early_calls->len != site->measured ||
+            recorded->stored->measured != site->measured)
             continue;
         if (!site->plan)
             pl_sites_give_features(recording, site);
-        pl_intake_start_features(recording, subject, TRUE);
+        pl_decode_early_calls(recording, recorded, TRUE);
     }
 }

@@ -5,8 +5,8 @@
 
 /** Gives features to the costliest sites, and retires those whose probes cost too much, where that is
  * allowed. Follows a census. Returns whether it stopped for lack of time. */
-gboolean pl_steer(PlRecording *recording);
+gboolean pl_feature_budget_share(PlRecording *recording);
 
 /** Follows the last census. Gives their arguments to the costliest functions that ended too soon to get
  * features. */
-void pl_steer_finish(PlRecording *recording);
+void pl_feature_budget_finish(PlRecording *recording);

@@ -89,7 +89,7 @@ void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up,
     }
     if (start_up)
         g_hash_table_insert(wanted, g_strdup(start_up), GUINT_TO_POINTER(PL_HOOK_INTERPRETER));
-    for (guint bin = 0; metrics & ALLOC && bin < PL_BINS; bin++)
+    for (guint bin = 0; metrics & ALLOC && bin < PL_ALLOC_BINS; bin++)
         g_hash_table_insert(wanted, g_strdup_printf("_emalloc_%u", PL_BIN_SIZE(bin)),
                             GUINT_TO_POINTER(PL_HOOK_ALLOC_BIN + bin));
     for (guint i = 0; g_hash_table_size(wanted) && i < binary->functions->len; i++) {

@@ -12,15 +12,15 @@ void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler)
         const PlObject *object = g_hash_table_lookup(objects, file);
         const PlFunction *function =
             object && object->probe_count ? pl_functions_at(object->binary, sighting->spot.address) : NULL;
-        PlSubject *subject =
-            function ? g_hash_table_lookup(recording->subjects_by_name, function->name) : NULL;
-        if (subject)
-            subject->samples += sighting->weight;
+        PlRecordedFunction *recorded =
+            function ? g_hash_table_lookup(recording->functions_by_name, function->name) : NULL;
+        if (recorded)
+            recorded->samples += sighting->weight;
     }
 }
 
 gboolean pl_hot_spot(const PlRecording *recording, const PlProbeSite *site)
 {
     enum { SHARE = 50 };
-    return site->subject->samples > 1 && site->subject->samples * SHARE >= recording->samples;
+    return site->recorded->samples > 1 && site->recorded->samples * SHARE >= recording->samples;
 }

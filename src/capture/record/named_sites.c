@@ -42,7 +42,7 @@ void pl_named_free(PlNamed *named)
 
 void pl_named_plan(const PlBinary *binary, PlPlan *plan)
 {
-    PlRange gate = pl_gate_section(binary);
+    PlRange gate = pl_region_marker_section(binary);
     plan->gate = gate.start;
     plan->gate_size = gate.end - gate.start;
 }
@@ -92,7 +92,7 @@ static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind 
 static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind kind, const char *location)
 {
     /* Under the name of a patched function, the calls of both would be mixed. */
-    gboolean is_taken = g_hash_table_contains(recording->subjects_by_name, name);
+    gboolean is_taken = g_hash_table_contains(recording->functions_by_name, name);
     PlFunction *function = g_new0(PlFunction, 1);
     function->name = g_strconcat(name,
                                  !is_taken                 ? ""
@@ -134,33 +134,34 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
     return index;
 }
 
-static guint add_column(PlRecording *recording, PlSubject *subject, const PlAttached *feature)
+static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)
 {
     g_autofree char *text = text_of(recording, feature->name);
     if (!text)
         return NO_COLUMN;
-    if (subject->row->len >= MOST_COLUMNS) {
-        pl_recording_note(recording, subject->stored->name,
+    if (recorded->row->len >= MOST_COLUMNS) {
+        pl_recording_note(recording, recorded->stored->name,
                           "%s has features of more than %d names, and the later ones are left out; put what "
                           "varies in a feature's value, not in its name",
-                          subject->stored->name, MOST_COLUMNS);
+                          recorded->stored->name, MOST_COLUMNS);
         return NO_COLUMN;
     }
     g_autofree char *name = pl_feature_name_apart(text);
-    return pl_subject_column(subject, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
+    return pl_recorded_function_column(recorded, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
 }
 
-static guint column_of(PlRecording *recording, PlSubject *subject, const PlAttached *feature)
+static guint column_of(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)
 {
-    gpointer key = GSIZE_TO_POINTER((gsize)subject->stored->id << 32 | feature->name % PL_TEXT_WORDS), column;
+    gpointer key = GSIZE_TO_POINTER((gsize)recorded->stored->id << 32 | feature->name % PL_TEXT_WORDS),
+             column;
     if (!g_hash_table_lookup_extended(recording->named->columns, key, NULL, &column)) {
-        column = GUINT_TO_POINTER(add_column(recording, subject, feature));
+        column = GUINT_TO_POINTER(add_column(recording, recorded, feature));
         g_hash_table_insert(recording->named->columns, key, column);
     }
     return GPOINTER_TO_UINT(column);
 }
 
-static double value_of(const PlRecording *recording, PlSubject *subject, guint column,
+static double value_of(const PlRecording *recording, PlRecordedFunction *recorded, guint column,
                        const PlAttached *feature)
 {
     /* Negative keys keep clear of the values of an enum that has the same name. */
@@ -170,20 +171,20 @@ static double value_of(const PlRecording *recording, PlSubject *subject, guint c
         memcpy(&value, &feature->value, sizeof value);
         return isfinite(value) ? value : NAN;
     }
-    if (pl_subject_find_label(subject, column, key | feature->value, &value))
+    if (pl_recorded_function_find_label(recorded, column, key | feature->value, &value))
         return value;
     g_autofree char *text = text_of(recording, feature->value);
-    return pl_subject_add_label(subject, column, key | feature->value, text);
+    return pl_recorded_function_add_label(recorded, column, key | feature->value, text);
 }
 
-void pl_named_take_features(PlRecording *recording, PlSubject *subject, const PlAttached *features,
+void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *features,
                             guint count)
 {
     for (const PlAttached *feature = features; feature < features + count; feature++) {
-        guint column = column_of(recording, subject, feature);
-        const PlStoredColumn *stored = column == NO_COLUMN ? NULL : subject->stored->columns->pdata[column];
+        guint column = column_of(recording, recorded, feature);
+        const PlStoredColumn *stored = column == NO_COLUMN ? NULL : recorded->stored->columns->pdata[column];
         if (stored && (stored->role == PL_ROLE_LABEL) == (feature->is_label != 0))
-            *pl_subject_cell(subject, column) = value_of(recording, subject, column, feature);
+            *pl_recorded_function_cell(recorded, column) = value_of(recording, recorded, column, feature);
     }
 }
 

@@ -1,5 +1,5 @@
-/* named_sites.h: sites that a running program asks for by name: its regions and its interpreted functions; and the
- * features that it gives to calls itself. */
+/* named_sites.h: sites that a running program asks for by name: its regions and its interpreted functions;
+ * and the features that it gives to calls itself. */
 #pragma once
 
 #include "capture/record/recording.h"
@@ -13,8 +13,8 @@ void pl_named_plan(const PlBinary *binary, PlPlan *plan);
 /** The site called by the text @id, or 0 if no pattern selects it. */
 guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location);
 
-/** Puts @count features into the call that @subject has in hand. */
-void pl_named_take_features(PlRecording *recording, PlSubject *subject, const PlAttached *features,
+/** Puts @count features into the call that @recorded has in hand. */
+void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *features,
                             guint count);
 
 /** Why @pattern has matched nothing, if it seems meant for a name that the program asked about; or NULL. */

@@ -18,7 +18,7 @@ typedef struct {
     guint slot; /* plus one; 0 for none */
 } Entry;
 
-struct PlKeeper {
+struct PlPrioritySample {
     PlStoredFunction *function;
     PlWriter *writer;
     guint64 limit, kept, outliers, random;
@@ -31,134 +31,133 @@ struct PlKeeper {
     GByteArray *packed;
 };
 
-static Slot *slot_of(const PlKeeper *keeper, guint number)
+static Slot *slot_of(const PlPrioritySample *kept, guint number)
 {
-    return &g_array_index(keeper->slots, Slot, number - 1);
+    return &g_array_index(kept->slots, Slot, number - 1);
 }
 
-static void drop_if_unwanted(PlKeeper *keeper, guint number)
+static void drop_if_unwanted(PlPrioritySample *kept, guint number)
 {
-    Slot *slot = slot_of(keeper, number);
+    Slot *slot = slot_of(kept, number);
     slot->is_dirty = TRUE;
     if (slot->holds || slot->is_sampled)
         return;
     g_clear_pointer(&slot->call, g_free);
-    g_array_append_val(keeper->free_slots, number);
-    keeper->kept--;
+    g_array_append_val(kept->free_slots, number);
+    kept->kept--;
 }
 
-void pl_keeper_restart(PlKeeper *keeper, guint64 limit)
+void pl_priority_sample_restart(PlPrioritySample *kept, guint64 limit)
 {
-    for (guint64 slot = 0; keeper->limit == G_MAXUINT64 && slot < keeper->kept; slot++)
-        pl_writer_put_call(keeper->writer, keeper->function->id, slot, NULL);
-    for (guint number = 1; number <= keeper->slots->len; number++) {
-        Slot *slot = slot_of(keeper, number);
+    for (guint64 slot = 0; kept->limit == G_MAXUINT64 && slot < kept->kept; slot++)
+        pl_writer_put_call(kept->writer, kept->function->id, slot, NULL);
+    for (guint number = 1; number <= kept->slots->len; number++) {
+        Slot *slot = slot_of(kept, number);
         slot->holds = slot->is_sampled = 0;
         if (slot->call)
-            drop_if_unwanted(keeper, number);
+            drop_if_unwanted(kept, number);
     }
-    g_array_set_size(keeper->sample, 0);
-    g_array_set_size(keeper->extremes, 0);
-    memset(keeper->slowest, 0, sizeof keeper->slowest);
-    keeper->limit = limit;
-    keeper->kept = keeper->outliers = 0;
-    keeper->function->least_weight = 0;
+    g_array_set_size(kept->sample, 0);
+    g_array_set_size(kept->extremes, 0);
+    memset(kept->slowest, 0, sizeof kept->slowest);
+    kept->limit = limit;
+    kept->kept = kept->outliers = 0;
+    kept->function->least_weight = 0;
 }
 
-PlKeeper *pl_keeper_new(PlStoredFunction *function, guint64 limit, PlWriter *writer)
+PlPrioritySample *pl_priority_sample_new(PlStoredFunction *function, guint64 limit, PlWriter *writer)
 {
-    PlKeeper *keeper = g_new0(PlKeeper, 1);
-    keeper->function = function;
-    keeper->writer = writer;
-    keeper->limit = limit;
-    keeper->random = function->id;
-    keeper->slots = g_array_new(FALSE, TRUE, sizeof(Slot));
-    keeper->free_slots = g_array_new(FALSE, FALSE, sizeof(guint));
-    keeper->sample = g_array_new(FALSE, FALSE, sizeof(Entry));
-    keeper->extremes = g_array_new(FALSE, FALSE, sizeof(Entry));
-    keeper->packed = g_byte_array_new();
-    return keeper;
+    PlPrioritySample *kept = g_new0(PlPrioritySample, 1);
+    kept->function = function;
+    kept->writer = writer;
+    kept->limit = limit;
+    kept->random = function->id;
+    kept->slots = g_array_new(FALSE, TRUE, sizeof(Slot));
+    kept->free_slots = g_array_new(FALSE, FALSE, sizeof(guint));
+    kept->sample = g_array_new(FALSE, FALSE, sizeof(Entry));
+    kept->extremes = g_array_new(FALSE, FALSE, sizeof(Entry));
+    kept->packed = g_byte_array_new();
+    return kept;
 }
 
-void pl_keeper_free(PlKeeper *keeper)
+void pl_priority_sample_free(PlPrioritySample *kept)
 {
-    for (guint number = 1; number <= keeper->slots->len; number++)
-        g_free(slot_of(keeper, number)->call);
-    g_array_unref(keeper->slots);
-    g_array_unref(keeper->free_slots);
-    g_array_unref(keeper->sample);
-    g_array_unref(keeper->extremes);
-    g_byte_array_unref(keeper->packed);
-    g_free(keeper);
+    for (guint number = 1; number <= kept->slots->len; number++)
+        g_free(slot_of(kept, number)->call);
+    g_array_unref(kept->slots);
+    g_array_unref(kept->free_slots);
+    g_array_unref(kept->sample);
+    g_array_unref(kept->extremes);
+    g_byte_array_unref(kept->packed);
+    g_free(kept);
 }
 
-static PlStoredCall *pack(PlKeeper *keeper, const PlOffer *offer)
+static PlStoredCall *pack(PlPrioritySample *kept, const PlOffer *offer)
 {
-    guint count = keeper->function->columns->len;
-    if (keeper->packed->len < sizeof(PlStoredCall) + PL_PACKED_SIZE(count))
-        g_byte_array_set_size(keeper->packed, sizeof(PlStoredCall) + PL_PACKED_SIZE(count));
-    PlStoredCall *call = (PlStoredCall *)keeper->packed->data;
+    guint count = kept->function->columns->len;
+    if (kept->packed->len < sizeof(PlStoredCall) + PL_PACKED_SIZE(count))
+        g_byte_array_set_size(kept->packed, sizeof(PlStoredCall) + PL_PACKED_SIZE(count));
+    PlStoredCall *call = (PlStoredCall *)kept->packed->data;
     *call = (PlStoredCall){ .start_ns = offer->start_ns, .weight = offer->weight };
     call->size = pl_pack(offer->values, count, call->values);
     return call;
 }
 
 /* Gives @offer a slot, unless *@number says that it has one. */
-static Slot *admit(PlKeeper *keeper, const PlOffer *offer, guint *number)
+static Slot *admit(PlPrioritySample *kept, const PlOffer *offer, guint *number)
 {
     if (*number)
-        return slot_of(keeper, *number);
-    if (keeper->free_slots->len)
-        *number = g_array_index(keeper->free_slots, guint, --keeper->free_slots->len);
+        return slot_of(kept, *number);
+    if (kept->free_slots->len)
+        *number = g_array_index(kept->free_slots, guint, --kept->free_slots->len);
     else
-        *number = g_array_set_size(keeper->slots, keeper->slots->len + 1)->len;
-    const PlStoredCall *call = pack(keeper, offer);
-    keeper->kept++;
-    *slot_of(keeper, *number) =
-        (Slot){ .call = g_memdup2(call, sizeof *call + call->size), .is_dirty = TRUE };
-    return slot_of(keeper, *number);
+        *number = g_array_set_size(kept->slots, kept->slots->len + 1)->len;
+    const PlStoredCall *call = pack(kept, offer);
+    kept->kept++;
+    *slot_of(kept, *number) = (Slot){ .call = g_memdup2(call, sizeof *call + call->size), .is_dirty = TRUE };
+    return slot_of(kept, *number);
 }
 
 /* Makes @offer the call that @entry holds, if the outliers' share allows. */
-static void hold(PlKeeper *keeper, Entry *entry, double key, const PlOffer *offer, guint *number)
+static void hold(PlPrioritySample *kept, Entry *entry, double key, const PlOffer *offer, guint *number)
 {
-    gboolean frees_one = entry->slot && slot_of(keeper, entry->slot)->holds == 1;
+    gboolean frees_one = entry->slot && slot_of(kept, entry->slot)->holds == 1;
     entry->key = key;
-    if (!*number && !frees_one && keeper->outliers >= keeper->limit / OUTLIER_SHARE)
+    if (!*number && !frees_one && kept->outliers >= kept->limit / OUTLIER_SHARE)
         return;
-    if (entry->slot && --slot_of(keeper, entry->slot)->holds == 0) {
-        keeper->outliers--;
-        drop_if_unwanted(keeper, entry->slot);
+    if (entry->slot && --slot_of(kept, entry->slot)->holds == 0) {
+        kept->outliers--;
+        drop_if_unwanted(kept, entry->slot);
     }
-    keeper->outliers += admit(keeper, offer, number)->holds++ == 0;
+    kept->outliers += admit(kept, offer, number)->holds++ == 0;
     entry->slot = *number;
 }
 
-static void hold_outliers(PlKeeper *keeper, const PlOffer *offer, guint *number)
+static void hold_outliers(PlPrioritySample *kept, const PlOffer *offer, guint *number)
 {
-    if (offer->ns > keeper->slowest[keeper->least_slow].key) {
-        hold(keeper, &keeper->slowest[keeper->least_slow], offer->ns, offer, number);
+    if (offer->ns > kept->slowest[kept->least_slow].key) {
+        hold(kept, &kept->slowest[kept->least_slow], offer->ns, offer, number);
         for (guint i = 0; i < SLOWEST; i++)
-            if (keeper->slowest[i].key < keeper->slowest[keeper->least_slow].key)
-                keeper->least_slow = i;
+            if (kept->slowest[i].key < kept->slowest[kept->least_slow].key)
+                kept->least_slow = i;
     }
-    if (offer->must_keep || keeper->kept < FIRST)
-        hold(keeper, &(Entry){ 0 }, 0, offer, number);
+    if (offer->must_keep || kept->kept < FIRST)
+        hold(kept, &(Entry){ 0 }, 0, offer, number);
 
-    const GPtrArray *columns = keeper->function->columns;
-    while (keeper->extremes->len < 2 * columns->len) {
+    const GPtrArray *columns = kept->function->columns;
+    while (kept->extremes->len < 2 * columns->len) {
         /* Only metrics and numbers have extremes worth keeping. */
-        PlRole role = ((const PlStoredColumn *)columns->pdata[keeper->extremes->len / 2])->role;
+        PlRole role = ((const PlStoredColumn *)columns->pdata[kept->extremes->len / 2])->role;
         Entry none = { role <= PL_ROLE_NUMBER ? -INFINITY : INFINITY, 0 };
-        g_array_append_val(keeper->extremes, none);
+        g_array_append_val(kept->extremes, none);
     }
-    Entry *extremes = (Entry *)keeper->extremes->data;
+    Entry *extremes = (Entry *)kept->extremes->data;
     for (guint i = 0; i < columns->len; i++) {
         double value = offer->values[i];
         if (value > extremes[2 * i].key)
-            hold(keeper, &extremes[2 * i], value, offer, number);
+            hold(kept, &extremes[2 * i], value, offer, number);
         if (-value > extremes[2 * i + 1].key)
-            hold(keeper, &extremes[2 * i + 1], -value, offer, number);
+            hold(kept, &extremes[2 * i + 1], -value, offer, number);
     }
 }
 
@@ -186,42 +185,42 @@ static Entry heap_pop(GArray *heap)
 }
 
 /* In (0, 1]. */
-static double next_uniform(PlKeeper *keeper)
+static double next_uniform(PlPrioritySample *kept)
 {
-    keeper->random = keeper->random * 6364136223846793005ULL + 1442695040888963407ULL;
-    return ((keeper->random >> 11) + 1) * 0x1p-53;
+    kept->random = kept->random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return ((kept->random >> 11) + 1) * 0x1p-53;
 }
 
-void pl_keeper_offer(PlKeeper *keeper, const PlOffer *offer)
+void pl_priority_sample_offer(PlPrioritySample *kept, const PlOffer *offer)
 {
-    if (keeper->limit == G_MAXUINT64) {
-        pl_writer_put_call(keeper->writer, keeper->function->id, keeper->kept++, pack(keeper, offer));
+    if (kept->limit == G_MAXUINT64) {
+        pl_writer_put_call(kept->writer, kept->function->id, kept->kept++, pack(kept, offer));
         return;
     }
     guint number = 0;
-    hold_outliers(keeper, offer, &number);
-    double *threshold = &keeper->function->least_weight, uniform = next_uniform(keeper);
+    hold_outliers(kept, offer, &number);
+    double *threshold = &kept->function->least_weight, uniform = next_uniform(kept);
     if (offer->weight > *threshold * uniform) {
-        admit(keeper, offer, &number)->is_sampled = TRUE;
-        heap_push(keeper->sample, (Entry){ offer->weight / uniform, number });
+        admit(kept, offer, &number)->is_sampled = TRUE;
+        heap_push(kept->sample, (Entry){ offer->weight / uniform, number });
     }
-    while (keeper->kept > keeper->limit) {
-        Entry least = heap_pop(keeper->sample);
+    while (kept->kept > kept->limit) {
+        Entry least = heap_pop(kept->sample);
         *threshold = least.key;
-        slot_of(keeper, least.slot)->is_sampled = FALSE;
-        drop_if_unwanted(keeper, least.slot);
+        slot_of(kept, least.slot)->is_sampled = FALSE;
+        drop_if_unwanted(kept, least.slot);
     }
 }
 
-void pl_keeper_flush(PlKeeper *keeper)
+void pl_priority_sample_flush(PlPrioritySample *kept)
 {
-    for (guint number = 1; number <= keeper->slots->len; number++) {
-        Slot *slot = slot_of(keeper, number);
+    for (guint number = 1; number <= kept->slots->len; number++) {
+        Slot *slot = slot_of(kept, number);
         if (!slot->is_dirty)
             continue;
         if (slot->call)
             slot->call->is_outlier = slot->holds > 0;
-        pl_writer_put_call(keeper->writer, keeper->function->id, number - 1, slot->call);
+        pl_writer_put_call(kept->writer, kept->function->id, number - 1, slot->call);
         slot->is_dirty = FALSE;
     }
 }

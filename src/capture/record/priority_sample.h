@@ -8,11 +8,11 @@
 
 #include "data/profile/writer.h"
 
-typedef struct PlKeeper PlKeeper;
+typedef struct PlPrioritySample PlPrioritySample;
 
 /** @limit bounds the calls kept; G_MAXUINT64 keeps all, and holds none in memory. */
-PlKeeper *pl_keeper_new(PlStoredFunction *function, guint64 limit, PlWriter *writer);
-void pl_keeper_free(PlKeeper *keeper);
+PlPrioritySample *pl_priority_sample_new(PlStoredFunction *function, guint64 limit, PlWriter *writer);
+void pl_priority_sample_free(PlPrioritySample *kept);
 
 typedef struct {
     guint64 start_ns;
@@ -22,10 +22,10 @@ typedef struct {
     gboolean must_keep;
 } PlOffer;
 
-void pl_keeper_offer(PlKeeper *keeper, const PlOffer *offer);
+void pl_priority_sample_offer(PlPrioritySample *kept, const PlOffer *offer);
 
 /** Forgets the calls so far, and keeps up to @limit from now on. */
-void pl_keeper_restart(PlKeeper *keeper, guint64 limit);
+void pl_priority_sample_restart(PlPrioritySample *kept, guint64 limit);
 
 /** Writes the calls that have changed. */
-void pl_keeper_flush(PlKeeper *keeper);
+void pl_priority_sample_flush(PlPrioritySample *kept);

@@ -5,11 +5,11 @@
 #include "capture/record/child.h"
 #include "capture/record/diagnose.h"
 #include "capture/record/execs.h"
+#include "capture/record/feature_budget.h"
 #include "capture/record/hot_spots.h"
 #include "capture/record/planner.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
-#include "capture/record/feature_budget.h"
 #include "capture/record/tail_calls.h"
 #include "capture/sample/sampler.h"
 #include "data/profile/metric.h"
@@ -19,8 +19,8 @@
 
 enum {
     WAIT_MS = 5,
-    PACED_WAIT_MS = 10,   /* While the agents keep to their budget, no flood of calls can come. */
-    SETTLED_WAIT_MS = 40, /* Later still, waking up would be most of what a few probes cost. */
+    RATE_SET_WAIT_MS = 10, /* While the agents keep to their budget, no flood of calls can come. */
+    SETTLED_WAIT_MS = 40,  /* Later still, waking up would be most of what a few probes cost. */
     SETTLED_US = 2000000,
     TICK_US = 10000,
     COMMIT_US = 250000,
@@ -87,8 +87,8 @@ static void flush(Run *run, gboolean last)
         pl_tail_calls_infer(recording);
         pl_sites_locate_called(recording);
     }
-    for (guint i = 0; i < recording->subjects->len; i++)
-        pl_subject_flush(recording->subjects->pdata[i], recording->writer);
+    for (guint i = 0; i < recording->functions->len; i++)
+        pl_recorded_function_flush(recording->functions->pdata[i], recording->writer);
     pl_arcs_flush(recording, last);
     put_fact(
         run, "seconds",
@@ -152,7 +152,7 @@ static void do_chores(Run *run)
         interval = MAX(interval, MIN((g_get_monotonic_time() - now) * CENSUS_SHARE, 2 * MOST_INTERVAL_US));
         if (run->sampler)
             pl_hot_spots_update(recording, run->sampler);
-        run->census_at = pl_steer(recording) ? now : now + interval;
+        run->census_at = pl_feature_budget_share(recording) ? now : now + interval;
     }
     if (now >= MAX(run->commit_at,
                    recording->started + (gint64)recording->sites->len * SITE_COMMIT_US * COMMIT_SHARE)) {
@@ -171,7 +171,7 @@ static unsigned wait_ms(const Run *run)
     if (options->every)
         return WAIT_MS;
     gboolean is_settled = g_get_monotonic_time() - run->recording.started > SETTLED_US;
-    return is_settled && options->patterns && !run->recording.is_broad ? SETTLED_WAIT_MS : PACED_WAIT_MS;
+    return is_settled && options->patterns && !run->recording.is_broad ? SETTLED_WAIT_MS : RATE_SET_WAIT_MS;
 }
 
 static void watch(Run *run)
@@ -235,7 +235,7 @@ static gboolean finish(Run *run, const char *obstacle, GError **error)
 {
     PlRecording *recording = &run->recording;
     const char *path = recording->options->path;
-    pl_steer_finish(recording);
+    pl_feature_budget_finish(recording);
     if (!judge_outcome(run, obstacle, error))
         return FALSE;
     flush(run, TRUE);

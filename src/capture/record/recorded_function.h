@@ -1,48 +1,51 @@
-/* recorded_function.h: one function of the profile while it is being recorded. All code of one name shares it. */
+/* recorded_function.h: one function of the profile while it is being recorded. All code of one name shares
+ * it. */
 #pragma once
 
 #include "capture/record/priority_sample.h"
 
 typedef struct {
     PlStoredFunction *stored;
-    PlKeeper *keeper;
+    PlPrioritySample *kept;
     GHashTable *positions; /**< A column's position, by its role and name. */
     GHashTable *labels;    /**< A label's value, by its column's position and a number that stands for it. */
     GArray *row;           /**< double: the call in hand. */
-    guint caller_column, speed_column, yardstick_column;
+    guint caller_column, speed_column, reference_loop_column;
     guint64 samples;        /**< in its own code, or in a library that it called */
     guint unread_columns;   /**< Columns that no call has had a value for yet. */
     GPtrArray *early_calls; /**< See early_calls.h. NULL if there are none. */
     gboolean must_keep;     /**< the call in hand, as for a new label */
     gboolean has_features;
     gboolean counts_changed, columns_changed;
-} PlSubject;
+} PlRecordedFunction;
 
-PlSubject *pl_subject_new(gint64 id, const char *name);
-void pl_subject_free(PlSubject *subject);
+PlRecordedFunction *pl_recorded_function_new(gint64 id, const char *name);
+void pl_recorded_function_free(PlRecordedFunction *recorded);
 
 /** Makes it ready for columns and calls, which most functions never get. Its first columns are those of
  * @metrics, in their order. Does nothing a second time. */
-void pl_subject_open(PlSubject *subject, guint32 metrics, guint64 keep, PlWriter *writer);
+void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics, guint64 keep, PlWriter *writer);
 
 /** The position of a column, which is added if need be. */
-guint pl_subject_column(PlSubject *subject, const char *name, PlRole role);
+guint pl_recorded_function_column(PlRecordedFunction *recorded, const char *name, PlRole role);
 
 /** Whether @key has been given a label in @column; if so, sets @value, to NAN for one that stands for
  * nothing. */
-gboolean pl_subject_find_label(const PlSubject *subject, guint column, guint64 key, double *value);
+gboolean pl_recorded_function_find_label(const PlRecordedFunction *recorded, guint column, guint64 key,
+                                         double *value);
 /** Gives @key the label @text, which may be NULL, and returns its value. */
-double pl_subject_add_label(PlSubject *subject, guint column, guint64 key, const char *text);
+double pl_recorded_function_add_label(PlRecordedFunction *recorded, guint column, guint64 key,
+                                      const char *text);
 
 /** Starts a call in which every value is missing. */
-void pl_subject_begin_call(PlSubject *subject);
+void pl_recorded_function_begin_call(PlRecordedFunction *recorded);
 
-static inline double *pl_subject_cell(const PlSubject *subject, guint column)
+static inline double *pl_recorded_function_cell(const PlRecordedFunction *recorded, guint column)
 {
-    return &g_array_index(subject->row, double, column);
+    return &g_array_index(recorded->row, double, column);
 }
 
-void pl_subject_end_call(PlSubject *subject, guint64 start_ns, guint32 weight, double ns);
+void pl_recorded_function_end_call(PlRecordedFunction *recorded, guint64 start_ns, guint32 weight, double ns);
 
 /** Writes what has changed. */
-void pl_subject_flush(PlSubject *subject, PlWriter *writer);
+void pl_recorded_function_flush(PlRecordedFunction *recorded, PlWriter *writer);

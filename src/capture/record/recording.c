@@ -86,8 +86,8 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .sites = g_ptr_array_new_with_free_func((GDestroyNotify)pl_site_free),
         .called_sites = g_ptr_array_new(),
         .unrecorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)pl_subject_free),
-        .subjects_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_recorded_function_free),
+        .functions_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .slabs = g_new0(PlSlabView, PL_MAX_SLABS),
         .processors = count_processors(),
         .notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -95,7 +95,7 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .named = pl_named_new(),
     };
     pl_arcs_init(recording);
-    pl_scale_init(&recording->scale);
+    pl_calibration_init(&recording->calibration);
     g_array_set_clear_func(recording->wanted_features, clear_wanted);
     for (const char *const *text = options->features; text && *text; text++)
         g_array_append_vals(recording->wanted_features, &(PlWantedFeature){ .text = *text }, 1);
@@ -119,11 +119,11 @@ void pl_recording_clear(PlRecording *recording)
     for (guint i = 0; i < PL_MAX_SLABS; i++)
         g_clear_pointer(&recording->slabs[i].arcs, g_ptr_array_unref);
     g_free(recording->slabs);
-    GHashTable *tables[] = { recording->objects_by_file, recording->subjects_by_name,
+    GHashTable *tables[] = { recording->objects_by_file, recording->functions_by_name,
                              recording->arcs_by_place, recording->notes, recording->unrecorded };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
-    GPtrArray *arrays[] = { recording->arcs,        recording->sites,    recording->subjects,
+    GPtrArray *arrays[] = { recording->arcs,        recording->sites,    recording->functions,
                             recording->objects,     recording->patterns, recording->skipped,
                             recording->called_sites };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "capture/inspect/compile.h"
-#include "capture/record/record.h"
 #include "capture/record/calibration.h"
-#include "capture/record/shared_memory.h"
+#include "capture/record/record.h"
 #include "capture/record/recorded_function.h"
+#include "capture/record/shared_memory.h"
 #include "guest/wire/plan.h"
 
 /** How a feature gets into its subject's row. */
 typedef struct {
     guint column; /**< G_MAXUINT if it has none. */
     PlInteger integer;
-} PlTaking;
+} PlFeatureSlot;
 
 /** A program or library that some process has loaded. */
 typedef struct {
@@ -24,11 +24,11 @@ typedef struct {
 /** The recorder's side of a PlSite. */
 typedef struct {
     guint32 index;
-    PlSubject *subject; /**< NULL for a calibration site. */
-    PlBinary *binary;   /**< NULL for that too, and for a named site, whose function has only a name. */
+    PlRecordedFunction *recorded; /**< NULL for a calibration site. */
+    PlBinary *binary; /**< NULL for that too, and for a named site, whose function has only a name. */
     const PlFunction *function;
-    PlFeaturePlan *plan; /**< NULL until its features are compiled. */
-    PlTaking *takings;   /**< One for each feature of the plan. */
+    PlFeaturePlan *plan;  /**< NULL until its features are compiled. */
+    PlFeatureSlot *slots; /**< One for each feature of the plan. */
     GHashTable *callee_columns;
     gboolean is_count_only, is_called;
     guint64 calls, measured;             /**< As of the last census. */
@@ -53,15 +53,15 @@ typedef struct {
     guint32 metrics; /**< Those of the options that this machine has. */
     PlShared shared;
     PlWriter *writer;
-    PlScale scale;
+    PlCalibration calibration;
     GPtrArray *patterns;     /**< PlPattern * */
     GArray *wanted_features; /**< PlWantedFeature */
     GPtrArray *objects;      /**< PlObject *; its id is its index plus one. */
     GHashTable *objects_by_file;
     GPtrArray *sites;        /**< PlProbeSite * */
     GPtrArray *called_sites; /**< Those that have an arc. */
-    GPtrArray *subjects;     /**< PlSubject * */
-    GHashTable *subjects_by_name;
+    GPtrArray *functions;    /**< PlRecordedFunction * */
+    GHashTable *functions_by_name;
     GPtrArray *arcs; /**< See arcs.h. */
     GHashTable *arcs_by_place;
     PlSlabView *slabs;           /**< One for each slab there can be. */
@@ -73,7 +73,7 @@ typedef struct {
     gint64 started;              /**< When the command did, in microseconds. */
     gint64 crowding_due;
     guint late_plans, late_reads; /**< given by steering */
-    gint64 steered_at, planned_at;
+    gint64 budgeted_at, planned_at;
     guint most_threads;     /**< that had a slab at one time */
     GHashTable *unrecorded; /**< See execs.h. */
     gboolean is_broad;      /**< So many functions are probed that only the costly get features. */

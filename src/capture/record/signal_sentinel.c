@@ -15,7 +15,7 @@ enum { PATIENCE_SECONDS = 2 };
 G_NORETURN static void testify(int socket, size_t command_line_size)
 {
     /* `pkill perflaw` must not look like a signal to the group. */
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, "signal-sentinel");
     memset(program_invocation_name, 0, command_line_size);
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
@@ -29,13 +29,13 @@ G_NORETURN static void testify(int socket, size_t command_line_size)
     _exit(0);
 }
 
-PlWitness pl_witness_start(void)
+PlSentinel pl_sentinel_start(void)
 {
     g_autofree char *command_line = NULL;
     gsize size = 0;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (PlWitness){ 0 };
+        return (PlSentinel){ 0 };
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = PATIENCE_SECONDS },
                sizeof(struct timeval));
     g_file_get_contents("/proc/self/cmdline", &command_line, &size, NULL);
@@ -51,24 +51,24 @@ PlWitness pl_witness_start(void)
     close(ends[1]);
     if (pid < 0)
         close(ends[0]);
-    return (PlWitness){ MAX(pid, 0), ends[0] };
+    return (PlSentinel){ MAX(pid, 0), ends[0] };
 }
 
-void pl_witness_stop(PlWitness *witness)
+void pl_sentinel_stop(PlSentinel *sentinel)
 {
-    if (!witness->pid)
+    if (!sentinel->pid)
         return;
-    close(witness->socket);
-    kill(witness->pid, SIGKILL);
-    waitpid(witness->pid, NULL, __WCLONE);
-    witness->pid = 0;
+    close(sentinel->socket);
+    kill(sentinel->pid, SIGKILL);
+    waitpid(sentinel->pid, NULL, __WCLONE);
+    sentinel->pid = 0;
 }
 
-gboolean pl_witness_got(PlWitness *witness, int signal)
+gboolean pl_sentinel_got(PlSentinel *sentinel, int signal)
 {
     char got = FALSE;
-    if (witness->pid && (send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0 ||
-                         TEMP_FAILURE_RETRY(recv(witness->socket, &got, sizeof got, 0)) != sizeof got))
-        pl_witness_stop(witness);
+    if (sentinel->pid && (send(sentinel->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0 ||
+                          TEMP_FAILURE_RETRY(recv(sentinel->socket, &got, sizeof got, 0)) != sizeof got))
+        pl_sentinel_stop(sentinel);
     return got;
 }

@@ -44,7 +44,7 @@ static void relay_one(PlRelay *relay, int number, pid_t command, gint64 now)
         return;
     relay->due[number] = 0;
     gboolean was_sent = g_atomic_int_and(&arrivals[number], 0) & FROM_PROCESS;
-    gboolean group_got_it = relay->witness.pid ? pl_witness_got(&relay->witness, number) : !was_sent;
+    gboolean group_got_it = relay->sentinel.pid ? pl_sentinel_got(&relay->sentinel, number) : !was_sent;
     if (command && (!group_got_it || (was_sent && getpgid(command) != getpgrp())))
         kill(command, number);
     relay->sent_interruptions += was_sent && interrupts;

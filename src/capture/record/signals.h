@@ -6,7 +6,7 @@
 #include <signal.h>
 
 typedef struct {
-    PlWitness witness;
+    PlSentinel sentinel;
     guint interruptions;      /**< Signals that ask to end, from the terminal too. */
     guint sent_interruptions; /**< Those that a process sent, counted when they have been dealt with. */
     gint64 due[NSIG];         /**< By signal: when to deal with it, or 0. */

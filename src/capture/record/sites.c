@@ -28,16 +28,16 @@ guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features)
     return !recording->is_broad ? named.keep : has_features ? costly.keep : other.keep;
 }
 
-static PlSubject *subject_named(PlRecording *recording, const char *name)
+static PlRecordedFunction *recorded_named(PlRecording *recording, const char *name)
 {
-    PlSubject *subject = g_hash_table_lookup(recording->subjects_by_name, name);
-    if (subject)
-        return subject;
-    subject = pl_subject_new(recording->subjects->len + 1, name);
-    g_ptr_array_add(recording->subjects, subject);
-    g_hash_table_insert(recording->subjects_by_name, subject->stored->name, subject);
-    recording->shared.session->totals_callees = recording->subjects->len > 1;
-    return subject;
+    PlRecordedFunction *recorded = g_hash_table_lookup(recording->functions_by_name, name);
+    if (recorded)
+        return recorded;
+    recorded = pl_recorded_function_new(recording->functions->len + 1, name);
+    g_ptr_array_add(recording->functions, recorded);
+    g_hash_table_insert(recording->functions_by_name, recorded->stored->name, recorded);
+    recording->shared.session->totals_callees = recording->functions->len > 1;
+    return recorded;
 }
 
 static void publish_reads(PlRecording *recording, const PlProbeSite *site)
@@ -60,7 +60,7 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     site->index = recording->sites->len;
     site->binary = binary;
     site->function = function;
-    site->subject = function ? subject_named(recording, function->name) : NULL;
+    site->recorded = function ? recorded_named(recording, function->name) : NULL;
     g_ptr_array_add(recording->sites, site);
     allow(recording, site, recording->is_broad ? &other : &named);
     if (!function) { /* With no reads at all, calibration would take another way through the agent. */
@@ -72,40 +72,41 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
 
 void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
 {
-    if (site->subject)
-        pl_subject_open(site->subject, recording->metrics, pl_sites_keep(recording, FALSE),
-                        recording->writer);
+    if (site->recorded)
+        pl_recorded_function_open(site->recorded, recording->metrics, pl_sites_keep(recording, FALSE),
+                                  recording->writer);
 }
 
 void pl_site_free(PlProbeSite *site)
 {
     g_clear_pointer(&site->plan, pl_feature_plan_free);
     g_clear_pointer(&site->callee_columns, g_hash_table_unref);
-    g_free(site->takings);
+    g_free(site->slots);
     g_free(site);
 }
 
 static void add_columns(PlProbeSite *site)
 {
-    PlSubject *subject = site->subject;
-    PlStoredFunction *stored = subject->stored;
+    PlRecordedFunction *recorded = site->recorded;
+    PlStoredFunction *stored = recorded->stored;
     const PlFeaturePlan *plan = site->plan;
-    site->takings = g_new(PlTaking, plan->features->len);
+    site->slots = g_new(PlFeatureSlot, plan->features->len);
     for (guint i = 0; i < plan->features->len; i++) {
         const PlFeature *feature = plan->features->pdata[i];
         PlRole role = feature->enumerators || feature->is_vtable ? PL_ROLE_LABEL : PL_ROLE_NUMBER;
-        guint column = pl_subject_column(subject, feature->name, role);
-        site->takings[i] =
-            (PlTaking){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column : G_MAXUINT,
-                        pl_feature_as_integer(feature) };
+        guint column = pl_recorded_function_column(recorded, feature->name, role);
+        site->slots[i] =
+            (PlFeatureSlot){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column
+                                                                                              : G_MAXUINT,
+                             pl_feature_as_integer(feature) };
     }
-    subject->speed_column = pl_subject_column(subject, "sys.cpu_mhz", PL_ROLE_NUMBER);
+    recorded->speed_column = pl_recorded_function_column(recorded, "sys.cpu_mhz", PL_ROLE_NUMBER);
     g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);
     if (!stored->location)
         stored->location = g_strdup(plan->location);
     if (!stored->left_out)
         stored->left_out = g_strdup(plan->left_out);
-    subject->counts_changed = TRUE;
+    recorded->counts_changed = TRUE;
 }
 
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
@@ -129,10 +130,10 @@ void pl_sites_locate_called(const PlRecording *recording)
 {
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++) {
         const PlProbeSite *site = recording->sites->pdata[i];
-        PlStoredFunction *stored = site->subject->stored;
+        PlStoredFunction *stored = site->recorded->stored;
         if (!site->calls || stored->location || !site->binary || !site->binary->debug)
             continue;
         stored->location = pl_places_definition(site->binary, site->function);
-        site->subject->counts_changed = TRUE;
+        site->recorded->counts_changed = TRUE;
     }
 }

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 enum {
-    MOST_CALL_WORDS = PL_WORDS(PlCall) + PL_METRIC_COUNT + PL_MAX_READS +
+    MOST_CALL_WORDS = PL_WORDS(PlRingCall) + PL_METRIC_COUNT + PL_MAX_READS +
                       PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
@@ -48,14 +48,14 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
 static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const guint64 *batch, size_t words)
 {
     size_t used = 0;
-    while (words - used >= PL_WORDS(PlCall)) {
-        const PlCall *call = (const PlCall *)(batch + used);
-        if (call->words < PL_WORDS(PlCall) || call->words > MOST_CALL_WORDS)
+    while (words - used >= PL_WORDS(PlRingCall)) {
+        const PlRingCall *call = (const PlRingCall *)(batch + used);
+        if (call->words < PL_WORDS(PlRingCall) || call->words > MOST_CALL_WORDS)
             return -1;
         if (call->words > words - used)
             break;
         recording->malformed += call->arc >= arcs->len || !arcs->pdata[call->arc] ||
-                                !pl_intake(recording, arcs->pdata[call->arc], call);
+                                !pl_decode_call(recording, arcs->pdata[call->arc], call);
         used += call->words;
     }
     return used ? (gssize)used : -1;
@@ -102,7 +102,7 @@ static void publish_crowding(PlRecording *recording)
 
 void pl_slabs_drain(PlRecording *recording)
 {
-    pl_scale_update(&recording->scale);
+    pl_calibration_update(&recording->calibration);
     for (guint i = 0; i < recording->shared.slab_count; i++) {
         if (!owner_of(recording, i))
             continue;
@@ -132,7 +132,7 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
         guint enclosing = arc->stored.enclosing ? 0 : LOAD(&slab->arcs[i].enclosing);
         if (enclosing > PL_FIRST_SITE && enclosing <= recording->sites->len)
             arc->stored.enclosing =
-                ((PlProbeSite *)recording->sites->pdata[enclosing - 1])->subject->stored->name;
+                ((PlProbeSite *)recording->sites->pdata[enclosing - 1])->recorded->stored->name;
     }
 }
 
@@ -166,11 +166,11 @@ void pl_slabs_census(PlRecording *recording)
     guint count = recording->called_sites->len;
     g_autofree guint64 *before = g_new(guint64, count);
     for (guint i = 0; i < count; i++) {
-        before[i] = sites[i]->subject ? digest_of_counts(sites[i]->subject->stored) : 0;
+        before[i] = sites[i]->recorded ? digest_of_counts(sites[i]->recorded->stored) : 0;
         sites[i]->total_ns = sites[i]->calls = sites[i]->measured = 0;
     }
     for (guint i = 0; i < count; i++) {
-        PlStoredFunction *stored = sites[i]->subject ? sites[i]->subject->stored : NULL;
+        PlStoredFunction *stored = sites[i]->recorded ? sites[i]->recorded->stored : NULL;
         if (stored)
             stored->total_ns = stored->calls = stored->measured = 0;
     }
@@ -178,10 +178,10 @@ void pl_slabs_census(PlRecording *recording)
     for (guint i = 0; i < recording->arcs->len; i++) {
         const PlArcTotal *arc = recording->arcs->pdata[i];
         PlProbeSite *site = arc->site;
-        if (!site->subject)
+        if (!site->recorded)
             continue;
         const PlSite *shared = &recording->shared.session->sites[site->index];
-        PlStoredFunction *stored = site->subject->stored;
+        PlStoredFunction *stored = site->recorded->stored;
         double ns = pl_arc_total_ns(arc);
         site->calls += arc->calls;
         site->measured += arc->measured;
@@ -193,8 +193,8 @@ void pl_slabs_census(PlRecording *recording)
         recording->calls += arc->calls;
     }
     for (guint i = 0; i < count; i++)
-        if (sites[i]->subject)
-            sites[i]->subject->counts_changed |= before[i] != digest_of_counts(sites[i]->subject->stored);
+        if (sites[i]->recorded)
+            sites[i]->recorded->counts_changed |= before[i] != digest_of_counts(sites[i]->recorded->stored);
 }
 
 void pl_slabs_poke(PlRecording *recording)
@@ -212,7 +212,7 @@ void pl_slabs_poke(PlRecording *recording)
 
 static void release(PlRecording *recording, guint index)
 {
-    pl_scale_update(&recording->scale);
+    pl_calibration_update(&recording->calibration);
     drain(recording, index);
     add_counts(recording, index, TRUE);
     g_clear_pointer(&recording->slabs[index].arcs, g_ptr_array_unref);

@@ -34,7 +34,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Jumpers, jumpers_clear)
 
 static gboolean is_uncounted(const PlArcTotal *arc)
 {
-    return arc->site->subject->stored->calls_is_lower_bound;
+    return arc->site->recorded->stored->calls_is_lower_bound;
 }
 
 static const PlExits *exits_of(const PlArcTotal *arc)

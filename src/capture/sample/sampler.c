@@ -40,7 +40,7 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
     sampler->own_pid = getpid();
     sampler->ending = eventfd(0, EFD_CLOEXEC);
     sampler->probes = pl_probe_map_new(session);
-    session->wants_landmarks = TRUE;
+    session->wants_code_log = TRUE;
     sampler->samples_per_halving = samples_per_halving;
     sampler->weight = sampler->most_weight = 1;
     sampler->files = pl_code_files_new();
@@ -120,7 +120,7 @@ static void take_event(const PlEvent *event, gpointer data)
     }
 }
 
-static void take_landmarks(gpointer data)
+static void take_code_log(gpointer data)
 {
     PlSampler *sampler = data;
     pl_probe_map_update(sampler->probes, sampler->spaces);
@@ -128,7 +128,7 @@ static void take_landmarks(gpointer data)
 
 static void drain(PlSampler *sampler)
 {
-    pl_events_drain(sampler->events, take_landmarks, take_event, sampler);
+    pl_events_drain(sampler->events, take_code_log, take_event, sampler);
 }
 
 /* FALSE if the sampling is to end. */

@@ -36,10 +36,10 @@ static void append_inferred(GString *text, const PlContract *contract, const PlC
     g_string_append(text, law);
 }
 
-static gboolean has_yardstick(const GPtrArray *contracts)
+static gboolean has_reference_loop(const GPtrArray *contracts)
 {
     for (guint i = 0; i < contracts->len; i++) {
-        if (isfinite(((const PlContract *)contracts->pdata[i])->law->yardstick))
+        if (isfinite(((const PlContract *)contracts->pdata[i])->law->reference_loop))
             return TRUE;
     }
     return FALSE;
@@ -48,9 +48,10 @@ static gboolean has_yardstick(const GPtrArray *contracts)
 char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
 {
     GString *text = g_string_new(old ? old->head : NULL);
-    g_string_append_printf(
-        text, "version %d\n",
-        has_yardstick(inferred) || (old && has_yardstick(old->contracts)) ? PL_LAW_FILE_VERSION : 1);
+    g_string_append_printf(text, "version %d\n",
+                           has_reference_loop(inferred) || (old && has_reference_loop(old->contracts))
+                               ? PL_LAW_FILE_VERSION
+                               : 1);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL),
                           successors = pl_contracts_by_subject(inferred);
     gboolean after_bound = FALSE;

@@ -184,10 +184,10 @@ static void put_case(GString *text, const PlContract *contract, guint index)
 
 static void put_speed(GString *text, const PlLaw *law)
 {
-    if (!isfinite(law->yardstick))
+    if (!isfinite(law->reference_loop))
         return;
     start_line(text, LAW_INDENT, "yardstick");
-    pl_put(text, " ", pl_quantity_text(law->yardstick, "ns", PL_ALL_DIGITS));
+    pl_put(text, " ", pl_quantity_text(law->reference_loop, "ns", PL_ALL_DIGITS));
     if (isfinite(law->sensitivity))
         pl_put(text, ", sensitivity ", number(law->sensitivity));
 }

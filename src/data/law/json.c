@@ -127,7 +127,7 @@ json_t *pl_law_json(const PlLaw *law)
                                      "explained", json_real(law->explained), "drift", json_real(law->drift),
                                      "seen", seen_json(law->seen), "lookalikes", lookalikes, "notes",
                                      pl_texts_json(law->notes)));
-    json_object_update_new(object, json_pack("{so* so*}", "yardstick_ns", json_real(law->yardstick),
+    json_object_update_new(object, json_pack("{so* so*}", "yardstick_ns", json_real(law->reference_loop),
                                              "sensitivity", json_real(law->sensitivity)));
     return object;
 }

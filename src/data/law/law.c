@@ -90,7 +90,7 @@ PlLaw *pl_law_new(const char *function, const char *metric, const char *unit)
     law->metric = g_strdup(metric);
     law->unit = g_strdup(unit ? unit : "");
     law->cases = g_ptr_array_new_with_free_func(case_free);
-    law->heldout_error = law->explained = law->drift = law->yardstick = law->sensitivity = NAN;
+    law->heldout_error = law->explained = law->drift = law->reference_loop = law->sensitivity = NAN;
     law->seen = array_of(sizeof(PlSeen), seen_clear);
     law->lookalikes = array_of(sizeof(PlLookalike), lookalike_clear);
     law->notes = g_ptr_array_new_with_free_func(g_free);

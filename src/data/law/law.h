@@ -109,11 +109,11 @@ typedef struct {
     double heldout_error; /**< Median relative distance of calls left out of a fit from their nearest mode. */
     double explained;     /**< The share of the variation that features account for, 0 to 1. */
     double drift;         /**< Relative standard deviation of the level between stretches of the run. */
-    double yardstick;     /**< The speed of the core that it holds for; see analysis/infer/core_speed.h. */
-    double sensitivity;   /**< Times go with the yardstick to this power. */
-    GArray *seen;         /**< PlSeen, for each feature that the law names. */
-    GArray *lookalikes;   /**< PlLookalike */
-    GPtrArray *notes;     /**< char *: sentences on what else limits the law. */
+    double reference_loop; /**< The speed of the core that it holds for; see analysis/infer/core_speed.h. */
+    double sensitivity;    /**< Times go with the reference loop to this power. */
+    GArray *seen;          /**< PlSeen, for each feature that the law names. */
+    GArray *lookalikes;    /**< PlLookalike */
+    GPtrArray *notes;      /**< char *: sentences on what else limits the law. */
 } PlLaw;
 
 /** A law with no cases yet. */

@@ -124,14 +124,14 @@ static gboolean read_fit(PlParser *parser)
 }
 
 /* "118ns, sensitivity 0.9" */
-static gboolean read_yardstick(PlParser *parser)
+static gboolean read_reference_loop(PlParser *parser)
 {
     PlScanner *scanner = &parser->scanner;
     PlLaw *law = parser->contract->law;
     const char *place = pl_scan_peek(scanner), *unit = "";
-    if (!pl_scan_quantity(scanner, &law->yardstick, &unit))
+    if (!pl_scan_quantity(scanner, &law->reference_loop, &unit))
         return FALSE;
-    if (!g_str_equal(unit, "ns") || law->yardstick <= 0)
+    if (!g_str_equal(unit, "ns") || law->reference_loop <= 0)
         return pl_scan_fail(scanner, place, "expected a time above zero, such as 118ns");
     if (!pl_scan_symbol(scanner, ","))
         return TRUE;
@@ -268,12 +268,17 @@ gboolean pl_parse_evidence(PlParser *parser, gboolean *found)
         gboolean (*read)(PlParser *parser);
         gboolean follows_formula;
     } lines[] = {
-        { "seen", read_seen, FALSE },           { "fit", read_fit, FALSE },
-        { "unit", read_unit, FALSE },           { "source", read_source, FALSE },
-        { "note", read_note, FALSE },           { "lookalike", read_lookalike, FALSE },
-        { "quantiles", read_quantiles, TRUE },  { "intervals", read_intervals, TRUE },
-        { "rival", read_rival, TRUE },          { "offsets", read_offsets, TRUE },
-        { "yardstick", read_yardstick, FALSE },
+        { "seen", read_seen, FALSE },
+        { "fit", read_fit, FALSE },
+        { "unit", read_unit, FALSE },
+        { "source", read_source, FALSE },
+        { "note", read_note, FALSE },
+        { "lookalike", read_lookalike, FALSE },
+        { "quantiles", read_quantiles, TRUE },
+        { "intervals", read_intervals, TRUE },
+        { "rival", read_rival, TRUE },
+        { "offsets", read_offsets, TRUE },
+        { "yardstick", read_reference_loop, FALSE },
     };
     const char *place = pl_scan_peek(&parser->scanner);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {

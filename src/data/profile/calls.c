@@ -91,12 +91,12 @@ PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name)
 
 gboolean pl_column_is_input(const PlColumn *feature)
 {
-    return !g_str_equal(feature->name, PL_YARDSTICK);
+    return !g_str_equal(feature->name, PL_REFERENCE_LOOP);
 }
 
 gboolean pl_calls_have_inputs(const PlCalls *calls)
 {
-    return calls->features->len > (pl_column_find(calls->features, PL_YARDSTICK) != NULL);
+    return calls->features->len > (pl_column_find(calls->features, PL_REFERENCE_LOOP) != NULL);
 }
 
 PlColumn *pl_column_find(const GPtrArray *columns, const char *name)

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /** The feature that says how fast the core was running; see analysis/infer/core_speed.h. */
-#define PL_YARDSTICK "sys.yardstick_ns"
+#define PL_REFERENCE_LOOP "sys.yardstick_ns"
 #define PL_THREADS "sys.threads"
 /** Past this, products of costs, weights and features would overflow. Analysis leaves larger values out. */
 #define PL_LARGEST_VALUE 1e100
@@ -55,7 +55,7 @@ GPtrArray *pl_calls_array_new(void);
 PlColumn *pl_calls_add_metric(PlCalls *calls, const char *name, const char *unit);
 PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name);
 
-/** Whether @feature is one that a cost may depend on, which the yardstick is not. */
+/** Whether @feature is one that a cost may depend on, which the reference loop is not. */
 gboolean pl_column_is_input(const PlColumn *feature);
 gboolean pl_calls_have_inputs(const PlCalls *calls);
 

@@ -15,7 +15,7 @@ typedef enum {
     PL_ROLE_HAS_CALLEES = 4,  /**< 1 if the call's direct callees were totalled; a missing total is then 0. */
     PL_ROLE_CALLEE_CALLS = 5, /**< The column's name is the callee's. */
     PL_ROLE_CALLEE_TIME = 6,
-    PL_ROLE_YARDSTICK = 7, /**< It loads as a feature, though every function has it. */
+    PL_ROLE_REFERENCE_LOOP = 7, /**< It loads as a feature, though every function has it. */
 } PlRole;
 
 typedef struct {

@@ -26,11 +26,11 @@ static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored
     if (stored->role == PL_ROLE_METRIC)
         return pl_calls_add_metric(loading->calls, stored->name,
                                    pl_metric_find(stored->name, &metric) ? pl_metric_unit(metric) : "");
-    gboolean is_feature =
-        stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL || stored->role == PL_ROLE_YARDSTICK;
+    gboolean is_feature = stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL ||
+                          stored->role == PL_ROLE_REFERENCE_LOOP;
     PlCalls *calls = is_feature ? loading->calls : loading->context;
     if (!calls || !stored->was_read || stored->role == PL_ROLE_HAS_CALLEES ||
-        stored->role > PL_ROLE_YARDSTICK)
+        stored->role > PL_ROLE_REFERENCE_LOOP)
         return NULL;
     g_autofree char *name =
         is_feature || stored->role == PL_ROLE_CALLER

@@ -121,7 +121,7 @@ static gboolean read_label(sqlite3_stmt *row, gpointer by_id)
 /* Columns of the roles that load as features share their names. */
 static PlRole namespace_of(PlRole role)
 {
-    return role == PL_ROLE_LABEL || role == PL_ROLE_YARDSTICK ? PL_ROLE_NUMBER : role;
+    return role == PL_ROLE_LABEL || role == PL_ROLE_REFERENCE_LOOP ? PL_ROLE_NUMBER : role;
 }
 
 static gboolean check_column_names(const PlProfile *profile, const PlStoredFunction *function, GError **error)

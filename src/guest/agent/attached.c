@@ -27,7 +27,7 @@ void pl_attached_give(const PlThread *thread, PlFrame *frame, PlAttached feature
     PlProbe probe = { .site = thread->slab->arcs[frame->call.arc % PL_MAX_ARCS].site % PL_MAX_SITES };
     const PlReads *reads = frame->call.reads ? pl_measure_reads(&probe) : NULL;
     size_t before = pl_settings.meter_count + pl_measure_feature_words(reads);
-    size_t count = (frame->call.words - PL_WORDS(PlCall) - before) / PL_WORDS(PlAttached);
+    size_t count = (frame->call.words - PL_WORDS(PlRingCall) - before) / PL_WORDS(PlAttached);
     if (count > PL_MAX_ATTACHED_TO_PROBE)
         return;
     PlAttached *earlier = pl_attached_find((PlAttached *)(frame->words + before), count, feature.name);

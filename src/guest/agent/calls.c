@@ -3,12 +3,12 @@
 #include "guest/agent/calls.h"
 
 #include "guest/agent/arcs.h"
+#include "guest/agent/fast_path.h"
 #include "guest/agent/hooks.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/meters.h"
-#include "guest/agent/rate_control.h"
 #include "guest/agent/patch.h"
-#include "guest/agent/fast_path.h"
+#include "guest/agent/rate_control.h"
 #include "guest/agent/stubs.h"
 
 #include <signal.h>
@@ -66,7 +66,7 @@ PL_RARE static void count_in_handler(const PlEntry *entry, const PlProbe *probe,
     if (!is_counted)
         pl_cpu_add(&counter->tally, PL_TALLY_STEP);
     if (PL_TALLY_COUNTDOWN(counter->tally) < 0) {
-        pl_pace_pass(counter, 0);
+        pl_rate_pass(counter, 0);
         pl_session_lose(PL_LOSS_INTERRUPTED);
     }
 }
@@ -86,7 +86,7 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
             pl_session_count_without_arc(probe->site, PL_LOSS_NO_ARC);
             return 0;
         }
-        pl_pace_begin(thread, counter, pl_arcs_of(thread->slab, counter));
+        pl_rate_begin(thread, counter, pl_arcs_of(thread->slab, counter));
     }
     if (!is_counted)
         pl_cpu_add(&counter->tally, PL_TALLY_STEP);
@@ -103,12 +103,12 @@ static uint64_t visit(PlThread *thread, PlCandidate *candidate, bool is_counted,
     if (pl_unlikely(probe->flags & PL_PROBE_COUNT_ONLY || candidate->arc->is_count_only || !has_clock ||
                     !pl_session_is_live())) {
         pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
-        pl_pace_pass(counter, INT16_MAX);
+        pl_rate_pass(counter, INT16_MAX);
         return 0;
     }
 
     pl_work_begin(thread, work);
-    candidate->weight = is_due ? pl_pace_choose(thread, counter, candidate->arc, work->start) : 0;
+    candidate->weight = is_due ? pl_rate_choose(thread, counter, candidate->arc, work->start) : 0;
     return candidate->weight || !thread->counters ? pl_measure_begin(thread, candidate, work) : 0;
 }
 
@@ -150,7 +150,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     PlThread *thread = pl_thread->slab ? pl_thread : pl_thread_adopt();
     if (thread) {
         if (pl_settings.times_every_call && !thread->top)
-            pl_shortcut_prepare(thread, entry, probe);
+            pl_fast_path_prepare(thread, entry, probe);
         PlCandidate candidate = { .entry = entry, .probe = probe, .digest = digest };
         uint64_t totals[PL_METRIC_COUNT];
         PlWork work = { 0, totals };
@@ -170,7 +170,7 @@ __attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged
         return enter(entry, tagged_probe, digest);
     const PlProbe *probe = (const PlProbe *)tagged_probe;
     mark_busy(&entry->return_address);
-    uint64_t stub = pl_shortcut_begin(pl_thread, entry, probe, digest);
+    uint64_t stub = pl_fast_path_begin(pl_thread, entry, probe, digest);
     pl_calls_become_idle();
     return stub ? (PlResume){ (uint64_t)probe + probe->resume, stub } : enter(entry, tagged_probe, digest);
 }
@@ -190,10 +190,10 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
     }
 }
 
-__attribute__((noinline, flatten)) static void leave_by_shortcut(PlThread *thread, PlFrame *frame,
-                                                                 uint64_t now)
+__attribute__((noinline, flatten)) static void leave_by_fast_path(PlThread *thread, PlFrame *frame,
+                                                                  uint64_t now)
 {
-    pl_shortcut_end(thread, frame, now);
+    pl_fast_path_end(thread, frame, now);
     pl_calls_become_idle();
 }
 
@@ -212,8 +212,8 @@ __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t resul
         return;
     }
     uint64_t now = pl_cpu_ticks();
-    if (pl_shortcut_pass_over(thread, frame, now))
+    if (pl_fast_path_pass_over(thread, frame, now))
         pl_calls_become_idle();
     else
-        leave_by_shortcut(thread, frame, now);
+        leave_by_fast_path(thread, frame, now);
 }

@@ -19,7 +19,7 @@ static PlReady *ready_for(PlThread *thread, const PlEntry *entry, const PlProbe 
 }
 
 /* What is prepared holds for one epoch, so a new plan or an unloaded library is soon noticed. */
-void pl_shortcut_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *probe)
+void pl_fast_path_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *probe)
 {
     PlReady *ready = ready_for(thread, entry, probe);
     uint64_t return_address = entry->return_address;
@@ -43,7 +43,7 @@ void pl_shortcut_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *
                         reads,
                         frame,
                         thread->trusted_epoch,
-                        .call = { .words = PL_WORDS(PlCall) + reads->count,
+                        .call = { .words = PL_WORDS(PlRingCall) + reads->count,
                                   .has_callees = pl_session->totals_callees,
                                   .arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs,
                                   .weight = 1,
@@ -53,7 +53,7 @@ void pl_shortcut_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *
     frame->tail_calls = frame->is_direct_callee = 0;
 }
 
-uint64_t pl_shortcut_begin(PlThread *thread, PlEntry *entry, const PlProbe *probe, uint64_t digest)
+uint64_t pl_fast_path_begin(PlThread *thread, PlEntry *entry, const PlProbe *probe, uint64_t digest)
 {
     const PlReady *ready = ready_for(thread, entry, probe);
     if (pl_unlikely(ready->probe != probe || ready->return_address != entry->return_address || thread->top ||
@@ -65,7 +65,7 @@ uint64_t pl_shortcut_begin(PlThread *thread, PlEntry *entry, const PlProbe *prob
         return 0;
     frame->slot = &entry->return_address;
     frame->own_ticks = thread->own_ticks;
-    __builtin_memcpy(&frame->call, &ready->call, offsetof(PlCall, nested));
+    __builtin_memcpy(&frame->call, &ready->call, offsetof(PlRingCall, nested));
     frame->call.nested = thread->measured;
     pl_cpu_add(&ready->counter->tally, PL_TALLY_STEP + 1); /* leaving the countdown as it is */
     thread->top = frame;
@@ -83,7 +83,7 @@ static void close_only_frame(PlThread *thread)
 }
 
 /* The time before the agent's share is taken out is no less, so no slow call is passed over. */
-bool pl_shortcut_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now)
+bool pl_fast_path_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now)
 {
     PlArc *arc = &thread->slab->arcs[frame->call.arc % PL_MAX_ARCS];
     if (pl_unlikely(!pl_ring_passes_over(thread, arc->measured, now - frame->call.start)))
@@ -93,7 +93,7 @@ bool pl_shortcut_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now)
     return true;
 }
 
-void pl_shortcut_end(PlThread *thread, PlFrame *frame, uint64_t now)
+void pl_fast_path_end(PlThread *thread, PlFrame *frame, uint64_t now)
 {
     pl_measure_stop_clock(thread, frame, now);
     pl_measure_publish(thread, &frame->call);

@@ -10,14 +10,14 @@
 
 /** Counts a call and starts measuring it. Returns the stub, or 0 to ask for the long way. It calls nothing,
  * so that no register need be saved a second time. */
-uint64_t pl_shortcut_begin(PlThread *thread, PlEntry *entry, const PlProbe *probe, uint64_t digest);
+uint64_t pl_fast_path_begin(PlThread *thread, PlEntry *entry, const PlProbe *probe, uint64_t digest);
 
-/** Lets later calls like this one, which is going the long way, take the shortcut if they can. */
-void pl_shortcut_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *probe);
+/** Lets later calls like this one, which is going the long way, take the fast path if they can. */
+void pl_fast_path_prepare(PlThread *thread, const PlEntry *entry, const PlProbe *probe);
 
 /** Finishes the call of @frame, which lies in no other, if it is thinned away at tick @now. Calls nothing
  * either. */
-bool pl_shortcut_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now);
+bool pl_fast_path_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now);
 
 /** Finishes it otherwise. */
-void pl_shortcut_end(PlThread *thread, PlFrame *frame, uint64_t now);
+void pl_fast_path_end(PlThread *thread, PlFrame *frame, uint64_t now);

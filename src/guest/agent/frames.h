@@ -18,7 +18,7 @@ struct PlFrame {
     uint32_t callee_calls; /* direct callees timed for its sake */
     uint16_t tail_calls;   /* frames below that share the slot */
     bool is_direct_callee; /* of the frame below, which totals its callees */
-    PlCall call;           /* with a weight of 0 if it is timed only for the frame below */
+    PlRingCall call;       /* with a weight of 0 if it is timed only for the frame below */
     uint64_t words[];
 };
 

@@ -5,12 +5,12 @@
 #include "guest/agent/execs.h"
 #include "guest/agent/faults.h"
 #include "guest/agent/forks.h"
-#include "guest/agent/region_api.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/memory.h"
 #include "guest/agent/meters.h"
 #include "guest/agent/objects.h"
 #include "guest/agent/patch.h"
+#include "guest/agent/region_api.h"
 #include "guest/agent/stubs.h"
 
 #include <linux/prctl.h>
@@ -50,7 +50,7 @@ static int our_fork(void)
 static void start_interpreter(void)
 {
     void (*original)(void) = (void (*)(void))originals[PL_HOOK_INTERPRETER];
-    pl_gate_load_extension();
+    pl_region_api_load_extension();
     original();
 }
 
@@ -101,7 +101,7 @@ static void on_syscall(const PlEntry *entry)
 
 void pl_hooks_calibrate(void)
 {
-    if (!(pl_patch_has_probes() || pl_gate_is_open()) ||
+    if (!(pl_patch_has_probes() || pl_region_api_is_open()) ||
         __atomic_exchange_n(&pl_session->calibrated, true, __ATOMIC_RELAXED))
         return;
     for (unsigned round = 0; round < PL_CALIBRATION_ROUNDS; round++)

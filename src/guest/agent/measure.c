@@ -5,9 +5,9 @@
 #include "guest/agent/memory.h"
 #include "guest/agent/meters.h"
 #include "guest/agent/rate_control.h"
+#include "guest/agent/reference_loop.h"
 #include "guest/agent/ring.h"
 #include "guest/agent/stubs.h"
-#include "guest/agent/reference_loop.h"
 
 enum {
     MOST_TAIL_CALLS = 256,
@@ -97,8 +97,8 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
     frame->callee_calls = 0;
     frame->tail_calls = tail_calls;
     frame->is_direct_callee = is_direct_callee;
-    frame->call = (PlCall){
-        .words = PL_WORDS(PlCall) + meters + read_count,
+    frame->call = (PlRingCall){
+        .words = PL_WORDS(PlRingCall) + meters + read_count,
         .has_callees = has_callees,
         .arc = candidate->arc ? candidate->arc - thread->slab->arcs : 0,
         .weight = candidate->weight,
@@ -140,7 +140,7 @@ uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork
     return stub;
 }
 
-static void add_callee(PlFrame *caller, uint32_t site, const PlCall *call)
+static void add_callee(PlFrame *caller, uint32_t site, const PlRingCall *call)
 {
     PlCallee *callees = (PlCallee *)((uint64_t *)&caller->call + caller->call.words);
     unsigned i = 0;
@@ -168,21 +168,21 @@ void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now)
     thread->measured = measured + 1;
 }
 
-void pl_measure_publish(PlThread *thread, PlCall *call)
+void pl_measure_publish(PlThread *thread, PlRingCall *call)
 {
     PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
     if (call->has_callees)
         call->words += call->callee_count * PL_WORDS(PlCallee);
     else
         call->callee_count = 0;
-    call->yardstick = pl_yardstick_at(thread, call->start + call->ticks);
+    call->reference_loop = pl_reference_loop_at(thread, call->start + call->ticks);
     pl_ring_write(thread, call);
     arc->measured++;
 }
 
 static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, uint64_t now)
 {
-    PlCall *call = &frame->call;
+    PlRingCall *call = &frame->call;
     PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
     pl_measure_stop_clock(thread, frame, now);
     if (frame->is_direct_callee && frame->below->call.has_callees)
@@ -200,10 +200,10 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
     pl_measure_publish(thread, call);
     if (pl_settings.every == 1)
         return;
-    pl_pace_charge(thread, arc, now, frame->entry_ticks + (uint64_t)call->words * WORD_TICKS,
+    pl_rate_charge(thread, arc, now, frame->entry_ticks + (uint64_t)call->words * WORD_TICKS,
                    (uint64_t)frame->callee_calls * CALLEE_TICKS);
     if (pl_unlikely(frame->scan_ticks))
-        pl_pace_charge_scan(thread, arc, frame->scan_ticks, call->ticks);
+        pl_rate_charge_scan(thread, arc, frame->scan_ticks, call->ticks);
 }
 
 void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now)

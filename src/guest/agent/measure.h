@@ -52,4 +52,4 @@ static inline uint32_t pl_measure_feature_words(const PlReads *reads)
 void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now);
 
 /** Hands a finished @call, with its callees if they are whole, to the ring. */
-void pl_measure_publish(PlThread *thread, PlCall *call);
+void pl_measure_publish(PlThread *thread, PlRingCall *call);

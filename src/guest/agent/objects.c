@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/objects.h"
 
-#include "guest/agent/region_api.h"
 #include "guest/agent/patch.h"
+#include "guest/agent/region_api.h"
 #include "guest/agent/requests.h"
 #include "guest/agent/stubs.h"
 #include "guest/wire/reads.h"
@@ -84,12 +84,12 @@ static void add(struct link_map *map)
         thread_count = (const uint32_t *)(object->bias + plan->thread_count);
     if (plan->is_libunwind)
         pl_stubs_meet_libunwind(object->bias + plan->start, object->bias + plan->end);
-    pl_gate_open(object->bias + plan->gate, plan->gate_size);
+    pl_region_api_open(object->bias + plan->gate, plan->gate_size);
     object->area = pl_patch_object(plan, object->bias);
     if (object->area)
-        pl_session_log((PlLandmark){ .address = (uint64_t)object->area,
-                                     .value = object->bias,
-                                     .plan = (const uint8_t *)plan - pl_session->arena });
+        pl_session_log((PlCodeEntry){ .address = (uint64_t)object->area,
+                                      .value = object->bias,
+                                      .plan = (const uint8_t *)plan - pl_session->arena });
     pl_store(&object->plan, plan);
 }
 

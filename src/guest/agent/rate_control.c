@@ -44,10 +44,10 @@ static void arm(PlCounter *counter, PlArc *arc, uint64_t gap)
 {
     uint64_t countdown = gap < INT16_MAX ? gap : INT16_MAX;
     arc->skip = gap - countdown;
-    pl_pace_pass(counter, countdown);
+    pl_rate_pass(counter, countdown);
 }
 
-void pl_pace_pass(PlCounter *counter, unsigned further_calls)
+void pl_rate_pass(PlCounter *counter, unsigned further_calls)
 {
     pl_cpu_add(&counter->tally, (int64_t)further_calls - PL_TALLY_COUNTDOWN(counter->tally));
 }
@@ -105,8 +105,8 @@ static bool is_slow(const PlArc *arc)
 static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
 {
     review_thread(thread, now);
-    uint64_t total = PL_TALLY_CALLS(counter->tally), calls = pl_since(total, arc->paced_calls);
-    uint64_t elapsed = pl_since(now, arc->paced_at),
+    uint64_t total = PL_TALLY_CALLS(counter->tally), calls = pl_since(total, arc->rate_set_calls);
+    uint64_t elapsed = pl_since(now, arc->rate_set_at),
              spacing = arc->cost * (is_slow(arc) ? BUDGET : thread->thrift + thread->extra_thrift);
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
@@ -118,8 +118,8 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
     uint64_t most = 1ULL << doublings_earned(site);
     most = most < (uint64_t)REVIEW_AFTER * arc->weight ? most : (uint64_t)REVIEW_AFTER * arc->weight;
     arc->weight = weight < most ? weight : most;
-    arc->paced_at = now;
-    arc->paced_calls = total;
+    arc->rate_set_at = now;
+    arc->rate_set_calls = total;
 }
 
 static uint32_t least_weight(const PlArc *arc)
@@ -135,7 +135,7 @@ static void review(PlThread *thread, const PlCounter *counter, PlArc *arc, uint6
     arc->weight = arc->weight > least_weight(arc) ? arc->weight : least_weight(arc);
 }
 
-void pl_pace_begin(PlThread *thread, PlCounter *counter, PlArc *arc)
+void pl_rate_begin(PlThread *thread, PlCounter *counter, PlArc *arc)
 {
     arc->weight = least_weight(arc);
     arm(counter, arc, geometric_gap(thread, arc->weight));
@@ -182,15 +182,15 @@ __attribute__((noinline)) static uint32_t choose_by_chance(PlThread *thread, PlC
     return weight;
 }
 
-uint32_t pl_pace_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
+uint32_t pl_rate_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now)
 {
     if (pl_settings.every != 1)
         return choose_by_chance(thread, counter, arc, now);
-    pl_pace_pass(counter, 0);
+    pl_rate_pass(counter, 0);
     return 1;
 }
 
-void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t ticks, uint64_t callee_ticks)
+void pl_rate_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t ticks, uint64_t callee_ticks)
 {
     /* A page fault or a pre-emption must not pass for the usual cost, so it rises only slowly. */
     uint64_t cost = ticks + UNSEEN_TICKS, most = arc->cost ? arc->cost + arc->cost / 4 : 1 << 14;
@@ -199,7 +199,7 @@ void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t t
         arc->detail_at = now + callee_ticks * (thread->thrift ? thread->thrift : BUDGET);
 }
 
-void pl_pace_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks)
+void pl_rate_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks)
 {
     uint32_t cost = scan_ticks < INT32_MAX ? scan_ticks : INT32_MAX;
     arc->cost = arc->cost > cost ? arc->cost : cost;

@@ -9,18 +9,18 @@
 #include "guest/agent/thread.h"
 
 /** Sets the pace of a new @arc, before its first call is counted. */
-void pl_pace_begin(PlThread *thread, PlCounter *counter, PlArc *arc);
+void pl_rate_begin(PlThread *thread, PlCounter *counter, PlArc *arc);
 
 /** The call just counted on @counter has reached the agent, at tick @now if the weight adapts.
  * Returns how many calls it stands for, or 0 if it is not to be measured. */
-uint32_t pl_pace_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now);
+uint32_t pl_rate_choose(PlThread *thread, PlCounter *counter, PlArc *arc, uint64_t now);
 
 /** Passes over the call just counted, for one that cannot be measured. */
-void pl_pace_pass(PlCounter *counter, unsigned further_calls);
+void pl_rate_pass(PlCounter *counter, unsigned further_calls);
 
 /** Measuring a call of @arc took @ticks, and totalling its callees @callee_ticks more. */
-void pl_pace_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t ticks, uint64_t callee_ticks);
+void pl_rate_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t ticks, uint64_t callee_ticks);
 
 /** Of that, @scan_ticks went on long strings and lists, for a call of @call_ticks. That is no accident, so it
  * counts at once, and against the function's first calls too. */
-PL_RARE void pl_pace_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks);
+PL_RARE void pl_rate_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks);

@@ -263,7 +263,7 @@ static const struct perflaw_gate_ gate = {
     .resume = resume_clocks,
 };
 
-void pl_gate_open(uint64_t address, uint64_t size)
+void pl_region_api_open(uint64_t address, uint64_t size)
 {
     /* Each source file adds a pointer to the section, and we cannot tell which one the linker chose. */
     for (size_t i = 0; i < size / sizeof(void *); i++)
@@ -271,7 +271,7 @@ void pl_gate_open(uint64_t address, uint64_t size)
     is_open |= size != 0;
 }
 
-void pl_gate_load_extension(void)
+void pl_region_api_load_extension(void)
 {
     static PlAgent agent = { PL_EXTENSION_VERSION, &gate, site_named, mention, begin_function, NULL };
     if (!dlopen || pl_sandbox || !pl_session_is_live())
@@ -285,7 +285,7 @@ void pl_gate_load_extension(void)
     dlerror(); /* The program must not find an error of ours. */
 }
 
-bool pl_gate_is_open(void)
+bool pl_region_api_is_open(void)
 {
     return is_open;
 }

@@ -6,10 +6,10 @@
 #include <stdint.h>
 
 /** Fills the section of perflaw.h, @size bytes at @address, in an object that has not run yet. */
-void pl_gate_open(uint64_t address, uint64_t size);
+void pl_region_api_open(uint64_t address, uint64_t size);
 
 /** Loads the extension that the recorder has named. Calls libc, so the program must be at an ordinary call.
  */
-void pl_gate_load_extension(void);
+void pl_region_api_load_extension(void);
 
-bool pl_gate_is_open(void);
+bool pl_region_api_is_open(void);

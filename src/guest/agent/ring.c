@@ -13,7 +13,7 @@ enum {
 };
 
 /* A flood is calls that outrun the recorder, or that go on coming so fast as to keep it busy. */
-static void choose_thinning(PlThread *thread, uint64_t backlog, const PlCall *call)
+static void choose_thinning(PlThread *thread, uint64_t backlog, const PlRingCall *call)
 {
     bool is_torrent =
         thread->slab->head > PL_RING_WORDS / 2 && call->start - thread->stride_began < STRIDE_TICKS;
@@ -29,7 +29,7 @@ static void choose_thinning(PlThread *thread, uint64_t backlog, const PlCall *ca
 }
 
 /* Looks at the recorder's end of the ring, which is done once a stride since it costs a cache miss. */
-PL_RARE static bool make_room(PlThread *thread, uint64_t end, const PlCall *call)
+PL_RARE static bool make_room(PlThread *thread, uint64_t end, const PlRingCall *call)
 {
     static uint64_t stalled_tail = UINT64_MAX;
     PlSlab *slab = thread->slab;
@@ -54,7 +54,7 @@ PL_RARE static bool make_room(PlThread *thread, uint64_t end, const PlCall *call
     return end <= thread->ring_limit;
 }
 
-__attribute__((noinline)) static void append(PlThread *thread, const PlCall *call)
+__attribute__((noinline)) static void append(PlThread *thread, const PlRingCall *call)
 {
     PlSlab *slab = thread->slab;
     uint64_t head = slab->head, words = call->words;
@@ -69,7 +69,7 @@ __attribute__((noinline)) static void append(PlThread *thread, const PlCall *cal
 
 /* @call stands for those passed over since the last one, and the next gap is drawn. A slow call would have
  * been written in any case, so it stands for no other. */
-__attribute__((noinline)) static void append_and_thin(PlThread *thread, PlCall *call)
+__attribute__((noinline)) static void append_and_thin(PlThread *thread, PlRingCall *call)
 {
     if (thread->thinning && !thread->to_pass && call->ticks <= thread->slow_ticks) {
         PlSlab *slab = thread->slab;
@@ -92,7 +92,7 @@ bool pl_ring_passes_over(PlThread *thread, uint64_t measured, uint64_t ticks)
     return true;
 }
 
-void pl_ring_write(PlThread *thread, PlCall *call)
+void pl_ring_write(PlThread *thread, PlRingCall *call)
 {
     uint64_t measured = thread->slab->arcs[call->arc % PL_MAX_ARCS].measured;
     if (measured < RARE_CALLS)

@@ -8,7 +8,7 @@
  * has not asked the program to wait, a random share is written with its weight raised, and all the slow or
  * rare ones.
  */
-void pl_ring_write(PlThread *thread, PlCall *call);
+void pl_ring_write(PlThread *thread, PlRingCall *call);
 
 /** Whether a call of @ticks, on an arc with @measured before it, is thinned away. If so, it has been noted.
  */

@@ -66,13 +66,13 @@ void pl_session_wake_recorder(void)
         pl_syscall(SYS_futex, &pl_session->doorbell, FUTEX_WAKE, 1);
 }
 
-void pl_session_log(PlLandmark landmark)
+void pl_session_log(PlCodeEntry code_entry)
 {
-    if (!pl_session->wants_landmarks)
+    if (!pl_session->wants_code_log)
         return;
-    uint64_t position = __atomic_fetch_add(&pl_session->landmarks.count, 1, __ATOMIC_RELAXED);
-    PlLandmark *entry = &pl_session->landmarks.ring[position % PL_LANDMARKS];
-    *entry = landmark;
+    uint64_t position = __atomic_fetch_add(&pl_session->code_log.count, 1, __ATOMIC_RELAXED);
+    PlCodeEntry *entry = &pl_session->code_log.ring[position % PL_CODE_LOG];
+    *entry = code_entry;
     pl_store(&entry->number, position + 1);
 }
 

@@ -38,8 +38,8 @@ PL_RARE void pl_session_lose(PlLoss loss);
 PL_RARE void pl_session_count_without_arc(uint32_t site, PlLoss loss);
 PL_RARE void pl_session_wake_recorder(void);
 
-/** Adds @landmark to the log, if samples are being taken. */
-PL_RARE void pl_session_log(PlLandmark landmark);
+/** Adds @code_entry to the log, if samples are being taken. */
+PL_RARE void pl_session_log(PlCodeEntry code_entry);
 
 /** Whether the recorder knows processes by the same ids as this one does. */
 bool pl_session_shares_pids(void);

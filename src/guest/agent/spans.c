@@ -123,7 +123,7 @@ uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const u
         return 0;
     if (pl_unlikely(pl_sandbox == PL_NO_CLOCK || !pl_session_is_live())) {
         pl_store(&counter->key, counter->key & ~PL_KEY_POKED);
-        pl_pace_pass(counter, INT16_MAX);
+        pl_rate_pass(counter, INT16_MAX);
         return 0;
     }
 
@@ -131,7 +131,7 @@ uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const u
     PlWork work = { 0, totals };
     pl_work_begin(thread, &work);
     PlArc *arc = pl_arcs_of(thread->slab, counter);
-    uint32_t weight = is_due ? pl_pace_choose(thread, counter, arc, work.start) : 0;
+    uint32_t weight = is_due ? pl_rate_choose(thread, counter, arc, work.start) : 0;
     PlSpan *span = weight || !thread->counters ? take_span(thread) : NULL;
     if (!span) {
         if (!thread->counters && thread->top) { /* Its caller's totals would lack it. */
@@ -145,11 +145,11 @@ uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const u
     span->caller = caller;
     span->thread = thread;
     span->paused_ticks = span->attached_count = 0;
-    span->call = (PlCall){ .words = PL_WORDS(PlCall) + pl_settings.meter_count,
-                           .arc = arc - thread->slab->arcs,
-                           .weight = weight,
-                           .reads = site + 1,
-                           .nested = thread->measured };
+    span->call = (PlRingCall){ .words = PL_WORDS(PlRingCall) + pl_settings.meter_count,
+                               .arc = arc - thread->slab->arcs,
+                               .weight = weight,
+                               .reads = site + 1,
+                               .nested = thread->measured };
     return open_span(thread, span, arc, stack, &work);
 }
 
@@ -201,7 +201,7 @@ static void end_with_time_alone(PlThread *thread, const PlSpan *span, uint64_t n
     if (!counter)
         return;
     struct {
-        PlCall call;
+        PlRingCall call;
         uint64_t words[PL_METRIC_COUNT + PL_MAX_ATTACHED * PL_WORDS(PlAttached)];
     } record;
     PlArc *arc = pl_arcs_of(thread->slab, counter);
@@ -219,7 +219,7 @@ static void end_with_time_alone(PlThread *thread, const PlSpan *span, uint64_t n
     pl_measure_publish(thread, &record.call);
     thread->own_ticks += pl_since(pl_cpu_ticks(), now);
     if (!pl_settings.every)
-        pl_pace_charge(thread, arc, now, span->entry_ticks + span->paused_ticks + record.call.words, 0);
+        pl_rate_charge(thread, arc, now, span->entry_ticks + span->paused_ticks + record.call.words, 0);
 }
 
 void pl_span_end(PlThread *thread, uint64_t id, uint64_t now)

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t own_ticks;     /* the thread's total when the span began */
     uint64_t entry_ticks, paused_ticks;
     PlAttached attached[PL_MAX_ATTACHED];
-    PlCall call;
+    PlRingCall call;
 } PlSpan;
 
 /** Counts a call of @site, and returns its span's id, or 0 if it is not to be measured. @caller is a site,

@@ -31,7 +31,7 @@ __attribute__((noinline)) static uint64_t find(const char *pool, uint64_t *retur
         if (!owner && !pl_caller_bears_stub(return_address))
             return 0;
         if (!owner && pl_claim(&returns[index], &owner, return_address)) {
-            pl_session_log((PlLandmark){ .address = (uint64_t)stub, .value = return_address });
+            pl_session_log((PlCodeEntry){ .address = (uint64_t)stub, .value = return_address });
             (void)*(const volatile char *)stub; /* Take the page fault now, not in the measured call. */
             return (uint64_t)stub;
         }

@@ -9,7 +9,7 @@
 #include "guest/wire/reads.h"
 
 enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
-/* shortcut.c checks that a ready frame is large enough. */
+/* fast_path.c checks that a ready frame is large enough. */
 enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 136 };
 
 /* The layout of PlSlab.scratch. */
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct PlFrame PlFrame;
 
-/* An arc whose next call can take the shortcut. */
+/* An arc whose next call can take the fast path. */
 typedef struct {
     _Alignas(64) const PlProbe *probe;
     uint64_t return_address, stub;
@@ -31,7 +31,7 @@ typedef struct {
     const PlReads *reads;
     PlFrame *frame;
     uint32_t epoch;
-    PlCall call; /* as it is at the start */
+    PlRingCall call; /* as it is at the start */
 } PlReady;
 
 typedef struct {
@@ -52,8 +52,8 @@ typedef struct {
     uint64_t scan_ticks;    /* spent on long strings and lists, for the call in hand */
     uint64_t scans_paid_at; /* when all such work so far will have been within its share of the time */
 
-    uint64_t yardstick_until;
-    uint16_t yardstick;
+    uint64_t reference_loop_until;
+    uint16_t reference_loop;
 
     uint64_t random;
     uint64_t thrift;       /* Measured calls of one arc lie this many times their cost apart. */

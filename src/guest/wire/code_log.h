@@ -7,16 +7,16 @@
 
 #include <stdint.h>
 
-enum { PL_LANDMARKS = 1 << 15 };
+enum { PL_CODE_LOG = 1 << 15 };
 
 typedef struct {
     uint64_t number;  /* its position in the log, from 1; written last */
     uint64_t address; /* of the area or the stub */
     uint64_t value;   /* the bias of the area's object, or the stub's return address */
     uint64_t plan;    /* the arena offset of the area's PlPlan; 0 for a stub */
-} PlLandmark;
+} PlCodeEntry;
 
 typedef struct {
     uint64_t count;
-    PlLandmark ring[PL_LANDMARKS];
-} PlLandmarks;
+    PlCodeEntry ring[PL_CODE_LOG];
+} PlCodeLog;

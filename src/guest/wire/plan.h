@@ -44,7 +44,7 @@ typedef enum {
 } PlHook;
 
 /* PHP's sizes: 8 to 64 in steps of 8, and then four to each doubling. */
-enum { PL_BINS = 30 };
+enum { PL_ALLOC_BINS = 30 };
 #define PL_BIN_SIZE(bin) ((bin) < 8 ? 8 * ((bin) + 1) : (5 + (bin) % 4) << (2 + (bin) / 4))
 
 enum { PL_JUMP_SIZE = 5 };

@@ -5,8 +5,8 @@
  * cannot fill a disk, and vanishes with its last user. */
 #pragma once
 
-#include "guest/wire/execs.h"
 #include "guest/wire/code_log.h"
+#include "guest/wire/execs.h"
 #include "guest/wire/slab.h"
 #include "guest/wire/texts.h"
 
@@ -93,7 +93,7 @@ typedef struct {
     uint8_t careful;        /* read the program's memory through the kernel alone */
     uint8_t totals_callees;
     uint8_t calibrated;
-    uint8_t wants_landmarks;
+    uint8_t wants_code_log;
     uint8_t has_many_probes;
     uint16_t least_weight; /* of the sites that have none of their own yet */
     uint32_t tick;         /* advances every few milliseconds */
@@ -109,7 +109,7 @@ typedef struct {
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];
     PlExec execs[PL_EXECS];
-    PlLandmarks landmarks;
+    PlCodeLog code_log;
     PlSite sites[PL_MAX_SITES];
     PlTexts texts;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */

@@ -45,11 +45,11 @@ typedef struct {
     uint16_t enclosing;     /* 1 + the site of a measured call that was around one of these, or 0 */
     uint16_t is_count_only; /* The caller may look up its return address. */
     /* The rest is the agent's own. */
-    uint32_t cost;                  /* of measuring one call, in ticks */
-    uint64_t mean_ticks;            /* of the last few measured calls */
-    uint64_t skip;                  /* calls to pass over that do not fit in the countdown */
-    uint64_t paced_at, paced_calls; /* when the weight was last chosen */
-    uint64_t detail_at;             /* when callees may next be totalled */
+    uint32_t cost;                        /* of measuring one call, in ticks */
+    uint64_t mean_ticks;                  /* of the last few measured calls */
+    uint64_t skip;                        /* calls to pass over that do not fit in the countdown */
+    uint64_t rate_set_at, rate_set_calls; /* when the weight was last chosen */
+    uint64_t detail_at;                   /* when callees may next be totalled */
 } PlArc;
 
 /* The registers that may hold arguments, in the order that PL_READ_REGISTER counts them. */
@@ -62,14 +62,14 @@ typedef struct {
     uint8_t callee_count;
     uint8_t has_callees; /* Its direct callees were totalled, though there may be none. */
     uint16_t arc;
-    uint16_t yardstick; /* the ticks of a fixed loop, timed at about its end */
+    uint16_t reference_loop; /* the ticks of a fixed loop, timed at about its end */
     uint32_t weight;
     uint16_t reads; /* PlReads.id, or 0 */
     uint16_t
         is_cold; /* The thread had measured nothing for a while, so the agent's code had left the caches. */
     uint64_t nested; /* measured calls within it */
     uint64_t start, ticks;
-} PlCall;
+} PlRingCall;
 
 typedef struct {
     uint32_t site, calls;
