@@ -1,4 +1,4 @@
-#include "data/profile/metric.h"
+#include "capture/record/metric_names.h"
 #include "manual.h"
 
 GPtrArray *pl_options_of(const PlCommand *command)

@@ -1,10 +1,10 @@
 #include "cli/check_program.h"
 
 #include "base/names.h"
+#include "capture/record/metric_names.h"
 #include "cli/cli.h"
 #include "cli/recording.h"
 #include "data/law/contract.h"
-#include "data/profile/metric.h"
 #include "data/profile/profile.h"
 
 #include <fcntl.h>

@@ -15,14 +15,14 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static void run_clear(PlRun *run)
+static void run_clear(PlProfiled *run)
 {
     pl_graph_free(run->graph);
     pl_profile_free(run->profile);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlRun, run_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlProfiled, run_clear)
 
-static gboolean load(PlRun *run, const char *path, GError **error)
+static gboolean load(PlProfiled *run, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !pl_profile_sniff(path))
         return pl_fail(error,
@@ -34,7 +34,7 @@ static gboolean load(PlRun *run, const char *path, GError **error)
 }
 
 /* Of several overloads or matches, the costliest. */
-static PlNode *find_function(PlRun run, char *name, GError **error)
+static PlNode *find_function(PlProfiled run, char *name, GError **error)
 {
     PlNode *exact = name ? pl_graph_find(run.graph, name) : pl_explain_default(run.graph);
     if (exact && exact->is_probed)
@@ -57,7 +57,7 @@ static PlNode *find_function(PlRun run, char *name, GError **error)
 
 static char *explain(char *name, char **paths, GError **error)
 {
-    g_auto(PlRun) old = { 0 }, new = { 0 };
+    g_auto(PlProfiled) old = { 0 }, new = { 0 };
     gboolean is_change = paths[0] && paths[1];
     if ((is_change && !load(&old, paths[0], error)) ||
         !load(&new, paths[0] ? paths[is_change] : PL_DEFAULT_PROFILE, error))

@@ -1,9 +1,9 @@
 #include "cli/recording.h"
 
 #include "base/error.h"
+#include "capture/record/metric_names.h"
 #include "cli/cli.h"
 #include "cli/inputs.h"
-#include "data/profile/metric.h"
 
 #include <unistd.h>
 

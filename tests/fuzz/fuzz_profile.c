@@ -228,7 +228,7 @@ static void export_graph(const PlProfile *profile, const PlGraph *graph, const P
     pl_export_folded(sink, stacks, FALSE);
 }
 
-static gboolean explain_change(PlRun old, PlRun new, GError **error)
+static gboolean explain_change(PlSide old, PlSide new, GError **error)
 {
     PlNode *function = pl_explain_default(new.graph);
     const PlNode *namesake = function ? pl_graph_find(old.graph, function->name) : NULL;
@@ -239,9 +239,9 @@ static gboolean explain_change(PlRun old, PlRun new, GError **error)
 }
 
 /* Explains its cost, and the change from the unedited sample and back. */
-static gboolean explain(PlRun run, GError **error)
+static gboolean explain(PlSide run, GError **error)
 {
-    static PlRun sample;
+    static PlSide sample;
     if (!sample.profile) {
         sample.profile = pl_profile_open(SAMPLE, NULL);
         sample.graph = pl_graph_of_profile(sample.profile, NULL, NULL);
@@ -261,7 +261,8 @@ static gboolean use_graphs(PlProfile *profile, FILE *sink, GError **error)
     g_autoptr(PlStacks) unfolded = pl_graph_unfold(graph);
     export_graph(profile, sampled, samples, sink);
     export_graph(profile, graph, unfolded, sink);
-    return pl_export_pprof(sink, profile, graph, samples, error) && explain((PlRun){ profile, graph }, error);
+    return pl_export_pprof(sink, profile, graph, samples, error) &&
+           explain((PlSide){ profile, graph }, error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -19,7 +19,7 @@ static PlCalls *draw_calls(Run run)
     PlCalls *calls = pl_calls_new("sort", CALLS);
     double *time = pl_calls_add_metric(calls, "time", "ns")->values,
            *n = pl_calls_add_feature(calls, "n")->values;
-    double *reference_loop = pl_calls_add_feature(calls, PL_REFERENCE_LOOP)->values;
+    double *reference_loop = pl_calls_add_feature(calls, "sys.yardstick_ns")->values;
     for (size_t i = 0; i < CALLS; i++) {
         double size = round(50 * pow(run.largest / 50, g_rand_double(random)));
         n[i] = run.n_is_an_identifier ? g_rand_int_range(random, 50, (gint32)run.largest) : size;

@@ -3,7 +3,6 @@
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"
 #include "base/suggest.h"
-#include "data/profile/metric.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -68,7 +67,8 @@ static PlTrial trial_of(const PlContract *contract, GHashTable *by_function)
                       .slowdown = NAN };
     if (trial.calls && trial.calls->rows)
         trial.metric = pl_column_find(trial.calls->metrics, law->metric);
-    if (trial.metric && (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(trial.metric->unit, law->unit)))
+    if (trial.metric &&
+        (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(trial.metric->descriptor.unit, law->unit)))
         trial.columns = pl_law_columns(law, trial.calls);
     /* A budget is a promise about the times as they were. */
     if (trial.columns && contract->kind == PL_CONTRACT_LAW)
@@ -183,8 +183,7 @@ static PlVerdict *judge(PlTrial *trial, Evidence *evidence)
 
 static gboolean scales_with_machine(const PlContract *contract)
 {
-    return contract->kind == PL_CONTRACT_LAW && pl_is_timing(contract->law) &&
-           !g_str_equal(contract->law->metric, pl_metric_name(PL_METRIC_SWITCHES));
+    return contract->kind == PL_CONTRACT_LAW && pl_law_metric(contract->law).follows_speed;
 }
 
 /* The median over the laws, so that the few that did change do not move it. */

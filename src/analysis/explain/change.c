@@ -150,8 +150,8 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
         pl_explanation_note_limits(explanation);
 }
 
-PlExplanation *pl_explain_change(PlRun old, PlRun new, PlNode *function, void (*progress)(guint, guint),
-                                 GError **error)
+PlExplanation *pl_explain_change(PlProfiled old, PlProfiled new, PlNode *function,
+                                 void (*progress)(guint, guint), GError **error)
 {
     g_autoptr(PlExplanation) explanation = pl_explanation_new(new, function, progress, error);
     if (!explanation)

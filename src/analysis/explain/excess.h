@@ -26,7 +26,7 @@ typedef struct {
 } PlTwin;
 
 typedef struct {
-    PlRun old, new;
+    PlProfiled old, new;
     PlTwin *twins;
     GPtrArray *nodes; /* the function asked about, then those under it */
     PlMachine machine;

@@ -219,7 +219,7 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
     g_auto(Split) split = { 0 };
     if (node->stored && !(split.calls = pl_profile_calls(profile, node->stored, &split.context, error)))
         return FALSE;
-    split.time = split.calls ? pl_column_find(split.calls->metrics, "time") : NULL;
+    split.time = split.calls ? pl_calls_wall_time(split.calls) : NULL;
     if (split.time) {
         split.context_columns = pl_columns_by_name(split.context->features);
         split.weights = g_new(double, split.calls->rows);
@@ -252,7 +252,7 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
     return TRUE;
 }
 
-PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error)
+PlExplanation *pl_explain(PlProfiled run, PlNode *function, void (*progress)(guint, guint), GError **error)
 {
     g_autoptr(PlExplanation) explanation = pl_explanation_new(run, function, progress, error);
     if (!explanation)

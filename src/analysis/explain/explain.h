@@ -7,7 +7,7 @@
 typedef struct {
     PlProfile *profile;
     PlGraph *graph;
-} PlRun;
+} PlProfiled;
 
 /** A function on the path. All but the first are described as the one before them calls them. */
 typedef struct {
@@ -50,11 +50,11 @@ typedef struct {
 } PlExplanation;
 
 /** Why @function, a node of @run's graph, costs what it does. Adds laws to the graph. */
-PlExplanation *pl_explain(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error);
+PlExplanation *pl_explain(PlProfiled run, PlNode *function, void (*progress)(guint, guint), GError **error);
 
 /** Where its cost changed. @function is a node of @new's graph, and @old's must have its namesake. */
-PlExplanation *pl_explain_change(PlRun old, PlRun new, PlNode *function, void (*progress)(guint, guint),
-                                 GError **error);
+PlExplanation *pl_explain_change(PlProfiled old, PlProfiled new, PlNode *function,
+                                 void (*progress)(guint, guint), GError **error);
 
 void pl_explanation_free(PlExplanation *explanation); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlExplanation, pl_explanation_free)

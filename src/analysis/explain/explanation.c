@@ -10,7 +10,8 @@ static void step_clear(gpointer data)
     pl_law_free(step->each_law);
 }
 
-PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(guint, guint), GError **error)
+PlExplanation *pl_explanation_new(PlProfiled run, PlNode *function, void (*progress)(guint, guint),
+                                  GError **error)
 {
     g_autoptr(PlExplanation) explanation = g_new0(PlExplanation, 1);
     explanation->path = g_array_new(FALSE, FALSE, sizeof(PlStep));

@@ -140,7 +140,7 @@ gboolean pl_node_has_features(const PlNode *node)
     return FALSE;
 }
 
-gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*progress)(guint, guint),
+gboolean pl_find_growers(GArray *growers, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                          GError **error)
 {
     g_autoptr(GPtrArray) nodes = pl_graph_nodes_under(run.graph, function);

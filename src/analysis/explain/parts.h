@@ -18,11 +18,11 @@ PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share);
 double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns);
 
 /** Fills @growers (PlGrower) from @function and those that it leads to. */
-gboolean pl_find_growers(GArray *growers, PlRun run, PlNode *function, void (*progress)(guint, guint),
+gboolean pl_find_growers(GArray *growers, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                          GError **error);
 
 /** An explanation with no path yet, that lists the growers under @function. */
-PlExplanation *pl_explanation_new(PlRun run, PlNode *function, void (*progress)(guint, guint),
+PlExplanation *pl_explanation_new(PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                                   GError **error);
 
 /** Notes what may hide below the path's last function. */

@@ -46,7 +46,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, sides_clear)
 
 static Side side_of(const PlCalls *calls, const PlLaw *law)
 {
-    Side side = { calls, pl_column_find(calls->metrics, "time"), NULL, g_new(double, calls->rows), 1 };
+    Side side = { calls, pl_calls_wall_time(calls), NULL, g_new(double, calls->rows), 1 };
     g_autofree guint32 *order = pl_sort_order(calls->weights, calls->rows);
     side.heaviest = calls->rows ? calls->weights[order[(size_t)(WEIGHT_CAP_QUANTILE * calls->rows)]] : 1;
     g_autoptr(GPtrArray) columns = law ? pl_law_columns(law, calls) : NULL;

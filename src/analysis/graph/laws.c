@@ -16,7 +16,7 @@ gboolean pl_graph_add_laws(PlProfile *profile, const GPtrArray *nodes, void (*pr
         if (!calls)
             return FALSE;
         g_ptr_array_add(all, calls);
-        PlQuestion question = { calls, pl_column_find(calls->metrics, "time") };
+        PlQuestion question = { calls, pl_calls_wall_time(calls) };
         if (question.metric && calls->rows >= PL_LEAST_CALLS_FOR_LAW)
             g_array_append_val(questions, question);
     }

@@ -66,12 +66,12 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
 {
     g_autoptr(PlCalls) context = NULL;
     g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
-    const PlColumn *time = calls ? pl_column_find(calls->metrics, "time") : NULL;
+    const PlColumn *time = calls ? pl_calls_wall_time(calls) : NULL;
     if (time) {
         set_percentiles(node, calls, time);
         pl_bridges_add_totalled(graph, node, context, time);
     }
-    const PlColumn *reference_loop = calls ? pl_column_find(calls->features, PL_REFERENCE_LOOP) : NULL;
+    const PlColumn *reference_loop = calls ? pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP) : NULL;
     for (size_t row = 0; reference_loop && row < calls->rows; row++) {
         if (calls->weights[row] > 1 &&
             reference_loop->values[row] > 0) /* The first calls saw only the start. */

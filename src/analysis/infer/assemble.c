@@ -193,7 +193,7 @@ PlLaw *pl_assemble_law(const PlStudy *study, const GPtrArray *leaves)
 {
     const PlCalls *calls = study->calls;
     g_autofree guint8 *cases = g_new(guint8, calls->rows);
-    PlLaw *law = pl_law_new(calls->function, study->metric->name, study->metric->unit);
+    PlLaw *law = pl_law_new(calls->function, study->metric->name, study->metric->descriptor.unit);
     law->location = g_strdup(calls->location);
     Assembly assembly = { .study = study, .law = law, .cases = cases };
     for (guint i = 0; i < leaves->len; i++)

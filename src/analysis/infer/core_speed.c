@@ -32,9 +32,10 @@ static PlSample draw_calls(const PlSpeeds *speeds)
 
 PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric)
 {
-    PlSpeeds speeds = { calls, metric, pl_column_find(calls->features, PL_REFERENCE_LOOP), NAN, NAN,
+    PlSpeeds speeds = { calls, metric, pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP), NAN, NAN,
                         NAN,   FALSE };
-    if (!speeds.reference_loop || speeds.reference_loop->labels || g_strcmp0(metric->unit, "ns") != 0)
+    if (!speeds.reference_loop || speeds.reference_loop->labels ||
+        g_strcmp0(metric->descriptor.unit, "ns") != 0)
         return speeds;
     g_auto(PlSample) sample = draw_calls(&speeds);
     if (!sample.size)
@@ -129,7 +130,7 @@ PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
 
 PlColumn *pl_speeds_steady(const PlSpeeds *speeds, double reference, double sensitivity)
 {
-    PlColumn *steady = pl_column_new(speeds->metric->name, speeds->metric->unit, speeds->calls->rows);
+    PlColumn *steady = pl_column_new(speeds->metric->name, &speeds->metric->descriptor, speeds->calls->rows);
     for (size_t row = 0; row < speeds->calls->rows; row++)
         steady->values[row] =
             speeds->metric->values[row] * pow(reference / reading_of(speeds, row), sensitivity);

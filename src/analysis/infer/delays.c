@@ -19,7 +19,7 @@ static double length_without(const PlModel *model, const PlView *view, int k, si
 gboolean pl_mode_is_delay(const PlFrame *frame, const PlModel *model, const PlView *view, int k)
 {
     double probability = model->modes[k].probability;
-    if (g_strcmp0(frame->study->metric->unit, "ns") != 0 || probability > GREATEST_PROBABILITY)
+    if (g_strcmp0(frame->study->metric->descriptor.unit, "ns") != 0 || probability > GREATEST_PROBABILITY)
         return FALSE;
     double mean = 0, mean_square = 0, hit_mass = 0, hit_length = 0, hit_cost = 0;
     for (size_t i = 0; i < frame->size; i++) {

@@ -12,40 +12,18 @@ static size_t count_missing(const PlColumn *column, size_t rows)
     return count;
 }
 
-static void copy_columns(GPtrArray *to, const GPtrArray *from, const GArray *rows)
-{
-    for (guint i = 0; i < from->len; i++) {
-        const PlColumn *column = from->pdata[i];
-        PlColumn *copy = pl_column_new(column->name, column->unit, rows->len);
-        copy->labels = column->labels ? g_ptr_array_ref(column->labels) : NULL;
-        copy->thresholds = column->thresholds ? g_array_ref(column->thresholds) : NULL;
-        for (guint row = 0; row < rows->len; row++)
-            copy->values[row] = column->values[g_array_index(rows, size_t, row)];
-        g_ptr_array_add(to, copy);
-    }
-}
-
 /* Every recorded call has a reference loop, and every one whose features were read has a count of threads. */
 PlCalls *pl_complete_calls(const PlCalls *calls)
 {
-    const PlColumn *reference_loop = pl_column_find(calls->features, PL_REFERENCE_LOOP);
-    const PlColumn *threads = pl_column_find(calls->features, PL_THREADS);
+    const PlColumn *reference_loop = pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP);
+    const PlColumn *threads = pl_calls_threads(calls);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t row = 0; reference_loop && threads && row < calls->rows; row++)
         if (isnan(reference_loop->values[row]) || !isnan(threads->values[row]))
             g_array_append_val(rows, row);
     if (rows->len == calls->rows || rows->len < LEAST_COMPLETE)
         return NULL;
-
-    PlCalls *complete = pl_calls_new(calls->function, rows->len);
-    for (guint i = 0; i < rows->len; i++)
-        complete->weights[i] = calls->weights[g_array_index(rows, size_t, i)];
-    complete->location = g_strdup(calls->location);
-    complete->total_calls = calls->total_calls;
-    complete->total_ns = calls->total_ns;
-    copy_columns(complete->metrics, calls->metrics, rows);
-    copy_columns(complete->features, calls->features, rows);
-    return complete;
+    return pl_calls_select(calls, (const size_t *)rows->data, rows->len);
 }
 
 static double greatest_cost(const PlCalls *calls, const char *metric)

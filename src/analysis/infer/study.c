@@ -39,8 +39,7 @@ static PlScale find_scale(const PlStudy *study)
         least = costs[i] != 0 ? fmin(least, fabs(costs[i])) : least;
     }
     g_autofree guint32 *order = pl_sort_order(costs, n);
-    const char *name = study->metric->name;
-    PlScale scale = { .noisy = g_strcmp0(study->metric->unit, "ns") == 0 || g_str_equal(name, "cycles"),
+    PlScale scale = { .noisy = study->metric->descriptor.is_noisy,
                       .has_negatives = (double)negatives > LEAST_NEGATIVE_SHARE * (double)n };
     scale.tick = scale.noisy ? find_tick(costs, order, n) : 0;
     scale.knee = isinf(least) ? 1 : costs[order[0]] > 0 ? KNEE_BELOW_LEAST * least : least;

@@ -8,7 +8,7 @@
 #include "capture/inspect/search.h"
 #include "capture/inspect/source.h"
 #include "capture/x86_64/abi.h"
-#include "data/profile/calls.h"
+#include "data/profile/guess.h"
 
 enum { MOST_CALLEES = 24, MOST_CALLEE_BYTES = 1 << 15, MOST_THRESHOLDS = 64, MOST_PAIRED = 3 };
 

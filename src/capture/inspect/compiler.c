@@ -1,6 +1,6 @@
 #include "capture/inspect/compiler.h"
 
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 
 enum { FIRST_PAGE_END = 4096 };
 

@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 #include "capture/inspect/region_marker.h"
 #include "capture/record/sites.h"
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 #include <string.h>

@@ -7,12 +7,12 @@
 #include "capture/record/execs.h"
 #include "capture/record/feature_budget.h"
 #include "capture/record/hot_spots.h"
+#include "capture/record/metric_names.h"
 #include "capture/record/planner.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
 #include "capture/record/tail_calls.h"
 #include "capture/sample/sampler.h"
-#include "data/profile/metric.h"
 
 #include <string.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
 #include "capture/record/recorded_function.h"
 
-#include "data/profile/calls.h"
-#include "data/profile/metric.h"
+#include "capture/record/metric_names.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "data/import/benchmark_runs.h"
 
 #include "data/law/text.h"
+#include "data/profile/guess.h"
 #include "data/profile/label_index.h"
-#include "data/profile/metric.h"
 
 #include <math.h>
 
@@ -35,9 +35,8 @@ static void add_columns(PlCalls *calls, GHashTable *features, json_t *run)
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(run, "metrics"), name, value) {
-        PlMetric metric;
         if (!pl_column_find(calls->metrics, name))
-            pl_calls_add_metric(calls, name, pl_metric_find(name, &metric) ? pl_metric_unit(metric) : "");
+            pl_calls_add_metric(calls, name, NULL);
     }
     json_object_foreach (json_object_get(run, "features"), name, value) {
         PlColumn *column = g_hash_table_lookup(features, name);

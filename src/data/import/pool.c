@@ -34,8 +34,8 @@ static gboolean add_columns(const Pool *pool, const PlCalls *part, GError **erro
                        *known = g_hash_table_lookup(pool->metrics, metric->name);
         if (!known)
             g_hash_table_insert(pool->metrics, metric->name,
-                                pl_calls_add_metric(pool->calls, metric->name, metric->unit));
-        else if (!g_str_equal(known->unit, metric->unit))
+                                pl_calls_add_metric(pool->calls, metric->name, metric->descriptor.unit));
+        else if (!g_str_equal(known->descriptor.unit, metric->descriptor.unit))
             return pl_fail(error,
                            "the inputs measure %s in different kinds of unit; give it in each header, as in "
                            "`%s (ms)`",

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/formula_guard.h"
 #include "data/import/rows.h"
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 
 #include <csv.h>
 #include <string.h>
@@ -46,10 +46,10 @@ static gboolean set_unit(PlHeading *heading, const char *spelling)
 /* The metric that @name stands for, as it is spelt in output, or NULL. */
 static const char *metric_named(const char *name, char *const *metrics)
 {
-    PlMetric known;
     g_autofree char *joined = g_strdelimit(g_strdup(name), " -", '_');
-    if (pl_metric_find(joined, &known))
-        return pl_metric_name(known);
+    const PlKnownMetric *known = pl_known_metric(joined);
+    if (known)
+        return known->name;
     for (; metrics && *metrics; metrics++) {
         if (g_ascii_strcasecmp(name, *metrics) == 0)
             return *metrics;
@@ -74,11 +74,11 @@ static gboolean read_metric(PlHeading *heading, char *const *metrics)
         if (!name && (known || bracketed))
             name = metric_named(g_strchomp(stem), metrics);
     }
-    PlMetric metric;
-    if (name && !heading->unit && !pl_metric_find(name, &metric))
+    const PlKnownMetric *metric = name ? pl_known_metric(name) : NULL;
+    if (name && !heading->unit && !metric)
         heading->unit = "";
     else if (name && !heading->unit && !bracketed)
-        heading->unit = pl_metric_unit(metric);
+        heading->unit = metric->unit;
     heading->name = g_strdup(name);
     return name != NULL;
 }
@@ -86,13 +86,13 @@ static gboolean read_metric(PlHeading *heading, char *const *metrics)
 static PlHeading read_heading(const char *title, char *const *metrics)
 {
     PlHeading heading = { .title = g_strdup(title), .scale = 1 };
-    heading.role = !*title                                      ? PL_ROLE_IGNORED
-                   : g_ascii_strcasecmp(title, "function") == 0 ? PL_ROLE_FUNCTION
-                   : g_ascii_strcasecmp(title, "weight") == 0   ? PL_ROLE_WEIGHT
-                   : read_metric(&heading, metrics)             ? PL_ROLE_METRIC
-                                                                : PL_ROLE_FEATURE;
-    if (heading.role != PL_ROLE_METRIC) {
-        heading.name = heading.role == PL_ROLE_FEATURE ? g_strdup(title) : g_ascii_strdown(title, -1);
+    heading.role = !*title                                      ? PL_HEADING_IGNORED
+                   : g_ascii_strcasecmp(title, "function") == 0 ? PL_HEADING_FUNCTION
+                   : g_ascii_strcasecmp(title, "weight") == 0   ? PL_HEADING_WEIGHT
+                   : read_metric(&heading, metrics)             ? PL_HEADING_METRIC
+                                                                : PL_HEADING_FEATURE;
+    if (heading.role != PL_HEADING_METRIC) {
+        heading.name = heading.role == PL_HEADING_FEATURE ? g_strdup(title) : g_ascii_strdown(title, -1);
         heading.scale = 1;
     }
     return heading;
@@ -136,8 +136,8 @@ static void on_row(G_GNUC_UNUSED int terminator, void *data)
     Trial *trial = data;
     guint titles = 0, metrics = 0;
     for (guint i = 0; i < trial->row->len; i++) {
-        titles += g_array_index(trial->row, PlHeading, i).role != PL_ROLE_IGNORED;
-        metrics += g_array_index(trial->row, PlHeading, i).role == PL_ROLE_METRIC;
+        titles += g_array_index(trial->row, PlHeading, i).role != PL_HEADING_IGNORED;
+        metrics += g_array_index(trial->row, PlHeading, i).role == PL_HEADING_METRIC;
     }
     if (metrics && titles > trial->found_titles) {
         pl_header_clear(&trial->found);
@@ -180,18 +180,18 @@ static gboolean check_headings(const GArray *headings, GError **error)
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < headings->len; i++) {
         const PlHeading *heading = &g_array_index(headings, PlHeading, i);
-        PlMetric metric;
+        const PlKnownMetric *metric =
+            heading->role == PL_HEADING_METRIC ? pl_known_metric(heading->name) : NULL;
         if (strstr(heading->title, "\uFFFD"))
             return pl_fail(error, "the title of column %u is not UTF-8; save the table as UTF-8", i + 1);
-        if (heading->role != PL_ROLE_IGNORED && !g_hash_table_add(names, heading->name))
+        if (heading->role != PL_HEADING_IGNORED && !g_hash_table_add(names, heading->name))
             return pl_fail(error, "two columns are called '%s'; rename column %u", heading->name, i + 1);
-        if (heading->role == PL_ROLE_METRIC && pl_metric_find(heading->name, &metric) &&
-            g_strcmp0(heading->unit, pl_metric_unit(metric)) != 0)
+        if (metric && g_strcmp0(heading->unit, metric->unit) != 0)
             return pl_fail(error, "column %u, '%s', has a unit that does not suit %s; use %s", i + 1,
                            heading->title, heading->name,
-                           !*pl_metric_unit(metric)         ? "none"
-                           : *pl_metric_unit(metric) == 'B' ? "B, kB, KiB, MB, MiB, GB or GiB"
-                                                            : "ns, us, ms, s or min");
+                           !*metric->unit         ? "none"
+                           : *metric->unit == 'B' ? "B, kB, KiB, MB, MiB, GB or GiB"
+                                                  : "ns, us, ms, s or min");
     }
     return TRUE;
 }

@@ -3,12 +3,18 @@
 
 #include <glib.h>
 
-typedef enum { PL_ROLE_IGNORED, PL_ROLE_FUNCTION, PL_ROLE_WEIGHT, PL_ROLE_METRIC, PL_ROLE_FEATURE } PlRole;
+typedef enum {
+    PL_HEADING_IGNORED,
+    PL_HEADING_FUNCTION,
+    PL_HEADING_WEIGHT,
+    PL_HEADING_METRIC,
+    PL_HEADING_FEATURE
+} PlHeadingKind;
 
 typedef struct {
     char *title; /**< As written. */
     char *name;
-    PlRole role;
+    PlHeadingKind role;
     const char *unit; /**< Of a metric: "ns", "B" or "". */
     double scale;     /**< From the column's own unit to that. */
 } PlHeading;

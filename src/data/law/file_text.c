@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "data/law/scan.h"
 #include "data/law/text.h"
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 #include <string.h>
@@ -195,8 +195,8 @@ static void put_speed(GString *text, const PlLaw *law)
 static void put_law(GString *text, const PlContract *contract)
 {
     const PlLaw *law = contract->law;
-    PlMetric metric = PL_METRIC_TIME;
-    if (pl_metric_find(law->metric, &metric) && !g_str_equal(law->unit, pl_metric_unit(metric)))
+    const PlKnownMetric *metric = pl_known_metric(law->metric);
+    if (metric && !g_str_equal(law->unit, metric->unit))
         start_line(text, LAW_INDENT, !*law->unit ? "unit none" : *law->unit == 'B' ? "unit B" : "unit ns");
     put_seen(text, LAW_INDENT, law->seen, law->calls, law->total_calls, NAN);
     for (guint i = 0; i < law->cases->len; i++)

@@ -1,6 +1,6 @@
 /* One contract: its first line, and the cases and formulas indented below it. */
 #include "data/law/parse_parts.h"
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 
@@ -199,10 +199,9 @@ gboolean pl_parse_first_line(PlParser *parser)
     parser->case_start = parser->scanner;
     if (!pl_scan_subject(&parser->scanner, &function, &name))
         return FALSE;
-    PlMetric metric = PL_METRIC_TIME;
-    parser->unit_known = pl_metric_find(name, &metric);
-    PlLaw *law = parser->unit_known ? pl_law_new(function, pl_metric_name(metric), pl_metric_unit(metric))
-                                    : pl_law_new(function, name, "");
+    const PlKnownMetric *metric = pl_known_metric(name);
+    parser->unit_known = metric != NULL;
+    PlLaw *law = metric ? pl_law_new(function, metric->name, metric->unit) : pl_law_new(function, name, "");
     parser->contract = pl_contract_new(PL_CONTRACT_LAW, law);
     parser->contract->line = parser->scanner.line_number;
     return read_claim(parser);

@@ -1,6 +1,6 @@
 #include "data/law/predict.h"
 
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
@@ -16,12 +16,14 @@ static const double SMALLEST_RATIO = 1e-3;
 static const double SMALLEST_FRACTION = 0x1p-30, SEARCH_STEP = 1.02, LARGEST_INPUT = 0x1p53;
 enum { BISECTIONS = 50 };
 
+PlDescriptor pl_law_metric(const PlLaw *law)
+{
+    return pl_guess_metric(law->metric, law->unit);
+}
+
 gboolean pl_is_timing(const PlLaw *law)
 {
-    PlMetric metric = PL_METRIC_TIME;
-    if (!pl_metric_find(law->metric, &metric))
-        return !g_str_equal(law->unit, "B");
-    return g_str_equal(law->unit, "ns") || metric == PL_METRIC_CYCLES || metric == PL_METRIC_SWITCHES;
+    return pl_law_metric(law).is_noisy;
 }
 
 const PlSeen *pl_case_seen(const PlLaw *law, const PlCase *branch, const char *feature)
@@ -165,7 +167,7 @@ double pl_predict_quantile(const PlLaw *law, PlRow row, double p)
     const PlCase *branch = law->cases->pdata[index];
     gboolean outside = pl_first_unseen(law, branch, row) != NULL;
     double cost = outside ? widened_quantile(law, branch, row, p) : pl_case_quantile(branch, row, p);
-    return cost < 0 && (outside || pl_is_timing(law)) && pl_metric_find(law->metric, NULL) ? 0 : cost;
+    return cost < 0 && (outside || pl_is_timing(law)) && !pl_law_metric(law).may_be_negative ? 0 : cost;
 }
 
 double pl_predict_largest(const PlLaw *law, PlRow row, PlColumn *feature, double p, double budget)

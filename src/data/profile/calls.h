@@ -2,11 +2,9 @@
  * and all analysis starts from it. Rows are in call order. */
 #pragma once
 
-#include <glib.h>
+#include "data/profile/descriptor.h"
+#include "data/profile/run.h"
 
-/** The feature that says how fast the core was running; see analysis/infer/core_speed.h. */
-#define PL_REFERENCE_LOOP "sys.yardstick_ns"
-#define PL_THREADS "sys.threads"
 /** Past this, products of costs, weights and features would overflow. Analysis leaves larger values out. */
 #define PL_LARGEST_VALUE 1e100
 /** Counts of calls stop here, so that a sum of two never wraps. */
@@ -14,11 +12,19 @@
 
 typedef struct {
     char *name;
+    PlDescriptor descriptor;
     double *values;     /**< One a row; NAN where missing. */
     GPtrArray *labels;  /**< char *. Non-NULL for a label feature, whose values index it. */
-    char *unit;         /**< Of a metric: "ns", "B" or "". NULL for a feature. */
     GArray *thresholds; /**< double. Constants that the function compares against; may be NULL. */
 } PlColumn;
+
+/** Where and when a call was made. What is not known is -1, or 0 for the thread. */
+typedef struct {
+    guint32 run;     /**< An index into PlCalls.runs. */
+    guint32 thread;  /**< As the kernel numbers it. */
+    gint64 start_ns; /**< Since its run began. */
+    gint64 index;    /**< How many calls of its function the run had made before. */
+} PlProvenance;
 
 typedef struct {
     char *function;
@@ -30,12 +36,16 @@ typedef struct {
     /** The calls that each row stands for. A profile keeps its slowest and most extreme calls on purpose,
      * with small weights, so any estimate that ignores weights is biased. */
     double *weights;
-    GPtrArray *metrics;  /**< PlColumn * */
-    GPtrArray *features; /**< PlColumn * */
+    GPtrArray *metrics;       /**< PlColumn * */
+    GPtrArray *features;      /**< PlColumn * */
+    GPtrArray *runs;          /**< PlRun *, which the functions of one input share. NULL for made-up calls. */
+    PlProvenance *provenance; /**< One a row, or NULL. Read it with pl_calls_provenance(). */
 } PlCalls;
 
-/** A column in which every value is missing. @unit is NULL for a feature. */
-PlColumn *pl_column_new(const char *name, const char *unit, size_t rows);
+/** A column in which every value is missing. A label feature starts with an empty list of labels. */
+PlColumn *pl_column_new(const char *name, const PlDescriptor *descriptor, size_t rows);
+/** Makes a feature one of labels, with none yet, unless it is one already. */
+void pl_column_make_labels(PlColumn *feature);
 void pl_column_free(PlColumn *column);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlColumn, pl_column_free)
 
@@ -51,9 +61,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCalls, pl_calls_free)
 /** An empty array that owns the PlCalls put in it. */
 GPtrArray *pl_calls_array_new(void);
 
-/** Add a column in which every value is missing. @calls owns it. */
+/** A copy of the @count @rows of @calls, which still stands for all the calls made. */
+PlCalls *pl_calls_select(const PlCalls *calls, const size_t *rows, size_t count);
+
+/** Without an array of them, all the calls are of the first run, and all of them are there in order. */
+PlProvenance pl_calls_provenance(const PlCalls *calls, size_t row);
+
+/** Adds a metric or a feature, as its role says, in which every value is missing. @calls owns it. */
+PlColumn *pl_calls_add_column(PlCalls *calls, const char *name, const PlDescriptor *descriptor);
+/** The same for a column of which only the name is known; see guess.h. */
 PlColumn *pl_calls_add_metric(PlCalls *calls, const char *name, const char *unit);
 PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name);
+
+/** Each returns NULL if there is no such column. */
+PlColumn *pl_calls_wall_time(const PlCalls *calls);
+PlColumn *pl_calls_threads(const PlCalls *calls);
+PlColumn *pl_calls_feature_of_role(const PlCalls *calls, PlRole role);
 
 /** Whether @feature is one that a cost may depend on, which the reference loop is not. */
 gboolean pl_column_is_input(const PlColumn *feature);

@@ -2,21 +2,9 @@
  * back. */
 #pragma once
 
-#include <glib.h>
+#include "data/profile/descriptor.h"
 
 enum { PL_PROFILE_VERSION = 1, PL_PROFILE_APPLICATION_ID = 0x70666c77 /* "pflw" */ };
-
-/* These numbers are stored. */
-typedef enum {
-    PL_ROLE_METRIC = 0,
-    PL_ROLE_NUMBER = 1,
-    PL_ROLE_LABEL = 2,
-    PL_ROLE_CALLER = 3,       /**< A label: the function that made the call. */
-    PL_ROLE_HAS_CALLEES = 4,  /**< 1 if the call's direct callees were totalled; a missing total is then 0. */
-    PL_ROLE_CALLEE_CALLS = 5, /**< The column's name is the callee's. */
-    PL_ROLE_CALLEE_TIME = 6,
-    PL_ROLE_REFERENCE_LOOP = 7, /**< It loads as a feature, though every function has it. */
-} PlRole;
 
 typedef struct {
     char *name;

@@ -1,5 +1,5 @@
 /* Turns a profile's packed rows into calls in columns. */
-#include "data/profile/metric.h"
+#include "data/profile/guess.h"
 #include "data/profile/packing.h"
 #include "data/profile/query.h"
 
@@ -22,10 +22,8 @@ static gpointer copy_label(gconstpointer label, gpointer unused)
 
 static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored)
 {
-    PlMetric metric;
     if (stored->role == PL_ROLE_METRIC)
-        return pl_calls_add_metric(loading->calls, stored->name,
-                                   pl_metric_find(stored->name, &metric) ? pl_metric_unit(metric) : "");
+        return pl_calls_add_metric(loading->calls, stored->name, NULL);
     gboolean is_feature = stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL ||
                           stored->role == PL_ROLE_REFERENCE_LOOP;
     PlCalls *calls = is_feature ? loading->calls : loading->context;
@@ -38,6 +36,7 @@ static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored
             : g_strdup_printf("%s(%s)", stored->role == PL_ROLE_CALLEE_CALLS ? "calls" : "time",
                               stored->name);
     PlColumn *column = pl_calls_add_feature(calls, name);
+    column->descriptor.role = stored->role;
     if (stored->role == PL_ROLE_LABEL || stored->role == PL_ROLE_CALLER)
         column->labels = g_ptr_array_copy(stored->labels, copy_label, NULL);
     else if (is_feature && loading->function->thresholds->len)

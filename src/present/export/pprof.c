@@ -73,7 +73,7 @@ static double cost_of(const PlCalls *calls, const PlColumn *time, size_t row)
 static void put_calls(const Writer *writer, PlStackFrame *frame, const PlCalls *calls, const GArray *rows,
                       PlPprofLabels *labels)
 {
-    const PlColumn *time = pl_column_find(calls->metrics, "time");
+    const PlColumn *time = pl_calls_wall_time(calls);
     double cost = 0, weight = 0;
     for (guint i = 0; i < rows->len; i++) {
         cost += cost_of(calls, time, g_array_index(rows, size_t, i));

@@ -53,7 +53,7 @@ PlPprofLabels *pl_pprof_labels_new(PlPprofStream *stream, const PlCalls *calls)
     PlPprofLabels labels = { stream, g_array_new(FALSE, FALSE, sizeof(Source)), g_ptr_array_new(),
                              pl_pprof_string(stream, "count") };
     g_autoptr(GPtrArray) constants = g_ptr_array_new();
-    guint inputs = calls->features->len - (pl_column_find(calls->features, PL_REFERENCE_LOOP) != NULL);
+    guint inputs = calls->features->len - (pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP) != NULL);
     for (guint i = 0; i < calls->features->len; i++) {
         PlColumn *column = calls->features->pdata[i];
         if (!pl_column_is_input(column))

@@ -4,7 +4,6 @@
 #include "data/law/file_text.h"
 #include "data/law/json.h"
 #include "data/law/predict.h"
-#include "data/profile/metric.h"
 #include "data/profile/profile.h"
 #include "present/terminal/diff.h"
 #include "present/terminal/plot.h"
@@ -35,7 +34,7 @@ static json_t *laws_json(PlVersion version)
         const PlColumn *feature = calls ? pl_main_feature(law, calls) : NULL;
         json_t *json = pl_law_json(law);
         json_object_update_new(json, json_pack("{sb sb so* so*}", "is_timing", pl_is_timing(law),
-                                               "is_built_in", pl_metric_find(law->metric, NULL), "total",
+                                               "is_built_in", !pl_law_metric(law).may_be_negative, "total",
                                                metric ? json_real(pl_total_cost(calls, metric)) : NULL,
                                                "main_feature", feature ? pl_text_json(feature->name) : NULL));
         json_array_append_new(laws, json);

@@ -154,8 +154,8 @@ static gboolean append_paths(json_t *paths, const PlReport *report, GError **err
             continue;
         g_autoptr(PlExplanation) explanation =
             old && pl_graph_find(old, law->function)
-                ? pl_explain_change((PlRun){ before, old }, (PlRun){ now, new }, node, NULL, error)
-                : pl_explain((PlRun){ now, new }, node, NULL, error);
+                ? pl_explain_change((PlProfiled){ before, old }, (PlProfiled){ now, new }, node, NULL, error)
+                : pl_explain((PlProfiled){ now, new }, node, NULL, error);
         if (!explanation)
             return FALSE;
         json_array_append_new(paths, path_json(explanation));

@@ -244,7 +244,7 @@ char *pl_finding_words(const PlVerdict *verdict, const PlFinding *finding)
 char *pl_example_words(const PlVerdict *verdict, const PlExample *example)
 {
     const PlLaw *law = verdict->contract->law;
-    const char *unit = pl_column_find(verdict->calls->metrics, law->metric)->unit;
+    const char *unit = pl_column_find(verdict->calls->metrics, law->metric)->descriptor.unit;
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < example->features->len; i++)
         put_inputs(text, i ? ", " : "", &g_array_index(example->features, PlInputs, i));

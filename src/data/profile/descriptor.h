@@ -1,0 +1,72 @@
+/* descriptor.h: what a column of calls means. The recorder or an importer says so once, and no later stage
+ * works it out from the column's name. */
+#pragma once
+
+#include <glib.h>
+
+/* The numbers of all these enums but the last are stored. */
+typedef enum {
+    PL_ROLE_METRIC = 0,
+    PL_ROLE_NUMBER = 1,
+    PL_ROLE_LABEL = 2,
+    PL_ROLE_CALLER = 3,       /**< A label: the function that made the call. */
+    PL_ROLE_HAS_CALLEES = 4,  /**< 1 if the call's direct callees were totalled; a missing total is then 0. */
+    PL_ROLE_CALLEE_CALLS = 5, /**< The column's name is the callee's. */
+    PL_ROLE_CALLEE_TIME = 6,
+    PL_ROLE_REFERENCE_LOOP =
+        7, /**< The time of a fixed loop beside the call, which shows the core's speed. */
+    PL_ROLES
+} PlRole;
+
+/** The columns that analysis looks for. */
+typedef enum { PL_QUANTITY_OTHER, PL_QUANTITY_WALL_TIME, PL_QUANTITY_THREADS, PL_QUANTITIES } PlQuantity;
+
+/** Where a feature comes from, and how it is derived. With none of these it is an argument. */
+typedef enum {
+    PL_ORIGIN_GLOBAL = 1 << 0,
+    PL_ORIGIN_MACHINE = 1 << 1,
+    PL_ORIGIN_FIELD = 1 << 2, /**< A member, an element, or what a pointer leads to. */
+    PL_ORIGIN_UNION = 1 << 3, /**< On the way is a member of a union, which may not be the live one. */
+    PL_ORIGIN_LENGTH = 1 << 4,
+    PL_ORIGIN_SUM = 1 << 5,
+    PL_ORIGIN_DISTANCE = 1 << 6,
+    PL_ORIGIN_TYPE = 1 << 7,
+    PL_ORIGIN_CAST = 1 << 8, /**< It is reached through a pointer that was cast. */
+} PlOrigin;
+
+/** What the programmer's choice of a name suggests. */
+typedef enum {
+    PL_HINT_SIZE = 1 << 0,        /**< A field such as `count` or `kind`, on which cost often depends. */
+    PL_HINT_CAPACITY = 1 << 1,    /**< Room, which follows size. */
+    PL_HINT_SETTING = 1 << 2,     /**< It lies in a structure of options. */
+    PL_HINT_CODE = 1 << 3,        /**< Its values name things, and have no order. */
+    PL_HINT_BOOKKEEPING = 1 << 4, /**< A count of references, or a thread's id. */
+    PL_HINT_HASH = 1 << 5,
+    PL_HINT_RUNNING_TOTAL = 1 << 6,
+} PlNameHint;
+
+/** A plain value: its strings are interned. */
+typedef struct {
+    PlRole role;
+    PlQuantity quantity;
+    const char *unit;         /**< Of a metric: "ns", "B" or "". NULL for a feature. */
+    gboolean is_noisy;        /**< The machine touches it, so equal calls give unequal values. */
+    gboolean follows_speed;   /**< A metric that grows when the machine is slower. */
+    gboolean may_be_negative; /**< Of a metric that is not one of perflaw's own. */
+    double resolution;        /**< The step in which it is measured; 0 if not known. */
+    gboolean is_per_run;      /**< It is the same for all calls of one run. */
+    gboolean is_known_at_end; /**< and not when the call starts */
+    PlOrigin origin;
+
+    /* These follow from a feature's name, and are not stored. See guess.h. */
+    PlNameHint hints;
+    guint steps, wrappers; /**< The fields, indices and further operands in it; the len(), * and the like. */
+    const char *array;     /**< The array of which it is the sum or an element, or NULL. */
+    const char *ends[2];   /**< The features between which it is the distance, or NULL. */
+} PlDescriptor;
+
+/** Whether the caller chose the feature's value, whereas a field or a global is whatever memory held. */
+static inline gboolean pl_is_argument(const PlDescriptor *feature)
+{
+    return !(feature->origin & (PL_ORIGIN_GLOBAL | PL_ORIGIN_MACHINE | PL_ORIGIN_FIELD));
+}

@@ -1,0 +1,112 @@
+#include "data/profile/guess.h"
+
+#include "base/names.h"
+
+#include <string.h>
+
+static const PlKnownMetric known_metrics[] = {
+    { "time", "ns", PL_TIMED },       { "cpu", "ns", PL_TIMED },        { "alloc", "B", PL_EXACT },
+    { "lock_wait", "ns", PL_TIMED },  { "lock_hold", "ns", PL_TIMED },  { "minor_faults", "", PL_EXACT },
+    { "major_faults", "", PL_EXACT }, { "switches", "", PL_NOISY },     { "io", "B", PL_EXACT },
+    { "blocks", "", PL_EXACT },       { "instructions", "", PL_EXACT }, { "cycles", "", PL_TIMED },
+};
+
+static struct {
+    PlNameHint hint;
+    PlNameRegex regex;
+} hints[] = {
+    { PL_HINT_SIZE,
+      { .source = "\\.[^.]*(count|size|len|length|elements|records|rows|threads|type|mode|kind)\\)?$" } },
+    { PL_HINT_CAPACITY, { .source = "alloc|capacity|max|limit|mask|reserved" } },
+    { PL_HINT_SETTING, { .source = "\\.(params?|config|cfg|settings|options|opts)\\." } },
+    { PL_HINT_CODE, { .source = "(type|mode|kind|method|opcode|flags?)$" } },
+    { PL_HINT_BOOKKEEPING, { .source = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$" } },
+    { PL_HINT_HASH,
+      { .source = "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$" } },
+    { PL_HINT_RUNNING_TOTAL,
+      { .source =
+            "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
+            "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])" } },
+};
+
+const PlKnownMetric *pl_known_metric(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known_metrics); i++)
+        if (g_ascii_strcasecmp(name, known_metrics[i].name) == 0)
+            return &known_metrics[i];
+    return NULL;
+}
+
+PlDescriptor pl_guess_metric(const char *name, const char *unit)
+{
+    const PlKnownMetric *known = pl_known_metric(name);
+    unit = g_intern_string(unit ? unit : known ? known->unit : "");
+    gboolean is_timed = known ? known->noise == PL_TIMED || g_str_equal(unit, "ns") : !g_str_equal(unit, "B");
+    return (PlDescriptor){
+        .role = PL_ROLE_METRIC,
+        .quantity = g_str_equal(name, "time") ? PL_QUANTITY_WALL_TIME : PL_QUANTITY_OTHER,
+        .unit = unit,
+        .is_noisy = is_timed || (known && known->noise == PL_NOISY),
+        .follows_speed = is_timed,
+        .may_be_negative = !known,
+        .is_known_at_end = TRUE,
+    };
+}
+
+static PlOrigin guess_origin(const char *name)
+{
+    if (g_str_has_prefix(name, "sys."))
+        return PL_ORIGIN_MACHINE;
+    return (g_str_has_prefix(name, "::") || strstr(name, "(::") ? PL_ORIGIN_GLOBAL : 0) |
+           (strpbrk(name, ".[*") ? PL_ORIGIN_FIELD : 0) | (strstr(name, "*)") ? PL_ORIGIN_CAST : 0) |
+           (g_str_has_prefix(name, "len(") ? PL_ORIGIN_LENGTH : 0) |
+           (g_str_has_prefix(name, "sum(") ? PL_ORIGIN_SUM : 0) |
+           (g_str_has_prefix(name, "distance(") ? PL_ORIGIN_DISTANCE : 0) |
+           (g_str_has_prefix(name, "type(") ? PL_ORIGIN_TYPE : 0);
+}
+
+PlDescriptor pl_guess_feature(const char *name)
+{
+    PlDescriptor feature = {
+        .role = g_str_equal(name, PL_REFERENCE_LOOP) ? PL_ROLE_REFERENCE_LOOP : PL_ROLE_NUMBER,
+        .quantity = g_str_equal(name, PL_THREADS) ? PL_QUANTITY_THREADS : PL_QUANTITY_OTHER,
+        .is_noisy = g_str_equal(name, PL_REFERENCE_LOOP) || g_str_equal(name, PL_CPU_MHZ),
+        .origin = guess_origin(name),
+    };
+    pl_read_feature_name(&feature, name);
+    return feature;
+}
+
+static const char *intern_between(const char *start, const char *end)
+{
+    g_autofree char *text = g_strndup(start, end - start);
+    return g_intern_string(text);
+}
+
+void pl_read_feature_name(PlDescriptor *feature, const char *name)
+{
+    feature->hints = feature->steps = feature->wrappers = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+        feature->hints |= pl_name_fits(name, &hints[i].regex) ? hints[i].hint : 0;
+    for (const char *c = name; *c; c++) {
+        feature->steps += strchr(".[,", *c) != NULL;
+        feature->wrappers += strchr("(*", *c) != NULL;
+    }
+    const char *open = strchr(name, '('), *comma = strchr(name, ','), *bracket = strrchr(name, '[');
+    const char *close = open && g_str_has_suffix(name, ")") ? strrchr(name, ')') : NULL;
+    if (close && feature->origin & PL_ORIGIN_SUM)
+        feature->array = intern_between(open + 1, close);
+    else if (bracket && g_str_has_suffix(name, "]"))
+        feature->array = intern_between(name, bracket);
+    if (close && comma > open && feature->origin & PL_ORIGIN_DISTANCE) {
+        feature->ends[0] = intern_between(open + 1, comma);
+        feature->ends[1] = intern_between(comma + 1, close);
+    }
+}
+
+char *pl_feature_name_apart(const char *name)
+{
+    gboolean is_reserved = pl_known_metric(name) || g_ascii_strcasecmp(name, "function") == 0 ||
+                           g_ascii_strcasecmp(name, "weight") == 0;
+    return is_reserved ? g_strconcat("arg.", name, NULL) : g_utf8_make_valid(name, -1);
+}

@@ -1,0 +1,38 @@
+/* run.h: one execution of a program, from exec to exit. A table or a benchmark file is a run too.
+ *
+ * The functions of one input share its runs, so a run is counted by reference. */
+#pragma once
+
+#include <glib.h>
+
+enum { PL_STATUS_UNKNOWN = -1 };
+
+/** A key and its text: a label, or a feature of a whole run. */
+typedef struct {
+    char *key, *value;
+} PlPair;
+
+typedef struct {
+    char *program;          /**< Its file name, without the folder. */
+    char *path;             /**< Of the program or the table, or NULL. */
+    char *build_id;         /**< In hexadecimal, or NULL. */
+    GPtrArray *argv;        /**< char *; empty if not known. */
+    GArray *labels;         /**< PlPair */
+    GArray *features;       /**< PlPair */
+    char *host;             /**< or NULL */
+    gint64 started_us;      /**< Since 1970; 0 if not known. */
+    double wall_ns, cpu_ns; /**< NAN if not known. */
+    int status;             /**< As a shell gives it, or PL_STATUS_UNKNOWN. */
+} PlRun;
+
+/** A run of which nothing else is known. */
+PlRun *pl_run_new(const char *program);
+PlRun *pl_run_ref(PlRun *run);
+void pl_run_unref(PlRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlRun, pl_run_unref)
+
+/** An empty array that holds a reference to each run put in it. */
+GPtrArray *pl_runs_new(void);
+
+/** Copies both strings into @pairs, in place of any value that @key had. */
+void pl_pairs_set(GArray *pairs, const char *key, const char *value);
