@@ -79,18 +79,18 @@ static PlWriter *start_profile(char **path)
 }
 
 /* Takes @writer. */
-static PlSide open_sampled_run(PlWriter *writer, const char *path, const PlStacks *samples)
+static PlProfiled open_sampled_run(PlWriter *writer, const char *path, const PlStacks *samples)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_assert_true(pl_writer_publish(writer, NULL));
     pl_writer_free(writer);
-    PlSide run = { pl_profile_open(path, NULL), NULL };
+    PlProfiled run = { pl_profile_open(path, NULL), NULL };
     run.graph = pl_graph_of_profile(run.profile, samples, NULL);
     g_assert_cmpint(g_unlink(path) | g_rmdir(folder), ==, 0);
     return run;
 }
 
-static PlSide open_run(PlWriter *writer, const char *path)
+static PlProfiled open_run(PlWriter *writer, const char *path)
 {
     return open_sampled_run(writer, path, NULL);
 }
@@ -134,7 +134,7 @@ static void test_each_time_comes_from_what_knows_it_better(void)
     put_samples(samples, "top ping pong ping pong", 250);
     put_samples(samples, "top ping pong tiny", 100);
     put_samples(samples, "top ping memcpy", 150);
-    PlSide run = open_sampled_run(writer, path, samples);
+    PlProfiled run = open_sampled_run(writer, path, samples);
     expect_ms(run.graph, "top", 200, 1500.05);
     expect_ms(run.graph, "nap", 500, 500);
     expect_ms(run.graph, "brief", 0.05, 0.05);
@@ -156,7 +156,7 @@ static void test_a_short_callee_keeps_its_time_beside_a_long_exact_one(void)
     put_function(writer, "top", "execute", CALLS / 2, 10250);
     put_function(writer, "execute", "select", CALLS, 10000);
     put_function(writer, "execute", "insert", CALLS / 2, 250);
-    PlSide run = open_run(writer, path);
+    PlProfiled run = open_run(writer, path);
     g_assert_cmpfloat_with_epsilon(pl_node_mean_ns(pl_graph_find(run.graph, "insert")), 250, 100);
     g_assert_cmpfloat_with_epsilon(run.graph->total_ns, CALLS * 11000, 1);
     pl_graph_free(run.graph);
@@ -164,7 +164,7 @@ static void test_a_short_callee_keeps_its_time_beside_a_long_exact_one(void)
 }
 
 /* top calls many costly bystanders, and middle, which calls leaf. */
-static PlSide record(double slowness, double leaf_ns)
+static PlProfiled record(double slowness, double leaf_ns)
 {
     g_autofree char *path = NULL;
     PlWriter *writer = start_profile(&path);
@@ -179,9 +179,9 @@ static PlSide record(double slowness, double leaf_ns)
 }
 
 /* Takes the runs. */
-static void expect_answer(PlSide old, PlSide new, double slowness, const char *culprit)
+static void expect_answer(PlProfiled old, PlProfiled new, double slowness, const char *culprit)
 {
-    PlSide runs[] = { old, new };
+    PlProfiled runs[] = { old, new };
     PlExplanation *answer =
         pl_explain_change(runs[0], runs[1], pl_graph_find(runs[1].graph, "top"), NULL, NULL);
     const PlStep *last = &g_array_index(answer->path, PlStep, answer->path->len - 1);
@@ -200,7 +200,7 @@ static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
 }
 
 /* top calls leaf @repeats times. */
-static PlSide record_loop(double own_ns, guint64 repeats, double leaf_ns)
+static PlProfiled record_loop(double own_ns, guint64 repeats, double leaf_ns)
 {
     g_autofree char *path = NULL;
     PlWriter *writer = start_profile(&path);
