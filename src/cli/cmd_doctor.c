@@ -1,5 +1,5 @@
 #include "base/json.h"
-#include "capture/doctor/patient.h"
+#include "capture/doctor/examined_file.h"
 #include "capture/doctor/trials.h"
 #include "cli/commands.h"
 

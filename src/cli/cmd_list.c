@@ -1,8 +1,8 @@
 #include "capture/inspect/compile.h"
 #include "capture/inspect/debug.h"
-#include "capture/inspect/missing.h"
 #include "capture/inspect/probeable.h"
 #include "capture/inspect/source.h"
+#include "capture/inspect/unmatched.h"
 #include "cli/commands.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "capture/inspect/debug.h"
 #include "capture/inspect/debug_files.h"
-#include "capture/inspect/places.h"
+#include "capture/inspect/line_cache.h"
 
 #include <dwarf.h>
 #include <errno.h>

@@ -45,7 +45,7 @@ typedef struct {
     GStringChunk *strings;
     PlDebug *debug;   /**< See debug.h. */
     PlNames *names;   /**< See functions.h. */
-    PlPlaces *places; /**< See places.h. */
+    PlPlaces *places; /**< See line_cache.h. */
 } PlBinary;
 
 /** Fails unless @path is an ELF program or library for this processor. */

@@ -1,6 +1,6 @@
 #include "capture/inspect/callers.h"
 
-#include "capture/x86_64/facts.h"
+#include "capture/x86_64/code_scan.h"
 
 enum { MOST_VISITED = 64 };
 

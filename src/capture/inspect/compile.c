@@ -1,8 +1,8 @@
 #include "capture/inspect/compile.h"
 
 #include "capture/inspect/casts.h"
+#include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/globals.h"
-#include "capture/inspect/measures.h"
 #include "capture/inspect/parameters.h"
 #include "capture/inspect/path.h"
 #include "capture/inspect/search.h"

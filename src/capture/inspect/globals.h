@@ -1,7 +1,7 @@
 /* globals.h: the global and thread-local variables that a function's code refers to. */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** Their roots (PlRoot), with names such as "::backlog". */
 GArray *pl_globals_find(PlCompiler *compiler);

@@ -1,7 +1,7 @@
 /* location.h: where DWARF says that a parameter is at its function's very first instruction. */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** Fills in all of @datum but its type, if @parameter's location holds at the entry. Sets a bit in
  * @registers for the DWARF number of each register that it uses. */

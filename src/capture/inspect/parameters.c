@@ -1,7 +1,7 @@
 #include "capture/inspect/parameters.h"
 
+#include "capture/inspect/classify.h"
 #include "capture/inspect/location.h"
-#include "capture/inspect/shape.h"
 
 enum { MOST_PARAMETERS = 64 };
 

@@ -1,7 +1,7 @@
 /* parameters.h: finds a function's arguments at its entry. */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** The parameters (PlRoot) that can be found, in order. Where some cannot, adds the registers that may hold
  * them to the plan as features. */

@@ -1,8 +1,8 @@
 #include "capture/inspect/path.h"
 
 #include "base/error.h"
+#include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/globals.h"
-#include "capture/inspect/measures.h"
 #include "capture/inspect/standard.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
  *   start   = PARAMETER | "::" GLOBAL | "(" path ")" */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** Adds the feature that @text describes, under that name. */
 gboolean pl_path_add(PlCompiler *compiler, const GArray *parameters, const char *text, GError **error);

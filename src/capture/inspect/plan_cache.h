@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/inspect/compile.h"
-#include "capture/x86_64/cut.h"
+#include "capture/x86_64/detour.h"
 
 /** Cuts @targets, as pl_targets_cut() does, and sets `count_only` in those that have an owner. */
 void pl_plan_cache_cut(PlBinary *binary, GArray *targets);

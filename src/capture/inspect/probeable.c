@@ -2,7 +2,7 @@
 
 #include "capture/inspect/runtimes.h"
 #include "capture/x86_64/abi.h"
-#include "capture/x86_64/facts.h"
+#include "capture/x86_64/code_scan.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

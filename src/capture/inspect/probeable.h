@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/inspect/functions.h"
-#include "capture/x86_64/cut.h"
+#include "capture/x86_64/detour.h"
 
 /** A target for each of @functions, its owner, with any refusal that is known before cutting. */
 GArray *pl_probeable_targets(PlBinary *binary, const GPtrArray *functions);

@@ -1,7 +1,7 @@
 #include "capture/inspect/runtimes.h"
 
 #include "capture/inspect/debug.h"
-#include "capture/x86_64/facts.h"
+#include "capture/x86_64/code_scan.h"
 
 #include <string.h>
 

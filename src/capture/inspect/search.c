@@ -1,7 +1,7 @@
 #include "capture/inspect/search.h"
 
-#include "capture/inspect/hunches.h"
-#include "capture/inspect/measures.h"
+#include "capture/inspect/feature_kinds.h"
+#include "capture/inspect/name_hints.h"
 #include "capture/inspect/standard.h"
 
 #include <math.h>

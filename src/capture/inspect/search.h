@@ -3,7 +3,7 @@
  * mode. */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** Adds features until the plan has @budget, and says in the plan what was left out. */
 void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GArray *globals, guint budget);

@@ -2,7 +2,7 @@
  * since clang often only declares them in DWARF. */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** Whether @type is the library's own, so that its fields mean nothing to a user. */
 gboolean pl_standard_is_opaque(PlDebug *debug, Dwarf_Die *type);

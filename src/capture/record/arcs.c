@@ -1,7 +1,7 @@
 #include "capture/record/arcs.h"
 
 #include "capture/inspect/callers.h"
-#include "capture/inspect/places.h"
+#include "capture/inspect/line_cache.h"
 #include "capture/record/sites.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "capture/record/diagnose.h"
 
 #include "base/error.h"
-#include "capture/inspect/missing.h"
 #include "capture/inspect/source.h"
+#include "capture/inspect/unmatched.h"
 #include "capture/record/arcs.h"
-#include "capture/record/interpreters.h"
+#include "capture/record/extensions.h"
 #include "capture/record/named_sites.h"
 
 enum { MOST_DETAILED = 12, WHOLE_SEARCH_BYTES = 8 << 20 };

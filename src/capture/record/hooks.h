@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/inspect/binary.h"
-#include "capture/x86_64/cut.h"
+#include "capture/x86_64/detour.h"
 
 /** Adds the hooks that @binary needs for @metrics to @targets. A target that is there already gains its hook.
  * @start_up names the function at which an interpreter is to load its extension, or is NULL. */

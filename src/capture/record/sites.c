@@ -1,6 +1,6 @@
 #include "capture/record/sites.h"
 
-#include "capture/inspect/places.h"
+#include "capture/inspect/line_cache.h"
 #include "capture/inspect/plan_cache.h"
 
 /* For a few functions that the user named, and for each of a program's thousands. */

@@ -4,7 +4,7 @@
  * at one address and fill the same stub differently, and then a few stacks end early. */
 #pragma once
 
-#include "capture/sample/space.h"
+#include "capture/sample/address_space.h"
 #include "guest/wire/session.h"
 
 typedef struct PlProbeMap PlProbeMap;

@@ -1,7 +1,7 @@
 /* trampoline.h: turns cut targets into the plan that the agent applies. */
 #pragma once
 
-#include "capture/x86_64/cut.h"
+#include "capture/x86_64/detour.h"
 
 /** The plan for the @targets that were not refused. @header gives all but the counts and the unwind table. */
 GBytes *pl_trampolines_plan(const PlImage *image, const GArray *targets, PlPlan header);

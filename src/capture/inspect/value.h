@@ -1,8 +1,8 @@
-/* datum.h: a typed piece of the program's data as it stands at a call's entry, and the ways into it. */
+/* value.h: a typed piece of the program's data as it stands at a call's entry, and the ways into it. */
 #pragma once
 
-#include "capture/inspect/compiler.h"
 #include "capture/inspect/hierarchy.h"
+#include "capture/inspect/plan_builder.h"
 #include "capture/inspect/types.h"
 
 enum { PL_MAX_PIECES = 4 };

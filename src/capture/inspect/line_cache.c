@@ -1,4 +1,4 @@
-#include "capture/inspect/places.h"
+#include "capture/inspect/line_cache.h"
 
 #include "base/cache.h"
 #include "capture/inspect/source.h"

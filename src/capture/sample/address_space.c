@@ -1,4 +1,4 @@
-#include "capture/sample/space.h"
+#include "capture/sample/address_space.h"
 
 #include "guest/wire/session.h"
 

@@ -1,4 +1,4 @@
-#include "capture/inspect/hunches.h"
+#include "capture/inspect/name_hints.h"
 
 #include "capture/inspect/standard.h"
 

@@ -1,4 +1,4 @@
-#include "capture/inspect/missing.h"
+#include "capture/inspect/unmatched.h"
 
 #include "base/suggest.h"
 #include "capture/inspect/functions.h"

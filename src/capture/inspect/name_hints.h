@@ -1,8 +1,9 @@
-/* hunches.h: guesses from a field's name, and from what the code does with it, whether a cost depends on it.
+/* name_hints.h: guesses from a field's name, and from what the code does with it, whether a cost depends on
+ * it.
  */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** From 1 for the likeliest field to 12. */
 guint pl_hunch_cost(const PlCompiler *compiler, const char *name, PlDatum *field);

@@ -1,4 +1,4 @@
-/* facts.h: what a function's machine code reveals about the data that it uses. */
+/* code_scan.h: what a function's machine code reveals about the data that it uses. */
 #pragma once
 
 #include "capture/x86_64/image.h"

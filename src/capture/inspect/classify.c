@@ -1,4 +1,4 @@
-#include "capture/inspect/shape.h"
+#include "capture/inspect/classify.h"
 
 #include "capture/inspect/standard.h"
 

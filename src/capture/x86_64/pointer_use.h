@@ -1,4 +1,5 @@
-/* trails.h: which data a function's code reaches from each of its arguments, in itself and in its callees.
+/* pointer_use.h: which data a function's code reaches from each of its arguments, in itself and in its
+ * callees.
  *
  * Pointers are followed through registers and stack frames in one pass over each function. So this is a hint:
  * it misses what loops and indirect calls reach. */

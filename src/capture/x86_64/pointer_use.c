@@ -1,4 +1,4 @@
-#include "capture/x86_64/trails.h"
+#include "capture/x86_64/pointer_use.h"
 
 #include "capture/x86_64/instruction.h"
 

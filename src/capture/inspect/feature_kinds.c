@@ -1,4 +1,4 @@
-#include "capture/inspect/measures.h"
+#include "capture/inspect/feature_kinds.h"
 
 #include "capture/inspect/standard.h"
 

@@ -1,4 +1,5 @@
-/* area.h: the image of an object's trampolines while it is being written, with its fix-ups and unwind rules.
+/* emitter.h: the image of an object's trampolines while it is being written, with its fix-ups and unwind
+ * rules.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* cut.h: decides which of a function's first instructions make way for the jump to its trampoline.
+/* detour.h: decides which of a function's first instructions make way for the jump to its trampoline.
  *
  * Branches into those instructions must follow them. One from among them moves along; a long one from
  * elsewhere is aimed at the copy; a short one is aimed at an island, a further jump in the vacated bytes.

@@ -1,4 +1,4 @@
-/* ways.h: the ways in which perflaw can measure, and how `doctor` tries each. */
+/* techniques.h: the ways in which perflaw can measure, and how `doctor` tries each. */
 #pragma once
 
 #include "capture/inspect/binary.h"

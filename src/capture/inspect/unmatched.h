@@ -1,4 +1,4 @@
-/* missing.h: works out why a pattern matched no function. */
+/* unmatched.h: works out why a pattern matched no function. */
 #pragma once
 
 #include "capture/inspect/pattern.h"

@@ -1,4 +1,4 @@
-#include "capture/record/interpreters.h"
+#include "capture/record/extensions.h"
 
 #include "capture/record/installed.h"
 

@@ -1,4 +1,4 @@
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 #include "capture/inspect/standard.h"
 #include "capture/x86_64/abi.h"

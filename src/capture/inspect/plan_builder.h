@@ -1,12 +1,12 @@
-/* compiler.h: the state of compiling one function's features.
+/* plan_builder.h: the state of compiling one function's features.
  *
  * The search drafts reads freely. Only those that an accepted feature needs go into the plan, each once. */
 #pragma once
 
 #include "capture/inspect/debug.h"
 #include "capture/inspect/feature.h"
-#include "capture/x86_64/facts.h"
-#include "capture/x86_64/trails.h"
+#include "capture/x86_64/code_scan.h"
+#include "capture/x86_64/pointer_use.h"
 
 /** A drafted read. Until a feature is accepted, its fields hold these too. */
 typedef guint PlDraft;

@@ -1,4 +1,4 @@
-/* places.h: where code is in the source, remembered from one recording of a build to the next. For each
+/* line_cache.h: where code is in the source, remembered from one recording of a build to the next. For each
  * answer libdw decodes the line table of a whole unit. */
 #pragma once
 

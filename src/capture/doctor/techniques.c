@@ -1,6 +1,6 @@
-#include "capture/doctor/ways.h"
+#include "capture/doctor/techniques.h"
 
-#include "capture/doctor/patient.h"
+#include "capture/doctor/examined_file.h"
 
 #define RARELY "--every 1000000000"
 

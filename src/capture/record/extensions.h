@@ -1,4 +1,4 @@
-/* interpreters.h: recognises an interpreter among the loaded objects, and has its extension loaded.
+/* extensions.h: recognises an interpreter among the loaded objects, and has its extension loaded.
  * guest/wire/extension.h describes the other side. */
 #pragma once
 

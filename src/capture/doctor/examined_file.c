@@ -1,11 +1,11 @@
-#include "capture/doctor/patient.h"
+#include "capture/doctor/examined_file.h"
 
 #include "base/error.h"
 #include "capture/inspect/probeable.h"
 #include "capture/inspect/region_marker.h"
 #include "capture/inspect/source.h"
 #include "capture/record/child.h"
-#include "capture/record/interpreters.h"
+#include "capture/record/extensions.h"
 
 #include <stdio.h>
 

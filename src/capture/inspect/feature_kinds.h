@@ -1,8 +1,8 @@
-/* measures.h: the kinds of feature that a datum can give. Each function adds one called @name to the plan,
- * or returns FALSE if the datum is not of its kind. */
+/* feature_kinds.h: the kinds of feature that a datum can give. Each function adds one called @name to the
+ * plan, or returns FALSE if the datum is not of its kind. */
 #pragma once
 
-#include "capture/inspect/datum.h"
+#include "capture/inspect/value.h"
 
 /** A number, or an enum's label. */
 gboolean pl_measure_number(PlCompiler *compiler, const PlDatum *datum, const char *name);

@@ -1,4 +1,4 @@
-#include "capture/x86_64/facts.h"
+#include "capture/x86_64/code_scan.h"
 
 #include "capture/x86_64/abi.h"
 #include "capture/x86_64/instruction.h"

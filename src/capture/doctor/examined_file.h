@@ -1,7 +1,7 @@
-/* patient.h: which ways of measuring suit one program, library or script. It is read, and never run. */
+/* examined_file.h: which ways of measuring suit one program, library or script. It is read, and never run. */
 #pragma once
 
-#include "capture/doctor/ways.h"
+#include "capture/doctor/techniques.h"
 
 /** @name is a path, or a command on PATH. */
 PlPatient *pl_patient_open(const char *name, GError **error);

@@ -1,4 +1,4 @@
-#include "capture/x86_64/area.h"
+#include "capture/x86_64/emitter.h"
 
 #include "capture/x86_64/abi.h"
 

@@ -1,4 +1,4 @@
-/* shape.h: how a DWARF type looks to the calling convention. */
+/* classify.h: how a DWARF type looks to the calling convention. */
 #pragma once
 
 #include "capture/inspect/types.h"

@@ -1,4 +1,4 @@
-#include "capture/inspect/compiler.h"
+#include "capture/inspect/plan_builder.h"
 
 #include "data/profile/guess.h"
 

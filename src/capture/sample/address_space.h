@@ -1,4 +1,4 @@
-/* space.h: where one process has its code. */
+/* address_space.h: where one process has its code. */
 #pragma once
 
 #include "capture/sample/frame_rules.h"

@@ -1,4 +1,4 @@
-#include "capture/x86_64/cut.h"
+#include "capture/x86_64/detour.h"
 
 #include "capture/x86_64/instruction.h"
 
