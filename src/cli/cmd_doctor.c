@@ -17,9 +17,9 @@ static const GOptionEntry options[] = {
 };
 
 typedef struct {
-    const PlWay *way;
+    const PlTechnique *technique;
     double costs[PL_MOST_TRIALS];
-    PlFitness machine, file;
+    PlSuitability machine, file;
 } Finding;
 
 static void print_field(const char *title, const char *text)
@@ -34,47 +34,49 @@ static void print_field(const char *title, const char *text)
     putchar('\n');
 }
 
-static void print_fitness(const char *title, PlFitness fitness, const char *yes, const char *no)
+static void print_suitability(const char *title, PlSuitability suitability, const char *yes, const char *no)
 {
     g_autofree char *text =
-        g_strconcat(fitness.works ? yes : no, fitness.detail ? ": " : NULL, fitness.detail, NULL);
+        g_strconcat(suitability.works ? yes : no, suitability.detail ? ": " : NULL, suitability.detail, NULL);
     print_field(title, text);
 }
 
-static void print_finding(const Finding *finding, const PlPatient *patient)
+static void print_finding(const Finding *finding, const PlExaminedFile *examined)
 {
-    const PlWay *way = finding->way;
-    printf("%s%s (%s)\n", way == pl_ways ? "" : "\n", way->title, way->kind);
-    print_field("gives", way->gives);
-    print_field("needs", way->needs);
+    const PlTechnique *technique = finding->technique;
+    printf("%s%s (%s)\n", technique == pl_techniques ? "" : "\n", technique->title, technique->kind);
+    print_field("gives", technique->gives);
+    print_field("needs", technique->needs);
     for (guint i = 0; i < PL_MOST_TRIALS && !isnan(finding->costs[i]); i++) {
         double cost = finding->costs[i];
-        g_autofree char *text =
-            g_strdup_printf("%.*f%s %s", cost < 10, cost, way->trials[i].unit, way->trials[i].what);
+        g_autofree char *text = g_strdup_printf("%.*f%s %s", cost < 10, cost, technique->trials[i].unit,
+                                                technique->trials[i].what);
         print_field(i ? "" : "costs", text);
     }
-    print_fitness("here", finding->machine, "works", "does not work");
-    if (patient)
-        print_fitness("file", finding->file, "suits it", "does not suit it");
-    if (finding->machine.works && (!patient || finding->file.works))
-        print_field("try", way->usage);
+    print_suitability("here", finding->machine, "works", "does not work");
+    if (examined)
+        print_suitability("file", finding->file, "suits it", "does not suit it");
+    if (finding->machine.works && (!examined || finding->file.works))
+        print_field("try", technique->usage);
 }
 
-static json_t *fitness_json(PlFitness fitness)
+static json_t *suitability_json(PlSuitability suitability)
 {
-    return json_pack("{sb so*}", "works", fitness.works, "detail", pl_text_json(fitness.detail));
+    return json_pack("{sb so*}", "works", suitability.works, "detail", pl_text_json(suitability.detail));
 }
 
-static json_t *finding_json(const Finding *finding, const PlPatient *patient)
+static json_t *finding_json(const Finding *finding, const PlExaminedFile *examined)
 {
-    const PlWay *way = finding->way;
+    const PlTechnique *technique = finding->technique;
     json_t *costs = json_object();
     for (guint i = 0; i < PL_MOST_TRIALS && !isnan(finding->costs[i]); i++)
-        json_object_set_new(costs, way->trials[i].key,
-                            json_pack("{sf ss}", "value", finding->costs[i], "unit", way->trials[i].unit));
-    return json_pack("{ss ss ss ss so so so*}", "name", way->key, "kind", way->kind, "gives", way->gives,
-                     "needs", way->needs, "costs", costs, "machine", fitness_json(finding->machine), "file",
-                     patient ? fitness_json(finding->file) : NULL);
+        json_object_set_new(
+            costs, technique->trials[i].key,
+            json_pack("{sf ss}", "value", finding->costs[i], "unit", technique->trials[i].unit));
+    return json_pack("{ss ss ss ss so so so*}", "name", technique->key, "kind", technique->kind, "gives",
+                     technique->gives, "needs", technique->needs, "costs", costs, "machine",
+                     suitability_json(finding->machine), "file",
+                     examined ? suitability_json(finding->file) : NULL);
 }
 
 static int run(char **operands, char **program)
@@ -85,27 +87,28 @@ static int run(char **operands, char **program)
         return PL_EXIT_FAILED;
     }
     g_autoptr(GError) error = NULL;
-    g_autoptr(PlPatient) patient = name ? pl_patient_open(name, &error) : NULL;
+    g_autoptr(PlExaminedFile) examined = name ? pl_examined_file_open(name, &error) : NULL;
     if (error)
         return pl_cli_fail(error);
 
-    json_auto_t *ways = json_array();
-    for (const PlWay *way = pl_ways; way < pl_ways + PL_WAY_COUNT; way++) {
-        Finding finding = { .way = way };
-        pl_cli_progress("trying: %s", way->title);
-        finding.machine = pl_trials_run(way, finding.costs);
-        if (patient)
-            finding.file = way->examine(patient);
+    json_auto_t *techniques = json_array();
+    for (const PlTechnique *technique = pl_techniques; technique < pl_techniques + PL_TECHNIQUE_COUNT;
+         technique++) {
+        Finding finding = { .technique = technique };
+        pl_cli_progress("trying: %s", technique->title);
+        finding.machine = pl_trials_run(technique, finding.costs);
+        if (examined)
+            finding.file = technique->examine(examined);
         pl_cli_progress_end();
         if (as_json)
-            json_array_append_new(ways, finding_json(&finding, patient));
+            json_array_append_new(techniques, finding_json(&finding, examined));
         else
-            print_finding(&finding, patient);
+            print_finding(&finding, examined);
         g_free(finding.machine.detail);
         g_free(finding.file.detail);
     }
     if (as_json) {
-        json_auto_t *root = json_pack("{sO}", "ways", ways);
+        json_auto_t *root = json_pack("{sO}", "ways", techniques);
         json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
         putchar('\n');
     } else {

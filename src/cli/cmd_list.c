@@ -86,7 +86,7 @@ static int run(char **operands, char **program)
     pl_cli_progress("reading %s", binary->name);
     g_autoptr(GPtrArray) functions = pl_functions_match(binary, patterns);
     g_autoptr(GArray) targets = pl_probeable_targets(binary, functions);
-    pl_probeable_cut(binary, targets);
+    pl_probeable_plan_detours(binary, targets);
     g_array_sort(targets, by_name);
     pl_cli_progress_end();
     for (guint i = 0; i < targets->len; i++)
@@ -98,7 +98,7 @@ static int run(char **operands, char **program)
     for (guint i = 0; i < patterns->len; i++) {
         if (((PlPattern *)patterns->pdata[i])->has_matched)
             continue;
-        g_autofree char *text = pl_missing_explain(binaries, patterns->pdata[i]);
+        g_autofree char *text = pl_unmatched_explain(binaries, patterns->pdata[i]);
         pl_cli_say("%s", text);
         status = PL_EXIT_FAILED;
     }

@@ -43,9 +43,9 @@ static void tear_down(Code *code, gconstpointer unused)
     g_array_unref(code->targets);
 }
 
-static const PlTarget *cut_first(Code *code)
+static const PlTarget *plan_first(Code *code)
 {
-    pl_targets_cut(&code->image, code->targets);
+    pl_detours_plan(&code->image, code->targets);
     return &g_array_index(code->targets, PlTarget, 0);
 }
 
@@ -59,31 +59,31 @@ static void test_loop_moves_whole(Code *code, gconstpointer unused)
 {
     (void)unused;
     PUT(code, 0, XOR_EAX, DEC_RDI, DEC_RDI, JNZ(8), RET);
-    const PlTarget *target = cut_first(code);
+    const PlTarget *target = plan_first(code);
     g_assert_null(target->refusal);
-    g_assert_cmpuint(target->cut.end, ==, BASE + 10);
-    g_assert_cmpuint(target->cut.redirected->len, ==, 0);
+    g_assert_cmpuint(target->detour.end, ==, BASE + 10);
+    g_assert_cmpuint(target->detour.redirected->len, ==, 0);
 }
 
 static void test_loop_with_a_call_gets_an_island(Code *code, gconstpointer unused)
 {
     (void)unused;
     PUT(code, 0, XOR_EAX, DEC_RDI, DEC_RDI, DEC_RDI, CALL_RSI, JNZ(13), RET);
-    const PlTarget *target = cut_first(code);
+    const PlTarget *target = plan_first(code);
     g_assert_null(target->refusal);
-    g_assert_cmpuint(target->cut.island_count, ==, 1);
-    g_assert_cmpuint(target->cut.island_targets[0], ==, BASE + 2);
+    g_assert_cmpuint(target->detour.island_count, ==, 1);
+    g_assert_cmpuint(target->detour.island_targets[0], ==, BASE + 2);
 }
 
-static void test_early_return_address_needs_a_hop(Code *code, gconstpointer unused)
+static void test_early_return_address_needs_a_short_jump(Code *code, gconstpointer unused)
 {
     (void)unused;
     PUT(code, 0, CALL_RSI, DEC_RDI, RET);
     PUT(code, 16, DEC_RDI, DEC_RDI, RET);
-    const PlTarget *target = cut_first(code);
+    const PlTarget *target = plan_first(code);
     g_assert_null(target->refusal);
-    g_assert_cmpuint(target->cut.end, ==, BASE + 2);
-    g_assert_cmpuint(target->cut.jump, ==, BASE + 16 - PL_JUMP_SIZE);
+    g_assert_cmpuint(target->detour.end, ==, BASE + 2);
+    g_assert_cmpuint(target->detour.jump, ==, BASE + 16 - PL_JUMP_SIZE);
 }
 
 static void test_tiny_function_needs_padding(Code *code, gconstpointer unused)
@@ -91,7 +91,7 @@ static void test_tiny_function_needs_padding(Code *code, gconstpointer unused)
     (void)unused;
     PUT(code, 0, RET);
     PUT(code, 1, RET);
-    g_assert_nonnull(strstr(cut_first(code)->refusal, "too small"));
+    g_assert_nonnull(strstr(plan_first(code)->refusal, "too small"));
     g_assert_null(g_array_index(code->targets, PlTarget, 1).refusal);
 }
 
@@ -99,7 +99,7 @@ static void test_jump_into_an_instruction_is_refused(Code *code, gconstpointer u
 {
     (void)unused;
     PUT(code, 0, DEC_RDI, DEC_RDI, JNZ(7), RET);
-    g_assert_nonnull(strstr(cut_first(code)->refusal, "a jump leads into"));
+    g_assert_nonnull(strstr(plan_first(code)->refusal, "a jump leads into"));
 }
 
 static void test_data_that_looks_like_a_branch_is_never_rewritten(Code *code, gconstpointer unused)
@@ -107,20 +107,21 @@ static void test_data_that_looks_like_a_branch_is_never_rewritten(Code *code, gc
     (void)unused;
     PUT(code, 0, DEC_RDI, DEC_RDI, DEC_RDI, DEC_RDI, RET);
     memcpy(code->bytes + 13, (const uint8_t[]){ JNZ(12), RET }, 3);
-    const PlTarget *target = cut_first(code);
-    g_assert_true(target->refusal || !target->cut.redirected->len);
+    const PlTarget *target = plan_first(code);
+    g_assert_true(target->refusal || !target->detour.redirected->len);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add("/cut/loop", Code, NULL, set_up, test_loop_moves_whole, tear_down);
-    g_test_add("/cut/island", Code, NULL, set_up, test_loop_with_a_call_gets_an_island, tear_down);
-    g_test_add("/cut/hop", Code, NULL, set_up, test_early_return_address_needs_a_hop, tear_down);
-    g_test_add("/cut/tiny", Code, NULL, set_up, test_tiny_function_needs_padding, tear_down);
-    g_test_add("/cut/mid-instruction", Code, NULL, set_up, test_jump_into_an_instruction_is_refused,
+    g_test_add("/detour/loop", Code, NULL, set_up, test_loop_moves_whole, tear_down);
+    g_test_add("/detour/island", Code, NULL, set_up, test_loop_with_a_call_gets_an_island, tear_down);
+    g_test_add("/detour/short-jump", Code, NULL, set_up, test_early_return_address_needs_a_short_jump,
                tear_down);
-    g_test_add("/cut/data", Code, NULL, set_up, test_data_that_looks_like_a_branch_is_never_rewritten,
+    g_test_add("/detour/tiny", Code, NULL, set_up, test_tiny_function_needs_padding, tear_down);
+    g_test_add("/detour/mid-instruction", Code, NULL, set_up, test_jump_into_an_instruction_is_refused,
+               tear_down);
+    g_test_add("/detour/data", Code, NULL, set_up, test_data_that_looks_like_a_branch_is_never_rewritten,
                tear_down);
     return g_test_run();
 }

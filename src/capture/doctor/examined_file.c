@@ -29,41 +29,41 @@ static char *interpreter_of(const char *path)
     return NULL;
 }
 
-PlPatient *pl_patient_open(const char *name, GError **error)
+PlExaminedFile *pl_examined_file_open(const char *name, GError **error)
 {
-    g_autoptr(PlPatient) patient = g_new0(PlPatient, 1);
+    g_autoptr(PlExaminedFile) examined = g_new0(PlExaminedFile, 1);
     char *found = g_file_test(name, G_FILE_TEST_EXISTS) ? NULL : g_find_program_in_path(name);
-    patient->path = found ? found : g_strdup(name);
-    g_autofree char *command = interpreter_of(patient->path);
-    g_autofree char *program = command ? g_find_program_in_path(command) : g_strdup(patient->path);
+    examined->path = found ? found : g_strdup(name);
+    g_autofree char *command = interpreter_of(examined->path);
+    g_autofree char *program = command ? g_find_program_in_path(command) : g_strdup(examined->path);
     if (!program) {
         pl_fail(error, "%s is a script for %s, which is not installed", name, command);
         return NULL;
     }
-    patient->is_script = command != NULL;
-    if (!(patient->binary = pl_binary_open(program, error)))
+    examined->is_script = command != NULL;
+    if (!(examined->binary = pl_binary_open(program, error)))
         return NULL;
     gboolean is_foreign;
     g_autofree char *absolute = g_canonicalize_filename(program, NULL);
-    patient->obstacle = pl_child_obstacle(absolute, &is_foreign);
-    return g_steal_pointer(&patient);
+    examined->obstacle = pl_child_obstacle(absolute, &is_foreign);
+    return g_steal_pointer(&examined);
 }
 
-void pl_patient_free(PlPatient *patient)
+void pl_examined_file_free(PlExaminedFile *examined)
 {
-    if (!patient)
+    if (!examined)
         return;
-    g_free(patient->path);
-    g_free(patient->obstacle);
-    pl_binary_free(patient->binary);
-    g_free(patient);
+    g_free(examined->path);
+    g_free(examined->obstacle);
+    pl_binary_free(examined->binary);
+    g_free(examined);
 }
 
 /* Works, unless the agent cannot be loaded or @lack says what is missing. */
-static PlFitness with_agent(const PlPatient *patient, const char *lack)
+static PlSuitability with_agent(const PlExaminedFile *examined, const char *lack)
 {
-    const char *reason = patient->obstacle ? patient->obstacle : lack;
-    return (PlFitness){ !reason, g_strdup(reason) };
+    const char *reason = examined->obstacle ? examined->obstacle : lack;
+    return (PlSuitability){ !reason, g_strdup(reason) };
 }
 
 /* Judged on functions from all over the binary, since a few files are often built without optimisation. */
@@ -78,22 +78,22 @@ static gboolean is_unoptimised(PlDebug *debug, const GPtrArray *functions)
     return balance > 0;
 }
 
-PlFitness pl_patient_patching(const PlPatient *patient)
+PlSuitability pl_examine_patching(const PlExaminedFile *examined)
 {
-    PlBinary *binary = patient->binary;
-    if (patient->obstacle || binary->hazard)
-        return with_agent(patient, binary->hazard);
+    PlBinary *binary = examined->binary;
+    if (examined->obstacle || binary->hazard)
+        return with_agent(examined, binary->hazard);
     g_autoptr(GPtrArray) patterns = pl_patterns_new((const char *[]){ "*@*", NULL });
     g_autoptr(GPtrArray) functions = pl_functions_match(binary, patterns);
     g_autoptr(GArray) targets = pl_probeable_targets(binary, functions);
-    pl_targets_cut(&binary->image, targets);
+    pl_detours_plan(&binary->image, targets);
     guint probeable = 0;
     for (guint i = 0; i < targets->len; i++)
         probeable += !g_array_index(targets, PlTarget, i).refusal;
 
     GString *detail = g_string_new(NULL);
     g_string_printf(detail, "%u of %u named functions can be probed", probeable, targets->len);
-    if (patient->is_script)
+    if (examined->is_script)
         g_string_append_printf(detail, ", all of them %s's and none the script's", binary->name);
     PlDebug *debug = pl_debug_of(binary);
     g_autofree char *advice = debug ? NULL : pl_source_debug_advice(binary);
@@ -101,40 +101,40 @@ PlFitness pl_patient_patching(const PlPatient *patient)
         g_string_append_printf(detail, "; with no debug information, features are raw registers; %s", advice);
     else if (is_unoptimised(debug, functions))
         g_string_append(detail, "; it was built with -O0, so its laws will mislead; build it as you ship it");
-    return (PlFitness){ probeable > 0, g_string_free(detail, FALSE) };
+    return (PlSuitability){ probeable > 0, g_string_free(detail, FALSE) };
 }
 
-PlFitness pl_patient_regions(const PlPatient *patient)
+PlSuitability pl_examine_regions(const PlExaminedFile *examined)
 {
-    gboolean has_header = pl_region_marker_section(patient->binary).end != 0;
-    return with_agent(patient,
+    gboolean has_header = pl_region_marker_section(examined->binary).end != 0;
+    return with_agent(examined,
                       has_header ? NULL : "it was built without perflaw.h, though its libraries may use it");
 }
 
-PlFitness pl_patient_blocks(const PlPatient *patient)
+PlSuitability pl_examine_blocks(const PlExaminedFile *examined)
 {
-    gboolean counts = pl_symbols_named(patient->binary->functions, "__sanitizer_cov_trace_pc") != NULL;
-    return with_agent(patient, counts ? NULL : "it was built without perflaw-blocks");
+    gboolean counts = pl_symbols_named(examined->binary->functions, "__sanitizer_cov_trace_pc") != NULL;
+    return with_agent(examined, counts ? NULL : "it was built without perflaw-blocks");
 }
 
-PlFitness pl_patient_interpreter(const PlPatient *patient)
+PlSuitability pl_examine_interpreter(const PlExaminedFile *examined)
 {
-    return with_agent(patient,
-                      pl_interpreter_in(patient->binary) ? NULL : "it is neither PHP nor a PHP script");
+    return with_agent(examined,
+                      pl_interpreter_in(examined->binary) ? NULL : "it is neither PHP nor a PHP script");
 }
 
-PlFitness pl_patient_sampling(const PlPatient *patient)
+PlSuitability pl_examine_sampling(const PlExaminedFile *examined)
 {
-    if (pl_child_gains_rights(patient->binary->path))
-        return with_agent(patient, NULL);
-    const char *detail = patient->is_script ? "it shows the interpreter's functions, not the script's"
-                         : !pl_debug_of(patient->binary)
+    if (pl_child_gains_rights(examined->binary->path))
+        return with_agent(examined, NULL);
+    const char *detail = examined->is_script ? "it shows the interpreter's functions, not the script's"
+                         : !pl_debug_of(examined->binary)
                              ? "with no debug information, inlined and static functions may go unnamed"
                              : NULL;
-    return (PlFitness){ TRUE, g_strdup(detail) };
+    return (PlSuitability){ TRUE, g_strdup(detail) };
 }
 
-PlFitness pl_patient_counters(const PlPatient *patient)
+PlSuitability pl_examine_counters(const PlExaminedFile *examined)
 {
-    return with_agent(patient, NULL);
+    return with_agent(examined, NULL);
 }

@@ -1,16 +1,16 @@
-/* examined_file.h: which ways of measuring suit one program, library or script. It is read, and never run. */
+/* examined_file.h: which techniques suit one program, library or script. It is read, and never run. */
 #pragma once
 
 #include "capture/doctor/techniques.h"
 
 /** @name is a path, or a command on PATH. */
-PlPatient *pl_patient_open(const char *name, GError **error);
-void pl_patient_free(PlPatient *patient); /**< Accepts NULL. */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlPatient, pl_patient_free)
+PlExaminedFile *pl_examined_file_open(const char *name, GError **error);
+void pl_examined_file_free(PlExaminedFile *examined); /**< Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlExaminedFile, pl_examined_file_free)
 
-PlFitness pl_patient_patching(const PlPatient *patient);
-PlFitness pl_patient_regions(const PlPatient *patient);
-PlFitness pl_patient_blocks(const PlPatient *patient);
-PlFitness pl_patient_interpreter(const PlPatient *patient);
-PlFitness pl_patient_sampling(const PlPatient *patient);
-PlFitness pl_patient_counters(const PlPatient *patient);
+PlSuitability pl_examine_patching(const PlExaminedFile *examined);
+PlSuitability pl_examine_regions(const PlExaminedFile *examined);
+PlSuitability pl_examine_blocks(const PlExaminedFile *examined);
+PlSuitability pl_examine_interpreter(const PlExaminedFile *examined);
+PlSuitability pl_examine_sampling(const PlExaminedFile *examined);
+PlSuitability pl_examine_counters(const PlExaminedFile *examined);

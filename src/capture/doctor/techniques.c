@@ -4,7 +4,7 @@
 
 #define RARELY "--every 1000000000"
 
-const PlWay pl_ways[PL_WAY_COUNT] = {
+const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT] = {
     {
         .key = "patching",
         .title = "Patching",
@@ -16,7 +16,7 @@ const PlWay pl_ways[PL_WAY_COUNT] = {
             { "counted", "a call that is only counted", "-f trial_function " RARELY, "calls", "calls", "ns" },
             { "measured", "a call that is measured", "-f trial_function --every 1", "calls", "calls", "ns" },
         },
-        .examine = pl_patient_patching,
+        .examine = pl_examine_patching,
     },
     {
         .key = "regions",
@@ -30,7 +30,7 @@ const PlWay pl_ways[PL_WAY_COUNT] = {
             { "counted", "a region that is only counted", "-f region " RARELY, "regions", "nothing", "ns" },
             { "measured", "a region that is measured", "-f region --every 1", "regions", "nothing", "ns" },
         },
-        .examine = pl_patient_regions,
+        .examine = pl_examine_regions,
     },
     {
         .key = "blocks",
@@ -43,7 +43,7 @@ const PlWay pl_ways[PL_WAY_COUNT] = {
             { "unrecorded", "a block when not recording", NULL, "blocks", "nothing", "ns" },
             { "counted", "a block that is counted", "-f main -m blocks", "blocks", "nothing", "ns" },
         },
-        .examine = pl_patient_blocks,
+        .examine = pl_examine_blocks,
     },
     {
         .key = "php",
@@ -57,7 +57,7 @@ const PlWay pl_ways[PL_WAY_COUNT] = {
             { "counted", "a call that is only counted", "-f trial_function " RARELY, PL_PHP_WORKLOAD, PL_PHP_WORKLOAD, "ns" },
             { "measured", "a call that is measured", "-f trial_function --every 1", PL_PHP_WORKLOAD, PL_PHP_WORKLOAD, "ns" },
         },
-        .examine = pl_patient_interpreter,
+        .examine = pl_examine_interpreter,
     },
     {
         .key = "sampling",
@@ -67,7 +67,7 @@ const PlWay pl_ways[PL_WAY_COUNT] = {
         .needs = "kernel.perf_event_paranoid at 2 or less",
         .usage = "perflaw record --sample -- PROGRAM; perflaw graph",
         .trials = { { "sampled", "of the program's time", "-f main --sample", "interrupts", "interrupts", "%" } },
-        .examine = pl_patient_sampling,
+        .examine = pl_examine_sampling,
     },
     {
         .key = "counters",
@@ -79,6 +79,6 @@ const PlWay pl_ways[PL_WAY_COUNT] = {
         .trials = {
             { "measured", "a call that is measured", "-f trial_function --every 1 -m instructions", "calls", "calls", "ns" },
         },
-        .examine = pl_patient_counters,
+        .examine = pl_examine_counters,
     },
 };

@@ -1,4 +1,4 @@
-/* techniques.h: the ways in which perflaw can measure, and how `doctor` tries each. */
+/* techniques.h: perflaw's techniques of measuring, and how `doctor` tries each. */
 #pragma once
 
 #include "capture/inspect/binary.h"
@@ -14,11 +14,11 @@ typedef struct {
     const char *unit;
 } PlTrial;
 
-/** Whether a way can be used, and what there is to say about that. */
+/** Whether a technique can be used, and what there is to say about that. */
 typedef struct {
     gboolean works;
     char *detail; /**< May be NULL. */
-} PlFitness;
+} PlSuitability;
 
 /** The file that the user asked about. */
 typedef struct {
@@ -26,17 +26,17 @@ typedef struct {
     PlBinary *binary; /**< It, or the interpreter that runs it. */
     gboolean is_script;
     char *obstacle; /**< Why the agent cannot be loaded into it, or NULL. */
-} PlPatient;
+} PlExaminedFile;
 
 typedef struct {
     const char *key, *title, *kind;
     const char *gives, *needs, *usage;
     PlTrial trials[PL_MOST_TRIALS]; /**< Those in use come first. */
-    PlFitness (*examine)(const PlPatient *patient);
-} PlWay;
+    PlSuitability (*examine)(const PlExaminedFile *examined);
+} PlTechnique;
 
-enum { PL_WAY_COUNT = 6 };
-extern const PlWay pl_ways[PL_WAY_COUNT];
+enum { PL_TECHNIQUE_COUNT = 6 };
+extern const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT];
 
 /** The workload that is a PHP script. */
 #define PL_PHP_WORKLOAD "php"

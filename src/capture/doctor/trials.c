@@ -76,7 +76,7 @@ static gboolean run_recorded(const PlTrial *trial, double *figure, GError **erro
     g_strv_builder_add_many(words, self, "record", "-o", profile, NULL);
     g_strv_builder_addv(words, (const char **)options);
     if (!g_strv_contains((const char *const *)options, "--sample"))
-        g_strv_builder_add(words, "--no-sample"); /* Each trial is of one way alone. */
+        g_strv_builder_add(words, "--no-sample"); /* Each trial is of one technique alone. */
     g_strv_builder_add(words, "--");
     gboolean has_run = add_workload(words, trial->workload, error) && run_for_figure(words, figure, error) &&
                        holds_calls(profile, error);
@@ -95,13 +95,13 @@ static gboolean run_trial(const PlTrial *trial, double *cost, GError **error)
     return TRUE;
 }
 
-PlFitness pl_trials_run(const PlWay *way, double costs[PL_MOST_TRIALS])
+PlSuitability pl_trials_run(const PlTechnique *technique, double costs[PL_MOST_TRIALS])
 {
     g_autoptr(GError) error = NULL;
     for (guint i = 0; i < PL_MOST_TRIALS; i++) {
         costs[i] = NAN;
-        if (way->trials[i].key && !error)
-            run_trial(&way->trials[i], &costs[i], &error);
+        if (technique->trials[i].key && !error)
+            run_trial(&technique->trials[i], &costs[i], &error);
     }
-    return (PlFitness){ !error, error ? g_strdup(error->message) : NULL };
+    return (PlSuitability){ !error, error ? g_strdup(error->message) : NULL };
 }

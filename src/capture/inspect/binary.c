@@ -268,7 +268,7 @@ void pl_binary_free(PlBinary *binary)
 {
     if (!binary)
         return;
-    g_clear_pointer(&binary->places, pl_places_close);
+    g_clear_pointer(&binary->line_cache, pl_line_cache_close);
     g_clear_pointer(&binary->debug, pl_debug_free);
     g_clear_pointer(&binary->names, pl_names_free);
     GArray *arrays[] = { binary->image.segments, binary->image.starts, binary->image.functions,

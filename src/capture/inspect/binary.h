@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct PlDebug PlDebug;
 typedef struct PlNames PlNames;
-typedef struct PlPlaces PlPlaces;
+typedef struct PlLineCache PlLineCache;
 
 typedef struct {
     char *path;
@@ -43,9 +43,9 @@ typedef struct {
     Dwfl_Module *module;
     gboolean has_sought_debug_file;
     GStringChunk *strings;
-    PlDebug *debug;   /**< See debug.h. */
-    PlNames *names;   /**< See functions.h. */
-    PlPlaces *places; /**< See line_cache.h. */
+    PlDebug *debug;          /**< See debug.h. */
+    PlNames *names;          /**< See functions.h. */
+    PlLineCache *line_cache; /**< See line_cache.h. */
 } PlBinary;
 
 /** Fails unless @path is an ELF program or library for this processor. */

@@ -7,7 +7,7 @@ enum { MOST_VISITED = 64 };
 static const PlFunction *direct_callee(PlBinary *binary, uint64_t return_address)
 {
     uint64_t target;
-    const PlFunction *function = pl_facts_call_before(&binary->image, return_address, &target)
+    const PlFunction *function = pl_direct_call_before(&binary->image, return_address, &target)
                                      ? pl_functions_at(binary, target)
                                      : NULL;
     return function && function->code.start == target ? function : NULL;

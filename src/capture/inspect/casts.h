@@ -4,4 +4,4 @@
 #include "capture/inspect/value.h"
 
 /** For each such cast of one of @parameters, appends a root named as in "((PyLongObject *)aa)" to @roots. */
-void pl_casts_find(PlCompiler *compiler, const GArray *parameters, GArray *roots);
+void pl_casts_find(PlPlanBuilder *builder, const GArray *parameters, GArray *roots);

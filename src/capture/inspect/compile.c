@@ -12,38 +12,38 @@
 
 enum { MOST_CALLEES = 24, MOST_CALLEE_BYTES = 1 << 15, MOST_THRESHOLDS = 64, MOST_PAIRED = 3 };
 
-static void gather_facts(PlCompiler *compiler, const PlFunction *function)
+static void scan_code(PlPlanBuilder *builder, const PlFunction *function)
 {
-    const PlImage *image = &compiler->binary->image;
-    PlFacts *facts = compiler->facts;
-    pl_facts_gather(facts, image, function->code);
-    pl_facts_gather(facts, image, function->cold);
-    g_array_append_vals(facts->tail_callees, facts->callees->data, facts->callees->len);
+    const PlImage *image = &builder->binary->image;
+    PlCodeScan *scan = builder->scan;
+    pl_code_scan_add(scan, image, function->code);
+    pl_code_scan_add(scan, image, function->cold);
+    g_array_append_vals(scan->tail_callees, scan->callees->data, scan->callees->len);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < facts->tail_callees->len && g_hash_table_size(seen) < MOST_CALLEES; i++) {
+    for (guint i = 0; i < scan->tail_callees->len && g_hash_table_size(seen) < MOST_CALLEES; i++) {
         const PlSymbol *callee =
-            pl_symbols_at(compiler->binary->functions, g_array_index(facts->tail_callees, uint64_t, i));
+            pl_symbols_at(builder->binary->functions, g_array_index(scan->tail_callees, uint64_t, i));
         if (callee && g_hash_table_add(seen, (gpointer)callee))
-            pl_facts_gather(
-                compiler->callee_facts, image,
+            pl_code_scan_add(
+                builder->callee_scan, image,
                 (PlRange){ callee->address, callee->address + MIN(callee->size, MOST_CALLEE_BYTES) });
     }
 
     g_hash_table_remove_all(seen);
-    for (guint i = 0; i < facts->compared->len && compiler->plan->thresholds->len < MOST_THRESHOLDS; i++) {
-        double constant = g_array_index(facts->compared, double, i);
+    for (guint i = 0; i < scan->compared->len && builder->plan->thresholds->len < MOST_THRESHOLDS; i++) {
+        double constant = g_array_index(scan->compared, double, i);
         if (g_hash_table_add(seen, GSIZE_TO_POINTER((int64_t)constant)))
-            g_array_append_val(compiler->plan->thresholds, constant);
+            g_array_append_val(builder->plan->thresholds, constant);
     }
 }
 
-static void add_wanted(PlCompiler *compiler, const PlFunction *function, const GArray *parameters,
+static void add_wanted(PlPlanBuilder *builder, const PlFunction *function, const GArray *parameters,
                        GArray *wanted)
 {
     for (guint i = 0; wanted && i < wanted->len; i++) {
         PlWantedFeature *feature = &g_array_index(wanted, PlWantedFeature, i);
         g_autoptr(GError) error = NULL;
-        if (parameters && pl_path_add(compiler, parameters, feature->text, &error))
+        if (parameters && pl_path_add(builder, parameters, feature->text, &error))
             feature->has_fitted = TRUE;
         else if (!feature->complaint)
             feature->complaint = g_strdup_printf("in %s, %s", function->name,
@@ -52,47 +52,47 @@ static void add_wanted(PlCompiler *compiler, const PlFunction *function, const G
 }
 
 /* Integers pair with their neighbour. Pointers may have others between them, as in (first, middle, last). */
-static void add_distances(PlCompiler *compiler, const GArray *parameters)
+static void add_distances(PlPlanBuilder *builder, const GArray *parameters)
 {
     for (guint i = 0; i < parameters->len; i++) {
         PlRoot *first = &g_array_index(parameters, PlRoot, i);
-        guint reach = pl_type_kind(&first->datum.type) == PL_KIND_NUMBER ? 1 : MOST_PAIRED;
+        guint reach = pl_type_kind(&first->value.type) == PL_KIND_NUMBER ? 1 : MOST_PAIRED;
         for (guint k = i + 1; k <= i + reach && k < parameters->len; k++) {
             const PlRoot *last = &g_array_index(parameters, PlRoot, k);
             g_autofree char *name = g_strdup_printf("distance(%s,%s)", first->name, last->name);
             if (!g_str_equal(first->name, "this"))
-                pl_measure_distance(compiler, &first->datum, &last->datum, name);
+                pl_add_distance_feature(builder, &first->value, &last->value, name);
         }
     }
 }
 
 PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function, GArray *wanted, guint budget)
 {
-    PlCompiler compiler;
-    pl_compiler_init(&compiler, binary, function->code);
-    PlFeaturePlan *plan = compiler.plan;
-    gather_facts(&compiler, function);
+    PlPlanBuilder builder;
+    pl_builder_init(&builder, binary, function->code);
+    PlFeaturePlan *plan = builder.plan;
+    scan_code(&builder, function);
     plan->has_debug_information =
-        compiler.debug && pl_debug_function(compiler.debug, compiler.entry, &compiler.function);
-    pl_compiler_accept_field(&compiler, g_strdup(PL_THREADS),
-                             pl_field_of(pl_draft_source(&compiler, PL_READ_THREADS, 0), PL_UNSIGNED, 1));
+        builder.debug && pl_debug_function(builder.debug, builder.entry, &builder.function);
+    pl_builder_accept_field(&builder, g_strdup(PL_THREADS),
+                            pl_field_of(pl_draft_source(&builder, PL_READ_THREADS, 0), PL_UNSIGNED, 1));
     if (plan->has_debug_information) {
-        plan->location = pl_source_location(&compiler.function);
-        plan->is_unoptimised = pl_source_is_unoptimised(&compiler.function);
-        plan->may_be_inlined = dwarf_hasattr(&compiler.function, DW_AT_abstract_origin);
-        g_autoptr(GArray) parameters = pl_parameters_find(&compiler, function->is_clone);
-        g_autoptr(GArray) globals = pl_globals_find(&compiler), casts = pl_roots_new();
-        add_wanted(&compiler, function, parameters, wanted);
-        add_distances(&compiler, parameters);
-        pl_casts_find(&compiler, parameters, casts);
+        plan->location = pl_source_location(&builder.function);
+        plan->is_unoptimised = pl_source_is_unoptimised(&builder.function);
+        plan->may_be_inlined = dwarf_hasattr(&builder.function, DW_AT_abstract_origin);
+        g_autoptr(GArray) parameters = pl_parameters_find(&builder, function->is_clone);
+        g_autoptr(GArray) globals = pl_globals_find(&builder), casts = pl_roots_new();
+        add_wanted(&builder, function, parameters, wanted);
+        add_distances(&builder, parameters);
+        pl_casts_find(&builder, parameters, casts);
         g_array_append_vals(parameters, casts->data, casts->len);
         g_array_set_clear_func(casts, NULL);
-        pl_search_features(&compiler, parameters, globals, budget);
+        pl_search_features(&builder, parameters, globals, budget);
     } else {
-        add_wanted(&compiler, function, NULL, wanted);
-        pl_parameters_add_registers(&compiler, 0, PL_ARGUMENT_REGISTERS);
+        add_wanted(&builder, function, NULL, wanted);
+        pl_parameters_add_registers(&builder, 0, PL_ARGUMENT_REGISTERS);
     }
-    compiler.plan = NULL;
-    pl_compiler_clear(&compiler);
+    builder.plan = NULL;
+    pl_builder_clear(&builder);
     return plan;
 }

@@ -21,17 +21,17 @@ static GHashTable *enumerators_of(Dwarf_Die *type, const PlField *field)
     return names;
 }
 
-gboolean pl_measure_number(PlCompiler *compiler, const PlDatum *datum, const char *name)
+gboolean pl_add_number_feature(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
     PlField field;
-    if (!pl_datum_number(compiler, datum, &field))
+    if (!pl_value_number(builder, value, &field))
         return FALSE;
-    Dwarf_Die type = datum->type;
+    Dwarf_Die type = value->type;
     PlFeature *feature = pl_feature_new(g_strdup(name));
     g_array_append_val(feature->fields, field);
     if (pl_type_kind(&type) == PL_KIND_ENUM && dwarf_haschildren(&type) > 0)
         feature->enumerators = enumerators_of(&type, &field);
-    return pl_compiler_accept(compiler, feature);
+    return pl_builder_accept(builder, feature);
 }
 
 static gboolean is_character(Dwarf_Die *type, gboolean may_be_unsigned)
@@ -41,12 +41,12 @@ static gboolean is_character(Dwarf_Die *type, gboolean may_be_unsigned)
                     (may_be_unsigned && g_str_equal(name, "unsigned char")));
 }
 
-gboolean pl_measure_length(PlCompiler *compiler, const PlDatum *datum, const char *name)
+gboolean pl_add_length_feature(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
-    Dwarf_Die type = datum->type, element;
+    Dwarf_Die type = value->type, element;
     PlKind kind = pl_type_kind(&type);
     if (kind == PL_KIND_RECORD)
-        return pl_standard_add_length(compiler, datum, name);
+        return pl_standard_add_length(builder, value, name);
     if ((kind != PL_KIND_POINTER && kind != PL_KIND_ARRAY) || !pl_type_of(&type, &element))
         return FALSE;
     /* Unsigned characters are text where they are constant, and otherwise mostly a buffer. */
@@ -56,23 +56,23 @@ gboolean pl_measure_length(PlCompiler *compiler, const PlDatum *datum, const cha
     if (!is_character(&element, kind == PL_KIND_POINTER && is_constant))
         return FALSE;
 
-    PlDatum text = *datum;
-    if (kind == PL_KIND_POINTER ? !pl_datum_follow(compiler, datum, &text) : datum->piece_count)
+    PlValue text = *value;
+    if (kind == PL_KIND_POINTER ? !pl_value_follow(builder, value, &text) : value->piece_count)
         return FALSE;
     uint64_t room = kind == PL_KIND_ARRAY ? pl_type_length(&type) : 0;
     PlRead read = { .kind = PL_READ_TEXT, .offset = text.offset, .limit = room > 1 ? room : PL_MAX_TEXT };
-    PlDraft length = pl_draft(compiler, read, text.address, text.address);
-    return pl_compiler_accept_field(compiler, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
+    PlDraft length = pl_draft(builder, read, text.address, text.address);
+    return pl_builder_accept_field(builder, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
 }
 
-gboolean pl_measure_sum(PlCompiler *compiler, const PlDatum *array, const char *name)
+gboolean pl_add_sum_feature(PlPlanBuilder *builder, const PlValue *array, const char *name)
 {
     Dwarf_Die type = array->type;
-    PlDatum element;
+    PlValue element;
     PlField field;
     uint64_t count = pl_type_kind(&type) == PL_KIND_ARRAY ? pl_type_length(&type) : 0;
-    if (!count || !pl_datum_element(array, 0, &element) || pl_type_kind(&element.type) != PL_KIND_NUMBER ||
-        !pl_datum_number(compiler, &element, &field))
+    if (!count || !pl_value_element(array, 0, &element) || pl_type_kind(&element.type) != PL_KIND_NUMBER ||
+        !pl_value_number(builder, &element, &field))
         return FALSE;
     if (field.encoding <= PL_SIGNED && !array->piece_count) {
         PlRead read = { .kind = field.encoding == PL_SIGNED ? PL_READ_SIGNED_SUM : PL_READ_SUM,
@@ -80,80 +80,79 @@ gboolean pl_measure_sum(PlCompiler *compiler, const PlDatum *array, const char *
                         .offset = array->offset,
                         .limit = count };
         return count <= MOST_SUMMED_INTEGERS && read.size <= sizeof(uint64_t) &&
-               pl_compiler_accept_field(
-                   compiler, g_strdup(name),
-                   pl_field_of(pl_draft(compiler, read, array->address, array->address), field.encoding, 1));
+               pl_builder_accept_field(
+                   builder, g_strdup(name),
+                   pl_field_of(pl_draft(builder, read, array->address, array->address), field.encoding, 1));
     }
     g_autoptr(PlFeature) feature = pl_feature_new(g_strdup(name));
     for (uint64_t i = 0; i < count; i++) {
-        if (count > MOST_SUMMED_REALS || !pl_datum_element(array, i, &element) ||
-            !pl_datum_number(compiler, &element, &field))
+        if (count > MOST_SUMMED_REALS || !pl_value_element(array, i, &element) ||
+            !pl_value_number(builder, &element, &field))
             return FALSE;
         g_array_append_val(feature->fields, field);
     }
-    return pl_compiler_accept(compiler, g_steal_pointer(&feature));
+    return pl_builder_accept(builder, g_steal_pointer(&feature));
 }
 
-static gboolean integer_of(PlCompiler *compiler, const PlDatum *datum, PlField *field)
+static gboolean integer_of(PlPlanBuilder *builder, const PlValue *value, PlField *field)
 {
-    Dwarf_Die type = datum->type;
+    Dwarf_Die type = value->type;
     return pl_type_kind(&type) == PL_KIND_NUMBER && pl_type_encoding(&type) != DW_ATE_boolean &&
-           pl_datum_number(compiler, datum, field) && field->encoding <= PL_SIGNED;
+           pl_value_number(builder, value, field) && field->encoding <= PL_SIGNED;
 }
 
-/* The size of what @datum points to, and the address; 0 if it is no pointer or iterator. */
-static uint64_t cursor_of(PlCompiler *compiler, const PlDatum *datum, PlDatum *element, PlField *field)
+/* The size of what @value points to, and the address; 0 if it is no pointer or iterator. */
+static uint64_t cursor_of(PlPlanBuilder *builder, const PlValue *value, PlValue *element, PlField *field)
 {
-    Dwarf_Die type = datum->type;
+    Dwarf_Die type = value->type;
     PlDraft address;
-    *element = (PlDatum){ 0 };
+    *element = (PlValue){ 0 };
     if (pl_type_kind(&type) == PL_KIND_POINTER && !pl_type_of(&type, &element->type) &&
-        pl_datum_address(compiler, datum, 0, &address)) {
+        pl_value_address(builder, value, 0, &address)) {
         *field = pl_field_of(address, PL_UNSIGNED, 1);
         return 1;
     }
     const char *name = dwarf_diename(&type);
     gboolean is_iterator = name && g_str_has_prefix(name, "__");
-    if ((pl_type_kind(&type) != PL_KIND_POINTER && !is_iterator) ||
-        !pl_datum_follow(compiler, datum, element))
+    if ((pl_type_kind(&type) != PL_KIND_POINTER && !is_iterator) || !pl_value_follow(builder, value, element))
         return 0;
     *field = pl_field_of(element->address, PL_UNSIGNED, 1);
     return pl_type_size(&element->type);
 }
 
-gboolean pl_measure_distance(PlCompiler *compiler, const PlDatum *first, const PlDatum *last,
-                             const char *name)
+gboolean pl_add_distance_feature(PlPlanBuilder *builder, const PlValue *first, const PlValue *last,
+                                 const char *name)
 {
     PlField from, to;
-    PlDatum a, b;
+    PlValue a, b;
     uint64_t size = 1;
-    if (!integer_of(compiler, first, &from) || !integer_of(compiler, last, &to)) {
-        size = cursor_of(compiler, first, &a, &from);
-        if (!size || !cursor_of(compiler, last, &b, &to) || a.type.addr != b.type.addr)
+    if (!integer_of(builder, first, &from) || !integer_of(builder, last, &to)) {
+        size = cursor_of(builder, first, &a, &from);
+        if (!size || !cursor_of(builder, last, &b, &to) || a.type.addr != b.type.addr)
             return FALSE;
         /* A null pointer is no end of a range. */
-        from = pl_field_of(pl_draft_unless_null(compiler, from.read), PL_UNSIGNED, 1);
-        to = pl_field_of(pl_draft_unless_null(compiler, to.read), PL_UNSIGNED, 1);
+        from = pl_field_of(pl_draft_unless_null(builder, from.read), PL_UNSIGNED, 1);
+        to = pl_field_of(pl_draft_unless_null(builder, to.read), PL_UNSIGNED, 1);
     }
     PlFeature *feature = pl_feature_new(g_strdup(name));
     from.factor = -1;
     g_array_append_val(feature->fields, from);
     g_array_append_val(feature->fields, to);
     feature->divisor = size;
-    return pl_compiler_accept(compiler, feature);
+    return pl_builder_accept(builder, feature);
 }
 
-gboolean pl_measure_type(PlCompiler *compiler, const PlDatum *record, const char *name)
+gboolean pl_add_type_feature(PlPlanBuilder *builder, const PlValue *record, const char *name)
 {
     Dwarf_Die type = record->type;
     PlDraft vtable;
-    if (pl_type_kind(&type) != PL_KIND_RECORD || !pl_type_has_vtable(compiler->debug, &type) ||
-        !pl_datum_address(compiler, record, 0, &vtable))
+    if (pl_type_kind(&type) != PL_KIND_RECORD || !pl_type_has_vtable(builder->debug, &type) ||
+        !pl_value_address(builder, record, 0, &vtable))
         return FALSE;
     PlFeature *feature = pl_feature_new(g_strdup(name));
     PlField field =
-        pl_field_of(pl_draft(compiler, (PlRead){ .kind = PL_READ_LOCATE }, vtable, vtable), PL_UNSIGNED, 1);
+        pl_field_of(pl_draft(builder, (PlRead){ .kind = PL_READ_LOCATE }, vtable, vtable), PL_UNSIGNED, 1);
     g_array_append_val(feature->fields, field);
     feature->is_vtable = TRUE;
-    return pl_compiler_accept(compiler, feature);
+    return pl_builder_accept(builder, feature);
 }

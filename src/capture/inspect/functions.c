@@ -253,19 +253,19 @@ const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function)
     PlExits *exits = (PlExits *)&function->exits;
     if (exits->tail_callees)
         return exits;
-    g_autoptr(PlFacts) facts = pl_facts_new_of_flow();
-    pl_facts_gather(facts, &binary->image, function->code);
-    pl_facts_gather(facts, &binary->image, function->cold);
-    exits->stack_loads = g_array_ref(facts->stack_loads);
-    exits->jumps_through_pointer = facts->jumps_through_pointer;
-    for (guint i = 0; i < facts->tail_callees->len; i++) {
-        uint64_t target = g_array_index(facts->tail_callees, uint64_t, i);
+    g_autoptr(PlCodeScan) scan = pl_code_scan_new_of_flow();
+    pl_code_scan_add(scan, &binary->image, function->code);
+    pl_code_scan_add(scan, &binary->image, function->cold);
+    exits->stack_loads = g_array_ref(scan->stack_loads);
+    exits->jumps_through_pointer = scan->jumps_through_pointer;
+    for (guint i = 0; i < scan->tail_callees->len; i++) {
+        uint64_t target = g_array_index(scan->tail_callees, uint64_t, i);
         exits->jumps_away |= !pl_range_has(function->code, target) && !pl_range_has(function->cold, target);
     }
     exits->tail_callees = g_ptr_array_new();
-    exits->tail_callee_set = facts->tail_callees->len ? g_hash_table_new(NULL, NULL) : NULL;
-    for (guint i = 0; i < facts->tail_callees->len; i++) {
-        const PlFunction *callee = pl_functions_at(binary, g_array_index(facts->tail_callees, uint64_t, i));
+    exits->tail_callee_set = scan->tail_callees->len ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = 0; i < scan->tail_callees->len; i++) {
+        const PlFunction *callee = pl_functions_at(binary, g_array_index(scan->tail_callees, uint64_t, i));
         if (callee && callee != function && g_hash_table_add(exits->tail_callee_set, (gpointer)callee))
             g_ptr_array_add(exits->tail_callees, (gpointer)callee);
     }

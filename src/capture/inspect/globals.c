@@ -13,25 +13,27 @@ static char *name_of(const char *symbol, Dwarf_Die *variable)
     return g_strconcat("::", is_plain ? name : dwarf_diename(variable), NULL);
 }
 
-static gboolean find_variable(PlCompiler *compiler, const char *symbol, uint64_t address, Dwarf_Die *variable)
+static gboolean find_variable(PlPlanBuilder *builder, const char *symbol, uint64_t address,
+                              Dwarf_Die *variable)
 {
     g_autofree char *stem = g_strndup(symbol, pl_symbol_stem_length(symbol));
-    if (pl_debug_variable(compiler->debug, &compiler->function, address, stem, variable))
+    if (pl_debug_variable(builder->debug, &builder->function, address, stem, variable))
         return TRUE;
     /* DWARF gives no linkage name to a variable that is local to its unit. */
     g_autofree char *name = pl_symbol_source_name(symbol, FALSE);
     const char *last = strrchr(name, ':') ? strrchr(name, ':') : strrchr(name, '.');
     return !address &&
-           pl_debug_variable(compiler->debug, &compiler->function, 0, last ? last + 1 : name, variable);
+           pl_debug_variable(builder->debug, &builder->function, 0, last ? last + 1 : name, variable);
 }
 
 /* @address is the variable's in the file, or 0 if it has none there. */
-static void add_root(PlCompiler *compiler, GArray *roots, const char *symbol, uint64_t address, PlDatum datum)
+static void add_root(PlPlanBuilder *builder, GArray *roots, const char *symbol, uint64_t address,
+                     PlValue value)
 {
-    PlRoot root = { .datum = datum };
+    PlRoot root = { .value = value };
     if (g_str_has_prefix(symbol, "std") && strlen(symbol) <= strlen("stdout"))
         return; /* The insides of stdin, stdout and stderr explain nothing. */
-    if (!find_variable(compiler, symbol, address, &root.die) || !pl_type_of(&root.die, &root.datum.type))
+    if (!find_variable(builder, symbol, address, &root.die) || !pl_type_of(&root.die, &root.value.type))
         return;
     g_autofree char *name = name_of(symbol, &root.die);
     for (guint i = 0; i < roots->len; i++)
@@ -41,85 +43,84 @@ static void add_root(PlCompiler *compiler, GArray *roots, const char *symbol, ui
     g_array_append_val(roots, root);
 }
 
-static PlDatum in_object(PlCompiler *compiler, uint64_t address)
+static PlValue in_object(PlPlanBuilder *builder, uint64_t address)
 {
-    return (PlDatum){ .address = pl_draft_source(compiler, PL_READ_OBJECT, 0), .offset = address };
+    return (PlValue){ .address = pl_draft_source(builder, PL_READ_OBJECT, 0), .offset = address };
 }
 
-static PlDatum in_program_thread(PlCompiler *compiler, const PlSymbol *symbol)
+static PlValue in_program_thread(PlPlanBuilder *builder, const PlSymbol *symbol)
 {
-    return (PlDatum){ .address = pl_draft_source(compiler, PL_READ_THREAD, 0),
-                      .offset = symbol->address - compiler->binary->thread_block_size };
+    return (PlValue){ .address = pl_draft_source(builder, PL_READ_THREAD, 0),
+                      .offset = symbol->address - builder->binary->thread_block_size };
 }
 
 /* glibc keeps, for each thread, a vector of the blocks of the modules; its length comes just before it. */
-static PlDraft module_block(PlCompiler *compiler, PlDraft module)
+static PlDraft module_block(PlPlanBuilder *builder, PlDraft module)
 {
     enum { ENTRY_SIZE = 16, MOST_MODULES = 1 << 20 };
-    PlDraft vector = pl_draft_load(compiler, pl_draft_source(compiler, PL_READ_THREAD, 0),
-                                   PL_THREAD_VECTOR_OFFSET, PL_WORD);
-    PlDraft spare = pl_draft_add(compiler, pl_draft_load(compiler, vector, -ENTRY_SIZE, PL_WORD), module, -1);
-    PlDraft entry = pl_draft(compiler, (PlRead){ .kind = PL_READ_IF_WITHIN, .limit = MOST_MODULES },
-                             pl_draft_add(compiler, vector, module, ENTRY_SIZE), spare);
-    return pl_draft_load(compiler, entry, 0, PL_WORD);
+    PlDraft vector =
+        pl_draft_load(builder, pl_draft_source(builder, PL_READ_THREAD, 0), PL_THREAD_VECTOR_OFFSET, PL_WORD);
+    PlDraft spare = pl_draft_add(builder, pl_draft_load(builder, vector, -ENTRY_SIZE, PL_WORD), module, -1);
+    PlDraft entry = pl_draft(builder, (PlRead){ .kind = PL_READ_IF_WITHIN, .limit = MOST_MODULES },
+                             pl_draft_add(builder, vector, module, ENTRY_SIZE), spare);
+    return pl_draft_load(builder, entry, 0, PL_WORD);
 }
 
-static gboolean is_mentioned(const PlCompiler *compiler, uint64_t offset, const PlSymbol *symbol)
+static gboolean is_mentioned(const PlPlanBuilder *builder, uint64_t offset, const PlSymbol *symbol)
 {
-    return pl_facts_mention(compiler->facts->offsets, offset, symbol->size) ||
-           pl_facts_mention(compiler->facts->constants, offset, symbol->size);
+    return pl_code_scan_mentions(builder->scan->offsets, offset, symbol->size) ||
+           pl_code_scan_mentions(builder->scan->constants, offset, symbol->size);
 }
 
-static void add_through_slot(PlCompiler *compiler, GArray *roots, uint64_t address, const PlSlot *slot)
+static void add_through_slot(PlPlanBuilder *builder, GArray *roots, uint64_t address, const PlSlot *slot)
 {
-    PlDraft bias = pl_draft_source(compiler, PL_READ_OBJECT, 0),
-            word = pl_draft_load(compiler, bias, address, PL_WORD);
-    const GArray *own = compiler->binary->thread_variables;
+    PlDraft bias = pl_draft_source(builder, PL_READ_OBJECT, 0),
+            word = pl_draft_load(builder, bias, address, PL_WORD);
+    const GArray *own = builder->binary->thread_variables;
     if (slot->kind == PL_SLOT_ADDRESS) {
-        add_root(compiler, roots, slot->symbol, 0, (PlDatum){ .address = word });
+        add_root(builder, roots, slot->symbol, 0, (PlValue){ .address = word });
     } else if (slot->kind == PL_SLOT_THREAD_OFFSET) {
         const PlSymbol *local = pl_symbols_at(own, slot->addend);
-        PlDatum datum = { .address =
-                              pl_draft_add(compiler, pl_draft_source(compiler, PL_READ_THREAD, 0), word, 1) };
+        PlValue value = { .address =
+                              pl_draft_add(builder, pl_draft_source(builder, PL_READ_THREAD, 0), word, 1) };
         if (*slot->symbol || local)
-            add_root(compiler, roots, *slot->symbol ? slot->symbol : local->name, 0, datum);
+            add_root(builder, roots, *slot->symbol ? slot->symbol : local->name, 0, value);
     } else if (*slot->symbol) {
-        PlDraft offset = pl_draft_load(compiler, bias, address + PL_WORD, PL_WORD);
-        add_root(compiler, roots, slot->symbol, 0,
-                 (PlDatum){ .address = pl_draft_add(compiler, module_block(compiler, word), offset, 1) });
+        PlDraft offset = pl_draft_load(builder, bias, address + PL_WORD, PL_WORD);
+        add_root(builder, roots, slot->symbol, 0,
+                 (PlValue){ .address = pl_draft_add(builder, module_block(builder, word), offset, 1) });
     } else {
         uint64_t named = 0;
-        pl_image_read(&compiler->binary->image, address + PL_WORD, &named, sizeof named);
+        pl_image_read(&builder->binary->image, address + PL_WORD, &named, sizeof named);
         for (guint i = 0; i < own->len; i++) {
             const PlSymbol *symbol = &g_array_index(own, PlSymbol, i);
-            if (symbol->address == named || is_mentioned(compiler, symbol->address, symbol))
-                add_root(compiler, roots, symbol->name, 0,
-                         (PlDatum){ .address = module_block(compiler, word), .offset = symbol->address });
+            if (symbol->address == named || is_mentioned(builder, symbol->address, symbol))
+                add_root(builder, roots, symbol->name, 0,
+                         (PlValue){ .address = module_block(builder, word), .offset = symbol->address });
         }
     }
 }
 
-GArray *pl_globals_find(PlCompiler *compiler)
+GArray *pl_globals_find(PlPlanBuilder *builder)
 {
     GArray *roots = pl_roots_new();
-    const PlBinary *binary = compiler->binary;
-    for (guint i = 0; i < compiler->facts->addresses->len; i++) {
-        uint64_t address = g_array_index(compiler->facts->addresses, uint64_t, i);
+    const PlBinary *binary = builder->binary;
+    for (guint i = 0; i < builder->scan->addresses->len; i++) {
+        uint64_t address = g_array_index(builder->scan->addresses, uint64_t, i);
         const PlSlot *slot = g_hash_table_lookup(binary->slots, GSIZE_TO_POINTER(address));
         const PlSymbol *symbol =
             pl_range_has(binary->writable, address) ? pl_symbols_at(binary->variables, address) : NULL;
         if (slot)
-            add_through_slot(compiler, roots, address, slot);
+            add_through_slot(builder, roots, address, slot);
         else if (symbol && !g_str_has_prefix(symbol->name, "_ZT") && !g_str_has_prefix(symbol->name, "_ZG"))
-            add_root(compiler, roots, symbol->name, symbol->address, in_object(compiler, symbol->address));
+            add_root(builder, roots, symbol->name, symbol->address, in_object(builder, symbol->address));
     }
     for (guint i = 0;
-         binary->is_program && compiler->facts->uses_thread_pointer && i < binary->thread_variables->len;
-         i++) {
+         binary->is_program && builder->scan->uses_thread_pointer && i < binary->thread_variables->len; i++) {
         const PlSymbol *symbol = &g_array_index(binary->thread_variables, PlSymbol, i);
-        PlDatum datum = in_program_thread(compiler, symbol);
-        if (is_mentioned(compiler, datum.offset, symbol))
-            add_root(compiler, roots, symbol->name, 0, datum);
+        PlValue value = in_program_thread(builder, symbol);
+        if (is_mentioned(builder, value.offset, symbol))
+            add_root(builder, roots, symbol->name, 0, value);
     }
     return roots;
 }
@@ -137,18 +138,18 @@ static const PlSymbol *with_source_name(const GArray *symbols, const char *name)
     return NULL;
 }
 
-gboolean pl_globals_named(PlCompiler *compiler, const char *name, PlDatum *datum)
+gboolean pl_globals_named(PlPlanBuilder *builder, const char *name, PlValue *value)
 {
-    g_autoptr(GArray) roots = pl_globals_find(compiler);
-    const PlSymbol *symbol = with_source_name(compiler->binary->variables, name);
+    g_autoptr(GArray) roots = pl_globals_find(builder);
+    const PlSymbol *symbol = with_source_name(builder->binary->variables, name);
     if (symbol)
-        add_root(compiler, roots, symbol->name, symbol->address, in_object(compiler, symbol->address));
-    else if (compiler->binary->is_program &&
-             (symbol = with_source_name(compiler->binary->thread_variables, name)))
-        add_root(compiler, roots, symbol->name, 0, in_program_thread(compiler, symbol));
+        add_root(builder, roots, symbol->name, symbol->address, in_object(builder, symbol->address));
+    else if (builder->binary->is_program &&
+             (symbol = with_source_name(builder->binary->thread_variables, name)))
+        add_root(builder, roots, symbol->name, 0, in_program_thread(builder, symbol));
     for (guint i = 0; i < roots->len; i++) {
         if (g_str_equal(g_array_index(roots, PlRoot, i).name + strlen("::"), name)) {
-            *datum = g_array_index(roots, PlRoot, i).datum;
+            *value = g_array_index(roots, PlRoot, i).value;
             return TRUE;
         }
     }

@@ -18,22 +18,22 @@ typedef struct {
 typedef struct {
     const Class *class;
     const PlSymbol *vtable;
-} Heir;
+} Descendant;
 
 struct Class {
     Dwarf_Die type;
     gboolean has_fields;
-    GArray *bases;  /* Base */
-    GArray *heirs;  /* Heir: the classes below it that have a vtable, by its address */
-    GArray *layers; /* PlLayer; NULL until they are asked for */
+    GArray *bases;       /* Base */
+    GArray *descendants; /* Descendant: the classes below it that have a vtable, by its address */
+    GArray *subobjects;  /* PlSubobject; NULL until they are asked for */
 };
 
 static void class_free(gpointer data)
 {
     Class *class = data;
     g_array_unref(class->bases);
-    g_array_unref(class->heirs);
-    g_clear_pointer(&class->layers, g_array_unref);
+    g_array_unref(class->descendants);
+    g_clear_pointer(&class->subobjects, g_array_unref);
     g_free(class);
 }
 
@@ -57,7 +57,7 @@ static Class *class_of(PlDebug *debug, GHashTable *classes, uint64_t id, Dwarf_D
         return class;
     class = g_new0(Class, 1);
     class->bases = g_array_new(FALSE, FALSE, sizeof(Base));
-    class->heirs = g_array_new(FALSE, FALSE, sizeof(Heir));
+    class->descendants = g_array_new(FALSE, FALSE, sizeof(Descendant));
     g_hash_table_insert(classes, GSIZE_TO_POINTER(id), class);
     if (depth > PL_MOST_NESTING || !pl_type_complete(debug, &type))
         return class;
@@ -76,14 +76,16 @@ static Class *class_of(PlDebug *debug, GHashTable *classes, uint64_t id, Dwarf_D
     return class;
 }
 
-static void add_to_ancestors(const Class *class, Heir heir, unsigned *budget)
+static void add_to_ancestors(const Class *class, Descendant descendant, unsigned *budget)
 {
     for (guint i = 0; i < class->bases->len && *budget; i++) {
         --*budget;
         const Class *base = g_array_index(class->bases, Base, i).class;
-        if (!base->heirs->len || g_array_index(base->heirs, Heir, base->heirs->len - 1).vtable != heir.vtable)
-            g_array_append_val(base->heirs, heir);
-        add_to_ancestors(base, heir, budget);
+        if (!base->descendants->len ||
+            g_array_index(base->descendants, Descendant, base->descendants->len - 1).vtable !=
+                descendant.vtable)
+            g_array_append_val(base->descendants, descendant);
+        add_to_ancestors(base, descendant, budget);
     }
 }
 
@@ -101,21 +103,21 @@ static GHashTable *classes_of(PlBinary *binary)
             continue;
         unsigned budget = MOST_ANCESTORS;
         const Class *class = class_of(binary->debug, classes, id, type, 0);
-        add_to_ancestors(class, (Heir){ class, vtable }, &budget);
+        add_to_ancestors(class, (Descendant){ class, vtable }, &budget);
     }
     return classes;
 }
 
-static PlLayer *layer_of(GArray *layers, const Class *class, uint64_t offset)
+static PlSubobject *subobject_of(GArray *subobjects, const Class *class, uint64_t offset)
 {
-    for (guint i = 0; i < layers->len; i++) {
-        PlLayer *layer = &g_array_index(layers, PlLayer, i);
-        if (layer->type.addr == class->type.addr && layer->offset == offset)
-            return layer;
+    for (guint i = 0; i < subobjects->len; i++) {
+        PlSubobject *subobject = &g_array_index(subobjects, PlSubobject, i);
+        if (subobject->type.addr == class->type.addr && subobject->offset == offset)
+            return subobject;
     }
-    PlLayer layer = { class->type, offset, 0, g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
-    g_array_append_val(layers, layer);
-    return &g_array_index(layers, PlLayer, layers->len - 1);
+    PlSubobject subobject = { class->type, offset, 0, g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
+    g_array_append_val(subobjects, subobject);
+    return &g_array_index(subobjects, PlSubobject, subobjects->len - 1);
 }
 
 /* An object points past the start of its vtable, and at the end of one with no functions. */
@@ -128,49 +130,49 @@ static void add_vtable(GArray *bounds, const PlSymbol *vtable)
         g_array_append_vals(bounds, stretch, 2);
 }
 
-/* A virtual base has no fixed place, so it stays a part of the layer that inherits it. */
-static void add_layers(Class *base, const Class *class, uint64_t offset, const PlSymbol *vtable,
-                       unsigned *budget)
+/* A virtual base has no fixed place, so it stays a part of the subobject that inherits it. */
+static void add_subobjects(Class *base, const Class *class, uint64_t offset, const PlSymbol *vtable,
+                           unsigned *budget)
 {
     if (class == base || !*budget)
         return;
     --*budget;
     if (class->has_fields) {
-        PlLayer *layer = layer_of(base->layers, class, offset);
-        layer->share += 1.0 / base->heirs->len;
-        add_vtable(layer->bounds, vtable);
+        PlSubobject *subobject = subobject_of(base->subobjects, class, offset);
+        subobject->share += 1.0 / base->descendants->len;
+        add_vtable(subobject->bounds, vtable);
     }
     for (guint i = 0; i < class->bases->len; i++) {
         const Base *next = &g_array_index(class->bases, Base, i);
         if (!next->position.virtual_slot)
-            add_layers(base, next->class, offset + next->position.offset, vtable, budget);
+            add_subobjects(base, next->class, offset + next->position.offset, vtable, budget);
     }
 }
 
 static int commonest_first(gconstpointer left, gconstpointer right)
 {
-    const PlLayer *a = left, *b = right;
+    const PlSubobject *a = left, *b = right;
     return (a->share < b->share) - (a->share > b->share);
 }
 
-static void layer_clear(gpointer layer)
+static void subobject_clear(gpointer subobject)
 {
-    g_array_unref(((PlLayer *)layer)->bounds);
+    g_array_unref(((PlSubobject *)subobject)->bounds);
 }
 
-const GArray *pl_hierarchy_layers(PlBinary *binary, Dwarf_Die *base)
+const GArray *pl_hierarchy_subobjects(PlBinary *binary, Dwarf_Die *base)
 {
     Class *class =
         class_of(binary->debug, classes_of(binary), pl_debug_type_id(binary->debug, base), *base, 0);
-    if (class->layers)
-        return class->layers;
-    class->layers = g_array_new(FALSE, FALSE, sizeof(PlLayer));
-    g_array_set_clear_func(class->layers, layer_clear);
-    for (guint i = 0; i < class->heirs->len; i++) {
-        const Heir *heir = &g_array_index(class->heirs, Heir, i);
+    if (class->subobjects)
+        return class->subobjects;
+    class->subobjects = g_array_new(FALSE, FALSE, sizeof(PlSubobject));
+    g_array_set_clear_func(class->subobjects, subobject_clear);
+    for (guint i = 0; i < class->descendants->len; i++) {
+        const Descendant *descendant = &g_array_index(class->descendants, Descendant, i);
         unsigned budget = MOST_ANCESTORS;
-        add_layers(class, heir->class, 0, heir->vtable, &budget);
+        add_subobjects(class, descendant->class, 0, descendant->vtable, &budget);
     }
-    g_array_sort(class->layers, commonest_first);
-    return class->layers;
+    g_array_sort(class->subobjects, commonest_first);
+    return class->subobjects;
 }

@@ -7,10 +7,10 @@
 /* @binary must have its DWARF loaded. */
 
 /** "file:line" of the instruction at @address, or NULL. */
-char *pl_places_line(PlBinary *binary, uint64_t address);
+char *pl_line_cache_line(PlBinary *binary, uint64_t address);
 
 /** "file:line" at which @function is defined, or NULL. */
-char *pl_places_definition(PlBinary *binary, const PlFunction *function);
+char *pl_line_cache_definition(PlBinary *binary, const PlFunction *function);
 
 /** Stores the answers, if they were slow to find. */
-void pl_places_close(PlPlaces *places);
+void pl_line_cache_close(PlLineCache *cache);

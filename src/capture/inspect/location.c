@@ -2,14 +2,14 @@
 
 #include "capture/x86_64/abi.h"
 
-PlDraft pl_location_register(PlCompiler *compiler, unsigned number)
+PlDraft pl_location_register(PlPlanBuilder *builder, unsigned number)
 {
     if (number == PL_DWARF_RSP)
-        return pl_draft_source(compiler, PL_READ_STACK, 0);
+        return pl_draft_source(builder, PL_READ_STACK, 0);
     for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
         if (pl_argument_registers[i].number == number)
-            return pl_draft_source(compiler, PL_READ_REGISTER, pl_argument_registers[i].position);
-    return pl_draft_source(compiler, PL_READ_VECTOR, number - PL_DWARF_XMM0);
+            return pl_draft_source(builder, PL_READ_REGISTER, pl_argument_registers[i].position);
+    return pl_draft_source(builder, PL_READ_VECTOR, number - PL_DWARF_XMM0);
 }
 
 int pl_location_op_register(const Dwarf_Op *op)
@@ -31,30 +31,30 @@ gboolean pl_location_frame_is_call_frame(Dwarf_Die *function)
 
 /* Only an argument register, or the caller's part of the stack, holds anything before the prologue has run.
  */
-static gboolean memory_at(PlCompiler *compiler, const Dwarf_Op *op, gboolean is_list, PlDatum *datum,
+static gboolean memory_at(PlPlanBuilder *builder, const Dwarf_Op *op, gboolean is_list, PlValue *value,
                           uint32_t *registers)
 {
     unsigned base = op->atom - DW_OP_breg0;
     int64_t offset = (int32_t)op->number;
-    if (op->atom == DW_OP_fbreg && offset >= 0 && pl_location_frame_is_call_frame(&compiler->function)) {
+    if (op->atom == DW_OP_fbreg && offset >= 0 && pl_location_frame_is_call_frame(&builder->function)) {
         base = PL_DWARF_RSP;
         offset += PL_ENTRY_FRAME_OFFSET;
     } else if (base == PL_DWARF_RSP ? !is_list || offset <= 0
                                     : base >= PL_DWARF_XMM0 || !pl_abi_carries_arguments(base)) {
         return FALSE;
     }
-    datum->address = pl_location_register(compiler, base);
-    datum->offset = offset;
+    value->address = pl_location_register(builder, base);
+    value->offset = offset;
     *registers |= 1u << base;
     return TRUE;
 }
 
-static gboolean value_of(PlCompiler *compiler, const Dwarf_Op *ops, size_t count, PlDraft *draft,
+static gboolean value_of(PlPlanBuilder *builder, const Dwarf_Op *ops, size_t count, PlDraft *draft,
                          uint32_t *registers)
 {
     int number = count == 1 ? pl_location_op_register(ops) : -1;
     if (number >= 0 && pl_abi_carries_arguments(number)) {
-        *draft = pl_location_register(compiler, number);
+        *draft = pl_location_register(builder, number);
         *registers |= 1u << number;
         return TRUE;
     }
@@ -63,41 +63,42 @@ static gboolean value_of(PlCompiler *compiler, const Dwarf_Op *ops, size_t count
     gboolean is_literal = ops->atom >= DW_OP_lit0 && ops->atom <= DW_OP_lit31;
     if (!is_literal && (ops->atom < DW_OP_const1u || ops->atom > DW_OP_consts))
         return FALSE;
-    *draft = pl_draft_source(compiler, PL_READ_CONSTANT,
+    *draft = pl_draft_source(builder, PL_READ_CONSTANT,
                              is_literal ? (uint64_t)(ops->atom - DW_OP_lit0) : ops->number);
     return TRUE;
 }
 
-static gboolean pieces_of(PlCompiler *compiler, const Dwarf_Op *ops, size_t count, PlDatum *datum,
+static gboolean pieces_of(PlPlanBuilder *builder, const Dwarf_Op *ops, size_t count, PlValue *value,
                           uint32_t *registers)
 {
     uint64_t offset = 0;
-    for (size_t first = 0, end = 0; first < count && datum->piece_count < PL_MAX_PIECES; first = ++end) {
+    for (size_t first = 0, end = 0; first < count && value->piece_count < PL_MAX_PIECES; first = ++end) {
         while (end < count && ops[end].atom != DW_OP_piece)
             end++;
         PlPiece piece = { offset, end < count ? ops[end].number : PL_WORD, 0 };
-        if (value_of(compiler, ops + first, end - first, &piece.draft, registers))
-            datum->pieces[datum->piece_count++] = piece;
+        if (value_of(builder, ops + first, end - first, &piece.draft, registers))
+            value->pieces[value->piece_count++] = piece;
         offset += piece.size;
     }
-    return datum->piece_count > 0;
+    return value->piece_count > 0;
 }
 
-gboolean pl_location_at_entry(PlCompiler *compiler, Dwarf_Die *parameter, PlDatum *datum, uint32_t *registers)
+gboolean pl_location_at_entry(PlPlanBuilder *builder, Dwarf_Die *parameter, PlValue *value,
+                              uint32_t *registers)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word constant;
     if (dwarf_formudata(dwarf_attr(parameter, DW_AT_const_value, &attribute), &constant) == 0) {
-        datum->pieces[datum->piece_count++] =
-            (PlPiece){ 0, PL_WORD, pl_draft_source(compiler, PL_READ_CONSTANT, constant) };
+        value->pieces[value->piece_count++] =
+            (PlPiece){ 0, PL_WORD, pl_draft_source(builder, PL_READ_CONSTANT, constant) };
         return TRUE;
     }
     Dwarf_Op *ops;
     size_t count;
     if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
-        dwarf_getlocation_addr(&attribute, compiler->entry, &ops, &count, 1) != 1)
+        dwarf_getlocation_addr(&attribute, builder->entry, &ops, &count, 1) != 1)
         return FALSE;
     gboolean is_list = dwarf_whatform(&attribute) != DW_FORM_exprloc;
-    return (count == 1 && memory_at(compiler, ops, is_list, datum, registers)) ||
-           pieces_of(compiler, ops, count, datum, registers);
+    return (count == 1 && memory_at(builder, ops, is_list, value, registers)) ||
+           pieces_of(builder, ops, count, value, registers);
 }

@@ -3,13 +3,13 @@
 
 #include "capture/inspect/value.h"
 
-/** Fills in all of @datum but its type, if @parameter's location holds at the entry. Sets a bit in
+/** Fills in all of @value but its type, if @parameter's location holds at the entry. Sets a bit in
  * @registers for the DWARF number of each register that it uses. */
-gboolean pl_location_at_entry(PlCompiler *compiler, Dwarf_Die *parameter, PlDatum *datum,
+gboolean pl_location_at_entry(PlPlanBuilder *builder, Dwarf_Die *parameter, PlValue *value,
                               uint32_t *registers);
 
 /** The read of the register with this DWARF @number. */
-PlDraft pl_location_register(PlCompiler *compiler, unsigned number);
+PlDraft pl_location_register(PlPlanBuilder *builder, unsigned number);
 
 /** The register that @op names as a place, or -1. */
 int pl_location_op_register(const Dwarf_Op *op);

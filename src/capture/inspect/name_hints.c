@@ -37,33 +37,33 @@ static guint cost_by_name(const char *name)
     return has_word(name, settings) ? COST_SETTING : COST_FIELD;
 }
 
-static guint cost_by_code(const PlCompiler *compiler, PlDatum *field)
+static guint cost_by_code(const PlPlanBuilder *builder, PlValue *field)
 {
     if (field->piece_count)
         return COST_READ;
-    const PlTrail *trail = pl_trail_field(pl_draft_trail(compiler, field->address), field->offset);
-    if (trail && trail->is_read)
-        return trail->depth ? COST_READ_BY_CALLEE : COST_READ;
+    const PlPointerUse *use = pl_pointer_use_field(pl_draft_use(builder, field->address), field->offset);
+    if (use && use->is_read)
+        return use->depth ? COST_READ_BY_CALLEE : COST_READ;
     uint64_t size = pl_type_size(&field->type);
-    guint discount = !trail && field->offset >= TELLING_OFFSET ? COST_NEAR_TOUCHED - COST_READ_BY_CALLEE : 0;
-    return pl_facts_mention(compiler->facts->offsets, field->offset, size) ? COST_NEAR_TOUCHED - discount
-           : pl_facts_mention(compiler->callee_facts->offsets, field->offset, size)
+    guint discount = !use && field->offset >= TELLING_OFFSET ? COST_NEAR_TOUCHED - COST_READ_BY_CALLEE : 0;
+    return pl_code_scan_mentions(builder->scan->offsets, field->offset, size) ? COST_NEAR_TOUCHED - discount
+           : pl_code_scan_mentions(builder->callee_scan->offsets, field->offset, size)
                ? COST_FAR_TOUCHED - discount
                : COST_FIELD;
 }
 
-guint pl_hunch_cost(const PlCompiler *compiler, const char *name, PlDatum *field)
+guint pl_name_hints_cost(const PlPlanBuilder *builder, const char *name, PlValue *field)
 {
     gboolean is_record = pl_type_kind(&field->type) == PL_KIND_RECORD;
     if (g_str_has_prefix(name, "__"))
         return COST_RESERVED;
-    if (is_record && !pl_standard_is_opaque(compiler->debug, &field->type))
+    if (is_record && !pl_standard_is_opaque(builder->debug, &field->type))
         return COST_STRUCTURE;
-    return MIN(cost_by_code(compiler, field), is_record ? COST_SIZE : cost_by_name(name));
+    return MIN(cost_by_code(builder, field), is_record ? COST_SIZE : cost_by_name(name));
 }
 
 /* Two pointers span a range if the second is an end. Two numbers do only if the first is also a start. */
-gboolean pl_hunch_is_range(const char *first, const char *second, Dwarf_Die *type)
+gboolean pl_name_hints_is_range(const char *first, const char *second, Dwarf_Die *type)
 {
     static const char *const starts[] = {
         "start", "beg", "first", "from", "off", "pos", "cur", "base", NULL
@@ -73,7 +73,7 @@ gboolean pl_hunch_is_range(const char *first, const char *second, Dwarf_Die *typ
            (pl_type_kind(type) != PL_KIND_NUMBER || has_word(first, starts));
 }
 
-gboolean pl_hunch_is_internal(const char *name)
+gboolean pl_name_hints_is_internal(const char *name)
 {
     static const char *const of_locks[] = { "__data", "__size", "__align", NULL };
     return g_str_has_prefix(name, "_vptr") || g_str_has_prefix(name, "_IO_") ||

@@ -7,7 +7,7 @@ enum { MOST_PARAMETERS = 64 };
 
 typedef struct {
     Dwarf_Die declared, own; /* The second may be absent. */
-    PlDatum by_dwarf, by_convention;
+    PlValue by_dwarf, by_convention;
     uint32_t dwarf_registers, convention_registers;
     gboolean dwarf_knows, convention_knows;
 } Parameter;
@@ -58,62 +58,62 @@ static GArray *pair_parameters(Dwarf_Die *function)
     return parameters;
 }
 
-static PlShape pointer_shape(void)
+static PlAbiType pointer_type(void)
 {
-    return (PlShape){ .size = PL_WORD, .alignment = PL_WORD, .words = { PL_CLASS_INTEGER } };
+    return (PlAbiType){ .size = PL_WORD, .alignment = PL_WORD, .words = { PL_CLASS_INTEGER } };
 }
 
-static void place(PlCompiler *compiler, Parameter *parameter, PlPassing passing, PlPassed passed)
+static void place(PlPlanBuilder *builder, Parameter *parameter, PlPassing passing, PlPassed passed)
 {
-    PlDatum *datum = &parameter->by_convention;
+    PlValue *value = &parameter->by_convention;
     if (passing.on_stack) {
-        datum->address = pl_location_register(compiler, PL_DWARF_RSP);
-        datum->offset = passing.stack_offset;
+        value->address = pl_location_register(builder, PL_DWARF_RSP);
+        value->offset = passing.stack_offset;
         parameter->convention_registers = 1u << PL_DWARF_RSP;
     }
     for (unsigned word = 0; word < G_N_ELEMENTS(passing.registers); word++) {
         if (passing.registers[word] < 0)
             continue;
-        datum->pieces[datum->piece_count++] =
-            (PlPiece){ word * PL_WORD, PL_WORD, pl_location_register(compiler, passing.registers[word]) };
+        value->pieces[value->piece_count++] =
+            (PlPiece){ word * PL_WORD, PL_WORD, pl_location_register(builder, passing.registers[word]) };
         parameter->convention_registers |= 1u << passing.registers[word];
     }
     parameter->convention_knows = parameter->convention_registers != 0;
     PlDraft address;
-    if (passed == PL_PASSED_BY_REFERENCE && pl_datum_address(compiler, datum, 0, &address))
-        *datum = (PlDatum){ .address = address };
+    if (passed == PL_PASSED_BY_REFERENCE && pl_value_address(builder, value, 0, &address))
+        *value = (PlValue){ .address = address };
 }
 
-static void apply_convention(PlCompiler *compiler, GArray *parameters)
+static void apply_convention(PlPlanBuilder *builder, GArray *parameters)
 {
     PlArguments arguments = { 0 };
-    PlShape shape, pointer = pointer_shape();
+    PlAbiType abi_type, pointer = pointer_type();
     Dwarf_Die type;
-    if (pl_type_of(&compiler->function, &type)) {
-        PlPassed passed = pl_shape_of(compiler->debug, &type, &shape);
+    if (pl_type_of(&builder->function, &type)) {
+        PlPassed passed = pl_classify(builder->debug, &type, &abi_type);
         if (passed == PL_PASSED_UNKNOWN)
             return;
         gboolean is_complex =
             pl_type_kind(&type) == PL_KIND_NUMBER; /* Even the widest come back in registers. */
-        if (passed == PL_PASSED_BY_REFERENCE || (pl_shape_is_returned_in_memory(&shape) && !is_complex))
+        if (passed == PL_PASSED_BY_REFERENCE || (pl_abi_type_is_returned_in_memory(&abi_type) && !is_complex))
             pl_arguments_add(&arguments, &pointer);
     }
     for (guint i = 0; i < parameters->len; i++) {
         Parameter *parameter = &g_array_index(parameters, Parameter, i);
         PlPassed passed = pl_type_of(&parameter->declared, &type)
-                              ? pl_shape_of(compiler->debug, &type, &shape)
+                              ? pl_classify(builder->debug, &type, &abi_type)
                               : PL_PASSED_UNKNOWN;
         if (passed == PL_PASSED_UNKNOWN)
             return;
-        place(compiler, parameter,
-              pl_arguments_add(&arguments, passed == PL_PASSED_BY_VALUE ? &shape : &pointer), passed);
+        place(builder, parameter,
+              pl_arguments_add(&arguments, passed == PL_PASSED_BY_VALUE ? &abi_type : &pointer), passed);
     }
 }
 
 /* A compiler may change how a local function is called, and clang does so without renaming it. */
-static gboolean keeps_convention(PlCompiler *compiler, const GArray *parameters, gboolean is_clone)
+static gboolean keeps_convention(PlPlanBuilder *builder, const GArray *parameters, gboolean is_clone)
 {
-    uint64_t convention = pl_die_number(&compiler->function, DW_AT_calling_convention, DW_CC_normal);
+    uint64_t convention = pl_die_number(&builder->function, DW_AT_calling_convention, DW_CC_normal);
     if (is_clone || convention != DW_CC_normal)
         return FALSE;
     for (guint i = 0; i < parameters->len; i++) {
@@ -125,29 +125,29 @@ static gboolean keeps_convention(PlCompiler *compiler, const GArray *parameters,
     return TRUE;
 }
 
-void pl_parameters_add_registers(PlCompiler *compiler, uint32_t taken, unsigned count)
+void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigned count)
 {
     for (const PlRegister *each = pl_argument_registers;
          count && each < pl_argument_registers + PL_ARGUMENT_REGISTERS; each++) {
         if (taken >> each->number & 1)
             continue;
-        pl_compiler_accept_field(compiler, g_strdup(each->name),
-                                 pl_field_of(pl_location_register(compiler, each->number), PL_SIGNED, 1));
+        pl_builder_accept_field(builder, g_strdup(each->name),
+                                pl_field_of(pl_location_register(builder, each->number), PL_SIGNED, 1));
         count--;
     }
 }
 
-GArray *pl_parameters_find(PlCompiler *compiler, gboolean is_clone)
+GArray *pl_parameters_find(PlPlanBuilder *builder, gboolean is_clone)
 {
-    g_autoptr(GArray) parameters = pair_parameters(&compiler->function);
+    g_autoptr(GArray) parameters = pair_parameters(&builder->function);
     for (guint i = 0; i < parameters->len; i++) {
         Parameter *parameter = &g_array_index(parameters, Parameter, i);
         parameter->dwarf_knows =
-            parameter->own.addr && pl_location_at_entry(compiler, &parameter->own, &parameter->by_dwarf,
-                                                        &parameter->dwarf_registers);
+            parameter->own.addr &&
+            pl_location_at_entry(builder, &parameter->own, &parameter->by_dwarf, &parameter->dwarf_registers);
     }
-    apply_convention(compiler, parameters);
-    gboolean trusts_convention = keeps_convention(compiler, parameters, is_clone);
+    apply_convention(builder, parameters);
+    gboolean trusts_convention = keeps_convention(builder, parameters, is_clone);
 
     GArray *roots = pl_roots_new();
     uint32_t taken = 0;
@@ -155,12 +155,12 @@ GArray *pl_parameters_find(PlCompiler *compiler, gboolean is_clone)
     for (guint i = 0; i < parameters->len; i++) {
         Parameter *parameter = &g_array_index(parameters, Parameter, i);
         gboolean by_convention = trusts_convention && parameter->convention_knows;
-        PlRoot root = { .datum = by_convention ? parameter->by_convention : parameter->by_dwarf,
+        PlRoot root = { .value = by_convention ? parameter->by_convention : parameter->by_dwarf,
                         .die = parameter->own };
         if (!(by_convention || parameter->dwarf_knows) ||
-            !pl_type_of(&parameter->declared, &root.datum.type)) {
-            lost += !trusts_convention || !pl_type_of(&parameter->declared, &root.datum.type) ||
-                    pl_type_size(&root.datum.type) != 1;
+            !pl_type_of(&parameter->declared, &root.value.type)) {
+            lost += !trusts_convention || !pl_type_of(&parameter->declared, &root.value.type) ||
+                    pl_type_size(&root.value.type) != 1;
             continue;
         }
         const char *name = dwarf_diename(&parameter->declared);
@@ -169,6 +169,6 @@ GArray *pl_parameters_find(PlCompiler *compiler, gboolean is_clone)
         g_array_append_val(roots, root);
     }
     /* A clone may take several fields in place of one pointer. */
-    pl_parameters_add_registers(compiler, taken, lost ? lost + is_clone : 0);
+    pl_parameters_add_registers(builder, taken, lost ? lost + is_clone : 0);
     return roots;
 }

@@ -5,7 +5,7 @@
 
 /** The parameters (PlRoot) that can be found, in order. Where some cannot, adds the registers that may hold
  * them to the plan as features. */
-GArray *pl_parameters_find(PlCompiler *compiler, gboolean is_clone);
+GArray *pl_parameters_find(PlPlanBuilder *builder, gboolean is_clone);
 
 /** Adds the first @count argument registers that are not among the bits of @taken as features. */
-void pl_parameters_add_registers(PlCompiler *compiler, uint32_t taken, unsigned count);
+void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigned count);

@@ -10,15 +10,15 @@
 enum { MOST_TEXT = 512, MOST_HOPS = 8 };
 
 typedef struct {
-    PlCompiler *compiler;
+    PlPlanBuilder *builder;
     const GArray *parameters;
     const char *rest;
     GError **error;
 } Parser;
 
-/* What a path leads to. After a cast it is a pointer to @datum, for which DWARF may have no type. */
+/* What a path leads to. After a cast it is a pointer to @value, for which DWARF may have no type. */
 typedef struct {
-    PlDatum datum;
+    PlValue value;
     gboolean is_cast;
 } Operand;
 
@@ -46,18 +46,18 @@ static char *take_name(Parser *parser, const char *other_letters)
 }
 
 /* One step through a pointer or a wrapper. */
-static gboolean step_in(Parser *parser, PlDatum *datum)
+static gboolean step_in(Parser *parser, PlValue *value)
 {
-    return pl_datum_follow(parser->compiler, datum, datum) ||
-           (pl_type_kind(&datum->type) == PL_KIND_RECORD &&
-            pl_standard_unwrap(parser->compiler, datum, datum));
+    return pl_value_follow(parser->builder, value, value) ||
+           (pl_type_kind(&value->type) == PL_KIND_RECORD &&
+            pl_standard_unwrap(parser->builder, value, value));
 }
 
 static gboolean dereference(Parser *parser, Operand *operand)
 {
     gboolean was_cast = operand->is_cast;
     operand->is_cast = FALSE;
-    return was_cast || step_in(parser, &operand->datum) ||
+    return was_cast || step_in(parser, &operand->value) ||
            pl_fail(parser->error, "what it dereferences is no pointer to data; cast it");
 }
 
@@ -65,8 +65,8 @@ static gboolean parse_field(Parser *parser, Operand *operand)
 {
     g_autofree char *name = take_name(parser, "_");
     operand->is_cast = FALSE;
-    for (unsigned hops = 0; !pl_datum_field(parser->compiler, &operand->datum, name, &operand->datum); hops++)
-        if (hops == MOST_HOPS || !step_in(parser, &operand->datum))
+    for (unsigned hops = 0; !pl_value_field(parser->builder, &operand->value, name, &operand->value); hops++)
+        if (hops == MOST_HOPS || !step_in(parser, &operand->value))
             return pl_fail(parser->error,
                            "there is no field '%s' there; `perflaw list --features` shows the fields", name);
     return TRUE;
@@ -78,23 +78,23 @@ static gboolean parse_index(Parser *parser, Operand *operand)
     guint64 index;
     if (!g_ascii_string_to_unsigned(digits, 10, 0, G_MAXINT32, &index, NULL))
         return pl_fail(parser->error, "'%s' is no index; use a whole number", digits);
-    PlDatum *datum = &operand->datum;
-    if (!operand->is_cast && pl_type_kind(&datum->type) != PL_KIND_POINTER &&
-        pl_type_kind(&datum->type) != PL_KIND_ARRAY)
-        step_in(parser, datum);
-    if (!operand->is_cast && pl_type_kind(&datum->type) == PL_KIND_ARRAY)
-        return pl_datum_element(datum, index, datum) && expect(parser, "]");
+    PlValue *value = &operand->value;
+    if (!operand->is_cast && pl_type_kind(&value->type) != PL_KIND_POINTER &&
+        pl_type_kind(&value->type) != PL_KIND_ARRAY)
+        step_in(parser, value);
+    if (!operand->is_cast && pl_type_kind(&value->type) == PL_KIND_ARRAY)
+        return pl_value_element(value, index, value) && expect(parser, "]");
     if (!dereference(parser, operand))
         return FALSE;
-    pl_type_complete(parser->compiler->debug, &datum->type);
-    datum->offset += index * pl_type_size(&datum->type);
+    pl_type_complete(parser->builder->debug, &value->type);
+    value->offset += index * pl_type_size(&value->type);
     return expect(parser, "]");
 }
 
-static gboolean find_base_type(PlCompiler *compiler, const char *name, Dwarf_Die *type)
+static gboolean find_base_type(PlPlanBuilder *builder, const char *name, Dwarf_Die *type)
 {
     g_autofree char *with_int = g_strconcat(name, " int", NULL);
-    const GArray *units = pl_debug_units(compiler->debug);
+    const GArray *units = pl_debug_units(builder->debug);
     for (guint i = 0; i < units->len; i++) {
         PL_EACH_CHILD (child, &g_array_index(units, Dwarf_Die, i)) {
             const char *found = dwarf_tag(&child) == DW_TAG_base_type ? dwarf_diename(&child) : NULL;
@@ -111,13 +111,13 @@ static gboolean find_type(Parser *parser, const char *name, Dwarf_Die *type)
     static const char *const prefixes[] = { "const ", "struct ", "class ", "union " };
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
-    PlCompiler *compiler = parser->compiler;
+    PlPlanBuilder *builder = parser->builder;
     Dwarf_Die found;
-    if (pl_debug_type(compiler->debug, &compiler->function, pl_debug_id_of_name(name), &found) &&
+    if (pl_debug_type(builder->debug, &builder->function, pl_debug_id_of_name(name), &found) &&
         dwarf_peel_type(&found, type) == 0)
         return TRUE;
-    return find_base_type(compiler, name, type) ||
-           pl_fail(parser->error, "%s has no type '%s'", compiler->binary->name, name);
+    return find_base_type(builder, name, type) ||
+           pl_fail(parser->error, "%s has no type '%s'", builder->binary->name, name);
 }
 
 static gboolean parse_path(Parser *parser, Operand *operand);
@@ -135,12 +135,12 @@ static char *take_cast(Parser *parser)
 
 static gboolean parse_cast(Parser *parser, const char *type_name, Operand *operand)
 {
-    PlDatum target = { 0 };
+    PlValue target = { 0 };
     if (!find_type(parser, type_name, &target.type) || !parse_path(parser, operand))
         return FALSE;
     if (operand->is_cast)
-        target.address = operand->datum.address;
-    else if (!pl_datum_address(parser->compiler, &operand->datum, 0, &target.address))
+        target.address = operand->value.address;
+    else if (!pl_value_address(parser->builder, &operand->value, 0, &target.address))
         return pl_fail(parser->error, "what it casts is no pointer");
     *operand = (Operand){ target, TRUE };
     return TRUE;
@@ -151,12 +151,12 @@ static gboolean parse_variable(Parser *parser, Operand *operand)
     gboolean is_global = skip(parser, "::");
     g_autofree char *name = take_name(parser, is_global ? "_:" : "_");
     if (is_global)
-        return pl_globals_named(parser->compiler, name, &operand->datum) ||
-               pl_fail(parser->error, "%s has no global '%s'", parser->compiler->binary->name, name);
+        return pl_globals_named(parser->builder, name, &operand->value) ||
+               pl_fail(parser->error, "%s has no global '%s'", parser->builder->binary->name, name);
     for (guint i = 0; i < parser->parameters->len; i++) {
         const PlRoot *parameter = &g_array_index(parser->parameters, PlRoot, i);
         if (g_str_equal(parameter->name, name)) {
-            operand->datum = parameter->datum;
+            operand->value = parameter->value;
             return TRUE;
         }
     }
@@ -195,46 +195,46 @@ static gboolean expect_end(Parser *parser)
 }
 
 /* Casts to char * are the one pointer that is measured as such. */
-static gboolean measure_cast_text(PlCompiler *compiler, Operand *operand, const char *name)
+static gboolean add_cast_text(PlPlanBuilder *builder, Operand *operand, const char *name)
 {
-    PlDraft start = operand->datum.address;
-    PlDraft length = pl_draft(compiler, (PlRead){ .kind = PL_READ_TEXT, .limit = PL_MAX_TEXT }, start, start);
-    return pl_type_size(&operand->datum.type) == 1 &&
-           pl_compiler_accept_field(compiler, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
+    PlDraft start = operand->value.address;
+    PlDraft length = pl_draft(builder, (PlRead){ .kind = PL_READ_TEXT, .limit = PL_MAX_TEXT }, start, start);
+    return pl_type_size(&operand->value.type) == 1 &&
+           pl_builder_accept_field(builder, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
 }
 
-gboolean pl_path_add(PlCompiler *compiler, const GArray *parameters, const char *text, GError **error)
+gboolean pl_path_add(PlPlanBuilder *builder, const GArray *parameters, const char *text, GError **error)
 {
     static const struct {
         const char *opening, *needs;
-        gboolean (*add)(PlCompiler *, const PlDatum *, const char *);
-    } measures[] = {
-        { "len(", "a string or a standard container", pl_measure_length },
-        { "sum(", "a short array of numbers", pl_measure_sum },
-        { "type(", "an object with virtual functions", pl_measure_type },
-        { "", "a number or an enum; name a field of it", pl_measure_number },
+        gboolean (*add)(PlPlanBuilder *, const PlValue *, const char *);
+    } kinds[] = {
+        { "len(", "a string or a standard container", pl_add_length_feature },
+        { "sum(", "a short array of numbers", pl_add_sum_feature },
+        { "type(", "an object with virtual functions", pl_add_type_feature },
+        { "", "a number or an enum; name a field of it", pl_add_number_feature },
     };
     if (strlen(text) > MOST_TEXT)
         return pl_fail(error, "it is longer than %d characters", MOST_TEXT);
-    Parser parser = { compiler, parameters, text, error };
+    Parser parser = { builder, parameters, text, error };
     Operand first = { 0 }, last = { 0 };
     if (skip(&parser, "distance("))
         return parse_path(&parser, &first) && expect(&parser, ",") && parse_path(&parser, &last) &&
                expect(&parser, ")") && expect_end(&parser) &&
                ((!first.is_cast && !last.is_cast &&
-                 pl_measure_distance(compiler, &first.datum, &last.datum, text)) ||
+                 pl_add_distance_feature(builder, &first.value, &last.value, text)) ||
                 pl_fail(error, "a distance needs two integers, or two pointers of one type"));
 
     size_t kind = 0;
-    while (!skip(&parser, measures[kind].opening))
+    while (!skip(&parser, kinds[kind].opening))
         kind++;
-    if (!parse_path(&parser, &first) || (*measures[kind].opening && !expect(&parser, ")")) ||
+    if (!parse_path(&parser, &first) || (*kinds[kind].opening && !expect(&parser, ")")) ||
         !expect_end(&parser))
         return FALSE;
-    if (measures[kind].add == pl_measure_length && first.is_cast && measure_cast_text(compiler, &first, text))
+    if (kinds[kind].add == pl_add_length_feature && first.is_cast && add_cast_text(builder, &first, text))
         return TRUE;
-    for (unsigned hops = 0; !measures[kind].add(compiler, &first.datum, text); hops++)
-        if (hops == MOST_HOPS || !step_in(&parser, &first.datum))
-            return pl_fail(error, "it does not lead to %s", measures[kind].needs);
+    for (unsigned hops = 0; !kinds[kind].add(builder, &first.value, text); hops++)
+        if (hops == MOST_HOPS || !step_in(&parser, &first.value))
+            return pl_fail(error, "it does not lead to %s", kinds[kind].needs);
     return TRUE;
 }

@@ -8,4 +8,4 @@
 #include "capture/inspect/value.h"
 
 /** Adds the feature that @text describes, under that name. */
-gboolean pl_path_add(PlCompiler *compiler, const GArray *parameters, const char *text, GError **error);
+gboolean pl_path_add(PlPlanBuilder *builder, const GArray *parameters, const char *text, GError **error);

@@ -1,4 +1,4 @@
-/* plan_builder.h: the state of compiling one function's features.
+/* plan_builder.h: a function's feature plan while it is being built.
  *
  * The search drafts reads freely. Only those that an accepted feature needs go into the plan, each once. */
 #pragma once
@@ -16,35 +16,35 @@ typedef struct {
     PlDebug *debug;
     Dwarf_Die function;
     uint64_t entry;
-    PlFacts *facts;        /**< of the function's own code */
-    PlFacts *callee_facts; /**< of the functions that it calls */
-    PlTrails *trails;
+    PlCodeScan *scan;        /**< of the function's own code */
+    PlCodeScan *callee_scan; /**< of the functions that it calls */
+    PlArgumentUses *uses;
     PlFeaturePlan *plan;
     GArray *drafts;
     GHashTable *planned;        /**< A read's position in the plan, by its bytes. */
     GHashTable *planned_bounds; /**< The same for an array of bounds, by its address. */
-} PlCompiler;
+} PlPlanBuilder;
 
-void pl_compiler_init(PlCompiler *compiler, PlBinary *binary, PlRange code);
-void pl_compiler_clear(PlCompiler *compiler);
+void pl_builder_init(PlPlanBuilder *builder, PlBinary *binary, PlRange code);
+void pl_builder_clear(PlPlanBuilder *builder);
 
 /** @read gives the kind and the constants; it takes its inputs from @a and @b, where it has any. */
-PlDraft pl_draft(PlCompiler *compiler, PlRead read, PlDraft a, PlDraft b);
+PlDraft pl_draft(PlPlanBuilder *builder, PlRead read, PlDraft a, PlDraft b);
 /** A read with no input. */
-PlDraft pl_draft_source(PlCompiler *compiler, PlReadKind kind, int64_t offset);
-PlDraft pl_draft_unless_null(PlCompiler *compiler, PlDraft address);
-PlDraft pl_draft_load(PlCompiler *compiler, PlDraft address, int64_t offset, unsigned size);
-PlDraft pl_draft_add(PlCompiler *compiler, PlDraft a, PlDraft b, int64_t factor);
-/** @a, if @b lies between a start and an end in @bounds (uint64_t, rising), which must outlive @compiler. */
-PlDraft pl_draft_if_among(PlCompiler *compiler, PlDraft a, PlDraft b, const GArray *bounds);
+PlDraft pl_draft_source(PlPlanBuilder *builder, PlReadKind kind, int64_t offset);
+PlDraft pl_draft_unless_null(PlPlanBuilder *builder, PlDraft address);
+PlDraft pl_draft_load(PlPlanBuilder *builder, PlDraft address, int64_t offset, unsigned size);
+PlDraft pl_draft_add(PlPlanBuilder *builder, PlDraft a, PlDraft b, int64_t factor);
+/** @a, if @b lies between a start and an end in @bounds (uint64_t, rising), which must outlive @builder. */
+PlDraft pl_draft_if_among(PlPlanBuilder *builder, PlDraft a, PlDraft b, const GArray *bounds);
 
 /** What the function's code does with the value of @draft, as far as is known; otherwise NULL. */
-const PlTrail *pl_draft_trail(const PlCompiler *compiler, PlDraft draft);
+const PlPointerUse *pl_draft_use(const PlPlanBuilder *builder, PlDraft draft);
 
 /** A field that is all of @draft. */
 PlField pl_field_of(PlDraft draft, PlEncoding encoding, double factor);
 
 /** Takes @feature into the plan, or frees it and returns FALSE if there is no room for its reads. */
-gboolean pl_compiler_accept(PlCompiler *compiler, PlFeature *feature);
+gboolean pl_builder_accept(PlPlanBuilder *builder, PlFeature *feature);
 /** The same, for a feature of one field. Takes @name. */
-gboolean pl_compiler_accept_field(PlCompiler *compiler, char *name, PlField field);
+gboolean pl_builder_accept_field(PlPlanBuilder *builder, char *name, PlField field);

@@ -7,17 +7,17 @@
 #include <string.h>
 
 /* What is quicker to work out than this is not worth a file. */
-enum { LEAST_CUT_US = 5000, LEAST_COMPILE_US = 1000 };
+enum { LEAST_DETOURS_US = 5000, LEAST_COMPILE_US = 1000 };
 
-#define CUTS_TYPE "(ayayas)"
+#define DETOURS_TYPE "(ayayas)"
 #define FEATURE_TYPE "(^ay@aydd@ma(tay)b)"
 #define PLAN_TYPE "(ayayaya(ayayddma(tay)b)msmsbb)"
 
 typedef struct {
-    PlCut cut; /* without its branches, which follow one another in an array of their own */
+    PlDetour detour; /* without its branches, which follow one another in an array of their own */
     guint32 branch_count, refusal; /* The second counts from 1 among the texts. */
     gboolean count_only;
-} StoredCut;
+} StoredDetour;
 
 static GVariant *variant_of_array(GArray *array)
 {
@@ -32,8 +32,8 @@ static void append_child(GArray *array, GVariant *tuple, gsize position)
                         g_variant_get_size(bytes) / g_array_get_element_size(array));
 }
 
-/* A cut depends on the code, on what symbols say of it, and on the other targets. */
-static char *key_of_cuts(const PlBinary *binary, const GArray *targets)
+/* A detour depends on the code, on what symbols say of it, and on the other targets. */
+static char *key_of_detours(const PlBinary *binary, const GArray *targets)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
     for (guint i = 0; i < targets->len; i++) {
@@ -42,19 +42,19 @@ static char *key_of_cuts(const PlBinary *binary, const GArray *targets)
                              (target->owner != NULL) | (target->refusal != NULL) << 1 };
         g_checksum_update(digest, (const guchar *)words, sizeof words);
     }
-    return g_strdup_printf("cuts %s %u %s", binary->identity, binary->functions->len,
+    return g_strdup_printf("detours %s %u %s", binary->identity, binary->functions->len,
                            g_checksum_get_string(digest));
 }
 
-static void store_cuts(const char *key, const GArray *targets)
+static void store_detours(const char *key, const GArray *targets)
 {
-    g_autoptr(GArray) cuts = g_array_new(FALSE, TRUE, sizeof(StoredCut));
+    g_autoptr(GArray) detours = g_array_new(FALSE, TRUE, sizeof(StoredDetour));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(PlBranch));
     g_autoptr(GPtrArray) refusals = g_ptr_array_new();
-    g_array_set_size(cuts, targets->len);
+    g_array_set_size(detours, targets->len);
     for (guint i = 0; i < targets->len; i++) {
         const PlTarget *target = &g_array_index(targets, PlTarget, i);
-        StoredCut *stored = &g_array_index(cuts, StoredCut, i);
+        StoredDetour *stored = &g_array_index(detours, StoredDetour, i);
         if (target->refusal) {
             if (!g_ptr_array_find(refusals, target->refusal, &stored->refusal)) {
                 stored->refusal = refusals->len;
@@ -63,52 +63,52 @@ static void store_cuts(const char *key, const GArray *targets)
             stored->refusal++;
             continue;
         }
-        stored->cut = target->cut;
-        stored->cut.redirected = NULL;
-        stored->branch_count = target->cut.redirected->len;
+        stored->detour = target->detour;
+        stored->detour.redirected = NULL;
+        stored->branch_count = target->detour.redirected->len;
         stored->count_only = target->count_only;
-        g_array_append_vals(branches, target->cut.redirected->data, stored->branch_count);
+        g_array_append_vals(branches, target->detour.redirected->data, stored->branch_count);
     }
-    pl_cache_put(key, g_variant_new("(@ay@ay@as)", variant_of_array(cuts), variant_of_array(branches),
+    pl_cache_put(key, g_variant_new("(@ay@ay@as)", variant_of_array(detours), variant_of_array(branches),
                                     g_variant_new_strv((const char *const *)refusals->pdata, refusals->len)));
 }
 
-static gboolean load_cuts(const char *key, GArray *targets)
+static gboolean load_detours(const char *key, GArray *targets)
 {
-    g_autoptr(GVariant) entry = pl_cache_get(key, CUTS_TYPE);
+    g_autoptr(GVariant) entry = pl_cache_get(key, DETOURS_TYPE);
     if (!entry)
         return FALSE;
-    g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(StoredCut));
+    g_autoptr(GArray) detours = g_array_new(FALSE, FALSE, sizeof(StoredDetour));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(PlBranch));
     g_autofree const char **refusals = NULL;
-    append_child(cuts, entry, 0);
+    append_child(detours, entry, 0);
     append_child(branches, entry, 1);
     g_variant_get_child(entry, 2, "^a&s", &refusals);
     for (guint i = 0, branch = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);
-        const StoredCut *stored = &g_array_index(cuts, StoredCut, i);
+        const StoredDetour *stored = &g_array_index(detours, StoredDetour, i);
         target->refusal = stored->refusal ? g_intern_string(refusals[stored->refusal - 1]) : NULL;
         target->count_only = stored->count_only;
-        target->cut = stored->cut;
-        target->cut.redirected = g_array_new(FALSE, FALSE, sizeof(PlBranch));
+        target->detour = stored->detour;
+        target->detour.redirected = g_array_new(FALSE, FALSE, sizeof(PlBranch));
         if (stored->branch_count)
-            g_array_append_vals(target->cut.redirected, &g_array_index(branches, PlBranch, branch),
+            g_array_append_vals(target->detour.redirected, &g_array_index(branches, PlBranch, branch),
                                 stored->branch_count);
         branch += stored->branch_count;
     }
     return TRUE;
 }
 
-void pl_plan_cache_cut(PlBinary *binary, GArray *targets)
+void pl_plan_cache_detours(PlBinary *binary, GArray *targets)
 {
     pl_targets_sort(targets);
-    g_autofree char *key = targets->len ? key_of_cuts(binary, targets) : NULL;
-    if (!key || load_cuts(key, targets))
+    g_autofree char *key = targets->len ? key_of_detours(binary, targets) : NULL;
+    if (!key || load_detours(key, targets))
         return;
     gint64 began = g_get_monotonic_time();
-    pl_probeable_cut(binary, targets);
-    if (g_get_monotonic_time() - began >= LEAST_CUT_US)
-        store_cuts(key, targets);
+    pl_probeable_plan_detours(binary, targets);
+    if (g_get_monotonic_time() - began >= LEAST_DETOURS_US)
+        store_detours(key, targets);
 }
 
 static GVariant *variant_of_enumerators(GHashTable *enumerators)

@@ -4,8 +4,9 @@
 #include "capture/inspect/compile.h"
 #include "capture/x86_64/detour.h"
 
-/** Cuts @targets, as pl_targets_cut() does, and sets `count_only` in those that have an owner. */
-void pl_plan_cache_cut(PlBinary *binary, GArray *targets);
+/** Plans the detours of @targets, as pl_detours_plan() does, and sets `count_only` in those that have an
+ * owner. */
+void pl_plan_cache_detours(PlBinary *binary, GArray *targets);
 
 /** As pl_features_compile(). */
 PlFeaturePlan *pl_plan_cache_features(PlBinary *binary, const PlFunction *function, GArray *wanted,

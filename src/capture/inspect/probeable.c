@@ -88,9 +88,9 @@ static gboolean reads_return_address(PlBinary *binary, const PlFunction *functio
     return FALSE;
 }
 
-void pl_probeable_cut(PlBinary *binary, GArray *targets)
+void pl_probeable_plan_detours(PlBinary *binary, GArray *targets)
 {
-    pl_targets_cut(&binary->image, targets);
+    pl_detours_plan(&binary->image, targets);
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);
         target->count_only =

@@ -4,9 +4,10 @@
 #include "capture/inspect/functions.h"
 #include "capture/x86_64/detour.h"
 
-/** A target for each of @functions, its owner, with any refusal that is known before cutting. */
+/** A target for each of @functions, its owner, with any refusal that is known before its detour is planned.
+ */
 GArray *pl_probeable_targets(PlBinary *binary, const GPtrArray *functions);
 
-/** Cuts @targets. One whose owner, or a function that it jumps to, looks at its own return address is only
- * counted. */
-void pl_probeable_cut(PlBinary *binary, GArray *targets);
+/** Plans the detours of @targets. One whose owner, or a function that it jumps to, looks at its own return
+ * address is only counted. */
+void pl_probeable_plan_detours(PlBinary *binary, GArray *targets);

@@ -39,12 +39,12 @@ gboolean pl_runtime_lists_returns(const PlBinary *binary)
              at + sizeof at <= segment->range.end - segment->range.start; at += sizeof at) {
             uint64_t word, callee;
             memcpy(&word, segment->bytes + at, sizeof word);
-            PlRange unit = pl_image_unit(image, word);
-            if (!unit.end || unit.start == word)
+            PlRange extent = pl_image_extent(image, word);
+            if (!extent.end || extent.start == word)
                 continue;
             inner++;
             returns +=
-                pl_facts_call_before(image, word, &callee) && pl_image_unit(image, callee).start == callee;
+                pl_direct_call_before(image, word, &callee) && pl_image_extent(image, callee).start == callee;
         }
     }
     return returns >= LEAST_LISTED_RETURNS && returns > inner / 4;

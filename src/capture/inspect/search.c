@@ -11,7 +11,7 @@ enum {
     MOST_POINTERS = 3,
     MOST_STEPS = 20000,
     MOST_NAME = 120,
-    MOST_LAYERS = 64,
+    MOST_SUBOBJECTS = 64,
     MOST_ELEMENTS = 8,
     ELEMENTS_PER_FEATURE = 3,
     MOST_RECORD_ELEMENTS = 2
@@ -29,11 +29,11 @@ enum {
 };
 
 typedef struct {
-    PlDatum datum;
+    PlValue value;
     char *name;
     guint cost, order, pointers, nesting;
-    const void *owner; /* the DIE of the record that the last pointer led to */
-    uint64_t layer_of; /* for a layer of a derived class, the id of the base that it lies on */
+    const void *owner;     /* the DIE of the record that the last pointer led to */
+    uint64_t subobject_of; /* for a subobject of a derived class, the id of the base that it lies on */
 } Node;
 
 typedef struct {
@@ -42,11 +42,11 @@ typedef struct {
 } Frontier;
 
 typedef struct {
-    PlCompiler *compiler;
+    PlPlanBuilder *builder;
     Frontier *frontier; /* of the node in hand */
     guint order;
     uint64_t elements_left; /* to sum in long arrays, each of which costs a load at every measured call */
-} Search;
+} FeatureSearch;
 
 static int cheapest_first(gconstpointer left, gconstpointer right, gpointer unused)
 {
@@ -62,105 +62,108 @@ static void node_free(gpointer node)
 }
 
 /* Takes @name. The new node may still be changed, but for its cost. */
-static Node *push(Search *search, const Node *from, const PlDatum *datum, char *name, guint cost)
+static Node *push(FeatureSearch *search, const Node *from, const PlValue *value, char *name, guint cost)
 {
     Node *node = g_memdup2(from, sizeof *from);
-    node->datum = *datum;
+    node->value = *value;
     node->name = name;
     node->cost += cost;
     node->nesting++;
-    node->layer_of = 0;
+    node->subobject_of = 0;
     node->order = search->order++;
     g_sequence_insert_sorted(search->frontier->nodes, node, cheapest_first, NULL);
     return node;
 }
 
-static gboolean measure(Search *search, gboolean (*add)(PlCompiler *, const PlDatum *, const char *),
-                        const PlDatum *datum, const char *verb, const char *name)
+static gboolean add_derived(FeatureSearch *search,
+                            gboolean (*add)(PlPlanBuilder *, const PlValue *, const char *),
+                            const PlValue *value, const char *verb, const char *name)
 {
     g_autofree char *text = g_strdup_printf("%s(%s)", verb, name);
-    return add(search->compiler, datum, text);
+    return add(search->builder, value, text);
 }
 
-/* A layer's bases are layers of their own, or the class that they all derive from. Virtual ones have none. */
-static gboolean is_known_base(PlCompiler *compiler, const Node *node, Dwarf_Die *part, Dwarf_Die *type)
+/* A subobject's bases are subobjects of their own, or the class that they all derive from. Virtual ones have
+ * none. */
+static gboolean is_known_base(PlPlanBuilder *builder, const Node *node, Dwarf_Die *part, Dwarf_Die *type)
 {
-    return node->layer_of && dwarf_tag(part) == DW_TAG_inheritance &&
+    return node->subobject_of && dwarf_tag(part) == DW_TAG_inheritance &&
            (!pl_die_number(part, DW_AT_virtuality, 0) ||
-            pl_debug_type_id(compiler->debug, type) == node->layer_of);
+            pl_debug_type_id(builder->debug, type) == node->subobject_of);
 }
 
-static void expand_fields(Search *search, const Node *node, Dwarf_Die *type)
+static void expand_fields(FeatureSearch *search, const Node *node, Dwarf_Die *type)
 {
-    PlCompiler *compiler = search->compiler;
-    PlDatum previous = { 0 };
+    PlPlanBuilder *builder = search->builder;
+    PlValue previous = { 0 };
     const char *previous_name = NULL;
     PL_EACH_CHILD (part, type) {
-        PlDatum field;
+        PlValue field;
         const char *name = pl_type_is_part(&part) ? dwarf_diename(&part) : NULL;
-        if (!pl_type_is_part(&part) || (name && pl_hunch_is_internal(name)) ||
-            !pl_datum_part(compiler, &node->datum, &part, &field))
+        if (!pl_type_is_part(&part) || (name && pl_name_hints_is_internal(name)) ||
+            !pl_value_part(builder, &node->value, &part, &field))
             continue;
         if (!name) {
-            if (!is_known_base(compiler, node, &part, &field.type))
+            if (!is_known_base(builder, node, &part, &field.type))
                 push(search, node, &field, g_strdup(node->name), 0);
             continue;
         }
-        guint cost = pl_hunch_cost(compiler, name, &field);
+        guint cost = pl_name_hints_cost(builder, name, &field);
         push(search, node, &field, g_strdup_printf("%s.%s", node->name, name), cost);
-        if (previous_name && node->pointers <= 1 && pl_hunch_is_range(previous_name, name, &field.type)) {
+        if (previous_name && node->pointers <= 1 &&
+            pl_name_hints_is_range(previous_name, name, &field.type)) {
             g_autofree char *distance =
                 g_strdup_printf("distance(%s.%s,%s.%s)", node->name, previous_name, node->name, name);
-            pl_measure_distance(compiler, &previous, &field, distance);
+            pl_add_distance_feature(builder, &previous, &field, distance);
         }
         previous = field;
         previous_name = name;
     }
 }
 
-static void expand_array(Search *search, const Node *node, Dwarf_Die *type)
+static void expand_array(FeatureSearch *search, const Node *node, Dwarf_Die *type)
 {
     uint64_t length = pl_type_length(type);
-    PlDatum element;
-    if (measure(search, pl_measure_length, &node->datum, "len", node->name) ||
-        !pl_datum_element(&node->datum, 0, &element))
+    PlValue element;
+    if (add_derived(search, pl_add_length_feature, &node->value, "len", node->name) ||
+        !pl_value_element(&node->value, 0, &element))
         return;
     uint64_t price = length > MOST_ELEMENTS ? length : 0;
     gboolean is_summed = length > 1 && price <= search->elements_left &&
-                         measure(search, pl_measure_sum, &node->datum, "sum", node->name);
+                         add_derived(search, pl_add_sum_feature, &node->value, "sum", node->name);
     search->elements_left -= is_summed ? price : 0;
     if (length > (is_summed ? MOST_ELEMENTS : MOST_RECORD_ELEMENTS))
         return;
-    for (uint64_t i = 0; i < length && pl_datum_element(&node->datum, i, &element); i++)
+    for (uint64_t i = 0; i < length && pl_value_element(&node->value, i, &element); i++)
         push(search, node, &element, g_strdup_printf("%s[%" G_GUINT64_FORMAT "]", node->name, i),
              COST_ELEMENT);
 }
 
-static void expand_dynamic_type(Search *search, const Node *node)
+static void expand_dynamic_type(FeatureSearch *search, const Node *node)
 {
-    if (!measure(search, pl_measure_type, &node->datum, "type", node->name))
+    if (!add_derived(search, pl_add_type_feature, &node->value, "type", node->name))
         return;
-    Dwarf_Die type = node->datum.type;
-    const GArray *layers = pl_hierarchy_layers(search->compiler->binary, &type);
-    for (guint i = 0; i < MIN(layers->len, MOST_LAYERS); i++) {
-        const PlLayer *layer = &g_array_index(layers, PlLayer, i);
-        PlDatum datum;
-        if (!pl_datum_layer(search->compiler, &node->datum, layer, &datum))
+    Dwarf_Die type = node->value.type;
+    const GArray *subobjects = pl_hierarchy_subobjects(search->builder->binary, &type);
+    for (guint i = 0; i < MIN(subobjects->len, MOST_SUBOBJECTS); i++) {
+        const PlSubobject *subobject = &g_array_index(subobjects, PlSubobject, i);
+        PlValue value;
+        if (!pl_value_subobject(search->builder, &node->value, subobject, &value))
             return;
-        push(search, node, &datum, g_strdup(node->name), COST_NESTING + lround(-log2(layer->share)))
-            ->layer_of = pl_debug_type_id(search->compiler->debug, &type);
+        push(search, node, &value, g_strdup(node->name), COST_NESTING + lround(-log2(subobject->share)))
+            ->subobject_of = pl_debug_type_id(search->builder->debug, &type);
     }
 }
 
-static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
+static void expand_pointer(FeatureSearch *search, const Node *node, Dwarf_Die *type)
 {
-    PlDatum target;
+    PlValue target;
     gboolean is_reference = pl_type_kind(type) == PL_KIND_REFERENCE;
     /* Volatile data may be a device's, which reading would disturb. */
     if (node->pointers == MOST_POINTERS ||
         (pl_type_kind(type) != PL_KIND_RECORD && pl_type_is_volatile(type)) ||
-        measure(search, pl_measure_length, &node->datum, "len", node->name) ||
-        !pl_datum_follow(search->compiler, &node->datum, &target))
+        add_derived(search, pl_add_length_feature, &node->value, "len", node->name) ||
+        !pl_value_follow(search->builder, &node->value, &target))
         return;
     PlKind kind = pl_type_kind(&target.type);
     /* The first byte of a structure's buffer is data, and no input. */
@@ -171,8 +174,8 @@ static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
         kind == PL_KIND_POINTER && pl_type_of(&target.type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD;
     gboolean needs_star =
         !is_reference && kind != PL_KIND_RECORD && kind != PL_KIND_ARRAY && !leads_to_record;
-    const PlTrail *trail = pl_draft_trail(search->compiler, target.address);
-    guint cost = !node->nesting ? 0 : trail && trail->fields ? COST_FOLLOWED_POINTER : COST_POINTER;
+    const PlPointerUse *use = pl_draft_use(search->builder, target.address);
+    guint cost = !node->nesting ? 0 : use && use->fields ? COST_FOLLOWED_POINTER : COST_POINTER;
     cost += target.type.addr == node->owner ? COST_SAME_TYPE : 0;
     Node *next = push(search, node, &target, g_strconcat(needs_star ? "*" : "", node->name, NULL), cost);
     next->pointers++;
@@ -180,17 +183,17 @@ static void expand_pointer(Search *search, const Node *node, Dwarf_Die *type)
     next->nesting = 0;
 }
 
-static void expand(Search *search, const Node *node)
+static void expand(FeatureSearch *search, const Node *node)
 {
-    PlCompiler *compiler = search->compiler;
-    Dwarf_Die type = node->datum.type;
-    PlDatum content;
+    PlPlanBuilder *builder = search->builder;
+    Dwarf_Die type = node->value.type;
+    PlValue content;
     if (strlen(node->name) > MOST_NAME || node->nesting > PL_MOST_NESTING)
         return;
     switch (pl_type_kind(&type)) {
     case PL_KIND_NUMBER:
     case PL_KIND_ENUM:
-        pl_measure_number(compiler, &node->datum, node->name);
+        pl_add_number_feature(builder, &node->value, node->name);
         break;
     case PL_KIND_POINTER:
     case PL_KIND_REFERENCE:
@@ -200,12 +203,12 @@ static void expand(Search *search, const Node *node)
         expand_array(search, node, &type);
         break;
     case PL_KIND_RECORD:
-        if (pl_standard_unwrap(compiler, &node->datum, &content)) {
+        if (pl_standard_unwrap(builder, &node->value, &content)) {
             push(search, node, &content, g_strdup(node->name), 0);
-        } else if (pl_standard_is_opaque(compiler->debug, &type)) {
-            if (!measure(search, pl_measure_length, &node->datum, "len", node->name))
+        } else if (pl_standard_is_opaque(builder->debug, &type)) {
+            if (!add_derived(search, pl_add_length_feature, &node->value, "len", node->name))
                 expand_pointer(search, node, &type);
-        } else if (pl_type_complete(compiler->debug, &type)) {
+        } else if (pl_type_complete(builder->debug, &type)) {
             expand_fields(search, node, &type);
             if (node->pointers && !node->nesting)
                 expand_dynamic_type(search, node);
@@ -250,12 +253,12 @@ static char *describe_left_out(const Frontier *frontiers, guint count)
                 : NULL;
 }
 
-void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GArray *globals, guint budget)
+void pl_search_features(PlPlanBuilder *builder, const GArray *parameters, const GArray *globals, guint budget)
 {
     /* Each parameter has a frontier of its own, and the globals share the last. */
     guint count = parameters->len + 1;
     g_autofree Frontier *frontiers = g_new0(Frontier, count);
-    Search search = { .compiler = compiler, .elements_left = budget * ELEMENTS_PER_FEATURE };
+    FeatureSearch search = { .builder = builder, .elements_left = budget * ELEMENTS_PER_FEATURE };
     for (guint i = 0; i < count; i++)
         frontiers[i].nodes = g_sequence_new(node_free);
     for (guint i = 0; i < parameters->len + globals->len; i++) {
@@ -263,11 +266,11 @@ void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GA
         const PlRoot *root = is_global ? &g_array_index(globals, PlRoot, i - parameters->len)
                                        : &g_array_index(parameters, PlRoot, i);
         search.frontier = &frontiers[MIN(i, count - 1)];
-        push(&search, &(Node){ 0 }, &root->datum, g_strdup(root->name), is_global ? COST_GLOBAL : 0)
+        push(&search, &(Node){ 0 }, &root->value, g_strdup(root->name), is_global ? COST_GLOBAL : 0)
             ->nesting = 0;
     }
 
-    const PlFeaturePlan *plan = compiler->plan;
+    const PlFeaturePlan *plan = builder->plan;
     for (guint step = 0;
          step < MOST_STEPS && plan->features->len < budget && plan->reads->len < PL_MAX_READS &&
          (search.frontier = most_promising(frontiers, count));
@@ -278,7 +281,7 @@ void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GA
         g_sequence_remove(first);
         search.frontier->features += plan->features->len - before;
     }
-    compiler->plan->left_out = describe_left_out(frontiers, count);
+    builder->plan->left_out = describe_left_out(frontiers, count);
     for (guint i = 0; i < count; i++)
         g_sequence_free(frontiers[i].nodes);
 }

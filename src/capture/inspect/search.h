@@ -6,4 +6,5 @@
 #include "capture/inspect/value.h"
 
 /** Adds features until the plan has @budget, and says in the plan what was left out. */
-void pl_search_features(PlCompiler *compiler, const GArray *parameters, const GArray *globals, guint budget);
+void pl_search_features(PlPlanBuilder *builder, const GArray *parameters, const GArray *globals,
+                        guint budget);

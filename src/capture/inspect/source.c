@@ -8,7 +8,7 @@
 
 enum { MOST_HOSTS_NAMED = 4 };
 
-static char *place_text(const char *file, int line)
+static char *location_text(const char *file, int line)
 {
     if (!file)
         return NULL;
@@ -16,7 +16,7 @@ static char *place_text(const char *file, int line)
     return g_strdup_printf("%s:%d", g_str_has_prefix(valid, "./") ? valid + 2 : valid, line);
 }
 
-static char *place_in(Dwarf_Die *die, unsigned file_attribute, unsigned line_attribute)
+static char *location_in(Dwarf_Die *die, unsigned file_attribute, unsigned line_attribute)
 {
     /* Not dwarf_decl_file(), which fails for DWARF 5's file number 0. */
     Dwarf_Attribute attribute;
@@ -28,17 +28,17 @@ static char *place_in(Dwarf_Die *die, unsigned file_attribute, unsigned line_att
         dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
     dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line);
-    return place_text(dwarf_filesrc(files, index, NULL, NULL), (int)line);
+    return location_text(dwarf_filesrc(files, index, NULL, NULL), (int)line);
 }
 
 char *pl_source_location(Dwarf_Die *function)
 {
-    return place_in(function, DW_AT_decl_file, DW_AT_decl_line);
+    return location_in(function, DW_AT_decl_file, DW_AT_decl_line);
 }
 
 char *pl_source_call_site(Dwarf_Die *inlined)
 {
-    return place_in(inlined, DW_AT_call_file, DW_AT_call_line);
+    return location_in(inlined, DW_AT_call_file, DW_AT_call_line);
 }
 
 static gboolean unit_at(PlBinary *binary, uint64_t address, Dwarf_Die *unit)
@@ -54,7 +54,7 @@ char *pl_source_line_at(PlBinary *binary, uint64_t address)
     Dwarf_Die unit;
     Dwarf_Line *row = unit_at(binary, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
     int line;
-    return row && dwarf_lineno(row, &line) == 0 ? place_text(dwarf_linesrc(row, NULL, NULL), line) : NULL;
+    return row && dwarf_lineno(row, &line) == 0 ? location_text(dwarf_linesrc(row, NULL, NULL), line) : NULL;
 }
 
 gboolean pl_source_is_unoptimised(Dwarf_Die *function)
@@ -82,33 +82,33 @@ typedef struct {
     GHashTable *hosts;
     GString *text;
     gboolean in_any_scope;
-} Hunt;
+} InlineSearch;
 
-static gboolean is_sought(const Hunt *hunt, Dwarf_Die *copy)
+static gboolean is_sought(const InlineSearch *search, Dwarf_Die *copy)
 {
     const char *name = dwarf_diename(copy);
-    if (!name || !strstr(name, hunt->needle))
+    if (!name || !strstr(name, search->needle))
         return FALSE;
     Dwarf_Attribute attribute;
     const char *symbol = dwarf_formstring(dwarf_attr_integrate(copy, DW_AT_linkage_name, &attribute));
     g_autofree char *qualified = symbol ? pl_symbol_source_name(symbol, FALSE) : g_strdup(name);
     g_autofree char *bare = pl_name_without_templates(qualified);
-    return pl_pattern_matches(hunt->pattern, qualified, hunt->in_any_scope) ||
-           pl_pattern_matches(hunt->pattern, bare, hunt->in_any_scope);
+    return pl_pattern_matches(search->pattern, qualified, search->in_any_scope) ||
+           pl_pattern_matches(search->pattern, bare, search->in_any_scope);
 }
 
-static void hunt_in(Hunt *hunt, Dwarf_Die *scope, const char *host, unsigned depth)
+static void search_in(InlineSearch *search, Dwarf_Die *scope, const char *host, unsigned depth)
 {
     PL_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_inlined_subroutine && host && is_sought(hunt, &child)) {
-            if (g_hash_table_add(hunt->hosts, (gpointer)host) &&
-                g_hash_table_size(hunt->hosts) <= MOST_HOSTS_NAMED)
-                g_string_append_printf(hunt->text, "%s%s", hunt->text->len ? ", " : "", host);
+        if (tag == DW_TAG_inlined_subroutine && host && is_sought(search, &child)) {
+            if (g_hash_table_add(search->hosts, (gpointer)host) &&
+                g_hash_table_size(search->hosts) <= MOST_HOSTS_NAMED)
+                g_string_append_printf(search->text, "%s%s", search->text->len ? ", " : "", host);
         } else if (depth < PL_MOST_NESTING &&
                    (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
                     tag == DW_TAG_namespace || tag == DW_TAG_subprogram)) {
-            hunt_in(hunt, &child, tag == DW_TAG_subprogram ? dwarf_diename(&child) : host, depth + 1);
+            search_in(search, &child, tag == DW_TAG_subprogram ? dwarf_diename(&child) : host, depth + 1);
         }
     }
 }
@@ -117,20 +117,20 @@ char *pl_source_inlined_into(PlBinary *binary, const PlPattern *pattern, uint64_
 {
     if (!pl_debug_of(binary))
         return NULL;
-    Hunt hunt = { pattern, pl_pattern_needle(pattern), g_hash_table_new(g_str_hash, g_str_equal),
-                  g_string_new(NULL), !pattern->has_matched };
+    InlineSearch search = { pattern, pl_pattern_needle(pattern), g_hash_table_new(g_str_hash, g_str_equal),
+                            g_string_new(NULL), !pattern->has_matched };
     const GArray *units = pl_debug_units(binary->debug);
     Dwarf_Die unit;
     if (only_unit_of && unit_at(binary, only_unit_of, &unit))
-        hunt_in(&hunt, &unit, NULL, 0);
+        search_in(&search, &unit, NULL, 0);
     for (guint i = 0; !only_unit_of && i < units->len; i++)
-        hunt_in(&hunt, &g_array_index(units, Dwarf_Die, i), NULL, 0);
-    guint count = g_hash_table_size(hunt.hosts);
+        search_in(&search, &g_array_index(units, Dwarf_Die, i), NULL, 0);
+    guint count = g_hash_table_size(search.hosts);
     if (count > MOST_HOSTS_NAMED)
-        g_string_append_printf(hunt.text, " and %u more", count - MOST_HOSTS_NAMED);
-    g_hash_table_unref(hunt.hosts);
-    g_free(hunt.needle);
-    g_autofree char *text = g_string_free(hunt.text, FALSE);
+        g_string_append_printf(search.text, " and %u more", count - MOST_HOSTS_NAMED);
+    g_hash_table_unref(search.hosts);
+    g_free(search.needle);
+    g_autofree char *text = g_string_free(search.text, FALSE);
     return count ? g_utf8_make_valid(text, -1) : NULL;
 }
 

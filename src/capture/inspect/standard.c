@@ -157,42 +157,39 @@ static Formula formula_of(PlDebug *debug, Dwarf_Die type, Family family, gboolea
 
 /* libc++ keeps a short string's length, doubled, in its first byte, and marks a long one by the lowest bit.
  */
-static void add_llvm_string(PlCompiler *compiler, const PlDatum *datum, const char *name)
+static void add_llvm_string(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
     PlField first, length;
-    if (!pl_datum_bytes(compiler, datum, 0, 1, &first) ||
-        !pl_datum_bytes(compiler, datum, 8, PL_WORD, &length))
+    if (!pl_value_bytes(builder, value, 0, 1, &first) || !pl_value_bytes(builder, value, 8, PL_WORD, &length))
         return;
     PlRead is_short = { .kind = PL_READ_IF_BITS, .limit = 1 },
            is_long = { .kind = PL_READ_IF_BITS, .limit = 1, .offset = 1 };
-    PlField short_length =
-        pl_field_of(pl_draft(compiler, is_short, first.read, first.read), PL_UNSIGNED, 0.5);
+    PlField short_length = pl_field_of(pl_draft(builder, is_short, first.read, first.read), PL_UNSIGNED, 0.5);
     short_length.bits = first.bits;
-    pl_compiler_accept_field(compiler, g_strdup(name), short_length);
-    pl_compiler_accept_field(
-        compiler, g_strdup(name),
-        pl_field_of(pl_draft(compiler, is_long, length.read, first.read), PL_UNSIGNED, 1));
+    pl_builder_accept_field(builder, g_strdup(name), short_length);
+    pl_builder_accept_field(builder, g_strdup(name),
+                            pl_field_of(pl_draft(builder, is_long, length.read, first.read), PL_UNSIGNED, 1));
 }
 
-gboolean pl_standard_add_length(PlCompiler *compiler, const PlDatum *datum, const char *name)
+gboolean pl_standard_add_length(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
-    Dwarf_Die type = datum->type;
-    Family family = family_of(compiler->debug, &type);
+    Dwarf_Die type = value->type;
+    Family family = family_of(builder->debug, &type);
     if (family == UNKNOWN || family > TABLE)
         return FALSE;
-    gboolean is_gnu = pl_debug_library(compiler->debug, &type) == PL_LIBRARY_GNU;
+    gboolean is_gnu = pl_debug_library(builder->debug, &type) == PL_LIBRARY_GNU;
     if (family == STRING && !is_gnu) {
-        add_llvm_string(compiler, datum, name);
+        add_llvm_string(builder, value, name);
         return TRUE;
     }
     if (family == FORWARD_LIST) {
-        PlDraft chain = pl_draft(compiler, (PlRead){ .kind = PL_READ_CHAIN, .offset = datum->offset },
-                                 datum->address, datum->address);
-        return !datum->piece_count &&
-               pl_compiler_accept_field(compiler, g_strdup(name), pl_field_of(chain, PL_UNSIGNED, 1));
+        PlDraft chain = pl_draft(builder, (PlRead){ .kind = PL_READ_CHAIN, .offset = value->offset },
+                                 value->address, value->address);
+        return !value->piece_count &&
+               pl_builder_accept_field(builder, g_strdup(name), pl_field_of(chain, PL_UNSIGNED, 1));
     }
 
-    Formula formula = formula_of(compiler->debug, type, family, is_gnu);
+    Formula formula = formula_of(builder->debug, type, family, is_gnu);
     /* Strings and lists of libstdc++'s old ABI are smaller, and hold no length. */
     uint64_t size = pl_type_size(&type);
     if (!formula.divisor || (size && size < 3 * PL_WORD && (family == STRING || family == LIST)))
@@ -204,55 +201,55 @@ gboolean pl_standard_add_length(PlCompiler *compiler, const PlDatum *datum, cons
     for (size_t i = 0; i < G_N_ELEMENTS(formula.factors); i++) {
         if (!formula.factors[i])
             continue;
-        if (!pl_datum_bytes(compiler, datum, i * PL_WORD, PL_WORD, &field))
+        if (!pl_value_bytes(builder, value, i * PL_WORD, PL_WORD, &field))
             return FALSE;
         field.factor = formula.factors[i];
         g_array_append_val(feature->fields, field);
     }
     if (is_gnu && g_str_has_prefix(dwarf_diename(&type), "vector<bool,") &&
-        pl_datum_bytes(compiler, datum, 3 * PL_WORD, sizeof(uint32_t), &field))
+        pl_value_bytes(builder, value, 3 * PL_WORD, sizeof(uint32_t), &field))
         g_array_append_val(feature->fields, field);
-    return pl_compiler_accept(compiler, g_steal_pointer(&feature));
+    return pl_builder_accept(builder, g_steal_pointer(&feature));
 }
 
-gboolean pl_standard_follow(PlCompiler *compiler, const PlDatum *datum, PlDatum *target)
+gboolean pl_standard_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target)
 {
-    Dwarf_Die type = datum->type, argument;
-    Family family = family_of(compiler->debug, &type);
-    if (family < OWNER || family > ITERATOR || !first_argument(compiler->debug, type, &argument))
+    Dwarf_Die type = value->type, argument;
+    Family family = family_of(builder->debug, &type);
+    if (family < OWNER || family > ITERATOR || !first_argument(builder->debug, type, &argument))
         return FALSE;
-    PlDatum found = { .type = argument };
+    PlValue found = { .type = argument };
     if (family == ITERATOR && !pl_type_of(&argument, &found.type))
         return FALSE;
     /* A deleter with state comes first in libstdc++. */
     uint64_t size = pl_type_size(&type);
     gboolean is_last =
-        family == UNIQUE_OWNER && size && pl_debug_library(compiler->debug, &type) == PL_LIBRARY_GNU;
-    if (!pl_datum_address(compiler, datum, is_last ? size - PL_WORD : 0, &found.address))
+        family == UNIQUE_OWNER && size && pl_debug_library(builder->debug, &type) == PL_LIBRARY_GNU;
+    if (!pl_value_address(builder, value, is_last ? size - PL_WORD : 0, &found.address))
         return FALSE;
     *target = found;
     return TRUE;
 }
 
-gboolean pl_standard_unwrap(PlCompiler *compiler, const PlDatum *datum, PlDatum *content)
+gboolean pl_standard_unwrap(PlPlanBuilder *builder, const PlValue *value, PlValue *content)
 {
-    Dwarf_Die type = datum->type;
-    Family family = family_of(compiler->debug, &type);
+    Dwarf_Die type = value->type;
+    Family family = family_of(builder->debug, &type);
     if (family == ADAPTOR)
-        return pl_datum_field(compiler, datum, "c", content);
+        return pl_value_field(builder, value, "c", content);
     if (family == ARRAY)
-        return pl_datum_field(compiler, datum, "_M_elems", content) ||
-               pl_datum_field(compiler, datum, "__elems_", content);
-    PlDatum found = *datum;
-    if ((family != ATOMIC && family != OPTIONAL) || !first_argument(compiler->debug, type, &found.type))
+        return pl_value_field(builder, value, "_M_elems", content) ||
+               pl_value_field(builder, value, "__elems_", content);
+    PlValue found = *value;
+    if ((family != ATOMIC && family != OPTIONAL) || !first_argument(builder->debug, type, &found.type))
         return FALSE;
     if (family == OPTIONAL) {
         PlField engaged;
-        uint64_t size = element_size(compiler->debug, type);
-        if (!size || !pl_datum_bytes(compiler, datum, size, 1, &engaged))
+        uint64_t size = element_size(builder->debug, type);
+        if (!size || !pl_value_bytes(builder, value, size, 1, &engaged))
             return FALSE;
         uint64_t bit = 1ULL << engaged.first_bit;
-        pl_datum_guard(compiler, &found, (PlRead){ .kind = PL_READ_IF_BITS, .limit = bit, .offset = bit },
+        pl_value_guard(builder, &found, (PlRead){ .kind = PL_READ_IF_BITS, .limit = bit, .offset = bit },
                        engaged.read);
     }
     *content = found;

@@ -7,14 +7,14 @@
 /** Whether @type is the library's own, so that its fields mean nothing to a user. */
 gboolean pl_standard_is_opaque(PlDebug *debug, Dwarf_Die *type);
 
-/** Adds the feature @name for the length of a string, view or container. FALSE if @datum is none. */
-gboolean pl_standard_add_length(PlCompiler *compiler, const PlDatum *datum, const char *name);
+/** Adds the feature @name for the length of a string, view or container. FALSE if @value is none. */
+gboolean pl_standard_add_length(PlPlanBuilder *builder, const PlValue *value, const char *name);
 
 /** What a smart pointer or an iterator leads to. */
-gboolean pl_standard_follow(PlCompiler *compiler, const PlDatum *datum, PlDatum *target);
+gboolean pl_standard_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target);
 
 /** What an atomic, an optional, an array or an adaptor holds. */
-gboolean pl_standard_unwrap(PlCompiler *compiler, const PlDatum *datum, PlDatum *content);
+gboolean pl_standard_unwrap(PlPlanBuilder *builder, const PlValue *value, PlValue *content);
 
 typedef enum { PL_STANDARD_UNKNOWN, PL_STANDARD_BY_REFERENCE, PL_STANDARD_IN_TWO_WORDS } PlStandardPassing;
 

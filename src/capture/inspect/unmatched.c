@@ -30,7 +30,7 @@ static char *near_names(const GPtrArray *binaries, const char *typed)
     return pl_suggest(typed, names, SUGGESTIONS);
 }
 
-char *pl_missing_explain(GPtrArray *binaries, const PlPattern *pattern)
+char *pl_unmatched_explain(GPtrArray *binaries, const PlPattern *pattern)
 {
     g_autoptr(GPtrArray) searched = g_ptr_array_new();
     PlBinary *main = NULL;

@@ -5,4 +5,4 @@
 
 /** The cause and the fix, for a @pattern that matched nothing in @binaries (PlBinary *, the program first).
  */
-char *pl_missing_explain(GPtrArray *binaries, const PlPattern *pattern);
+char *pl_unmatched_explain(GPtrArray *binaries, const PlPattern *pattern);

@@ -15,18 +15,18 @@ GArray *pl_roots_new(void)
     return roots;
 }
 
-gboolean pl_datum_bytes(PlCompiler *compiler, const PlDatum *datum, uint64_t offset, unsigned size,
+gboolean pl_value_bytes(PlPlanBuilder *builder, const PlValue *value, uint64_t offset, unsigned size,
                         PlField *field)
 {
-    offset += datum->offset;
+    offset += value->offset;
     if (size < 1 || size > PL_WORD)
         return FALSE;
-    if (!datum->piece_count) {
-        *field = pl_field_of(pl_draft_load(compiler, datum->address, offset, size), PL_UNSIGNED, 1);
+    if (!value->piece_count) {
+        *field = pl_field_of(pl_draft_load(builder, value->address, offset, size), PL_UNSIGNED, 1);
         field->bits = 8 * size;
         return TRUE;
     }
-    for (const PlPiece *piece = datum->pieces; piece < datum->pieces + datum->piece_count; piece++) {
+    for (const PlPiece *piece = value->pieces; piece < value->pieces + value->piece_count; piece++) {
         if (offset < piece->offset || offset - piece->offset + size > MIN(piece->size, PL_WORD))
             continue;
         *field = pl_field_of(piece->draft, PL_UNSIGNED, 1);
@@ -37,116 +37,115 @@ gboolean pl_datum_bytes(PlCompiler *compiler, const PlDatum *datum, uint64_t off
     return FALSE;
 }
 
-static gboolean real_number(PlCompiler *compiler, const PlDatum *datum, uint64_t size, PlField *field)
+static gboolean real_number(PlPlanBuilder *builder, const PlValue *value, uint64_t size, PlField *field)
 {
     enum { EXPONENT_SIZE = 2 };
-    Dwarf_Die type = datum->type;
+    Dwarf_Die type = value->type;
     PlField exponent;
     if (size == sizeof(float) || size == sizeof(double)) {
-        if (!pl_datum_bytes(compiler, datum, 0, size, field))
+        if (!pl_value_bytes(builder, value, 0, size, field))
             return FALSE;
         field->encoding = PL_FLOAT;
         return TRUE;
     }
     if (g_strcmp0(dwarf_diename(&type), "long double") != 0 ||
-        !pl_datum_bytes(compiler, datum, 0, PL_WORD, field) ||
-        !pl_datum_bytes(compiler, datum, PL_WORD, EXPONENT_SIZE, &exponent))
+        !pl_value_bytes(builder, value, 0, PL_WORD, field) ||
+        !pl_value_bytes(builder, value, PL_WORD, EXPONENT_SIZE, &exponent))
         return FALSE;
     field->encoding = PL_EXTENDED;
     field->high_read = exponent.read;
     return TRUE;
 }
 
-gboolean pl_datum_number(PlCompiler *compiler, const PlDatum *datum, PlField *field)
+gboolean pl_value_number(PlPlanBuilder *builder, const PlValue *value, PlField *field)
 {
-    Dwarf_Die type = datum->type;
+    Dwarf_Die type = value->type;
     if (pl_type_kind(&type) != PL_KIND_NUMBER && pl_type_kind(&type) != PL_KIND_ENUM)
         return FALSE;
     unsigned encoding = pl_type_encoding(&type);
-    uint64_t size = datum->bits ? (datum->first_bit + datum->bits + 7) / 8 : pl_type_size(&type);
+    uint64_t size = value->bits ? (value->first_bit + value->bits + 7) / 8 : pl_type_size(&type);
     if (encoding == DW_ATE_float)
-        return real_number(compiler, datum, size, field);
+        return real_number(builder, value, size, field);
     /* Of a 128-bit integer we take the low half. */
     if (encoding == DW_ATE_complex_float ||
-        !pl_datum_bytes(compiler, datum, 0, size == 2 * PL_WORD ? PL_WORD : size, field))
+        !pl_value_bytes(builder, value, 0, size == 2 * PL_WORD ? PL_WORD : size, field))
         return FALSE;
     field->encoding = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char ? PL_SIGNED : PL_UNSIGNED;
-    field->first_bit += datum->first_bit;
-    if (datum->bits || encoding == DW_ATE_boolean)
-        field->bits = encoding == DW_ATE_boolean ? 1 : datum->bits;
+    field->first_bit += value->first_bit;
+    if (value->bits || encoding == DW_ATE_boolean)
+        field->bits = encoding == DW_ATE_boolean ? 1 : value->bits;
     return TRUE;
 }
 
-gboolean pl_datum_address(PlCompiler *compiler, const PlDatum *datum, uint64_t offset, PlDraft *address)
+gboolean pl_value_address(PlPlanBuilder *builder, const PlValue *value, uint64_t offset, PlDraft *address)
 {
     PlField field;
-    if (!pl_datum_bytes(compiler, datum, offset, PL_WORD, &field))
+    if (!pl_value_bytes(builder, value, offset, PL_WORD, &field))
         return FALSE;
     *address = field.read;
     return TRUE;
 }
 
-gboolean pl_datum_follow(PlCompiler *compiler, const PlDatum *datum, PlDatum *target)
+gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target)
 {
-    Dwarf_Die type = datum->type;
+    Dwarf_Die type = value->type;
     PlKind kind = pl_type_kind(&type);
     if (kind == PL_KIND_RECORD)
-        return pl_standard_follow(compiler, datum, target);
-    PlDatum found = { 0 };
+        return pl_standard_follow(builder, value, target);
+    PlValue found = { 0 };
     if ((kind != PL_KIND_POINTER && kind != PL_KIND_REFERENCE) || !pl_type_of(&type, &found.type) ||
-        !pl_datum_address(compiler, datum, 0, &found.address))
+        !pl_value_address(builder, value, 0, &found.address))
         return FALSE;
     *target = found;
     return TRUE;
 }
 
-gboolean pl_datum_part(PlCompiler *compiler, const PlDatum *record, Dwarf_Die *part, PlDatum *datum)
+gboolean pl_value_part(PlPlanBuilder *builder, const PlValue *record, Dwarf_Die *part, PlValue *value)
 {
     PlPosition position;
-    PlDatum found = *record;
+    PlValue found = *record;
     if (!pl_type_position(part, &position) || !pl_type_of(part, &found.type))
         return FALSE;
     if (position.virtual_slot) {
         PlDraft vtable;
-        if (record->piece_count || !pl_datum_address(compiler, record, 0, &vtable))
+        if (record->piece_count || !pl_value_address(builder, record, 0, &vtable))
             return FALSE;
-        found.address = pl_draft_add(compiler, record->address,
-                                     pl_draft_load(compiler, vtable, position.virtual_slot, PL_WORD), 1);
+        found.address = pl_draft_add(builder, record->address,
+                                     pl_draft_load(builder, vtable, position.virtual_slot, PL_WORD), 1);
     }
     found.offset += position.offset;
     found.first_bit = position.first_bit;
     found.bits = position.bits;
-    *datum = found;
+    *value = found;
     return TRUE;
 }
 
-static gboolean find_field(PlCompiler *compiler, const PlDatum *record, const char *name, PlDatum *datum,
+static gboolean find_field(PlPlanBuilder *builder, const PlValue *record, const char *name, PlValue *value,
                            unsigned *budget)
 {
     Dwarf_Die type = record->type;
-    if (pl_type_kind(&type) != PL_KIND_RECORD || !*budget || !pl_type_complete(compiler->debug, &type))
+    if (pl_type_kind(&type) != PL_KIND_RECORD || !*budget || !pl_type_complete(builder->debug, &type))
         return FALSE;
     --*budget;
     PL_EACH_CHILD (part, &type)
         if (pl_type_is_part(&part) && g_strcmp0(dwarf_diename(&part), name) == 0)
-            return pl_datum_part(compiler, record, &part, datum);
+            return pl_value_part(builder, record, &part, value);
     PL_EACH_CHILD (part, &type) {
-        PlDatum inner;
+        PlValue inner;
         if (pl_type_is_part(&part) && !dwarf_diename(&part) &&
-            pl_datum_part(compiler, record, &part, &inner) &&
-            find_field(compiler, &inner, name, datum, budget))
+            pl_value_part(builder, record, &part, &inner) && find_field(builder, &inner, name, value, budget))
             return TRUE;
     }
     return FALSE;
 }
 
-gboolean pl_datum_field(PlCompiler *compiler, const PlDatum *record, const char *name, PlDatum *datum)
+gboolean pl_value_field(PlPlanBuilder *builder, const PlValue *record, const char *name, PlValue *value)
 {
     unsigned records_to_search = 256;
-    return find_field(compiler, record, name, datum, &records_to_search);
+    return find_field(builder, record, name, value, &records_to_search);
 }
 
-gboolean pl_datum_element(const PlDatum *array, uint64_t index, PlDatum *element)
+gboolean pl_value_element(const PlValue *array, uint64_t index, PlValue *element)
 {
     Dwarf_Die type = array->type;
     *element = *array;
@@ -156,30 +155,31 @@ gboolean pl_datum_element(const PlDatum *array, uint64_t index, PlDatum *element
     return TRUE;
 }
 
-gboolean pl_datum_layer(PlCompiler *compiler, const PlDatum *base, const PlLayer *layer, PlDatum *datum)
+gboolean pl_value_subobject(PlPlanBuilder *builder, const PlValue *base, const PlSubobject *subobject,
+                            PlValue *value)
 {
     enum { OFFSET_TO_TOP = -16 };
     PlDraft vtable;
-    if (base->piece_count || !pl_datum_address(compiler, base, 0, &vtable))
+    if (base->piece_count || !pl_value_address(builder, base, 0, &vtable))
         return FALSE;
-    PlDraft in_file = pl_draft_add(compiler, vtable, pl_draft_source(compiler, PL_READ_OBJECT, 0), -1);
+    PlDraft in_file = pl_draft_add(builder, vtable, pl_draft_source(builder, PL_READ_OBJECT, 0), -1);
     PlDraft top =
-        pl_draft_add(compiler, base->address, pl_draft_load(compiler, vtable, OFFSET_TO_TOP, PL_WORD), 1);
-    *datum = (PlDatum){ .type = layer->type,
-                        .address = pl_draft_if_among(compiler, top, in_file, layer->bounds),
-                        .offset = base->offset + layer->offset };
+        pl_draft_add(builder, base->address, pl_draft_load(builder, vtable, OFFSET_TO_TOP, PL_WORD), 1);
+    *value = (PlValue){ .type = subobject->type,
+                        .address = pl_draft_if_among(builder, top, in_file, subobject->bounds),
+                        .offset = base->offset + subobject->offset };
     return TRUE;
 }
 
-void pl_datum_guard(PlCompiler *compiler, PlDatum *datum, PlRead condition, PlDraft subject)
+void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft subject)
 {
-    if (!datum->piece_count) {
+    if (!value->piece_count) {
         /* The offset goes in first, so that the guarded address is never a bias of 0. */
-        PlDraft offset = pl_draft_source(compiler, PL_READ_CONSTANT, datum->offset);
-        datum->address =
-            pl_draft(compiler, condition, pl_draft_add(compiler, datum->address, offset, 1), subject);
-        datum->offset = 0;
+        PlDraft offset = pl_draft_source(builder, PL_READ_CONSTANT, value->offset);
+        value->address =
+            pl_draft(builder, condition, pl_draft_add(builder, value->address, offset, 1), subject);
+        value->offset = 0;
     }
-    for (guint i = 0; i < datum->piece_count; i++)
-        datum->pieces[i].draft = pl_draft(compiler, condition, datum->pieces[i].draft, subject);
+    for (guint i = 0; i < value->piece_count; i++)
+        value->pieces[i].draft = pl_draft(builder, condition, value->pieces[i].draft, subject);
 }

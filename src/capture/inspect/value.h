@@ -1,4 +1,5 @@
-/* value.h: a typed piece of the program's data as it stands at a call's entry, and the ways into it. */
+/* value.h: a typed piece of the program's data as it stands at a call's entry, and the steps to its parts.
+ * As in a debugger, a value is a type and a location. Its bytes are read only when the program runs. */
 #pragma once
 
 #include "capture/inspect/hierarchy.h"
@@ -7,7 +8,7 @@
 
 enum { PL_MAX_PIECES = 4 };
 
-/** Bytes of a datum that lie in the low end of one read, such as a register. */
+/** Bytes of a value that lie in the low end of one read, such as a register. */
 typedef struct {
     uint64_t offset, size;
     PlDraft draft;
@@ -21,42 +22,43 @@ typedef struct {
     guint piece_count;
     PlPiece pieces[PL_MAX_PIECES];
     unsigned first_bit, bits; /**< of a bit-field */
-} PlDatum;
+} PlValue;
 
-/** A datum with a name of its own: a parameter or a global. */
+/** A value with a name of its own: a parameter or a global. */
 typedef struct {
     char *name;
-    PlDatum datum;
+    PlValue value;
     Dwarf_Die die; /**< the function's own entry for a parameter, if it has one */
 } PlRoot;
 
 /** An empty array of PlRoot. */
 GArray *pl_roots_new(void);
 
-/** The unsigned number of @size bytes, @offset bytes into @datum. */
-gboolean pl_datum_bytes(PlCompiler *compiler, const PlDatum *datum, uint64_t offset, unsigned size,
+/** The unsigned number of @size bytes, @offset bytes into @value. */
+gboolean pl_value_bytes(PlPlanBuilder *builder, const PlValue *value, uint64_t offset, unsigned size,
                         PlField *field);
 
 /** The value of a number or an enum. */
-gboolean pl_datum_number(PlCompiler *compiler, const PlDatum *datum, PlField *field);
+gboolean pl_value_number(PlPlanBuilder *builder, const PlValue *value, PlField *field);
 
-/** The address that the word @offset bytes into @datum holds. */
-gboolean pl_datum_address(PlCompiler *compiler, const PlDatum *datum, uint64_t offset, PlDraft *address);
+/** The address that the word @offset bytes into @value holds. */
+gboolean pl_value_address(PlPlanBuilder *builder, const PlValue *value, uint64_t offset, PlDraft *address);
 
 /** What a pointer, a reference, a smart pointer or an iterator leads to. Its type may be only declared. */
-gboolean pl_datum_follow(PlCompiler *compiler, const PlDatum *datum, PlDatum *target);
+gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target);
 
 /** The field or base @part of a record. */
-gboolean pl_datum_part(PlCompiler *compiler, const PlDatum *record, Dwarf_Die *part, PlDatum *datum);
+gboolean pl_value_part(PlPlanBuilder *builder, const PlValue *record, Dwarf_Die *part, PlValue *value);
 
 /** The field called @name, in @record, its bases or its anonymous members. */
-gboolean pl_datum_field(PlCompiler *compiler, const PlDatum *record, const char *name, PlDatum *datum);
+gboolean pl_value_field(PlPlanBuilder *builder, const PlValue *record, const char *name, PlValue *value);
 
 /** Element @index of an array, counting through all its dimensions. */
-gboolean pl_datum_element(const PlDatum *array, uint64_t index, PlDatum *element);
+gboolean pl_value_element(const PlValue *array, uint64_t index, PlValue *element);
 
-/** The fields that @layer adds to the object @base. They are missing unless its dynamic type has them. */
-gboolean pl_datum_layer(PlCompiler *compiler, const PlDatum *base, const PlLayer *layer, PlDatum *datum);
+/** The fields that @subobject adds to the object @base. They are missing unless its dynamic type has them. */
+gboolean pl_value_subobject(PlPlanBuilder *builder, const PlValue *base, const PlSubobject *subobject,
+                            PlValue *value);
 
-/** Makes @datum missing unless @condition, a PL_READ_IF_*, holds for @subject. */
-void pl_datum_guard(PlCompiler *compiler, PlDatum *datum, PlRead condition, PlDraft subject);
+/** Makes @value missing unless @condition, a PL_READ_IF_*, holds for @subject. */
+void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft subject);

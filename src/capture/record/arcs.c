@@ -151,7 +151,7 @@ void pl_arcs_flush(PlRecording *recording, gboolean last)
             continue;
         PlBinary *binary = pl_recording_binary(recording, arc->caller);
         if (last && binary && binary->debug && !stored->is_tail_call)
-            stored->line = pl_places_line(binary, PL_LOCATION_ADDRESS(arc->caller) - 1);
+            stored->line = pl_line_cache_line(binary, PL_LOCATION_ADDRESS(arc->caller) - 1);
         stored->shows_in_samples = last && shows_in_samples(recording, arc->site);
         stored->calls = arc->calls;
         stored->measured = arc->measured;

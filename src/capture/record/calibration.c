@@ -29,7 +29,7 @@ static gint64 read_clocks(guint64 *ticks)
     return ns;
 }
 
-static char *processor_facts(void)
+static char *read_cpuinfo(void)
 {
     char *text = NULL;
     return g_file_get_contents("/proc/cpuinfo", &text, NULL, NULL) ? text : g_strdup("");
@@ -37,7 +37,7 @@ static char *processor_facts(void)
 
 static double fastest_megahertz(void)
 {
-    g_autofree char *text = processor_facts();
+    g_autofree char *text = read_cpuinfo();
     double fastest = NAN;
     for (const char *line = text; (line = strstr(line, "cpu MHz")) && (line = strchr(line, ':'));)
         fastest = fmax(fastest, round(g_ascii_strtod(line + 1, NULL)));
@@ -120,8 +120,8 @@ guint64 pl_calibration_elapsed_ns(const PlCalibration *calibration, guint64 tick
     return ns > 0 && ns < 0x1p62 ? (guint64)ns : 0;
 }
 
-gboolean pl_calibration_clock_is_steady(void)
+gboolean pl_clock_has_constant_rate(void)
 {
-    g_autofree char *text = processor_facts();
+    g_autofree char *text = read_cpuinfo();
     return !*text || strstr(text, " constant_tsc") || strstr(text, " hypervisor");
 }

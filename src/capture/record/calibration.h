@@ -38,4 +38,4 @@ double pl_calibration_call_cost(const PlCalibration *calibration, PlMetric metri
 guint64 pl_calibration_elapsed_ns(const PlCalibration *calibration, guint64 ticks);
 
 /** Whether the processor's clock runs at one rate, whatever its speed and sleep. */
-gboolean pl_calibration_clock_is_steady(void);
+gboolean pl_clock_has_constant_rate(void);

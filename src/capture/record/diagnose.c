@@ -76,7 +76,7 @@ static char *explain_unmatched(const PlRecording *recording, const PlPattern *pa
     for (guint i = 0; i < recording->objects->len; i++)
         g_ptr_array_add(binaries, ((PlObject *)recording->objects->pdata[i])->binary);
     pl_recording_progress(recording, "looking for %s", pattern->text);
-    return pl_missing_explain(binaries, pattern);
+    return pl_unmatched_explain(binaries, pattern);
 }
 
 static char *inlined_copies(const PlProbeSite *site)
@@ -202,7 +202,7 @@ static void diagnose_options(PlRecording *recording)
         pl_recording_note(
             recording, "blocks",
             "no blocks were counted; build the program with `pkg-config --cflags --libs perflaw-blocks`");
-    if (!pl_calibration_clock_is_steady())
+    if (!pl_clock_has_constant_rate())
         pl_recording_note(recording, "clock",
                           "this processor's clock changes its rate, so times may be off; use -m cpu");
 }
@@ -215,7 +215,7 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
                        obstacle ? obstacle
                                 : "no process loaded perflaw's agent; the program must be linked dynamically "
                                   "with glibc 2.35 or later");
-    pl_interpreters_diagnose(recording);
+    pl_extensions_diagnose(recording);
     g_autoptr(GString) unmatched = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {
         const PlPattern *pattern = recording->patterns->pdata[i];

@@ -40,7 +40,7 @@ static void publish_endings(const PlRecording *recording)
         memcpy(recording->shared.session->endings, endings->str, endings->len);
 }
 
-const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *binary)
+const char *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary)
 {
     const PlInterpreter *interpreter = wants_only_native_code(recording) ? NULL : pl_interpreter_in(binary);
     if (!interpreter)
@@ -59,7 +59,7 @@ const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *bina
     return interpreter->start_up;
 }
 
-gboolean pl_interpreters_hide(const PlRecording *recording, const PlBinary *binary)
+gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(interpreters); i++)
         if (g_str_equal(binary->name, interpreters[i].extension))
@@ -67,7 +67,7 @@ gboolean pl_interpreters_hide(const PlRecording *recording, const PlBinary *bina
     return binary == recording->interpreter && !recording->options->patterns;
 }
 
-void pl_interpreters_diagnose(PlRecording *recording)
+void pl_extensions_diagnose(PlRecording *recording)
 {
     if (!recording->interpreter || !recording->shared.session->extension_failed)
         return;

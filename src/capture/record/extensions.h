@@ -15,11 +15,11 @@ typedef struct {
 const PlInterpreter *pl_interpreter_in(const PlBinary *binary);
 
 /** The name of the function of @binary at which the agent is to load an extension, or NULL. */
-const char *pl_interpreters_prepare(PlRecording *recording, const PlBinary *binary);
+const char *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary);
 
 /** Whether the patterns are to be kept from @binary's own functions: it is an extension of ours, or the user
- * has named no function and will want those of the script. Call pl_interpreters_prepare() first. */
-gboolean pl_interpreters_hide(const PlRecording *recording, const PlBinary *binary);
+ * has named no function and will want those of the script. Call pl_extensions_prepare() first. */
+gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary);
 
 /** Notes an extension that would not load. */
-void pl_interpreters_diagnose(PlRecording *recording);
+void pl_extensions_diagnose(PlRecording *recording);

@@ -52,8 +52,8 @@ static void give_site(PlRecording *recording, PlObject *object, PlTarget *target
 static GArray *choose_targets(PlRecording *recording, PlObject *object)
 {
     PlBinary *binary = object->binary;
-    const char *start_up = pl_interpreters_prepare(recording, binary);
-    g_autoptr(GPtrArray) functions = pl_interpreters_hide(recording, binary)
+    const char *start_up = pl_extensions_prepare(recording, binary);
+    g_autoptr(GPtrArray) functions = pl_extensions_hide(recording, binary)
                                          ? g_ptr_array_new()
                                          : pl_functions_match(binary, recording->patterns);
     if (functions->len)
@@ -61,7 +61,7 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
     recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;
     GArray *targets = pl_probeable_targets(binary, functions);
     pl_hooks_add(binary, recording->metrics, start_up, targets);
-    pl_plan_cache_cut(binary, targets);
+    pl_plan_cache_detours(binary, targets);
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);
         if (target->hook && target->refusal)

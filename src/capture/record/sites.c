@@ -133,7 +133,7 @@ void pl_sites_locate_called(const PlRecording *recording)
         PlStoredFunction *stored = site->recorded->stored;
         if (!site->calls || stored->location || !site->binary || !site->binary->debug)
             continue;
-        stored->location = pl_places_definition(site->binary, site->function);
+        stored->location = pl_line_cache_definition(site->binary, site->function);
         site->recorded->counts_changed = TRUE;
     }
 }

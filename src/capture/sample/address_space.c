@@ -71,28 +71,28 @@ static guint64 bias_of(const PlCodeFile *file, const PlMapping *mapping)
     return mapping->start - mapping->file_offset;
 }
 
-PlSpace *pl_space_new(guint32 pid, const PlSpace *parent)
+PlAddressSpace *pl_address_space_new(guint32 pid, const PlAddressSpace *parent)
 {
-    PlSpace *space = g_new0(PlSpace, 1);
+    PlAddressSpace *space = g_new0(PlAddressSpace, 1);
     space->pid = pid;
     space->threads = 1;
     space->ranges = parent ? g_array_copy(parent->ranges) : g_array_new(FALSE, FALSE, sizeof(PlCodeRange));
     return space;
 }
 
-void pl_space_free(PlSpace *space)
+void pl_address_space_free(PlAddressSpace *space)
 {
     g_array_unref(space->ranges);
     g_free(space);
 }
 
-void pl_space_add(PlSpace *space, const PlMapping *mapping, GHashTable *files)
+void pl_address_space_add(PlAddressSpace *space, const PlMapping *mapping, GHashTable *files)
 {
     const PlCodeFile *file = file_at(files, mapping->path);
     PlCodeRange range = { mapping->start, mapping->start + mapping->size, mapping->file_offset,
                           file ? bias_of(file, mapping) : 0, file };
     /* Each patch changes a page's rights, and the kernel then reports that page anew. */
-    const PlCodeRange *known = pl_space_find(space, range.start);
+    const PlCodeRange *known = pl_address_space_find(space, range.start);
     if (known && known->file == file && known->bias == range.bias && known->end >= range.end)
         return;
     for (guint i = space->ranges->len; i--;) {
@@ -103,7 +103,7 @@ void pl_space_add(PlSpace *space, const PlMapping *mapping, GHashTable *files)
     g_array_append_val(space->ranges, range);
 }
 
-const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address)
+const PlCodeRange *pl_address_space_find(const PlAddressSpace *space, guint64 address)
 {
     for (guint i = space->ranges->len; i--;) {
         const PlCodeRange *range = &g_array_index(space->ranges, PlCodeRange, i);
@@ -113,7 +113,7 @@ const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address)
     return NULL;
 }
 
-void pl_space_fault_in(const PlSpace *space, guint64 address, size_t size)
+void pl_address_space_fault_in(const PlAddressSpace *space, guint64 address, size_t size)
 {
     g_autofree void *unwanted = g_malloc(size);
     struct iovec here = { unwanted, size }, there = { (void *)address, size };

@@ -23,20 +23,20 @@ typedef struct {
     guint32 pid;
     guint threads;
     GArray *ranges; /**< PlCodeRange; a later one hides an earlier. */
-} PlSpace;
+} PlAddressSpace;
 
-/** A table of PlCodeFile by path, for pl_space_add(). */
+/** A table of PlCodeFile by path, for pl_address_space_add(). */
 GHashTable *pl_code_files_new(void);
 
 /** A copy of @parent, or an empty space if that is NULL. */
-PlSpace *pl_space_new(guint32 pid, const PlSpace *parent);
-void pl_space_free(PlSpace *space);
+PlAddressSpace *pl_address_space_new(guint32 pid, const PlAddressSpace *parent);
+void pl_address_space_free(PlAddressSpace *space);
 
-void pl_space_add(PlSpace *space, const PlMapping *mapping, GHashTable *files);
+void pl_address_space_add(PlAddressSpace *space, const PlMapping *mapping, GHashTable *files);
 
 /** The range that holds @address, or NULL. */
-const PlCodeRange *pl_space_find(const PlSpace *space, guint64 address);
+const PlCodeRange *pl_address_space_find(const PlAddressSpace *space, guint64 address);
 
 /** Has the kernel map the live process's pages in @size bytes at @address. One that was never written becomes
  * the shared page of zeros, which takes no memory. */
-void pl_space_fault_in(const PlSpace *space, guint64 address, size_t size);
+void pl_address_space_fault_in(const PlAddressSpace *space, guint64 address, size_t size);

@@ -26,8 +26,8 @@ static const guint8 kernel_registers[PL_SAMPLE_REGISTERS] = {
     PERF_REG_X86_R15, PERF_REG_X86_IP,
 };
 
-/* Events that children inherit can be mapped only processor by processor. The news has an event of its own,
- * so that it goes on while the clock is stopped. */
+/* Events that children inherit can be mapped only processor by processor. Side-band records have an event of
+ * their own, so that they go on while the clock is stopped. */
 typedef struct {
     int descriptor, clock;
     struct perf_event_mmap_page *page; /* The data follow it. */
@@ -63,8 +63,8 @@ static guint64 register_mask(void)
 
 static int open_event(int processor, gboolean is_clock)
 {
-    struct perf_event_attr wishes = {
-        .size = sizeof wishes,
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes,
         .type = PERF_TYPE_SOFTWARE,
         .config = is_clock ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY,
         .sample_period = PL_SAMPLE_PERIOD_NS,
@@ -82,7 +82,7 @@ static int open_event(int processor, gboolean is_clock)
         .task = !is_clock,
         .sample_id_all = 1,
     };
-    return syscall(SYS_perf_event_open, &wishes, 0, processor, -1, PERF_FLAG_FD_CLOEXEC);
+    return syscall(SYS_perf_event_open, &attributes, 0, processor, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static gboolean fail_to_open(int cause, GError **error)
@@ -266,7 +266,7 @@ static gboolean decode(const Record *record, PlEvent *event)
 void pl_events_drain(PlEvents *events, void (*begin)(gpointer data),
                      void (*take)(const PlEvent *event, gpointer data), gpointer data)
 {
-    /* All heads are read at once, so that one ring does not run ahead of the news in another. */
+    /* All heads are read at once, so that one ring does not run ahead of the mappings in another. */
     const Ring *rings = (const Ring *)events->rings->data;
     g_autofree guint64 *heads = g_new(guint64, events->rings->len);
     for (guint i = 0; i < events->rings->len; i++)

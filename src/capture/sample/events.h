@@ -1,4 +1,5 @@
-/* events.h: the kernel's samples, and its news of processes and their code, through perf_event_open(2). */
+/* events.h: the kernel's samples, and its side-band records of processes and their code, through
+ * perf_event_open(2). */
 #pragma once
 
 #include <glib.h>

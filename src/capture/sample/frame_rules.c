@@ -19,7 +19,7 @@ typedef struct {
     gboolean is_signal_frame, has_return_address;
     guint count;
     Expression expressions[]; /* that of the frame's address, and then those of the registers that change */
-} Row;
+} RuleRow;
 
 struct PlFrameRules {
     Elf *elf;
@@ -81,7 +81,7 @@ static Expression expression_of(guint target, const Dwarf_Op *ops, size_t count)
 }
 
 /* A register with no rule is taken to keep its value, as libdw calls some that do so undefined. */
-static Row *row_of(Dwarf_Frame *frame)
+static RuleRow *row_of(Dwarf_Frame *frame)
 {
     Expression expressions[1 + PL_SAMPLE_REGISTERS];
     Dwarf_Op *ops, room[3];
@@ -95,13 +95,13 @@ static Row *row_of(Dwarf_Frame *frame)
     for (guint target = 0; target < PL_SAMPLE_REGISTERS; target++)
         if (dwarf_frame_register(frame, (int)target, room, &ops, &length) == 0 && length)
             expressions[count++] = expression_of(target, ops, length);
-    Row *row = g_malloc(sizeof *row + count * sizeof *expressions);
-    *row = (Row){ is_signal_frame, expressions[count - 1].target == PL_SAMPLE_PC, count };
+    RuleRow *row = g_malloc(sizeof *row + count * sizeof *expressions);
+    *row = (RuleRow){ is_signal_frame, expressions[count - 1].target == PL_SAMPLE_PC, count };
     memcpy(row->expressions, expressions, count * sizeof *expressions);
     return row;
 }
 
-static const Row *row_at(PlFrameRules *rules, guint64 address)
+static const RuleRow *row_at(PlFrameRules *rules, guint64 address)
 {
     gpointer row;
     if (g_hash_table_lookup_extended(rules->rows, GSIZE_TO_POINTER(address), NULL, &row))
@@ -200,7 +200,7 @@ static gboolean evaluate(const Machine *machine, const Expression *expression, g
 PlUnwindStep pl_frame_rules_step(PlFrameRules *rules, guint64 address, guint64 registers[PL_SAMPLE_REGISTERS],
                                  PlWordReader read, gpointer data)
 {
-    const Row *row = row_at(rules, address);
+    const RuleRow *row = row_at(rules, address);
     if (!row)
         return PL_STEP_NO_RULES;
     if (!row->has_return_address)

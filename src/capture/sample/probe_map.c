@@ -15,7 +15,7 @@ typedef struct {
 
 struct PlProbeMap {
     const PlSession *session;
-    GTree *code_log;      /* Landmark * by address */
+    GTree *code_log;      /* CodeEntry * by address */
     guint64 taken, begun; /* positions in the log; the second as of the last update */
     guint32 update;
     guint sweep_at;
@@ -63,12 +63,12 @@ static gboolean is_mapped(GHashTable *spaces, guint64 address)
     GHashTableIter each;
     g_hash_table_iter_init(&each, spaces);
     for (gpointer space; g_hash_table_iter_next(&each, NULL, &space);)
-        if (pl_space_find(space, address))
+        if (pl_address_space_find(space, address))
             return TRUE;
     return FALSE;
 }
 
-/* The latest landmarks are spared, since the news of their processes may not have been read yet. */
+/* The latest entries are spared, since the mappings of their processes may not have been read yet. */
 static void sweep(PlProbeMap *map, GHashTable *spaces)
 {
     g_autoptr(GPtrArray) dead = g_ptr_array_new();

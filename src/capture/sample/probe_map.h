@@ -1,7 +1,7 @@
-/* probe_map.h: what the agents' code at an address stands for, from their log of landmarks.
+/* probe_map.h: what the agents' code at an address stands for, from their code log.
  *
- * Landmarks are known by address alone, and the latest wins. Two processes clash only if they have the agent
- * at one address and fill the same stub differently, and then a few stacks end early. */
+ * Its entries are known by address alone, and the latest wins. Two processes clash only if they have the
+ * agent at one address and fill the same stub differently, and then a few stacks end early. */
 #pragma once
 
 #include "capture/sample/address_space.h"
@@ -12,8 +12,8 @@ typedef struct PlProbeMap PlProbeMap;
 PlProbeMap *pl_probe_map_new(const PlSession *session);
 void pl_probe_map_free(PlProbeMap *map);
 
-/** Takes in the new landmarks. Now and then forgets older ones that are in none of @spaces, a table of
- * PlSpace. */
+/** Takes in the new entries. Now and then forgets older ones that are in none of @spaces, a table of
+ * PlAddressSpace. */
 void pl_probe_map_update(PlProbeMap *map, GHashTable *spaces);
 
 /** The return address of the stub that holds @pc, or 0. */

@@ -20,11 +20,11 @@ struct PlSampler {
     PlProbeMap *probes;
     GHashTable *files;
     GHashTable *spaces; /* by process id */
-    GHashTable *counts; /* by GBytes of PlSpot */
+    GHashTable *counts; /* by GBytes of PlCodeAddress */
     guint64 kept_frames, taken, lost;
     GMutex lock; /* for the next two */
-    GArray *sightings;
-    guint64 sighted;
+    GArray *hits;
+    guint64 hit_weight;
     guint samples_per_halving;
     guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
 };
@@ -44,48 +44,47 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
     sampler->samples_per_halving = samples_per_halving;
     sampler->weight = sampler->most_weight = 1;
     sampler->files = pl_code_files_new();
-    sampler->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pl_space_free);
+    sampler->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pl_address_space_free);
     sampler->counts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     return sampler;
 }
 
-static void note_sightings(PlSampler *sampler, const PlSpot *spots, guint depth)
+static void note_hits(PlSampler *sampler, const PlCodeAddress *frames, guint depth)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
-    GArray *sightings = sampler->sightings;
-    if (!sightings || (!spots->file && spots->address == PL_SPOT_PROBES))
+    GArray *hits = sampler->hits;
+    if (!hits || (!frames->file && frames->address == PL_PSEUDO_PROBES))
         return;
-    sampler->sighted += sampler->weight;
-    for (guint i = 0, first = sightings->len; i < depth; i++) {
+    sampler->hit_weight += sampler->weight;
+    for (guint i = 0, first = hits->len; i < depth; i++) {
         guint known = first;
-        while (known < sightings->len &&
-               g_array_index(sightings, PlSighting, known).spot.file != spots[i].file)
+        while (known < hits->len && g_array_index(hits, PlFileHit, known).frame.file != frames[i].file)
             known++;
-        if (known == sightings->len && spots[i].file && spots[i].file->path)
-            g_array_append_vals(sightings, &(PlSighting){ spots[i], sampler->weight }, 1);
+        if (known == hits->len && frames[i].file && frames[i].file->path)
+            g_array_append_vals(hits, &(PlFileHit){ frames[i], sampler->weight }, 1);
     }
 }
 
-GArray *pl_sampler_take_sightings(PlSampler *sampler, guint64 *samples)
+GArray *pl_sampler_take_hits(PlSampler *sampler, guint64 *samples)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampler->lock);
-    GArray *sightings = sampler->sightings;
-    sampler->sightings = g_array_new(FALSE, FALSE, sizeof(PlSighting));
-    *samples = sampler->sighted;
-    return sightings ? sightings : g_array_new(FALSE, FALSE, sizeof(PlSighting));
+    GArray *hits = sampler->hits;
+    sampler->hits = g_array_new(FALSE, FALSE, sizeof(PlFileHit));
+    *samples = sampler->hit_weight;
+    return hits ? hits : g_array_new(FALSE, FALSE, sizeof(PlFileHit));
 }
 
-static void count_sample(PlSampler *sampler, PlSpace *space, const PlSample *sample)
+static void count_sample(PlSampler *sampler, PlAddressSpace *space, const PlSample *sample)
 {
-    PlSpot spots[PL_MOST_FRAMES];
-    guint depth = pl_unwind(space, sampler->probes, sample, spots);
-    note_sightings(sampler, spots, depth);
-    GBytes *stack = g_bytes_new(spots, depth * sizeof *spots);
+    PlCodeAddress frames[PL_MOST_FRAMES];
+    guint depth = pl_unwind(space, sampler->probes, sample, frames);
+    note_hits(sampler, frames, depth);
+    GBytes *stack = g_bytes_new(frames, depth * sizeof *frames);
     if (!g_hash_table_contains(sampler->counts, stack) &&
         (sampler->kept_frames += depth) > MOST_KEPT_FRAMES) {
         g_bytes_unref(stack);
-        spots[1] = (PlSpot){ NULL, PL_SPOT_TRUNCATED };
-        stack = g_bytes_new(spots, 2 * sizeof *spots);
+        frames[1] = (PlCodeAddress){ NULL, PL_PSEUDO_TRUNCATED };
+        stack = g_bytes_new(frames, 2 * sizeof *frames);
     }
     gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(sampler->counts, stack));
     g_hash_table_insert(sampler->counts, stack, GSIZE_TO_POINTER(count + sampler->weight));
@@ -96,15 +95,15 @@ static void take_event(const PlEvent *event, gpointer data)
 {
     PlSampler *sampler = data;
     gpointer key = GUINT_TO_POINTER(event->pid);
-    PlSpace *space = g_hash_table_lookup(sampler->spaces, key);
+    PlAddressSpace *space = g_hash_table_lookup(sampler->spaces, key);
     /* Starting the clock again starts it for this process too. */
     if (event->kind == PL_EVENT_SAMPLE && (!sampler->weight || event->pid == (guint32)sampler->own_pid))
         return;
     if (event->kind == PL_EVENT_EXEC) {
-        g_hash_table_insert(sampler->spaces, key, pl_space_new(event->pid, NULL));
+        g_hash_table_insert(sampler->spaces, key, pl_address_space_new(event->pid, NULL));
     } else if (event->kind == PL_EVENT_FORK && event->parent != event->pid) {
-        const PlSpace *parent = g_hash_table_lookup(sampler->spaces, GUINT_TO_POINTER(event->parent));
-        g_hash_table_insert(sampler->spaces, key, pl_space_new(event->pid, parent));
+        const PlAddressSpace *parent = g_hash_table_lookup(sampler->spaces, GUINT_TO_POINTER(event->parent));
+        g_hash_table_insert(sampler->spaces, key, pl_address_space_new(event->pid, parent));
     } else if (event->kind == PL_EVENT_LOST) {
         sampler->lost += event->lost;
     } else if (!space) {
@@ -112,7 +111,7 @@ static void take_event(const PlEvent *event, gpointer data)
     } else if (event->kind == PL_EVENT_SAMPLE) {
         count_sample(sampler, space, &event->sample);
     } else if (event->kind == PL_EVENT_MAPPING) {
-        pl_space_add(space, &event->mapping, sampler->files);
+        pl_address_space_add(space, &event->mapping, sampler->files);
     } else if (event->kind == PL_EVENT_FORK) {
         space->threads++;
     } else if (!--space->threads) {
@@ -209,7 +208,7 @@ void pl_sampler_free(PlSampler *sampler)
         return;
     stop(sampler);
     pl_events_free(sampler->events);
-    g_clear_pointer(&sampler->sightings, g_array_unref);
+    g_clear_pointer(&sampler->hits, g_array_unref);
     g_mutex_clear(&sampler->lock);
     close(sampler->ending);
     pl_probe_map_free(sampler->probes);

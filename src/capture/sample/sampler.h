@@ -21,13 +21,13 @@ void pl_sampler_start(PlSampler *sampler);
 
 /** Where a sample was, innermost, in one of the files on its stack. */
 typedef struct {
-    PlSpot spot;
+    PlCodeAddress frame;
     guint weight;
-} PlSighting;
+} PlFileHit;
 
-/** The PlSighting since the last time, for the caller to free. @samples gets the weight of all samples so
+/** The PlFileHit since the last time, for the caller to free. @samples gets the weight of all samples so
  * far. Until this is first called, none are collected. */
-GArray *pl_sampler_take_sightings(PlSampler *sampler, guint64 *samples);
+GArray *pl_sampler_take_hits(PlSampler *sampler, guint64 *samples);
 
 /** Ends the sampling. The caller owns the result. */
 PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source);

@@ -9,32 +9,32 @@
 /* One of the functions that an instruction belongs to. */
 typedef struct {
     char *function, *line;
-} Level;
+} SourceFrame;
 
 typedef struct {
     PlBinary *binary;   /* NULL if it cannot be read */
     PlBinary *owned;    /* the same, unless it is borrowed */
-    GHashTable *levels; /* by address: GArray of Level, outermost first */
-} Source;
+    GHashTable *chains; /* by address: GArray of SourceFrame, outermost first */
+} FileSymbols;
 
-static void level_clear(gpointer data)
+static void source_frame_clear(gpointer data)
 {
-    g_free(((Level *)data)->function);
-    g_free(((Level *)data)->line);
+    g_free(((SourceFrame *)data)->function);
+    g_free(((SourceFrame *)data)->line);
 }
 
 static void source_free(gpointer data)
 {
-    Source *source = data;
+    FileSymbols *source = data;
     pl_binary_free(source->owned);
-    g_hash_table_unref(source->levels);
+    g_hash_table_unref(source->chains);
     g_free(source);
 }
 
-static void add_level(GArray *levels, char *function)
+static void add_source_frame(GArray *chain, char *function)
 {
-    Level level = { g_utf8_make_valid(function, -1), NULL };
-    g_array_append_val(levels, level);
+    SourceFrame named = { g_utf8_make_valid(function, -1), NULL };
+    g_array_append_val(chain, named);
     g_free(function);
 }
 
@@ -47,22 +47,22 @@ static char *name_of_copy(Dwarf_Die *copy)
                                                                : g_strdup(name ? name : "[inlined]");
 }
 
-static void add_inlined(GArray *levels, Dwarf_Die *scope, guint64 address, guint depth)
+static void add_inlined(GArray *chain, Dwarf_Die *scope, guint64 address, guint depth)
 {
     PL_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
         if ((tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) ||
             dwarf_haspc(&child, address) != 1)
             continue;
-        Level *host = &g_array_index(levels, Level, levels->len - 1);
+        SourceFrame *host = &g_array_index(chain, SourceFrame, chain->len - 1);
         g_autofree char *name = tag == DW_TAG_inlined_subroutine ? name_of_copy(&child) : NULL;
         /* gcc describes a function that it split and joined again as inlined into itself. */
         if (name && !g_str_equal(name, host->function)) {
             host->line = pl_source_call_site(&child);
-            add_level(levels, g_steal_pointer(&name));
+            add_source_frame(chain, g_steal_pointer(&name));
         }
         if (depth < PL_MOST_NESTING)
-            add_inlined(levels, &child, address, depth + 1);
+            add_inlined(chain, &child, address, depth + 1);
         return;
     }
 }
@@ -73,32 +73,32 @@ static const PlFunction *function_at(PlBinary *binary, guint64 address)
 {
     const PlFunction *function = pl_functions_at(binary, address);
     const PlSymbol *before =
-        function ? NULL : pl_symbols_at(binary->functions, pl_image_unit(&binary->image, address).start);
+        function ? NULL : pl_symbols_at(binary->functions, pl_image_extent(&binary->image, address).start);
     return before && !before->size && !g_str_equal(before->name, "_init")
                ? pl_functions_at(binary, before->address)
                : function;
 }
 
-static void describe(GArray *levels, PlBinary *binary, PlSpot spot, gboolean reads_dwarf)
+static void describe(GArray *chain, PlBinary *binary, PlCodeAddress frame, gboolean reads_dwarf)
 {
-    static const char *const marks[] = { [PL_SPOT_UNKNOWN] = "[unknown]",
-                                         [PL_SPOT_PROBES] = PL_FRAME_PROBES,
-                                         [PL_SPOT_TRUNCATED] = PL_FRAME_TRUNCATED };
-    const PlFunction *function = binary ? function_at(binary, spot.address) : NULL;
+    static const char *const pseudo_frames[] = { [PL_PSEUDO_UNKNOWN] = "[unknown]",
+                                                 [PL_PSEUDO_PROBES] = PL_FRAME_PROBES,
+                                                 [PL_PSEUDO_TRUNCATED] = PL_FRAME_TRUNCATED };
+    const PlFunction *function = binary ? function_at(binary, frame.address) : NULL;
     if (!function) {
-        add_level(levels, binary && !g_str_equal(spot.file->name, "vdso")
-                              ? pl_functions_name_unknown(binary, spot.address)
-                          : spot.file ? g_strdup_printf("[%s]", spot.file->name)
-                                      : g_strdup(marks[spot.address]));
+        add_source_frame(chain, binary && !g_str_equal(frame.file->name, "vdso")
+                                    ? pl_functions_name_unknown(binary, frame.address)
+                                : frame.file ? g_strdup_printf("[%s]", frame.file->name)
+                                             : g_strdup(pseudo_frames[frame.address]));
         return;
     }
-    add_level(levels, g_strdup(function->name));
+    add_source_frame(chain, g_strdup(function->name));
     Dwarf_Die die;
     if (!reads_dwarf || !pl_debug_of(binary))
         return;
     if (pl_debug_function(binary->debug, function->code.start, &die))
-        add_inlined(levels, &die, spot.address, 0);
-    g_array_index(levels, Level, levels->len - 1).line = pl_source_line_at(binary, spot.address);
+        add_inlined(chain, &die, frame.address, 0);
+    g_array_index(chain, SourceFrame, chain->len - 1).line = pl_source_line_at(binary, frame.address);
 }
 
 static PlBinary *open_binary(const PlCodeFile *file)
@@ -108,24 +108,24 @@ static PlBinary *open_binary(const PlCodeFile *file)
     return file && file->path ? pl_binary_open(real ? real : file->path, NULL) : NULL;
 }
 
-static const GArray *levels_at(GHashTable *sources, PlSymbolSource from, PlSpot spot)
+static const GArray *source_frames_at(GHashTable *sources, PlSymbolSource from, PlCodeAddress frame)
 {
-    Source *source = g_hash_table_lookup(sources, spot.file);
+    FileSymbols *source = g_hash_table_lookup(sources, frame.file);
     if (!source) {
-        source = g_new0(Source, 1);
-        if (!spot.file || !spot.file->path || !(source->binary = from.find(spot.file->path, from.data)))
-            source->binary = source->owned = open_binary(spot.file);
-        source->levels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-        g_hash_table_insert(sources, (gpointer)spot.file, source);
+        source = g_new0(FileSymbols, 1);
+        if (!frame.file || !frame.file->path || !(source->binary = from.find(frame.file->path, from.data)))
+            source->binary = source->owned = open_binary(frame.file);
+        source->chains = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+        g_hash_table_insert(sources, (gpointer)frame.file, source);
     }
-    GArray *levels = g_hash_table_lookup(source->levels, GSIZE_TO_POINTER(spot.address));
-    if (!levels) {
-        levels = g_array_new(FALSE, FALSE, sizeof(Level));
-        g_array_set_clear_func(levels, level_clear);
-        describe(levels, source->binary, spot, from.reads_dwarf);
-        g_hash_table_insert(source->levels, GSIZE_TO_POINTER(spot.address), levels);
+    GArray *chain = g_hash_table_lookup(source->chains, GSIZE_TO_POINTER(frame.address));
+    if (!chain) {
+        chain = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
+        g_array_set_clear_func(chain, source_frame_clear);
+        describe(chain, source->binary, frame, from.reads_dwarf);
+        g_hash_table_insert(source->chains, GSIZE_TO_POINTER(frame.address), chain);
     }
-    return levels;
+    return chain;
 }
 
 void pl_symbolise(GHashTable *counts, PlSymbolSource source, PlStacks *stacks)
@@ -135,13 +135,13 @@ void pl_symbolise(GHashTable *counts, PlSymbolSource source, PlStacks *stacks)
     g_hash_table_iter_init(&each, counts);
     for (gpointer stack, count; g_hash_table_iter_next(&each, &stack, &count);) {
         gsize size;
-        const PlSpot *spots = g_bytes_get_data(stack, &size);
+        const PlCodeAddress *frames = g_bytes_get_data(stack, &size);
         PlStackFrame *frame = NULL;
-        for (size_t i = size / sizeof *spots; i--;) {
-            const GArray *levels = levels_at(sources, source, spots[i]);
-            for (guint k = 0; k < levels->len; k++) {
-                const Level *level = &g_array_index(levels, Level, k);
-                frame = pl_stacks_frame(stacks, frame, level->function, level->line, k > 0);
+        for (size_t i = size / sizeof *frames; i--;) {
+            const GArray *chain = source_frames_at(sources, source, frames[i]);
+            for (guint k = 0; k < chain->len; k++) {
+                const SourceFrame *named = &g_array_index(chain, SourceFrame, k);
+                frame = pl_stacks_frame(stacks, frame, named->function, named->line, k > 0);
             }
         }
         if (frame) {

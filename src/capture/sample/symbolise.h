@@ -12,5 +12,5 @@ typedef struct {
     gboolean reads_dwarf; /**< for lines and inlined functions, which can take longer than a short run */
 } PlSymbolSource;
 
-/** Adds to @stacks the samples in @counts, a table from a GBytes of PlSpot to a number. */
+/** Adds to @stacks the samples in @counts, a table from a GBytes of PlCodeAddress to a number. */
 void pl_symbolise(GHashTable *counts, PlSymbolSource source, PlStacks *stacks);

@@ -10,18 +10,18 @@ enum {
 };
 
 typedef struct {
-    const PlSpace *space;
+    const PlAddressSpace *space;
     const PlProbeMap *probes;
     const PlSample *sample;
     guint64 registers[PL_SAMPLE_REGISTERS];
-    PlSpot *spots;
+    PlCodeAddress *frames;
     guint count;
     size_t wanted_size; /* of the copy of the stack, had it been long enough for the next frame */
-} Walk;
+} StackWalk;
 
 static gboolean read_stack(guint64 address, guint64 *word, gpointer data)
 {
-    Walk *walk = data;
+    StackWalk *walk = data;
     const PlSample *sample = walk->sample;
     guint64 top = sample->registers[PL_SAMPLE_SP], offset = address - top;
     if (offset < sample->stack_size && offset + sizeof *word <= sample->stack_size) {
@@ -33,23 +33,23 @@ static gboolean read_stack(guint64 address, guint64 *word, gpointer data)
     return FALSE;
 }
 
-static PlUnwindStep step_in_file(Walk *walk, const PlCodeRange *range, guint64 pc)
+static PlUnwindStep step_in_file(StackWalk *walk, const PlCodeRange *range, guint64 pc)
 {
     return range->file->rules
                ? pl_frame_rules_step(range->file->rules, pc - range->bias, walk->registers, read_stack, walk)
                : PL_STEP_NO_RULES;
 }
 
-static void add_probes_spot(Walk *walk)
+static void add_probes_frame(StackWalk *walk)
 {
     if (!walk->count)
-        walk->spots[walk->count++] = (PlSpot){ NULL, PL_SPOT_PROBES };
+        walk->frames[walk->count++] = (PlCodeAddress){ NULL, PL_PSEUDO_PROBES };
 }
 
 /* A stub's rules find its return address in the agent's memory, which the sample lacks. */
-static PlUnwindStep step_in_agent(Walk *walk, const PlCodeRange *range, guint64 pc)
+static PlUnwindStep step_in_agent(StackWalk *walk, const PlCodeRange *range, guint64 pc)
 {
-    add_probes_spot(walk);
+    add_probes_frame(walk);
     PlUnwindStep step = step_in_file(walk, range, pc);
     guint64 return_address = step == PL_STEP_NO_RETURN_ADDRESS ? pl_probe_map_stub(walk->probes, pc) : 0;
     if (!return_address)
@@ -59,14 +59,14 @@ static PlUnwindStep step_in_agent(Walk *walk, const PlCodeRange *range, guint64 
 }
 
 /* While a call is being counted, the stack is as at the function's entry. */
-static PlUnwindStep step_in_trampoline(Walk *walk, guint64 original)
+static PlUnwindStep step_in_trampoline(StackWalk *walk, guint64 original)
 {
     guint64 *registers = walk->registers;
     if (original) {
         registers[PL_SAMPLE_PC] = original;
         return PL_STEP_TO_INTERRUPTED;
     }
-    add_probes_spot(walk);
+    add_probes_frame(walk);
     registers[PL_SAMPLE_SP] += sizeof(guint64);
     return read_stack(registers[PL_SAMPLE_SP] - sizeof(guint64), &registers[PL_SAMPLE_PC], walk)
                ? PL_STEP_TO_CALLER
@@ -74,25 +74,25 @@ static PlUnwindStep step_in_trampoline(Walk *walk, guint64 original)
 }
 
 /* Notes the frame at @pc, and moves the registers to the one that it was called from. */
-static PlUnwindStep take_frame(Walk *walk, guint64 pc)
+static PlUnwindStep take_frame(StackWalk *walk, guint64 pc)
 {
-    const PlCodeRange *range = pl_space_find(walk->space, pc);
+    const PlCodeRange *range = pl_address_space_find(walk->space, pc);
     guint64 original;
     if (range && range->file && range->file->is_agent)
         return step_in_agent(walk, range, pc);
     if (range && range->file) {
-        walk->spots[walk->count++] = (PlSpot){ range->file, pc - range->bias };
+        walk->frames[walk->count++] = (PlCodeAddress){ range->file, pc - range->bias };
         return step_in_file(walk, range, pc);
     }
     if (range && pl_probe_map_trampoline(walk->probes, pc, &original))
         return step_in_trampoline(walk, original);
     if (range || !walk->count)
-        walk->spots[walk->count++] = (PlSpot){ NULL, PL_SPOT_UNKNOWN };
+        walk->frames[walk->count++] = (PlCodeAddress){ NULL, PL_PSEUDO_UNKNOWN };
     return PL_STEP_NO_RULES;
 }
 
 /* Returns how the walk ended. */
-static PlUnwindStep walk_from(Walk *walk, guint64 pc, guint64 sp, PlUnwindStep step)
+static PlUnwindStep walk_from(StackWalk *walk, guint64 pc, guint64 sp, PlUnwindStep step)
 {
     memcpy(walk->registers, walk->sample->registers, sizeof walk->registers);
     walk->registers[PL_SAMPLE_PC] = pc;
@@ -109,10 +109,10 @@ static PlUnwindStep walk_from(Walk *walk, guint64 pc, guint64 sp, PlUnwindStep s
 }
 
 /* Whether the code before @address ends in a direct call, or an indirect one of any length. */
-static gboolean follows_call(const PlSpace *space, guint64 address)
+static gboolean follows_call(const PlAddressSpace *space, guint64 address)
 {
     enum { DIRECT = 0xe8, DIRECT_SIZE = 5, INDIRECT = 0xff, OPERATION_MASK = 0x38, CALL_OPERATION = 0x10 };
-    const PlCodeRange *range = pl_space_find(space, address);
+    const PlCodeRange *range = pl_address_space_find(space, address);
     guint8 code[sizeof(guint64)];
     if (!range || !range->file || !range->file->path ||
         pread(range->file->descriptor, code, sizeof code,
@@ -126,7 +126,7 @@ static gboolean follows_call(const PlSpace *space, guint64 address)
 
 /* Hand-written assembly and generated code often have no rules. The nearest word on the stack that could be a
  * return address, and from which the rules lead on without fault, is taken for theirs. */
-static PlUnwindStep guess_caller(Walk *walk)
+static PlUnwindStep guess_caller(StackWalk *walk)
 {
     const PlSample *sample = walk->sample;
     size_t words = MIN(sample->stack_size / sizeof(guint64), MOST_SCANNED_WORDS);
@@ -145,10 +145,10 @@ static PlUnwindStep guess_caller(Walk *walk)
     return PL_STEP_NO_RULES;
 }
 
-guint pl_unwind(const PlSpace *space, const PlProbeMap *probes, const PlSample *sample,
-                PlSpot spots[PL_MOST_FRAMES])
+guint pl_unwind(const PlAddressSpace *space, const PlProbeMap *probes, const PlSample *sample,
+                PlCodeAddress frames[PL_MOST_FRAMES])
 {
-    Walk walk = { .space = space, .probes = probes, .sample = sample, .spots = spots };
+    StackWalk walk = { .space = space, .probes = probes, .sample = sample, .frames = frames };
     PlUnwindStep end = walk_from(&walk, sample->registers[PL_SAMPLE_PC], sample->registers[PL_SAMPLE_SP],
                                  PL_STEP_TO_INTERRUPTED);
     if (end == PL_STEP_NO_RULES && walk.count == 1)
@@ -156,9 +156,9 @@ guint pl_unwind(const PlSpace *space, const PlProbeMap *probes, const PlSample *
     /* A large frame often has a page that nothing has touched. Once it is mapped, later samples get past it.
      * What is read now is not used, since the thread has run on. */
     if (end == PL_STEP_NO_RETURN_ADDRESS && walk.wanted_size > sample->stack_size)
-        pl_space_fault_in(space, sample->registers[PL_SAMPLE_SP] + sample->stack_size,
-                          walk.wanted_size - sample->stack_size);
+        pl_address_space_fault_in(space, sample->registers[PL_SAMPLE_SP] + sample->stack_size,
+                                  walk.wanted_size - sample->stack_size);
     if (end != PL_STEP_OUTERMOST)
-        spots[walk.count++] = (PlSpot){ NULL, PL_SPOT_TRUNCATED };
+        frames[walk.count++] = (PlCodeAddress){ NULL, PL_PSEUDO_TRUNCATED };
     return walk.count;
 }

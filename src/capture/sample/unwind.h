@@ -5,15 +5,15 @@
 
 enum { PL_MOST_FRAMES = 1024 };
 
-/** An instruction. Without a file, @address is one of the marks below. */
+/** An instruction. Without a file, @address is one of the pseudo-frames below. */
 typedef struct {
     const PlCodeFile *file;
     guint64 address;
-} PlSpot;
+} PlCodeAddress;
 
-enum { PL_SPOT_UNKNOWN, PL_SPOT_PROBES, PL_SPOT_TRUNCATED };
+enum { PL_PSEUDO_UNKNOWN, PL_PSEUDO_PROBES, PL_PSEUDO_TRUNCATED };
 
-/** Fills @spots, innermost first, and returns how many: at least one. The agent's frames are left out, but a
- * sample in its code starts with PL_SPOT_PROBES. */
-guint pl_unwind(const PlSpace *space, const PlProbeMap *probes, const PlSample *sample,
-                PlSpot spots[PL_MOST_FRAMES]);
+/** Fills @frames, innermost first, and returns how many: at least one. The agent's frames are left out, but a
+ * sample in its code starts with PL_PSEUDO_PROBES. */
+guint pl_unwind(const PlAddressSpace *space, const PlProbeMap *probes, const PlSample *sample,
+                PlCodeAddress frames[PL_MOST_FRAMES]);

@@ -12,48 +12,48 @@ gboolean pl_abi_carries_arguments(unsigned number)
     return number - PL_DWARF_XMM0 < PL_VECTOR_REGISTERS;
 }
 
-void pl_shape_add(PlShape *shape, uint64_t offset, uint64_t size, PlClass kind)
+void pl_abi_type_add(PlAbiType *type, uint64_t offset, uint64_t size, PlClass kind)
 {
     if (!size)
         return;
     if (offset % size)
         kind = PL_CLASS_MEMORY;
     else
-        shape->alignment = MAX(shape->alignment, size);
+        type->alignment = MAX(type->alignment, size);
     for (uint64_t word = offset / PL_WORD; word <= (offset + size - 1) / PL_WORD && word < 2; word++) {
         gboolean mixes_x87 =
-            shape->words[word] && (kind == PL_CLASS_X87) != (shape->words[word] == PL_CLASS_X87);
-        shape->words[word] = mixes_x87 ? PL_CLASS_MEMORY : MAX(shape->words[word], kind);
+            type->words[word] && (kind == PL_CLASS_X87) != (type->words[word] == PL_CLASS_X87);
+        type->words[word] = mixes_x87 ? PL_CLASS_MEMORY : MAX(type->words[word], kind);
     }
 }
 
-void pl_shape_add_vector(PlShape *shape, uint64_t offset, uint64_t size)
+void pl_abi_type_add_vector(PlAbiType *type, uint64_t offset, uint64_t size)
 {
-    pl_shape_add(shape, offset, size, PL_CLASS_VECTOR_REST);
-    pl_shape_add(shape, offset, MIN(size, PL_WORD), PL_CLASS_FLOAT);
-    shape->is_vector |= size == shape->size;
+    pl_abi_type_add(type, offset, size, PL_CLASS_VECTOR_REST);
+    pl_abi_type_add(type, offset, MIN(size, PL_WORD), PL_CLASS_FLOAT);
+    type->is_vector |= size == type->size;
 }
 
-static gboolean has_class(const PlShape *shape, PlClass kind)
+static gboolean has_class(const PlAbiType *type, PlClass kind)
 {
-    return shape->words[0] == kind || shape->words[1] == kind;
+    return type->words[0] == kind || type->words[1] == kind;
 }
 
-gboolean pl_shape_is_returned_in_memory(const PlShape *shape)
+gboolean pl_abi_type_is_returned_in_memory(const PlAbiType *type)
 {
-    return (shape->size > 2 * PL_WORD && !shape->is_vector) || has_class(shape, PL_CLASS_MEMORY);
+    return (type->size > 2 * PL_WORD && !type->is_vector) || has_class(type, PL_CLASS_MEMORY);
 }
 
-PlPassing pl_arguments_add(PlArguments *arguments, const PlShape *shape)
+PlPassing pl_arguments_add(PlArguments *arguments, const PlAbiType *type)
 {
     PlPassing passing = { .registers = { -1, -1 } };
     PlArguments after = *arguments;
-    gboolean fits = !pl_shape_is_returned_in_memory(shape) && !has_class(shape, PL_CLASS_X87);
+    gboolean fits = !pl_abi_type_is_returned_in_memory(type) && !has_class(type, PL_CLASS_X87);
     for (unsigned word = 0; fits && word < 2; word++) {
-        if (shape->words[word] == PL_CLASS_INTEGER) {
+        if (type->words[word] == PL_CLASS_INTEGER) {
             fits = after.integers < PL_ARGUMENT_REGISTERS;
             passing.registers[word] = fits ? (int)pl_argument_registers[after.integers++].number : -1;
-        } else if (shape->words[word] == PL_CLASS_FLOAT) {
+        } else if (type->words[word] == PL_CLASS_FLOAT) {
             fits = after.vectors < PL_VECTOR_REGISTERS;
             passing.registers[word] = PL_DWARF_XMM0 + after.vectors++;
         }
@@ -62,9 +62,9 @@ PlPassing pl_arguments_add(PlArguments *arguments, const PlShape *shape)
         *arguments = after;
         return passing;
     }
-    uint64_t alignment = MAX(shape->alignment, PL_WORD);
+    uint64_t alignment = MAX(type->alignment, PL_WORD);
     uint64_t offset = (arguments->stack + alignment - 1) / alignment * alignment;
-    arguments->stack = offset + shape->size;
+    arguments->stack = offset + type->size;
     return (PlPassing){ .on_stack = TRUE,
                         .stack_offset = PL_ENTRY_FRAME_OFFSET + offset,
                         .registers = { -1, -1 } };

@@ -46,13 +46,13 @@ typedef struct {
     uint64_t size, alignment;
     PlClass words[2];
     gboolean is_vector;
-} PlShape;
+} PlAbiType;
 
-void pl_shape_add(PlShape *shape, uint64_t offset, uint64_t size, PlClass kind);
-void pl_shape_add_vector(PlShape *shape, uint64_t offset, uint64_t size);
+void pl_abi_type_add(PlAbiType *type, uint64_t offset, uint64_t size, PlClass kind);
+void pl_abi_type_add_vector(PlAbiType *type, uint64_t offset, uint64_t size);
 
-/** Whether a function that returns @shape gets a hidden first argument that points to the result. */
-gboolean pl_shape_is_returned_in_memory(const PlShape *shape);
+/** Whether a function that returns @type gets a hidden first argument that points to the result. */
+gboolean pl_abi_type_is_returned_in_memory(const PlAbiType *type);
 
 /** The places that earlier arguments have used. Start from zeros. */
 typedef struct {
@@ -66,4 +66,4 @@ typedef struct {
     int registers[2];      /**< DWARF number for each word, or -1 */
 } PlPassing;
 
-PlPassing pl_arguments_add(PlArguments *arguments, const PlShape *shape);
+PlPassing pl_arguments_add(PlArguments *arguments, const PlAbiType *type);

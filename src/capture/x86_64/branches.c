@@ -50,9 +50,9 @@ static gboolean looks_like_branch(const uint8_t *bytes, uint64_t address, uint64
     return has(opcode == 0xe8 ? call_targets : targets, address + length + displacement);
 }
 
-static void add_branches_of(const PlImage *image, PlRange unit, const AddressSet *targets, GArray *branches)
+static void add_branches_of(const PlImage *image, PlRange extent, const AddressSet *targets, GArray *branches)
 {
-    for (uint64_t address = unit.start; address < unit.end;) {
+    for (uint64_t address = extent.start; address < extent.end;) {
         PlInstruction instruction;
         if (!pl_instruction_decode(image, address, &instruction)) {
             address++;
@@ -74,7 +74,7 @@ static int by_target(gconstpointer left, gconstpointer right)
     return (a->target > b->target) - (a->target < b->target);
 }
 
-/* Decoding all of a large binary takes seconds, so only units with likely bytes in them are decoded. */
+/* Decoding all of a large binary takes seconds, so only extents with likely bytes in them are decoded. */
 GArray *pl_branches_into(const PlImage *image, const GArray *windows)
 {
     AddressSet targets = set_of(windows, 0), call_targets = set_of(windows, 1);
@@ -86,9 +86,9 @@ GArray *pl_branches_into(const PlImage *image, const GArray *windows)
             if (!looks_like_branch(segment->bytes + (address - code.start), address, code.end - address,
                                    &targets, &call_targets))
                 continue;
-            PlRange unit = pl_image_unit(image, address);
-            add_branches_of(image, unit, &targets, branches);
-            address = MAX(address, unit.end - !!unit.end);
+            PlRange extent = pl_image_extent(image, address);
+            add_branches_of(image, extent, &targets, branches);
+            address = MAX(address, extent.end - !!extent.end);
         }
     }
     g_free(targets.bits);

@@ -1,4 +1,4 @@
-/* code_scan.h: what a function's machine code reveals about the data that it uses. */
+/* code_scan.h: what one pass over a function's machine code reveals about the data that it uses. */
 #pragma once
 
 #include "capture/x86_64/image.h"
@@ -25,19 +25,19 @@ typedef struct {
     GArray *stack_loads;   /**< PlStackLoad */
     GArray *frame_copies;  /**< PlFrameCopy */
     gboolean uses_thread_pointer, jumps_through_pointer;
-} PlFacts;
+} PlCodeScan;
 
-PlFacts *pl_facts_new(void);
+PlCodeScan *pl_code_scan_new(void);
 /** These gather only calls, jumps and uses of the stack, which is quicker. */
-PlFacts *pl_facts_new_of_flow(void);
-void pl_facts_free(PlFacts *facts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFacts, pl_facts_free)
+PlCodeScan *pl_code_scan_new_of_flow(void);
+void pl_code_scan_free(PlCodeScan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCodeScan, pl_code_scan_free)
 
 /** Adds what @code shows. */
-void pl_facts_gather(PlFacts *facts, const PlImage *image, PlRange code);
+void pl_code_scan_add(PlCodeScan *scan, const PlImage *image, PlRange code);
 
 /** Whether the set @numbers has any from @start to @start + @size - 1; only the first few are tried. */
-gboolean pl_facts_mention(GHashTable *numbers, int64_t start, uint64_t size);
+gboolean pl_code_scan_mentions(GHashTable *numbers, int64_t start, uint64_t size);
 
 /** Whether the bytes before @return_address read as a direct call, whose @target is then set. */
-gboolean pl_facts_call_before(const PlImage *image, uint64_t return_address, uint64_t *target);
+gboolean pl_direct_call_before(const PlImage *image, uint64_t return_address, uint64_t *target);

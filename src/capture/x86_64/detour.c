@@ -7,8 +7,8 @@
 typedef struct {
     const PlImage *image;
     GArray *branches;
-    GHashTable *taken; /* addresses of bytes that earlier cuts move or rewrite */
-} Cutter;
+    GHashTable *taken; /* addresses of bytes that earlier detours move or rewrite */
+} DetourPlanner;
 
 /* The instructions of one function that could be displaced. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 
 static void clear_target(gpointer target)
 {
-    g_clear_pointer(&((PlTarget *)target)->cut.redirected, g_array_unref);
+    g_clear_pointer(&((PlTarget *)target)->detour.redirected, g_array_unref);
 }
 
 GArray *pl_targets_new(void)
@@ -31,15 +31,15 @@ GArray *pl_targets_new(void)
     return targets;
 }
 
-static uint64_t island_at(const PlTarget *target, const PlCut *cut, guint index)
+static uint64_t island_at(const PlTarget *target, const PlDetour *detour, guint index)
 {
-    return target->code.start + (cut->jump == target->code.start ? PL_JUMP_SIZE : PL_HOP_SIZE) +
+    return target->code.start + (detour->jump == target->code.start ? PL_JUMP_SIZE : PL_SHORT_JUMP_SIZE) +
            index * PL_JUMP_SIZE;
 }
 
-uint64_t pl_cut_island(const PlTarget *target, guint index)
+uint64_t pl_detour_island(const PlTarget *target, guint index)
 {
-    return island_at(target, &target->cut, index);
+    return island_at(target, &target->detour, index);
 }
 
 /* Whether @branch to @target's entry continues a call of it, rather than makes a new one. */
@@ -49,46 +49,46 @@ static gboolean is_loop(const PlTarget *target, const PlBranch *branch)
            (pl_range_has(target->code, branch->source) || pl_range_has(target->cold, branch->source));
 }
 
-static gboolean is_free(const Cutter *cutter, uint64_t start, uint64_t end)
+static gboolean is_free(const DetourPlanner *planner, uint64_t start, uint64_t end)
 {
     for (uint64_t address = start; address < end; address++)
-        if (g_hash_table_contains(cutter->taken, GSIZE_TO_POINTER(address)))
+        if (g_hash_table_contains(planner->taken, GSIZE_TO_POINTER(address)))
             return FALSE;
     return TRUE;
 }
 
-static void take(Cutter *cutter, uint64_t start, uint64_t end)
+static void take(DetourPlanner *planner, uint64_t start, uint64_t end)
 {
     for (uint64_t address = start; address < end; address++)
-        g_hash_table_add(cutter->taken, GSIZE_TO_POINTER(address));
+        g_hash_table_add(planner->taken, GSIZE_TO_POINTER(address));
 }
 
-static gboolean is_branch_target(const Cutter *cutter, uint64_t address)
+static gboolean is_branch_target(const DetourPlanner *planner, uint64_t address)
 {
-    const PlBranch *branch = pl_branches_from(cutter->branches, address);
-    return branch < &g_array_index(cutter->branches, PlBranch, cutter->branches->len) &&
+    const PlBranch *branch = pl_branches_from(planner->branches, address);
+    return branch < &g_array_index(planner->branches, PlBranch, planner->branches->len) &&
            branch->target == address;
 }
 
-/* The filler at the end of the unit around @address, which nothing runs or falls into. */
-static PlRange padding_of(const Cutter *cutter, uint64_t address)
+/* The filler at the end of the extent around @address, which nothing runs or falls into. */
+static PlRange padding_of(const DetourPlanner *planner, uint64_t address)
 {
-    PlRange unit = pl_image_unit(cutter->image, address), padding = { unit.end, unit.end };
-    uint64_t reached = unit.start;
-    PL_EACH_INSTRUCTION (instruction, cutter->image, unit) {
-        if (!pl_instruction_is_padding(&instruction) || is_branch_target(cutter, instruction.address))
-            padding.start = pl_instruction_ends_flow(&instruction) ? instruction.next : unit.end;
+    PlRange extent = pl_image_extent(planner->image, address), padding = { extent.end, extent.end };
+    uint64_t reached = extent.start;
+    PL_EACH_INSTRUCTION (instruction, planner->image, extent) {
+        if (!pl_instruction_is_padding(&instruction) || is_branch_target(planner, instruction.address))
+            padding.start = pl_instruction_ends_flow(&instruction) ? instruction.next : extent.end;
         reached = instruction.next;
     }
-    return reached == unit.end && padding.start < unit.end ? padding : (PlRange){ 0 };
+    return reached == extent.end && padding.start < extent.end ? padding : (PlRange){ 0 };
 }
 
-static uint64_t padding_end_after(const Cutter *cutter, uint64_t end)
+static uint64_t padding_end_after(const DetourPlanner *planner, uint64_t end)
 {
-    PlRange rest = { end, pl_image_unit(cutter->image, end - 1).end };
-    PL_EACH_INSTRUCTION (instruction, cutter->image, rest) {
+    PlRange rest = { end, pl_image_extent(planner->image, end - 1).end };
+    PL_EACH_INSTRUCTION (instruction, planner->image, rest) {
         if (!pl_instruction_is_padding(&instruction) || instruction.next > rest.end ||
-            is_branch_target(cutter, instruction.address))
+            is_branch_target(planner, instruction.address))
             break;
         end = instruction.next;
     }
@@ -115,23 +115,23 @@ static gboolean contains(const GArray *addresses, uint64_t address)
     return FALSE;
 }
 
-static void find_prefix(const Cutter *cutter, Prefix *prefix)
+static void find_prefix(const DetourPlanner *planner, Prefix *prefix)
 {
     PlRange code = prefix->target->code;
-    g_autoptr(GArray) indirect = pl_branches_indirect(cutter->image, code, prefix->target->cold);
+    g_autoptr(GArray) indirect = pl_branches_indirect(planner->image, code, prefix->target->cold);
     gboolean is_reachable = TRUE;
     prefix->starts[0] = code.start;
     prefix->obstacle = "its first bytes are not code that we can decode";
-    PL_EACH_INSTRUCTION (instruction, cutter->image, code) {
+    PL_EACH_INSTRUCTION (instruction, planner->image, code) {
         uint64_t address = instruction.address;
         if (contains(indirect, address))
             prefix->obstacle = "a jump table leads into its first bytes";
         else if (!is_reachable && !pl_instruction_is_padding(&instruction) &&
-                 !is_branch_target(cutter, address))
+                 !is_branch_target(planner, address))
             prefix->obstacle = "its first bytes hold code that is entered in some unknown way";
-        else if (address > code.start && pl_image_unit(cutter->image, address).start == address)
+        else if (address > code.start && pl_image_extent(planner->image, address).start == address)
             prefix->obstacle = "another function starts within its first bytes";
-        else if (!is_free(cutter, address, instruction.next))
+        else if (!is_free(planner, address, instruction.next))
             prefix->obstacle = "its first bytes are needed to patch another function";
         else
             prefix->obstacle = obstacle_in(&instruction);
@@ -146,7 +146,7 @@ static void find_prefix(const Cutter *cutter, Prefix *prefix)
         is_reachable = !pl_instruction_ends_flow(&instruction) &&
                        (is_reachable || !pl_instruction_is_padding(&instruction));
         if (instruction.next == code.end && !is_reachable)
-            prefix->padding_end = padding_end_after(cutter, code.end);
+            prefix->padding_end = padding_end_after(planner, code.end);
     }
 }
 
@@ -158,28 +158,28 @@ static gboolean is_instruction(const Prefix *prefix, uint64_t address)
     return FALSE;
 }
 
-static gboolean add_island(const PlTarget *target, PlCut *cut, const PlBranch *branch)
+static gboolean add_island(const PlTarget *target, PlDetour *detour, const PlBranch *branch)
 {
     guint index = 0;
-    while (index < cut->island_count && cut->island_targets[index] != branch->target)
+    while (index < detour->island_count && detour->island_targets[index] != branch->target)
         index++;
     if (index == PL_MAX_ISLANDS)
         return FALSE;
-    cut->island_targets[index] = branch->target;
-    cut->island_count = MAX(cut->island_count, index + 1);
-    int64_t distance = island_at(target, cut, index) - branch->next;
+    detour->island_targets[index] = branch->target;
+    detour->island_count = MAX(detour->island_count, index + 1);
+    int64_t distance = island_at(target, detour, index) - branch->next;
     return distance == (int8_t)distance;
 }
 
-/* Completes @cut, whose end and jump are set, if it can be made. */
-static gboolean try_cut(const Cutter *cutter, const Prefix *prefix, PlCut *cut)
+/* Completes @detour, whose end and jump are set, if it can be made. */
+static gboolean try_detour(const DetourPlanner *planner, const Prefix *prefix, PlDetour *detour)
 {
     const PlTarget *target = prefix->target;
-    PlRange displaced = { target->code.start, cut->end };
-    const PlBranch *last = &g_array_index(cutter->branches, PlBranch, cutter->branches->len);
-    g_array_set_size(cut->redirected, 0);
-    cut->island_count = 0;
-    for (const PlBranch *branch = pl_branches_from(cutter->branches, displaced.start);
+    PlRange displaced = { target->code.start, detour->end };
+    const PlBranch *last = &g_array_index(planner->branches, PlBranch, planner->branches->len);
+    g_array_set_size(detour->redirected, 0);
+    detour->island_count = 0;
+    for (const PlBranch *branch = pl_branches_from(planner->branches, displaced.start);
          branch < last && branch->target < displaced.end; branch++) {
         if (branch->target == displaced.start && !is_loop(target, branch))
             continue;
@@ -187,26 +187,28 @@ static gboolean try_cut(const Cutter *cutter, const Prefix *prefix, PlCut *cut)
             return FALSE;
         if (pl_range_has(displaced, branch->source))
             continue;
-        if (!is_free(cutter, branch->source, branch->next) ||
-            !pl_image_is_function(cutter->image, branch->source) ||
-            (branch->size != sizeof(int32_t) && !add_island(target, cut, branch)))
+        if (!is_free(planner, branch->source, branch->next) ||
+            !pl_image_is_function(planner->image, branch->source) ||
+            (branch->size != sizeof(int32_t) && !add_island(target, detour, branch)))
             return FALSE;
-        g_array_append_val(cut->redirected, *branch);
+        g_array_append_val(detour->redirected, *branch);
     }
-    uint64_t room = cut->end == target->code.end ? MAX(cut->end, prefix->padding_end) : cut->end;
-    uint64_t needed = island_at(target, cut, cut->island_count);
-    return needed <= room && is_free(cutter, cut->end, needed) &&
-           (cut->jump < displaced.start || cut->jump >= needed || cut->jump == displaced.start);
+    uint64_t room = detour->end == target->code.end ? MAX(detour->end, prefix->padding_end) : detour->end;
+    uint64_t needed = island_at(target, detour, detour->island_count);
+    return needed <= room && is_free(planner, detour->end, needed) &&
+           (detour->jump < displaced.start || detour->jump >= needed || detour->jump == displaced.start);
 }
 
-/* The shortest cut that needs no island, since a loop would pass through that on every turn; or else any. */
-static gboolean find_cut(const Cutter *cutter, const Prefix *prefix, uint64_t jump, PlCut *cut)
+/* The shortest detour that needs no island, since a loop would pass through that on every turn; or else any.
+ */
+static gboolean find_detour(const DetourPlanner *planner, const Prefix *prefix, uint64_t jump,
+                            PlDetour *detour)
 {
-    cut->jump = jump;
+    detour->jump = jump;
     for (guint most_islands = 0; most_islands <= PL_MAX_ISLANDS; most_islands += PL_MAX_ISLANDS) {
         for (guint count = 1; count <= prefix->count; count++) {
-            cut->end = prefix->starts[count];
-            if (try_cut(cutter, prefix, cut) && cut->island_count <= most_islands)
+            detour->end = prefix->starts[count];
+            if (try_detour(planner, prefix, detour) && detour->island_count <= most_islands)
                 return TRUE;
         }
     }
@@ -214,42 +216,42 @@ static gboolean find_cut(const Cutter *cutter, const Prefix *prefix, uint64_t ju
 }
 
 /* Five free bytes of padding that a short jump at @entry can reach, or 0. */
-static uint64_t find_landing(const Cutter *cutter, uint64_t entry)
+static uint64_t find_landing(const DetourPlanner *planner, uint64_t entry)
 {
-    uint64_t from = entry + PL_HOP_SIZE, address = from + INT8_MIN;
-    for (PlRange unit; address <= from + INT8_MAX; address = MAX(unit.end, address + 1)) {
-        unit = pl_image_unit(cutter->image, address);
-        PlRange padding = padding_of(cutter, address);
+    uint64_t from = entry + PL_SHORT_JUMP_SIZE, address = from + INT8_MIN;
+    for (PlRange extent; address <= from + INT8_MAX; address = MAX(extent.end, address + 1)) {
+        extent = pl_image_extent(planner->image, address);
+        PlRange padding = padding_of(planner, address);
         /* The start of the padding may be needed by the tiny function before it. */
         uint64_t landing = padding.end - PL_JUMP_SIZE;
         int64_t distance = landing - from;
-        if (padding.end - padding.start >= PL_JUMP_SIZE && landing >= unit.start + PL_JUMP_SIZE &&
-            distance == (int8_t)distance && is_free(cutter, landing, padding.end))
+        if (padding.end - padding.start >= PL_JUMP_SIZE && landing >= extent.start + PL_JUMP_SIZE &&
+            distance == (int8_t)distance && is_free(planner, landing, padding.end))
             return landing;
     }
     return 0;
 }
 
-static void cut_target(Cutter *cutter, PlTarget *target)
+static void plan_detour(DetourPlanner *planner, PlTarget *target)
 {
     uint64_t entry = target->code.start, landing;
     Prefix prefix = { .target = target };
-    PlCut *cut = &target->cut;
-    cut->redirected = g_array_new(FALSE, FALSE, sizeof(PlBranch));
-    find_prefix(cutter, &prefix);
-    if (!find_cut(cutter, &prefix, entry, cut) &&
-        !((landing = find_landing(cutter, entry)) && find_cut(cutter, &prefix, landing, cut))) {
+    PlDetour *detour = &target->detour;
+    detour->redirected = g_array_new(FALSE, FALSE, sizeof(PlBranch));
+    find_prefix(planner, &prefix);
+    if (!find_detour(planner, &prefix, entry, detour) &&
+        !((landing = find_landing(planner, entry)) && find_detour(planner, &prefix, landing, detour))) {
         gboolean is_long_enough = prefix.starts[prefix.count] >= entry + PL_JUMP_SIZE;
         target->refusal = is_long_enough    ? "a jump leads into its first bytes, and cannot be redirected"
                           : prefix.obstacle ? prefix.obstacle
                                             : TOO_SMALL;
         return;
     }
-    take(cutter, entry, MAX(cut->end, pl_cut_island(target, cut->island_count)));
-    take(cutter, cut->jump, cut->jump + PL_JUMP_SIZE);
-    for (guint i = 0; i < cut->redirected->len; i++)
-        take(cutter, g_array_index(cut->redirected, PlBranch, i).source,
-             g_array_index(cut->redirected, PlBranch, i).next);
+    take(planner, entry, MAX(detour->end, pl_detour_island(target, detour->island_count)));
+    take(planner, detour->jump, detour->jump + PL_JUMP_SIZE);
+    for (guint i = 0; i < detour->redirected->len; i++)
+        take(planner, g_array_index(detour->redirected, PlBranch, i).source,
+             g_array_index(detour->redirected, PlBranch, i).next);
 }
 
 static int by_address(gconstpointer left, gconstpointer right)
@@ -263,7 +265,7 @@ void pl_targets_sort(GArray *targets)
     g_array_sort(targets, by_address);
 }
 
-void pl_targets_cut(const PlImage *image, GArray *targets)
+void pl_detours_plan(const PlImage *image, GArray *targets)
 {
     pl_targets_sort(targets);
     g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(PlRange));
@@ -280,10 +282,10 @@ void pl_targets_cut(const PlImage *image, GArray *targets)
         g_array_append_val(windows, window);
     }
 
-    Cutter cutter = { image, pl_branches_into(image, windows), g_hash_table_new(NULL, NULL) };
+    DetourPlanner planner = { image, pl_branches_into(image, windows), g_hash_table_new(NULL, NULL) };
     for (guint i = 0; i < targets->len; i++)
         if (!g_array_index(targets, PlTarget, i).refusal)
-            cut_target(&cutter, &g_array_index(targets, PlTarget, i));
-    g_array_unref(cutter.branches);
-    g_hash_table_unref(cutter.taken);
+            plan_detour(&planner, &g_array_index(targets, PlTarget, i));
+    g_array_unref(planner.branches);
+    g_hash_table_unref(planner.taken);
 }

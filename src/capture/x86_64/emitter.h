@@ -1,5 +1,4 @@
-/* emitter.h: the image of an object's trampolines while it is being written, with its fix-ups and unwind
- * rules.
+/* emitter.h: writes the area that holds an object's trampolines, with its fix-ups and unwind rules.
  */
 #pragma once
 
@@ -14,38 +13,38 @@ typedef struct {
     GArray *fixes;  /**< PlFix */
     GArray *copies; /**< PlCopy */
     GArray *frames; /**< private */
-} PlAreaWriter;
+} PlEmitter;
 
-void pl_area_init(PlAreaWriter *area);
-void pl_area_clear(PlAreaWriter *area);
+void pl_emitter_init(PlEmitter *emitter);
+void pl_emitter_clear(PlEmitter *emitter);
 
-static inline uint32_t pl_area_offset(const PlAreaWriter *area)
+static inline uint32_t pl_emitter_offset(const PlEmitter *emitter)
 {
-    return area->image->len;
+    return emitter->image->len;
 }
 
-#define PL_EMIT(area, ...)                                                                                   \
-    pl_area_emit(area, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
-void pl_area_emit(PlAreaWriter *area, const void *bytes, size_t size);
+#define PL_EMIT(emitter, ...)                                                                                \
+    pl_emit_bytes(emitter, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
+void pl_emit_bytes(PlEmitter *emitter, const void *bytes, size_t size);
 /** Emits four bytes, and returns their offset. */
-uint32_t pl_area_emit32(PlAreaWriter *area, uint32_t value);
+uint32_t pl_emit_32(PlEmitter *emitter, uint32_t value);
 /** Emits the run-time value of the object's @address. */
-void pl_area_emit_address(PlAreaWriter *area, uint64_t address);
-void pl_area_align(PlAreaWriter *area, unsigned alignment);
-void pl_area_fix(PlAreaWriter *area, uint32_t offset, PlFixKind kind);
+void pl_emit_address(PlEmitter *emitter, uint64_t address);
+void pl_emitter_align(PlEmitter *emitter, unsigned alignment);
+void pl_emitter_fix(PlEmitter *emitter, uint32_t offset, PlFixKind kind);
 
 /** Sets the four bytes at @field to the distance from @origin to @destination; all are offsets in the area.
  */
-void pl_area_link(PlAreaWriter *area, uint32_t field, uint32_t origin, uint32_t destination);
+void pl_emitter_link(PlEmitter *emitter, uint32_t field, uint32_t origin, uint32_t destination);
 /** The same, to an @address in the object. */
-void pl_area_link_object(PlAreaWriter *area, uint32_t field, uint32_t origin, uint64_t address);
+void pl_emitter_link_object(PlEmitter *emitter, uint32_t field, uint32_t origin, uint64_t address);
 
 /** From here on, an unwinder is to carry on as if at the object's @address, once it has popped @pushed bytes.
  */
-void pl_area_stands_for(PlAreaWriter *area, uint64_t address, uint8_t pushed);
+void pl_emitter_stands_for(PlEmitter *emitter, uint64_t address, uint8_t pushed);
 
 /** The copy of the instruction at @address starts here; 0 marks the start of a function's. */
-void pl_area_note_copy(PlAreaWriter *area, uint64_t address);
+void pl_emitter_note_copy(PlEmitter *emitter, uint64_t address);
 
 /** Appends the unwind rules and the table of copies, and tells @header where they are. */
-void pl_area_finish(PlAreaWriter *area, PlPlan *header);
+void pl_emitter_finish(PlEmitter *emitter, PlPlan *header);

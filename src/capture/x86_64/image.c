@@ -41,7 +41,7 @@ gboolean pl_image_is_function(const PlImage *image, uint64_t address)
     return count && pl_range_has(g_array_index(image->functions, PlRange, count - 1), address);
 }
 
-PlRange pl_image_unit(const PlImage *image, uint64_t address)
+PlRange pl_image_extent(const PlImage *image, uint64_t address)
 {
     return pl_image_between(image, image->starts, address);
 }
@@ -53,10 +53,10 @@ PlRange pl_image_between(const PlImage *image, GArray *marks, uint64_t address)
         return (PlRange){ 0 };
     const uint64_t *starts = (const uint64_t *)marks->data;
     guint low = count_up_to(marks, address);
-    PlRange unit = segment->range;
+    PlRange extent = segment->range;
     if (low > 0)
-        unit.start = MAX(unit.start, starts[low - 1]);
+        extent.start = MAX(extent.start, starts[low - 1]);
     if (low < marks->len)
-        unit.end = MIN(unit.end, starts[low]);
-    return unit;
+        extent.end = MIN(extent.end, starts[low]);
+    return extent;
 }

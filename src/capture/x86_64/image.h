@@ -32,7 +32,7 @@ const PlSegment *pl_image_segment(const PlImage *image, uint64_t address);
 gboolean pl_image_read(const PlImage *image, uint64_t address, void *to, size_t size);
 
 /** From the last known start at or before @address to the next one. Empty outside code. */
-PlRange pl_image_unit(const PlImage *image, uint64_t address);
+PlRange pl_image_extent(const PlImage *image, uint64_t address);
 
 /** The same among other @marks (uint64_t, rising). */
 PlRange pl_image_between(const PlImage *image, GArray *marks, uint64_t address);

@@ -7,20 +7,21 @@ enum { REGISTERS = 16, MOST_INSTRUCTIONS = 16000, MOST_DEPTH = 3, MOST_HOPS = 4 
 static const int argument_registers[PL_ARGUMENT_REGISTERS] = { 7, 6, 2, 1, 8, 9 };
 static const int scratch_registers[] = { 0, 1, 2, 6, 7, 8, 9, 10, 11 };
 
-/* A known value plus @offset: an address in a stack frame, or one that a trail leads to. Zeros if unknown. */
+/* A known value plus @offset: an address in a stack frame, or one that an argument leads to. Zeros if
+ * unknown. */
 typedef struct {
-    PlTrail *trail;
-    GHashTable *frame; /* Value * by offset */
+    PlPointerUse *use;
+    GHashTable *frame; /* AbstractValue * by offset */
     int64_t offset, hops;
-} Value;
+} AbstractValue;
 
 typedef struct {
-    Value registers[REGISTERS];
+    AbstractValue registers[REGISTERS];
 } State;
 
 typedef struct {
     PlRange code;
-    Value arguments[PL_ARGUMENT_REGISTERS];
+    AbstractValue arguments[PL_ARGUMENT_REGISTERS];
 } Call;
 
 typedef struct {
@@ -30,28 +31,28 @@ typedef struct {
     GHashTable *known_calls; /* GBytes * of a Call */
     GPtrArray *next_calls;   /* the same, one level further down */
     unsigned depth, instructions;
-} Walk;
+} Dataflow;
 
-static void trail_free(gpointer trail)
+static void use_free(gpointer use)
 {
-    g_clear_pointer(&((PlTrail *)trail)->fields, g_hash_table_unref);
-    g_free(trail);
+    g_clear_pointer(&((PlPointerUse *)use)->fields, g_hash_table_unref);
+    g_free(use);
 }
 
-void pl_trails_free(PlTrails *trails)
+void pl_argument_uses_free(PlArgumentUses *uses)
 {
     for (int i = 0; i < PL_ARGUMENT_REGISTERS; i++)
-        g_clear_pointer(&trails->arguments[i].fields, g_hash_table_unref);
-    g_free(trails);
+        g_clear_pointer(&uses->arguments[i].fields, g_hash_table_unref);
+    g_free(uses);
 }
 
-const PlTrail *pl_trail_field(const PlTrail *pointer, int64_t offset)
+const PlPointerUse *pl_pointer_use_field(const PlPointerUse *pointer, int64_t offset)
 {
     return pointer && pointer->fields ? g_hash_table_lookup(pointer->fields, GSIZE_TO_POINTER(offset)) : NULL;
 }
 
 /* NULL unless it is a general register, or a part of one. */
-static Value *register_of(State *state, ZydisRegister name)
+static AbstractValue *register_of(State *state, ZydisRegister name)
 {
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
     return ZydisRegisterGetClass(whole) == ZYDIS_REGCLASS_GPR64 ? &state->registers[ZydisRegisterGetId(whole)]
@@ -59,130 +60,131 @@ static Value *register_of(State *state, ZydisRegister name)
 }
 
 /* An index is ignored, so every element of an array counts as its first. */
-static Value address_of(State *state, const ZydisDecodedOperand *operand)
+static AbstractValue address_of(State *state, const ZydisDecodedOperand *operand)
 {
-    const Value *base = register_of(state, operand->mem.base);
-    Value address = base ? *base : (Value){ 0 };
-    address.offset += address.trail || address.frame ? operand->mem.disp.value : 0;
+    const AbstractValue *base = register_of(state, operand->mem.base);
+    AbstractValue address = base ? *base : (AbstractValue){ 0 };
+    address.offset += address.use || address.frame ? operand->mem.disp.value : 0;
     return address;
 }
 
 /* Notes a use of the memory at @address, and returns what it holds. */
-static Value visit(const Walk *walk, Value address, gboolean is_read)
+static AbstractValue visit(const Dataflow *flow, AbstractValue address, gboolean is_read)
 {
     gpointer key = GSIZE_TO_POINTER(address.offset);
-    const Value *held = address.frame ? g_hash_table_lookup(address.frame, key) : NULL;
-    if (!address.trail || address.hops == MOST_HOPS)
-        return held ? *held : (Value){ 0 };
-    if (!address.trail->fields)
-        address.trail->fields = g_hash_table_new_full(NULL, NULL, NULL, trail_free);
-    PlTrail *field = g_hash_table_lookup(address.trail->fields, key);
+    const AbstractValue *held = address.frame ? g_hash_table_lookup(address.frame, key) : NULL;
+    if (!address.use || address.hops == MOST_HOPS)
+        return held ? *held : (AbstractValue){ 0 };
+    if (!address.use->fields)
+        address.use->fields = g_hash_table_new_full(NULL, NULL, NULL, use_free);
+    PlPointerUse *field = g_hash_table_lookup(address.use->fields, key);
     if (!field) {
-        field = g_new0(PlTrail, 1);
-        field->depth = walk->depth;
-        g_hash_table_insert(address.trail->fields, key, field);
+        field = g_new0(PlPointerUse, 1);
+        field->depth = flow->depth;
+        g_hash_table_insert(address.use->fields, key, field);
     }
     field->is_read |= is_read;
-    return (Value){ .trail = field, .hops = address.hops + 1 };
+    return (AbstractValue){ .use = field, .hops = address.hops + 1 };
 }
 
-static void store(Value address, Value value)
+static void store(AbstractValue address, AbstractValue value)
 {
     if (address.frame)
         g_hash_table_insert(address.frame, GSIZE_TO_POINTER(address.offset), g_memdup2(&value, sizeof value));
 }
 
-static Value read_operand(const Walk *walk, State *state, const ZydisDecodedOperand *operand)
+static AbstractValue read_operand(const Dataflow *flow, State *state, const ZydisDecodedOperand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN
                    ? address_of(state, operand)
-                   : visit(walk, address_of(state, operand),
+                   : visit(flow, address_of(state, operand),
                            operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ);
-    const Value *value =
+    const AbstractValue *value =
         operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_of(state, operand->reg.value) : NULL;
-    return value ? *value : (Value){ 0 };
+    return value ? *value : (AbstractValue){ 0 };
 }
 
 /* The pointer, if any, that the instruction leaves in its first operand. */
-static Value result_of(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands, Value first, Value second)
+static AbstractValue result_of(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands,
+                               AbstractValue first, AbstractValue second)
 {
     gboolean is_constant = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     if (operands[0].size != 8 * PL_WORD)
-        return (Value){ 0 };
+        return (AbstractValue){ 0 };
     if (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA)
         return second;
     if (mnemonic == ZYDIS_MNEMONIC_AND && first.frame) /* It only aligns the stack. */
         return first;
-    if ((mnemonic != ZYDIS_MNEMONIC_ADD && mnemonic != ZYDIS_MNEMONIC_SUB) || !(first.trail || first.frame))
-        return (Value){ 0 };
+    if ((mnemonic != ZYDIS_MNEMONIC_ADD && mnemonic != ZYDIS_MNEMONIC_SUB) || !(first.use || first.frame))
+        return (AbstractValue){ 0 };
     if (is_constant)
         first.offset += mnemonic == ZYDIS_MNEMONIC_ADD ? operands[1].imm.value.s : -operands[1].imm.value.s;
     return first;
 }
 
-static void execute(const Walk *walk, State *state, const PlInstruction *instruction)
+static void execute(const Dataflow *flow, State *state, const PlInstruction *instruction)
 {
     ZydisDecodedInstruction z;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT] = { 0 };
-    Value values[ZYDIS_MAX_OPERAND_COUNT] = { 0 }, *stack = &state->registers[PL_BASE_RSP];
+    AbstractValue values[ZYDIS_MAX_OPERAND_COUNT] = { 0 }, *stack = &state->registers[PL_BASE_RSP];
     if (ZYAN_FAILED(
-            ZydisDecoderDecodeFull(&walk->decoder, instruction->bytes, instruction->z.length, &z, operands)))
+            ZydisDecoderDecodeFull(&flow->decoder, instruction->bytes, instruction->z.length, &z, operands)))
         return;
     for (unsigned i = 0; i < z.operand_count_visible; i++)
-        values[i] = read_operand(walk, state, &operands[i]);
-    Value result = result_of(z.mnemonic, operands, values[0], values[1]);
+        values[i] = read_operand(flow, state, &operands[i]);
+    AbstractValue result = result_of(z.mnemonic, operands, values[0], values[1]);
     if (z.mnemonic == ZYDIS_MNEMONIC_PUSH) {
         stack->offset -= PL_WORD;
         store(*stack, values[0]);
     } else if (z.mnemonic == ZYDIS_MNEMONIC_POP) {
-        result = visit(walk, *stack, TRUE);
+        result = visit(flow, *stack, TRUE);
         stack->offset += PL_WORD;
     }
     for (unsigned i = 0; i < z.operand_count; i++) {
         const ZydisDecodedOperand *operand = &operands[i];
         gboolean is_visible = i < z.operand_count_visible;
-        Value *target =
+        AbstractValue *target =
             operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_of(state, operand->reg.value) : NULL;
         if (!(operand->actions & ZYDIS_OPERAND_ACTION_WRITE))
             continue;
         if (target && (is_visible || target != stack))
-            *target = i ? (Value){ 0 } : result;
+            *target = i ? (AbstractValue){ 0 } : result;
         else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && is_visible)
             store(address_of(state, operand), result);
     }
 }
 
-static void note_call(Walk *walk, const State *state, uint64_t target)
+static void note_call(Dataflow *flow, const State *state, uint64_t target)
 {
-    Call call = { .code = pl_image_unit(walk->image, target) };
+    Call call = { .code = pl_image_extent(flow->image, target) };
     gboolean passes_pointer = FALSE;
     for (int i = 0; i < PL_ARGUMENT_REGISTERS; i++) {
         call.arguments[i] = state->registers[argument_registers[i]];
-        passes_pointer |= call.arguments[i].trail != NULL;
+        passes_pointer |= call.arguments[i].use != NULL;
     }
     if (!passes_pointer || call.code.start != target)
         return;
     GBytes *bytes = g_bytes_new(&call, sizeof call);
-    if (g_hash_table_contains(walk->known_calls, bytes)) {
+    if (g_hash_table_contains(flow->known_calls, bytes)) {
         g_bytes_unref(bytes);
         return;
     }
-    g_hash_table_add(walk->known_calls, bytes);
-    g_ptr_array_add(walk->next_calls, bytes);
+    g_hash_table_add(flow->known_calls, bytes);
+    g_ptr_array_add(flow->next_calls, bytes);
 }
 
-static void walk_call(Walk *walk, const Call *call)
+static void follow_call(Dataflow *flow, const Call *call)
 {
     State state = { .registers[PL_BASE_RSP].frame = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
-    g_ptr_array_add(walk->frames, state.registers[PL_BASE_RSP].frame);
+    g_ptr_array_add(flow->frames, state.registers[PL_BASE_RSP].frame);
     for (int i = 0; i < PL_ARGUMENT_REGISTERS; i++)
         state.registers[argument_registers[i]] = call->arguments[i];
     /* Code after a jump or a return starts as the first jump to it left things. */
     g_autoptr(GHashTable) at_targets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     gboolean falls_through = TRUE;
-    PL_EACH_INSTRUCTION (instruction, walk->image, call->code) {
-        if (walk->instructions++ > MOST_INSTRUCTIONS)
+    PL_EACH_INSTRUCTION (instruction, flow->image, call->code) {
+        if (flow->instructions++ > MOST_INSTRUCTIONS)
             break;
         if (pl_instruction_is_padding(&instruction))
             continue;
@@ -190,37 +192,39 @@ static void walk_call(Walk *walk, const Call *call)
         if (saved && !falls_through)
             state = *saved;
         falls_through = !pl_instruction_ends_flow(&instruction);
-        execute(walk, &state, &instruction);
+        execute(flow, &state, &instruction);
 
         uint64_t target;
         gboolean is_direct = pl_instruction_target(&instruction, &target);
         if (is_direct && !pl_range_has(call->code, target))
-            note_call(walk, &state, target);
+            note_call(flow, &state, target);
         else if (is_direct && !g_hash_table_contains(at_targets, GSIZE_TO_POINTER(target)))
             g_hash_table_insert(at_targets, GSIZE_TO_POINTER(target), g_memdup2(&state, sizeof state));
         for (size_t i = 0; pl_instruction_is_call(&instruction) && i < G_N_ELEMENTS(scratch_registers); i++)
-            state.registers[scratch_registers[i]] = (Value){ 0 };
+            state.registers[scratch_registers[i]] = (AbstractValue){ 0 };
     }
 }
 
-PlTrails *pl_trails_follow(const PlImage *image, PlRange code)
+PlArgumentUses *pl_argument_uses_find(const PlImage *image, PlRange code)
 {
-    PlTrails *trails = g_new0(PlTrails, 1);
+    PlArgumentUses *uses = g_new0(PlArgumentUses, 1);
     g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) known_calls =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GPtrArray) next_calls = g_ptr_array_new();
-    Walk walk = { .image = image, .frames = frames, .known_calls = known_calls, .next_calls = next_calls };
-    ZydisDecoderInit(&walk.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    Dataflow flow = {
+        .image = image, .frames = frames, .known_calls = known_calls, .next_calls = next_calls
+    };
+    ZydisDecoderInit(&flow.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     Call first = { .code = code };
     for (int i = 0; i < PL_ARGUMENT_REGISTERS; i++)
-        first.arguments[i].trail = &trails->arguments[i];
-    walk_call(&walk, &first);
-    for (walk.depth = 1; walk.depth <= MOST_DEPTH; walk.depth++) {
+        first.arguments[i].use = &uses->arguments[i];
+    follow_call(&flow, &first);
+    for (flow.depth = 1; flow.depth <= MOST_DEPTH; flow.depth++) {
         gsize count;
         g_autofree GBytes **calls = (GBytes **)g_ptr_array_steal(next_calls, &count);
-        for (gsize i = 0; i < count && walk.instructions < MOST_INSTRUCTIONS; i++)
-            walk_call(&walk, g_bytes_get_data(calls[i], NULL));
+        for (gsize i = 0; i < count && flow.instructions < MOST_INSTRUCTIONS; i++)
+            follow_call(&flow, g_bytes_get_data(calls[i], NULL));
     }
-    return trails;
+    return uses;
 }

@@ -1,8 +1,8 @@
 /* pointer_use.h: which data a function's code reaches from each of its arguments, in itself and in its
  * callees.
  *
- * Pointers are followed through registers and stack frames in one pass over each function. So this is a hint:
- * it misses what loops and indirect calls reach. */
+ * A forward data-flow analysis follows pointers through registers and stack frames, in one pass over each
+ * function. So this is a hint: it misses what loops and indirect calls reach. */
 #pragma once
 
 #include "capture/x86_64/abi.h"
@@ -12,17 +12,17 @@
 typedef struct {
     unsigned depth;     /**< Of the nearest call that uses it; 0 in the function itself. */
     gboolean is_read;   /**< A field that is only written holds a result, not an input. */
-    GHashTable *fields; /**< PlTrail * by offset from where it points. NULL if it is not followed. */
-} PlTrail;
+    GHashTable *fields; /**< PlPointerUse * by offset from where it points. NULL if it is not followed. */
+} PlPointerUse;
 
 typedef struct {
-    PlTrail arguments[PL_ARGUMENT_REGISTERS];
-} PlTrails;
+    PlPointerUse arguments[PL_ARGUMENT_REGISTERS];
+} PlArgumentUses;
 
-PlTrails *pl_trails_follow(const PlImage *image, PlRange code);
-void pl_trails_free(PlTrails *trails);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlTrails, pl_trails_free)
+PlArgumentUses *pl_argument_uses_find(const PlImage *image, PlRange code);
+void pl_argument_uses_free(PlArgumentUses *uses);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlArgumentUses, pl_argument_uses_free)
 
 /** The field @offset bytes from where @pointer, which may be NULL, points; NULL if the code leaves it alone.
  */
-const PlTrail *pl_trail_field(const PlTrail *pointer, int64_t offset);
+const PlPointerUse *pl_pointer_use_field(const PlPointerUse *pointer, int64_t offset);

@@ -6,5 +6,5 @@
 
 /** Emits the copy and the way back. @copies[i] becomes the offset of the instruction i bytes from the entry.
  */
-void pl_relocate(PlAreaWriter *area, const PlImage *image, const PlTarget *target,
+void pl_relocate(PlEmitter *emitter, const PlImage *image, const PlTarget *target,
                  uint32_t copies[PL_MOST_DISPLACED]);

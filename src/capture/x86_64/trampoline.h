@@ -1,4 +1,4 @@
-/* trampoline.h: turns cut targets into the plan that the agent applies. */
+/* trampoline.h: turns targets and their detours into the plan that the agent applies. */
 #pragma once
 
 #include "capture/x86_64/detour.h"
