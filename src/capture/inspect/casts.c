@@ -81,6 +81,7 @@ static void add_cast(const PlRoot *parameter, Dwarf_Die *pointer, GArray *roots)
             return;
     PlRoot cast = { .name = g_steal_pointer(&name), .value = parameter->value };
     cast.value.type = *pointer;
+    cast.value.origin |= PL_ORIGIN_CAST | PL_ORIGIN_FIELD;
     g_array_append_val(roots, cast);
 }
 

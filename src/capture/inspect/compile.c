@@ -74,7 +74,7 @@ PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function,
     scan_code(&builder, function);
     plan->has_debug_information =
         builder.debug && pl_debug_function(builder.debug, builder.entry, &builder.function);
-    pl_builder_accept_field(&builder, g_strdup(PL_THREADS),
+    pl_builder_accept_field(&builder, PL_THREADS, PL_ORIGIN_MACHINE,
                             pl_field_of(pl_draft_source(&builder, PL_READ_THREADS, 0), PL_UNSIGNED, 1));
     if (plan->has_debug_information) {
         plan->location = pl_source_location(&builder.function);

@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-PlFeature *pl_feature_new(char *name)
+PlFeature *pl_feature_new(const char *name, PlOrigin origin)
 {
     PlFeature *feature = g_new0(PlFeature, 1);
-    feature->name = name;
+    feature->name = g_strdup(name);
+    feature->origin = origin;
     feature->fields = g_array_new(FALSE, FALSE, sizeof(PlField));
     feature->divisor = 1;
     return feature;

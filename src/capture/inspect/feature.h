@@ -1,6 +1,7 @@
 /* feature.h: a function's features, and how each is worked out from the values that the agent reads. */
 #pragma once
 
+#include "data/profile/descriptor.h"
 #include "guest/wire/reads.h"
 
 #include <glib.h>
@@ -20,6 +21,7 @@ typedef struct {
  * alternatives: the first that is not missing counts. */
 typedef struct {
     char *name;
+    PlOrigin origin;
     GArray *fields; /**< PlField */
     double divisor, offset;
     GHashTable *enumerators; /**< Name by value, for an enum; otherwise NULL. */
@@ -36,8 +38,7 @@ typedef struct {
     gboolean has_debug_information, is_unoptimised, may_be_inlined;
 } PlFeaturePlan;
 
-/** Takes @name. */
-PlFeature *pl_feature_new(char *name);
+PlFeature *pl_feature_new(const char *name, PlOrigin origin);
 void pl_feature_free(PlFeature *feature);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFeature, pl_feature_free)
 

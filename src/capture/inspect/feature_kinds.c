@@ -27,7 +27,7 @@ gboolean pl_add_number_feature(PlPlanBuilder *builder, const PlValue *value, con
     if (!pl_value_number(builder, value, &field))
         return FALSE;
     Dwarf_Die type = value->type;
-    PlFeature *feature = pl_feature_new(g_strdup(name));
+    PlFeature *feature = pl_feature_new(name, value->origin);
     g_array_append_val(feature->fields, field);
     if (pl_type_kind(&type) == PL_KIND_ENUM && dwarf_haschildren(&type) > 0)
         feature->enumerators = enumerators_of(&type, &field);
@@ -62,7 +62,8 @@ gboolean pl_add_length_feature(PlPlanBuilder *builder, const PlValue *value, con
     uint64_t room = kind == PL_KIND_ARRAY ? pl_type_length(&type) : 0;
     PlRead read = { .kind = PL_READ_TEXT, .offset = text.offset, .limit = room > 1 ? room : PL_MAX_TEXT };
     PlDraft length = pl_draft(builder, read, text.address, text.address);
-    return pl_builder_accept_field(builder, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
+    return pl_builder_accept_field(builder, name, value->origin | PL_ORIGIN_LENGTH,
+                                   pl_field_of(length, PL_UNSIGNED, 1));
 }
 
 gboolean pl_add_sum_feature(PlPlanBuilder *builder, const PlValue *array, const char *name)
@@ -81,10 +82,10 @@ gboolean pl_add_sum_feature(PlPlanBuilder *builder, const PlValue *array, const 
                         .limit = count };
         return count <= MOST_SUMMED_INTEGERS && read.size <= sizeof(uint64_t) &&
                pl_builder_accept_field(
-                   builder, g_strdup(name),
+                   builder, name, array->origin | PL_ORIGIN_SUM,
                    pl_field_of(pl_draft(builder, read, array->address, array->address), field.encoding, 1));
     }
-    g_autoptr(PlFeature) feature = pl_feature_new(g_strdup(name));
+    g_autoptr(PlFeature) feature = pl_feature_new(name, array->origin | PL_ORIGIN_SUM);
     for (uint64_t i = 0; i < count; i++) {
         if (count > MOST_SUMMED_REALS || !pl_value_element(array, i, &element) ||
             !pl_value_number(builder, &element, &field))
@@ -134,7 +135,7 @@ gboolean pl_add_distance_feature(PlPlanBuilder *builder, const PlValue *first, c
         from = pl_field_of(pl_draft_unless_null(builder, from.read), PL_UNSIGNED, 1);
         to = pl_field_of(pl_draft_unless_null(builder, to.read), PL_UNSIGNED, 1);
     }
-    PlFeature *feature = pl_feature_new(g_strdup(name));
+    PlFeature *feature = pl_feature_new(name, first->origin | last->origin | PL_ORIGIN_DISTANCE);
     from.factor = -1;
     g_array_append_val(feature->fields, from);
     g_array_append_val(feature->fields, to);
@@ -149,7 +150,7 @@ gboolean pl_add_type_feature(PlPlanBuilder *builder, const PlValue *record, cons
     if (pl_type_kind(&type) != PL_KIND_RECORD || !pl_type_has_vtable(builder->debug, &type) ||
         !pl_value_address(builder, record, 0, &vtable))
         return FALSE;
-    PlFeature *feature = pl_feature_new(g_strdup(name));
+    PlFeature *feature = pl_feature_new(name, record->origin | PL_ORIGIN_TYPE);
     PlField field =
         pl_field_of(pl_draft(builder, (PlRead){ .kind = PL_READ_LOCATE }, vtable, vtable), PL_UNSIGNED, 1);
     g_array_append_val(feature->fields, field);

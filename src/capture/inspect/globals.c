@@ -31,6 +31,7 @@ static void add_root(PlPlanBuilder *builder, GArray *roots, const char *symbol, 
                      PlValue value)
 {
     PlRoot root = { .value = value };
+    root.value.origin = PL_ORIGIN_GLOBAL;
     if (g_str_has_prefix(symbol, "std") && strlen(symbol) <= strlen("stdout"))
         return; /* The insides of stdin, stdout and stderr explain nothing. */
     if (!find_variable(builder, symbol, address, &root.die) || !pl_type_of(&root.die, &root.value.type))

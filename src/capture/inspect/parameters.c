@@ -131,7 +131,7 @@ void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigne
          count && each < pl_argument_registers + PL_ARGUMENT_REGISTERS; each++) {
         if (taken >> each->number & 1)
             continue;
-        pl_builder_accept_field(builder, g_strdup(each->name),
+        pl_builder_accept_field(builder, each->name, 0,
                                 pl_field_of(pl_location_register(builder, each->number), PL_SIGNED, 1));
         count--;
     }

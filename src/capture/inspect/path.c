@@ -57,6 +57,7 @@ static gboolean dereference(Parser *parser, Operand *operand)
 {
     gboolean was_cast = operand->is_cast;
     operand->is_cast = FALSE;
+    operand->value.origin |= PL_ORIGIN_FIELD;
     return was_cast || step_in(parser, &operand->value) ||
            pl_fail(parser->error, "what it dereferences is no pointer to data; cast it");
 }
@@ -142,6 +143,7 @@ static gboolean parse_cast(Parser *parser, const char *type_name, Operand *opera
         target.address = operand->value.address;
     else if (!pl_value_address(parser->builder, &operand->value, 0, &target.address))
         return pl_fail(parser->error, "what it casts is no pointer");
+    target.origin = operand->value.origin | PL_ORIGIN_CAST | PL_ORIGIN_FIELD;
     *operand = (Operand){ target, TRUE };
     return TRUE;
 }
@@ -200,7 +202,8 @@ static gboolean add_cast_text(PlPlanBuilder *builder, Operand *operand, const ch
     PlDraft start = operand->value.address;
     PlDraft length = pl_draft(builder, (PlRead){ .kind = PL_READ_TEXT, .limit = PL_MAX_TEXT }, start, start);
     return pl_type_size(&operand->value.type) == 1 &&
-           pl_builder_accept_field(builder, g_strdup(name), pl_field_of(length, PL_UNSIGNED, 1));
+           pl_builder_accept_field(builder, name, operand->value.origin | PL_ORIGIN_LENGTH,
+                                   pl_field_of(length, PL_UNSIGNED, 1));
 }
 
 gboolean pl_path_add(PlPlanBuilder *builder, const GArray *parameters, const char *text, GError **error)

@@ -161,9 +161,9 @@ gboolean pl_builder_accept(PlPlanBuilder *builder, PlFeature *feature)
     return TRUE;
 }
 
-gboolean pl_builder_accept_field(PlPlanBuilder *builder, char *name, PlField field)
+gboolean pl_builder_accept_field(PlPlanBuilder *builder, const char *name, PlOrigin origin, PlField field)
 {
-    PlFeature *feature = pl_feature_new(name);
+    PlFeature *feature = pl_feature_new(name, origin);
     g_array_append_val(feature->fields, field);
     return pl_builder_accept(builder, feature);
 }

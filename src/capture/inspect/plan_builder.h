@@ -46,5 +46,5 @@ PlField pl_field_of(PlDraft draft, PlEncoding encoding, double factor);
 
 /** Takes @feature into the plan, or frees it and returns FALSE if there is no room for its reads. */
 gboolean pl_builder_accept(PlPlanBuilder *builder, PlFeature *feature);
-/** The same, for a feature of one field. Takes @name. */
-gboolean pl_builder_accept_field(PlPlanBuilder *builder, char *name, PlField field);
+/** The same, for a feature of one field. */
+gboolean pl_builder_accept_field(PlPlanBuilder *builder, const char *name, PlOrigin origin, PlField field);

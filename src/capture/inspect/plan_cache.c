@@ -10,8 +10,8 @@
 enum { LEAST_DETOURS_US = 5000, LEAST_COMPILE_US = 1000 };
 
 #define DETOURS_TYPE "(ayayas)"
-#define FEATURE_TYPE "(^ay@aydd@ma(tay)b)"
-#define PLAN_TYPE "(ayayaya(ayayddma(tay)b)msmsbb)"
+#define FEATURE_TYPE "(^ay@aydd@ma(tay)bu)"
+#define PLAN_TYPE "(ayayaya(ayayddma(tay)bu)msmsbb)"
 
 typedef struct {
     PlDetour detour; /* without its branches, which follow one another in an array of their own */
@@ -125,12 +125,12 @@ static GVariant *variant_of_enumerators(GHashTable *enumerators)
 
 static GVariant *variant_of_plan(const PlFeaturePlan *plan)
 {
-    GVariantBuilder features = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayayddma(tay)b)"));
+    GVariantBuilder features = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayayddma(tay)bu)"));
     for (guint i = 0; i < plan->features->len; i++) {
         const PlFeature *feature = plan->features->pdata[i];
         g_variant_builder_add(&features, FEATURE_TYPE, feature->name, variant_of_array(feature->fields),
                               feature->divisor, feature->offset, variant_of_enumerators(feature->enumerators),
-                              feature->is_vtable);
+                              feature->is_vtable, (guint32)feature->origin);
     }
     return g_variant_new("(@ay@ay@ay@*msmsbb)", variant_of_array(plan->reads), variant_of_array(plan->bounds),
                          variant_of_array(plan->thresholds), g_variant_builder_end(&features), plan->left_out,
@@ -152,10 +152,12 @@ static GHashTable *enumerators_of(GVariant *maybe)
 
 static PlFeature *feature_of(GVariant *stored)
 {
-    PlFeature *feature = pl_feature_new(NULL);
+    PlFeature *feature = pl_feature_new(NULL, 0);
     g_autoptr(GVariant) enumerators = NULL;
+    guint32 origin;
     g_variant_get(stored, FEATURE_TYPE, &feature->name, NULL, &feature->divisor, &feature->offset,
-                  &enumerators, &feature->is_vtable);
+                  &enumerators, &feature->is_vtable, &origin);
+    feature->origin = origin;
     append_child(feature->fields, stored, 1);
     feature->enumerators = enumerators_of(enumerators);
     return feature;

@@ -169,11 +169,7 @@ static void expand_pointer(FeatureSearch *search, const Node *node, Dwarf_Die *t
     /* The first byte of a structure's buffer is data, and no input. */
     if (node->nesting && kind == PL_KIND_NUMBER && pl_type_encoding(&target.type) == DW_ATE_unsigned_char)
         return;
-    Dwarf_Die inner;
-    gboolean leads_to_record =
-        kind == PL_KIND_POINTER && pl_type_of(&target.type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD;
-    gboolean needs_star =
-        !is_reference && kind != PL_KIND_RECORD && kind != PL_KIND_ARRAY && !leads_to_record;
+    gboolean needs_star = !is_reference && !pl_pointer_stands_for(&target.type);
     const PlPointerUse *use = pl_draft_use(search->builder, target.address);
     guint cost = !node->nesting ? 0 : use && use->fields ? COST_FOLLOWED_POINTER : COST_POINTER;
     cost += target.type.addr == node->owner ? COST_SAME_TYPE : 0;

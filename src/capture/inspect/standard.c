@@ -166,8 +166,8 @@ static void add_llvm_string(PlPlanBuilder *builder, const PlValue *value, const 
            is_long = { .kind = PL_READ_IF_BITS, .limit = 1, .offset = 1 };
     PlField short_length = pl_field_of(pl_draft(builder, is_short, first.read, first.read), PL_UNSIGNED, 0.5);
     short_length.bits = first.bits;
-    pl_builder_accept_field(builder, g_strdup(name), short_length);
-    pl_builder_accept_field(builder, g_strdup(name),
+    pl_builder_accept_field(builder, name, value->origin | PL_ORIGIN_LENGTH, short_length);
+    pl_builder_accept_field(builder, name, value->origin | PL_ORIGIN_LENGTH,
                             pl_field_of(pl_draft(builder, is_long, length.read, first.read), PL_UNSIGNED, 1));
 }
 
@@ -185,8 +185,8 @@ gboolean pl_standard_add_length(PlPlanBuilder *builder, const PlValue *value, co
     if (family == FORWARD_LIST) {
         PlDraft chain = pl_draft(builder, (PlRead){ .kind = PL_READ_CHAIN, .offset = value->offset },
                                  value->address, value->address);
-        return !value->piece_count &&
-               pl_builder_accept_field(builder, g_strdup(name), pl_field_of(chain, PL_UNSIGNED, 1));
+        return !value->piece_count && pl_builder_accept_field(builder, name, value->origin | PL_ORIGIN_LENGTH,
+                                                              pl_field_of(chain, PL_UNSIGNED, 1));
     }
 
     Formula formula = formula_of(builder->debug, type, family, is_gnu);
@@ -194,7 +194,7 @@ gboolean pl_standard_add_length(PlPlanBuilder *builder, const PlValue *value, co
     uint64_t size = pl_type_size(&type);
     if (!formula.divisor || (size && size < 3 * PL_WORD && (family == STRING || family == LIST)))
         return FALSE;
-    g_autoptr(PlFeature) feature = pl_feature_new(g_strdup(name));
+    g_autoptr(PlFeature) feature = pl_feature_new(name, value->origin | PL_ORIGIN_LENGTH);
     feature->divisor = formula.divisor;
     feature->offset = formula.offset;
     PlField field;
@@ -235,11 +235,14 @@ gboolean pl_standard_unwrap(PlPlanBuilder *builder, const PlValue *value, PlValu
 {
     Dwarf_Die type = value->type;
     Family family = family_of(builder->debug, &type);
-    if (family == ADAPTOR)
-        return pl_value_field(builder, value, "c", content);
-    if (family == ARRAY)
-        return pl_value_field(builder, value, "_M_elems", content) ||
-               pl_value_field(builder, value, "__elems_", content);
+    if (family == ADAPTOR || family == ARRAY) {
+        PlOrigin origin = value->origin;
+        if (!pl_value_field(builder, value, family == ARRAY ? "_M_elems" : "c", content) &&
+            !pl_value_field(builder, value, "__elems_", content))
+            return FALSE;
+        content->origin = origin;
+        return TRUE;
+    }
     PlValue found = *value;
     if ((family != ATOMIC && family != OPTIONAL) || !first_argument(builder->debug, type, &found.type))
         return FALSE;

@@ -86,16 +86,27 @@ gboolean pl_value_address(PlPlanBuilder *builder, const PlValue *value, uint64_t
     return TRUE;
 }
 
+gboolean pl_pointer_stands_for(Dwarf_Die *type)
+{
+    Dwarf_Die inner;
+    PlKind kind = pl_type_kind(type);
+    return kind == PL_KIND_RECORD || kind == PL_KIND_ARRAY ||
+           (kind == PL_KIND_POINTER && pl_type_of(type, &inner) && pl_type_kind(&inner) == PL_KIND_RECORD);
+}
+
 gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target)
 {
     Dwarf_Die type = value->type;
     PlKind kind = pl_type_kind(&type);
-    if (kind == PL_KIND_RECORD)
-        return pl_standard_follow(builder, value, target);
     PlValue found = { 0 };
-    if ((kind != PL_KIND_POINTER && kind != PL_KIND_REFERENCE) || !pl_type_of(&type, &found.type) ||
-        !pl_value_address(builder, value, 0, &found.address))
+    if (kind == PL_KIND_RECORD
+            ? !pl_standard_follow(builder, value, &found)
+            : (kind != PL_KIND_POINTER && kind != PL_KIND_REFERENCE) || !pl_type_of(&type, &found.type) ||
+                  !pl_value_address(builder, value, 0, &found.address))
         return FALSE;
+    found.origin = value->origin;
+    if (kind != PL_KIND_REFERENCE && !pl_pointer_stands_for(&found.type))
+        found.origin |= PL_ORIGIN_FIELD;
     *target = found;
     return TRUE;
 }
@@ -116,6 +127,9 @@ gboolean pl_value_part(PlPlanBuilder *builder, const PlValue *record, Dwarf_Die 
     found.offset += position.offset;
     found.first_bit = position.first_bit;
     found.bits = position.bits;
+    Dwarf_Die type = record->type;
+    found.origin |= (dwarf_diename(part) ? PL_ORIGIN_FIELD : 0) |
+                    (dwarf_tag(&type) == DW_TAG_union_type ? PL_ORIGIN_UNION : 0);
     *value = found;
     return TRUE;
 }
@@ -152,6 +166,7 @@ gboolean pl_value_element(const PlValue *array, uint64_t index, PlValue *element
     if (!pl_type_of(&type, &element->type))
         return FALSE;
     element->offset += index * pl_type_size(&element->type);
+    element->origin |= PL_ORIGIN_FIELD;
     return TRUE;
 }
 
@@ -167,7 +182,8 @@ gboolean pl_value_subobject(PlPlanBuilder *builder, const PlValue *base, const P
         pl_draft_add(builder, base->address, pl_draft_load(builder, vtable, OFFSET_TO_TOP, PL_WORD), 1);
     *value = (PlValue){ .type = subobject->type,
                         .address = pl_draft_if_among(builder, top, in_file, subobject->bounds),
-                        .offset = base->offset + subobject->offset };
+                        .offset = base->offset + subobject->offset,
+                        .origin = base->origin };
     return TRUE;
 }
 

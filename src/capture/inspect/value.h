@@ -22,6 +22,7 @@ typedef struct {
     guint piece_count;
     PlPiece pieces[PL_MAX_PIECES];
     unsigned first_bit, bits; /**< of a bit-field */
+    PlOrigin origin;          /**< Each step on the way to it adds its own. */
 } PlValue;
 
 /** A value with a name of its own: a parameter or a global. */
@@ -46,6 +47,10 @@ gboolean pl_value_address(PlPlanBuilder *builder, const PlValue *value, uint64_t
 
 /** What a pointer, a reference, a smart pointer or an iterator leads to. Its type may be only declared. */
 gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target);
+
+/** Whether a pointer to @type stands for what it points to, as that to a record or an array does. Otherwise
+ * the two are told apart, as in `p` and `*p`. */
+gboolean pl_pointer_stands_for(Dwarf_Die *type);
 
 /** The field or base @part of a record. */
 gboolean pl_value_part(PlPlanBuilder *builder, const PlValue *record, Dwarf_Die *part, PlValue *value);
