@@ -1,7 +1,7 @@
 /* Turns a profile's packed rows into calls in columns. */
 #include "data/profile/guess.h"
 #include "data/profile/packing.h"
-#include "data/profile/query.h"
+#include "data/profile/database.h"
 
 #include <math.h>
 

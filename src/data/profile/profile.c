@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "data/profile/packing.h"
-#include "data/profile/query.h"
+#include "data/profile/database.h"
 
 #include <errno.h>
 #include <math.h>

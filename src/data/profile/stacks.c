@@ -1,6 +1,6 @@
 #include "data/profile/stacks.h"
 
-#include "data/profile/query.h"
+#include "data/profile/database.h"
 
 #include <string.h>
 

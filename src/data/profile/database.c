@@ -1,4 +1,4 @@
-#include "data/profile/query.h"
+#include "data/profile/database.h"
 
 #include "base/error.h"
 
