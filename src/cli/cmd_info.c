@@ -29,7 +29,8 @@ const PlCommand pl_cmd_info = {
     .name = "info",
     .summary = "Show what a profile holds, and what was lost or skipped",
     .operands = "[PROFILE]",
-    .description = "Shows the command that was recorded, the calls counted and stored for each function, and "
+    .description = "Shows the command that was recorded, each program that it ran, the calls counted and "
+                   "stored for each function, and "
                    "all that was lost or could not be probed, with the reason. Look here when a function has "
                    "no law. PROFILE is calls.perflaw by default, and may be read while it is being recorded.",
     .examples = "# The last recording in this folder\n"

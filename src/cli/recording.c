@@ -5,11 +5,12 @@
 #include "cli/cli.h"
 #include "cli/inputs.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 
-static char **patterns, **metric_lists, **features, **libraries;
+static char **patterns, **metric_lists, **features, **libraries, **labels;
 static char *every, *keep, *output;
 static gboolean exact_counts, careful, samples, no_samples;
 
@@ -27,6 +28,7 @@ const GOptionEntry pl_recording_options[] = {
       "N|all" },
     { "feature", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features, "Also read this, as in '((Node *)p).size'",
       "PATH" },
+    PL_LABEL_OPTION(&labels),
     { "library", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &libraries, "With no -f, also probe these libraries",
       "GLOB" },
     { "exact-counts", 0, 0, G_OPTION_ARG_NONE, &exact_counts, "With no -f, keep counting tiny hot functions",
@@ -52,13 +54,24 @@ static void show_progress(const char *text)
         pl_cli_progress_end();
 }
 
+static gboolean check_labels(const char *const *labels_given, GError **error)
+{
+    for (const char *const *label = labels_given; label && *label; label++) {
+        g_autofree char *shown = g_utf8_make_valid(*label, -1);
+        if (**label == '=' || !strchr(*label, '=') || !g_str_equal(shown, *label))
+            return pl_fail(error, "--label takes KEY=VALUE in UTF-8, such as build=7, not '%s'", shown);
+    }
+    return TRUE;
+}
+
 gboolean pl_cli_record(PlRecordOptions options, int *status)
 {
     options.warn = warn;
     options.progress = show_progress;
     options.shows_calls = !isatty(STDOUT_FILENO); /* A status line would garble the program's own output. */
     g_autoptr(GError) error = NULL;
-    if (pl_record(&options, status, &error))
+    *status = PL_STATUS_FAILED;
+    if (check_labels(options.labels, &error) && pl_record(&options, status, &error))
         return TRUE;
     pl_cli_fail(error);
     return FALSE;
@@ -121,6 +134,7 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
         .patterns = (const char *const *)patterns,
         .libraries = (const char *const *)libraries,
         .features = (const char *const *)features,
+        .labels = (const char *const *)labels,
         .exact_counts = exact_counts,
         .careful = careful,
         .sampling = samples      ? PL_SAMPLING_IN_FULL

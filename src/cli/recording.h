@@ -3,6 +3,12 @@
 
 #include "capture/record/record.h"
 
+#define PL_LABEL_OPTION(labels)                                                                              \
+    {                                                                                                        \
+        "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, labels, "Store this with each run, as in build=7",       \
+            "KEY=VALUE"                                                                                      \
+    }
+
 /** -f, -m, -o and the other options of `record`. */
 extern const GOptionEntry pl_recording_options[];
 

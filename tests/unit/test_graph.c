@@ -1,4 +1,5 @@
 #include "analysis/explain/explain.h"
+#include "data/profile/guess.h"
 #include "data/profile/packing.h"
 #include "data/profile/writer.h"
 
@@ -54,7 +55,8 @@ static void put_calls(PlWriter *writer, const char *caller, const char *name, gu
     function->calls = calls;
     function->measured = measured;
     function->total_ns = calls * ns;
-    pl_stored_function_add_column(function, "time", PL_ROLE_METRIC);
+    PlDescriptor time = pl_guess_recorded("time", PL_ROLE_METRIC);
+    pl_stored_function_add_column(function, "time", &time);
     pl_writer_put_counts(writer, function);
     pl_writer_put_columns(writer, function);
     pl_writer_put_arc(writer, &(PlStoredArc){ function->id, (char *)caller, (char *)name, NULL, calls,

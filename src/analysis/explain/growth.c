@@ -134,7 +134,8 @@ gboolean pl_node_has_features(const PlNode *node)
 {
     for (guint i = 0; node->stored && i < node->stored->columns->len; i++) {
         const PlStoredColumn *column = node->stored->columns->pdata[i];
-        if (column->was_read && (column->role == PL_ROLE_NUMBER || column->role == PL_ROLE_LABEL))
+        if (column->was_read &&
+            (column->descriptor.role == PL_ROLE_NUMBER || column->descriptor.role == PL_ROLE_LABEL))
             return TRUE;
     }
     return FALSE;

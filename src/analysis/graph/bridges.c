@@ -53,7 +53,8 @@ void pl_bridges_add_totalled(PlGraph *graph, PlNode *node, const PlCalls *contex
 {
     for (guint i = 0; i < node->stored->columns->len; i++) {
         const PlStoredColumn *stored = node->stored->columns->pdata[i];
-        PlNode *callee = stored->role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, stored->name) : NULL;
+        PlNode *callee =
+            stored->descriptor.role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, stored->name) : NULL;
         if (!callee || pl_graph_find_edge(graph, node, callee))
             continue;
         g_autofree char *name = g_strdup_printf("time(%s)", callee->name);

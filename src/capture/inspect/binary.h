@@ -55,6 +55,9 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error);
 void pl_binary_free(PlBinary *binary); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlBinary, pl_binary_free)
 
+/** In hexadecimal, or NULL if it has none. */
+char *pl_binary_build_id(const PlBinary *binary);
+
 gboolean pl_binary_is_system_library(const PlBinary *binary);
 
 /** The one of @symbols that holds @address, or NULL. */

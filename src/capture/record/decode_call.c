@@ -114,7 +114,7 @@ static size_t attached_words(const PlRecording *recording, const PlProbeSite *si
 
 /* @has_features says whether the function's rows are to have them, which a call without reads then gets in
  * part. */
-static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, const PlRingCall *call,
+static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, guint32 run, const PlRingCall *call,
                           gboolean has_features)
 {
     PlProbeSite *site = arc->site;
@@ -150,8 +150,9 @@ static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, const PlRingC
     if (call->has_callees &&
         !take_callees(recording, site, (const PlCallee *)(words + attached), call->callee_count))
         return FALSE;
-    pl_recorded_function_end_call(recorded, pl_calibration_elapsed_ns(&recording->calibration, call->start),
-                                  call->weight, ns);
+    PlCallStart start = { run, call->tid, pl_calibration_elapsed_ns(&recording->calibration, call->start),
+                          call->index };
+    pl_recorded_function_end_call(recorded, start, call->weight, ns);
     return TRUE;
 }
 
@@ -166,12 +167,12 @@ void pl_decode_early_calls(PlRecording *recording, PlRecordedFunction *recorded,
         const PlEarlyCall *early = calls->pdata[i];
         recorded->must_keep = !is_last;
         if (early->arc->site->plan)
-            offer_row(recording, early->arc, &early->call, TRUE);
+            offer_row(recording, early->arc, early->run, &early->call, TRUE);
     }
     recorded->must_keep = FALSE;
 }
 
-gboolean pl_decode_call(PlRecording *recording, PlArcTotal *arc, const PlRingCall *call)
+gboolean pl_decode_call(PlRecording *recording, PlArcTotal *arc, guint32 run, const PlRingCall *call)
 {
     PlProbeSite *site = arc->site;
     PlRecordedFunction *recorded = site->recorded;
@@ -189,8 +190,8 @@ gboolean pl_decode_call(PlRecording *recording, PlArcTotal *arc, const PlRingCal
     if (call->reads && !recorded->has_features)
         pl_decode_early_calls(recording, recorded, FALSE);
     if (!recorded->has_features)
-        pl_early_calls_add(&recorded->early_calls, arc, call);
+        pl_early_calls_add(&recorded->early_calls, arc, run, call);
     /* Many calls without features, among those with, would hide the law. */
     return (call->reads != 0) != recorded->has_features ||
-           offer_row(recording, arc, call, recorded->has_features);
+           offer_row(recording, arc, run, call, recorded->has_features);
 }

@@ -19,7 +19,7 @@ void pl_early_calls_thin(GPtrArray *calls)
     g_ptr_array_set_size(calls, FIRST_KEPT + SLOWEST_KEPT);
 }
 
-void pl_early_calls_add(GPtrArray **calls, struct PlArcTotal *arc, const PlRingCall *call)
+void pl_early_calls_add(GPtrArray **calls, struct PlArcTotal *arc, guint32 run, const PlRingCall *call)
 {
     if (!*calls)
         *calls = g_ptr_array_new_with_free_func(g_free);
@@ -28,6 +28,7 @@ void pl_early_calls_add(GPtrArray **calls, struct PlArcTotal *arc, const PlRingC
     size_t size = call->words * sizeof(uint64_t);
     PlEarlyCall *early = g_malloc(offsetof(PlEarlyCall, call) + size);
     early->arc = arc;
+    early->run = run;
     memcpy((char *)early + offsetof(PlEarlyCall, call), call, size);
     g_ptr_array_add(*calls, early);
 }

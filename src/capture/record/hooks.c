@@ -24,6 +24,7 @@ static const struct {
     { PL_HOOK_EXECVE, ALWAYS, LIBC, "execve" },
     { PL_HOOK_FEXECVE, ALWAYS, LIBC, "fexecve" },
     { PL_HOOK_EXECVEAT, ALWAYS, LIBC, "execveat" },
+    { PL_HOOK_EXIT, ALWAYS, LIBC, "_exit" },
     { PL_HOOK_DISTRUST, ALWAYS, LIBC,
       "pthread_sigmask mmap munmap mremap mprotect pkey_mprotect pkey_set madvise brk shmat shmdt ftruncate "
       "truncate" },

@@ -183,7 +183,7 @@ void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded
     for (const PlAttached *feature = features; feature < features + count; feature++) {
         guint column = column_of(recording, recorded, feature);
         const PlStoredColumn *stored = column == NO_COLUMN ? NULL : recorded->stored->columns->pdata[column];
-        if (stored && (stored->role == PL_ROLE_LABEL) == (feature->is_label != 0))
+        if (stored && (stored->descriptor.role == PL_ROLE_LABEL) == (feature->is_label != 0))
             *pl_recorded_function_cell(recorded, column) = value_of(recording, recorded, column, feature);
     }
 }

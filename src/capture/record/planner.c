@@ -7,6 +7,7 @@
 #include "capture/record/extensions.h"
 #include "capture/record/hooks.h"
 #include "capture/record/named_sites.h"
+#include "capture/record/runs.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
 #include "capture/x86_64/trampoline.h"
@@ -134,12 +135,13 @@ void pl_planner_serve(PlRecording *recording)
         if (__atomic_load_n(&request->is_waiting, __ATOMIC_ACQUIRE) != TRUE)
             continue;
         g_autofree char *path = g_strndup(request->path, sizeof request->path);
-        if (request->name) {
-            pl_shared_answer(request, pl_named_site(recording, request->name, request->kind, path));
-            continue;
+        if (request->kind == PL_ASKS_FOR_SITE) {
+            pl_shared_answer(request, pl_named_site(recording, request->name, request->name_kind, path));
+        } else if (request->kind == PL_ASKS_FOR_RUN) {
+            pl_slabs_release_process(recording, request->owner); /* They were the last program's. */
+            pl_shared_answer(request, pl_runs_begin(recording, request, path));
+        } else {
+            pl_shared_answer(request, answer(recording, path, request->dynamic));
         }
-        if (request->is_program) /* After an exec, the process no longer has its slabs. */
-            pl_slabs_release_process(recording, request->owner);
-        pl_shared_answer(request, answer(recording, path, request->dynamic));
     }
 }

@@ -98,7 +98,7 @@ static PlStoredCall *pack(PlPrioritySample *kept, const PlOffer *offer)
     if (kept->packed->len < sizeof(PlStoredCall) + PL_PACKED_SIZE(count))
         g_byte_array_set_size(kept->packed, sizeof(PlStoredCall) + PL_PACKED_SIZE(count));
     PlStoredCall *call = (PlStoredCall *)kept->packed->data;
-    *call = (PlStoredCall){ .start_ns = offer->start_ns, .weight = offer->weight };
+    *call = (PlStoredCall){ .start = offer->start, .weight = offer->weight };
     call->size = pl_pack(offer->values, count, call->values);
     return call;
 }
@@ -147,7 +147,7 @@ static void hold_outliers(PlPrioritySample *kept, const PlOffer *offer, guint *n
     const GPtrArray *columns = kept->function->columns;
     while (kept->extremes->len < 2 * columns->len) {
         /* Only metrics and numbers have extremes worth keeping. */
-        PlRole role = ((const PlStoredColumn *)columns->pdata[kept->extremes->len / 2])->role;
+        PlRole role = ((const PlStoredColumn *)columns->pdata[kept->extremes->len / 2])->descriptor.role;
         Entry none = { role <= PL_ROLE_NUMBER ? -INFINITY : INFINITY, 0 };
         g_array_append_val(kept->extremes, none);
     }

@@ -15,7 +15,7 @@ PlPrioritySample *pl_priority_sample_new(PlStoredFunction *function, guint64 lim
 void pl_priority_sample_free(PlPrioritySample *kept);
 
 typedef struct {
-    guint64 start_ns;
+    PlCallStart start;
     guint32 weight;
     double ns;
     const double *values; /**< One for each of the function's columns. */

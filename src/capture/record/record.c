@@ -9,6 +9,7 @@
 #include "capture/record/hot_spots.h"
 #include "capture/record/metric_names.h"
 #include "capture/record/planner.h"
+#include "capture/record/runs.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
 #include "capture/record/tail_calls.h"
@@ -44,45 +45,41 @@ typedef struct {
     gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
     GError *write_error;
-} Run;
+} Recorder;
 
-static void put_fact(Run *run, const char *key, char *value)
+static void put_fact(Recorder *recorder, const char *key, char *value)
 {
-    pl_writer_put_fact(run->recording.writer, key, value);
+    pl_writer_put_fact(recorder->recording.writer, key, value);
     g_free(value);
 }
 
-static void put_opening_facts(Run *run)
+static void put_opening_facts(Recorder *recorder)
 {
-    g_autoptr(GString) command = g_string_new(NULL), metrics = g_string_new(NULL);
-    for (char **word = run->recording.options->command; *word; word++) {
-        g_autofree char *quoted =
-            !**word || strpbrk(*word, " \t\n'\"\\$&|;<>()*?") ? g_shell_quote(*word) : g_strdup(*word);
-        g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
-    }
+    char **command = recorder->recording.options->command;
+    g_autoptr(GString) metrics = g_string_new(NULL);
     for (PlMetric metric = 0; metric < PL_METRIC_COUNT; metric++)
-        if (run->recording.metrics & PL_METRIC_BIT(metric))
+        if (recorder->recording.metrics & PL_METRIC_BIT(metric))
             g_string_append_printf(metrics, "%s%s", metrics->len ? "," : "", pl_metric_name(metric));
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    put_fact(run, "command", g_utf8_make_valid(command->str, -1));
-    put_fact(run, "metrics", g_strdup(metrics->str));
-    put_fact(run, "started", g_date_time_format(now, "%FT%TZ"));
-    put_fact(run, "state", g_strdup("unfinished"));
+    put_fact(recorder, "command", pl_command_line((const char *const *)command, g_strv_length(command)));
+    put_fact(recorder, "metrics", g_strdup(metrics->str));
+    put_fact(recorder, "started", g_date_time_format(now, "%FT%TZ"));
+    put_fact(recorder, "state", g_strdup("unfinished"));
 }
 
 /* Of the children that have ended so far. */
-static void add_usage(Run *run, int sign)
+static void add_usage(Recorder *recorder, int sign)
 {
     struct rusage usage = { 0 };
     getrusage(RUSAGE_CHILDREN, &usage);
-    run->cpu_us += sign * ((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC +
-                           usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-    run->preemptions += sign * usage.ru_nivcsw;
+    recorder->cpu_us += sign * ((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC +
+                                usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    recorder->preemptions += sign * usage.ru_nivcsw;
 }
 
-static void flush(Run *run, gboolean last)
+static void flush(Recorder *recorder, gboolean last)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     if (last) {
         pl_tail_calls_infer(recording);
         pl_sites_locate_called(recording);
@@ -90,107 +87,115 @@ static void flush(Run *run, gboolean last)
     for (guint i = 0; i < recording->functions->len; i++)
         pl_recorded_function_flush(recording->functions->pdata[i], recording->writer);
     pl_arcs_flush(recording, last);
-    put_fact(
-        run, "seconds",
-        g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - run->recording.started) / G_USEC_PER_SEC));
+    put_fact(recorder, "seconds",
+             g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - recorder->recording.started) /
+                                         G_USEC_PER_SEC));
 }
 
 /* The earlier profile is replaced only once this one holds a call. */
-static void commit(Run *run)
+static void commit(Recorder *recorder)
 {
-    PlRecording *recording = &run->recording;
-    if (run->write_error || !recording->calls)
+    PlRecording *recording = &recorder->recording;
+    if (recorder->write_error || !recording->calls)
         return;
-    flush(run, FALSE);
+    flush(recorder, FALSE);
     pl_diagnose_losses(recording, FALSE);
     if (pl_writer_is_published(recording->writer)
-            ? !pl_writer_commit(recording->writer, FALSE, &run->write_error)
-            : !pl_writer_publish(recording->writer, &run->write_error))
+            ? !pl_writer_commit(recording->writer, FALSE, &recorder->write_error)
+            : !pl_writer_publish(recording->writer, &recorder->write_error))
         recording->options->warn("the profile cannot be written any further; the program runs on");
 }
 
-static void keep_user_informed(Run *run, gint64 now)
+static void keep_user_informed(Recorder *recorder, gint64 now)
 {
-    const PlRecording *recording = &run->recording;
-    const PlChild *child = &run->child;
-    if (now - run->recording.started < SLOW_START_US)
+    const PlRecording *recording = &recorder->recording;
+    const PlChild *child = &recorder->child;
+    if (now - recorder->recording.started < SLOW_START_US)
         return;
-    if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !run->has_said_unmatched &&
-        (recording->options->patterns || !run->sampler)) {
+    if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !recorder->has_said_unmatched &&
+        (recording->options->patterns || !recorder->sampler)) {
         recording->options->warn("no function matches yet; waiting for the program to load or run more");
-        run->has_said_unmatched = TRUE;
+        recorder->has_said_unmatched = TRUE;
     }
-    if (child->has_ended && !run->has_said_waiting) {
+    if (child->has_ended && !recorder->has_said_waiting) {
         recording->options->warn(
             "the command has ended, but not all that it started; Ctrl-C stops the recording");
-        run->has_said_waiting = TRUE;
+        recorder->has_said_waiting = TRUE;
     }
     if (recording->options->shows_calls)
         pl_recording_progress(recording, "recording: %" G_GUINT64_FORMAT " calls in %" G_GINT64_FORMAT " s",
-                              recording->calls, (now - run->recording.started) / G_USEC_PER_SEC);
+                              recording->calls, (now - recorder->recording.started) / G_USEC_PER_SEC);
 }
 
-static void do_chores(Run *run)
+static void do_chores(Recorder *recorder)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     gint64 now = g_get_monotonic_time();
-    if (now >= run->tick_at) {
+    if (now >= recorder->tick_at) {
         recording->shared.session->tick++;
         pl_slabs_release_ended(recording);
         pl_shared_free_abandoned_requests(&recording->shared);
         pl_execs_collect(recording, FALSE);
-        run->tick_at = now + TICK_US;
+        pl_runs_collect(recording, FALSE);
+        recorder->tick_at = now + TICK_US;
     }
     /* Each of these two visits every arc, and a whole program has thousands. */
     gint64 interval = CLAMP((now - recording->started) / AGE_PER_INTERVAL, TICK_US, MOST_INTERVAL_US);
-    if (now >= run->poke_at && !recording->options->every) {
+    if (now >= recorder->poke_at && !recording->options->every) {
         pl_slabs_poke(recording);
-        run->poke_at = now + (recording->is_broad ? interval : TICK_US);
+        recorder->poke_at = now + (recording->is_broad ? interval : TICK_US);
     }
-    if (now >= run->census_at && (recording->is_broad || !recording->options->patterns)) {
+    if (now >= recorder->census_at && (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_census(recording);
         interval = MAX(interval, MIN((g_get_monotonic_time() - now) * CENSUS_SHARE, 2 * MOST_INTERVAL_US));
-        if (run->sampler)
-            pl_hot_spots_update(recording, run->sampler);
-        run->census_at = pl_feature_budget_share(recording) ? now : now + interval;
+        if (recorder->sampler)
+            pl_hot_spots_update(recording, recorder->sampler);
+        recorder->census_at = pl_feature_budget_share(recording) ? now : now + interval;
     }
-    if (now >= MAX(run->commit_at,
+    if (now >= MAX(recorder->commit_at,
                    recording->started + (gint64)recording->sites->len * SITE_COMMIT_US * COMMIT_SHARE)) {
         now = g_get_monotonic_time();
         pl_slabs_census(recording);
-        commit(run);
-        keep_user_informed(run, now);
+        commit(recorder);
+        keep_user_informed(recorder, now);
         gint64 least = now - recording->started < SETTLED_US ? COMMIT_US : SETTLED_COMMIT_US;
-        run->commit_at = now + MAX(least, (g_get_monotonic_time() - now) * COMMIT_SHARE);
+        recorder->commit_at = now + MAX(least, (g_get_monotonic_time() - now) * COMMIT_SHARE);
     }
 }
 
-static unsigned wait_ms(const Run *run)
+static unsigned wait_ms(const Recorder *recorder)
 {
-    const PlRecordOptions *options = run->recording.options;
+    const PlRecordOptions *options = recorder->recording.options;
     if (options->every)
         return WAIT_MS;
-    gboolean is_settled = g_get_monotonic_time() - run->recording.started > SETTLED_US;
-    return is_settled && options->patterns && !run->recording.is_broad ? SETTLED_WAIT_MS : RATE_SET_WAIT_MS;
+    gboolean is_settled = g_get_monotonic_time() - recorder->recording.started > SETTLED_US;
+    return is_settled && options->patterns && !recorder->recording.is_broad ? SETTLED_WAIT_MS
+                                                                            : RATE_SET_WAIT_MS;
 }
 
-static void watch(Run *run)
+static void watch(Recorder *recorder)
 {
-    PlRecording *recording = &run->recording;
-    run->recording.started = g_get_monotonic_time();
-    run->commit_at = run->recording.started + COMMIT_US;
+    PlRecording *recording = &recorder->recording;
+    recorder->recording.started = g_get_monotonic_time();
+    recorder->commit_at = recorder->recording.started + COMMIT_US;
+    pl_runs_begin_command(recording, recorder->child.pid);
     for (gboolean goes_on = TRUE; goes_on;) {
         guint32 doorbell = __atomic_load_n(&recording->shared.session->doorbell, __ATOMIC_ACQUIRE);
         pl_planner_serve(recording);
         pl_slabs_drain(recording);
-        do_chores(run);
-        if ((goes_on = pl_child_poll(&run->child)))
-            pl_shared_wait(&recording->shared, doorbell, wait_ms(run));
+        do_chores(recorder);
+        gboolean had_ended = recorder->child.has_ended;
+        goes_on = pl_child_poll(&recorder->child);
+        if (recorder->child.has_ended && !had_ended)
+            pl_runs_end_process(recording, recorder->child.pid, recorder->child.status);
+        if (goes_on)
+            pl_shared_wait(&recording->shared, doorbell, wait_ms(recorder));
     }
     pl_slabs_drain(recording);
     pl_slabs_release_ended(recording);
     pl_slabs_census(recording);
     pl_execs_collect(recording, TRUE);
+    pl_runs_collect(recording, TRUE);
 }
 
 static PlBinary *find_binary(const char *path, gpointer recording)
@@ -199,13 +204,13 @@ static PlBinary *find_binary(const char *path, gpointer recording)
     return object ? object->binary : NULL;
 }
 
-static void store_samples(Run *run)
+static void store_samples(Recorder *recorder)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     gboolean is_asked = recording->options->sampling == PL_SAMPLING_IN_FULL;
     pl_recording_progress(recording, "naming the samples");
     g_autoptr(PlStacks) samples =
-        pl_sampler_finish(run->sampler, (PlSymbolSource){ find_binary, recording, is_asked });
+        pl_sampler_finish(recorder->sampler, (PlSymbolSource){ find_binary, recording, is_asked });
     samples->were_unasked = !is_asked;
     samples->are_of_whole_program = !recording->options->patterns && !recording->interpreter;
     pl_writer_put_samples(recording->writer, samples);
@@ -213,14 +218,14 @@ static void store_samples(Run *run)
 
 /* Samples make a recording worth keeping even if nothing could be probed, unless a pattern is at fault. A
  * program that cannot load the agent is an error unless they were asked for. */
-static gboolean judge_outcome(Run *run, const char *obstacle, GError **error)
+static gboolean judge_outcome(Recorder *recorder, const char *obstacle, GError **error)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     gboolean has_agent = recording->objects->len && !obstacle;
     pl_execs_report(recording);
-    if (run->sampler)
-        store_samples(run);
-    if (!run->sampler || (recording->objects->len && recording->options->patterns) ||
+    if (recorder->sampler)
+        store_samples(recorder);
+    if (!recorder->sampler || (recording->objects->len && recording->options->patterns) ||
         (!has_agent && recording->options->sampling != PL_SAMPLING_IN_FULL))
         return pl_diagnose_outcome(recording, obstacle, error);
     g_autoptr(GError) cause = NULL;
@@ -231,21 +236,21 @@ static gboolean judge_outcome(Run *run, const char *obstacle, GError **error)
     return TRUE;
 }
 
-static gboolean finish(Run *run, const char *obstacle, GError **error)
+static gboolean finish(Recorder *recorder, const char *obstacle, GError **error)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     const char *path = recording->options->path;
     pl_feature_budget_finish(recording);
-    if (!judge_outcome(run, obstacle, error))
+    if (!judge_outcome(recorder, obstacle, error))
         return FALSE;
-    flush(run, TRUE);
-    add_usage(run, 1);
-    put_fact(run, "cpu_seconds", g_strdup_printf("%.3f", (double)run->cpu_us / G_USEC_PER_SEC));
-    put_fact(run, "threads", g_strdup_printf("%u", recording->most_threads));
-    put_fact(run, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, run->preemptions));
-    put_fact(run, "state", g_strdup(run->child.has_descendants ? "interrupted" : "complete"));
-    if (run->child.has_ended)
-        put_fact(run, "status", g_strdup_printf("%d", run->child.status));
+    flush(recorder, TRUE);
+    add_usage(recorder, 1);
+    put_fact(recorder, "cpu_seconds", g_strdup_printf("%.3f", (double)recorder->cpu_us / G_USEC_PER_SEC));
+    put_fact(recorder, "threads", g_strdup_printf("%u", recording->most_threads));
+    put_fact(recorder, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, recorder->preemptions));
+    put_fact(recorder, "state", g_strdup(recorder->child.has_descendants ? "interrupted" : "complete"));
+    if (recorder->child.has_ended)
+        put_fact(recorder, "status", g_strdup_printf("%d", recorder->child.status));
     if (pl_writer_is_published(recording->writer))
         return pl_writer_commit(recording->writer, TRUE, error);
 
@@ -255,9 +260,9 @@ static gboolean finish(Run *run, const char *obstacle, GError **error)
     return pl_writer_publish(recording->writer, error);
 }
 
-static gboolean prepare_sampler(Run *run, GError **error)
+static gboolean prepare_sampler(Recorder *recorder, GError **error)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     const PlRecordOptions *options = recording->options;
     if (options->sampling == PL_SAMPLING_OFF)
         return TRUE;
@@ -265,7 +270,7 @@ static gboolean prepare_sampler(Run *run, GError **error)
                                 : options->patterns                      ? NAMED_FUNCTION_SAMPLES
                                                                          : WHOLE_PROGRAM_SAMPLES;
     g_autoptr(GError) refusal = NULL;
-    if ((run->sampler = pl_sampler_new(recording->shared.session, samples_per_halving, &refusal)))
+    if ((recorder->sampler = pl_sampler_new(recording->shared.session, samples_per_halving, &refusal)))
         return TRUE;
     if (options->sampling == PL_SAMPLING_IN_FULL)
         return pl_fail(error, "cannot sample: %s; or leave out --sample", refusal->message);
@@ -277,9 +282,9 @@ static gboolean prepare_sampler(Run *run, GError **error)
     return TRUE;
 }
 
-static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
+static gboolean record(Recorder *recorder, const PlRecordOptions *options, GError **error)
 {
-    PlRecording *recording = &run->recording;
+    PlRecording *recording = &recorder->recording;
     if (!pl_recording_init(recording, options, error))
         return FALSE;
     gboolean is_foreign;
@@ -290,33 +295,33 @@ static gboolean record(Run *run, const PlRecordOptions *options, GError **error)
     if (!agent_path)
         return FALSE;
     g_strlcpy(recording->shared.session->agent_path, agent_path, PL_MAX_PATH);
-    put_opening_facts(run);
-    add_usage(run, -1);
-    if (!prepare_sampler(run, error))
+    put_opening_facts(recorder);
+    add_usage(recorder, -1);
+    if (!prepare_sampler(recorder, error))
         return FALSE;
-    if (!pl_child_start(&run->child, options->command, agent_path, recording->shared.name, error))
+    if (!pl_child_start(&recorder->child, options->command, agent_path, recording->shared.name, error))
         return FALSE;
-    if (run->sampler)
-        pl_sampler_start(run->sampler);
-    watch(run);
-    if (finish(run, obstacle, error))
+    if (recorder->sampler)
+        pl_sampler_start(recorder->sampler);
+    watch(recorder);
+    if (finish(recorder, obstacle, error))
         return TRUE;
-    run->child.status = PL_STATUS_FAILED;
+    recorder->child.status = PL_STATUS_FAILED;
     return FALSE;
 }
 
 gboolean pl_record(const PlRecordOptions *options, int *status, GError **error)
 {
-    g_autofree Run *run = g_new0(Run, 1);
-    run->child.status = PL_STATUS_FAILED;
+    g_autofree Recorder *recorder = g_new0(Recorder, 1);
+    recorder->child.status = PL_STATUS_FAILED;
     pl_signals_take();
-    gboolean is_recorded = record(run, options, error);
+    gboolean is_recorded = record(recorder, options, error);
     options->progress(NULL);
-    *status = run->child.status;
-    g_clear_error(&run->write_error);
-    pl_sampler_free(run->sampler);
-    pl_recording_clear(&run->recording);
-    pl_child_clear(&run->child);
+    *status = recorder->child.status;
+    g_clear_error(&recorder->write_error);
+    pl_sampler_free(recorder->sampler);
+    pl_recording_clear(&recorder->recording);
+    pl_child_clear(&recorder->child);
     pl_signals_return();
     return is_recorded;
 }

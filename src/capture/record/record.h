@@ -19,6 +19,7 @@ typedef struct {
     const char *const
         *libraries; /**< Globs of libraries that count as part of the whole program. May be NULL. */
     const char *const *features; /**< Paths to read besides those that the search finds. May be NULL. */
+    const char *const *labels;   /**< Each is KEY=VALUE, in UTF-8. May be NULL. */
     guint32 metrics;             /**< PL_METRIC_BIT of each. */
     guint32 every;               /**< Measure one call in this many; 0 adapts. */
     guint64 keep;                /**< Calls stored per function; 0 for the default. */

@@ -62,15 +62,15 @@ void pl_recorded_function_free(PlRecordedFunction *recorded)
 
 guint pl_recorded_function_column(PlRecordedFunction *recorded, const char *name, PlRole role)
 {
-    /* A number and a label cannot share a name, so they share a key. */
-    g_autofree char *key = g_strdup_printf("%d%s", role == PL_ROLE_LABEL ? PL_ROLE_NUMBER : role, name);
+    g_autofree char *key = pl_stored_column_key(name, role);
     gpointer position;
     if (g_hash_table_lookup_extended(recorded->positions, key, NULL, &position))
         return GPOINTER_TO_UINT(position);
     double missing = NAN;
     g_hash_table_insert(recorded->positions, g_steal_pointer(&key), GUINT_TO_POINTER(recorded->row->len));
     g_array_append_val(recorded->row, missing);
-    pl_stored_function_add_column(recorded->stored, name, role);
+    PlDescriptor descriptor = pl_guess_recorded(name, role);
+    pl_stored_function_add_column(recorded->stored, name, &descriptor);
     recorded->unread_columns++;
     recorded->columns_changed = TRUE;
     return recorded->row->len - 1;
@@ -107,7 +107,7 @@ void pl_recorded_function_begin_call(PlRecordedFunction *recorded)
         *pl_recorded_function_cell(recorded, i) = NAN;
 }
 
-void pl_recorded_function_end_call(PlRecordedFunction *recorded, guint64 start_ns, guint32 weight, double ns)
+void pl_recorded_function_end_call(PlRecordedFunction *recorded, PlCallStart start, guint32 weight, double ns)
 {
     for (guint i = 0; recorded->unread_columns && i < recorded->row->len; i++) {
         PlStoredColumn *column = recorded->stored->columns->pdata[i];
@@ -119,7 +119,7 @@ void pl_recorded_function_end_call(PlRecordedFunction *recorded, guint64 start_n
     }
     pl_priority_sample_offer(
         recorded->kept,
-        &(PlOffer){ start_ns, weight, ns, pl_recorded_function_cell(recorded, 0), recorded->must_keep });
+        &(PlOffer){ start, weight, ns, pl_recorded_function_cell(recorded, 0), recorded->must_keep });
     recorded->must_keep = FALSE;
     recorded->counts_changed = TRUE;
 }

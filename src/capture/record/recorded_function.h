@@ -45,7 +45,8 @@ static inline double *pl_recorded_function_cell(const PlRecordedFunction *record
     return &g_array_index(recorded->row, double, column);
 }
 
-void pl_recorded_function_end_call(PlRecordedFunction *recorded, guint64 start_ns, guint32 weight, double ns);
+void pl_recorded_function_end_call(PlRecordedFunction *recorded, PlCallStart start, guint32 weight,
+                                   double ns);
 
 /** Writes what has changed. */
 void pl_recorded_function_flush(PlRecordedFunction *recorded, PlWriter *writer);

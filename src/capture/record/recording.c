@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "capture/record/arcs.h"
 #include "capture/record/named_sites.h"
+#include "capture/record/runs.h"
 #include "capture/record/sites.h"
 
 #include <errno.h>
@@ -88,6 +89,7 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .unrecorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_recorded_function_free),
         .functions_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .open_runs = pl_open_runs_new(),
         .slabs = g_new0(PlSlabView, PL_MAX_SLABS),
         .processors = count_processors(),
         .notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -123,9 +125,9 @@ void pl_recording_clear(PlRecording *recording)
                              recording->arcs_by_place, recording->notes, recording->unrecorded };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
-    GPtrArray *arrays[] = { recording->arcs,        recording->sites,    recording->functions,
-                            recording->objects,     recording->patterns, recording->skipped,
-                            recording->called_sites };
+    GPtrArray *arrays[] = { recording->arcs,         recording->sites,    recording->functions,
+                            recording->objects,      recording->patterns, recording->skipped,
+                            recording->called_sites, recording->open_runs };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(recording->wanted_features);

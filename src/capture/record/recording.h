@@ -64,6 +64,8 @@ typedef struct {
     GHashTable *functions_by_name;
     GPtrArray *arcs; /**< See arcs.h. */
     GHashTable *arcs_by_place;
+    GPtrArray *open_runs; /**< See runs.h. */
+    guint32 run_count;
     PlSlabView *slabs;           /**< One for each slab there can be. */
     GHashTable *notes;           /**< Text by key. */
     GPtrArray *skipped;          /**< "name: reason" */

@@ -2,6 +2,7 @@
 
 #include "capture/inspect/line_cache.h"
 #include "capture/inspect/plan_cache.h"
+#include "data/profile/guess.h"
 
 /* For a few functions that the user named, and for each of a program's thousands. */
 typedef struct {
@@ -95,12 +96,13 @@ static void add_columns(PlProbeSite *site)
         const PlFeature *feature = plan->features->pdata[i];
         PlRole role = feature->enumerators || feature->is_vtable ? PL_ROLE_LABEL : PL_ROLE_NUMBER;
         guint column = pl_recorded_function_column(recorded, feature->name, role);
+        PlDescriptor *descriptor = &((PlStoredColumn *)stored->columns->pdata[column])->descriptor;
+        if (descriptor->role == role)
+            descriptor->origin = feature->origin;
         site->slots[i] =
-            (PlFeatureSlot){ ((PlStoredColumn *)stored->columns->pdata[column])->role == role ? column
-                                                                                              : G_MAXUINT,
-                             pl_feature_as_integer(feature) };
+            (PlFeatureSlot){ descriptor->role == role ? column : G_MAXUINT, pl_feature_as_integer(feature) };
     }
-    recorded->speed_column = pl_recorded_function_column(recorded, "sys.cpu_mhz", PL_ROLE_NUMBER);
+    recorded->speed_column = pl_recorded_function_column(recorded, PL_CPU_MHZ, PL_ROLE_NUMBER);
     g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);
     if (!stored->location)
         stored->location = g_strdup(plan->location);

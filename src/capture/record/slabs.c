@@ -1,6 +1,7 @@
 #include "capture/record/slabs.h"
 
 #include "capture/record/decode_call.h"
+#include "capture/record/runs.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -45,7 +46,8 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
 }
 
 /* Returns the words used, which stops short of a call that @words cuts off; or -1 if they make no sense. */
-static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const guint64 *batch, size_t words)
+static gssize take_batch(PlRecording *recording, guint32 run, const GPtrArray *arcs, const guint64 *batch,
+                         size_t words)
 {
     size_t used = 0;
     while (words - used >= PL_WORDS(PlRingCall)) {
@@ -55,7 +57,7 @@ static gssize take_batch(PlRecording *recording, const GPtrArray *arcs, const gu
         if (call->words > words - used)
             break;
         recording->malformed += call->arc >= arcs->len || !arcs->pdata[call->arc] ||
-                                !pl_decode_call(recording, arcs->pdata[call->arc], call);
+                                !pl_decode_call(recording, arcs->pdata[call->arc], run, call);
         used += call->words;
     }
     return used ? (gssize)used : -1;
@@ -68,13 +70,15 @@ static void drain(PlRecording *recording, guint index)
     if (head == tail)
         return;
     const GPtrArray *arcs = arcs_of(recording, index);
+    guint32 run = LOAD(&slab->run);
+    run = run && run <= recording->run_count ? run : PL_COMMAND_RUN;
     g_autofree guint64 *batch = g_new(guint64, BATCH_WORDS);
     while (tail != head) {
         size_t words = MIN(head - tail, BATCH_WORDS),
                before_end = MIN(words, PL_RING_WORDS - tail % PL_RING_WORDS);
         memcpy(batch, slab->ring + tail % PL_RING_WORDS, before_end * sizeof *batch);
         memcpy(batch + before_end, slab->ring, (words - before_end) * sizeof *batch);
-        gssize used = head - tail <= PL_RING_WORDS ? take_batch(recording, arcs, batch, words) : -1;
+        gssize used = head - tail <= PL_RING_WORDS ? take_batch(recording, run, arcs, batch, words) : -1;
         recording->malformed += used < 0;
         tail = used < 0 ? head : tail + used;
         __atomic_store_n(&slab->tail, tail, __ATOMIC_RELEASE);

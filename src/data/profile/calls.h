@@ -23,7 +23,7 @@ typedef struct {
     guint32 run;     /**< An index into PlCalls.runs. */
     guint32 thread;  /**< As the kernel numbers it. */
     gint64 start_ns; /**< Since its run began. */
-    gint64 index;    /**< How many calls of its function the run had made before. */
+    gint64 index;    /**< How many calls of its function the process had begun before. */
 } PlProvenance;
 
 typedef struct {

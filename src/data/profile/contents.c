@@ -28,12 +28,19 @@ void pl_stored_function_free(PlStoredFunction *function)
     g_free(function);
 }
 
-PlStoredColumn *pl_stored_function_add_column(PlStoredFunction *function, const char *name, PlRole role)
+PlStoredColumn *pl_stored_function_add_column(PlStoredFunction *function, const char *name,
+                                              const PlDescriptor *descriptor)
 {
     PlStoredColumn *column = g_new0(PlStoredColumn, 1);
     column->name = g_strdup(name);
-    column->role = role;
+    column->descriptor = *descriptor;
     column->labels = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(function->columns, column);
     return column;
+}
+
+/* Features of all kinds share their names. */
+char *pl_stored_column_key(const char *name, PlRole role)
+{
+    return g_strdup_printf("%u %s", pl_role_is_feature(role) ? PL_ROLE_NUMBER : role, name);
 }

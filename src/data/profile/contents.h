@@ -4,11 +4,9 @@
 
 #include "data/profile/descriptor.h"
 
-enum { PL_PROFILE_VERSION = 1, PL_PROFILE_APPLICATION_ID = 0x70666c77 /* "pflw" */ };
-
 typedef struct {
     char *name;
-    PlRole role;
+    PlDescriptor descriptor;
     gboolean was_read;   /**< Some call had a value. */
     GPtrArray *labels;   /**< char *, by value. */
     gboolean is_written; /**< as it now is */
@@ -41,6 +39,13 @@ typedef struct {
     gboolean shows_in_samples; /**< The callee is on the stack for as long as its calls last. */
 } PlStoredArc;
 
+/** Calls name their thread, and through it their run, as that takes the least room. */
+typedef struct {
+    guint32 run; /**< An index into PlProfile.runs. */
+    guint32 tid;
+    gint64 run_start_ns; /**< Since the recording began. */
+} PlStoredThread;
+
 /** A function that was asked for but not probed. */
 typedef struct {
     char *name, *reason;
@@ -48,4 +53,8 @@ typedef struct {
 
 PlStoredFunction *pl_stored_function_new(gint64 id, const char *name);
 void pl_stored_function_free(PlStoredFunction *function);
-PlStoredColumn *pl_stored_function_add_column(PlStoredFunction *function, const char *name, PlRole role);
+PlStoredColumn *pl_stored_function_add_column(PlStoredFunction *function, const char *name,
+                                              const PlDescriptor *descriptor);
+
+/** No two columns of a function may have the same key. */
+char *pl_stored_column_key(const char *name, PlRole role);

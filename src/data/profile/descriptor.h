@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* The numbers of all these enums but the last are stored. */
+/* Profiles store the numbers of all these enums but the last. */
 typedef enum {
     PL_ROLE_METRIC = 0,
     PL_ROLE_NUMBER = 1,
@@ -13,10 +13,15 @@ typedef enum {
     PL_ROLE_HAS_CALLEES = 4,  /**< 1 if the call's direct callees were totalled; a missing total is then 0. */
     PL_ROLE_CALLEE_CALLS = 5, /**< The column's name is the callee's. */
     PL_ROLE_CALLEE_TIME = 6,
-    PL_ROLE_REFERENCE_LOOP =
-        7, /**< The time of a fixed loop beside the call, which shows the core's speed. */
+    PL_ROLE_REFERENCE_LOOP = 7, /**< A fixed loop's time, which shows the core's speed. */
     PL_ROLES
 } PlRole;
+
+/** A feature is read from the program or the machine. The other roles tell of costs, callers and callees. */
+static inline gboolean pl_role_is_feature(PlRole role)
+{
+    return role == PL_ROLE_NUMBER || role == PL_ROLE_LABEL || role == PL_ROLE_REFERENCE_LOOP;
+}
 
 /** The columns that analysis looks for. */
 typedef enum { PL_QUANTITY_OTHER, PL_QUANTITY_WALL_TIME, PL_QUANTITY_THREADS, PL_QUANTITIES } PlQuantity;
@@ -52,7 +57,7 @@ typedef struct {
     const char *unit;         /**< Of a metric: "ns", "B" or "". NULL for a feature. */
     gboolean is_noisy;        /**< The machine touches it, so equal calls give unequal values. */
     gboolean follows_speed;   /**< A metric that grows when the machine is slower. */
-    gboolean may_be_negative; /**< Of a metric that is not one of perflaw's own. */
+    gboolean may_be_negative; /**< Of a metric that is not one of perflaw's own, so no profile has it. */
     double resolution;        /**< The step in which it is measured; 0 if not known. */
     gboolean is_per_run;      /**< It is the same for all calls of one run. */
     gboolean is_known_at_end; /**< and not when the call starts */

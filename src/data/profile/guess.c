@@ -77,6 +77,20 @@ PlDescriptor pl_guess_feature(const char *name)
     return feature;
 }
 
+PlDescriptor pl_guess_recorded(const char *name, PlRole role)
+{
+    PlDescriptor column = { .is_noisy = role == PL_ROLE_CALLEE_TIME,
+                            .is_known_at_end = role != PL_ROLE_CALLER };
+    if (role == PL_ROLE_METRIC) {
+        column = pl_guess_metric(name, NULL);
+        column.resolution = 1; /* The recorder rounds costs to whole units. */
+    } else if (pl_role_is_feature(role)) {
+        column = pl_guess_feature(name);
+    }
+    column.role = role;
+    return column;
+}
+
 static const char *intern_between(const char *start, const char *end)
 {
     g_autofree char *text = g_strndup(start, end - start);

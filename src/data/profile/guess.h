@@ -22,6 +22,9 @@ const PlKnownMetric *pl_known_metric(const char *name);
 PlDescriptor pl_guess_metric(const char *name, const char *unit);
 PlDescriptor pl_guess_feature(const char *name);
 
+/** A column that the recorder has in the @role, whatever that is. */
+PlDescriptor pl_guess_recorded(const char *name, PlRole role);
+
 /** Fills in those parts of @feature that always follow from its @name. */
 void pl_read_feature_name(PlDescriptor *feature, const char *name);
 

@@ -1,11 +1,13 @@
 /* Turns a profile's packed rows into calls in columns. */
+#include "data/profile/database.h"
 #include "data/profile/guess.h"
 #include "data/profile/packing.h"
-#include "data/profile/database.h"
+#include "data/profile/profile.h"
 
 #include <math.h>
 
 typedef struct {
+    const PlProfile *profile;
     const PlStoredFunction *function;
     PlCalls *calls, *context;
     PlColumn **columns; /* by position; NULL for those not wanted */
@@ -22,26 +24,39 @@ static gpointer copy_label(gconstpointer label, gpointer unused)
 
 static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored)
 {
-    if (stored->role == PL_ROLE_METRIC)
-        return pl_calls_add_metric(loading->calls, stored->name, NULL);
-    gboolean is_feature = stored->role == PL_ROLE_NUMBER || stored->role == PL_ROLE_LABEL ||
-                          stored->role == PL_ROLE_REFERENCE_LOOP;
+    PlRole role = stored->descriptor.role;
+    if (role == PL_ROLE_METRIC)
+        return pl_calls_add_column(loading->calls, stored->name, &stored->descriptor);
+    gboolean is_feature = pl_role_is_feature(role);
     PlCalls *calls = is_feature ? loading->calls : loading->context;
-    if (!calls || !stored->was_read || stored->role == PL_ROLE_HAS_CALLEES ||
-        stored->role > PL_ROLE_REFERENCE_LOOP)
+    if (!calls || !stored->was_read || role == PL_ROLE_HAS_CALLEES)
         return NULL;
     g_autofree char *name =
-        is_feature || stored->role == PL_ROLE_CALLER
+        is_feature || role == PL_ROLE_CALLER
             ? g_strdup(stored->name)
-            : g_strdup_printf("%s(%s)", stored->role == PL_ROLE_CALLEE_CALLS ? "calls" : "time",
-                              stored->name);
-    PlColumn *column = pl_calls_add_feature(calls, name);
-    column->descriptor.role = stored->role;
-    if (stored->role == PL_ROLE_LABEL || stored->role == PL_ROLE_CALLER)
-        column->labels = g_ptr_array_copy(stored->labels, copy_label, NULL);
+            : g_strdup_printf("%s(%s)", role == PL_ROLE_CALLEE_CALLS ? "calls" : "time", stored->name);
+    PlColumn *column = pl_calls_add_column(calls, name, &stored->descriptor);
+    pl_read_feature_name(&column->descriptor, name);
+    if (column->labels)
+        g_ptr_array_extend(column->labels, stored->labels, copy_label, NULL);
     else if (is_feature && loading->function->thresholds->len)
         column->thresholds = g_array_ref(loading->function->thresholds);
     return column;
+}
+
+static gboolean read_provenance(sqlite3_stmt *row, const Loading *loading)
+{
+    guint64 id = sqlite3_column_int64(row, 3);
+    if (id >= loading->profile->threads->len)
+        return FALSE;
+    const PlStoredThread *thread = &g_array_index(loading->profile->threads, PlStoredThread, id);
+    loading->calls->provenance[loading->row] = (PlProvenance){
+        .run = thread->run,
+        .thread = thread->tid,
+        .start_ns = MAX((gint64)pl_query_count(row, 4) - thread->run_start_ns, 0),
+        .index = sqlite3_column_type(row, 5) == SQLITE_NULL ? -1 : (gint64)pl_query_count(row, 5),
+    };
+    return TRUE;
 }
 
 static gboolean read_call(sqlite3_stmt *row, gpointer data)
@@ -49,12 +64,12 @@ static gboolean read_call(sqlite3_stmt *row, gpointer data)
     Loading *loading = data;
     const GPtrArray *stored = loading->function->columns;
     const guint8 *packed = sqlite3_column_blob(row, 2);
-    if (loading->row == loading->calls->rows ||
+    if (loading->row == loading->calls->rows || !read_provenance(row, loading) ||
         !pl_unpack(packed, sqlite3_column_bytes(row, 2), loading->values, stored->len))
         return FALSE;
     gboolean has_callees = FALSE;
     for (guint i = 0; i < stored->len; i++) {
-        PlRole role = ((const PlStoredColumn *)stored->pdata[i])->role;
+        PlRole role = ((const PlStoredColumn *)stored->pdata[i])->descriptor.role;
         PlColumn *column = loading->columns[i];
         double value = loading->values[i];
         has_callees |= role == PL_ROLE_HAS_CALLEES && value == 1;
@@ -109,15 +124,18 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
     g_autofree PlColumn **columns = g_new(PlColumn *, function->columns->len);
     g_autofree double *values = g_new(double, function->columns->len);
     g_autofree gboolean *is_outlier = g_new0(gboolean, function->stored);
-    Loading loading = { function, calls, others, columns, values, is_outlier, 0 };
+    Loading loading = { profile, function, calls, others, columns, values, is_outlier, 0 };
+    calls->runs = g_ptr_array_ref(profile->runs);
+    calls->provenance = g_new0(PlProvenance, function->stored);
     calls->location = g_strdup(function->location);
     calls->total_calls = function->calls;
     calls->calls_is_lower_bound = function->calls_is_lower_bound;
     calls->total_ns = function->total_ns;
     for (guint i = 0; i < function->columns->len; i++)
         columns[i] = add_column(&loading, function->columns->pdata[i]);
-    if (!pl_query(profile,
-                  "SELECT weight, is_outlier, packed FROM calls WHERE function = ? ORDER BY start_ns, slot",
+    if (!pl_query(profile->database,
+                  "SELECT weight, is_outlier, packed, thread, start_ns, call_index FROM calls"
+                  " WHERE function = ? ORDER BY start_ns, slot",
                   function->id, read_call, &loading, error))
         return NULL;
     calibrate_weights(&loading);

@@ -1,33 +1,18 @@
 #include "data/profile/profile.h"
 
 #include "base/error.h"
+#include "data/profile/migrate.h"
 #include "data/profile/packing.h"
-#include "data/profile/database.h"
+#include "data/profile/schema.h"
 
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 30000 };
-
 gboolean pl_profile_sniff(const char *path)
 {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic] = "";
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
-    if (!file)
-        return FALSE;
-    gboolean matches = fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
-    fclose(file);
-    return matches;
-}
-
-static gboolean read_number(sqlite3_stmt *row, gpointer number)
-{
-    *(gint64 *)number = sqlite3_column_int64(row, 0);
-    return TRUE;
+    return pl_database_sniff(path);
 }
 
 static gboolean read_fact(sqlite3_stmt *row, gpointer facts)
@@ -52,22 +37,54 @@ static gboolean read_skipped(sqlite3_stmt *row, gpointer all)
 
 static gboolean read_arc(sqlite3_stmt *row, gpointer arcs)
 {
-    PlStoredArc arc = { sqlite3_column_int64(row, 0),
-                        pl_query_text(row, 1),
-                        pl_query_text(row, 2),
-                        pl_query_text(row, 3),
-                        pl_query_count(row, 4),
-                        pl_query_count(row, 5),
-                        pl_query_amount(row, 6),
-                        sqlite3_column_int(row, 7),
-                        NULL,
-                        FALSE };
-    if (sqlite3_column_count(row) > 9) { /* The first profiles of format 1 lack these. */
-        arc.enclosing = pl_query_text(row, 8);
-        arc.shows_in_samples = sqlite3_column_int(row, 9);
-    }
+    PlStoredArc arc = { sqlite3_column_int64(row, 0), pl_query_text(row, 1),      pl_query_text(row, 2),
+                        pl_query_text(row, 3),        pl_query_count(row, 4),     pl_query_count(row, 5),
+                        pl_query_amount(row, 6),      sqlite3_column_int(row, 7), pl_query_text(row, 8),
+                        sqlite3_column_int(row, 9) };
     g_ptr_array_add(arcs, g_memdup2(&arc, sizeof arc));
     return arc.callee != NULL;
+}
+
+typedef struct {
+    PlProfile *profile;
+    GHashTable *threads; /* by a run's id, one of its threads but for the tid */
+} RunReading;
+
+static gboolean read_run(sqlite3_stmt *row, gpointer data)
+{
+    RunReading *reading = data;
+    PlRun *run = pl_schema_read_run(row, 2);
+    if (!run)
+        return FALSE;
+    PlStoredThread thread = { .run = reading->profile->runs->len,
+                              .run_start_ns = (gint64)pl_query_count(row, 1) };
+    g_hash_table_insert(reading->threads, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)),
+                        g_memdup2(&thread, sizeof thread));
+    g_ptr_array_add(reading->profile->runs, run);
+    return TRUE;
+}
+
+static gboolean read_thread(sqlite3_stmt *row, gpointer data)
+{
+    RunReading *reading = data;
+    PlStoredThread *thread =
+        g_hash_table_lookup(reading->threads, GSIZE_TO_POINTER(sqlite3_column_int64(row, 1)));
+    if (!thread || sqlite3_column_int64(row, 0) != reading->profile->threads->len)
+        return FALSE;
+    thread->tid = sqlite3_column_int(row, 2);
+    g_array_append_vals(reading->profile->threads, thread, 1);
+    return TRUE;
+}
+
+static gboolean read_runs(PlProfile *profile, GError **error)
+{
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    RunReading reading = { profile, threads };
+    return pl_query(profile->database,
+                    "SELECT id, start_ns, " PL_RUN_FIELDS " FROM runs ORDER BY start_ns, id", 0, read_run,
+                    &reading, error) &&
+           pl_query(profile->database, "SELECT id, run, tid FROM threads ORDER BY id", 0, read_thread,
+                    &reading, error);
 }
 
 static gboolean read_function(sqlite3_stmt *row, gpointer functions)
@@ -98,10 +115,11 @@ static gboolean read_column(sqlite3_stmt *row, gpointer by_id)
 {
     PlStoredFunction *function = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)));
     g_autofree char *name = pl_query_text(row, 2);
-    if (!function || !name || sqlite3_column_int64(row, 1) != function->columns->len)
+    PlDescriptor descriptor;
+    if (!function || !name || sqlite3_column_int64(row, 1) != function->columns->len ||
+        !pl_schema_read_descriptor(row, 4, &descriptor))
         return FALSE;
-    pl_stored_function_add_column(function, name, sqlite3_column_int(row, 3))->was_read =
-        sqlite3_column_int(row, 4);
+    pl_stored_function_add_column(function, name, &descriptor)->was_read = sqlite3_column_int(row, 3);
     return TRUE;
 }
 
@@ -118,21 +136,15 @@ static gboolean read_label(sqlite3_stmt *row, gpointer by_id)
     return label && pl_query_count(row, 2) + 1 == labels->len;
 }
 
-/* Columns of the roles that load as features share their names. */
-static PlRole namespace_of(PlRole role)
-{
-    return role == PL_ROLE_LABEL || role == PL_ROLE_REFERENCE_LOOP ? PL_ROLE_NUMBER : role;
-}
-
 static gboolean check_column_names(const PlProfile *profile, const PlStoredFunction *function, GError **error)
 {
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < function->columns->len; i++) {
         PlStoredColumn *column = function->columns->pdata[i];
-        if (g_hash_table_add(keys, g_strdup_printf("%u %s", namespace_of(column->role), column->name)))
+        if (g_hash_table_add(keys, pl_stored_column_key(column->name, column->descriptor.role)))
             continue;
         /* A program's own names may differ only in bytes that are not UTF-8. The first stands for all. */
-        if (column->role == PL_ROLE_METRIC || !strstr(column->name, "\uFFFD"))
+        if (column->descriptor.role == PL_ROLE_METRIC || !strstr(column->name, "\uFFFD"))
             return pl_fail(error, "%s is a damaged profile (%s has two columns called '%s'); record it again",
                            profile->path, function->name, column->name);
         column->was_read = FALSE;
@@ -142,7 +154,7 @@ static gboolean check_column_names(const PlProfile *profile, const PlStoredFunct
 
 static gboolean read_functions(PlProfile *profile, GError **error)
 {
-    if (!pl_query(profile,
+    if (!pl_query(profile->database,
                   "SELECT id, name, location, left_out, calls, measured, calls_is_lower_bound, total_ns, "
                   "least_weight,"
                   " thresholds, (SELECT count(*) FROM calls WHERE function = id) FROM functions"
@@ -153,62 +165,40 @@ static gboolean read_functions(PlProfile *profile, GError **error)
     for (guint i = 0; i < profile->functions->len; i++)
         g_hash_table_insert(by_id, GSIZE_TO_POINTER(((PlStoredFunction *)profile->functions->pdata[i])->id),
                             profile->functions->pdata[i]);
-    if (!pl_query(profile, "SELECT function, position, name, role, was_read FROM columns ORDER BY 1, 2", 0,
-                  read_column, by_id, error))
+    if (!pl_query(profile->database,
+                  "SELECT function, position, name, was_read, " PL_DESCRIPTOR_FIELDS
+                  " FROM columns ORDER BY 1, 2",
+                  0, read_column, by_id, error))
         return FALSE;
     for (guint i = 0; i < profile->functions->len; i++) {
         if (!check_column_names(profile, profile->functions->pdata[i], error))
             return FALSE;
     }
-    return pl_query(profile, "SELECT function, position, value, label FROM labels ORDER BY 1, 2, 3", 0,
-                    read_label, by_id, error);
+    return pl_query(profile->database, "SELECT function, position, value, label FROM labels ORDER BY 1, 2, 3",
+                    0, read_label, by_id, error);
 }
 
-static void distrust_schema(sqlite3 *database)
-{
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-}
-
-static gboolean open_database(PlProfile *profile, GError **error)
+/* Sets @version to the file's own. */
+static gboolean open_database(PlProfile *profile, gint64 *version, GError **error)
 {
     const char *path = profile->path;
     if (access(path, R_OK) != 0)
         return pl_fail(error, "cannot read %s: %s; `perflaw record` makes a profile", path,
                        g_strerror(errno));
-    gint64 application = 0, version = 0;
-    if (pl_profile_sniff(path)) {
-        /* Opened for writing where we may, so that SQLite can undo a commit that a crash cut short. */
-        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-        sqlite3_open_v2(absolute, &profile->database, SQLITE_OPEN_READWRITE, NULL);
-        sqlite3_busy_timeout(profile->database, PATIENCE_MS);
-        distrust_schema(profile->database);
-        if (!pl_query(profile, "BEGIN", 0, read_number, NULL, error) ||
-            !pl_query(profile, "PRAGMA application_id", 0, read_number, &application, error) ||
-            !pl_query(profile, "PRAGMA user_version", 0, read_number, &version, error))
-            return FALSE;
-    }
+    gint64 application = 0;
+    if (pl_database_sniff(path) &&
+        (!(profile->database = pl_database_open(path, error)) ||
+         !pl_query_number(profile->database, "PRAGMA application_id", &application, error) ||
+         !pl_query_number(profile->database, "PRAGMA user_version", version, error)))
+        return FALSE;
     if (application != PL_PROFILE_APPLICATION_ID)
         return pl_fail(error, "%s is not a profile; name a file that `perflaw record` wrote", path);
-    return version <= PL_PROFILE_VERSION || pl_fail(error,
-                                                    "%s has format version %" G_GINT64_FORMAT
-                                                    ", and this perflaw reads up to %d; upgrade perflaw",
-                                                    path, version, PL_PROFILE_VERSION);
-}
-
-/* A reader may take long, or wait on a pipe, and the recorder cannot commit meanwhile. So a profile that is
- * still being recorded is read from a temporary copy, if there is room for one. */
-static void switch_to_copy(PlProfile *profile)
-{
-    sqlite3 *copy = NULL;
-    sqlite3_open("", &copy);
-    distrust_schema(copy);
-    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", profile->database, "main");
-    gboolean is_whole = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
-    sqlite3_backup_finish(backup);
-    g_hash_table_remove_all(profile->statements);
-    sqlite3_close(is_whole ? profile->database : copy);
-    profile->database = is_whole ? copy : profile->database;
+    if (*version > PL_PROFILE_VERSION)
+        return pl_fail(error,
+                       "%s has format version %" G_GINT64_FORMAT
+                       ", and this perflaw reads up to %d; upgrade perflaw",
+                       path, *version, PL_PROFILE_VERSION);
+    return *version == PL_PROFILE_VERSION || pl_migrate_from_format_1(profile->database, error);
 }
 
 static void skipped_free(gpointer data)
@@ -229,31 +219,31 @@ static void arc_free(gpointer data)
     g_free(arc);
 }
 
-static void statement_free(gpointer statement)
-{
-    sqlite3_finalize(statement);
-}
-
 PlProfile *pl_profile_open(const char *path, GError **error)
 {
     g_autoptr(PlProfile) profile = g_new0(PlProfile, 1);
     profile->path = g_strdup(path);
     profile->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    profile->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, statement_free);
     profile->notes = g_ptr_array_new_with_free_func(g_free);
     profile->skipped = g_ptr_array_new_with_free_func(skipped_free);
     profile->functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_stored_function_free);
     profile->arcs = g_ptr_array_new_with_free_func(arc_free);
-    if (!open_database(profile, error) ||
-        !pl_query(profile, "SELECT key, value FROM facts", 0, read_fact, profile->facts, error) ||
-        !pl_query(profile, "SELECT text FROM notes ORDER BY rowid", 0, read_note, profile->notes, error) ||
-        !pl_query(profile, "SELECT name, reason FROM skipped ORDER BY name", 0, read_skipped,
+    profile->runs = pl_runs_new();
+    profile->threads = g_array_new(FALSE, FALSE, sizeof(PlStoredThread));
+    gint64 version = 0;
+    if (!open_database(profile, &version, error) ||
+        !pl_query(profile->database, "SELECT key, value FROM facts", 0, read_fact, profile->facts, error) ||
+        !pl_query(profile->database, "SELECT text FROM notes ORDER BY rowid", 0, read_note, profile->notes,
+                  error) ||
+        !pl_query(profile->database, "SELECT name, reason FROM skipped ORDER BY name", 0, read_skipped,
                   profile->skipped, error) ||
-        !pl_query(profile, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) ||
-        !read_functions(profile, error))
+        !pl_query(profile->database, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) ||
+        !read_runs(profile, error) || !read_functions(profile, error))
         return NULL;
-    if (g_strcmp0(g_hash_table_lookup(profile->facts, "state"), "unfinished") == 0)
-        switch_to_copy(profile);
+    /* A reader may take long, or wait on a pipe, and a recorder cannot commit meanwhile. */
+    if (version == PL_PROFILE_VERSION &&
+        g_strcmp0(g_hash_table_lookup(profile->facts, "state"), "unfinished") == 0)
+        pl_database_switch_to_copy(profile->database);
     return g_steal_pointer(&profile);
 }
 
@@ -261,8 +251,9 @@ void pl_profile_free(PlProfile *profile)
 {
     if (!profile)
         return;
-    g_hash_table_unref(profile->statements);
-    sqlite3_close(profile->database);
+    pl_database_free(profile->database);
+    g_ptr_array_unref(profile->runs);
+    g_array_unref(profile->threads);
     g_hash_table_unref(profile->facts);
     g_ptr_array_unref(profile->notes);
     g_ptr_array_unref(profile->skipped);

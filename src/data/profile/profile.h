@@ -12,8 +12,9 @@ typedef struct {
     GPtrArray *skipped;   /**< PlSkipped * */
     GPtrArray *functions; /**< PlStoredFunction *, costliest first. */
     GPtrArray *arcs;      /**< PlStoredArc * */
-    struct sqlite3 *database;
-    GHashTable *statements; /**< Those that have been prepared, by their text. */
+    GPtrArray *runs;      /**< PlRun *, in the order that they began. */
+    GArray *threads;      /**< PlStoredThread, by id. */
+    struct PlDatabase *database;
 } PlProfile;
 
 /** Whether the file at @path starts like a profile, and so is no table. */

@@ -1,6 +1,9 @@
 #include "data/profile/run.h"
 
+#include "base/json.h"
+
 #include <math.h>
+#include <string.h>
 
 static void pair_clear(gpointer data)
 {
@@ -24,6 +27,16 @@ void pl_pairs_set(GArray *pairs, const char *key, const char *value)
     g_array_append_val(pairs, pair);
 }
 
+json_t *pl_pairs_json(const GArray *pairs)
+{
+    json_t *object = json_object();
+    for (guint i = 0; i < pairs->len; i++) {
+        const PlPair *pair = &g_array_index(pairs, PlPair, i);
+        json_object_set_new(object, pair->key, pl_text_json(pair->value));
+    }
+    return object;
+}
+
 PlRun *pl_run_new(const char *program)
 {
     PlRun *run = g_atomic_rc_box_new(PlRun);
@@ -34,6 +47,15 @@ PlRun *pl_run_new(const char *program)
                     .wall_ns = NAN,
                     .cpu_ns = NAN,
                     .status = PL_STATUS_UNKNOWN };
+    return run;
+}
+
+PlRun *pl_run_of_command(const char *const *argv)
+{
+    PlRun *run = pl_run_new(NULL);
+    run->program = argv && *argv && **argv ? g_path_get_basename(*argv) : g_strdup("unknown");
+    for (; argv && *argv; argv++)
+        g_ptr_array_add(run->argv, g_strdup(*argv));
     return run;
 }
 
@@ -62,4 +84,16 @@ void pl_run_unref(PlRun *run)
 GPtrArray *pl_runs_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)pl_run_unref);
+}
+
+char *pl_command_line(const char *const *words, guint count)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *quoted = !*words[i] || strpbrk(words[i], " \t\n'\"\\$&|;<>()*?#")
+                                      ? g_shell_quote(words[i])
+                                      : g_strdup(words[i]);
+        g_string_append_printf(line, "%s%s", i ? " " : "", quoted);
+    }
+    return g_utf8_make_valid(line->str, -1);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <glib.h>
+#include <jansson.h>
 
 enum { PL_STATUS_UNKNOWN = -1 };
 
@@ -27,6 +28,8 @@ typedef struct {
 
 /** A run of which nothing else is known. */
 PlRun *pl_run_new(const char *program);
+/** The same for the program that @argv names. That ends in NULL, and may be empty or NULL. */
+PlRun *pl_run_of_command(const char *const *argv);
 PlRun *pl_run_ref(PlRun *run);
 void pl_run_unref(PlRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlRun, pl_run_unref)
@@ -36,3 +39,8 @@ GPtrArray *pl_runs_new(void);
 
 /** Copies both strings into @pairs, in place of any value that @key had. */
 void pl_pairs_set(GArray *pairs, const char *key, const char *value);
+/** A new object of texts. */
+json_t *pl_pairs_json(const GArray *pairs);
+
+/** The @count @words as one would type them to a shell, in valid UTF-8. */
+char *pl_command_line(const char *const *words, guint count);

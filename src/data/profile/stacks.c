@@ -84,8 +84,9 @@ PlStacks *pl_stacks_load(PlProfile *profile, GError **error)
     stacks->are_of_whole_program = count_fact(profile, "samples_are_of_whole_program") != 0;
     stacks->lost = count_fact(profile, "samples_lost");
     if (stacks->period_ns &&
-        !pl_query(profile, "SELECT id, caller, function, line, is_inlined, samples FROM frames ORDER BY id",
-                  0, read_frame, stacks, error))
+        !pl_query(profile->database,
+                  "SELECT id, caller, function, line, is_inlined, samples FROM frames ORDER BY id", 0,
+                  read_frame, stacks, error))
         return NULL;
     return g_steal_pointer(&stacks);
 }

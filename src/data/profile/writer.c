@@ -1,8 +1,9 @@
 #include "data/profile/writer.h"
 
 #include "base/error.h"
+#include "data/profile/database.h"
 #include "data/profile/packing.h"
-#include "data/profile/profile.h"
+#include "data/profile/schema.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,30 +15,12 @@
 
 enum { PATIENCE_MS = 30000 };
 
-static const char schema[] =
-    "CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
-    "CREATE TABLE notes (key TEXT PRIMARY KEY, text TEXT NOT NULL);"
-    "CREATE TABLE skipped (name TEXT PRIMARY KEY, reason TEXT NOT NULL);"
-    "CREATE TABLE functions (id INTEGER PRIMARY KEY, name TEXT NOT NULL, location TEXT, left_out TEXT,"
-    "  calls INTEGER, measured INTEGER, calls_is_lower_bound INTEGER, total_ns REAL, least_weight REAL,"
-    "  thresholds BLOB);"
-    "CREATE TABLE columns (function INTEGER, position INTEGER, name TEXT NOT NULL, role INTEGER,"
-    "  was_read INTEGER, PRIMARY KEY (function, position)) WITHOUT ROWID;"
-    "CREATE TABLE labels (function INTEGER, position INTEGER, value INTEGER, label TEXT NOT NULL,"
-    "  PRIMARY KEY (function, position, value)) WITHOUT ROWID;"
-    "CREATE TABLE calls (function INTEGER, slot INTEGER, start_ns INTEGER, weight INTEGER, is_outlier "
-    "INTEGER,"
-    "  packed BLOB, PRIMARY KEY (function, slot)) WITHOUT ROWID;"
-    "CREATE TABLE arcs (id INTEGER PRIMARY KEY, caller TEXT, callee TEXT NOT NULL, line TEXT, calls INTEGER,"
-    "  measured INTEGER, total_ns REAL, is_tail_call INTEGER, enclosing TEXT, shows_in_samples INTEGER);"
-    "CREATE TABLE frames (id INTEGER PRIMARY KEY, caller INTEGER, function TEXT NOT NULL, line TEXT,"
-    "  is_inlined INTEGER, samples INTEGER);";
-
 struct PlWriter {
     char *path, *temporary; /* The second is NULL once published. */
     int claim;              /* see claim_name() */
     sqlite3 *database;
     GHashTable *statements; /* by the address of their text */
+    GHashTable *threads;    /* ids, by run and tid */
     GError *failure;
 };
 
@@ -56,7 +39,8 @@ static void execute(PlWriter *writer, const char *sql)
         check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
 }
 
-/* @types has a letter for each value: text, integer (gint64), real, or blob (a pointer and a size_t). */
+/* @types has a letter for each value: text, integer (gint64), real, or blob (a pointer and a size_t). The
+ * last may be D for a descriptor or R for a run, which take several cells. */
 static void put(PlWriter *writer, const char *sql, const char *types, ...)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(writer->statements, sql);
@@ -77,6 +61,10 @@ static void put(PlWriter *writer, const char *sql, const char *types, ...)
             sqlite3_bind_int64(statement, i, va_arg(values, gint64));
         } else if (*types == 'r') {
             sqlite3_bind_double(statement, i, va_arg(values, double));
+        } else if (*types == 'D') {
+            pl_schema_bind_descriptor(statement, i, va_arg(values, const PlDescriptor *));
+        } else if (*types == 'R') {
+            pl_schema_bind_run(statement, i, va_arg(values, const PlRun *));
         } else {
             const void *bytes = va_arg(values, const void *);
             sqlite3_bind_blob64(statement, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
@@ -107,7 +95,7 @@ static gboolean is_profile(const char *path)
 {
     enum { ID_OFFSET = 68 };
     guint32 id = 0;
-    int descriptor = pl_profile_sniff(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int descriptor = pl_database_sniff(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor < 0)
         return FALSE;
     gboolean has_id = pread(descriptor, &id, sizeof id, ID_OFFSET) == sizeof id;
@@ -180,7 +168,9 @@ PlWriter *pl_writer_new(const char *path, GError **error)
     writer->path = g_steal_pointer(&absolute);
     writer->temporary = g_steal_pointer(&temporary);
     writer->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    writer->threads = g_hash_table_new(NULL, NULL);
     open_database(writer, writer->temporary);
+    g_autofree char *schema = pl_schema_create("main");
     g_autofree char *start =
         g_strdup_printf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                         PL_PROFILE_APPLICATION_ID, PL_PROFILE_VERSION, schema);
@@ -200,6 +190,7 @@ void pl_writer_free(PlWriter *writer)
     if (writer->claim >= 0)
         close(writer->claim);
     g_hash_table_unref(writer->statements);
+    g_hash_table_unref(writer->threads);
     g_clear_error(&writer->failure);
     g_free(writer->temporary);
     g_free(writer->path);
@@ -222,6 +213,11 @@ void pl_writer_put_skipped(PlWriter *writer, const char *name, const char *reaso
     put(writer, "REPLACE INTO skipped VALUES (?, ?)", "tt", name, reason);
 }
 
+void pl_writer_put_run(PlWriter *writer, guint32 id, guint64 start_ns, const PlRun *run)
+{
+    put(writer, PL_INSERT_RUN, "iiR", (gint64)id, start_ns, run);
+}
+
 void pl_writer_put_counts(PlWriter *writer, const PlStoredFunction *function)
 {
     g_autofree guint8 *thresholds = g_malloc(PL_PACKED_SIZE(function->thresholds->len));
@@ -236,8 +232,8 @@ void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function)
     for (gint64 position = 0; position < function->columns->len; position++) {
         PlStoredColumn *column = function->columns->pdata[position];
         if (!column->is_written)
-            put(writer, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?)", "iitii", function->id, position,
-                column->name, (gint64)column->role, (gint64)column->was_read);
+            put(writer, PL_INSERT_COLUMN, "iitiD", function->id, position, column->name,
+                (gint64)column->was_read, &column->descriptor);
         column->is_written = TRUE;
         for (; column->labels_written < column->labels->len; column->labels_written++)
             put(writer, "INSERT INTO labels VALUES (?, ?, ?, ?)", "iiit", function->id, position,
@@ -267,11 +263,24 @@ void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples)
     }
 }
 
+static gint64 thread_id(PlWriter *writer, const PlCallStart *start)
+{
+    gpointer key = GSIZE_TO_POINTER((gsize)start->run << 32 | start->tid), id;
+    if (!g_hash_table_lookup_extended(writer->threads, key, NULL, &id)) {
+        id = GSIZE_TO_POINTER(g_hash_table_size(writer->threads));
+        g_hash_table_insert(writer->threads, key, id);
+        put(writer, "INSERT INTO threads VALUES (?, ?, ?)", "iii", (gint64)id, (gint64)start->run,
+            (gint64)start->tid);
+    }
+    return (gint64)id;
+}
+
 void pl_writer_put_call(PlWriter *writer, gint64 function, guint64 slot, const PlStoredCall *call)
 {
     if (call)
-        put(writer, "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)", "iiiiib", function, slot, call->start_ns,
-            (gint64)call->weight, (gint64)call->is_outlier, call->values, call->size);
+        put(writer, "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiiibii", function, slot,
+            call->start.ns, (gint64)call->weight, (gint64)call->is_outlier, call->values, call->size,
+            thread_id(writer, &call->start), call->start.index);
     else
         put(writer, "DELETE FROM calls WHERE function = ? AND slot = ?", "ii", function, slot);
 }

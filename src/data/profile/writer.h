@@ -17,13 +17,23 @@ void pl_writer_free(PlWriter *writer);
 void pl_writer_put_fact(PlWriter *writer, const char *key, const char *value);
 void pl_writer_put_note(PlWriter *writer, const char *key, const char *text);
 void pl_writer_put_skipped(PlWriter *writer, const char *name, const char *reason);
+/** @start_ns counts from the start of the recording. */
+void pl_writer_put_run(PlWriter *writer, guint32 id, guint64 start_ns, const PlRun *run);
 void pl_writer_put_counts(PlWriter *writer, const PlStoredFunction *function);
 void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function);
 void pl_writer_put_arc(PlWriter *writer, const PlStoredArc *arc);
 void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples);
 
+/** Where and when a call began. See PlProvenance. */
 typedef struct {
-    guint64 start_ns;    /**< since the recording began */
+    guint32 run; /**< the id of one that has been put */
+    guint32 tid;
+    guint64 ns; /**< since the recording began */
+    guint64 index;
+} PlCallStart;
+
+typedef struct {
+    PlCallStart start;
     guint32 weight;      /**< the calls that it was measured for */
     gboolean is_outlier; /**< It is kept for its values, and not by chance. */
     size_t size;

@@ -5,6 +5,19 @@
 #include "guest/agent/objects.h"
 #include "guest/agent/stubs.h"
 
+/* By site, for all threads. A forked child counts on from its parent. */
+static uint64_t calls_begun[PL_MAX_SITES];
+
+void pl_arcs_identify(const PlThread *thread, PlRingCall *call)
+{
+    PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
+    uint64_t calls = PL_TALLY_CALLS(thread->slab->counters[arc->counter % PL_COUNTERS].tally),
+             fresh = calls - arc->indexed_calls;
+    arc->indexed_calls = calls;
+    call->index = __atomic_add_fetch(&calls_begun[arc->site % PL_MAX_SITES], fresh, __ATOMIC_RELAXED) - 1;
+    call->tid = thread->tid;
+}
+
 bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address)
 {
     uint32_t index = slab->arc_count;

@@ -23,5 +23,9 @@ static inline PlArc *pl_arcs_of(PlSlab *slab, const PlCounter *counter)
     return &slab->arcs[slab->arc_of_counter[counter - slab->counters] % PL_MAX_ARCS];
 }
 
+/** Gives @call, which has just been counted, its index and thread. The site's other arcs add their calls
+ * to the index only when one of them is measured. */
+void pl_arcs_identify(const PlThread *thread, PlRingCall *call);
+
 /** Puts the free @counter to use. False if the table is full. */
 PL_RARE bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address);

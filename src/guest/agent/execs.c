@@ -2,6 +2,7 @@
 #include "guest/agent/execs.h"
 
 #include "guest/agent/environment.h"
+#include "guest/agent/runs.h"
 #include "guest/agent/session.h"
 
 #include <errno.h>
@@ -72,7 +73,10 @@ static void take_down(PlExec *notice)
 
 static long call(void (*original)(void), void **arguments)
 {
-    return ((Exec)original)(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+    pl_run_end(PL_RUN_REPLACED);
+    long result = ((Exec)original)(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+    pl_run_go_on();
+    return result;
 }
 
 static long call_with_agent(void (*original)(void), void **arguments, unsigned position)

@@ -68,6 +68,7 @@ uint64_t pl_fast_path_begin(PlThread *thread, PlEntry *entry, const PlProbe *pro
     __builtin_memcpy(&frame->call, &ready->call, offsetof(PlRingCall, nested));
     frame->call.nested = thread->measured;
     pl_cpu_add(&ready->counter->tally, PL_TALLY_STEP + 1); /* leaving the countdown as it is */
+    pl_arcs_identify(thread, &frame->call);
     thread->top = frame;
     if (ready->call.has_callees)
         thread->counters = NULL;

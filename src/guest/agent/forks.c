@@ -15,7 +15,7 @@ static void copy_arcs(PlSlab *to, const PlSlab *from)
     for (uint32_t i = 0; i <= from->arc_count && i < PL_MAX_ARCS; i++) {
         uint32_t counter = from->arcs[i].counter % PL_COUNTERS;
         pl_copy(&to->arcs[i], &from->arcs[i], sizeof(PlArc));
-        to->arcs[i].measured = to->arcs[i].rate_set_calls = 0;
+        to->arcs[i].measured = to->arcs[i].rate_set_calls = to->arcs[i].indexed_calls = 0;
         to->arc_of_counter[counter] = from->arc_of_counter[counter];
         to->counters[counter].key = from->counters[counter].key;
         to->counters[counter].tally = (int64_t)PL_TALLY_COUNTDOWN(from->counters[counter].tally);

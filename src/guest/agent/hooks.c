@@ -11,6 +11,7 @@
 #include "guest/agent/objects.h"
 #include "guest/agent/patch.h"
 #include "guest/agent/region_api.h"
+#include "guest/agent/runs.h"
 #include "guest/agent/stubs.h"
 
 #include <linux/prctl.h>
@@ -145,6 +146,9 @@ static uint64_t react(PlHook hook, PlEntry *entry)
         return (uint64_t)our_fexecve;
     case PL_HOOK_EXECVEAT:
         return (uint64_t)our_execveat;
+    case PL_HOOK_EXIT:
+        pl_run_end((uint8_t)first);
+        return 0;
     case PL_HOOK_INTERPRETER:
         return (uint64_t)start_interpreter;
     case PL_HOOK_PRCTL:

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/measure.h"
 
+#include "guest/agent/arcs.h"
 #include "guest/agent/feature_reads.h"
 #include "guest/agent/memory.h"
 #include "guest/agent/meters.h"
@@ -106,6 +107,8 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
         .is_cold = pl_since(work->start ? work->start : pl_cpu_ticks(), thread->worked_at) > COOLING_TICKS,
         .nested = thread->measured,
     };
+    if (candidate->weight)
+        pl_arcs_identify(thread, &frame->call);
     frame->words[meters ? meters - 1 : 0] = 0; /* Any page fault must come before the meters are read. */
     thread->scan_ticks = 0;
     if (reads) {

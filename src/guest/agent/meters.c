@@ -17,10 +17,8 @@ __thread PlTotals pl_totals;
 
 static uint64_t cpu_time(void)
 {
-    struct timespec now = { 0 };
-    if (pl_sandbox || pl_syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now))
-        return PL_MISSING;
-    return now.tv_sec * 1000000000ULL + now.tv_nsec;
+    uint64_t ns = pl_sandbox ? 0 : pl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return ns ? ns : PL_MISSING;
 }
 
 static uint64_t total_of(const PlThread *thread, PlMetric metric, const struct rusage *usage)

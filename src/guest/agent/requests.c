@@ -34,8 +34,9 @@ static PlRequest *take_request(void)
 }
 
 /* Frees @request, unless the recorder may still answer it. */
-static uint32_t await_answer(PlRequest *request)
+static uint32_t await_answer(PlRequest *request, PlRequestKind kind)
 {
+    request->kind = kind;
     request->answer = 0;
     pl_store(&request->is_waiting, true);
     pl_session_wake_recorder();
@@ -60,10 +61,8 @@ const PlPlan *pl_request_plan(const char *path, uint64_t dynamic)
         pl_store(&request->owner, 0);
         return NULL;
     }
-    request->name = 0;
     request->dynamic = dynamic;
-    request->is_program = !*path;
-    uint32_t answer = await_answer(request);
+    uint32_t answer = await_answer(request, PL_ASKS_FOR_PLAN);
     return answer && answer < PL_ARENA_SIZE ? (const PlPlan *)(pl_session->arena + answer) : NULL;
 }
 
@@ -75,6 +74,27 @@ uint32_t pl_request_site(uint32_t name, PlNamedKind kind, const char *location)
     size_t size = pl_length(location) + 1;
     pl_copy(request->path, location, size < PL_MAX_PATH ? size : PL_MAX_PATH);
     request->name = name;
-    request->kind = kind;
-    return await_answer(request);
+    request->name_kind = kind;
+    return await_answer(request, PL_ASKS_FOR_SITE);
+}
+
+uint32_t pl_request_run(char *const *argv)
+{
+    PlRequest *request = take_request();
+    if (!request)
+        return 0;
+    if (!pl_write_absolute_path(request->path, PL_MAX_PATH, ""))
+        *request->path = '\0';
+    uint32_t count = 0, size = 0;
+    for (bool fits = true; argv[count]; count++) {
+        size_t bytes = pl_length(argv[count]) + 1;
+        if ((fits &= size + bytes <= PL_MAX_ARGUMENT_BYTES)) {
+            pl_copy(request->run.arguments + size, argv[count], bytes);
+            size += bytes;
+        }
+    }
+    request->run.count = count;
+    request->run.size = size;
+    request->run.start = pl_cpu_ticks();
+    return await_answer(request, PL_ASKS_FOR_RUN);
 }

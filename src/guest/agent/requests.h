@@ -9,3 +9,6 @@ const PlPlan *pl_request_plan(const char *path, uint64_t dynamic);
 
 /** The site called by the text @name, which is defined at @location. 0 if there is none. */
 uint32_t pl_request_site(uint32_t name, PlNamedKind kind, const char *location);
+
+/** The number of the run of this program with @argv. 0 if there is none. */
+uint32_t pl_request_run(char *const *argv);

@@ -99,7 +99,9 @@ static PlSlab *map_slab(uint32_t index)
     pl_syscall(SYS_munmap, memory, before);
     if (pl_session->has_many_probes && index < PL_RESIDENT_SLABS)
         pl_syscall(SYS_madvise, memory + before, PL_COUNTING_BYTES, MADV_POPULATE_WRITE);
-    return (PlSlab *)(memory + before);
+    PlSlab *slab = (PlSlab *)(memory + before);
+    slab->run = pl_settings.run;
+    return slab;
 }
 
 PlSlab *pl_session_take_slab(uint32_t pid, uint32_t **owner)

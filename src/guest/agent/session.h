@@ -14,6 +14,7 @@ typedef enum { PL_NO_SANDBOX, PL_NO_SYSTEM_CALLS, PL_NO_CLOCK } PlSandbox;
 /* The session's fixed settings, at hand and out of the program's reach. */
 typedef struct {
     uint64_t segment;
+    uint32_t run; /* its number, or 0 */
     uint32_t every;
     uint32_t meters, meter_count; /* the metrics other than time, as bits */
     bool times_every_call;        /* and has no other metric */

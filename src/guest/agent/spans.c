@@ -150,6 +150,7 @@ uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const u
                                .weight = weight,
                                .reads = site + 1,
                                .nested = thread->measured };
+    pl_arcs_identify(thread, &span->call);
     return open_span(thread, span, arc, stack, &work);
 }
 

@@ -6,12 +6,12 @@
 #include "guest/agent/hooks.h"
 #include "guest/agent/objects.h"
 #include "guest/agent/patch.h"
+#include "guest/agent/runs.h"
 #include "guest/agent/thread.h"
 
 __attribute__((constructor)) static void start(int argc, char **argv, char **environment)
 {
     (void)argc;
-    (void)argv;
     if (!pl_objects_init()) /* Only glibc passes arguments to constructors. */
         return;
     const char *name = pl_environment_session(environment);
@@ -19,6 +19,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
         return;
     pl_exec_arrive();
     pl_objects_update();
+    pl_run_begin(argv);
     if (pl_patch_has_hook(PL_HOOK_SIGACTION) && !pl_session->careful)
         pl_faults_init();
     if (pl_patch_has_hook(PL_HOOK_EXECVE))

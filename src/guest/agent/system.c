@@ -61,6 +61,13 @@ void *pl_map(uint64_t address, size_t size)
     return pl_failed(memory) ? NULL : (void *)memory;
 }
 
+uint64_t pl_clock_ns(int clock)
+{
+    struct timespec now = { 0 };
+    pl_syscall(SYS_clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
 void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds)
 {
     /* A deadline, so that a program's fast timer signal cannot use up the patience of those who count waits.

@@ -48,6 +48,9 @@ bool pl_write_absolute_path(char *to, size_t room, const char *path);
 /** Fresh private memory, at exactly @address unless that is 0. NULL on failure. */
 void *pl_map(uint64_t address, size_t size);
 
+/** The reading of one of clock_gettime's clocks, or 0. */
+uint64_t pl_clock_ns(int clock);
+
 /** Sleeps while *@word is @value, for at most @milliseconds. Signals do not cut that short. */
 void pl_wait(uint32_t *word, uint32_t value, unsigned milliseconds);
 void pl_sleep(unsigned milliseconds);

@@ -10,7 +10,7 @@
 
 enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
 /* fast_path.c checks that a ready frame is large enough. */
-enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 136 };
+enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 144 };
 
 /* The layout of PlSlab.scratch. */
 typedef struct {

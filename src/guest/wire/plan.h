@@ -22,6 +22,7 @@ typedef enum {
     PL_HOOK_EXECVE,
     PL_HOOK_FEXECVE,
     PL_HOOK_EXECVEAT,
+    PL_HOOK_EXIT,
     PL_HOOK_DISTRUST, /* may unmap memory or block a signal */
     PL_HOOK_PRCTL,
     PL_HOOK_SYSCALL,

@@ -7,6 +7,7 @@
 
 #include "guest/wire/code_log.h"
 #include "guest/wire/execs.h"
+#include "guest/wire/runs.h"
 #include "guest/wire/slab.h"
 #include "guest/wire/texts.h"
 
@@ -71,15 +72,25 @@ typedef struct {
  * another. It is 0 for one that is free, and the recorder frees those of processes that have ended. */
 #define PL_OWNER_UNKNOWN UINT32_MAX
 
-/* Asks for an object's plan, or for a site by name. */
+typedef enum {
+    PL_ASKS_FOR_PLAN, /* of the object at the path: its offset in the arena */
+    PL_ASKS_FOR_SITE, /* of a name, which is defined at the path */
+    PL_ASKS_FOR_RUN,  /* of the program at the path: its number */
+} PlRequestKind;
+
 typedef struct {
     uint32_t owner;
-    uint32_t is_waiting; /* set by the owner when the question is whole, and cleared by the recorder */
-    uint32_t is_program;
-    uint32_t answer;  /* arena offset of a PlPlan, or 0 */
-    uint64_t dynamic; /* address of the dynamic section, to tell that the file is the one loaded */
-    uint32_t name; /* If not 0, a text: the answer is then its site, and the path says where it is defined. */
-    uint32_t kind; /* PlNamedKind */
+    uint32_t is_waiting; /* set by the owner when the request is whole, and cleared by the recorder */
+    uint32_t kind;
+    uint32_t answer; /* 0 if there is none */
+    union {
+        uint64_t dynamic; /* address of the dynamic section, to tell that the file is the one loaded */
+        struct {
+            uint32_t name;      /* a text */
+            uint32_t name_kind; /* PlNamedKind */
+        };
+        PlRunStart run;
+    };
     char path[PL_MAX_PATH];
 } PlRequest;
 
@@ -109,6 +120,7 @@ typedef struct {
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];
     PlExec execs[PL_EXECS];
+    PlRunEnd run_ends[PL_RUN_ENDS];
     PlCodeLog code_log;
     PlSite sites[PL_MAX_SITES];
     PlTexts texts;

@@ -49,6 +49,7 @@ typedef struct {
     uint64_t mean_ticks;                  /* of the last few measured calls */
     uint64_t skip;                        /* calls to pass over that do not fit in the countdown */
     uint64_t rate_set_at, rate_set_calls; /* when the weight was last chosen */
+    uint64_t indexed_calls;               /* those that the site's running index has taken in */
     uint64_t detail_at;                   /* when callees may next be totalled */
 } PlArc;
 
@@ -69,6 +70,8 @@ typedef struct {
         is_cold; /* The thread had measured nothing for a while, so the agent's code had left the caches. */
     uint64_t nested; /* measured calls within it */
     uint64_t start, ticks;
+    uint64_t index : 42; /* calls of its site that the process had begun before */
+    uint64_t tid : 22;   /* 0 if not known; the kernel's ids have no more bits */
 } PlRingCall;
 
 typedef struct {
@@ -85,6 +88,7 @@ typedef struct {
     _Alignas(64) uint64_t tail;    /* words taken from it */
     _Alignas(64) uint64_t thinned; /* measured calls that others stand for in the ring */
     _Alignas(64) uint32_t arc_count;
+    uint32_t run; /* its number; see runs.h */
     _Alignas(64) PlArc arcs[PL_MAX_ARCS];
     uint64_t ring[PL_RING_WORDS];
     _Alignas(4096) uint64_t scratch[PL_SCRATCH_WORDS]; /* the agent's own */

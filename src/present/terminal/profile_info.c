@@ -4,15 +4,18 @@
 #include "base/text.h"
 #include "data/law/text.h"
 
+#include <math.h>
+
 /* A long list of functions is cut to those that were called, and their features to a count. */
-enum { MOST_DETAILED = 12, LINE_WIDTH = 100, MOST_FEATURE_LINES = 3 };
+enum { MOST_DETAILED = 12, LINE_WIDTH = 100, MOST_FEATURE_LINES = 3, MOST_RUNS = 10, COMMAND_WIDTH = 70 };
 
 static GPtrArray *features_read(const PlStoredFunction *function)
 {
     GPtrArray *names = g_ptr_array_new();
     for (guint i = 0; i < function->columns->len; i++) {
         const PlStoredColumn *column = function->columns->pdata[i];
-        if (column->was_read && (column->role == PL_ROLE_NUMBER || column->role == PL_ROLE_LABEL))
+        if (column->was_read &&
+            (column->descriptor.role == PL_ROLE_NUMBER || column->descriptor.role == PL_ROLE_LABEL))
             g_ptr_array_add(names, column->name);
     }
     return names;
@@ -41,17 +44,21 @@ static void append_features(GString *text, const GPtrArray *names)
         g_string_append_printf(text, "    and %u more, which --json lists\n", names->len - shown);
 }
 
+static void append_time(GString *text, double ns, int width)
+{
+    g_autofree char *time = isnan(ns) ? g_strdup("-") : pl_quantity_text(ns, "ns", 3);
+    g_string_append_printf(text, " %*s%s", MAX(width - (int)g_utf8_strlen(time, -1), 0), "", time);
+}
+
 static void append_function(GString *text, const PlStoredFunction *function, gboolean is_detailed)
 {
     g_autoptr(GPtrArray) features = features_read(function);
     g_autofree char *calls =
         g_strdup_printf("%s%" G_GUINT64_FORMAT, function->calls_is_lower_bound ? ">=" : "", function->calls);
-    g_autofree char *mean = function->total_ns && function->calls
-                                ? pl_quantity_text(function->total_ns / function->calls, "ns", 3)
-                                : g_strdup("-");
-    g_string_append_printf(text, "%12s %10" G_GUINT64_FORMAT " %7" G_GUINT64_FORMAT " %*s%s %8u  %s\n", calls,
-                           function->measured, function->stored, MAX(9 - (int)g_utf8_strlen(mean, -1), 0), "",
-                           mean, features->len, function->name);
+    g_string_append_printf(text, "%12s %10" G_GUINT64_FORMAT " %7" G_GUINT64_FORMAT, calls,
+                           function->measured, function->stored);
+    append_time(text, function->total_ns && function->calls ? function->total_ns / function->calls : NAN, 9);
+    g_string_append_printf(text, " %8u  %s\n", features->len, function->name);
     if (!is_detailed)
         return;
     append_features(text, features);
@@ -73,10 +80,41 @@ static void append_heading(GString *text, const PlProfile *profile)
         g_string_append_printf(text, "and ended with status %s\n", fact(profile, "status"));
 }
 
+static void append_run(GString *text, const PlRun *run)
+{
+    g_autofree char *status =
+        run->status == PL_STATUS_UNKNOWN ? g_strdup("?") : g_strdup_printf("%d", run->status);
+    g_string_append_printf(text, "%12s", status);
+    append_time(text, run->wall_ns, 10);
+    append_time(text, run->cpu_ns, 10);
+    g_autofree char *command = pl_command_line((const char *const *)run->argv->pdata, run->argv->len);
+    g_strdelimit(command, "\n\t", ' ');
+    glong length = g_utf8_strlen(command, -1);
+    g_autofree char *shown = g_utf8_substring(command, 0, MIN(length, COMMAND_WIDTH));
+    g_string_append_printf(text, "  %s%s\n", shown, length > COMMAND_WIDTH ? "..." : "");
+}
+
+/* One run is the command itself, which the heading describes. */
+static void append_runs(GString *text, const GPtrArray *runs)
+{
+    const GArray *labels = runs->len ? ((const PlRun *)runs->pdata[0])->labels : NULL;
+    for (guint i = 0; labels && i < labels->len; i++)
+        g_string_append_printf(text, "label     %s=%s\n", g_array_index(labels, PlPair, i).key,
+                               g_array_index(labels, PlPair, i).value);
+    if (runs->len < 2)
+        return;
+    g_string_append_printf(text, "\n%12s %10s %10s  %s\n", "status", "time", "cpu", "run");
+    for (guint i = 0; i < runs->len && i < MOST_RUNS; i++)
+        append_run(text, runs->pdata[i]);
+    if (runs->len > MOST_RUNS)
+        g_string_append_printf(text, "%u more runs, which --json lists.\n", runs->len - MOST_RUNS);
+}
+
 char *pl_profile_info_text(const PlProfile *profile)
 {
     GString *text = g_string_new(NULL);
     append_heading(text, profile);
+    append_runs(text, profile->runs);
     g_string_append_printf(text, "\n%12s %10s %7s %9s %8s  %s\n", "calls", "measured", "stored", "mean time",
                            "features", "function");
     gboolean is_detailed = profile->functions->len <= MOST_DETAILED;
@@ -100,9 +138,25 @@ char *pl_profile_info_text(const PlProfile *profile)
     return pl_printable(g_string_free(text, FALSE));
 }
 
+static json_t *run_json(const PlRun *run)
+{
+    g_autoptr(GDateTime) second =
+        run->started_us ? g_date_time_new_from_unix_utc(run->started_us / G_USEC_PER_SEC) : NULL;
+    g_autoptr(GDateTime) start = second ? g_date_time_add(second, run->started_us % G_USEC_PER_SEC) : NULL;
+    g_autofree char *started = start ? g_date_time_format_iso8601(start) : NULL;
+    return json_pack("{ss so so so so ss* ss* ss* ss* so* so*}", "program", run->program, "argv",
+                     pl_texts_json(run->argv), "labels", pl_pairs_json(run->labels), "status",
+                     run->status == PL_STATUS_UNKNOWN ? json_null() : json_integer(run->status), "features",
+                     pl_pairs_json(run->features), "path", run->path, "build_id", run->build_id, "host",
+                     run->host, "started", started, "time", pl_number_json(round(run->wall_ns)), "cpu",
+                     pl_number_json(round(run->cpu_ns)));
+}
+
 json_t *pl_profile_info_json(const PlProfile *profile)
 {
-    json_t *functions = json_array(), *skipped = json_array();
+    json_t *functions = json_array(), *skipped = json_array(), *runs = json_array();
+    for (guint i = 0; i < profile->runs->len; i++)
+        json_array_append_new(runs, run_json(profile->runs->pdata[i]));
     for (guint i = 0; i < profile->functions->len; i++) {
         const PlStoredFunction *function = profile->functions->pdata[i];
         g_autoptr(GPtrArray) features = features_read(function);
@@ -117,7 +171,7 @@ json_t *pl_profile_info_json(const PlProfile *profile)
         const PlSkipped *each = profile->skipped->pdata[i];
         json_array_append_new(skipped, json_pack("{ss ss}", "name", each->name, "reason", each->reason));
     }
-    return json_pack("{ss ss ss so so so}", "command", fact(profile, "command"), "started",
-                     fact(profile, "started"), "state", fact(profile, "state"), "functions", functions,
-                     "skipped", skipped, "notes", pl_texts_json(profile->notes));
+    return json_pack("{ss ss ss so so so so}", "command", fact(profile, "command"), "started",
+                     fact(profile, "started"), "state", fact(profile, "state"), "runs", runs, "functions",
+                     functions, "skipped", skipped, "notes", pl_texts_json(profile->notes));
 }

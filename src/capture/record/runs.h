@@ -1,0 +1,20 @@
+/* runs.h: follows each program that is executed from its start to its end. See guest/wire/runs.h. */
+#pragma once
+
+#include "capture/record/recording.h"
+
+/** The first run is the command's, which is there even if it never loads the agent. */
+enum { PL_COMMAND_RUN = 1 };
+
+GPtrArray *pl_open_runs_new(void);
+
+void pl_runs_begin_command(PlRecording *recording, guint32 pid);
+
+/** Answers @request, of the program at @path, with the number of a new run. */
+guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const char *path);
+
+/** Ends the run of process @pid, and gives its @status to those that the process ran before. */
+void pl_runs_end_process(PlRecording *recording, guint32 pid, int status);
+
+/** Ends the runs that have exited or vanished; the @last time, all of them. */
+void pl_runs_collect(PlRecording *recording, gboolean last);

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT
+ * runs.h: tells the recorder when this program begins and ends. See guest/wire/runs.h. */
+#pragma once
+
+/** Call it before any thread has a slab. */
+void pl_run_begin(char *const *argv);
+
+/** The process is about to exit with @status, or to be PL_RUN_REPLACED. Does nothing in a forked child. */
+void pl_run_end(int status);
+
+/** It was not replaced after all. */
+void pl_run_go_on(void);
