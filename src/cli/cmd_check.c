@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/output.h"
-#include "cli/sides.h"
+#include "cli/versions.h"
 #include "data/law/predict.h"
 #include "present/terminal/verdict.h"
 

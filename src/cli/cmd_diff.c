@@ -2,7 +2,7 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "cli/sides.h"
+#include "cli/versions.h"
 #include "present/terminal/diff.h"
 
 #include <sys/ioctl.h>

@@ -3,10 +3,10 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "cli/sides.h"
+#include "cli/versions.h"
 #include "data/profile/profile.h"
 #include "present/report/html.h"
-#include "present/terminal/verdict_words.h"
+#include "present/shared/verdict_words.h"
 
 #include <math.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "data/law/json.h"
-#include "present/terminal/terminal.h"
+#include "present/terminal/law.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "cli/cli.h"
-#include "data/import/questions.h"
+#include "data/import/raw_table.h"
 #include "data/import/table.h"
 #include "data/law/predict.h"
 #include "present/terminal/prediction.h"

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "data/import/benchmark_runs.h"
+#include "data/import/benchmark_rows.h"
 
 #include <errno.h>
 

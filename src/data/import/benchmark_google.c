@@ -1,6 +1,6 @@
 /* Google Benchmark puts a run's arguments only in its name, as in BM_Sort/ints/n:64/8/real_time/threads:2. */
 #include "base/error.h"
-#include "data/import/benchmark_runs.h"
+#include "data/import/benchmark_rows.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* hyperfine writes each command with its parameters filled in. To name a benchmark, we recover what the user
  * typed: the one template, such as `sort {n}.txt`, that gives all of its commands. */
 #include "base/error.h"
-#include "data/import/benchmark_runs.h"
+#include "data/import/benchmark_rows.h"
 
 #include <ctype.h>
 #include <string.h>

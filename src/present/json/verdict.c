@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "data/law/file_text.h"
 #include "data/law/json.h"
-#include "present/terminal/verdict_words.h"
+#include "present/shared/verdict_words.h"
 
 enum { JSON_VERSION = 1 };
 

@@ -5,10 +5,10 @@
 #include "data/law/json.h"
 #include "data/law/predict.h"
 #include "data/profile/profile.h"
+#include "present/shared/verdict_words.h"
 #include "present/terminal/diff.h"
+#include "present/terminal/law.h"
 #include "present/terminal/plot.h"
-#include "present/terminal/terminal.h"
-#include "present/terminal/verdict_words.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "data/law/file_text.h"
 #include "data/law/text.h"
-#include "present/terminal/verdict_words.h"
+#include "present/shared/verdict_words.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 import { button, card, element } from "dom.js";
 import { countText, counted, numberText, quantityText, valueText } from "format.js";
 import { variable } from "formula.js";
-import { tellingFeatures } from "study.js";
+import { tellingFeatures } from "fit.js";
 import { modeMarker } from "theme.js";
 
 /** As many as ../sample.c always keeps. */

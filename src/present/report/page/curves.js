@@ -3,7 +3,7 @@ import { PREDICTION, along } from "axes.js";
 import { findCase, formulaFeatures, formulaValue, spreadQuantile, withValue } from "evaluate.js";
 import { LAYERS, line } from "marks.js";
 import { firstUnseen, seenIn, spreadAt } from "predict.js";
-import { callsIn } from "study.js";
+import { callsIn } from "fit.js";
 import { colour } from "theme.js";
 
 const STEPS = 120;

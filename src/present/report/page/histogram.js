@@ -4,7 +4,7 @@ import { formulaValue, likeliest, spreadShare } from "evaluate.js";
 import { figure } from "figure.js";
 import { numberText, percentText } from "format.js";
 import { LAYERS, line } from "marks.js";
-import { callsIn, caseTag, quantileOf, totalWeight } from "study.js";
+import { callsIn, caseTag, quantileOf, totalWeight } from "fit.js";
 import { colour, modeColour, modeShape } from "theme.js";
 
 const FEWEST_BINS = 12;

@@ -2,7 +2,7 @@
 import { card, element } from "dom.js";
 import { counted, percentText, seenText, valueText } from "format.js";
 import { conditionMarkup, conditionsText, formulaMarkup, spreadText, tailText, variable } from "formula.js";
-import { modesOf } from "study.js";
+import { modesOf } from "fit.js";
 import { trustMarkup, trustOf } from "summary.js";
 import { modeMarker } from "theme.js";
 

@@ -8,7 +8,7 @@ import { evidenceCard, lawTree } from "law-tree.js";
 import { neighbours } from "neighbours.js";
 import { plots } from "plots.js";
 import { address, route } from "route.js";
-import { loadStudy } from "study.js";
+import { loadStudy } from "fit.js";
 import { whatIfCard } from "what-if.js";
 
 /** @param {Entry} entry */

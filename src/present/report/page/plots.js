@@ -9,7 +9,7 @@ import { histogram } from "histogram.js";
 import { residuals } from "residuals.js";
 import { remember, route } from "route.js";
 import { scatter } from "scatter.js";
-import { busiestCase, callsIn, caseTag, tellingFeatures } from "study.js";
+import { busiestCase, callsIn, caseTag, tellingFeatures } from "fit.js";
 import { surface } from "surface.js";
 
 const FEWEST_CALLS_TO_STUDY = 5;

@@ -3,7 +3,7 @@ import { axisScale, scaleOf } from "axes.js";
 import { figure } from "figure.js";
 import { counted, numberText, percentText, quantityText, signed } from "format.js";
 import { dotsByMode, isPlottable, line } from "marks.js";
-import { callsIn, describer, quantileOf } from "study.js";
+import { callsIn, describer, quantileOf } from "fit.js";
 import { colour } from "theme.js";
 
 const TRIMMED_SHARE = 0.02;

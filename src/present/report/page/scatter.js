@@ -6,7 +6,7 @@ import { figure } from "figure.js";
 import { countText, counted, valueText } from "format.js";
 import { LAYERS, dots, dotsByMode, isPlottable } from "marks.js";
 import { predict, seenIn } from "predict.js";
-import { callsIn, caseTag, describer, typicalRow } from "study.js";
+import { callsIn, caseTag, describer, typicalRow } from "fit.js";
 import { colour, modeColour } from "theme.js";
 
 /** The part of a plot's width that shows where the law leads past the seen range. */

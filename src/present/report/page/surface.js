@@ -6,7 +6,7 @@ import { valueText } from "format.js";
 import { dots, isPlottable } from "marks.js";
 import { firstUnseen } from "predict.js";
 import { costAt } from "scatter.js";
-import { callsIn, describer, quantileOf, typicalRow } from "study.js";
+import { callsIn, describer, quantileOf, typicalRow } from "fit.js";
 import { colour } from "theme.js";
 
 /** Five stops of Viridis (van der Walt and Smith, CC0), whose lightness rises for colour-blind readers too. */

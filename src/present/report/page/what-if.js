@@ -4,7 +4,7 @@ import { featuresOf, findCase } from "evaluate.js";
 import { quantityText, seenText } from "format.js";
 import { variable } from "formula.js";
 import { firstUnseen, predict } from "predict.js";
-import { busiestCase, caseTag, typicalRow } from "study.js";
+import { busiestCase, caseTag, typicalRow } from "fit.js";
 
 /** @type {[import("evaluate.js").Quantile, string][]} */
 const ANSWERS = [["p05", "5th percentile"], ["p50", "Median"], ["p95", "95th percentile"]];

@@ -1,4 +1,4 @@
-#include "data/import/benchmark_runs.h"
+#include "data/import/benchmark_rows.h"
 
 #include "data/law/text.h"
 #include "data/profile/guess.h"

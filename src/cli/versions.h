@@ -1,4 +1,4 @@
-/* sides.h: the two sides of a comparison, for `check`, `diff` and `report`. */
+/* versions.h: the two sides of a comparison, for `check`, `diff` and `report`. */
 #pragma once
 
 #include <glib.h>

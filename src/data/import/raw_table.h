@@ -1,4 +1,4 @@
-/* questions.h: a table of inputs to predict for. Unlike a table of measurements it need hold no cost, and it
+/* raw_table.h: a table of inputs to predict for. Unlike a table of measurements it need hold no cost, and it
  * keeps every cell as typed, so that it can be written again with the answers beside it. */
 #pragma once
 

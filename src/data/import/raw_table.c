@@ -1,4 +1,4 @@
-#include "data/import/questions.h"
+#include "data/import/raw_table.h"
 
 #include "base/error.h"
 #include "base/formula_guard.h"

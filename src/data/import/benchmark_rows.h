@@ -1,4 +1,4 @@
-/* benchmark_runs.h: the shape to which each benchmarking tool's results are brought:
+/* benchmark_rows.h: the shape to which each benchmarking tool's results are brought:
  * {"FUNCTION": [{"metrics": {"time": 12.5}, "features": {"n": 8, "mode": "fast"}}, ...], ...} */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "present/terminal/verdict_words.h"
+#include "present/shared/verdict_words.h"
 
 #include "base/text.h"
 #include "data/law/predict.h"

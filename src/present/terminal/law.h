@@ -1,4 +1,4 @@
-/* terminal.h: a law as `infer` and `run` show it. */
+/* law.h: a law as `infer` and `run` show it. */
 #pragma once
 
 #include "data/law/law.h"

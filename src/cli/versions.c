@@ -1,4 +1,4 @@
-#include "cli/sides.h"
+#include "cli/versions.h"
 
 #include "analysis/check/check.h"
 #include "base/arrays.h"

@@ -1,4 +1,4 @@
-#include "present/terminal/terminal.h"
+#include "present/terminal/law.h"
 
 #include "base/text.h"
 #include "data/law/text.h"
