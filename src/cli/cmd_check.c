@@ -87,11 +87,11 @@ static GPtrArray *gather_calls(GPtrArray *contracts, char **inputs, char **progr
         return pl_cli_record_contracts(contracts,
                                        (PlCheckedProgram){ program, profile_path, features, json });
     g_autoptr(GError) error = NULL;
-    PlSide laws = { .contracts = contracts }, calls = { 0 };
-    if (!pl_side_load_calls(&calls, inputs, NULL, &laws, &error) ||
-        !pl_sides_match(&laws, &calls, NULL, &error)) {
+    PlLoadedVersion laws = { .contracts = contracts }, calls = { 0 };
+    if (!pl_cli_load_version_calls(&calls, inputs, NULL, &laws, &error) ||
+        !pl_cli_match_versions(&laws, &calls, NULL, &error)) {
         pl_cli_fail(error);
-        pl_side_clear(&calls);
+        pl_loaded_version_clear(&calls);
     }
     return calls.functions;
 }

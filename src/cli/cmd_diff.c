@@ -41,13 +41,13 @@ static int run(char **operands, char **program)
     if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, &error))
         return pl_cli_fail(error);
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
-    g_auto(PlSide) old = { 0 }, new = { 0 };
-    if (!pl_side_load_laws(&old, operands[0], metrics, &error) ||
-        !pl_side_load_laws(&new, operands[1], metrics, &error) ||
-        !pl_side_load_calls(&old, (char *[]){ operands[0], NULL }, metrics, &new, &error) ||
-        !pl_side_load_calls(&new, operands + 1, metrics, &old, &error) ||
-        !pl_sides_match(&old, &new, patterns, &error) || !pl_side_infer(&old, metrics, &error) ||
-        !pl_side_infer(&new, metrics, &error))
+    g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
+    if (!pl_cli_load_version_laws(&old, operands[0], metrics, &error) ||
+        !pl_cli_load_version_laws(&new, operands[1], metrics, &error) ||
+        !pl_cli_load_version_calls(&old, (char *[]){ operands[0], NULL }, metrics, &new, &error) ||
+        !pl_cli_load_version_calls(&new, operands + 1, metrics, &old, &error) ||
+        !pl_cli_match_versions(&old, &new, patterns, &error) ||
+        !pl_cli_infer_version(&old, metrics, &error) || !pl_cli_infer_version(&new, metrics, &error))
         return pl_cli_fail(error);
     g_autoptr(GPtrArray) diffs = pl_diff((PlVersion){ old.contracts, old.functions },
                                          (PlVersion){ new.contracts, new.functions }, tolerance);

@@ -15,42 +15,42 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static void run_clear(PlProfiled *run)
+static void profiled_clear(PlProfiled *input)
 {
-    pl_graph_free(run->graph);
-    pl_profile_free(run->profile);
+    pl_graph_free(input->graph);
+    pl_profile_free(input->profile);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlProfiled, run_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlProfiled, profiled_clear)
 
-static gboolean load(PlProfiled *run, const char *path, GError **error)
+static gboolean load(PlProfiled *input, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !pl_profile_sniff(path))
         return pl_fail(error,
                        "%s is not a profile, and only profiles say who called whom; make one with "
                        "`perflaw record -- PROGRAM`",
                        path);
-    return (run->profile = pl_profile_open(path, error)) &&
-           (run->graph = pl_graph_of_profile(run->profile, NULL, error));
+    return (input->profile = pl_profile_open(path, error)) &&
+           (input->graph = pl_graph_of_profile(input->profile, NULL, error));
 }
 
 /* Of several overloads or matches, the costliest. */
-static PlNode *find_function(PlProfiled run, char *name, GError **error)
+static PlNode *find_function(PlProfiled input, char *name, GError **error)
 {
-    PlNode *exact = name ? pl_graph_find(run.graph, name) : pl_explain_default(run.graph);
+    PlNode *exact = name ? pl_graph_find(input.graph, name) : pl_explain_default(input.graph);
     if (exact && exact->is_probed)
         return exact;
-    g_auto(PlGraphChoice) choice = pl_graph_choose(run.graph, name ? (char *[]){ name, NULL } : NULL, 1);
+    g_auto(PlGraphChoice) choice = pl_graph_choose(input.graph, name ? (char *[]){ name, NULL } : NULL, 1);
     if (choice.entries->len)
         return choice.entries->pdata[0];
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < run.graph->nodes->len; i++)
-        if (((PlNode *)run.graph->nodes->pdata[i])->is_probed)
-            g_ptr_array_add(names, ((PlNode *)run.graph->nodes->pdata[i])->name);
+    for (guint i = 0; i < input.graph->nodes->len; i++)
+        if (((PlNode *)input.graph->nodes->pdata[i])->is_probed)
+            g_ptr_array_add(names, ((PlNode *)input.graph->nodes->pdata[i])->name);
     g_autofree char *near = name ? pl_suggest(name, names, MOST_SUGGESTIONS) : NULL;
     if (!names->len)
-        pl_fail(error, "%s holds no calls; `perflaw info` tells why", run.profile->path);
+        pl_fail(error, "%s holds no calls; `perflaw info` tells why", input.profile->path);
     else
-        pl_fail(error, "%s has no calls of '%s'; %s%s", run.profile->path, name,
+        pl_fail(error, "%s has no calls of '%s'; %s%s", input.profile->path, name,
                 near ? "near names: " : "`perflaw graph` lists the functions that it has", near ? near : "");
     return NULL;
 }

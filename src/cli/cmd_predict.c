@@ -51,28 +51,28 @@ static GArray *parse_levels(GError **error)
 static GPtrArray *choose_laws(const GPtrArray *contracts, const char *function, GError **error)
 {
     g_autoptr(GPtrArray) laws = g_ptr_array_new();
-    g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < contracts->len; i++) {
         const PlContract *contract = contracts->pdata[i];
         PlLaw *law = contract->law;
         if (contract->kind != PL_CONTRACT_LAW)
             continue;
-        char *subject = g_strconcat(law->function, ".", law->metric, NULL);
-        g_ptr_array_add(subjects, subject);
+        char *title = g_strconcat(law->function, ".", law->metric, NULL);
+        g_ptr_array_add(titles, title);
         if ((!metric_name || g_ascii_strcasecmp(metric_name, law->metric) == 0) &&
-            (!function || g_str_equal(function, subject) || pl_function_matches(function, law->function)))
+            (!function || g_str_equal(function, title) || pl_function_matches(function, law->function)))
             g_ptr_array_add(laws, law);
     }
     if (laws->len)
         return g_steal_pointer(&laws);
     g_autofree char *wanted =
         g_strconcat(function ? function : "*", metric_name ? "." : "", metric_name, NULL);
-    g_autofree char *near = pl_suggest(wanted, subjects, SUGGESTIONS);
-    if (!subjects->len)
+    g_autofree char *near = pl_suggest(wanted, titles, SUGGESTIONS);
+    if (!titles->len)
         pl_fail(error, "the file holds only budgets and shapes, which predict nothing; add laws with "
                        "`perflaw infer -o`");
     else
-        pl_fail(error, "there is no law for '%s'; try %s", wanted, near ? near : (char *)subjects->pdata[0]);
+        pl_fail(error, "there is no law for '%s'; try %s", wanted, near ? near : (char *)titles->pdata[0]);
     return NULL;
 }
 

@@ -97,20 +97,23 @@ static gboolean write_comparison(PlReport report, PlVersion old, double toleranc
     return write_page(&report, path, error);
 }
 
-static gboolean load_sides(PlSide *old, PlSide *new, char *const *operands, GError **error)
+static gboolean load_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *operands,
+                              GError **error)
 {
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
-    if (baseline_path && (!pl_side_load_laws(old, baseline_path, metrics, error) ||
-                          !pl_side_load_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error)))
+    if (baseline_path &&
+        (!pl_cli_load_version_laws(old, baseline_path, metrics, error) ||
+         !pl_cli_load_version_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error)))
         return FALSE;
-    if (!pl_side_load_calls(new, operands, metrics, old, error) ||
-        !(baseline_path ? pl_sides_match(old, new, patterns, error) && pl_side_infer(old, metrics, error)
-                        : pl_cli_keep_functions(new->functions, patterns, error)))
+    if (!pl_cli_load_version_calls(new, operands, metrics, old, error) ||
+        !(baseline_path
+              ? pl_cli_match_versions(old, new, patterns, error) && pl_cli_infer_version(old, metrics, error)
+              : pl_cli_keep_functions(new->functions, patterns, error)))
         return FALSE;
     /* A recording without calls still gets a page, which says what was probed and what was skipped. */
     if (!has_measurement(new->functions))
         new->contracts = pl_contract_array_new();
-    return pl_side_infer(new, metrics, error);
+    return pl_cli_infer_version(new, metrics, error);
 }
 
 static gboolean make_report(char *const *operands, GError **error)
@@ -122,9 +125,9 @@ static gboolean make_report(char *const *operands, GError **error)
         !pl_cli_check_output("-o", path, inputs, error) ||
         !pl_cli_check_output("-o", path, (char *[]){ baseline_path, NULL }, error))
         return FALSE;
-    g_auto(PlSide) old = { 0 }, new = { 0 };
+    g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
     g_autoptr(GPtrArray) profiles =
-        load_sides(&old, &new, operands, error) ? open_profiles(inputs, error) : NULL;
+        load_versions(&old, &new, operands, error) ? open_profiles(inputs, error) : NULL;
     if (!profiles)
         return FALSE;
     PlReport report = { .inputs = inputs, .profiles = profiles, .version = { new.contracts, new.functions } };

@@ -14,10 +14,10 @@
 #define FUNCTION_TITLE "function"
 
 typedef struct {
-    PlQuestions *questions;
+    PlRawTable *table;
     const GArray *levels;
-    double *answers;
-    size_t answered, outside;
+    double *predictions;
+    size_t predicted, outside;
     const char *absent; /* A feature that a row needed and that has no column. */
 } Job;
 
@@ -28,13 +28,13 @@ typedef struct {
     gboolean is_label;
 } Source;
 
-static GArray *find_sources(const PlQuestions *questions, const PlLaw *law)
+static GArray *find_sources(const PlRawTable *table, const PlLaw *law)
 {
     g_autoptr(GPtrArray) features = pl_law_features(law);
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(Source));
     for (guint i = 0; i < features->len; i++) {
         const char *feature = features->pdata[i];
-        Source source = { feature, pl_questions_column(questions, feature), pl_law_has_labels(law, feature) };
+        Source source = { feature, pl_raw_table_column(table, feature), pl_law_has_labels(law, feature) };
         g_array_append_val(sources, source);
     }
     return sources;
@@ -42,9 +42,9 @@ static GArray *find_sources(const PlQuestions *questions, const PlLaw *law)
 
 static gboolean read_cell(Job *job, size_t row, Source source, PlCalls *call, GError **error)
 {
-    const char *text = pl_questions_text(job->questions, row, source.column);
+    const char *text = pl_raw_table_text(job->table, row, source.column);
     double number = NAN;
-    if (!source.is_label && !pl_questions_number(job->questions, row, source.column, &number, error))
+    if (!source.is_label && !pl_raw_table_number(job->table, row, source.column, &number, error))
         return FALSE;
     PlColumn *column = pl_column_find(call->features, source.feature);
     /* Each new label is sought among those kept. */
@@ -59,12 +59,11 @@ static gboolean read_cell(Job *job, size_t row, Source source, PlCalls *call, GE
 }
 
 /* From each function's name to its rows (a GArray of size_t). With no column of names, all are @only's. */
-static GHashTable *group_rows(const PlQuestions *questions, int function_column, const char *only)
+static GHashTable *group_rows(const PlRawTable *table, int function_column, const char *only)
 {
     GHashTable *groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-    for (size_t row = 0; row < pl_questions_count(questions); row++) {
-        const char *function =
-            function_column < 0 ? only : pl_questions_text(questions, row, function_column);
+    for (size_t row = 0; row < pl_raw_table_rows(table); row++) {
+        const char *function = function_column < 0 ? only : pl_raw_table_text(table, row, function_column);
         function = function ? function : PL_TABLE_FUNCTION;
         GArray *rows = g_hash_table_lookup(groups, function);
         if (!rows)
@@ -74,9 +73,9 @@ static GHashTable *group_rows(const PlQuestions *questions, int function_column,
     return groups;
 }
 
-static gboolean answer_rows(Job *job, const PlLaw *law, const GArray *rows, GError **error)
+static gboolean predict_rows(Job *job, const PlLaw *law, const GArray *rows, GError **error)
 {
-    g_autoptr(GArray) sources = find_sources(job->questions, law);
+    g_autoptr(GArray) sources = find_sources(job->table, law);
     g_autoptr(PlCalls) call = pl_calls_new(law->function, 1);
     PlRow inputs = { call->features, 0 };
     for (guint place = 0; place < rows->len; place++) {
@@ -85,11 +84,11 @@ static gboolean answer_rows(Job *job, const PlLaw *law, const GArray *rows, GErr
             if (!read_cell(job, row, g_array_index(sources, Source, i), call, error))
                 return FALSE;
         }
-        double *answers = job->answers + row * job->levels->len;
+        double *predictions = job->predictions + row * job->levels->len;
         for (guint i = 0; i < job->levels->len; i++)
-            answers[i] = pl_predict_quantile(law, inputs, g_array_index(job->levels, double, i));
-        if (isfinite(answers[0])) {
-            job->answered++;
+            predictions[i] = pl_predict_quantile(law, inputs, g_array_index(job->levels, double, i));
+        if (isfinite(predictions[0])) {
+            job->predicted++;
             job->outside +=
                 pl_first_unseen(law, law->cases->pdata[pl_law_find_case(law, inputs)], inputs) != NULL;
         }
@@ -97,25 +96,25 @@ static gboolean answer_rows(Job *job, const PlLaw *law, const GArray *rows, GErr
     return TRUE;
 }
 
-static gboolean print_answers(const Job *job, const char *path, GError **error)
+static gboolean print_predictions(const Job *job, const char *path, GError **error)
 {
-    size_t rows = pl_questions_count(job->questions);
-    if (!job->answered && job->absent)
+    size_t rows = pl_raw_table_rows(job->table);
+    if (!job->predicted && job->absent)
         return pl_fail(error, "%s has no column called '%s', which the law needs", path, job->absent);
-    if (!job->answered)
+    if (!job->predicted)
         return pl_fail(error, "no row of %s has a function and features that the laws cover", path);
     g_auto(GStrv) titles = g_new0(char *, job->levels->len + 1);
     for (guint i = 0; i < job->levels->len; i++)
         titles[i] = pl_level_name(g_array_index(job->levels, double, i));
-    g_autofree char *text = pl_questions_answered(job->questions, titles, job->answers, error);
+    g_autofree char *text = pl_raw_table_with_columns(job->table, titles, job->predictions, error);
     if (!text)
         return FALSE;
     fputs(text, stdout);
     if (job->absent)
         pl_cli_say("%s has no column called '%s', so that counts as missing", path, job->absent);
-    if (job->answered < rows)
+    if (job->predicted < rows)
         pl_cli_say("%zu of %zu rows have no prediction: no law or case covers them, or a feature is missing",
-                   rows - job->answered, rows);
+                   rows - job->predicted, rows);
     if (job->outside)
         pl_cli_say("%zu of %zu rows are outside the seen range, so their intervals are wider", job->outside,
                    rows);
@@ -130,26 +129,25 @@ gboolean pl_cli_predict_table(const GPtrArray *laws, const char *path, const GAr
     for (guint i = 0; i < laws->len; i++)
         g_ptr_array_extend_and_steal(titles, pl_law_features(laws->pdata[i]));
     pl_names_drop_repeats(titles);
-    g_autoptr(PlQuestions) questions = pl_questions_load(path, titles, error);
-    if (!questions)
+    g_autoptr(PlRawTable) table = pl_raw_table_load(path, titles, error);
+    if (!table)
         return FALSE;
-    int function_column = pl_questions_column(questions, FUNCTION_TITLE);
+    int function_column = pl_raw_table_column(table, FUNCTION_TITLE);
     if (function_column < 0 && laws->len > 1)
         return pl_fail(
             error, "%s has no `function` column, and the laws are for several; name one after the law file",
             path);
-    size_t count = pl_questions_count(questions) * levels->len;
-    g_autofree double *answers = g_new(double, count);
+    size_t count = pl_raw_table_rows(table) * levels->len;
+    g_autofree double *predictions = g_new(double, count);
     for (size_t i = 0; i < count; i++)
-        answers[i] = NAN;
-    Job job = { .questions = questions, .levels = levels, .answers = answers };
-    g_autoptr(GHashTable) groups =
-        group_rows(questions, function_column, ((PlLaw *)laws->pdata[0])->function);
+        predictions[i] = NAN;
+    Job job = { .table = table, .levels = levels, .predictions = predictions };
+    g_autoptr(GHashTable) groups = group_rows(table, function_column, ((PlLaw *)laws->pdata[0])->function);
     for (guint i = 0; i < laws->len; i++) {
         const PlLaw *law = laws->pdata[i];
         const GArray *rows = g_hash_table_lookup(groups, law->function);
-        if (rows && !answer_rows(&job, law, rows, error))
+        if (rows && !predict_rows(&job, law, rows, error))
             return FALSE;
     }
-    return print_answers(&job, path, error);
+    return print_predictions(&job, path, error);
 }

@@ -8,18 +8,19 @@
 #include "cli/laws.h"
 #include "data/import/table.h"
 
-void pl_side_clear(PlSide *side)
+void pl_loaded_version_clear(PlLoadedVersion *version)
 {
-    g_clear_pointer(&side->contracts, g_ptr_array_unref);
-    g_clear_pointer(&side->functions, g_ptr_array_unref);
+    g_clear_pointer(&version->contracts, g_ptr_array_unref);
+    g_clear_pointer(&version->functions, g_ptr_array_unref);
 }
 
-static PlLaw *law_at(const PlSide *side, guint index)
+static PlLaw *law_at(const PlLoadedVersion *version, guint index)
 {
-    return ((const PlContract *)side->contracts->pdata[index])->law;
+    return ((const PlContract *)version->contracts->pdata[index])->law;
 }
 
-gboolean pl_side_load_laws(PlSide *side, const char *path, char *const *metrics, GError **error)
+gboolean pl_cli_load_version_laws(PlLoadedVersion *version, const char *path, char *const *metrics,
+                                  GError **error)
 {
     /* A pipe, as from `<(git show main:app.laws)`, can be read only once, so it must be a law file. */
     gboolean regular = g_file_test(path, G_FILE_TEST_IS_REGULAR);
@@ -29,65 +30,66 @@ gboolean pl_side_load_laws(PlSide *side, const char *path, char *const *metrics,
         surely_laws || regular ? pl_cli_load_law_file(path, surely_laws ? error : NULL) : NULL;
     if (!file)
         return !surely_laws;
-    side->contracts = g_ptr_array_ref(file->contracts);
-    g_autofree gboolean *kept = g_new(gboolean, side->contracts->len);
-    for (guint i = 0; i < side->contracts->len; i++)
-        kept[i] = pl_cli_wants_metric(metrics, law_at(side, i)->metric);
-    pl_array_keep(side->contracts, kept);
+    version->contracts = g_ptr_array_ref(file->contracts);
+    g_autofree gboolean *kept = g_new(gboolean, version->contracts->len);
+    for (guint i = 0; i < version->contracts->len; i++)
+        kept[i] = pl_cli_wants_metric(metrics, law_at(version, i)->metric);
+    pl_array_keep(version->contracts, kept);
     return TRUE;
 }
 
-gboolean pl_side_load_calls(PlSide *side, char *const *paths, char *const *metrics, const PlSide *other,
-                            GError **error)
+gboolean pl_cli_load_version_calls(PlLoadedVersion *version, char *const *paths, char *const *metrics,
+                                   const PlLoadedVersion *other, GError **error)
 {
-    if (side->contracts)
+    if (version->contracts)
         return TRUE;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (guint i = 0; other->contracts && i < other->contracts->len; i++)
         g_ptr_array_add(known, law_at(other, i)->metric);
     pl_names_drop_repeats(known);
     g_ptr_array_add(known, NULL);
-    side->functions = pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, error);
-    return side->functions != NULL;
+    version->functions = pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, error);
+    return version->functions != NULL;
 }
 
-/* Where the side keeps the name of each of its laws' or calls' function. */
-static char **name_at(const PlSide *side, guint index)
+/* Where the version keeps the name of each of its laws' or calls' function. */
+static char **name_at(const PlLoadedVersion *version, guint index)
 {
-    return side->functions ? &((PlCalls *)side->functions->pdata[index])->function
-                           : &law_at(side, index)->function;
+    return version->functions ? &((PlCalls *)version->functions->pdata[index])->function
+                              : &law_at(version, index)->function;
 }
 
-static guint name_count(const PlSide *side)
+static guint name_count(const PlLoadedVersion *version)
 {
-    return side->functions ? side->functions->len : side->contracts->len;
+    return version->functions ? version->functions->len : version->contracts->len;
 }
 
 /* NULL if it has none or several. */
-static const char *only_function(const PlSide *side)
+static const char *only_function(const PlLoadedVersion *version)
 {
-    for (guint i = 1; i < name_count(side); i++) {
-        if (!g_str_equal(*name_at(side, i), *name_at(side, 0)))
+    for (guint i = 1; i < name_count(version); i++) {
+        if (!g_str_equal(*name_at(version, i), *name_at(version, 0)))
             return NULL;
     }
-    return name_count(side) ? *name_at(side, 0) : NULL;
+    return name_count(version) ? *name_at(version, 0) : NULL;
 }
 
-static gboolean keep_functions(PlSide *side, char *const *patterns, GError **error)
+static gboolean keep_functions(PlLoadedVersion *version, char *const *patterns, GError **error)
 {
-    if (side->functions)
-        return pl_cli_keep_functions(side->functions, patterns, error);
-    g_autofree gboolean *kept = g_new(gboolean, side->contracts->len);
-    for (guint i = 0; i < side->contracts->len; i++)
-        kept[i] = pl_function_is_chosen(patterns, law_at(side, i)->function);
-    pl_array_keep(side->contracts, kept);
+    if (version->functions)
+        return pl_cli_keep_functions(version->functions, patterns, error);
+    g_autofree gboolean *kept = g_new(gboolean, version->contracts->len);
+    for (guint i = 0; i < version->contracts->len; i++)
+        kept[i] = pl_function_is_chosen(patterns, law_at(version, i)->function);
+    pl_array_keep(version->contracts, kept);
     return TRUE;
 }
 
-gboolean pl_sides_match(PlSide *old, PlSide *new, char *const *patterns, GError **error)
+gboolean pl_cli_match_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *patterns,
+                               GError **error)
 {
     gboolean old_is_nameless = g_strcmp0(only_function(old), PL_TABLE_FUNCTION) == 0;
-    PlSide *first = old_is_nameless ? new : old, *second = old_is_nameless ? old : new;
+    PlLoadedVersion *first = old_is_nameless ? new : old, *second = old_is_nameless ? old : new;
     if (!keep_functions(first, patterns, error))
         return FALSE;
     const char *function = only_function(first);
@@ -100,10 +102,11 @@ gboolean pl_sides_match(PlSide *old, PlSide *new, char *const *patterns, GError 
     return keep_functions(second, patterns, error);
 }
 
-gboolean pl_side_infer(PlSide *side, char *const *metrics, GError **error)
+gboolean pl_cli_infer_version(PlLoadedVersion *version, char *const *metrics, GError **error)
 {
-    g_autoptr(GPtrArray) laws = side->contracts ? NULL : pl_cli_infer_laws(side->functions, metrics, error);
+    g_autoptr(GPtrArray) laws =
+        version->contracts ? NULL : pl_cli_infer_laws(version->functions, metrics, error);
     if (laws)
-        side->contracts = pl_contracts_of_laws(laws, side->functions);
-    return side->contracts != NULL;
+        version->contracts = pl_contracts_of_laws(laws, version->functions);
+    return version->contracts != NULL;
 }

@@ -1,4 +1,4 @@
-/* versions.h: the two sides of a comparison, for `check`, `diff` and `report`. */
+/* versions.h: loads the old and the new version that `check`, `diff` and `report` compare. */
 #pragma once
 
 #include <glib.h>
@@ -6,22 +6,24 @@
 typedef struct {
     GPtrArray *contracts; /**< PlContract *: a law file's, or those inferred from @functions; else NULL. */
     GPtrArray *functions; /**< PlCalls *; NULL for a law file. */
-} PlSide;
+} PlLoadedVersion;
 
-void pl_side_clear(PlSide *side);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlSide, pl_side_clear)
+void pl_loaded_version_clear(PlLoadedVersion *version);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlLoadedVersion, pl_loaded_version_clear)
 
-/** Sets the contracts of @side if @path is a law file, and leaves it alone if it is any other input. */
-gboolean pl_side_load_laws(PlSide *side, const char *path, char *const *metrics, GError **error);
+/** Sets the contracts of @version if @path is a law file, and leaves it alone if it is any other input. */
+gboolean pl_cli_load_version_laws(PlLoadedVersion *version, const char *path, char *const *metrics,
+                                  GError **error);
 
-/** Loads the inputs at @paths, unless @side is a law file. Without @metrics, the @other side's contracts say
- * which of a table's columns are costs. */
-gboolean pl_side_load_calls(PlSide *side, char *const *paths, char *const *metrics, const PlSide *other,
-                            GError **error);
+/** Loads the inputs at @paths, unless @version is a law file. Without @metrics, the @other version's
+ * contracts say which of a table's columns are costs. */
+gboolean pl_cli_load_version_calls(PlLoadedVersion *version, char *const *paths, char *const *metrics,
+                                   const PlLoadedVersion *other, GError **error);
 
-/** Keeps the functions that match @patterns, which may be NULL. If one side is then about one function, and
- * the other comes from a table that names none, that table is about the same. */
-gboolean pl_sides_match(PlSide *old, PlSide *new, char *const *patterns, GError **error);
+/** Keeps the functions that match @patterns, which may be NULL. If one version is then about one function,
+ * and the other comes from a table that names none, that table is about the same. */
+gboolean pl_cli_match_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *patterns,
+                               GError **error);
 
-/** Infers the contracts of @side, unless it has them. */
-gboolean pl_side_infer(PlSide *side, char *const *metrics, GError **error);
+/** Infers the contracts of @version, unless it has them. */
+gboolean pl_cli_infer_version(PlLoadedVersion *version, char *const *metrics, GError **error);

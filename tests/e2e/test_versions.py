@@ -1,4 +1,4 @@
-"""`check`, `diff` and `report` pair their two sides alike."""
+"""`check`, `diff` and `report` pair their two versions alike."""
 import pytest
 
 LAW = "sort.steps = 5 * n exactly\n"
@@ -19,7 +19,7 @@ def changes(perflaw, *words):
 
 @pytest.mark.parametrize("laws, table", [
     ("one.laws", "named.csv"), ("one.laws", "nameless.csv"), ("nameless.laws", "named.csv")])
-def test_a_table_is_about_the_other_sides_one_function_and_metric(perflaw, laws, table):
+def test_a_table_is_about_the_other_versions_one_function_and_metric(perflaw, laws, table):
     assert perflaw.json("check", laws, table, status=1)["verdicts"][0]["contract"] == "sort.steps"
     assert changes(perflaw, laws, table) == [("sort.steps", "slower")]
     assert changes(perflaw, table, laws) == [("sort.steps", "faster")]

@@ -1,4 +1,5 @@
-/* Google Benchmark puts a run's arguments only in its name, as in BM_Sort/ints/n:64/8/real_time/threads:2. */
+/* Google Benchmark puts a benchmark's arguments only in its name, as in
+ * BM_Sort/ints/n:64/8/real_time/threads:2. */
 #include "base/error.h"
 #include "data/import/benchmark_rows.h"
 
@@ -35,7 +36,7 @@ static char *split_name(const char *name, json_t *features)
             continue;
         }
         g_autofree char *numbered = g_strdup_printf("arg%u", position++);
-        pl_runs_set_feature(features, colon && *key ? key : numbered, value);
+        pl_benchmark_set_feature(features, colon && *key ? key : numbered, value);
     }
     return g_string_free(function, FALSE);
 }
@@ -56,7 +57,7 @@ static void copy_metric(json_t *metrics, const char *name, const json_t *value, 
         json_object_set_new(metrics, name, json_real(json_number_value(value) * scale));
 }
 
-static gboolean add_run(json_t *runs, const json_t *entry, char *const *counters, GError **error)
+static gboolean add_row(json_t *rows, const json_t *entry, char *const *counters, GError **error)
 {
     const char *name = name_of(entry);
     double scale = nanoseconds_in(text_at(entry, "time_unit"));
@@ -74,7 +75,7 @@ static gboolean add_run(json_t *runs, const json_t *entry, char *const *counters
     for (char *const *counter = counters; counter && *counter; counter++)
         if (!json_object_get(metrics, *counter))
             copy_metric(metrics, *counter, json_object_get(entry, *counter), 1);
-    pl_runs_add(runs, function, metrics, features);
+    pl_benchmark_rows_add(rows, function, metrics, features);
     return TRUE;
 }
 
@@ -83,7 +84,8 @@ static gboolean is_aggregate(const json_t *entry)
     return g_str_equal(text_at(entry, "run_type"), "aggregate");
 }
 
-gboolean pl_runs_from_google(json_t *runs, json_t *benchmarks, char *const *counters, GError **error)
+gboolean pl_benchmark_rows_from_google(json_t *rows, json_t *benchmarks, char *const *counters,
+                                       GError **error)
 {
     g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
     size_t i;
@@ -98,7 +100,7 @@ gboolean pl_runs_from_google(json_t *runs, json_t *benchmarks, char *const *coun
         /* The median stands in for repetitions that --benchmark_report_aggregates_only has left out. */
         gboolean stands_in = g_str_equal(text_at(entry, "aggregate_name"), "median") &&
                              !g_hash_table_contains(repeated, name_of(entry));
-        if ((!is_aggregate(entry) || stands_in) && !add_run(runs, entry, counters, error))
+        if ((!is_aggregate(entry) || stands_in) && !add_row(rows, entry, counters, error))
             return FALSE;
     }
     return TRUE;

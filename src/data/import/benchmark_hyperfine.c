@@ -111,45 +111,46 @@ static json_t *group_by_command(json_t *results)
 
 static gboolean has_failures(json_t *group)
 {
-    size_t i, run;
+    size_t i, repetition;
     json_t *result, *code;
     json_array_foreach (group, i, result)
-        json_array_foreach (json_object_get(result, "exit_codes"), run, code)
+        json_array_foreach (json_object_get(result, "exit_codes"), repetition, code)
             if (json_number_value(code))
                 return TRUE;
     return FALSE;
 }
 
-static void add_result(json_t *runs, const char *function, const json_t *result, gboolean with_exit_codes)
+static void add_result(json_t *rows, const char *function, const json_t *result, gboolean with_exit_codes)
 {
-    size_t run;
+    size_t repetition;
     json_t *seconds, *value;
-    json_array_foreach (json_object_get(result, "times"), run, seconds) {
+    json_array_foreach (json_object_get(result, "times"), repetition, seconds) {
         json_auto_t *features = json_object();
         const char *name;
         json_object_foreach (json_object_get(result, "parameters"), name, value)
-            pl_runs_set_feature(features, name, parameter_of(result, name));
-        json_t *code = json_array_get(json_object_get(result, "exit_codes"), run), *metrics = json_object();
+            pl_benchmark_set_feature(features, name, parameter_of(result, name));
+        json_t *code = json_array_get(json_object_get(result, "exit_codes"), repetition),
+               *metrics = json_object();
         if (with_exit_codes && json_is_number(code))
             json_object_set(features, "exit_code", code);
         if (json_is_number(seconds))
             json_object_set_new(metrics, "time",
                                 json_real(json_number_value(seconds) * NANOSECONDS_PER_SECOND));
-        pl_runs_add(runs, function, metrics, features);
+        pl_benchmark_rows_add(rows, function, metrics, features);
     }
 }
 
 static gboolean has_times(const json_t *result)
 {
-    size_t run;
+    size_t repetition;
     json_t *times = json_object_get(result, "times"), *seconds;
-    json_array_foreach (times, run, seconds)
+    json_array_foreach (times, repetition, seconds)
         if (json_is_string(seconds))
             return FALSE;
     return json_is_array(times);
 }
 
-gboolean pl_runs_from_hyperfine(json_t *runs, json_t *results, GError **error)
+gboolean pl_benchmark_rows_from_hyperfine(json_t *rows, json_t *results, GError **error)
 {
     size_t i, k;
     json_t *result, *group;
@@ -162,7 +163,7 @@ gboolean pl_runs_from_hyperfine(json_t *runs, json_t *results, GError **error)
         g_autofree char *template = template_of(group);
         gboolean with_exit_codes = has_failures(group);
         json_array_foreach (group, k, result)
-            add_result(runs, template ? template : command_of(result), result, with_exit_codes);
+            add_result(rows, template ? template : command_of(result), result, with_exit_codes);
     }
     return TRUE;
 }

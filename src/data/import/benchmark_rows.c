@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-void pl_runs_add(json_t *runs, const char *function, json_t *metrics, json_t *features)
+void pl_benchmark_rows_add(json_t *rows, const char *function, json_t *metrics, json_t *features)
 {
-    if (!json_object_get(runs, function))
-        json_object_set_new(runs, function, json_array());
-    json_array_append_new(json_object_get(runs, function),
+    if (!json_object_get(rows, function))
+        json_object_set_new(rows, function, json_array());
+    json_array_append_new(json_object_get(rows, function),
                           json_pack("{so sO}", "metrics", metrics, "features", features));
 }
 
-void pl_runs_set_feature(json_t *features, const char *name, const char *text)
+void pl_benchmark_set_feature(json_t *features, const char *name, const char *text)
 {
     char *end;
     double number = g_ascii_strtod(text, &end);
@@ -30,15 +30,15 @@ static double label_value(PlLabelIndex *labels, PlColumn *column, const json_t *
     return pl_label_index_value(labels, column, text);
 }
 
-static void add_columns(PlCalls *calls, GHashTable *features, json_t *run)
+static void add_columns(PlCalls *calls, GHashTable *features, json_t *entry)
 {
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(run, "metrics"), name, value) {
+    json_object_foreach (json_object_get(entry, "metrics"), name, value) {
         if (!pl_column_find(calls->metrics, name))
             pl_calls_add_metric(calls, name, NULL);
     }
-    json_object_foreach (json_object_get(run, "features"), name, value) {
+    json_object_foreach (json_object_get(entry, "features"), name, value) {
         PlColumn *column = g_hash_table_lookup(features, name);
         if (!column)
             g_hash_table_insert(features, (char *)name, column = pl_calls_add_feature(calls, name));
@@ -58,21 +58,21 @@ static void fill_row(PlLabelIndex *labels, const GPtrArray *columns, size_t row,
     }
 }
 
-GPtrArray *pl_runs_calls(json_t *runs)
+GPtrArray *pl_benchmark_rows_calls(json_t *rows)
 {
     GPtrArray *all = pl_calls_array_new();
     const char *function;
-    json_t *rows, *run;
-    json_object_foreach (runs, function, rows) {
-        PlCalls *calls = pl_calls_new(function, json_array_size(rows));
+    json_t *own, *entry;
+    json_object_foreach (rows, function, own) {
+        PlCalls *calls = pl_calls_new(function, json_array_size(own));
         g_autoptr(GHashTable) features = pl_columns_by_name(NULL);
         g_autoptr(PlLabelIndex) labels = pl_label_index_new();
         size_t row;
-        json_array_foreach (rows, row, run)
-            add_columns(calls, features, run);
-        json_array_foreach (rows, row, run) {
-            fill_row(labels, calls->metrics, row, json_object_get(run, "metrics"));
-            fill_row(labels, calls->features, row, json_object_get(run, "features"));
+        json_array_foreach (own, row, entry)
+            add_columns(calls, features, entry);
+        json_array_foreach (own, row, entry) {
+            fill_row(labels, calls->metrics, row, json_object_get(entry, "metrics"));
+            fill_row(labels, calls->features, row, json_object_get(entry, "features"));
         }
         g_ptr_array_add(all, calls);
     }

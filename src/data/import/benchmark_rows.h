@@ -6,14 +6,15 @@
 
 #include <jansson.h>
 
-/** Appends a run of @function. Takes @metrics, and shares @features. */
-void pl_runs_add(json_t *runs, const char *function, json_t *metrics, json_t *features);
+/** Appends a row of @function. Takes @metrics, and shares @features. */
+void pl_benchmark_rows_add(json_t *rows, const char *function, json_t *metrics, json_t *features);
 
 /** Sets a feature from its @text, as a number if it is one. */
-void pl_runs_set_feature(json_t *features, const char *name, const char *text);
+void pl_benchmark_set_feature(json_t *features, const char *name, const char *text);
 
-GPtrArray *pl_runs_calls(json_t *runs);
+GPtrArray *pl_benchmark_rows_calls(json_t *rows);
 
-/** Add the runs in the array "benchmarks", or "results", of each tool's file. */
-gboolean pl_runs_from_google(json_t *runs, json_t *benchmarks, char *const *counters, GError **error);
-gboolean pl_runs_from_hyperfine(json_t *runs, json_t *results, GError **error);
+/** Add the rows in the array "benchmarks", or "results", of each tool's file. */
+gboolean pl_benchmark_rows_from_google(json_t *rows, json_t *benchmarks, char *const *counters,
+                                       GError **error);
+gboolean pl_benchmark_rows_from_hyperfine(json_t *rows, json_t *results, GError **error);

@@ -7,7 +7,7 @@
 
 struct PlRowSplitter {
     struct csv_parser parser;
-    PlRowReader read;
+    PlTextRowFunc read;
     gpointer data;
     GError *error; /* The reader's. */
     size_t line;
@@ -19,7 +19,7 @@ struct PlRowSplitter {
     guint count, cell_room;
 };
 
-PlRowSplitter *pl_row_splitter_new(char separator, PlRowReader read, gpointer data)
+PlRowSplitter *pl_row_splitter_new(char separator, PlTextRowFunc read, gpointer data)
 {
     PlRowSplitter *splitter = g_new(PlRowSplitter, 1);
     *splitter = (PlRowSplitter){ .read = read, .data = data, .line = 1 };
@@ -89,7 +89,7 @@ gboolean pl_row_splitter_feed(PlRowSplitter *splitter, const char *bytes, size_t
                    splitter->line, splitter->count + 1);
 }
 
-gboolean pl_row_is_aside(PlTextRow row, char *const *titles, guint title_count)
+gboolean pl_row_is_skipped(PlTextRow row, char *const *titles, guint title_count)
 {
     if (*row.cells[0] == '#' && row.count != title_count)
         return TRUE;

@@ -17,10 +17,10 @@ typedef struct {
     size_t line; /**< Where it starts, from 1. */
 } PlTextRow;
 
-typedef gboolean (*PlRowReader)(PlTextRow row, gpointer data, GError **error);
+typedef gboolean (*PlTextRowFunc)(PlTextRow row, gpointer data, GError **error);
 
 typedef struct PlRowSplitter PlRowSplitter;
-PlRowSplitter *pl_row_splitter_new(char separator, PlRowReader read, gpointer data);
+PlRowSplitter *pl_row_splitter_new(char separator, PlTextRowFunc read, gpointer data);
 void pl_row_splitter_free(PlRowSplitter *splitter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlRowSplitter, pl_row_splitter_free)
 
@@ -30,4 +30,4 @@ gboolean pl_row_splitter_feed(PlRowSplitter *splitter, const char *bytes, size_t
 
 /** Whether @row, below the header's @titles, holds no call: it is a comment, or the header again, as where
  * files were joined end to end. */
-gboolean pl_row_is_aside(PlTextRow row, char *const *titles, guint title_count);
+gboolean pl_row_is_skipped(PlTextRow row, char *const *titles, guint title_count);

@@ -27,7 +27,7 @@ typedef struct {
     GPtrArray *titles; /* char *: the headings' own. */
     int function_column;
     size_t rows;
-    PlMarks marks;
+    PlDecimalMarks marks;
     GPtrArray *groups;
     GHashTable *groups_by_name;
     GArray *summaries; /* PlTextRow: copies of the last rows, for as long as they may be closing sums. */
@@ -93,28 +93,28 @@ static gboolean add_cell(Reader *reader, Group *group, PlTextRow row, guint colu
     const PlHeading *heading = heading_at(reader, column);
     char *text = row.cells[column];
     double number = 0;
-    if (!*text || heading->role == PL_HEADING_IGNORED)
+    if (!*text || heading->kind == PL_HEADING_IGNORED)
         return TRUE;
     gboolean is_number =
-        heading->role != PL_HEADING_FUNCTION &&
+        heading->kind != PL_HEADING_FUNCTION &&
         (pl_cell_number(text, row.line, column + 1, &reader->marks, &number) ||
          pl_cell_number(pl_cell_contents(text), row.line, column + 1, &reader->marks, &number));
     if (!is_number && !g_utf8_validate(text, -1, NULL))
         return fail_at(reader, row, column, error, "is not UTF-8; save the table as UTF-8");
-    if (heading->role == PL_HEADING_FUNCTION || (!is_number && (!*text || pl_cell_is_void(text))))
+    if (heading->kind == PL_HEADING_FUNCTION || (!is_number && (!*text || pl_cell_is_missing(text))))
         return TRUE;
-    if (heading->role != PL_HEADING_FEATURE && (!is_number || !isfinite(number * heading->scale)))
+    if (heading->kind != PL_HEADING_FEATURE && (!is_number || !isfinite(number * heading->scale)))
         return fail_at(reader, row, column, error,
                        "is not a number; leave out thousands separators, and put any unit in the "
                        "header, as in `time (ms)`");
-    if (heading->role == PL_HEADING_WEIGHT && number < 0)
+    if (heading->kind == PL_HEADING_WEIGHT && number < 0)
         return fail_at(reader, row, column, error,
                        "is negative, but a weight is the number of calls that its row stands for");
-    if (heading->role == PL_HEADING_WEIGHT && number && (number < LEAST_WEIGHT || number > GREATEST_WEIGHT))
+    if (heading->kind == PL_HEADING_WEIGHT && number && (number < LEAST_WEIGHT || number > GREATEST_WEIGHT))
         return fail_at(reader, row, column, error,
                        "is out of range; a weight is the number of calls that its row stands for, 0 or from "
                        "1e-30 to 1e30, so scale the column");
-    if (heading->role == PL_HEADING_METRIC && fabs(number * heading->scale) > PL_LARGEST_VALUE)
+    if (heading->kind == PL_HEADING_METRIC && fabs(number * heading->scale) > PL_LARGEST_VALUE)
         return fail_at(reader, row, column, error,
                        "is too large for a cost, which may be up to 1e100; if it marks a failed call, leave "
                        "the cell empty");
@@ -134,7 +134,7 @@ static gboolean add_row(Reader *reader, PlTextRow row, GError **error)
     guint cells = row.count, columns = reader->header.headings->len;
     while (cells > columns && !*row.cells[cells - 1])
         cells--;
-    while (cells < columns && heading_at(reader, columns - 1)->role == PL_HEADING_IGNORED)
+    while (cells < columns && heading_at(reader, columns - 1)->kind == PL_HEADING_IGNORED)
         columns--;
     if (cells != columns)
         return pl_fail(error, "line %zu has %u cell%s, but the header has %u; %s", row.line, cells,
@@ -170,7 +170,7 @@ static gboolean read_row(PlTextRow row, gpointer data, GError **error)
 {
     Reader *reader = data;
     if (reader->rows++ <= reader->header.rows_above ||
-        pl_row_is_aside(row, (char **)reader->titles->pdata, reader->titles->len))
+        pl_row_is_skipped(row, (char **)reader->titles->pdata, reader->titles->len))
         return TRUE;
     if (may_be_summary(reader, row)) {
         row.cells = g_strdupv(row.cells);
@@ -201,7 +201,7 @@ static gboolean read_header(Reader *reader, const char *block, size_t size, char
         return FALSE;
     for (guint i = 0; i < reader->header.headings->len; i++) {
         g_ptr_array_add(reader->titles, heading_at(reader, i)->title);
-        if (heading_at(reader, i)->role == PL_HEADING_FUNCTION)
+        if (heading_at(reader, i)->kind == PL_HEADING_FUNCTION)
             reader->function_column = (int)i;
     }
     return TRUE;
@@ -248,7 +248,7 @@ static gboolean read_rows(Reader *reader, FILE *file, char *const *metrics, GErr
         return FALSE;
     if (!reader->groups->len)
         return pl_fail(error, "it has a header but no rows");
-    return pl_marks_check(&reader->marks, reader->header.separator, error);
+    return pl_decimal_marks_check(&reader->marks, reader->header.separator, error);
 }
 
 static void take_weights(PlCalls *calls, PlColumn *column)
@@ -267,12 +267,12 @@ static PlCalls *finish_group(const Reader *reader, Group *group, GError **error)
         const PlHeading *heading = heading_at(reader, i);
         if (!group->columns->pdata[i])
             continue;
-        PlColumn *column = heading->role == PL_HEADING_METRIC
+        PlColumn *column = heading->kind == PL_HEADING_METRIC
                                ? pl_calls_add_metric(calls, heading->name, heading->unit)
                                : pl_calls_add_feature(calls, heading->name);
         if (!pl_cells_finish(group->columns->pdata[i], group->rows, column, error))
             return NULL;
-        if (heading->role == PL_HEADING_WEIGHT)
+        if (heading->kind == PL_HEADING_WEIGHT)
             take_weights(calls, column);
     }
     return g_steal_pointer(&calls);

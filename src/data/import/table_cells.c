@@ -14,15 +14,15 @@ struct PlCells {
     GByteArray *is_text;
     GPtrArray *labels;
     GHashTable *label_indices;
-    PlSpot first_text;
+    PlCellPlace first_text;
 };
 
-static void note_spot(PlSpot *spot, const char *text, size_t line, guint column)
+static void note_place(PlCellPlace *place, const char *text, size_t line, guint column)
 {
-    if (spot->line)
+    if (place->line)
         return;
-    *spot = (PlSpot){ .line = line, .column = column };
-    g_strlcpy(spot->text, text, sizeof spot->text);
+    *place = (PlCellPlace){ .line = line, .column = column };
+    g_strlcpy(place->text, text, sizeof place->text);
 }
 
 static gboolean could_mark_thousands(const char *text, const char *mark)
@@ -31,7 +31,7 @@ static gboolean could_mark_thousands(const char *text, const char *mark)
     return *text != '0' && mark > text && mark - text <= 3 && strspn(mark + 1, "0123456789") == 3 && !mark[4];
 }
 
-gboolean pl_cell_number(const char *text, size_t line, guint column, PlMarks *marks, double *number)
+gboolean pl_cell_number(const char *text, size_t line, guint column, PlDecimalMarks *marks, double *number)
 {
     /* Most cells are short whole numbers, which strtod() takes five times as long over. */
     guint64 whole = 0;
@@ -52,23 +52,23 @@ gboolean pl_cell_number(const char *text, size_t line, guint column, PlMarks *ma
     if (*rest || isnan(*number) || (isinf(*number) && text[0] == 'I' && text[1] == 'N'))
         return FALSE;
     if (mark && could_mark_thousands(text, mark))
-        note_spot(*mark == '.' ? &marks->maybe_point : &marks->maybe_comma, text, line, column);
+        note_place(*mark == '.' ? &marks->maybe_point : &marks->maybe_comma, text, line, column);
     else if (mark)
-        note_spot(*mark == '.' ? &marks->point : &marks->comma, text, line, column);
+        note_place(*mark == '.' ? &marks->point : &marks->comma, text, line, column);
     return TRUE;
 }
 
-gboolean pl_marks_check(const PlMarks *marks, char separator, GError **error)
+gboolean pl_decimal_marks_check(const PlDecimalMarks *marks, char separator, GError **error)
 {
-    const PlSpot *point = marks->point.line ? &marks->point : &marks->maybe_point;
-    const PlSpot *comma = marks->comma.line ? &marks->comma : &marks->maybe_comma;
+    const PlCellPlace *point = marks->point.line ? &marks->point : &marks->maybe_point;
+    const PlCellPlace *comma = marks->comma.line ? &marks->comma : &marks->maybe_comma;
     if (point->line && comma->line)
         return pl_fail(error,
                        "line %zu, column %u has '%s' but line %zu, column %u has '%s'; use one decimal mark, "
                        "and no thousands separators",
                        point->line, point->column, point->text, comma->line, comma->column, comma->text);
     /* Semicolons go with decimal commas, and other separators with decimal points. */
-    const PlSpot *odd = separator == ';' ? point : comma;
+    const PlCellPlace *odd = separator == ';' ? point : comma;
     if (odd->line && (odd == &marks->maybe_point || odd == &marks->maybe_comma))
         return pl_fail(error,
                        "line %zu, column %u: '%s' could be a fraction or have a thousands separator; write "
@@ -77,7 +77,7 @@ gboolean pl_marks_check(const PlMarks *marks, char separator, GError **error)
     return TRUE;
 }
 
-gboolean pl_cell_is_void(const char *text)
+gboolean pl_cell_is_missing(const char *text)
 {
     static const char *const words[] = {
         "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "-nan", "null", "-", NULL
@@ -142,7 +142,7 @@ void pl_cells_add_text(PlCells *cells, size_t row, const char *text, size_t line
         cells->labels = g_ptr_array_new_with_free_func(g_free);
         cells->label_indices = g_hash_table_new(g_str_hash, g_str_equal);
     }
-    note_spot(&cells->first_text, text, line, column);
+    note_place(&cells->first_text, text, line, column);
     extend(cells, row + 1);
     cells->values[row] = label_index(cells, text);
     cells->texts++;
@@ -179,17 +179,17 @@ gboolean pl_cells_finish(PlCells *cells, size_t rows, PlColumn *column, GError *
 {
     extend(cells, rows);
     if (cells->labels && !convert_booleans(cells)) {
-        const PlSpot *spot = &cells->first_text;
+        const PlCellPlace *place = &cells->first_text;
         gboolean repeated =
             cells->texts >= (size_t)LEAST_REPEATS * cells->labels->len && 10 * cells->texts >= cells->numbers;
-        if (looks_like_number(spot->text))
+        if (looks_like_number(place->text))
             return pl_fail(error, "line %zu, column %u (%s): write '%s' without thousands separators",
-                           spot->line, spot->column, column->name, spot->text);
+                           place->line, place->column, column->name, place->text);
         if (cells->texts < cells->numbers && !repeated)
             return pl_fail(error,
                            "line %zu, column %u (%s): '%s' is not a number, unlike the rest of the column; "
                            "correct it, or leave the cell empty",
-                           spot->line, spot->column, column->name, spot->text);
+                           place->line, place->column, column->name, place->text);
         for (size_t row = 0; row < rows; row++) {
             if (is_text(cells, row) || isnan(cells->values[row]))
                 continue;

@@ -9,21 +9,21 @@ typedef struct {
     size_t line;
     guint column;
     char text[24];
-} PlSpot;
+} PlCellPlace;
 
 /** The first cell of each way of writing a number that a table has had. */
 typedef struct {
-    PlSpot point, comma;             /**< Surely decimal marks, as in 1.5 and 1,5. */
-    PlSpot maybe_point, maybe_comma; /**< They could also mark thousands, as in 1.500 and 1,500. */
-} PlMarks;
+    PlCellPlace point, comma;             /**< Surely decimal marks, as in 1.5 and 1,5. */
+    PlCellPlace maybe_point, maybe_comma; /**< They could also mark thousands, as in 1.500 and 1,500. */
+} PlDecimalMarks;
 
 /** Reads a number written with a decimal point or comma, and notes which in @marks. */
-gboolean pl_cell_number(const char *text, size_t line, guint column, PlMarks *marks, double *number);
+gboolean pl_cell_number(const char *text, size_t line, guint column, PlDecimalMarks *marks, double *number);
 /** Fails if it cannot be told what the marks of a table with this @separator mean. */
-gboolean pl_marks_check(const PlMarks *marks, char separator, GError **error);
+gboolean pl_decimal_marks_check(const PlDecimalMarks *marks, char separator, GError **error);
 
 /** Whether @text stands for no value, as NA does. */
-gboolean pl_cell_is_void(const char *text);
+gboolean pl_cell_is_missing(const char *text);
 /** Reads "true" as 1 and "false" as 0, in any letter case. */
 gboolean pl_cell_truth(const char *text, double *number);
 

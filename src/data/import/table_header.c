@@ -86,13 +86,13 @@ static gboolean read_metric(PlHeading *heading, char *const *metrics)
 static PlHeading read_heading(const char *title, char *const *metrics)
 {
     PlHeading heading = { .title = g_strdup(title), .scale = 1 };
-    heading.role = !*title                                      ? PL_HEADING_IGNORED
+    heading.kind = !*title                                      ? PL_HEADING_IGNORED
                    : g_ascii_strcasecmp(title, "function") == 0 ? PL_HEADING_FUNCTION
                    : g_ascii_strcasecmp(title, "weight") == 0   ? PL_HEADING_WEIGHT
                    : read_metric(&heading, metrics)             ? PL_HEADING_METRIC
                                                                 : PL_HEADING_FEATURE;
-    if (heading.role != PL_HEADING_METRIC) {
-        heading.name = heading.role == PL_HEADING_FEATURE ? g_strdup(title) : g_ascii_strdown(title, -1);
+    if (heading.kind != PL_HEADING_METRIC) {
+        heading.name = heading.kind == PL_HEADING_FEATURE ? g_strdup(title) : g_ascii_strdown(title, -1);
         heading.scale = 1;
     }
     return heading;
@@ -112,7 +112,7 @@ typedef struct {
     PlHeader found; /* The row that names a metric and has the most titles; the first of equals. */
     guint found_titles;
     GArray *first_widest; /* For the message, if there is none. */
-} Trial;
+} HeaderSearch;
 
 static GArray *headings_new(void)
 {
@@ -123,34 +123,34 @@ static GArray *headings_new(void)
 
 static void on_cell(void *text, size_t length, void *data)
 {
-    Trial *trial = data;
-    if (trial->rows > PL_MOST_ROWS_ABOVE || trial->found_titles > 1)
+    HeaderSearch *search = data;
+    if (search->rows > PL_MOST_ROWS_ABOVE || search->found_titles > 1)
         return;
     g_autofree char *title = g_utf8_make_valid(text ? text : "", (gssize)length);
-    PlHeading heading = read_heading(pl_cell_contents(title), trial->metrics);
-    g_array_append_val(trial->row, heading);
+    PlHeading heading = read_heading(pl_cell_contents(title), search->metrics);
+    g_array_append_val(search->row, heading);
 }
 
 static void on_row(G_GNUC_UNUSED int terminator, void *data)
 {
-    Trial *trial = data;
+    HeaderSearch *search = data;
     guint titles = 0, metrics = 0;
-    for (guint i = 0; i < trial->row->len; i++) {
-        titles += g_array_index(trial->row, PlHeading, i).role != PL_HEADING_IGNORED;
-        metrics += g_array_index(trial->row, PlHeading, i).role == PL_HEADING_METRIC;
+    for (guint i = 0; i < search->row->len; i++) {
+        titles += g_array_index(search->row, PlHeading, i).kind != PL_HEADING_IGNORED;
+        metrics += g_array_index(search->row, PlHeading, i).kind == PL_HEADING_METRIC;
     }
-    if (metrics && titles > trial->found_titles) {
-        pl_header_clear(&trial->found);
-        trial->found = (PlHeader){ 0, trial->rows, g_array_ref(trial->row) };
-        trial->found_titles = titles;
+    if (metrics && titles > search->found_titles) {
+        pl_header_clear(&search->found);
+        search->found = (PlHeader){ 0, search->rows, g_array_ref(search->row) };
+        search->found_titles = titles;
     }
-    if (trial->row->len > trial->first_widest->len) {
-        g_array_unref(trial->first_widest);
-        trial->first_widest = g_array_ref(trial->row);
+    if (search->row->len > search->first_widest->len) {
+        g_array_unref(search->first_widest);
+        search->first_widest = g_array_ref(search->row);
     }
-    trial->rows += titles > 0;
-    g_array_unref(trial->row);
-    trial->row = headings_new();
+    search->rows += titles > 0;
+    g_array_unref(search->row);
+    search->row = headings_new();
 }
 
 static gboolean fail_without_metric(const GArray *row, char *const *metrics, GError **error)
@@ -181,10 +181,10 @@ static gboolean check_headings(const GArray *headings, GError **error)
     for (guint i = 0; i < headings->len; i++) {
         const PlHeading *heading = &g_array_index(headings, PlHeading, i);
         const PlKnownMetric *metric =
-            heading->role == PL_HEADING_METRIC ? pl_known_metric(heading->name) : NULL;
+            heading->kind == PL_HEADING_METRIC ? pl_known_metric(heading->name) : NULL;
         if (strstr(heading->title, "\uFFFD"))
             return pl_fail(error, "the title of column %u is not UTF-8; save the table as UTF-8", i + 1);
-        if (heading->role != PL_HEADING_IGNORED && !g_hash_table_add(names, heading->name))
+        if (heading->kind != PL_HEADING_IGNORED && !g_hash_table_add(names, heading->name))
             return pl_fail(error, "two columns are called '%s'; rename column %u", heading->name, i + 1);
         if (metric && g_strcmp0(heading->unit, metric->unit) != 0)
             return pl_fail(error, "column %u, '%s', has a unit that does not suit %s; use %s", i + 1,
@@ -202,24 +202,26 @@ gboolean pl_header_find(PlHeader *header, const char *start, size_t size, char *
     g_autoptr(GArray) widest = headings_new();
     guint most_titles = 0;
     for (const char *separator = PL_SEPARATORS; *separator; separator++) {
-        Trial trial = { .metrics = metrics, .row = headings_new(), .first_widest = g_steal_pointer(&widest) };
+        HeaderSearch search = { .metrics = metrics,
+                                .row = headings_new(),
+                                .first_widest = g_steal_pointer(&widest) };
         struct csv_parser parser;
         csv_init(&parser, 0);
         csv_set_blk_size(&parser, PL_CELL_GROWTH_BYTES);
         csv_set_delim(&parser, *separator);
-        csv_parse(&parser, start, size, on_cell, on_row, &trial);
-        csv_fini(&parser, on_cell, on_row, &trial);
+        csv_parse(&parser, start, size, on_cell, on_row, &search);
+        csv_fini(&parser, on_cell, on_row, &search);
         csv_free(&parser);
-        g_array_unref(trial.row);
-        widest = trial.first_widest;
-        if (trial.found_titles <= most_titles) {
-            pl_header_clear(&trial.found);
+        g_array_unref(search.row);
+        widest = search.first_widest;
+        if (search.found_titles <= most_titles) {
+            pl_header_clear(&search.found);
             continue;
         }
         pl_header_clear(header);
-        *header = trial.found;
+        *header = search.found;
         header->separator = *separator;
-        most_titles = trial.found_titles;
+        most_titles = search.found_titles;
     }
     return most_titles ? check_headings(header->headings, error)
                        : fail_without_metric(widest, metrics, error);

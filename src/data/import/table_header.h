@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     char *title; /**< As written. */
     char *name;
-    PlHeadingKind role;
+    PlHeadingKind kind;
     const char *unit; /**< Of a metric: "ns", "B" or "". */
     double scale;     /**< From the column's own unit to that. */
 } PlHeading;

@@ -42,9 +42,9 @@ static GHashTable *assign_rows(const GPtrArray *frames, const PlCalls *context)
     PlStackFrame *costliest = frames->pdata[0];
     for (guint i = 0; i < frames->len; i++) {
         PlStackFrame *frame = frames->pdata[i];
-        const PlStackFrame *rival =
+        const PlStackFrame *best =
             frame->caller ? g_hash_table_lookup(by_caller, frame->caller->function) : NULL;
-        if (frame->caller && (!rival || frame->ns > rival->ns))
+        if (frame->caller && (!best || frame->ns > best->ns))
             g_hash_table_insert(by_caller, (char *)frame->caller->function, frame);
         costliest = frame->ns > costliest->ns ? frame : costliest;
     }

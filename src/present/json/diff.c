@@ -21,7 +21,7 @@ static json_t *crossing_json(const PlCrossing *crossing)
                      crossing->new_wins_above ? "new" : "old", "outside", crossing->outside);
 }
 
-static json_t *side_json(const PlContract *contract)
+static json_t *contract_law_json(const PlContract *contract)
 {
     return contract && contract->kind == PL_CONTRACT_LAW ? pl_law_json(contract->law) : NULL;
 }
@@ -41,7 +41,7 @@ static json_t *law_diff_json(const PlLawDiff *diff)
                      pl_change_name(diff->change), "ratio", json_real(diff->ratio), "min_ratio",
                      json_real(diff->least), "max_ratio", json_real(diff->greatest), "core_ratio",
                      json_real(diff->core_ratio), "outside", diff->outside, "parts", parts, "crossings",
-                     crossings, "old", side_json(diff->old), "new", side_json(diff->new));
+                     crossings, "old", contract_law_json(diff->old), "new", contract_law_json(diff->new));
 }
 
 json_t *pl_diff_json(const GPtrArray *diffs)

@@ -94,7 +94,7 @@ static json_t *finding_json(const PlVerdict *verdict, const PlFinding *finding)
                      taken_json(pl_finding_words(verdict, finding)), "examples", examples);
 }
 
-static json_t *subject_json(const PlLaw *law)
+static json_t *law_key_json(const PlLaw *law)
 {
     return json_pack("{so so}", "function", pl_text_json(law->function), "metric", pl_text_json(law->metric));
 }
@@ -102,7 +102,7 @@ static json_t *subject_json(const PlLaw *law)
 static json_t *verdict_json(const PlVerdict *verdict)
 {
     const PlContract *contract = verdict->contract;
-    json_t *findings = json_array(), *json = subject_json(contract->law);
+    json_t *findings = json_array(), *json = law_key_json(contract->law);
     for (guint i = 0; i < verdict->findings->len; i++)
         json_array_append_new(findings, finding_json(verdict, verdict->findings->pdata[i]));
     char *words = isfinite(verdict->ratio) ? pl_ratio_words(verdict->ratio, contract->law) : NULL;
@@ -116,7 +116,7 @@ static json_t *verdict_json(const PlVerdict *verdict)
 
 static json_t *change_json(const PlLawDiff *diff)
 {
-    json_t *parts = json_array(), *crossings = json_array(), *json = subject_json(diff->new->law);
+    json_t *parts = json_array(), *crossings = json_array(), *json = law_key_json(diff->new->law);
     for (guint i = 0; i < diff->parts->len; i++) {
         const PlDiffPart *part = &g_array_index(diff->parts, PlDiffPart, i);
         json_array_append_new(parts,

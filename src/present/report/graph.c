@@ -37,12 +37,12 @@ static void add_graph(PlGraph *sum, const PlGraph *graph)
 /* Frames that differ only in their lines become one. */
 static void add_stacks(PlStacks *sum, const PlStacks *stacks)
 {
-    g_autofree PlStackFrame **twins = g_new(PlStackFrame *, stacks->frames->len);
+    g_autofree PlStackFrame **merged = g_new(PlStackFrame *, stacks->frames->len);
     for (guint i = 0; i < stacks->frames->len; i++) {
         const PlStackFrame *frame = stacks->frames->pdata[i];
-        const PlStackFrame *caller = frame->caller ? twins[frame->caller->index] : NULL;
-        twins[i] = pl_stacks_frame(sum, caller, frame->function, NULL, FALSE);
-        twins[i]->ns += frame->ns;
+        const PlStackFrame *caller = frame->caller ? merged[frame->caller->index] : NULL;
+        merged[i] = pl_stacks_frame(sum, caller, frame->function, NULL, FALSE);
+        merged[i]->ns += frame->ns;
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { RANGE_DIGITS = 3, FIGURE_DIGITS = 2, LEAST_SPREAD_CALLS = 3, MOST_DOUBTS = 2 };
+enum { RANGE_DIGITS = 3, FIGURE_DIGITS = 2, LEAST_SPREAD_CALLS = 3, MOST_CAVEATS = 2 };
 /* With a 95th percentile this far over the median, one ± figure would mislead. */
 static const double LONG_TAIL = 0.5;
 #define BOLD "\033[1m"
@@ -52,15 +52,15 @@ static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, 
     g_string_append_c(text, '\n');
 }
 
-static void append_interval(GString *text, const char *unit, PlInterval interval, char *subject, guint *count)
+static void append_interval(GString *text, const char *unit, PlInterval interval, char *shape, guint *count)
 {
     if (interval.low < interval.high) {
         g_string_append(text, (*count)++ ? ", " : "      95% intervals: ");
         put_printable(text, "", pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
         put_printable(text, "..", pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
-        put_printable(text, *subject ? " * " : "", g_strdup(subject));
+        put_printable(text, *shape ? " * " : "", g_strdup(shape));
     }
-    g_free(subject);
+    g_free(shape);
 }
 
 static char *spread_text(const PlSpread *spread, const char *unit)
@@ -145,7 +145,7 @@ static void append_note(GString *text, char *sentence)
     g_string_append_c(text, '\n');
 }
 
-/* These two return how many notes there are, and append the first MOST_DOUBTS. */
+/* These two return how many notes there are, and append the first MOST_CAVEATS. */
 static guint append_ties(GString *text, const PlLaw *law)
 {
     guint count = 0;
@@ -154,7 +154,7 @@ static guint append_ties(GString *text, const PlLaw *law)
         g_autofree char *when = pl_conditions_text(branch->when);
         for (guint k = 0; k < branch->components->len; k++) {
             const GArray *ties = ((const PlComponent *)branch->components->pdata[k])->ties;
-            if (!ties->len || count++ >= MOST_DOUBTS)
+            if (!ties->len || count++ >= MOST_CAVEATS)
                 continue;
             g_autofree char *tie = pl_tie_text(&g_array_index(ties, PlTie, 0), law->unit);
             append_note(text, *when ? g_strdup_printf("when %s, %s", when, tie) : g_strdup(tie));
@@ -176,16 +176,16 @@ static guint append_lookalikes(GString *text, const PlLaw *law)
             all.identical &= pairs[i].identical;
         }
         all.rival = rivals->str;
-        if (count++ < MOST_DOUBTS)
+        if (count++ < MOST_CAVEATS)
             append_note(text, pl_lookalike_text(&all));
     }
     return count;
 }
 
-static void append_doubts(GString *text, const PlLaw *law)
+static void append_caveats(GString *text, const PlLaw *law)
 {
     guint ties = append_ties(text, law), lookalikes = append_lookalikes(text, law);
-    if (ties > MOST_DOUBTS || lookalikes > MOST_DOUBTS)
+    if (ties > MOST_CAVEATS || lookalikes > MOST_CAVEATS)
         append_note(text, g_strdup("--json lists further rivals"));
     for (guint i = 0; i < law->notes->len; i++)
         append_note(text, g_strdup(law->notes->pdata[i]));
@@ -197,7 +197,7 @@ void pl_terminal_law(GString *text, const PlLaw *law, const PlCalls *calls, PlTe
     for (guint i = 0; i < law->cases->len; i++)
         append_case(text, law, law->cases->pdata[i], style);
     append_evidence(text, law);
-    append_doubts(text, law);
+    append_caveats(text, law);
     if (calls && style.plot)
         pl_plot_law(text, law, calls, style.colour);
 }

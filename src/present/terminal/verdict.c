@@ -25,8 +25,8 @@ static char *details(const PlVerdict *verdict, const char *indent)
     for (guint i = 0; i < verdict->findings->len; i++) {
         const PlFinding *finding = verdict->findings->pdata[i];
         g_autofree char *words = pl_finding_words(verdict, finding);
-        gboolean aside = finding->effect >= PL_EFFECT_DOUBTFUL && verdict->status != PL_STATUS_UNTESTED;
-        g_string_append_printf(text, "%s%s%s\n", indent, aside ? "note: " : "", words);
+        gboolean is_note = finding->effect >= PL_EFFECT_DOUBTFUL && verdict->status != PL_STATUS_UNTESTED;
+        g_string_append_printf(text, "%s%s%s\n", indent, is_note ? "note: " : "", words);
         for (guint j = 0; j < finding->examples->len; j++) {
             g_autofree char *example =
                 pl_example_words(verdict, &g_array_index(finding->examples, PlExample, j));
@@ -41,7 +41,7 @@ static char *details(const PlVerdict *verdict, const char *indent)
 }
 
 /* "4812 calls, 2% slower" */
-static char *gist(const PlVerdict *verdict)
+static char *calls_summary(const PlVerdict *verdict)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%" G_GUINT64_FORMAT " call%s", verdict->tested_calls,
@@ -59,7 +59,7 @@ char *pl_check_text(const PlCheck *check)
     for (guint i = 0; i < check->verdicts->len; i++) {
         const PlVerdict *verdict = check->verdicts->pdata[i];
         g_autofree char *title = pl_contract_title(verdict->contract);
-        g_autofree char *calls = gist(verdict);
+        g_autofree char *calls = calls_summary(verdict);
         g_autofree char *body = details(verdict, "    ");
         g_string_append_printf(
             text, "%-9s %s", verdict->status == PL_STATUS_BROKEN ? "BROKEN" : pl_status_name(verdict->status),
@@ -101,7 +101,7 @@ char *pl_check_markdown(const PlCheck *check)
         g_autofree char *span = code_span(verdict->contract);
         g_autoptr(GString) cell = g_string_new(span);
         g_string_replace(cell, "|", "\\|", 0);
-        g_autofree char *calls = gist(verdict);
+        g_autofree char *calls = calls_summary(verdict);
         g_string_append_printf(text, "| %s | %s | %s |\n",
                                verdict->status == PL_STATUS_BROKEN ? "**broken**"
                                                                    : pl_status_name(verdict->status),

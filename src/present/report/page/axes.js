@@ -22,15 +22,15 @@ const LEAST_RATIO_FOR_LOG_TICKS = 6;
 const LONGEST_LABEL = 18;
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {string} name A feature, PREDICTION or, like any other name, CALL_ORDER.
  * @returns {Axis}
  */
-export function axisOf(study, name) {
-    const column = study.sample.features.find((each) => each.name === name);
+export function axisOf(fit, name) {
+    const column = fit.sample.features.find((each) => each.name === name);
     if (!column) {
         return name === PREDICTION
-            ? { name, unit: study.law.unit, at: (call) => call.median }
+            ? { name, unit: fit.law.unit, at: (call) => call.median }
             : { name: CALL_ORDER, unit: "", at: (call) => call.place + 1 };
     }
     if (!column.labels) return { name, feature: name, unit: "", at: (call) => numberIn(call.row, name) };

@@ -2,7 +2,7 @@
 import { button, card, element } from "dom.js";
 import { countText, counted, numberText, quantityText, valueText } from "format.js";
 import { variable } from "formula.js";
-import { tellingFeatures } from "fit.js";
+import { informativeFeatures } from "fit.js";
 import { modeMarker } from "theme.js";
 
 /** As many as ../sample.c always keeps. */
@@ -10,7 +10,7 @@ const COSTLIEST_CALLS = 10;
 const MOST_COLUMNS = 5;
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Call} call
  * @param {() => void} onClose
  */
@@ -25,18 +25,18 @@ export function callDetails({ law, sample }, call, onClose) {
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {(call: Call) => void} onChoose
  */
-export function costliestCalls(study, onChoose) {
-    const { law, modes } = study;
-    const features = tellingFeatures(study).slice(0, MOST_COLUMNS);
+export function costliestCalls(fit, onChoose) {
+    const { law, modes } = fit;
+    const features = informativeFeatures(fit).slice(0, MOST_COLUMNS);
     /** @param {Child} content */
     const cell = (content) => element("td", "number", content);
     const heads = [
         law.metric, "the law says", "ratio", modes.length > 1 && "case", ...features.map(variable), "details",
     ];
-    const rows = [...study.calls].sort((a, b) => b.cost - a.cost).slice(0, COSTLIEST_CALLS).map((call) =>
+    const rows = [...fit.calls].sort((a, b) => b.cost - a.cost).slice(0, COSTLIEST_CALLS).map((call) =>
         element("tr", {},
             cell(element("b", {}, quantityText(call.cost, law.unit))),
             cell(quantityText(call.median, law.unit)),

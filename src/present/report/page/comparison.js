@@ -99,12 +99,12 @@ export function verdictCard(entry) {
 
 /** @param {Entry} entry */
 function changeCard(entry) {
-    /** @param {string} side @param {Law | undefined} law */
-    const line = (side, law) => law && element("div", "one-line", element("span", "side muted", side), oneLine(law));
+    /** @param {string} version @param {Law | undefined} law */
+    const line = (version, law) => law && element("div", "one-line", element("span", "version muted", version), oneLine(law));
     return element("section", `card verdict ${statusOf(entry)}`,
         element("div", {},
             element("div", "heading",
-                element("h2", "subject", functionLink(entry.function, entry.metric),
+                element("h2", "title", functionLink(entry.function, entry.metric),
                     element("span", "muted", `.${entry.metric}`)),
                 badge(statusOf(entry))),
             findings(entry, false), line("old", entry.old), line("now", entry.law)),

@@ -45,14 +45,14 @@ function placesAlong(laws, axis, scale) {
 }
 
 /**
- * Traces one mode of @law, which may be the baseline's, through the inputs of one case of @study.
+ * Traces one mode of @law, which may be the baseline's, through the inputs of one case of @fit.
  * @param {Law} law
  * @param {Mode} mode
- * @param {{study: Study, branch: Case, held: Row, choices: Choices, scale: Scale}} slice
+ * @param {{fit: Fit, branch: Case, held: Row, choices: Choices, scale: Scale}} slice
  * @returns {Stop[]} Empty if the mode is no curve along this axis.
  */
-export function trace(law, mode, { study, branch, held, choices: { axis, hold, whatIf, branch: only }, scale }) {
-    const calls = callsIn(study, branch);
+export function trace(law, mode, { fit, branch, held, choices: { axis, hold, whatIf, branch: only }, scale }) {
+    const calls = callsIn(fit, branch);
     if (axis.name === PREDICTION) {
         const own = calls.filter((call) => call.mode === mode).sort((a, b) => a.median - b.median);
         return own.map((call) => stopAt(law, mode, call.row, call.median));
@@ -67,11 +67,11 @@ export function trace(law, mode, { study, branch, held, choices: { axis, hold, w
     /** @param {Value} value @param {number} x */
     const stop = (value, x) => {
         const row = axis.feature ? withValue(held, axis.feature, value) : held;
-        const applies = findCase(study.law, row) === branch && findCase(law, row) === mode.branch;
+        const applies = findCase(fit.law, row) === branch && findCase(law, row) === mode.branch;
         return applies && (goesOn(x) || !firstUnseen(law, mode.branch, row))
             ? stopAt(law, mode, row, x) : { ...GAP, x };
     };
-    if (!axis.labels) return placesAlong([law, study.law], axis, scale).map((x) => stop(x, x));
+    if (!axis.labels) return placesAlong([law, fit.law], axis, scale).map((x) => stop(x, x));
     const occupied = new Set(calls.map((call) => Math.round(axis.at(call))));
     return axis.labels.flatMap((label, i) => !occupied.has(i) ? []
         : [stop(label, i - LABEL_HALF_WIDTH), stop(label, i + LABEL_HALF_WIDTH), { ...GAP, x: i + 0.5 }]);

@@ -18,7 +18,7 @@ const facts = new Map(report.functions.map((each) => [each.name, each]));
 /** @type {Map<string, Entry[]>} */
 const byFunction = new Map();
 
-/** @param {Subject} subject */
+/** @param {LawKey} key */
 function entryFor({ function: name, metric }) {
     const siblings = byFunction.get(name) ?? [];
     byFunction.set(name, siblings);

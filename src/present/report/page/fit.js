@@ -48,9 +48,9 @@ function nearestMode(law, modes, row, cost) {
 /**
  * @param {Law | undefined} law
  * @param {string} id Of the element that holds its calls.
- * @returns {Promise<Study | undefined>}
+ * @returns {Promise<Fit | undefined>}
  */
-export async function loadStudy(law, id) {
+export async function loadFit(law, id) {
     if (!law) return undefined;
     const sample = /** @type {Sample | undefined} */ (await unpack(id))
         ?? { stored: 0, features_left_out: 0, places: [], costs: [], weights: [], features: [] };
@@ -87,11 +87,11 @@ export function totalWeight(calls) {
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Case | undefined} branch Undefined for all.
  */
-export function callsIn(study, branch) {
-    return branch ? study.calls.filter((call) => call.mode?.branch === branch) : study.calls;
+export function callsIn(fit, branch) {
+    return branch ? fit.calls.filter((call) => call.mode?.branch === branch) : fit.calls;
 }
 
 /**
@@ -106,12 +106,12 @@ export function busiestCase(law, test = () => true) {
 
 /**
  * The middle value of each feature among the calls of a case.
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Case | undefined} branch
  * @returns {Row}
  */
-export function typicalRow(study, branch) {
-    const calls = callsIn(study, branch);
+export function typicalRow(fit, branch) {
+    const calls = callsIn(fit, branch);
     /** @type {Map<string, Value>} */
     const known = new Map();
     return (feature) => {
@@ -127,22 +127,22 @@ export function typicalRow(study, branch) {
 
 /**
  * The law's features, then the others that vary.
- * @param {Study} study
+ * @param {Fit} fit
  */
-export function tellingFeatures({ law, sample }) {
+export function informativeFeatures({ law, sample }) {
     const varying = sample.features.filter(({ values }) => values.some((value) => value !== values[0]));
     return [...new Set([...featuresOf(law.cases), ...varying.map((column) => column.name)])];
 }
 
 /**
  * Returns a function that gives the lines of a call's tooltip.
- * @param {Study} study
+ * @param {Fit} fit
  * @param {string} [first] A feature to name before the others.
  * @returns {(call: Call) => string[]}
  */
-export function describer(study, first) {
-    const { unit, metric } = study.law;
-    const features = [...new Set([first ?? [], tellingFeatures(study)].flat())].slice(0, DESCRIBED_FEATURES);
+export function describer(fit, first) {
+    const { unit, metric } = fit.law;
+    const features = [...new Set([first ?? [], informativeFeatures(fit)].flat())].slice(0, DESCRIBED_FEATURES);
     return (call) => [
         `${metric} ${quantityText(call.cost, unit)}` +
             (call.mode ? `; the law says ${quantityText(call.median, unit)}` : ""),

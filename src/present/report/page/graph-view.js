@@ -44,7 +44,7 @@ function zoomedFrame(frames) {
 function chosenCards(graph, frame, whole) {
     const law = timeEntry(frame.name)?.law;
     return frame !== whole && [
-        element("div", "heading", element("h2", "subject", functionLink(frame.name)),
+        element("div", "heading", element("h2", "title", functionLink(frame.name)),
             element("span", "muted",
                 `${quantityText(frame.ns, "ns")} here, ${percentText(frame.ns / whole.ns)} of the run`),
             law && element("span", {}, oneLine(law))),

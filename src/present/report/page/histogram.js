@@ -18,34 +18,34 @@ const MOST_INPUTS = 500;
  * The share of calls that the law puts below each edge.
  * @param {Case} branch
  * @param {Call[]} calls
- * @param {(call: Call) => number} yardstick
+ * @param {(call: Call) => number} divisor
  * @param {number[]} edges
  */
-function expectedShares(branch, calls, yardstick, edges) {
+function expectedShares(branch, calls, divisor, edges) {
     const some = calls.filter((_, i) => i % Math.ceil(calls.length / MOST_INPUTS) === 0);
     const parts = some.flatMap((call) => branch.components.map((component) => ({
         call, component, median: formulaValue(component, call.row),
     })));
     const weight = totalWeight(some);
     return edges.map((edge) => parts.reduce((sum, { call, component: { probability, spread }, median }) =>
-        sum + call.weight * probability * spreadShare(spread, median, edge * yardstick(call)), 0) / weight);
+        sum + call.weight * probability * spreadShare(spread, median, edge * divisor(call)), 0) / weight);
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Case} branch
  */
-export function histogram(study, branch) {
-    const { law } = study;
-    const calls = callsIn(study, branch);
-    const modes = study.modes.filter((mode) => mode.branch === branch);
+export function histogram(fit, branch) {
+    const { law } = fit;
+    const calls = callsIn(fit, branch);
+    const modes = fit.modes.filter((mode) => mode.branch === branch);
     // Dividing by a formula takes out the inputs' own spread, which would blur the modes.
     const main = likeliest(branch);
     const divides = main.terms.length > 0 && calls.every((call) => formulaValue(main, call.row) > 0);
     /** @param {Call} call */
-    const yardstick = (call) => divides ? formulaValue(main, call.row) : 1;
+    const divisor = (call) => divides ? formulaValue(main, call.row) : 1;
     /** @param {Call} call */
-    const size = (call) => call.cost / yardstick(call);
+    const size = (call) => call.cost / divisor(call);
     const ends = modes.flatMap((mode) => [TRIMMED_SHARE, 1 - TRIMMED_SHARE]
         .map((level) => quantileOf(calls.filter((call) => call.mode === mode), size, level))).filter(Number.isFinite);
     const divisor = `${modes.length > 1 ? modes[branch.components.indexOf(main)].tag : "the law"}'s median`;
@@ -70,7 +70,7 @@ export function histogram(study, branch) {
             fill: base.some(Boolean) ? "-1" : "origin", backgroundColor: modeColour(mode, 0.6),
         });
     });
-    const below = expectedShares(branch, calls, yardstick, edges);
+    const below = expectedShares(branch, calls, divisor, edges);
     const expected = below.slice(1).map((share, i) => ({ x: along(x, (i + 0.5) / bins), y: share - below[i] }));
     const y = scaleOf("share of calls", "", [...heights, ...expected.map((point) => point.y)], { fromZero: true });
     const where = law.cases.length > 1 ? ` in case ${caseTag(law, branch)}` : "";

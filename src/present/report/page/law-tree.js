@@ -73,7 +73,7 @@ export function lawTree(law, plotted) {
  * @param {Law} law
  * @returns {Child[]}
  */
-function doubts(law) {
+function caveats(law) {
     const modes = modesOf(law);
     const ties = modes.flatMap(({ tag, component }) => component.ties.slice(0, 1).map((tie) => [
         modes.length > 1 && `In ${tag}, `, formulaMarkup(tie.rival, law.unit), " fits about as well",
@@ -107,5 +107,5 @@ export function evidenceCard(law) {
             element("li", {}, `Inferred from ${counted(law.stored_calls, "stored call")}.`,
                 explained && ` Its features explain ${explained} of the variation.`),
             law.seen.map((seen) => element("li", {}, "Seen: ", variable(seen.feature), ` = ${seenText(seen)}`)),
-            doubts(law).map((doubt) => element("li", "doubt", doubt))));
+            caveats(law).map((caveat) => element("li", "caveat", caveat))));
 }

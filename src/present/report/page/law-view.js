@@ -8,7 +8,7 @@ import { evidenceCard, lawTree } from "law-tree.js";
 import { neighbours } from "neighbours.js";
 import { plots } from "plots.js";
 import { address, route } from "route.js";
-import { loadStudy } from "fit.js";
+import { loadFit } from "fit.js";
 import { whatIfCard } from "what-if.js";
 
 /** @param {Entry} entry */
@@ -54,20 +54,20 @@ export async function loadLawView(name) {
                 element("a", { href: address({ view: "functions" }) }, "See those that it has.")),
         ];
     }
-    const study = await loadStudy(entry.law, `calls-${entry.index}`);
+    const fit = await loadFit(entry.law, `calls-${entry.index}`);
     const comparable = entry.old?.unit === entry.law?.unit ? entry.old : undefined;
-    const old = await loadStudy(comparable, `old-calls-${entry.index}`);
+    const old = await loadFit(comparable, `old-calls-${entry.index}`);
     return () => {
         const top = [heading(entry), verdictCard(entry), lawCards(entry)];
         const arcs = report.graph && neighbours(report.graph, name);
-        if (!study) return [top, arcs];
-        const { main, more, showWhatIf, onChoose } = plots(study, old);
+        if (!fit) return [top, arcs];
+        const { main, more, showWhatIf, onChoose } = plots(fit, old);
         return [
             top,
             element("div", "with-aside", main,
-                element("div", "aside", whatIfCard(study, old?.law, showWhatIf), evidenceCard(study.law))),
+                element("div", "aside", whatIfCard(fit, old?.law, showWhatIf), evidenceCard(fit.law))),
             more,
-            costliestCalls(study, onChoose),
+            costliestCalls(fit, onChoose),
             arcs,
         ];
     };

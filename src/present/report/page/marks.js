@@ -13,7 +13,7 @@ const MOST_NAMED_MODES = 6;
 const LONGEST_LEGEND = 44;
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Mode} mode
  */
 function modeLabel({ modes }, { branch, component, tag }) {
@@ -42,13 +42,13 @@ export function dots(data, style) {
 
 /**
  * A dataset for each mode that has calls among @points.
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Point[]} points
  * @param {(mode: Mode) => string} labelOf
  */
-export function dotsByMode(study, points, labelOf = (mode) => modeLabel(study, mode)) {
-    const rare = RARE_WEIGHT * quantileOf(study.calls, (call) => call.weight, 0.5);
-    return [...study.modes, undefined].flatMap((mode) => {
+export function dotsByMode(fit, points, labelOf = (mode) => modeLabel(fit, mode)) {
+    const rare = RARE_WEIGHT * quantileOf(fit.calls, (call) => call.weight, 0.5);
+    return [...fit.modes, undefined].flatMap((mode) => {
         const data = points.filter(({ call }) => call?.mode === mode);
         const fill = modeColour(mode, 0.45);
         return !data.length ? [] : dots(data, {

@@ -9,7 +9,7 @@ import { histogram } from "histogram.js";
 import { residuals } from "residuals.js";
 import { remember, route } from "route.js";
 import { scatter } from "scatter.js";
-import { busiestCase, callsIn, caseTag, tellingFeatures } from "fit.js";
+import { busiestCase, callsIn, caseTag, informativeFeatures } from "fit.js";
 import { surface } from "surface.js";
 
 const FEWEST_CALLS_TO_STUDY = 5;
@@ -17,29 +17,29 @@ const LONGEST_OPTION = 60;
 
 /**
  * The features in the formulas of a law, or of one of its cases, and of its baseline.
- * @param {Study} study
- * @param {Study | undefined} old
+ * @param {Fit} fit
+ * @param {Fit | undefined} old
  * @param {Case | undefined} branch
  */
-function curveFeatures(study, old, branch) {
-    const modes = [...study.modes.filter((mode) => !branch || mode.branch === branch), ...old?.modes ?? []];
+function curveFeatures(fit, old, branch) {
+    const modes = [...fit.modes.filter((mode) => !branch || mode.branch === branch), ...old?.modes ?? []];
     return formulaFeatures(modes.map((mode) => mode.component));
 }
 
 /**
  * What the address asks for, with defaults that suit the calls.
- * @param {Study} study
- * @param {Study | undefined} old
+ * @param {Fit} fit
+ * @param {Fit | undefined} old
  * @returns {Choices}
  */
-function readChoices(study, old) {
-    const { law } = study;
+function readChoices(fit, old) {
+    const { law } = fit;
     const state = route();
     const branch = law.cases.find((each) => caseTag(law, each) === state.get("case"));
-    const inFormulas = curveFeatures(study, old, branch);
+    const inFormulas = curveFeatures(fit, old, branch);
     const main = !branch || inFormulas.includes(law.main_feature ?? "") ? law.main_feature : undefined;
-    const axis = axisOf(study, state.get("x") ?? main ?? inFormulas[0] ?? featuresOf(law.cases)[0] ?? CALL_ORDER);
-    const calls = [...callsIn(study, branch), ...branch ? [] : old?.calls ?? []];
+    const axis = axisOf(fit, state.get("x") ?? main ?? inFormulas[0] ?? featuresOf(law.cases)[0] ?? CALL_ORDER);
+    const calls = [...callsIn(fit, branch), ...branch ? [] : old?.calls ?? []];
     /** @param {string} key @param {boolean} usual */
     const flag = (key, usual) => state.has(key) ? state.get(key) === "1" : usual;
     /** @param {Call} call */
@@ -53,23 +53,23 @@ function readChoices(study, old) {
 }
 
 /**
- * @param {Study} study
- * @param {Study | undefined} old
+ * @param {Fit} fit
+ * @param {Fit | undefined} old
  * @param {Choices} choices
  * @param {(changes: Record<string, string>) => void} change
  */
-function controls(study, old, { axis, branch, logX, logY, hold }, change) {
-    const { law, sample } = study;
+function controls(fit, old, { axis, branch, logX, logY, hold }, change) {
+    const { law, sample } = fit;
     const stored = sample.features.map((column) => column.name);
     const names = new Set([...featuresOf(law.cases).filter((name) => stored.includes(name)), PREDICTION, CALL_ORDER,
-        ...tellingFeatures(study).filter((name) => stored.includes(name)), ...stored]);
+        ...informativeFeatures(fit).filter((name) => stored.includes(name)), ...stored]);
     /** @type {[string, string][]} */
     const cases = law.cases.map((each) => [
         caseTag(law, each), `${caseTag(law, each)}: ${shortened(conditionsText(each.when), LONGEST_OPTION)}`,
     ]);
     /** @param {string} key */
     const toggle = (key) => (/** @type {boolean} */ on) => change({ [key]: on ? "1" : "0" });
-    const hasOthers = axis.name !== PREDICTION && curveFeatures(study, old, branch).some((name) => name !== axis.name);
+    const hasOthers = axis.name !== PREDICTION && curveFeatures(fit, old, branch).some((name) => name !== axis.name);
     return element("div", "controls",
         menu("x", "Against", [...names].map((name) => [name, shortened(name, LONGEST_OPTION)]), axis.name,
             (x) => change({ x, logx: "", hold: "" })),
@@ -82,13 +82,13 @@ function controls(study, old, { axis, branch, logX, logY, hold }, change) {
 
 /**
  * Nothing unless a case depends on two numbers.
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Choices} choices
  * @param {(changes: Record<string, string>) => void} change
  * @param {(call: Call) => void} onChoose
  */
-function surfaceCard(study, { axis, branch: chosen }, change, onChoose) {
-    const { law } = study;
+function surfaceCard(fit, { axis, branch: chosen }, change, onChoose) {
+    const { law } = fit;
     /** @param {Case} each */
     const numbers = (each) => featuresOf([each]).filter((name) => {
         const { min = 0, max = 0 } = law.seen.find((seen) => seen.feature === name) ?? {};
@@ -104,15 +104,15 @@ function surfaceCard(study, { axis, branch: chosen }, change, onChoose) {
     return card("surface", "Two features at once",
         others.length > 1 && element("div", "controls",
             menu("up", "Second feature", others.map((name) => [name, name]), up, (name) => change({ up: name }))),
-        surface(study, branch, [across, up], onChoose));
+        surface(fit, branch, [across, up], onChoose));
 }
 
 /**
- * @param {Study} study
- * @param {Study | undefined} old
+ * @param {Fit} fit
+ * @param {Fit | undefined} old
  */
-export function plots(study, old) {
-    const { law, sample } = study;
+export function plots(fit, old) {
+    const { law, sample } = fit;
     const main = element("section", { class: "card", id: "scatter" });
     const more = element("div", "tiles");
     const details = element("div", { id: "call", "aria-live": "polite" });
@@ -120,7 +120,7 @@ export function plots(study, old) {
     let whatIf;
     /** @param {Call} call */
     const onChoose = (call) => {
-        fill(details, callDetails(old?.calls.includes(call) ? old : study, call, () => fill(details)));
+        fill(details, callDetails(old?.calls.includes(call) ? old : fit, call, () => fill(details)));
         details.scrollIntoView({ block: "nearest" });
     };
     /** @param {Record<string, string>} changes */
@@ -129,8 +129,8 @@ export function plots(study, old) {
         keepingFocus(draw);
     };
     const drawMain = () => {
-        const choices = { ...readChoices(study, old), whatIf };
-        fill(main, controls(study, old, choices, change), scatter(study, old, choices, onChoose),
+        const choices = { ...readChoices(fit, old), whatIf };
+        fill(main, controls(fit, old, choices, change), scatter(fit, old, choices, onChoose),
             sample.features_left_out > 0 && element("p", "muted small",
                 `The page had no room for ${counted(sample.features_left_out, "more feature")}; `,
                 "a report on this function alone (", element("code", {}, "-f NAME"), ") has more."),
@@ -140,10 +140,10 @@ export function plots(study, old) {
     const draw = () => {
         const choices = drawMain();
         const branch = choices.branch ?? busiestCase(law, (each) => each.components.length > 1) ?? busiestCase(law);
-        fill(more, study.calls.length >= FEWEST_CALLS_TO_STUDY && [
-            surfaceCard(study, choices, change, onChoose),
-            branch && card("histogram", "Distribution", histogram(study, branch)),
-            card("residuals", "Residuals", residuals(study, choices, onChoose)),
+        fill(more, fit.calls.length >= FEWEST_CALLS_TO_STUDY && [
+            surfaceCard(fit, choices, change, onChoose),
+            branch && card("histogram", "Distribution", histogram(fit, branch)),
+            card("residuals", "Residuals", residuals(fit, choices, onChoose)),
         ]);
     };
     draw();

@@ -12,10 +12,10 @@ function recordingCard({ name, command, started, notes, skipped }) {
     appendLazily(list, skipped, (each) => element("li", {}, element("code", {}, each.name), `: ${each.reason}`),
         LINE_HEIGHT);
     return element("section", "card",
-        element("h2", "subject name", name),
+        element("h2", "title name", name),
         command && element("p", {}, element("code", {}, command)),
         started && element("p", "muted", `Started ${started}`),
-        element("ul", {}, notes.map((note) => element("li", "doubt", note))),
+        element("ul", {}, notes.map((note) => element("li", "caveat", note))),
         skipped.length > 0 && [element("h3", {}, `${counted(skipped.length, "function")} skipped`), list]);
 }
 
@@ -25,7 +25,7 @@ export function recordingView() {
         element("div", "heading", element("h1", {}, "Inputs"),
             element("p", "muted", `Written by perflaw ${report.release}. Plots are drawn by Chart.js (MIT licence).`)),
         tables.map((name) =>
-            element("section", "card", element("h2", "subject name", name), element("p", "muted", "A table."))),
+            element("section", "card", element("h2", "title name", name), element("p", "muted", "A table."))),
         report.recordings.map(recordingCard),
     ];
 }

@@ -48,13 +48,13 @@ function measureFor(calls, unit) {
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Choices} choices
  * @param {(call: Call) => void} onChoose
  */
-export function residuals(study, { axis, branch, logX }, onChoose) {
-    const { law } = study;
-    const covered = callsIn(study, branch).filter((call) => call.mode);
+export function residuals(fit, { axis, branch, logX }, onChoose) {
+    const { law } = fit;
+    const covered = callsIn(fit, branch).filter((call) => call.mode);
     const { of: residual, text, level, reach } = measureFor(covered, law.unit);
     const log = level > 0;
     const points = covered.map((call) => ({ x: axis.at(call), y: residual(call), call }))
@@ -74,10 +74,10 @@ export function residuals(study, { axis, branch, logX }, onChoose) {
         ].join(" "),
         x, y, onChoose,
         datasets: [
-            ...dotsByMode(study, inside, (mode) => study.modes.length > 1 ? mode.tag : "calls"),
+            ...dotsByMode(fit, inside, (mode) => fit.modes.length > 1 ? mode.tag : "calls"),
             line([{ x: x.min, y: level }, { x: x.max, y: level }], colour("muted"), { borderWidth: 1 }),
             line(medians, colour("text")),
         ],
-        describe: describer(study, axis.feature),
+        describe: describer(fit, axis.feature),
     });
 }

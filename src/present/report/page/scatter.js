@@ -20,15 +20,15 @@ const OLD_DASH = [2, 3];
 
 /**
  * The values at which each case's other features are held: the what-if box's, or else typical ones.
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Choices} choices
  */
-function heldRows(study, { branch: only, whatIf }) {
-    return new Map((only ? [only] : study.law.cases).map((branch) => {
-        const typical = typicalRow(study, branch);
+function heldRows(fit, { branch: only, whatIf }) {
+    return new Map((only ? [only] : fit.law.cases).map((branch) => {
+        const typical = typicalRow(fit, branch);
         /** @type {Row} */
         const asked = (feature) => whatIf?.(feature) ?? typical(feature);
-        return [branch, whatIf && findCase(study.law, asked) === branch ? asked : typical];
+        return [branch, whatIf && findCase(fit.law, asked) === branch ? asked : typical];
     }));
 }
 
@@ -45,14 +45,14 @@ export function costAt({ mode, cost, median }, held) {
 
 /**
  * @param {Call[]} calls Of the law or of its baseline.
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Choices} choices
  * @param {Map<Case, Row>} held
  * @returns {Point[]}
  */
-function pointsOf(calls, study, { axis, hold, branch: only }, held) {
+function pointsOf(calls, fit, { axis, hold, branch: only }, held) {
     return calls.flatMap((call) => {
-        const branch = findCase(study.law, call.row);
+        const branch = findCase(fit.law, call.row);
         const others = hold && branch && held.get(branch);
         const row = others && axis.feature ? withValue(others, axis.feature, call.row(axis.feature)) : others;
         return only && branch !== only ? [] : { x: axis.at(call), y: row ? costAt(call, row) : call.cost, call };
@@ -80,17 +80,17 @@ function pinned(points, scale) {
 }
 
 /**
- * @param {Study} study
- * @param {Study | undefined} old
+ * @param {Fit} fit
+ * @param {Fit | undefined} old
  * @param {Choices} choices
  * @param {Map<Case, Row>} held
  */
-function heldText(study, old, { axis, hold }, held) {
+function heldText(fit, old, { axis, hold }, held) {
     const oldComponents = old?.modes.map((mode) => mode.component) ?? [];
     const values = [...held].flatMap(([branch, row]) => formulaFeatures([...branch.components, ...oldComponents])
         .filter((feature) => feature !== axis.feature && row(feature) !== undefined)
         .map((feature) => `${feature} = ${valueText(row(feature))}` +
-            (held.size > 1 ? ` (case\u00a0${caseTag(study.law, branch)})` : "")));
+            (held.size > 1 ? ` (case\u00a0${caseTag(fit.law, branch)})` : "")));
     if (!values.length || axis.name === PREDICTION) return "";
     if (!hold) return "A formula that depends on other features has no curve here until they are held fixed.";
     const list = values.slice(0, MOST_HELD_NAMES).join(", ") + (values.length > MOST_HELD_NAMES ? " and so on" : "");
@@ -98,24 +98,24 @@ function heldText(study, old, { axis, hold }, held) {
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Point[]} points Those that have a place.
  * @param {Choices} choices
  * @param {Scale} y
  */
-function callsText(study, points, { axis, branch }, y) {
-    const lost = callsIn(study, branch).length - points.length;
+function callsText(fit, points, { axis, branch }, y) {
+    const lost = callsIn(fit, branch).length - points.length;
     const above = points.filter((point) => point.y > y.max).length;
-    const sampled = study.calls.length < study.law.calls;
+    const sampled = fit.calls.length < fit.law.calls;
     return [
-        sampled && `A sample of ${countText(study.calls.length)} of ${counted(study.law.calls, "call")}.`,
+        sampled && `A sample of ${countText(fit.calls.length)} of ${counted(fit.law.calls, "call")}.`,
         lost > 0 && `Not shown: ${counted(lost, "call")} with ${axis.name} missing, or with no place on a log scale.`,
         above > 0 && `Pinned to the top edge: ${counted(above, "costlier call")}.`,
     ].filter(Boolean).join(" ");
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Choices} choices
  * @returns {Point[]}
  */
@@ -144,23 +144,23 @@ function baselineDatasets(points, traces, y) {
 }
 
 /**
- * @param {Study} study
- * @param {Study | undefined} old
+ * @param {Fit} fit
+ * @param {Fit | undefined} old
  * @param {Choices} choices
  * @param {(call: Call) => void} onChoose
  */
-export function scatter(study, old, choices, onChoose) {
-    const { law } = study;
+export function scatter(fit, old, choices, onChoose) {
+    const { law } = fit;
     const { axis, logX, logY } = choices;
-    const held = heldRows(study, choices);
-    const [points, oldPoints] = [study.calls, old?.calls ?? []].map((calls) =>
-        pointsOf(calls, study, choices, held).filter((point) => isPlottable(point, logX, logY)));
-    const asked = whatIfPoints(study, choices);
+    const held = heldRows(fit, choices);
+    const [points, oldPoints] = [fit.calls, old?.calls ?? []].map((calls) =>
+        pointsOf(calls, fit, choices, held).filter((point) => isPlottable(point, logX, logY)));
+    const asked = whatIfPoints(fit, choices);
     const seen = seenIn(law, choices.branch, axis.feature);
     const x = axisScale(axis, [...points, ...oldPoints, ...asked].map((point) => point.x),
         { log: logX, beyond: seen ? BEYOND : 0 });
-    const slices = [...held].map(([branch, row]) => ({ study, branch, held: row, choices, scale: x }));
-    const traces = slices.flatMap((slice) => study.modes.filter((mode) => mode.branch === slice.branch)
+    const slices = [...held].map(([branch, row]) => ({ fit, branch, held: row, choices, scale: x }));
+    const traces = slices.flatMap((slice) => fit.modes.filter((mode) => mode.branch === slice.branch)
         .map((mode) => ({ mode, stops: trace(law, mode, slice) })));
     const oldTraces = slices.flatMap((slice) => old?.modes.map((mode) => trace(old.law, mode, slice)) ?? [])
         .filter((stops) => stops.some((stop) => Number.isFinite(stop.median)));
@@ -172,7 +172,7 @@ export function scatter(study, old, choices, onChoose) {
         [...costs, ...logY && costs.length ? [] : fitted],
         { log: logY, fromZero: true, beyond: seen && !seen.labels ? BEYOND / 2 : 0 });
     const datasets = [
-        ...dotsByMode(study, pinned(points, y)),
+        ...dotsByMode(fit, pinned(points, y)),
         ...traces.flatMap(({ mode, stops }) =>
             curveDatasets(stops, y, { stroke: modeColour(mode), band: modeColour(mode, 0.16) })),
         ...baselineDatasets(oldPoints, oldTraces, y),
@@ -182,10 +182,10 @@ export function scatter(study, old, choices, onChoose) {
         })),
     ];
     const key = fitted.length ? "Lines are the law's medians, and bands hold 9 calls in 10." : "";
-    const describe = describer(study, axis.feature);
+    const describe = describer(fit, axis.feature);
     return figure({
         title: `${law.function}: ${law.metric} against ${x.title}`,
-        caption: [key, heldText(study, old, choices, held), callsText(study, points, choices, y)].join(" ").trim(),
+        caption: [key, heldText(fit, old, choices, held), callsText(fit, points, choices, y)].join(" ").trim(),
         x, y, datasets, onChoose,
         describe: (call) => [...describe(call), ...old?.calls.includes(call) ? ["(an old call, by the old law)"] : []],
         backdrop: (plot) => seen && !seen.labels && hatchUnseen(plot, seen.min ?? NaN, seen.max ?? NaN),

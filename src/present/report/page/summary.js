@@ -78,14 +78,14 @@ export function trustOf(law) {
     if (law.stored_calls < FEWEST_CALLS) return [TOO_FEW, calls];
     if (law.stored_calls < ENOUGH_CALLS) return [WEAK, calls];
     const error = law.heldout_error ?? NaN;
-    const fit = Number.isNaN(error) ? "no calls were held out to test it"
+    const accuracy = Number.isNaN(error) ? "no calls were held out to test it"
         : `it is typically ${percentText(error)} off on held-out calls`;
-    if (!(error <= FAIR_ERROR)) return [WEAK, fit];
-    if (error > GOOD_ERROR) return [FAIR, fit];
+    if (!(error <= FAIR_ERROR)) return [WEAK, accuracy];
+    if (error > GOOD_ERROR) return [FAIR, accuracy];
     const tied = law.cases.some((branch) => branch.components.some((component) => component.ties.length));
-    const doubt = tied ? "another shape fits as well"
+    const caveat = tied ? "another shape fits as well"
         : law.lookalikes.length ? "another feature fits as well" : law.notes.length ? "see its notes" : "";
-    return doubt ? [FAIR, `${fit}, but ${doubt}`] : [GOOD, fit];
+    return caveat ? [FAIR, `${accuracy}, but ${caveat}`] : [GOOD, accuracy];
 }
 
 /** @param {Law} law */

@@ -70,19 +70,19 @@ function paintGround({ ctx: context, chartArea: area }, law, costs, rowAt) {
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Case} branch Features other than @across and @up are held at their typical values in this case.
  * @param {[across: string, up: string]} features
  * @param {(call: Call) => void} onChoose
  */
-export function surface(study, branch, [across, up], onChoose) {
-    const { law } = study;
-    const typical = typicalRow(study, branch);
+export function surface(fit, branch, [across, up], onChoose) {
+    const { law } = fit;
+    const typical = typicalRow(fit, branch);
     /** @param {number} a @param {number} b */
     const rowOf = (a, b) => withValue(withValue(typical, across, a), up, b);
-    const axes = [across, up].map((feature) => axisOf(study, feature));
-    const [logX, logY] = axes.map((axis) => suitsLog(callsIn(study, branch), axis.at));
-    const points = study.calls.map((call) => ({ x: axes[0].at(call), y: axes[1].at(call), call }))
+    const axes = [across, up].map((feature) => axisOf(fit, feature));
+    const [logX, logY] = axes.map((axis) => suitsLog(callsIn(fit, branch), axis.at));
+    const points = fit.calls.map((call) => ({ x: axes[0].at(call), y: axes[1].at(call), call }))
         .filter((point) => isPlottable(point, logX, logY))
         .filter((point) => findCase(law, rowOf(point.x, point.y)) === point.call.mode?.branch);
     const x = axisScale(axes[0], points.map((point) => point.x), { log: logX });
@@ -105,7 +105,7 @@ export function surface(study, branch, [across, up], onChoose) {
             borderColor: "#ffffffa0",
             pointBackgroundColor: calls.map((call) => shade(costs, costOf(call))),
         })],
-        describe: describer(study),
+        describe: describer(fit),
         backdrop: (plot) => {
             plot.ctx.save();
             paintGround(plot, law, costs, (a, b) => rowOf(along(x, a), along(y, b)));

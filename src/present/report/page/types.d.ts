@@ -17,10 +17,10 @@ interface Condition {
 }
 interface Seen { feature: string; min?: number; max?: number; labels?: string[] }
 interface Case { when: Condition[]; components: Component[]; share?: number; seen: Seen[] }
-interface Subject { function: string; metric: string }
+interface LawKey { function: string; metric: string }
 
 /** As `infer --json` prints it, with four more keys at the end. */
-interface Law extends Subject {
+interface Law extends LawKey {
     unit: string;
     location?: string;
     cases: Case[];
@@ -40,7 +40,7 @@ interface Law extends Subject {
 
 type Status = "broken" | "untested" | "improved" | "holds";
 interface Finding { effect: "worse" | "better" | "doubtful" | "note"; message: string; examples: string[] }
-interface Verdict extends Subject {
+interface Verdict extends LawKey {
     kind: string;
     title: string;
     status: Status;
@@ -49,7 +49,7 @@ interface Verdict extends Subject {
     words?: string;
     findings: Finding[];
 }
-interface Change extends Subject {
+interface Change extends LawKey {
     parts: { old_case: number; new_case: number; words: string }[];
     crossings: string[];
 }
@@ -96,7 +96,7 @@ interface Sample {
 }
 
 /** All that the report holds on one metric of one function. */
-interface Entry extends Subject {
+interface Entry extends LawKey {
     facts?: FunctionFacts;
     law?: Law;
     /** Of the law, and so of its samples. */
@@ -125,7 +125,7 @@ interface Call {
     median: number;
 }
 /** A law with the calls behind it. */
-interface Study { law: Law; modes: Mode[]; sample: Sample; calls: Call[] }
+interface Fit { law: Law; modes: Mode[]; sample: Sample; calls: Call[] }
 
 /** What calls are plotted against. */
 interface Axis {

@@ -67,15 +67,15 @@ function answer(laws, row) {
 }
 
 /**
- * @param {Study} study
+ * @param {Fit} fit
  * @param {Law | undefined} old
  * @param {(row: Row | undefined) => void} onAsk
  */
-export function whatIfCard(study, old, onAsk) {
-    const laws = old ? [study.law, old] : [study.law];
+export function whatIfCard(fit, old, onAsk) {
+    const laws = old ? [fit.law, old] : [fit.law];
     const features = featuresOf(laws.flatMap((law) => law.cases));
-    const [typical, overall] = [typicalRow(study, busiestCase(study.law)), typicalRow(study, undefined)];
-    const tested = featuresOf([busiestCase(study.law) ?? []].flat());
+    const [typical, overall] = [typicalRow(fit, busiestCase(fit.law)), typicalRow(fit, undefined)];
+    const tested = featuresOf([busiestCase(fit.law) ?? []].flat());
     const values = new Map(features.map((name) => [name, tested.includes(name) ? typical(name) : overall(name)]));
     const result = element("div", { "aria-live": "polite" });
     const show = () => {
