@@ -1,6 +1,6 @@
 #include "analysis/infer/infer.h"
-#include "analysis/infer/kernels.h"
-#include "analysis/infer/sample.h"
+#include "analysis/stats/kernels.h"
+#include "analysis/stats/sampling.h"
 #include "data/law/evaluate.h"
 #include "data/law/json.h"
 #include "data/law/text.h"

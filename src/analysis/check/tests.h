@@ -2,7 +2,7 @@
  * @alpha of a false alarm. @direction is 1 for worse, -1 for better. */
 #pragma once
 
-#include "analysis/check/gauge.h"
+#include "analysis/check/residuals.h"
 
 /** A change must be significantly larger than this part of the tolerance: reruns never agree exactly. */
 #define PL_MARGIN_PART (1.0 / 3)

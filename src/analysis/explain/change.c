@@ -1,6 +1,6 @@
 /* Tells of a change between two runs: the path to where it starts, and what was passed over on the way. */
-#include "analysis/explain/culprit.h"
-#include "analysis/explain/onward.h"
+#include "analysis/explain/root_cause.h"
+#include "analysis/explain/likely_path.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/explain/shift.h"
 
 #include "analysis/infer/core_speed.h"
-#include "analysis/infer/numeric.h"
+#include "analysis/stats/quantile.h"
 #include "data/law/evaluate.h"
 
 #include <math.h>

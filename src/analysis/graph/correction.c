@@ -1,6 +1,6 @@
 #include "analysis/graph/correction.h"
 
-#include "analysis/graph/bridges.h"
+#include "analysis/graph/indirect_arcs.h"
 #include "analysis/graph/sampled_paths.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The graph of a profile's probes. */
-#include "analysis/graph/bridges.h"
+#include "analysis/graph/indirect_arcs.h"
 #include "analysis/graph/correction.h"
-#include "analysis/graph/settle.h"
+#include "analysis/graph/reconcile.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>

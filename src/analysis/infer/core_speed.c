@@ -1,7 +1,7 @@
 #include "analysis/infer/core_speed.h"
 
-#include "analysis/infer/numeric.h"
-#include "analysis/infer/sample.h"
+#include "analysis/stats/quantile.h"
+#include "analysis/stats/sampling.h"
 #include "data/law/evaluate.h"
 #include "data/law/text.h"
 

@@ -1,10 +1,10 @@
 #include "analysis/infer/infer.h"
 
-#include "analysis/infer/assemble.h"
+#include "analysis/infer/estimate/estimate.h"
 #include "analysis/infer/core_speed.h"
-#include "analysis/infer/incomplete.h"
-#include "analysis/infer/notes.h"
-#include "analysis/infer/prune.h"
+#include "analysis/infer/prepare/complete_cases.h"
+#include "analysis/infer/diagnose/notes.h"
+#include "analysis/infer/simplify/simplify.h"
 
 #include <math.h>
 

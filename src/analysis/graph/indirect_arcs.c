@@ -1,0 +1,91 @@
+#include "analysis/graph/indirect_arcs.h"
+
+#include <math.h>
+
+/* Whether calls along @edge may really be @node's: they come from code without probes or, if @may_jump, from
+ * the line that calls @node, whose return address a tail call through a pointer keeps. */
+static gboolean may_come_from(const PlGraph *graph, const PlEdge *edge, const PlNode *node, gboolean may_jump)
+{
+    const PlEdge *sibling = may_jump ? pl_graph_find_edge(graph, edge->caller, node) : NULL;
+    return !edge->caller->is_probed || (sibling && edge->line && g_strcmp0(edge->line, sibling->line) == 0);
+}
+
+static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns, gboolean may_jump)
+{
+    double free_ns = 0, free_calls = 0, calls = 0, measured = 0;
+    gboolean is_tail_call = TRUE;
+    for (guint i = 0; i < callee->callers->len; i++) {
+        const PlEdge *edge = callee->callers->pdata[i];
+        if (may_come_from(graph, edge, caller, may_jump) && pl_edge_flow(edge) > 0) {
+            free_ns += pl_edge_flow(edge);
+            free_calls += edge->calls * pl_edge_flow(edge) / edge->total_ns;
+            calls += edge->calls;
+            measured += edge->measured;
+            is_tail_call &= edge->caller->is_probed;
+        }
+    }
+    if (!(ns > 0 && free_ns > 0))
+        return;
+    double share = fmin(ns / free_ns, 1);
+    for (guint i = 0; i < callee->callers->len; i++) {
+        PlEdge *edge = callee->callers->pdata[i];
+        edge->bridged_ns += may_come_from(graph, edge, caller, may_jump) ? share * pl_edge_flow(edge) : 0;
+    }
+    PlEdge *bridge = pl_graph_edge(graph, caller, callee);
+    bridge->total_ns += share * free_ns;
+    if (bridge->calls &&
+        !bridge->is_bridge) /* It is also called directly, and those calls are counted exactly. */
+        return;
+    bridge->is_bridge = TRUE;
+    bridge->calls = fmin(bridge->calls + round(share * free_calls), callee->calls);
+    if (is_tail_call)
+        bridge->tail_calls = bridge->calls = MIN(bridge->calls, caller->calls);
+    bridge->measured = (guint64)(bridge->calls * fmin(measured / fmax(calls, 1), 1));
+    bridge->mean_ns = bridge->total_ns / fmax(bridge->calls, 1);
+}
+
+void pl_bridge_add(PlGraph *graph, PlNode *caller, PlNode *callee, double ns)
+{
+    add_bridge(graph, caller, callee, ns, FALSE);
+}
+
+void pl_bridges_add_totalled(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time)
+{
+    for (guint i = 0; i < node->stored->columns->len; i++) {
+        const PlStoredColumn *stored = node->stored->columns->pdata[i];
+        PlNode *callee =
+            stored->descriptor.role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, stored->name) : NULL;
+        if (!callee || pl_graph_find_edge(graph, node, callee))
+            continue;
+        g_autofree char *name = g_strdup_printf("time(%s)", callee->name);
+        const PlColumn *part = pl_column_find(context->features, name);
+        double inside = 0, whole = 0;
+        for (size_t row = 0; part && row < context->rows; row++) {
+            if (isfinite(part->values[row] + time->values[row])) {
+                inside += context->weights[row] * part->values[row];
+                whole += context->weights[row] * time->values[row];
+            }
+        }
+        if (whole > 0)
+            add_bridge(graph, node, callee, inside / whole * node->stored->total_ns, TRUE);
+    }
+}
+
+/* One place may be reached both from inside that call and from outside it, so calls that were timed exactly
+ * take in no more than they lasted. */
+static double room_in(const PlNode *node)
+{
+    const PlStoredFunction *stored = node->stored;
+    return stored->measured >= stored->calls && !stored->calls_is_lower_bound ? stored->total_ns : INFINITY;
+}
+
+void pl_bridges_add_enclosing(PlGraph *graph)
+{
+    for (guint i = 0, count = graph->edges->len; i < count; i++) {
+        const PlEdge *edge = graph->edges->pdata[i];
+        PlNode *around =
+            edge->enclosing && !edge->caller->is_probed ? pl_graph_find(graph, edge->enclosing) : NULL;
+        if (around && around->is_probed)
+            pl_bridge_add(graph, around, edge->callee, fmin(pl_edge_flow(edge), room_in(around)));
+    }
+}

@@ -1,0 +1,10 @@
+/* doubts.h: other shapes and other features that the calls support about as well as those chosen. */
+#pragma once
+
+#include "analysis/infer/search/split.h"
+
+/** Adds ties to the components of @branch, which state the modes of @model as fitted to @frame. */
+void pl_find_ties(PlFrame *frame, const PlModel *model, PlCase *branch);
+
+/** Adds to @law the look-alikes of the features in @leaves (PlLeaf *). */
+void pl_find_lookalikes(const PlStudy *study, const GPtrArray *leaves, PlLaw *law);

@@ -1,0 +1,181 @@
+#include "analysis/infer/estimate/coefficients.h"
+
+#include "analysis/stats/kernels.h"
+#include "data/law/text.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+enum { LEAST_DIGITS = 2, MOST_DIGITS = 12, EXACT_REFITS = 3 };
+static const double CONFIDENCE = 0.975;
+/* The curvature of Student's log-likelihood, as a share of the sum of the pulls. */
+static const double CURVATURE = (PL_STUDENT_DF + 1) / (PL_STUDENT_DF + 3);
+static const double LEAST_EXACT_SHARE = 0.6, EXACT_TOLERANCE = 1e-9, NEARLY_EXACT = 0.003;
+/* Rounding may move predictions by this share of the noise. */
+static const double ROUNDING_IN_SIGMAS = 0.12, IDLE_IN_SIGMAS = 0.25, IDLE_NATS = 2;
+
+/* The variance of coefficient @j from how the blocks of calls pull on it, or from single calls if that is
+ * more. influence[i] is how far a unit of call i's weighted residual moves it. */
+static double sandwich(const PlFrame *frame, const double *influence, size_t blocks)
+{
+    double by_block = 0;
+    for (size_t block = 0; block < blocks; block++) {
+        double sum = 0;
+        for (size_t i = block * frame->size / blocks; i < (block + 1) * frame->size / blocks; i++)
+            sum += influence[i];
+        by_block += sum * sum;
+    }
+    return fmax(by_block * (double)blocks / (double)(blocks - 1), pl_dot(influence, influence, frame->size));
+}
+
+void pl_find_intervals(PlFrame *frame, const PlView *view, int k, const PlMode *mode, PlInterval *intervals)
+{
+    size_t n = frame->size, blocks = MIN(n, PL_BLOCKS);
+    g_autofree double *weights = g_new(double, n);
+    g_autofree double *slopes = g_new(double, n);
+    g_autofree double *influence = g_new(double, n);
+    pl_multiply(weights, frame->weights, view->shares[k], n);
+    pl_multiply(weights, weights, view->pulls[k], n);
+    pl_soft_log_slope(slopes, view->medians[k], frame->study->scale.knee, n);
+    PlEquations equations = pl_fit_equations(frame, mode, weights, slopes, view->residuals[k]);
+    double freedom = (double)n - 1 - mode->count;
+
+    for (int j = 0; j <= mode->count; j++) {
+        intervals[j] = (PlInterval){ NAN, NAN };
+        double inverse_row[PL_MAX_UNKNOWNS];
+        for (int i = 0; i <= mode->count; i++)
+            equations.right[i] = (i == j) / CURVATURE;
+        if (freedom < 1 || j < mode->through_zero || !pl_solve(&equations, mode->through_zero, inverse_row))
+            continue;
+        PlMode direction = *mode;
+        for (int i = 0; i <= mode->count; i++)
+            direction.coefficients[i] = inverse_row[i];
+        pl_frame_predict(frame, &direction, influence);
+        for (size_t i = 0; i < n; i++)
+            influence[i] *= slopes[i] * weights[i] * view->residuals[k][i];
+        double error = sqrt(sandwich(frame, influence, blocks) * (double)n / freedom);
+        double margin = error * gsl_cdf_tdist_Pinv(CONFIDENCE, fmin((double)blocks - 1, freedom));
+        intervals[j] = (PlInterval){ mode->coefficients[j] - margin, mode->coefficients[j] + margin };
+    }
+}
+
+static double distance(PlFrame *frame, const PlMode *a, const PlMode *b)
+{
+    PlModel first = pl_model_of(a), second = pl_model_of(b);
+    return sqrt(pl_model_distance(frame, &first, &second));
+}
+
+void pl_settle_intercepts(PlFrame *frame, PlModel *model)
+{
+    for (int k = 0; k < model->count; k++) {
+        PlModel unbound = *model;
+        unbound.modes[k].through_zero = FALSE;
+        if (model->modes[k].through_zero) {
+            pl_fit(frame, &unbound);
+            if (unbound.modes[k].coefficients[0] > 0)
+                *model = unbound;
+        }
+        if (!model->modes[k].count || model->modes[k].through_zero)
+            continue;
+        g_autoptr(PlView) view = pl_view_new(frame, model);
+        PlInterval intervals[1 + PL_MAX_TERMS] = { 0 };
+        pl_find_intervals(frame, view, k, &model->modes[k], intervals);
+        if (!(intervals[0].low <= 0 && intervals[0].high >= 0))
+            continue;
+        PlModel bound = *model;
+        bound.modes[k].through_zero = TRUE;
+        bound.modes[k].coefficients[0] = 0;
+        pl_fit(frame, &bound);
+        if (distance(frame, &bound.modes[k], &model->modes[k]) < IDLE_IN_SIGMAS * model->modes[k].sigma ||
+            bound.loss < model->loss + IDLE_NATS)
+            *model = bound;
+    }
+}
+
+/* Sets @hits to the weights of the calls that @mode gives to within @tolerance, and returns their share. */
+static double share_within(PlFrame *frame, const double *weights, const PlMode *mode, double tolerance,
+                           double *hits)
+{
+    double all = 0, within = 0;
+    pl_frame_predict(frame, mode, hits);
+    for (size_t i = 0; i < frame->size; i++) {
+        double allowed = tolerance * (fabs(frame->costs[i]) + frame->study->scale.knee);
+        hits[i] = fabs(hits[i] - frame->costs[i]) <= allowed ? weights[i] : 0;
+        all += weights[i];
+        within += hits[i];
+    }
+    return within / all;
+}
+
+gboolean pl_snap_if_exact(PlFrame *frame, const double *weights, PlMode *mode, PlInterval *intervals)
+{
+    size_t n = frame->size;
+    g_autofree double *hits = g_new(double, n);
+    g_autofree double *slopes = g_new(double, n);
+    g_autofree double *errors = g_new(double, n);
+    pl_soft_log_slope(slopes, frame->costs, frame->study->scale.knee, n);
+    if (n < (size_t)mode->count + 2)
+        return FALSE;
+    /* Least squares on the calls that are nearly exact sheds the pull of all the others. */
+    PlMode exact = *mode;
+    double tolerance = frame->study->scale.noisy ? NEARLY_EXACT : 10 * NEARLY_EXACT, step[PL_MAX_UNKNOWNS];
+    for (int round = 0; round < EXACT_REFITS; round++, tolerance /= 10) {
+        if (share_within(frame, weights, &exact, tolerance, hits) < LEAST_EXACT_SHARE)
+            return FALSE;
+        pl_frame_predict(frame, &exact, errors);
+        for (size_t i = 0; i < n; i++)
+            errors[i] = (frame->costs[i] - errors[i]) * slopes[i];
+        PlEquations equations = pl_fit_equations(frame, &exact, hits, slopes, errors);
+        if (!pl_solve(&equations, 0, step))
+            return FALSE;
+        for (int i = 0; i <= exact.count; i++)
+            exact.coefficients[i] += step[i];
+    }
+    if (fabs(exact.coefficients[0]) < 1e-4 * frame->study->scale.knee)
+        exact.coefficients[0] = 0;
+    for (int digits = 1; digits <= MOST_DIGITS; digits++) {
+        PlMode rounded = exact;
+        for (int i = 0; i <= exact.count; i++)
+            rounded.coefficients[i] = pl_round_digits(exact.coefficients[i], digits);
+        if (share_within(frame, weights, &rounded, EXACT_TOLERANCE, hits) < LEAST_EXACT_SHARE)
+            continue;
+        *mode = rounded;
+        for (int i = 0; i <= mode->count; i++)
+            intervals[i] = (PlInterval){ mode->coefficients[i], mode->coefficients[i] };
+        return TRUE;
+    }
+    return FALSE;
+}
+
+/* The digits of @value down to the first that its margin of error reaches. */
+static int known_digits(double value, PlInterval interval)
+{
+    double margin = (interval.high - interval.low) / 2;
+    if (!(margin > 0) || value == 0)
+        return LEAST_DIGITS + 1;
+    int digits = (int)(floor(log10(fabs(value))) - floor(log10(margin))) + 1;
+    return CLAMP(digits, LEAST_DIGITS, MOST_DIGITS);
+}
+
+void pl_round_coefficients(PlFrame *frame, PlMode *mode, PlInterval *intervals)
+{
+    /* Times are not repeatable to more digits, however many calls agree on them. */
+    const int most_digits = frame->study->scale.noisy ? 3 : 5;
+    PlMode rounded = *mode;
+    int digits[1 + PL_MAX_TERMS] = { 0 };
+    for (int extra = 0; extra < MOST_DIGITS; extra++) {
+        for (int i = 0; i <= mode->count; i++) {
+            digits[i] = MIN(known_digits(mode->coefficients[i], intervals[i]), most_digits) + extra;
+            rounded.coefficients[i] = pl_round_digits(mode->coefficients[i], digits[i]);
+        }
+        if (distance(frame, &rounded, mode) <= fmax(ROUNDING_IN_SIGMAS * mode->sigma, frame->least_sigma / 2))
+            break;
+    }
+    for (int i = 0; i <= mode->count; i++) {
+        double value = rounded.coefficients[i];
+        if (!isnan(intervals[i].low))
+            intervals[i] = (PlInterval){ fmin(value, pl_round_digits(intervals[i].low, digits[i] + 1)),
+                                         fmax(value, pl_round_digits(intervals[i].high, digits[i] + 1)) };
+    }
+    *mode = rounded;
+}

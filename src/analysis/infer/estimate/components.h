@@ -1,0 +1,17 @@
+/* estimate.h: turns a fitted model into the components that a law states: coefficients with their intervals
+ * and no idle digits, and spreads taken from calls that the fit did not see. */
+#pragma once
+
+#include "analysis/infer/model/fit.h"
+
+/** What a case adds to the figures of the whole law. Means are over the case's calls. */
+typedef struct {
+    double heldout_error;
+    double drift;
+    double mean_level, mean_square_level; /**< Of the costs, on the study's scale. */
+    double unexplained;                   /**< The mean square of what features leave of those levels. */
+} PlEvidence;
+
+/** Refits @model to @frame, sorts its modes cheapest first, and adds one component to @branch for each.
+ * @calls holds the calls that each row of the frame stands for, in any unit. */
+PlEvidence pl_estimate_case(PlFrame *frame, const double *calls, PlModel *model, PlCase *branch);

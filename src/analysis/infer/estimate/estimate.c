@@ -1,0 +1,211 @@
+#include "analysis/infer/estimate/estimate.h"
+
+#include "analysis/infer/diagnose/rivals.h"
+#include "analysis/infer/estimate/components.h"
+#include "analysis/infer/search/stepwise.h"
+#include "analysis/infer/search/mixture.h"
+#include "data/law/evaluate.h"
+#include "data/law/text.h"
+
+#include <math.h>
+
+/* Past this many calls a case, more would sharpen coefficients far beyond what another run repeats. */
+enum {
+    ESTIMATE_CALLS = 10000,
+    NO_CASE = G_MAXUINT8,
+    FIGURE_DIGITS = 2,
+    LEAST_HELDOUT_CALLS = 3,
+    MOST_SEEN_LABELS = 64
+};
+static const double PERSISTENT_SHARE = 0.3;
+
+typedef struct {
+    const PlStudy *study;
+    PlLaw *law;
+    guint8 *cases; /* By row. */
+    PlEvidence sums;
+    gboolean modes_persist;
+} Assembly;
+
+static int compare_strings(gconstpointer left, gconstpointer right)
+{
+    return g_strcmp0(*(char *const *)left, *(char *const *)right);
+}
+
+/* A feature that was always present in the sample may be missing elsewhere. Makes that a condition. */
+static gboolean require_features(const PlStudy *study, const PlModel *model, size_t row, PlCase *branch)
+{
+    int features[PL_MAX_USED];
+    for (int i = pl_model_features(model, features); i--;) {
+        const PlColumn *column = study->features[features[i]].column;
+        if (isnan(column->values[row])) {
+            pl_case_add_condition(branch, column->name, PL_OP_PRESENT);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* Finds each row's case. Rows of a kind that the sample lacked get a last case, with no conditions. */
+static void route_rows(Assembly *assembly, const GPtrArray *leaves)
+{
+    const PlStudy *study = assembly->study;
+    PlLaw *law = assembly->law;
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, study->calls);
+    gboolean has_gaps[PL_MAX_CASES] = { 0 };
+    for (guint i = 0; i < leaves->len; i++) {
+        int features[PL_MAX_USED];
+        for (int j = pl_model_features(&((PlLeaf *)leaves->pdata[i])->model, features); j--;)
+            has_gaps[i] |= study->features[features[j]].has_gaps;
+    }
+    for (size_t row = 0; row < study->calls->rows; row++) {
+        assembly->cases[row] = NO_CASE;
+        if (!pl_study_has_row(study, row))
+            continue;
+        int index = pl_law_find_case(law, (PlRow){ columns, row });
+        if (index >= 0 && has_gaps[MIN(index, PL_MAX_CASES - 1)] && (guint)index < leaves->len &&
+            !require_features(study, &((PlLeaf *)leaves->pdata[index])->model, row,
+                              law->cases->pdata[index])) {
+            g_ptr_array_unref(columns);
+            columns = pl_law_columns(law, study->calls);
+            index = -1;
+        }
+        if (index < 0 && law->cases->len == leaves->len)
+            pl_law_add_case(law);
+        assembly->cases[row] = index < 0 ? leaves->len : (guint)index;
+    }
+}
+
+static void add_scaled(PlEvidence *sums, double share, const PlEvidence *evidence)
+{
+    sums->heldout_error += share * evidence->heldout_error;
+    sums->drift += share * evidence->drift * evidence->drift;
+    sums->mean_level += share * evidence->mean_level;
+    sums->mean_square_level += share * evidence->mean_square_level;
+    sums->unexplained += share * evidence->unexplained;
+}
+
+static void estimate_case(Assembly *assembly, guint index, const PlLeaf *leaf)
+{
+    const PlStudy *study = assembly->study;
+    const PlCalls *calls = study->calls;
+    PlCase *branch = assembly->law->cases->pdata[index];
+    g_auto(PlSample) sample =
+        pl_sample_draw(study->weights, assembly->cases, index, calls->rows, ESTIMATE_CALLS);
+    g_autoptr(PlFrame) frame = pl_frame_of_sample(study, &sample);
+    g_autofree double *true_weights = g_new(double, frame->size);
+    for (size_t i = 0; i < frame->size; i++)
+        true_weights[i] = frame->weights[i] * calls->weights[frame->rows[i]] / study->weights[frame->rows[i]];
+
+    PlModel model = leaf ? leaf->model : pl_fit_constant(frame);
+    if (leaf && model.count == 1 && model.modes[0].count && frame->size > 2 * leaf->frame->size)
+        model = pl_search_formula(frame, &model.modes[0]);
+    PlEvidence evidence = pl_estimate_case(frame, true_weights, &model, branch);
+    add_scaled(&assembly->sums, branch->share, &evidence);
+    pl_find_ties(frame, &model, branch);
+    if (model.count > 1) {
+        g_autoptr(PlView) view = pl_view_new(frame, &model);
+        assembly->modes_persist |= pl_mixture_persistence(frame, &model, view) > PERSISTENT_SHARE;
+    }
+}
+
+static void count_calls(Assembly *assembly)
+{
+    PlLaw *law = assembly->law;
+    const PlCalls *calls = assembly->study->calls;
+    double weights[PL_MAX_CASES + 1] = { 0 }, total = 0;
+    for (size_t row = 0; row < calls->rows; row++) {
+        if (assembly->cases[row] == NO_CASE)
+            continue;
+        ((PlCase *)law->cases->pdata[assembly->cases[row]])->calls++;
+        law->calls++;
+        weights[assembly->cases[row]] += calls->weights[row];
+        total += calls->weights[row];
+    }
+    for (guint i = 0; i < law->cases->len; i++)
+        ((PlCase *)law->cases->pdata[i])->share = weights[i] / total;
+    law->total_calls = MAX(calls->total_calls, law->calls);
+}
+
+/* Adds the values that @column took in case @index, or in any if that is NO_CASE. */
+static void add_seen(const Assembly *assembly, const PlColumn *column, guint8 index, GArray *seen)
+{
+    double low = INFINITY, high = -INFINITY;
+    g_autofree guint8 *occurs = g_new0(guint8, column->labels ? column->labels->len : 0);
+    for (size_t row = 0; row < assembly->study->calls->rows; row++) {
+        double x = column->values[row];
+        if ((index == NO_CASE ? assembly->cases[row] == NO_CASE : assembly->cases[row] != index) || isnan(x))
+            continue;
+        low = MIN(low, x);
+        high = MAX(high, x);
+        if (occurs)
+            occurs[(guint)x] = TRUE;
+    }
+    if (!column->labels && low <= high)
+        pl_seen_add_range(seen, column->name, low, high);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (guint i = 0; occurs && i < column->labels->len; i++) {
+        if (occurs[i])
+            g_ptr_array_add(labels, column->labels->pdata[i]);
+    }
+    g_ptr_array_sort(labels, compare_strings);
+    for (guint i = 0; i < labels->len && labels->len <= MOST_SEEN_LABELS; i++)
+        pl_seen_add_label(seen, column->name, labels->pdata[i]);
+}
+
+static void add_ranges(Assembly *assembly)
+{
+    PlLaw *law = assembly->law;
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, assembly->study->calls);
+    for (guint i = 0; i < columns->len; i++) {
+        add_seen(assembly, columns->pdata[i], NO_CASE, law->seen);
+        for (guint index = 0; index < law->cases->len; index++)
+            add_seen(assembly, columns->pdata[i], index, ((PlCase *)law->cases->pdata[index])->seen);
+    }
+}
+
+static double round_share(double share)
+{
+    return round(1000 * share) / 1000;
+}
+
+static void add_figures(Assembly *assembly)
+{
+    PlLaw *law = assembly->law;
+    const PlEvidence *sums = &assembly->sums;
+    double variance = sums->mean_square_level - sums->mean_level * sums->mean_level;
+    law->explained =
+        law->seen->len && variance > 0 ? round_share(fmax(0, 1 - sums->unexplained / variance)) : 0;
+    law->heldout_error =
+        law->calls < LEAST_HELDOUT_CALLS ? NAN : pl_round_digits(sums->heldout_error, FIGURE_DIGITS);
+    law->drift = round_share(sqrt(sums->drift));
+    for (guint i = 0; i < law->cases->len; i++) {
+        PlCase *branch = law->cases->pdata[i];
+        branch->share = pl_round_digits(branch->share, FIGURE_DIGITS + 1);
+    }
+    if (assembly->modes_persist)
+        g_ptr_array_add(law->notes,
+                        g_strdup("the modes take turns in long stretches: they may be phases of the "
+                                 "program, or changes in the machine's speed"));
+}
+
+PlLaw *pl_assemble_law(const PlStudy *study, const GPtrArray *leaves)
+{
+    const PlCalls *calls = study->calls;
+    g_autofree guint8 *cases = g_new(guint8, calls->rows);
+    PlLaw *law = pl_law_new(calls->function, study->metric->name, study->metric->descriptor.unit);
+    law->location = g_strdup(calls->location);
+    Assembly assembly = { .study = study, .law = law, .cases = cases };
+    for (guint i = 0; i < leaves->len; i++)
+        pl_region_describe(study, &((PlLeaf *)leaves->pdata[i])->region, pl_law_add_case(law));
+    route_rows(&assembly, leaves);
+    count_calls(&assembly);
+    for (guint i = 0; i < law->cases->len; i++) {
+        if (((PlCase *)law->cases->pdata[i])->calls)
+            estimate_case(&assembly, i, i < leaves->len ? leaves->pdata[i] : NULL);
+    }
+    add_ranges(&assembly);
+    add_figures(&assembly);
+    pl_find_lookalikes(study, leaves, law);
+    return law;
+}

@@ -1,0 +1,219 @@
+#include "analysis/infer/prepare/dataset.h"
+
+#include "analysis/stats/quantile.h"
+#include "analysis/infer/prepare/complexity.h"
+#include "analysis/infer/prepare/collinear.h"
+
+#include <math.h>
+#include <string.h>
+
+/* With the knee this many ticks up, rounding to a tick is at most a 5% error on the scale. */
+static const double KNEE_TICKS = 8;
+static const double LEAST_TIED_SHARE = 0.1, LEAST_NEGATIVE_SHARE = 0.01, KNEE_BELOW_LEAST = 0.01;
+
+/* The step of the clock, if costs are often tied and all are multiples of the least gap between two. */
+static double find_tick(const double *costs, const guint32 *order, size_t n)
+{
+    double gap = INFINITY;
+    size_t ties = 0, multiples = 0;
+    for (size_t i = 1; i < n; i++) {
+        double step = costs[order[i]] - costs[order[i - 1]];
+        ties += step == 0;
+        gap = step > 0 ? fmin(gap, step) : gap;
+    }
+    if (isinf(gap) || (double)ties < LEAST_TIED_SHARE * (double)n)
+        return 0;
+    for (size_t i = 0; i < n; i++)
+        multiples += fabs(remainder(costs[i] - costs[order[0]], gap)) < 0.01 * gap;
+    return multiples == n ? gap : 0;
+}
+
+static PlScale find_scale(const PlStudy *study)
+{
+    size_t n = study->sample.size, negatives = 0;
+    g_autofree double *costs = g_new(double, n);
+    double least = INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        costs[i] = study->metric->values[study->sample.rows[i]];
+        negatives += costs[i] < 0;
+        least = costs[i] != 0 ? fmin(least, fabs(costs[i])) : least;
+    }
+    g_autofree guint32 *order = pl_sort_order(costs, n);
+    PlScale scale = { .noisy = study->metric->descriptor.is_noisy,
+                      .has_negatives = (double)negatives > LEAST_NEGATIVE_SHARE * (double)n };
+    scale.tick = scale.noisy ? find_tick(costs, order, n) : 0;
+    scale.knee = isinf(least) ? 1 : costs[order[0]] > 0 ? KNEE_BELOW_LEAST * least : least;
+    /* Costs that cross zero have noise of their own size there. */
+    if (scale.has_negatives)
+        scale.knee = fmax(scale.knee, fmin(-4 * costs[order[negatives / 2]], costs[order[n - 1]] / 2));
+    scale.knee = fmax(scale.knee, KNEE_TICKS * scale.tick);
+    return scale;
+}
+
+static void bin_labels(PlFeature *feature, const double *values, size_t n)
+{
+    guint count = feature->column->labels->len;
+    g_autofree double *rarity = g_new0(double, count);
+    for (size_t i = 0; i < n; i++) {
+        if (!isnan(values[i]))
+            rarity[(guint)values[i]]--;
+    }
+    g_autofree guint32 *order = pl_sort_order(rarity, count);
+    feature->label_bins = g_new(guint8, count);
+    for (guint i = 0; i < count; i++)
+        feature->label_bins[order[i]] = MIN(i, PL_MISSING_BIN - 1);
+    for (size_t i = 0; i < n; i++)
+        feature->bins[i] = isnan(values[i]) ? PL_MISSING_BIN : feature->label_bins[(guint)values[i]];
+    feature->bin_count = MIN(count, PL_MISSING_BIN);
+    feature->discrete = feature->has_names = TRUE;
+}
+
+/* Bins are narrowest at both ends of the range, where rare cases are. */
+static double bin_end(int bin, size_t n)
+{
+    return (double)n * (1 - cos(G_PI * (bin + 1) / PL_MISSING_BIN)) / 2;
+}
+
+static void bin_numbers(PlFeature *feature, const double *values, size_t n)
+{
+    g_autofree double *keys = g_new(double, n);
+    for (size_t i = 0; i < n; i++) {
+        keys[i] = isnan(values[i]) ? INFINITY : values[i];
+        feature->present += !isnan(values[i]);
+        feature->bins[i] = PL_MISSING_BIN;
+    }
+    g_autofree guint32 *order = pl_sort_order(keys, n);
+    size_t distinct = 1;
+    for (size_t i = 1; i < feature->present; i++)
+        distinct += keys[order[i]] != keys[order[i - 1]];
+    feature->discrete = feature->has_names = distinct <= PL_MISSING_BIN;
+    for (size_t i = 0; i < feature->present; i++)
+        feature->has_names &= keys[order[i]] == trunc(keys[order[i]]);
+    feature->order = g_new(guint16, feature->present);
+
+    int bin = 0, step = 0;
+    double end = bin_end(step, feature->present);
+    for (size_t i = 0; i < feature->present; i++) {
+        double value = keys[order[i]];
+        if (i && value != feature->tops[bin] && (feature->discrete || (double)i >= end)) {
+            bin++;
+            while (!feature->discrete && (double)i >= end)
+                end = bin_end(++step, feature->present);
+        }
+        feature->order[i] = order[i];
+        feature->bins[order[i]] = bin;
+        feature->tops[bin] = value;
+    }
+    feature->bin_count = bin + 1;
+}
+
+static gboolean varies(const PlColumn *column, const PlSample *sample)
+{
+    double first = column->values[sample->rows[0]];
+    for (size_t i = 1; i < sample->size; i++) {
+        double value = column->values[sample->rows[i]];
+        if (value != first && !(isnan(value) && isnan(first)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_feature(PlStudy *study, PlTwinIndex *twins, PlColumn *column)
+{
+    int original = column->labels ? -1 : pl_twin_index_find(twins, column);
+    if (original >= 0) {
+        g_ptr_array_add(study->features[original].twins, column);
+        return;
+    }
+    size_t n = study->sample.size;
+    g_autofree double *values = g_new(double, n);
+    for (size_t i = 0; i < n; i++)
+        values[i] = column->values[study->sample.rows[i]];
+    PlTrust trust = column->labels ? PL_TRUST_PLAIN : pl_trust_of(column->name, values, n);
+    if (trust == PL_TRUST_ADDRESS)
+        return;
+    gboolean has_gaps = FALSE;
+    for (size_t row = 0; row < study->calls->rows; row++) {
+        has_gaps |= isnan(column->values[row]);
+        if (fabs(column->values[row]) > PL_LARGEST_VALUE)
+            return;
+    }
+
+    if (!column->labels)
+        pl_twin_index_add(twins, column, study->feature_count);
+    PlFeature *feature = &study->features[study->feature_count++];
+    *feature = (PlFeature){ .column = column,
+                            .twins = g_ptr_array_new(),
+                            .obscurity = pl_obscurity(column->name),
+                            .trust = trust,
+                            .has_gaps = has_gaps,
+                            .bins = g_new(guint8, n) };
+    (column->labels ? bin_labels : bin_numbers)(feature, values, n);
+    feature->is_code =
+        feature->bin_count > 2 && feature->bin_count <= PL_MOST_CODES && pl_names_code(column->name);
+    for (size_t i = 0; i < n; i++)
+        values[i] = MIN(feature->bins[i], feature->bin_count);
+    feature->slowness = study->scale.noisy ? pl_drift(values, study->sample.weights, n).share : 0;
+}
+
+/* Where one element is garbage, its neighbours only happen to look tame. */
+static void distrust_whole_arrays(PlStudy *study)
+{
+    g_autoptr(GHashTable) spoilt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < study->feature_count; i++) {
+        const PlFeature *feature = &study->features[i];
+        char *array = feature->trust == PL_TRUST_GARBAGE ? pl_array_behind(feature->column->name) : NULL;
+        if (array)
+            g_hash_table_add(spoilt, array);
+    }
+    for (int i = 0; i < study->feature_count; i++) {
+        g_autofree char *array = pl_array_behind(study->features[i].column->name);
+        if (array && g_hash_table_contains(spoilt, array))
+            study->features[i].trust = PL_TRUST_GARBAGE;
+    }
+}
+
+gboolean pl_study_has_row(const PlStudy *study, size_t row)
+{
+    return fabs(study->metric->values[row]) <= PL_LARGEST_VALUE && study->calls->weights[row] > 0;
+}
+
+PlStudy *pl_study_new(const PlCalls *calls, const PlColumn *metric, const double *weights, size_t limit)
+{
+    g_autoptr(PlStudy) study = g_new0(PlStudy, 1);
+    *study = (PlStudy){ .calls = calls, .metric = metric, .weights = weights };
+    g_autofree guint8 *usable = g_new(guint8, calls->rows);
+    for (size_t row = 0; row < calls->rows; row++)
+        usable[row] = pl_study_has_row(study, row);
+    study->sample = pl_sample_draw(weights, usable, TRUE, calls->rows, limit);
+    if (!study->sample.size)
+        return NULL;
+    study->scale = find_scale(study);
+
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (guint i = 0; i < calls->features->len; i++) {
+        PlColumn *column = calls->features->pdata[i];
+        if (pl_column_is_input(column) && varies(column, &study->sample))
+            g_ptr_array_add(columns, column);
+    }
+    pl_sort_plainest_first(columns);
+    study->features = g_new0(PlFeature, columns->len);
+    g_autoptr(PlTwinIndex) twins = pl_twin_index_new(&study->sample, calls->rows);
+    for (guint i = 0; i < columns->len; i++)
+        add_feature(study, twins, columns->pdata[i]);
+    distrust_whole_arrays(study);
+    return g_steal_pointer(&study);
+}
+
+void pl_study_free(PlStudy *study)
+{
+    for (int i = 0; i < study->feature_count; i++) {
+        g_ptr_array_unref(study->features[i].twins);
+        g_free(study->features[i].bins);
+        g_free(study->features[i].label_bins);
+        g_free(study->features[i].order);
+    }
+    g_free(study->features);
+    pl_sample_clear(&study->sample);
+    g_free(study);
+}

@@ -1,0 +1,299 @@
+#include "analysis/infer/search/neighbours.h"
+
+#include "analysis/stats/kernels.h"
+
+#include <math.h>
+
+typedef enum { ADD, EXTEND, MULTIPLY, RESHAPE, REPLACE, FORK, FUSE, DROP, KINDS } Kind;
+enum { MOST_KEPT = 3, NO_TERM = -1 };
+static const int kept_of_kind[KINDS] = {
+    [ADD] = 2, [EXTEND] = 1, [MULTIPLY] = 2, [RESHAPE] = 3, [REPLACE] = 2, [FORK] = 2, [FUSE] = 1, [DROP] = 2,
+};
+/* Residuals past this many sigmas count in proportion to their size. Unlike the likelihood, this does not
+ * write them off, since the missing term may be what explains them. */
+static const double HUBER_SIGMAS = 2;
+/* A move that looks this much worse than staying is not worth a fit. */
+static const double HOPELESS_NATS = 10, HOPELESS_PER_CALL = 0.1, HOPELESS_GROWTH_NATS = 4;
+
+typedef struct {
+    PlMode mode;
+    double score;
+} Move;
+
+typedef struct {
+    PlFrame *frame;
+    const PlMode *base;
+    /* Columns and costs are multiplied by each call's scale, so that plain dot products weigh them. */
+    double *scales, *costs, *columns[1 + PL_MAX_TERMS], *added[2];
+    PlEquations equations;
+    double cost_squares, base_score;
+    Move best[KINDS][MOST_KEPT];
+} Search;
+
+gboolean pl_pool_has(const PlPool *pool, int feature)
+{
+    for (int i = 0; i < pool->count; i++) {
+        if (pool->features[i] == feature)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+void pl_pool_add(PlPool *pool, int feature)
+{
+    if (pool->count < PL_MAX_POOL && !pl_pool_has(pool, feature))
+        pool->features[pool->count++] = feature;
+}
+
+PlPool pl_pool_of(const PlModel *model)
+{
+    PlPool pool = { 0 };
+    int features[PL_MAX_USED], count = pl_model_features(model, features);
+    for (int i = 0; i < count; i++)
+        pl_pool_add(&pool, features[i]);
+    return pool;
+}
+
+/* The slope of the scale between each call's median and its cost. The chord, unlike the tangent, holds for
+ * a neighbour that moves the median all the way. */
+static void find_chords(const PlFrame *frame, const PlView *view, double sigma, double *slopes,
+                        double *weights)
+{
+    pl_soft_log_slope(slopes, frame->costs, frame->study->scale.knee, frame->size);
+    for (size_t i = 0; i < frame->size; i++) {
+        double residual = view->residuals[0][i];
+        if (fabs(residual) > 1e-4)
+            slopes[i] = residual / (frame->costs[i] - view->medians[0][i]);
+        weights[i] = frame->weights[i] / MAX(1, fabs(residual) / (HUBER_SIGMAS * sigma));
+    }
+}
+
+gboolean pl_guess_coefficients(PlFrame *frame, const PlView *view, double sigma, PlMode *mode)
+{
+    size_t n = frame->size;
+    g_autofree double *slopes = g_new(double, n);
+    g_autofree double *weights = g_new(double, n);
+    g_autofree double *costs = g_new(double, n);
+    find_chords(frame, view, sigma, slopes, weights);
+    pl_multiply(costs, frame->costs, slopes, n);
+    PlEquations equations = pl_fit_equations(frame, mode, weights, slopes, costs);
+    double solution[PL_MAX_UNKNOWNS];
+    if (!pl_solve(&equations, mode->through_zero, solution))
+        return FALSE;
+    for (int i = 0; i <= mode->count; i++)
+        mode->coefficients[i] = solution[i];
+    mode->sigma = 0;
+    return TRUE;
+}
+
+static void scale_term(const Search *search, const PlProduct *term, double *out)
+{
+    pl_multiply(out, pl_frame_term(search->frame, term, out), search->scales, search->frame->size);
+}
+
+static double solve_and_score(const Search *search, const PlEquations *equations, PlMode *mode)
+{
+    const PlFrame *frame = search->frame;
+    double solution[PL_MAX_UNKNOWNS], squares = search->cost_squares;
+    if (!pl_solve(equations, mode->through_zero, solution))
+        return INFINITY;
+    for (int i = 0; i <= mode->count; i++) {
+        mode->coefficients[i] = solution[i];
+        squares -= solution[i] * equations->right[i];
+    }
+    double variance = fmax(squares / frame->mass, 0) + frame->least_sigma * frame->least_sigma / 4;
+    return frame->mass / 2 * log(variance) + pl_mode_price(frame->study, mode, frame->mass);
+}
+
+static Move best_solution(const Search *search, const PlEquations *equations, PlMode mode)
+{
+    mode.through_zero = FALSE;
+    mode.sigma = 0;
+    Move unbound = { mode, 0 }, bound = { mode, 0 };
+    unbound.score = solve_and_score(search, equations, &unbound.mode);
+    if (!mode.count)
+        return unbound;
+    bound.mode.through_zero = TRUE;
+    bound.score = solve_and_score(search, equations, &bound.mode);
+    return bound.score < unbound.score ? bound : unbound;
+}
+
+static void keep_if_good(Search *search, Kind kind, const Move *move)
+{
+    Move *best = search->best[kind];
+    gboolean grows = kind == ADD || kind == EXTEND || kind == MULTIPLY || kind == FORK;
+    double slack = grows ? HOPELESS_GROWTH_NATS : HOPELESS_NATS + HOPELESS_PER_CALL * search->frame->mass;
+    int place = kept_of_kind[kind] - 1;
+    if (!(move->score < best[place].score) || (kind != DROP && move->score > search->base_score + slack))
+        return;
+    for (; place > 0 && move->score < best[place - 1].score; place--)
+        best[place] = best[place - 1];
+    best[place] = *move;
+}
+
+/* Scores the base formula without its term @removed and with @count terms more. */
+static void consider(Search *search, Kind kind, int removed, const PlProduct *added, int count)
+{
+    PlMode mode = *search->base;
+    if (removed != NO_TERM)
+        pl_mode_remove_term(&mode, removed);
+    int kept = 1 + mode.count;
+    for (int i = 0; i < count; i++) {
+        if (mode.count == PL_MAX_TERMS || !added[i].count || pl_mode_has_term(&mode, &added[i]))
+            return;
+        mode.terms[mode.count++] = added[i];
+    }
+    if (pl_mode_same_terms(&mode, search->base) || (size_t)mode.count + 3 > search->frame->size)
+        return;
+
+    size_t n = search->frame->size;
+    PlEquations equations = { .size = 1 + mode.count };
+    const double *columns[PL_MAX_UNKNOWNS];
+    int origins[PL_MAX_UNKNOWNS];
+    for (int i = 0; i < kept; i++) {
+        origins[i] = i + (removed != NO_TERM && i > removed);
+        columns[i] = search->columns[origins[i]];
+        equations.right[i] = search->equations.right[origins[i]];
+        for (int j = 0; j <= i; j++)
+            equations.matrix[i][j] = search->equations.matrix[origins[i]][origins[j]];
+    }
+    for (int i = kept; i < kept + count; i++) {
+        scale_term(search, &added[i - kept], search->added[i - kept]);
+        columns[i] = search->added[i - kept];
+        equations.right[i] = pl_dot(columns[i], search->costs, n);
+        for (int j = 0; j <= i; j++)
+            equations.matrix[i][j] = pl_dot(columns[i], columns[j], n);
+    }
+    Move move = best_solution(search, &equations, mode);
+    keep_if_good(search, kind, &move);
+}
+
+static gboolean times(const Search *search, PlProduct product, int feature, int shape, PlProduct *out)
+{
+    PlPower power = { feature, shape };
+    *out = product;
+    return pl_frame_allows(search->frame, power) && pl_product_add(out, power);
+}
+
+static void consider_feature(Search *search, int feature)
+{
+    for (int shape = 0; shape < PL_COMMON_SHAPES; shape++) {
+        PlProduct product;
+        if (times(search, (PlProduct){ 0 }, feature, shape, &product))
+            consider(search, ADD, NO_TERM, &product, 1);
+        for (int i = 0; i < search->base->count; i++) {
+            if (!times(search, search->base->terms[i], feature, shape, &product))
+                continue;
+            consider(search, MULTIPLY, i, &product, 1);
+            consider(search, EXTEND, NO_TERM, &product, 1);
+        }
+    }
+}
+
+/* An odd shape often stands in for the sum of two plain ones, and a product for the sum of its factors. */
+static void consider_forks(Search *search, int term, PlProduct rest, int feature)
+{
+    PlProduct pair[2];
+    for (int first = 0; first < PL_COMMON_SHAPES; first++) {
+        if (!times(search, rest, feature, first, &pair[0]))
+            continue;
+        for (int second = 0; second < first; second++) {
+            if (times(search, rest, feature, second, &pair[1]))
+                consider(search, FORK, term, pair, 2);
+        }
+        for (int second = 0; second < PL_COMMON_SHAPES && rest.count == 1; second++) {
+            if (rest.powers[0].feature < feature &&
+                times(search, (PlProduct){ 0 }, feature, first, &pair[0]) &&
+                times(search, (PlProduct){ 0 }, rest.powers[0].feature, second, &pair[1]))
+                consider(search, FORK, term, pair, 2);
+        }
+    }
+}
+
+static void consider_factor(Search *search, int term, int index, const PlPool *rivals)
+{
+    PlPower power = search->base->terms[term].powers[index];
+    PlProduct rest = pl_product_without(&search->base->terms[term], index), product;
+    consider(search, DROP, term, &rest, rest.count > 0);
+    consider(search, EXTEND, NO_TERM, &rest, 1);
+    for (int shape = 0; shape < PL_SHAPES; shape++) {
+        if (times(search, rest, power.feature, shape, &product))
+            consider(search, RESHAPE, term, &product, 1);
+    }
+    for (int i = 0; i < rivals->count; i++) {
+        for (int shape = 0; shape < PL_SHAPES && rivals->features[i] != power.feature; shape++) {
+            gboolean likely = shape == power.shape || shape == PL_SHAPE_LINEAR ||
+                              (search->base->count == 1 && shape < PL_COMMON_SHAPES);
+            if (likely && times(search, rest, rivals->features[i], shape, &product))
+                consider(search, REPLACE, term, &product, 1);
+        }
+    }
+    consider_forks(search, term, rest, power.feature);
+    /* A factor in a look-alike of another's feature only bends that one's shape. */
+    for (int other = 0; other < rest.count; other++) {
+        for (int shape = 0; shape < PL_SHAPES; shape++) {
+            if (times(search, pl_product_without(&rest, other), rest.powers[other].feature, shape, &product))
+                consider(search, FUSE, term, &product, 1);
+        }
+    }
+}
+
+static void search_init(Search *search, PlFrame *frame, const PlMode *base, const PlView *view)
+{
+    size_t n = frame->size;
+    *search = (Search){ .frame = frame, .base = base, .equations.size = 1 + base->count };
+    search->columns[0] = search->scales = g_new(double, n);
+    search->costs = g_new(double, n);
+    search->added[0] = g_new(double, n);
+    search->added[1] = g_new(double, n);
+    find_chords(frame, view, base->sigma, search->scales, search->costs);
+    for (size_t i = 0; i < n; i++)
+        search->scales[i] *= sqrt(search->costs[i]);
+    pl_multiply(search->costs, frame->costs, search->scales, n);
+    search->cost_squares = pl_dot(search->costs, search->costs, n);
+    for (int i = 0; i <= base->count; i++) {
+        if (i)
+            scale_term(search, &base->terms[i - 1], search->columns[i] = g_new(double, n));
+        search->equations.right[i] = pl_dot(search->columns[i], search->costs, n);
+        for (int j = 0; j <= i; j++)
+            search->equations.matrix[i][j] = pl_dot(search->columns[i], search->columns[j], n);
+    }
+    search->base_score = best_solution(search, &search->equations, *base).score;
+    for (int kind = 0; kind < KINDS; kind++) {
+        for (int i = 0; i < MOST_KEPT; i++)
+            search->best[kind][i].score = INFINITY;
+    }
+}
+
+static void search_clear(Search *search)
+{
+    for (int i = 0; i <= search->base->count; i++)
+        g_free(search->columns[i]);
+    g_free(search->costs);
+    g_free(search->added[0]);
+    g_free(search->added[1]);
+}
+
+GArray *pl_find_moves(PlFrame *frame, const PlModel *model, const PlView *view, const PlPool *fresh,
+                      const PlPool *rivals)
+{
+    const PlMode *base = &model->modes[0];
+    Search search;
+    search_init(&search, frame, base, view);
+    for (int i = 0; i < fresh->count; i++)
+        consider_feature(&search, fresh->features[i]);
+    for (int term = 0; term < base->count; term++) {
+        if (base->terms[term].count > 1)
+            consider(&search, DROP, term, NULL, 0);
+        for (int index = 0; index < base->terms[term].count; index++)
+            consider_factor(&search, term, index, rivals);
+    }
+
+    GArray *moves = g_array_new(FALSE, FALSE, sizeof(PlMode));
+    for (int kind = 0; kind < KINDS; kind++) {
+        for (int i = 0; i < kept_of_kind[kind] && isfinite(search.best[kind][i].score); i++)
+            g_array_append_val(moves, search.best[kind][i].mode);
+    }
+    search_clear(&search);
+    return moves;
+}

@@ -1,0 +1,8 @@
+/* tidy.h: repairs what a greedy tree leaves behind. */
+#pragma once
+
+#include "analysis/infer/search/leaf.h"
+
+/** Joins those of @leaves (PlLeaf *) that follow one law, settles their borders, has them name as few
+ * features as they can, and puts them in reading order. */
+void pl_tidy_leaves(GPtrArray *leaves);

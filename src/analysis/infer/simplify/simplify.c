@@ -1,0 +1,116 @@
+#include "analysis/infer/simplify/simplify.h"
+
+#include "analysis/infer/search/tree.h"
+
+#include <math.h>
+
+/* The numbers of features to try, fewest first. A law with no more is readable as it is. */
+static const int allowances[] = { 4, 5, 6 };
+/* What it may cost to be rid of one feature, and of any number, in nats a call: about as much as a spread
+ * that is 6% wider, and a quarter wider. */
+static const double LOSS_PER_FEATURE = 0.06, MOST_LOSS = 0.25;
+/* Less may go into mixtures, since a named cause is better than a probability. */
+static const double TOLERATED_ENTROPY = 0.06;
+/* With fewer features than this, few can be echoes. */
+enum { MANY_FEATURES = 30 };
+/* No one case may lose this much: a rare one can be worth its feature, though it hardly moves the sum. */
+static const double STARK_LOSS = 3;
+
+/* For each feature, the weight of the calls whose case names it. A formula counts as much as all conditions.
+ */
+static double *reach_of_features(const PlStudy *study, const GPtrArray *leaves)
+{
+    double *reaches = g_new0(double, study->feature_count);
+    for (guint i = 0; i < leaves->len; i++) {
+        const PlLeaf *leaf = leaves->pdata[i];
+        int features[PL_MAX_USED];
+        for (int j = pl_model_features(&leaf->model, features); j--;)
+            reaches[features[j]] += leaf->frame->mass;
+        for (int j = 0; j < leaf->region.count; j++)
+            reaches[leaf->region.rules[j].feature] += leaf->frame->mass / leaf->region.count;
+    }
+    return reaches;
+}
+
+static double loss_of(const GPtrArray *leaves)
+{
+    double loss = 0;
+    for (guint i = 0; i < leaves->len; i++)
+        loss += ((const PlLeaf *)leaves->pdata[i])->model.loss;
+    return loss;
+}
+
+/* What the leaves put down to chance. */
+static double entropy_of(const GPtrArray *leaves)
+{
+    double entropy = 0;
+    for (guint i = 0; i < leaves->len; i++) {
+        const PlLeaf *leaf = leaves->pdata[i];
+        for (int k = 0; k < leaf->model.count; k++)
+            entropy -=
+                leaf->frame->mass * leaf->model.modes[k].probability * log(leaf->model.modes[k].probability);
+    }
+    return entropy;
+}
+
+/* By slot. */
+static double *log_densities(const PlStudy *study, const GPtrArray *leaves)
+{
+    double *densities = g_new0(double, study->sample.size);
+    for (guint i = 0; i < leaves->len; i++) {
+        const PlLeaf *leaf = leaves->pdata[i];
+        g_autoptr(PlView) view = pl_view_new(leaf->frame, &leaf->model);
+        for (size_t j = 0; j < leaf->frame->size; j++)
+            densities[leaf->frame->slots[j]] = view->log_densities[j];
+    }
+    return densities;
+}
+
+static gboolean serves(const PlStudy *study, const GPtrArray *fewer, const GPtrArray *leaves, int dropped)
+{
+    g_autofree double *before = log_densities(study, leaves), *after = log_densities(study, fewer);
+    for (guint i = 0; i < leaves->len; i++) {
+        const PlFrame *frame = ((const PlLeaf *)leaves->pdata[i])->frame;
+        double lost = 0;
+        for (size_t j = 0; j < frame->size; j++)
+            lost += frame->weights[j] * (before[frame->slots[j]] - after[frame->slots[j]]);
+        if (lost > STARK_LOSS * frame->mass)
+            return FALSE;
+    }
+    return loss_of(fewer) <
+               loss_of(leaves) + fmin(LOSS_PER_FEATURE * dropped, MOST_LOSS) * study->sample.mass &&
+           entropy_of(fewer) < entropy_of(leaves) + TOLERATED_ENTROPY * study->sample.mass;
+}
+
+static GPtrArray *search_among(PlStudy *study, const guint32 *features, int count)
+{
+    for (int i = 0; i < study->feature_count; i++)
+        study->features[i].is_banned = TRUE;
+    for (int i = 0; i < count; i++)
+        study->features[features[i]].is_banned = FALSE;
+    GPtrArray *leaves = pl_search_cases(study);
+    for (int i = 0; i < study->feature_count; i++)
+        study->features[i].is_banned = FALSE;
+    return leaves;
+}
+
+GPtrArray *pl_prune_features(PlStudy *study, GPtrArray *leaves)
+{
+    if (!study->scale.noisy || study->feature_count < MANY_FEATURES)
+        return leaves;
+    g_autofree double *reaches = reach_of_features(study, leaves);
+    int used = 0;
+    for (int i = 0; i < study->feature_count; i++) {
+        used += reaches[i] > 0;
+        reaches[i] = -reaches[i];
+    }
+    g_autofree guint32 *widest_first = pl_sort_order(reaches, study->feature_count);
+    for (size_t i = 0; i < G_N_ELEMENTS(allowances) && allowances[i] < used; i++) {
+        g_autoptr(GPtrArray) fewer = search_among(study, widest_first, allowances[i]);
+        if (serves(study, fewer, leaves, used - allowances[i])) {
+            g_ptr_array_unref(leaves);
+            return g_steal_pointer(&fewer);
+        }
+    }
+    return leaves;
+}

@@ -1,0 +1,7 @@
+/* restate.h: words the conditions of a law in fewer or more telling features. No call changes its case. */
+#pragma once
+
+#include "analysis/infer/search/leaf.h"
+
+/** A search takes whichever of several equal cuts it meets first, often a flag that only echoes a kind. */
+void pl_restate_conditions(GPtrArray *leaves);

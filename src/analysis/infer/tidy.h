@@ -1,8 +1,0 @@
-/* tidy.h: repairs what a greedy tree leaves behind. */
-#pragma once
-
-#include "analysis/infer/leaf.h"
-
-/** Joins those of @leaves (PlLeaf *) that follow one law, settles their borders, has them name as few
- * features as they can, and puts them in reading order. */
-void pl_tidy_leaves(GPtrArray *leaves);
