@@ -66,14 +66,14 @@ static gboolean machine_could_explain(const PlCheck *check)
 {
     for (guint i = 0; i < check->counts[PL_STATUS_BROKEN]; i++) {
         const PlVerdict *verdict = check->verdicts->pdata[i];
-        if (!pl_is_timing(verdict->contract->law))
+        if (!pl_law_is_noisy(verdict->contract->law))
             return FALSE;
-        for (guint j = 0; j < verdict->findings->len; j++) {
-            const PlFinding *finding = verdict->findings->pdata[j];
-            gboolean few_calls_suffice = finding->kind == PL_FINDING_TAIL ||
-                                         finding->kind == PL_FINDING_MIXTURE ||
-                                         (finding->kind == PL_FINDING_BUDGET && finding->share < 0.5);
-            if (finding->effect == PL_EFFECT_WORSE && finding->ratio > PL_BEYOND_MACHINE_NOISE &&
+        for (guint j = 0; j < verdict->reasons->len; j++) {
+            const PlReason *reason = verdict->reasons->pdata[j];
+            gboolean few_calls_suffice = reason->kind == PL_REASON_TAIL ||
+                                         reason->kind == PL_REASON_MIXTURE ||
+                                         (reason->kind == PL_REASON_BUDGET && reason->share < 0.5);
+            if (reason->effect == PL_EFFECT_WORSE && reason->ratio > PL_BEYOND_MACHINE_NOISE &&
                 !few_calls_suffice)
                 return FALSE;
         }

@@ -134,17 +134,17 @@ static GPtrArray *infer_top(const GPtrArray *all, const GArray *ranking, char *c
 {
     if (!check_metrics(all, metrics, error))
         return NULL;
-    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(PlQuestion));
+    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(PlInferTask));
     for (guint i = 0; i < MIN(ranking->len, top); i++) {
         const PlCalls *calls = g_array_index(ranking, Ranked, i).calls;
         for (guint j = 0; j < calls->metrics->len; j++) {
-            PlQuestion request = { calls, calls->metrics->pdata[j] };
-            if (pl_cli_wants_metric(metrics, request.metric->name))
-                g_array_append_val(requests, request);
+            PlInferTask task = { calls, calls->metrics->pdata[j] };
+            if (pl_cli_wants_metric(metrics, task.metric->name))
+                g_array_append_val(tasks, task);
         }
     }
-    pl_cli_show_inference(0, requests->len);
-    g_autoptr(GPtrArray) laws = pl_infer_laws(requests, options.threads, pl_cli_show_inference);
+    pl_cli_show_inference(0, tasks->len);
+    g_autoptr(GPtrArray) laws = pl_infer_laws(tasks, options.threads, pl_cli_show_inference);
     pl_cli_progress_end();
     if (!laws->len) {
         pl_fail(error,

@@ -228,7 +228,7 @@ static void export_graph(const PlProfile *profile, const PlGraph *graph, const P
     pl_export_folded(sink, stacks, FALSE);
 }
 
-static gboolean explain_change(PlSide old, PlSide new, GError **error)
+static gboolean explain_change(PlProfiled old, PlProfiled new, GError **error)
 {
     PlNode *function = pl_explain_default(new.graph);
     const PlNode *namesake = function ? pl_graph_find(old.graph, function->name) : NULL;
@@ -239,9 +239,9 @@ static gboolean explain_change(PlSide old, PlSide new, GError **error)
 }
 
 /* Explains its cost, and the change from the unedited sample and back. */
-static gboolean explain(PlSide run, GError **error)
+static gboolean explain(PlProfiled run, GError **error)
 {
-    static PlSide sample;
+    static PlProfiled sample;
     if (!sample.profile) {
         sample.profile = pl_profile_open(SAMPLE, NULL);
         sample.graph = pl_graph_of_profile(sample.profile, NULL, NULL);
@@ -262,7 +262,7 @@ static gboolean use_graphs(PlProfile *profile, FILE *sink, GError **error)
     export_graph(profile, sampled, samples, sink);
     export_graph(profile, graph, unfolded, sink);
     return pl_export_pprof(sink, profile, graph, samples, error) &&
-           explain((PlSide){ profile, graph }, error);
+           explain((PlProfiled){ profile, graph }, error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -181,13 +181,13 @@ static PlProfiled record(double slowness, double leaf_ns)
 }
 
 /* Takes the runs. */
-static void expect_answer(PlProfiled old, PlProfiled new, double slowness, const char *culprit)
+static void expect_answer(PlProfiled old, PlProfiled new, double slowness, const char *root_cause)
 {
     PlProfiled runs[] = { old, new };
     PlExplanation *answer =
         pl_explain_change(runs[0], runs[1], pl_graph_find(runs[1].graph, "top"), NULL, NULL);
     const PlStep *last = &g_array_index(answer->path, PlStep, answer->path->len - 1);
-    g_assert_cmpstr(answer->has_changed ? last->node->name : NULL, ==, culprit);
+    g_assert_cmpstr(answer->has_changed ? last->node->name : NULL, ==, root_cause);
     g_assert_cmpfloat_with_epsilon(answer->speed, slowness, 1e-9);
     pl_explanation_free(answer);
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
@@ -196,9 +196,9 @@ static void expect_answer(PlProfiled old, PlProfiled new, double slowness, const
     }
 }
 
-static void expect_culprit(double slowness, double leaf_ns, const char *culprit)
+static void expect_root_cause(double slowness, double leaf_ns, const char *root_cause)
 {
-    expect_answer(record(1, 500), record(slowness, leaf_ns), slowness, culprit);
+    expect_answer(record(1, 500), record(slowness, leaf_ns), slowness, root_cause);
 }
 
 /* top calls leaf @repeats times. */
@@ -221,14 +221,14 @@ static void test_a_callee_that_moved_within_its_jitter_is_found_below_a_clear_ch
 
 static void test_a_slower_machine_is_no_change(void)
 {
-    expect_culprit(1.5, 500, NULL);
+    expect_root_cause(1.5, 500, NULL);
 }
 
 static void test_a_small_clear_change_shows_on_any_machine(void)
 {
-    expect_culprit(1, 3000, "leaf");
-    expect_culprit(1.5, 3000, "leaf");
-    expect_culprit(0.5, 3000, "leaf");
+    expect_root_cause(1, 3000, "leaf");
+    expect_root_cause(1.5, 3000, "leaf");
+    expect_root_cause(0.5, 3000, "leaf");
 }
 
 int main(int count, char **words)
@@ -239,7 +239,7 @@ int main(int count, char **words)
     g_test_add_func("/graph/correction", test_each_time_comes_from_what_knows_it_better);
     g_test_add_func("/explain/slower-machine", test_a_slower_machine_is_no_change);
     g_test_add_func("/explain/small-change", test_a_small_clear_change_shows_on_any_machine);
-    g_test_add_func("/explain/onward",
+    g_test_add_func("/explain/likely-path",
                     test_a_callee_that_moved_within_its_jitter_is_found_below_a_clear_change);
     return g_test_run();
 }

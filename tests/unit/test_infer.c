@@ -107,16 +107,16 @@ static void test_unit_of_time(void)
 static void test_thread_count(void)
 {
     g_autoptr(GPtrArray) all = pl_calls_array_new();
-    g_autoptr(GArray) questions = g_array_new(FALSE, FALSE, sizeof(PlQuestion));
+    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(PlInferTask));
     for (guint32 seed = 0; seed < 2 * KINDS; seed++) {
         PlCalls *calls = draw_calls(seed % KINDS, seed, seed ? 300 : 3000);
-        PlQuestion question = { calls, metric(calls) };
+        PlInferTask task = { calls, metric(calls) };
         g_ptr_array_add(all, calls);
-        g_array_append_val(questions, question);
+        g_array_append_val(tasks, task);
     }
-    g_autoptr(GPtrArray) serial = pl_infer_laws(questions, 1, NULL);
-    g_autoptr(GPtrArray) parallel = pl_infer_laws(questions, 4, NULL);
-    g_assert_cmpuint(serial->len, ==, questions->len);
+    g_autoptr(GPtrArray) serial = pl_infer_laws(tasks, 1, NULL);
+    g_autoptr(GPtrArray) parallel = pl_infer_laws(tasks, 4, NULL);
+    g_assert_cmpuint(serial->len, ==, tasks->len);
     for (guint i = 0; i < serial->len; i++)
         assert_same_law(serial->pdata[i], parallel->pdata[i]);
 }
@@ -218,7 +218,7 @@ static void test_sample_keeps_shares(void)
     static guint8 groups[ROWS];
     for (size_t row = 0; row < ROWS; row++)
         weights[row] = row == 1 ? 20000 : row % 2 ? 1 : 3;
-    g_auto(PlSample) sample = pl_sample_draw(weights, groups, 0, ROWS, 1000);
+    g_auto(PlRowSample) sample = pl_sample_rows(weights, groups, 0, ROWS, 1000);
     double even = 0, heavy = 0;
     for (size_t i = 0; i < sample.size; i++) {
         even += sample.rows[i] % 2 ? 0 : sample.weights[i];

@@ -16,11 +16,11 @@ PlBatch *pl_batch_new(int case_index, gboolean outside)
     return batch;
 }
 
-void pl_batch_add(PlBatch *batch, PlCall call)
+void pl_batch_add(PlBatch *batch, PlBatchCall call)
 {
     if (batch->count == batch->capacity) {
         batch->capacity = 2 * batch->capacity + 1;
-        batch->calls = g_renew(PlCall, batch->calls, batch->capacity);
+        batch->calls = g_renew(PlBatchCall, batch->calls, batch->capacity);
     }
     batch->calls[batch->count++] = call;
 }

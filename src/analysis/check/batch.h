@@ -6,17 +6,17 @@
 typedef struct {
     size_t row;
     double weight, cost;
-} PlCall;
+} PlBatchCall;
 
 typedef struct {
     int case_index;
     gboolean outside;
     size_t count, capacity;
-    PlCall *calls;
+    PlBatchCall *calls;
 } PlBatch;
 
 PlBatch *pl_batch_new(int case_index, gboolean outside);
-void pl_batch_add(PlBatch *batch, PlCall call);
+void pl_batch_add(PlBatch *batch, PlBatchCall call);
 double pl_batch_weight(const PlBatch *batch);
 void pl_batch_free(PlBatch *batch); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlBatch, pl_batch_free)

@@ -23,7 +23,7 @@ typedef struct {
 static void verdict_free(gpointer data)
 {
     PlVerdict *verdict = data;
-    g_ptr_array_unref(verdict->findings);
+    g_ptr_array_unref(verdict->reasons);
     pl_law_free(verdict->successor);
     g_free(verdict);
 }
@@ -35,45 +35,45 @@ void pl_check_free(PlCheck *check)
     g_free(check);
 }
 
-static void trial_clear(PlTrial *trial)
+static void test_clear(PlContractTest *test)
 {
-    g_clear_pointer(&trial->columns, g_ptr_array_unref);
-    g_clear_pointer(&trial->steadied, pl_column_free);
+    g_clear_pointer(&test->columns, g_ptr_array_unref);
+    g_clear_pointer(&test->corrected, pl_column_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlTrial, trial_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlContractTest, test_clear)
 
 /* Times are brought to the law's speed, but never to a slower one than this run's own: the reference loop of
  * another processor says too little to blame a program by. */
-static void steady(PlTrial *trial)
+static void correct_for_speed(PlContractTest *test)
 {
-    const PlLaw *law = trial->contract->law;
-    PlSpeeds speeds = pl_speeds_of(trial->calls, trial->metric);
+    const PlLaw *law = test->contract->law;
+    PlSpeeds speeds = pl_speeds_of(test->calls, test->metric);
     double own = speeds.are_varied ? pl_speeds_response(&speeds, law).sensitivity : 0;
     double sensitivity = own ? own : law->sensitivity, reference = fmin(law->reference_loop, speeds.usual);
-    trial->slowdown = speeds.usual / law->reference_loop;
-    trial->speed_swing = pow(speeds.slow / fmin(reference, speeds.fast), sensitivity);
+    test->slowdown = speeds.usual / law->reference_loop;
+    test->speed_range = pow(speeds.slow / fmin(reference, speeds.fast), sensitivity);
     /* With no sensitivity, a swing of 1 or NAN leaves the times alone. */
-    if (trial->speed_swing >= PL_LEAST_SLOWDOWN)
-        trial->metric = trial->steadied = pl_speeds_steady(&speeds, reference, sensitivity);
+    if (test->speed_range >= PL_LEAST_SLOWDOWN)
+        test->metric = test->corrected = pl_speeds_correct(&speeds, reference, sensitivity);
 }
 
 /* Its columns are NULL if there is nothing to test. */
-static PlTrial trial_of(const PlContract *contract, GHashTable *by_function)
+static PlContractTest test_of(const PlContract *contract, GHashTable *by_function)
 {
     const PlLaw *law = contract->law;
-    PlTrial trial = { .contract = contract,
-                      .calls = g_hash_table_lookup(by_function, law->function),
-                      .speed = 1,
-                      .slowdown = NAN };
-    if (trial.calls && trial.calls->rows)
-        trial.metric = pl_column_find(trial.calls->metrics, law->metric);
-    if (trial.metric &&
-        (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(trial.metric->descriptor.unit, law->unit)))
-        trial.columns = pl_law_columns(law, trial.calls);
+    PlContractTest test = { .contract = contract,
+                            .calls = g_hash_table_lookup(by_function, law->function),
+                            .speed = 1,
+                            .slowdown = NAN };
+    if (test.calls && test.calls->rows)
+        test.metric = pl_column_find(test.calls->metrics, law->metric);
+    if (test.metric &&
+        (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(test.metric->descriptor.unit, law->unit)))
+        test.columns = pl_law_columns(law, test.calls);
     /* A budget is a promise about the times as they were. */
-    if (trial.columns && contract->kind == PL_CONTRACT_LAW)
-        steady(&trial);
-    return trial;
+    if (test.columns && contract->kind == PL_CONTRACT_LAW)
+        correct_for_speed(&test);
+    return test;
 }
 
 static gboolean may_compare_names(Evidence *evidence, guint count)
@@ -83,16 +83,16 @@ static gboolean may_compare_names(Evidence *evidence, guint count)
     return has_room;
 }
 
-static void note_no_calls(PlTrial *trial, Evidence *evidence)
+static void note_no_calls(PlContractTest *test, Evidence *evidence)
 {
-    PlFinding *finding = pl_trial_add(trial, PL_FINDING_NO_CALLS, PL_EFFECT_NOTE, -1);
+    PlReason *reason = pl_add_reason(test, PL_REASON_NO_CALLS, PL_EFFECT_NOTE, -1);
     const GPtrArray *functions = evidence->functions;
-    if (trial->calls || !may_compare_names(evidence, functions->len))
+    if (test->calls || !may_compare_names(evidence, functions->len))
         return;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < functions->len; i++)
         g_ptr_array_add(names, ((PlCalls *)functions->pdata[i])->function);
-    finding->suggestion = pl_suggest(trial->contract->law->function, names, SUGGESTIONS);
+    reason->suggestion = pl_suggest(test->contract->law->function, names, SUGGESTIONS);
 }
 
 static char *suggest_feature(const char *wanted, const GPtrArray *features)
@@ -103,81 +103,81 @@ static char *suggest_feature(const char *wanted, const GPtrArray *features)
     return pl_suggest(wanted, names, SUGGESTIONS);
 }
 
-static gboolean note_lost_features(PlTrial *trial, Evidence *evidence)
+static gboolean note_lost_features(PlContractTest *test, Evidence *evidence)
 {
-    g_autoptr(GPtrArray) wanted = pl_law_features(trial->contract->law);
+    g_autoptr(GPtrArray) wanted = pl_law_features(test->contract->law);
     for (guint i = 0; i < wanted->len; i++) {
-        if (pl_column_find(trial->columns, wanted->pdata[i]))
+        if (pl_column_find(test->columns, wanted->pdata[i]))
             continue;
-        PlFinding *finding = pl_trial_add(trial, PL_FINDING_FEATURE_GONE, PL_EFFECT_NOTE, -1);
-        pl_finding_set_range(finding, wanted->pdata[i], NAN, NAN);
-        if (may_compare_names(evidence, trial->calls->features->len))
-            finding->suggestion = suggest_feature(wanted->pdata[i], trial->calls->features);
+        PlReason *reason = pl_add_reason(test, PL_REASON_FEATURE_GONE, PL_EFFECT_NOTE, -1);
+        pl_reason_set_range(reason, wanted->pdata[i], NAN, NAN);
+        if (may_compare_names(evidence, test->calls->features->len))
+            reason->suggestion = suggest_feature(wanted->pdata[i], test->calls->features);
     }
-    return wanted->len > trial->columns->len;
+    return wanted->len > test->columns->len;
 }
 
-static void run_trial(PlTrial *trial, Evidence *evidence)
+static void run_tests(PlContractTest *test, Evidence *evidence)
 {
-    gboolean lost = note_lost_features(trial, evidence);
+    gboolean lost = note_lost_features(test, evidence);
     g_autoptr(PlBatch) unmatched = NULL;
-    g_autoptr(GPtrArray) batches = pl_trial_batches(trial, &unmatched);
+    g_autoptr(GPtrArray) batches = pl_sort_into_batches(test, &unmatched);
     double matched = 0;
     for (guint i = 0; i < batches->len; i++)
         matched += pl_batch_weight(batches->pdata[i]);
     double total = matched + pl_batch_weight(unmatched);
-    if (matched > 0 && trial->contract->kind == PL_CONTRACT_LAW)
-        pl_check_law(trial, batches, total);
+    if (matched > 0 && test->contract->kind == PL_CONTRACT_LAW)
+        pl_check_law(test, batches, total);
     else if (matched > 0)
-        (trial->contract->kind == PL_CONTRACT_BUDGET ? pl_check_budget : pl_check_shape)(trial,
-                                                                                         batches->pdata[0]);
+        (test->contract->kind == PL_CONTRACT_BUDGET ? pl_check_budget : pl_check_shape)(test,
+                                                                                        batches->pdata[0]);
     else if (!lost && !unmatched->count)
-        pl_trial_add(trial, PL_FINDING_EMPTY_CASE, PL_EFFECT_NOTE, -1);
+        pl_add_reason(test, PL_REASON_EMPTY_CASE, PL_EFFECT_NOTE, -1);
     if (unmatched->count && (matched > 0 || !lost)) {
-        PlFinding *finding = pl_trial_add(trial, PL_FINDING_UNMATCHED, PL_EFFECT_NOTE, -1);
-        finding->calls = unmatched->count;
-        finding->share = pl_batch_weight(unmatched) / total;
+        PlReason *reason = pl_add_reason(test, PL_REASON_UNMATCHED, PL_EFFECT_NOTE, -1);
+        reason->calls = unmatched->count;
+        reason->share = pl_batch_weight(unmatched) / total;
     }
 }
 
-static int compare_findings(gconstpointer left, gconstpointer right)
+static int compare_reasons(gconstpointer left, gconstpointer right)
 {
-    return (int)(*(PlFinding *const *)left)->effect - (int)(*(PlFinding *const *)right)->effect;
+    return (int)(*(PlReason *const *)left)->effect - (int)(*(PlReason *const *)right)->effect;
 }
 
-static void note_speed(PlTrial *trial, PlEffect worst)
+static void note_speed(PlContractTest *test, PlEffect worst)
 {
-    if (trial->steadied)
-        pl_trial_add(trial, PL_FINDING_STEADIED, PL_EFFECT_NOTE, -1)->ratio = trial->speed_swing;
-    if ((worst == PL_EFFECT_WORSE && !trial->steadied && trial->slowdown >= PL_LEAST_SLOWDOWN) ||
-        (worst == PL_EFFECT_BETTER && trial->slowdown <= 1 / PL_LEAST_SLOWDOWN))
-        pl_trial_add(trial, PL_FINDING_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = trial->slowdown;
+    if (test->corrected)
+        pl_add_reason(test, PL_REASON_SPEED_CORRECTED, PL_EFFECT_NOTE, -1)->ratio = test->speed_range;
+    if ((worst == PL_EFFECT_WORSE && !test->corrected && test->slowdown >= PL_LEAST_SLOWDOWN) ||
+        (worst == PL_EFFECT_BETTER && test->slowdown <= 1 / PL_LEAST_SLOWDOWN))
+        pl_add_reason(test, PL_REASON_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = test->slowdown;
 }
 
-static PlVerdict *judge(PlTrial *trial, Evidence *evidence)
+static PlVerdict *judge(PlContractTest *test, Evidence *evidence)
 {
-    PlVerdict *verdict = trial->verdict = g_new0(PlVerdict, 1);
-    verdict->contract = trial->contract;
-    verdict->calls = trial->calls;
+    PlVerdict *verdict = test->verdict = g_new0(PlVerdict, 1);
+    verdict->contract = test->contract;
+    verdict->calls = test->calls;
     verdict->ratio = NAN;
-    verdict->findings = g_ptr_array_new_with_free_func((GDestroyNotify)pl_finding_free);
-    if (!trial->calls || !trial->calls->rows)
-        note_no_calls(trial, evidence);
-    else if (!trial->columns)
-        pl_trial_add(trial, trial->metric ? PL_FINDING_OTHER_UNIT : PL_FINDING_NO_METRIC, PL_EFFECT_NOTE, -1);
+    verdict->reasons = g_ptr_array_new_with_free_func((GDestroyNotify)pl_reason_free);
+    if (!test->calls || !test->calls->rows)
+        note_no_calls(test, evidence);
+    else if (!test->columns)
+        pl_add_reason(test, test->metric ? PL_REASON_OTHER_UNIT : PL_REASON_NO_METRIC, PL_EFFECT_NOTE, -1);
     else
-        run_trial(trial, evidence);
+        run_tests(test, evidence);
 
-    g_ptr_array_sort(verdict->findings, compare_findings);
+    g_ptr_array_sort(verdict->reasons, compare_reasons);
     PlEffect worst =
-        verdict->findings->len ? ((PlFinding *)verdict->findings->pdata[0])->effect : PL_EFFECT_NOTE;
+        verdict->reasons->len ? ((PlReason *)verdict->reasons->pdata[0])->effect : PL_EFFECT_NOTE;
     verdict->status = !verdict->tested_calls      ? PL_STATUS_UNTESTED
                       : worst == PL_EFFECT_WORSE  ? PL_STATUS_BROKEN
                       : worst == PL_EFFECT_BETTER ? PL_STATUS_IMPROVED
                                                   : PL_STATUS_HOLDS;
-    note_speed(trial, worst);
-    if (worst <= PL_EFFECT_BETTER && trial->contract->kind != PL_CONTRACT_BUDGET)
-        verdict->successor = pl_infer_law(trial->calls, trial->metric);
+    note_speed(test, worst);
+    if (worst <= PL_EFFECT_BETTER && test->contract->kind != PL_CONTRACT_BUDGET)
+        verdict->successor = pl_infer_law(test->calls, test->metric);
     return verdict;
 }
 
@@ -191,12 +191,12 @@ static double find_speed_factor(const GPtrArray *contracts, GHashTable *by_funct
 {
     g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], by_function);
-        if (!trial.columns || !scales_with_machine(trial.contract))
+        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+        if (!test.columns || !scales_with_machine(test.contract))
             continue;
         g_autoptr(PlBatch) unmatched = NULL;
-        g_autoptr(GPtrArray) batches = pl_trial_batches(&trial, &unmatched);
-        double level = pl_trial_level(&trial, batches);
+        g_autoptr(GPtrArray) batches = pl_sort_into_batches(&test, &unmatched);
+        double level = pl_typical_shift(&test, batches);
         if (isfinite(level))
             g_array_append_val(levels, level);
     }
@@ -206,9 +206,9 @@ static double find_speed_factor(const GPtrArray *contracts, GHashTable *by_funct
 static double severity(const PlVerdict *verdict)
 {
     double worst = 0;
-    for (guint i = 0; i < verdict->findings->len; i++) {
-        const PlFinding *finding = verdict->findings->pdata[i];
-        worst = finding->effect == PL_EFFECT_WORSE ? fmax(worst, finding->ratio) : worst;
+    for (guint i = 0; i < verdict->reasons->len; i++) {
+        const PlReason *reason = verdict->reasons->pdata[i];
+        worst = reason->effect == PL_EFFECT_WORSE ? fmax(worst, reason->ratio) : worst;
     }
     return worst;
 }
@@ -230,15 +230,15 @@ PlCheck *pl_check(const GPtrArray *contracts, const GPtrArray *functions, PlChec
     check->verdicts = g_ptr_array_new_with_free_func(verdict_free);
     guint testable = 0;
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], by_function);
-        testable += trial.columns != NULL;
+        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+        testable += test.columns != NULL;
     }
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlTrial) trial = trial_of(contracts->pdata[i], by_function);
-        trial.tolerance = log1p(options.tolerance);
-        trial.alpha = FALSE_ALARM_RATE / MAX(testable, 1);
-        trial.speed = scales_with_machine(trial.contract) ? check->speed_factor : 1;
-        PlVerdict *verdict = judge(&trial, &evidence);
+        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+        test.tolerance = log1p(options.tolerance);
+        test.alpha = FALSE_ALARM_RATE / MAX(testable, 1);
+        test.speed = scales_with_machine(test.contract) ? check->speed_factor : 1;
+        PlVerdict *verdict = judge(&test, &evidence);
         check->counts[verdict->status]++;
         g_ptr_array_add(check->verdicts, verdict);
     }
@@ -254,9 +254,9 @@ GPtrArray *pl_contracts_of_laws(GPtrArray *laws, const GPtrArray *functions)
     g_autofree gpointer *taken = g_ptr_array_steal(laws, &count);
     for (gsize i = 0; i < count; i++) {
         PlContract *contract = pl_contract_new(PL_CONTRACT_LAW, taken[i]);
-        g_auto(PlTrial) trial = trial_of(contract, by_function);
-        if (trial.columns)
-            pl_trial_find_leeway(&trial, contract);
+        g_auto(PlContractTest) test = test_of(contract, by_function);
+        if (test.columns)
+            pl_find_allowances(&test, contract);
         g_ptr_array_add(contracts, contract);
     }
     return contracts;

@@ -30,27 +30,27 @@ typedef enum {
     PL_EFFECT_NOTE,     /**< Something that limits the check. */
 } PlEffect;
 
-/** Each names the fields of PlFinding that it sets, besides @calls. */
+/** Each names the fields of PlReason that it sets, besides @calls. */
 typedef enum {
-    PL_FINDING_LEVEL,        /**< ratio */
-    PL_FINDING_RANGE,        /**< ratio, within where; base_ratio elsewhere */
-    PL_FINDING_SHAPE,        /**< base_ratio at where.low, ratio at where.high, exponent */
-    PL_FINDING_MIXTURE,      /**< share and expected_share of modes from component up; ratio of the means */
-    PL_FINDING_TAIL,         /**< ratio at the quantile with expected_share of calls above it */
-    PL_FINDING_BUDGET,       /**< share over it, expected_share allowed; ratio of the worst call */
-    PL_FINDING_GROWTH,       /**< ratio by which cost / shape rose from where.low to where.high; exponent */
-    PL_FINDING_OUTSIDE,      /**< share; where holds the new values of a feature */
-    PL_FINDING_UNMATCHED,    /**< share that no case or formula covers */
-    PL_FINDING_EMPTY_CASE,   /**< none */
-    PL_FINDING_FEW_CALLS,    /**< none */
-    PL_FINDING_FEW_SIZES,    /**< where.feature, if the shape has one, varied too little */
-    PL_FINDING_NO_CALLS,     /**< suggestion */
-    PL_FINDING_NO_METRIC,    /**< none */
-    PL_FINDING_OTHER_UNIT,   /**< none */
-    PL_FINDING_FEATURE_GONE, /**< where.feature, suggestion */
-    PL_FINDING_STEADIED,     /**< ratio by which the speed of the core moved the times */
-    PL_FINDING_OTHER_SPEED,  /**< ratio of the reference loop to the law's, which was not allowed for */
-} PlFindingKind;
+    PL_REASON_LEVEL,           /**< ratio */
+    PL_REASON_RANGE,           /**< ratio, within where; base_ratio elsewhere */
+    PL_REASON_SHAPE,           /**< base_ratio at where.low, ratio at where.high, exponent */
+    PL_REASON_MIXTURE,         /**< share and expected_share of modes from component up; ratio of the means */
+    PL_REASON_TAIL,            /**< ratio at the quantile with expected_share of calls above it */
+    PL_REASON_BUDGET,          /**< share over it, expected_share allowed; ratio of the worst call */
+    PL_REASON_GROWTH,          /**< ratio by which cost / shape rose from where.low to where.high; exponent */
+    PL_REASON_OUTSIDE,         /**< share; where holds the new values of a feature */
+    PL_REASON_UNMATCHED,       /**< share that no case or formula covers */
+    PL_REASON_EMPTY_CASE,      /**< none */
+    PL_REASON_FEW_CALLS,       /**< none */
+    PL_REASON_FEW_SIZES,       /**< where.feature, if the shape has one, varied too little */
+    PL_REASON_NO_CALLS,        /**< suggestion */
+    PL_REASON_NO_METRIC,       /**< none */
+    PL_REASON_OTHER_UNIT,      /**< none */
+    PL_REASON_FEATURE_GONE,    /**< where.feature, suggestion */
+    PL_REASON_SPEED_CORRECTED, /**< ratio by which the speed of the core moved the times */
+    PL_REASON_OTHER_SPEED,     /**< ratio of the reference loop to the law's, which was not allowed for */
+} PlReasonKind;
 
 /** Some values of one feature: a label, or else a range. */
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
 } PlExample;
 
 typedef struct {
-    PlFindingKind kind;
+    PlReasonKind kind;
     PlEffect effect;
     int case_index;   /**< -1 for the whole contract. */
     int component;    /**< The mode that it concerns, or -1. */
@@ -77,16 +77,16 @@ typedef struct {
     double score;     /**< The evidence, in standard errors; NAN where there is no test. */
     char *suggestion; /**< Similar names, or NULL. */
     GArray *examples; /**< PlExample */
-} PlFinding;
+} PlReason;
 
 typedef struct {
     const PlContract *contract;
     const PlCalls *calls; /**< NULL if the function had none. */
     PlStatus status;
     guint64 tested_calls;
-    double ratio;        /**< The typical cost over what a law says; NAN for a budget or a shape. */
-    GPtrArray *findings; /**< PlFinding *, in the order of PlEffect. */
-    PlLaw *successor;    /**< The law of the new calls, if a law or shape broke or improved; else NULL. */
+    double ratio;       /**< The typical cost over what a law says; NAN for a budget or a shape. */
+    GPtrArray *reasons; /**< PlReason *, in the order of PlEffect. */
+    PlLaw *successor;   /**< The law of the new calls, if a law or shape broke or improved; else NULL. */
 } PlVerdict;
 
 typedef struct {

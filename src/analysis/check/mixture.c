@@ -21,7 +21,7 @@ static double misfit(const PlForecast *forecast, double factor)
 {
     double sum = 0;
     for (size_t i = 0; i < forecast->batch->count; i++) {
-        PlCall call = forecast->batch->calls[i];
+        PlBatchCall call = forecast->batch->calls[i];
         double least = INFINITY;
         for (guint mode = 0; mode < forecast->modes; mode++) {
             double median = factor * forecast->references[mode][i];
@@ -39,8 +39,8 @@ static double common_factor(const PlForecast *forecast)
 {
     double best = 1, least = misfit(forecast, 1);
     for (guint mode = 0; mode < forecast->modes; mode++) {
-        g_autoptr(PlGauge) gauge = pl_gauge_new(forecast, mode, 0.5);
-        double factor = exp(pl_gauge_shift(gauge, (PlGroup){ .batch = forecast->batch }));
+        g_autoptr(PlResiduals) residuals = pl_residuals_new(forecast, mode, 0.5);
+        double factor = exp(pl_residuals_shift(residuals, (PlGroup){ .batch = forecast->batch }));
         double found = misfit(forecast, factor);
         if (found < least) {
             least = found;
@@ -92,25 +92,25 @@ static double mean_shift(const PlForecast *forecast, const double *probabilities
     return sum / total;
 }
 
-static void report_mixture(PlTrial *trial, const PlForecast *forecast, Divide divide, double shift,
+static void report_mixture(PlContractTest *test, const PlForecast *forecast, Divide divide, double shift,
                            double score)
 {
     const PlBatch *batch = forecast->batch;
-    PlFinding *finding = pl_trial_add(trial, PL_FINDING_MIXTURE,
-                                      shift > 0 ? PL_EFFECT_WORSE : PL_EFFECT_BETTER, batch->case_index);
-    finding->component = (int)divide.mode;
-    finding->calls = batch->count;
-    finding->ratio = exp(shift);
-    finding->score = score;
-    finding->share = divide.share;
-    finding->expected_share = divide.expected;
+    PlReason *reason = pl_add_reason(test, PL_REASON_MIXTURE, shift > 0 ? PL_EFFECT_WORSE : PL_EFFECT_BETTER,
+                                     batch->case_index);
+    reason->component = (int)divide.mode;
+    reason->calls = batch->count;
+    reason->ratio = exp(shift);
+    reason->score = score;
+    reason->share = divide.share;
+    reason->expected_share = divide.expected;
     if (shift < 0)
         return;
-    pl_finding_locate(finding, trial, batch, divide.marked);
-    pl_finding_add_examples(finding, trial, batch, divide.marked, forecast->medians[divide.mode - 1]);
+    pl_reason_locate(reason, test, batch, divide.marked);
+    pl_reason_add_examples(reason, test, batch, divide.marked, forecast->medians[divide.mode - 1]);
 }
 
-void pl_test_mixture(PlTrial *trial, PlForecast *forecast, double alpha)
+void pl_test_mixture(PlContractTest *test, PlForecast *forecast, double alpha)
 {
     const PlBatch *batch = forecast->batch;
     double factor = common_factor(forecast), probabilities[PL_MAX_COMPONENTS] = { 0 };
@@ -128,20 +128,20 @@ void pl_test_mixture(PlTrial *trial, PlForecast *forecast, double alpha)
            best_score = pl_critical_score(alpha / forecast->modes);
     guint best = 0;
     g_autofree gboolean *moved = g_new(gboolean, batch->count);
-    for (guint mode = 1; mode < forecast->modes && fabs(shift) > trial->tolerance; mode++) {
+    for (guint mode = 1; mode < forecast->modes && fabs(shift) > test->tolerance; mode++) {
         for (size_t i = 0; i < batch->count; i++)
             moved[i] = divides[mode].marked[i] == (shift > 0);
         double expected = shift > 0 ? divides[mode].expected : 1 - divides[mode].expected;
         double score = pl_change_score(forecast, (PlGroup){ .batch = batch }, moved, expected,
-                                       fabs(shift) - PL_MARGIN_PART * trial->tolerance);
+                                       fabs(shift) - PL_MARGIN_PART * test->tolerance);
         if (score > best_score &&
-            pl_change_is_steady(forecast, (PlGroup){ .batch = batch }, moved, expected)) {
+            pl_change_is_sustained(forecast, (PlGroup){ .batch = batch }, moved, expected)) {
             best_score = score;
             best = mode;
         }
     }
     if (best)
-        report_mixture(trial, forecast, divides[best], shift, best_score);
+        report_mixture(test, forecast, divides[best], shift, best_score);
     for (guint mode = 0; mode < forecast->modes; mode++) {
         if (best)
             forecast->probabilities[mode] = probabilities[mode];

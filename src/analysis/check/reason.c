@@ -1,4 +1,4 @@
-/* Findings, and the calls and inputs that illustrate them. */
+/* Reasons, and the calls and inputs that illustrate them. */
 #include "analysis/check/parts.h"
 
 #include <math.h>
@@ -21,30 +21,30 @@ static void example_clear(gpointer data)
     g_array_unref(((PlExample *)data)->features);
 }
 
-PlFinding *pl_trial_add(PlTrial *trial, PlFindingKind kind, PlEffect effect, int case_index)
+PlReason *pl_add_reason(PlContractTest *test, PlReasonKind kind, PlEffect effect, int case_index)
 {
-    PlFinding *finding = g_new(PlFinding, 1);
-    *finding = (PlFinding){ .kind = kind, .effect = effect, .case_index = case_index, .component = -1 };
-    finding->where.low = finding->where.high = finding->score = finding->exponent = NAN;
-    finding->ratio = finding->base_ratio = finding->share = finding->expected_share = NAN;
-    finding->examples = g_array_new(FALSE, FALSE, sizeof(PlExample));
-    g_array_set_clear_func(finding->examples, example_clear);
-    g_ptr_array_add(trial->verdict->findings, finding);
-    return finding;
+    PlReason *reason = g_new(PlReason, 1);
+    *reason = (PlReason){ .kind = kind, .effect = effect, .case_index = case_index, .component = -1 };
+    reason->where.low = reason->where.high = reason->score = reason->exponent = NAN;
+    reason->ratio = reason->base_ratio = reason->share = reason->expected_share = NAN;
+    reason->examples = g_array_new(FALSE, FALSE, sizeof(PlExample));
+    g_array_set_clear_func(reason->examples, example_clear);
+    g_ptr_array_add(test->verdict->reasons, reason);
+    return reason;
 }
 
-void pl_finding_free(PlFinding *finding)
+void pl_reason_free(PlReason *reason)
 {
-    inputs_clear(&finding->where);
-    g_free(finding->suggestion);
-    g_array_unref(finding->examples);
-    g_free(finding);
+    inputs_clear(&reason->where);
+    g_free(reason->suggestion);
+    g_array_unref(reason->examples);
+    g_free(reason);
 }
 
-void pl_finding_set_range(PlFinding *finding, const char *feature, double low, double high)
+void pl_reason_set_range(PlReason *reason, const char *feature, double low, double high)
 {
-    inputs_clear(&finding->where);
-    finding->where = (PlInputs){ g_strdup(feature), NULL, low, high };
+    inputs_clear(&reason->where);
+    reason->where = (PlInputs){ g_strdup(feature), NULL, low, high };
 }
 
 static PlInputs inputs_of(const PlColumn *column, double low, double high)
@@ -54,24 +54,24 @@ static PlInputs inputs_of(const PlColumn *column, double low, double high)
     return (PlInputs){ g_strdup(column->name), NULL, low, high };
 }
 
-static void add_example(PlFinding *finding, const PlTrial *trial, PlCall call, double expected)
+static void add_example(PlReason *reason, const PlContractTest *test, PlBatchCall call, double expected)
 {
-    PlExample example = { call.row, trial->metric->values[call.row], expected * trial->speed,
+    PlExample example = { call.row, test->metric->values[call.row], expected * test->speed,
                           g_array_new(FALSE, FALSE, sizeof(PlInputs)) };
     g_array_set_clear_func(example.features, inputs_clear);
-    for (guint i = 0; i < trial->calls->features->len; i++) {
-        const PlColumn *column = trial->calls->features->pdata[i];
-        if (!g_ptr_array_find(trial->columns, column, NULL) &&
-            g_strcmp0(column->name, finding->where.feature) != 0)
+    for (guint i = 0; i < test->calls->features->len; i++) {
+        const PlColumn *column = test->calls->features->pdata[i];
+        if (!g_ptr_array_find(test->columns, column, NULL) &&
+            g_strcmp0(column->name, reason->where.feature) != 0)
             continue;
         PlInputs value = inputs_of(column, column->values[call.row], column->values[call.row]);
         g_array_append_val(example.features, value);
     }
-    g_array_append_val(finding->examples, example);
+    g_array_append_val(reason->examples, example);
 }
 
-void pl_finding_add_examples(PlFinding *finding, const PlTrial *trial, const PlBatch *batch,
-                             const gboolean *marked, const double *expected)
+void pl_reason_add_examples(PlReason *reason, const PlContractTest *test, const PlBatch *batch,
+                            const gboolean *marked, const double *expected)
 {
     double *excess = g_new(double, batch->count);
     for (size_t i = 0; i < batch->count; i++)
@@ -82,7 +82,7 @@ void pl_finding_add_examples(PlFinding *finding, const PlTrial *trial, const PlB
         size_t call = ranking->order[rank];
         below += batch->calls[call].weight;
         if (below >= example_levels[next] * total) {
-            add_example(finding, trial, batch->calls[call], expected[call]);
+            add_example(reason, test, batch->calls[call], expected[call]);
             next++;
         }
     }
@@ -103,13 +103,14 @@ static PlGroup commonest_label(const PlBatch *batch, const PlRanking *feature, g
     return (PlGroup){ batch, feature->values, best, best, FALSE };
 }
 
-void pl_finding_locate(PlFinding *finding, const PlTrial *trial, const PlBatch *batch, const gboolean *marked)
+void pl_reason_locate(PlReason *reason, const PlContractTest *test, const PlBatch *batch,
+                      const gboolean *marked)
 {
     PlGroup all = { .batch = batch };
     double overall = pl_group_share(all, marked, 1).share, total = pl_group_size(all).weight;
     double best = CONVINCING_SCORE;
-    for (guint i = 0; i < trial->calls->features->len; i++) {
-        const PlColumn *column = trial->calls->features->pdata[i];
+    for (guint i = 0; i < test->calls->features->len; i++) {
+        const PlColumn *column = test->calls->features->pdata[i];
         g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);
         PlGroup place = column->labels ? commonest_label(batch, feature, column->labels->len, marked)
                                        : pl_batch_densest(batch, feature, marked, overall);
@@ -124,8 +125,8 @@ void pl_finding_locate(PlFinding *finding, const PlTrial *trial, const PlBatch *
         if (score > best && inside * size.weight >= MOST * overall * total &&
             inside >= CONCENTRATION * outside) {
             best = score;
-            inputs_clear(&finding->where);
-            finding->where = inputs_of(column, place.low, place.high);
+            inputs_clear(&reason->where);
+            reason->where = inputs_of(column, place.low, place.high);
         }
     }
 }

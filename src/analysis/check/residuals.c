@@ -42,12 +42,12 @@ static void add_offset(PlForecast *forecast, const PlOffset *offset)
 {
     const PlBatch *batch = forecast->batch;
     const PlColumn *column =
-        offset->feature ? pl_column_find(forecast->trial->columns, offset->feature) : NULL;
+        offset->feature ? pl_column_find(forecast->test->columns, offset->feature) : NULL;
     if (offset->feature && (!column || column->labels))
         return;
     /* An offset at an end of the seen range carries on past it. */
     const PlSeen *seen =
-        column ? pl_case_seen(forecast->trial->contract->law, forecast->branch, column->name) : NULL;
+        column ? pl_case_seen(forecast->test->contract->law, forecast->branch, column->name) : NULL;
     double low = seen && offset->low <= seen->low ? -INFINITY : offset->low;
     double high = seen && offset->high >= seen->high ? INFINITY : offset->high;
     for (size_t call = 0; call < batch->count; call++) {
@@ -62,28 +62,28 @@ static void add_offset(PlForecast *forecast, const PlOffset *offset)
     }
 }
 
-PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch, PlOffsetChoice offsets)
+PlForecast *pl_forecast_new(const PlContractTest *test, const PlBatch *batch, PlOffsetChoice offsets)
 {
-    const PlLaw *law = trial->contract->law;
+    const PlLaw *law = test->contract->law;
     const PlCase *branch = law->cases->pdata[batch->case_index];
     PlForecast *forecast = g_new(PlForecast, 1);
     *forecast =
-        (PlForecast){ .trial = trial, .batch = batch, .branch = branch, .modes = branch->components->len };
+        (PlForecast){ .test = test, .batch = batch, .branch = branch, .modes = branch->components->len };
     for (guint mode = 0; mode < forecast->modes; mode++) {
         const PlComponent *component = pl_forecast_mode(forecast, mode);
         forecast->probabilities[mode] = component->probability;
         forecast->medians[mode] = g_new(double, batch->count);
         forecast->references[mode] = g_new(double, batch->count);
         for (size_t i = 0; i < batch->count; i++) {
-            PlRow row = { trial->columns, batch->calls[i].row };
+            PlRow row = { test->columns, batch->calls[i].row };
             forecast->medians[mode][i] = pl_formula_value(&component->formula, row);
             forecast->references[mode][i] = batch->outside
                                                 ? pl_plausible_medians(law, branch, component, row).high
                                                 : forecast->medians[mode][i];
         }
     }
-    for (guint i = 0; i < trial->contract->offsets->len; i++) {
-        const PlOffset *offset = &g_array_index(trial->contract->offsets, PlOffset, i);
+    for (guint i = 0; i < test->contract->offsets->len; i++) {
+        const PlOffset *offset = &g_array_index(test->contract->offsets, PlOffset, i);
         if ((int)offset->case_index == batch->case_index &&
             offsets == (offset->deviation > 0 ? PL_OFFSETS_UP : PL_OFFSETS_DOWN))
             add_offset(forecast, offset);
@@ -127,71 +127,74 @@ double pl_forecast_share_above(const PlForecast *forecast, size_t call, double c
     return share;
 }
 
-static PlGauge *gauge_around(const PlForecast *forecast, double *const *medians, guint mode, double level)
+static PlResiduals *residuals_from(const PlForecast *forecast, double *const *medians, guint mode,
+                                   double level)
 {
     size_t count = forecast->batch->count;
     const PlSpread *spread = &pl_forecast_mode(forecast, mode)->spread;
-    PlGauge *gauge = g_new(PlGauge, 1);
-    *gauge = (PlGauge){ forecast, mode, level, g_new(double, count), g_new(double, count), NULL };
+    PlResiduals *residuals = g_new(PlResiduals, 1);
+    *residuals = (PlResiduals){ forecast, mode, level, g_new(double, count), g_new(double, count), NULL };
     double *shifts = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
-        double mark = level == 0.5 ? medians[mode][i] : pl_spread_quantile(spread, medians[mode][i], level);
-        gauge->marks[i] = mark;
-        gauge->above[i] = forecast->probabilities[mode] * (1 - level);
+        double quantile =
+            level == 0.5 ? medians[mode][i] : pl_spread_quantile(spread, medians[mode][i], level);
+        residuals->quantiles[i] = quantile;
+        residuals->above[i] = forecast->probabilities[mode] * (1 - level);
         for (guint other = 0; other < forecast->modes; other++)
-            gauge->above[i] += other == mode ? 0 : mode_share_above(forecast, other, medians[other][i], mark);
-        shifts[i] = shift_between(spread, mark, forecast->batch->calls[i].cost);
+            residuals->above[i] +=
+                other == mode ? 0 : mode_share_above(forecast, other, medians[other][i], quantile);
+        shifts[i] = shift_between(spread, quantile, forecast->batch->calls[i].cost);
     }
-    gauge->shifts = pl_ranking_new(shifts, count);
-    return gauge;
+    residuals->shifts = pl_ranking_new(shifts, count);
+    return residuals;
 }
 
-PlGauge *pl_gauge_new(const PlForecast *forecast, guint mode, double level)
+PlResiduals *pl_residuals_new(const PlForecast *forecast, guint mode, double level)
 {
-    return gauge_around(forecast, forecast->references, mode, level);
+    return residuals_from(forecast, forecast->references, mode, level);
 }
 
-PlGauge *pl_gauge_new_bare(const PlForecast *forecast, guint mode, double level)
+PlResiduals *pl_residuals_new_bare(const PlForecast *forecast, guint mode, double level)
 {
-    return gauge_around(forecast, forecast->medians, mode, level);
+    return residuals_from(forecast, forecast->medians, mode, level);
 }
 
-void pl_gauge_free(PlGauge *gauge)
+void pl_residuals_free(PlResiduals *residuals)
 {
-    g_free(gauge->marks);
-    g_free(gauge->above);
-    pl_ranking_free(gauge->shifts);
-    g_free(gauge);
+    g_free(residuals->quantiles);
+    g_free(residuals->above);
+    pl_ranking_free(residuals->shifts);
+    g_free(residuals);
 }
 
-double pl_gauge_expected_share(const PlGauge *gauge, PlGroup group)
+double pl_residuals_expected_share(const PlResiduals *residuals, PlGroup group)
 {
     double above = 0, total = 0;
     for (size_t i = 0; i < group.batch->count; i++) {
         double weight = pl_group_has(group, i) ? group.batch->calls[i].weight : 0;
-        above += weight * gauge->above[i];
+        above += weight * residuals->above[i];
         total += weight;
     }
     return above / total;
 }
 
-double pl_gauge_shift(const PlGauge *gauge, PlGroup group)
+double pl_residuals_shift(const PlResiduals *residuals, PlGroup group)
 {
-    return pl_group_quantile(group, gauge->shifts, 1 - pl_gauge_expected_share(gauge, group));
+    return pl_group_quantile(group, residuals->shifts, 1 - pl_residuals_expected_share(residuals, group));
 }
 
-gboolean *pl_gauge_mark(const PlGauge *gauge, PlGroup group, double shift)
+gboolean *pl_residuals_mark(const PlResiduals *residuals, PlGroup group, double shift)
 {
     gboolean *marked = g_new(gboolean, group.batch->count);
     for (size_t i = 0; i < group.batch->count; i++)
-        marked[i] = pl_group_has(group, i) && (gauge->shifts->values[i] > shift) == (shift > 0);
+        marked[i] = pl_group_has(group, i) && (residuals->shifts->values[i] > shift) == (shift > 0);
     return marked;
 }
 
-gboolean pl_change_is_steady(const PlForecast *forecast, PlGroup group, const gboolean *marked,
-                             double expected)
+gboolean pl_change_is_sustained(const PlForecast *forecast, PlGroup group, const gboolean *marked,
+                                double expected)
 {
-    if (!pl_is_timing(forecast->trial->contract->law))
+    if (!pl_law_is_noisy(forecast->test->contract->law))
         return TRUE;
     double calls = pl_group_size(group).effective;
     double score = pl_share_score(pl_group_share(group, marked, 1).share, calls, expected, calls);
@@ -210,13 +213,13 @@ static gboolean is_beyond_noise(PlGroup group, const gboolean *marked, double si
 double pl_change_score(const PlForecast *forecast, PlGroup group, const gboolean *marked, double expected,
                        double size)
 {
-    const PlContract *contract = forecast->trial->contract;
+    const PlContract *contract = forecast->test->contract;
     PlGroupSize calls = pl_group_size(group);
     double part = calls.weight / pl_batch_weight(group.batch);
     double old_calls = forecast->branch->calls ? part * (double)forecast->branch->calls : INFINITY;
     PlShare found = pl_group_share(group, marked, PL_STRETCHES);
     double score = pl_share_score(found.share, calls.effective, expected, old_calls);
-    if (!pl_is_timing(contract->law))
+    if (!pl_law_is_noisy(contract->law))
         return fmax(score, 0);
     score = fmin(score, pl_share_score(found.share, calls.effective, PREEMPTED_SHARE, INFINITY));
     if (!(score > 0) || size <= log1p(contract->swing))
@@ -228,36 +231,37 @@ double pl_change_score(const PlForecast *forecast, PlGroup group, const gboolean
 }
 
 /* The share of @group that the law puts above @shift or, if @direction is negative, below it. */
-static double expected_past(const PlGauge *gauge, PlGroup group, double shift, double direction)
+static double expected_past(const PlResiduals *residuals, PlGroup group, double shift, double direction)
 {
-    const PlSpread *spread = &pl_forecast_mode(gauge->forecast, gauge->mode)->spread;
+    const PlSpread *spread = &pl_forecast_mode(residuals->forecast, residuals->mode)->spread;
     double above = 0, total = 0;
     for (size_t i = 0; i < group.batch->count; i++) {
         if (!pl_group_has(group, i))
             continue;
         double weight = group.batch->calls[i].weight;
-        above +=
-            weight * pl_forecast_share_above(gauge->forecast, i, shifted(spread, gauge->marks[i], shift));
+        above += weight * pl_forecast_share_above(residuals->forecast, i,
+                                                  shifted(spread, residuals->quantiles[i], shift));
         total += weight;
     }
     return direction > 0 ? above / total : 1 - above / total;
 }
 
-double pl_gauge_score(const PlGauge *gauge, PlGroup group, double shift, double margin)
+double pl_residuals_score(const PlResiduals *residuals, PlGroup group, double shift, double margin)
 {
     double size = fabs(shift) - margin;
     if (size <= 0)
         return 0;
     /* Counting the calls past the halfway point is nearly as sharp as comparing means, and no outlier sways
      * it. */
-    g_autofree gboolean *halfway = pl_gauge_mark(gauge, group, copysign(margin + size / 2, shift));
-    double score = pl_change_score(gauge->forecast, group, halfway,
-                                   expected_past(gauge, group, copysign(size / 2, shift), shift), size);
+    g_autofree gboolean *halfway = pl_residuals_mark(residuals, group, copysign(margin + size / 2, shift));
+    double score = pl_change_score(residuals->forecast, group, halfway,
+                                   expected_past(residuals, group, copysign(size / 2, shift), shift), size);
     if (score == 0 || is_beyond_noise(group, halfway, size))
         return score;
     double part = copysign(PART_OF_CHANGE * size, shift);
-    g_autofree gboolean *begun = pl_gauge_mark(gauge, group, copysign(margin, shift) + part);
-    return pl_change_is_steady(gauge->forecast, group, begun, expected_past(gauge, group, part, shift))
+    g_autofree gboolean *begun = pl_residuals_mark(residuals, group, copysign(margin, shift) + part);
+    return pl_change_is_sustained(residuals->forecast, group, begun,
+                                  expected_past(residuals, group, part, shift))
                ? score
                : 0;
 }

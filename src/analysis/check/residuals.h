@@ -9,7 +9,7 @@
 
 /** What a case predicts for the calls of a batch. */
 typedef struct {
-    const PlTrial *trial;
+    const PlContractTest *test;
     const PlBatch *batch;
     const PlCase *branch;
     guint modes;
@@ -18,10 +18,10 @@ typedef struct {
     double *references[PL_MAX_COMPONENTS]; /**< With offsets, and the doubt outside the seen range, added. */
 } PlForecast;
 
-/** Which of a law's offsets apply. A test takes those that make its finding harder to reach. */
+/** Which of a law's offsets apply. A test takes those that make its reason harder to reach. */
 typedef enum { PL_OFFSETS_NONE, PL_OFFSETS_UP, PL_OFFSETS_DOWN } PlOffsetChoice;
 
-PlForecast *pl_forecast_new(const PlTrial *trial, const PlBatch *batch, PlOffsetChoice offsets);
+PlForecast *pl_forecast_new(const PlContractTest *test, const PlBatch *batch, PlOffsetChoice offsets);
 void pl_forecast_free(PlForecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlForecast, pl_forecast_free)
 
@@ -37,25 +37,25 @@ typedef struct {
     const PlForecast *forecast;
     guint mode;
     double level;
-    double *marks;     /**< The quantile, for each call. */
+    double *quantiles; /**< The quantile, for each call. */
     double *above;     /**< The share that should be above it. */
     PlRanking *shifts; /**< Of each cost from its mark. */
-} PlGauge;
+} PlResiduals;
 
-PlGauge *pl_gauge_new(const PlForecast *forecast, guint mode, double level);
+PlResiduals *pl_residuals_new(const PlForecast *forecast, guint mode, double level);
 /** The same from the bare formulas, for figures that people will hold against them. */
-PlGauge *pl_gauge_new_bare(const PlForecast *forecast, guint mode, double level);
-void pl_gauge_free(PlGauge *gauge);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlGauge, pl_gauge_free)
+PlResiduals *pl_residuals_new_bare(const PlForecast *forecast, guint mode, double level);
+void pl_residuals_free(PlResiduals *residuals);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlResiduals, pl_residuals_free)
 
-double pl_gauge_expected_share(const PlGauge *gauge, PlGroup group);
-double pl_gauge_shift(const PlGauge *gauge, PlGroup group);
+double pl_residuals_expected_share(const PlResiduals *residuals, PlGroup group);
+double pl_residuals_shift(const PlResiduals *residuals, PlGroup group);
 
 /** The calls of @group that have moved past @shift, away from 0. The caller frees the array. */
-gboolean *pl_gauge_mark(const PlGauge *gauge, PlGroup group, double shift);
+gboolean *pl_residuals_mark(const PlResiduals *residuals, PlGroup group, double shift);
 
 /** The evidence, in standard errors, that @group has really moved towards @shift by more than @margin. */
-double pl_gauge_score(const PlGauge *gauge, PlGroup group, double shift, double margin);
+double pl_residuals_score(const PlResiduals *residuals, PlGroup group, double shift, double margin);
 
 /** The evidence for a change of @size, a log ratio, given that the @marked calls of @group should have been a
  * share @expected. It allows for chance in both runs, and for what the machine was seen to do. */
@@ -64,5 +64,5 @@ double pl_change_score(const PlForecast *forecast, PlGroup group, const gboolean
 
 /** Whether those calls are too many all through the run. A change in the code is, while a busy neighbour
  * comes and goes. Always true of counts. */
-gboolean pl_change_is_steady(const PlForecast *forecast, PlGroup group, const gboolean *marked,
-                             double expected);
+gboolean pl_change_is_sustained(const PlForecast *forecast, PlGroup group, const gboolean *marked,
+                                double expected);

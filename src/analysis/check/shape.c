@@ -15,7 +15,7 @@ static const double FEWEST_TIMINGS = 5, LEAST_BAND_SHARE = 0.02;
 static const double levels[] = { 0.5, 0.85 };
 static const double FEWEST_ABOVE_LEVEL = 5;
 /* What the machine alone does to the timings of one band, as a standard deviation. */
-static const double TIMING_WOBBLE = 0.04;
+static const double TIMING_NOISE = 0.04;
 /* Extra exponents: below the first, growth has stopped; above the second, one step is proof enough. */
 static const double FLAT = 0.02, STEEP = 0.5;
 static const double RISING_SCORE = 2;
@@ -41,15 +41,15 @@ static double term_at(const PlTerm *term, PlRow row)
 
 /* The shape's value for each call. Its terms are weighted to fit the costs, by multiplicative updates that
  * keep the weights positive: in O(n + m), a call with large m may cost far more than one with large n. */
-static double *shape_values(const PlTrial *trial, const PlBatch *batch)
+static double *shape_values(const PlContractTest *test, const PlBatch *batch)
 {
-    const GArray *terms = pl_contract_formula(trial->contract)->terms;
+    const GArray *terms = pl_contract_formula(test->contract)->terms;
     size_t count = batch->count;
     double *values = g_new(double, count);
     g_autofree double *parts = g_new0(double, count * terms->len);
     for (size_t i = 0; i < count * terms->len; i++)
         parts[i] = term_at(&g_array_index(terms, PlTerm, i / count),
-                           (PlRow){ trial->columns, batch->calls[i % count].row });
+                           (PlRow){ test->columns, batch->calls[i % count].row });
     for (int round = terms->len > 1 ? FIT_ROUNDS : 0;; round--) {
         for (size_t i = 0; i < count; i++) {
             values[i] = terms->len ? 0 : 1;
@@ -72,10 +72,10 @@ static double *shape_values(const PlTrial *trial, const PlBatch *batch)
 }
 
 /* Bands of equal width on a log scale, from the top down, merged until each has enough calls. */
-static int find_bands(const PlTrial *trial, const PlBatch *batch, const PlRanking *feature, Band *bands)
+static int find_bands(const PlContractTest *test, const PlBatch *batch, const PlRanking *feature, Band *bands)
 {
     PlGroup all = { batch, feature->values, SMALLEST_INPUT / 2, INFINITY, FALSE }, band = all;
-    double fewest = fmax(pl_is_timing(trial->contract->law) ? FEWEST_TIMINGS : 1,
+    double fewest = fmax(pl_law_is_noisy(test->contract->law) ? FEWEST_TIMINGS : 1,
                          LEAST_BAND_SHARE * pl_group_size(all).effective);
     double low = pl_group_quantile(all, feature, 0), high = pl_group_quantile(all, feature, 1);
     int count = 0;
@@ -116,32 +116,32 @@ static gboolean still_rises(const Band *bands, int count)
            (last || slope(bands[0], bands[1]) > slope(bands[1], bands[2]) / 2);
 }
 
-static gboolean test_growth(PlTrial *trial, const PlColumn *column, const Band *bands, int count,
+static gboolean test_growth(PlContractTest *test, const PlColumn *column, const Band *bands, int count,
                             const double *shapes, double critical)
 {
     Band top = bands[0], base = bands[1];
     for (int i = 2; i < count; i++)
         base = bands[i].level + bands[i].error < base.level + base.error ? bands[i] : base;
-    double wobble = pl_is_timing(trial->contract->law) ? G_SQRT2 * TIMING_WOBBLE : 0,
+    double noise = pl_law_is_noisy(test->contract->law) ? G_SQRT2 * TIMING_NOISE : 0,
            rise = top.level - base.level;
-    double score = rise / hypot(hypot(top.error, base.error), wobble);
-    if (!(rise > trial->tolerance) || score < critical || !still_rises(bands, count))
+    double score = rise / hypot(hypot(top.error, base.error), noise);
+    if (!(rise > test->tolerance) || score < critical || !still_rises(bands, count))
         return FALSE;
     const PlBatch *batch = top.group.batch;
-    PlFinding *finding = pl_trial_add(trial, PL_FINDING_GROWTH, PL_EFFECT_WORSE, -1);
-    finding->calls = batch->count;
-    finding->ratio = exp(rise);
+    PlReason *reason = pl_add_reason(test, PL_REASON_GROWTH, PL_EFFECT_WORSE, -1);
+    reason->calls = batch->count;
+    reason->ratio = exp(rise);
     /* Where costly calls take over from cheap ones, the last step is steeper than any growth. */
-    finding->exponent = slope(top, slope(top, bands[1]) > GREATEST_EXPONENT ? base : bands[1]);
-    finding->score = score;
-    pl_finding_set_range(finding, column->name, base.input, top.input);
+    reason->exponent = slope(top, slope(top, bands[1]) > GREATEST_EXPONENT ? base : bands[1]);
+    reason->score = score;
+    pl_reason_set_range(reason, column->name, base.input, top.input);
     g_autofree gboolean *marked = g_new(gboolean, batch->count);
     g_autofree double *expected = g_new(double, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
         expected[i] = exp(base.level) * shapes[i];
         marked[i] = pl_group_has(top.group, i) && batch->calls[i].cost > expected[i];
     }
-    pl_finding_add_examples(finding, trial, batch, marked, expected);
+    pl_reason_add_examples(reason, test, batch, marked, expected);
     return TRUE;
 }
 
@@ -156,35 +156,35 @@ static PlRanking *rank_ratios(const PlBatch *batch, const double *shapes)
     return pl_ranking_new(ratios, batch->count);
 }
 
-void pl_check_shape(PlTrial *trial, const PlBatch *batch)
+void pl_check_shape(PlContractTest *test, const PlBatch *batch)
 {
-    const GArray *terms = pl_contract_formula(trial->contract)->terms;
-    const GPtrArray *columns = terms->len ? trial->columns : trial->calls->features;
-    g_autofree double *shapes = shape_values(trial, batch);
+    const GArray *terms = pl_contract_formula(test->contract)->terms;
+    const GPtrArray *columns = terms->len ? test->columns : test->calls->features;
+    g_autofree double *shapes = shape_values(test, batch);
     g_autoptr(PlRanking) ratios = rank_ratios(batch, shapes);
     double critical =
-        pl_critical_score(trial->alpha / MAX(columns->len, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
+        pl_critical_score(test->alpha / MAX(columns->len, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
     for (guint i = 0; i < columns->len; i++) {
         const PlColumn *column = columns->pdata[i];
         if (column->labels || !pl_column_is_input(column) ||
-            (terms->len && !pl_formula_names(pl_contract_formula(trial->contract), column->name)))
+            (terms->len && !pl_formula_names(pl_contract_formula(test->contract), column->name)))
             continue;
         g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);
         Band bands[BANDS];
-        int count = find_bands(trial, batch, feature, bands);
+        int count = find_bands(test, batch, feature, bands);
         if (count < 2) {
             if (terms->len)
-                pl_finding_set_range(pl_trial_add(trial, PL_FINDING_FEW_SIZES, PL_EFFECT_NOTE, -1),
-                                     column->name, NAN, NAN);
+                pl_reason_set_range(pl_add_reason(test, PL_REASON_FEW_SIZES, PL_EFFECT_NOTE, -1),
+                                    column->name, NAN, NAN);
             continue;
         }
-        trial->verdict->tested_calls = batch->count;
+        test->verdict->tested_calls = batch->count;
         for (size_t j = 0; j < G_N_ELEMENTS(levels); j++) {
             if (measure_bands(bands, count, ratios, levels[j]) &&
-                test_growth(trial, column, bands, count, shapes, critical))
+                test_growth(test, column, bands, count, shapes, critical))
                 return;
         }
     }
-    if (!terms->len && !trial->verdict->tested_calls)
-        pl_trial_add(trial, PL_FINDING_FEW_SIZES, PL_EFFECT_NOTE, -1);
+    if (!terms->len && !test->verdict->tested_calls)
+        pl_add_reason(test, PL_REASON_FEW_SIZES, PL_EFFECT_NOTE, -1);
 }

@@ -7,34 +7,34 @@
 static const double TIMING_TAIL_TOLERANCES = 3;
 static const double tail_levels[] = { 0.95, 0.99 };
 
-void pl_test_tail(PlTrial *trial, const PlForecast *forecast, double alpha)
+void pl_test_tail(PlContractTest *test, const PlForecast *forecast, double alpha)
 {
     const PlBatch *batch = forecast->batch;
     PlGroup all = { .batch = batch };
-    double tolerance = trial->tolerance * (pl_is_timing(trial->contract->law) ? TIMING_TAIL_TOLERANCES : 1);
+    double tolerance = test->tolerance * (pl_law_is_noisy(test->contract->law) ? TIMING_TAIL_TOLERANCES : 1);
     double critical = pl_critical_score(alpha / G_N_ELEMENTS(tail_levels) / forecast->modes);
-    for (guint test = 0; test < forecast->modes * G_N_ELEMENTS(tail_levels); test++) {
-        guint mode = test / G_N_ELEMENTS(tail_levels);
-        g_autoptr(PlGauge) gauge =
-            pl_gauge_new(forecast, mode, tail_levels[test % G_N_ELEMENTS(tail_levels)]);
-        double shift = pl_gauge_shift(gauge, all);
+    for (guint index = 0; index < forecast->modes * G_N_ELEMENTS(tail_levels); index++) {
+        guint mode = index / G_N_ELEMENTS(tail_levels);
+        g_autoptr(PlResiduals) residuals =
+            pl_residuals_new(forecast, mode, tail_levels[index % G_N_ELEMENTS(tail_levels)]);
+        double shift = pl_residuals_shift(residuals, all);
         if (!(shift > tolerance))
             continue;
         /* The furthest calls may be a few outliers, so count from just past the tolerance as well. */
         double margin = PL_MARGIN_PART * tolerance, nearest = fmin(shift, 2 * tolerance - margin);
-        double score =
-            fmax(pl_gauge_score(gauge, all, shift, margin), pl_gauge_score(gauge, all, nearest, margin));
+        double score = fmax(pl_residuals_score(residuals, all, shift, margin),
+                            pl_residuals_score(residuals, all, nearest, margin));
         if (score < critical)
             continue;
-        PlFinding *finding = pl_trial_add(trial, PL_FINDING_TAIL, PL_EFFECT_WORSE, batch->case_index);
-        g_autofree gboolean *marked = pl_gauge_mark(gauge, all, tolerance);
-        finding->calls = batch->count;
-        finding->ratio = exp(shift);
-        finding->score = score;
-        finding->expected_share = pl_gauge_expected_share(gauge, all);
-        finding->share = pl_group_share(all, marked, 1).share;
-        pl_finding_locate(finding, trial, batch, marked);
-        pl_finding_add_examples(finding, trial, batch, marked, forecast->medians[mode]);
+        PlReason *reason = pl_add_reason(test, PL_REASON_TAIL, PL_EFFECT_WORSE, batch->case_index);
+        g_autofree gboolean *marked = pl_residuals_mark(residuals, all, tolerance);
+        reason->calls = batch->count;
+        reason->ratio = exp(shift);
+        reason->score = score;
+        reason->expected_share = pl_residuals_expected_share(residuals, all);
+        reason->share = pl_group_share(all, marked, 1).share;
+        pl_reason_locate(reason, test, batch, marked);
+        pl_reason_add_examples(reason, test, batch, marked, forecast->medians[mode]);
         return;
     }
 }

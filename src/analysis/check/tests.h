@@ -1,4 +1,4 @@
-/* tests.h: the tests that one batch of one case goes through. Each may add one finding, and spends the chance
+/* tests.h: the tests that one batch of one case goes through. Each may add one reason, and spends the chance
  * @alpha of a false alarm. @direction is 1 for worse, -1 for better. */
 #pragma once
 
@@ -10,10 +10,10 @@
 #define PL_FEWEST_IN_RANGE 6
 
 /** The median of each mode, over all calls and in ranges of each feature. */
-void pl_test_level(PlTrial *trial, const PlForecast *forecast, int direction, double alpha);
+void pl_test_level(PlContractTest *test, const PlForecast *forecast, int direction, double alpha);
 
 /** The probabilities of two or more modes. If they have changed, in either direction, @forecast takes the new
  * ones. */
-void pl_test_mixture(PlTrial *trial, PlForecast *forecast, double alpha);
+void pl_test_mixture(PlContractTest *test, PlForecast *forecast, double alpha);
 
-void pl_test_tail(PlTrial *trial, const PlForecast *forecast, double alpha);
+void pl_test_tail(PlContractTest *test, const PlForecast *forecast, double alpha);

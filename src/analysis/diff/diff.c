@@ -99,7 +99,7 @@ static PlColumn *leading_feature(const Members *members, const char **name)
     double best = LEAST_CORRELATION;
     for (guint i = 0; i < members->pair->features->len && count > 1; i++) {
         PlColumn *column = pl_column_find(members->points->features, members->pair->features->pdata[i]);
-        if (!column || column->labels || g_hash_table_contains(members->pair->twins, column->name))
+        if (!column || column->labels || g_hash_table_contains(members->pair->aliases, column->name))
             continue;
         Comparison first = members->comparisons[member(members, 0)];
         if (!in_formulas(members->pair->old->cases->pdata[first.old_case], column->name) &&
@@ -122,7 +122,7 @@ static PlColumn *leading_feature(const Members *members, const char **name)
 static Comparison compare_with(const Members *members, size_t row, PlColumn *column, double x)
 {
     column->values[row] = x;
-    pl_points_copy_twins(members->pair, members->points, row);
+    pl_points_copy_aliases(members->pair, members->points, row);
     return compare_at(members->pair, (PlRow){ members->points->features, row });
 }
 
@@ -148,7 +148,7 @@ static void find_crossings(PlLawDiff *diff, const Members *members, size_t row, 
 {
     PlColumn *column = pl_column_find(members->points->features, feature);
     if (!column || column->labels || isnan(column->values[row]) ||
-        g_hash_table_contains(members->pair->twins, feature))
+        g_hash_table_contains(members->pair->aliases, feature))
         return;
     double original = column->values[row], low = INFINITY, high = 0, lead = 0, lead_at = 0;
     for (size_t i = 0; i < members->points->rows; i++) {
@@ -204,16 +204,16 @@ static void add_part(PlLawDiff *diff, const Members *members, double tolerance)
     diff->least = fmin(diff->least, part.least);
     diff->greatest = fmax(diff->greatest, part.greatest);
     /* Loose fits of the same calls can disagree at their ends by about as much as the calls scatter. */
-    double leeway = fmax(tolerance, fmax(log_scatter(members->pair->old->cases->pdata[part.old_case]),
+    double margin = fmax(tolerance, fmax(log_scatter(members->pair->old->cases->pdata[part.old_case]),
                                          log_scatter(members->pair->new->cases->pdata[part.new_case])));
-    gboolean slower = log(part.ratio) > fmax(tolerance, leeway / 2) || log(part.greatest) > leeway;
-    gboolean faster = log(part.ratio) < -fmax(tolerance, leeway / 2) || log(part.least) < -leeway;
+    gboolean slower = log(part.ratio) > fmax(tolerance, margin / 2) || log(part.greatest) > margin;
+    gboolean faster = log(part.ratio) < -fmax(tolerance, margin / 2) || log(part.least) < -margin;
     slower |= diff->change <= PL_CHANGE_MIXED;
     faster |= diff->change == PL_CHANGE_MIXED || diff->change == PL_CHANGE_FASTER;
     diff->change =
         slower ? (faster ? PL_CHANGE_MIXED : PL_CHANGE_SLOWER) : (faster ? PL_CHANGE_FASTER : PL_CHANGE_SAME);
     for (guint i = 0; i < members->pair->features->len && !members->pair->unrelated; i++)
-        find_crossings(diff, members, typical, members->pair->features->pdata[i], leeway);
+        find_crossings(diff, members, typical, members->pair->features->pdata[i], margin);
 }
 
 static int compare_cases(gconstpointer left, gconstpointer right, gpointer data)

@@ -34,10 +34,10 @@ PlLawPair pl_law_pair(const PlLaw *old, const PlLaw *new)
             char *other = pair.features->pdata[j];
             if (!pl_names_have(fresh, other) &&
                 (knows_equal(old, other, feature) || knows_equal(new, feature, other)))
-                g_hash_table_insert(pair.twins, feature, other);
+                g_hash_table_insert(pair.aliases, feature, other);
         }
     }
-    shared += g_hash_table_size(pair.twins);
+    shared += g_hash_table_size(pair.aliases);
     pair.unrelated = shared < old_count && shared < fresh->len;
     return pair;
 }
@@ -45,7 +45,7 @@ PlLawPair pl_law_pair(const PlLaw *old, const PlLaw *new)
 void pl_law_pair_clear(PlLawPair *pair)
 {
     g_ptr_array_unref(pair->features);
-    g_hash_table_unref(pair->twins);
+    g_hash_table_unref(pair->aliases);
 }
 
 static void copy_value(PlCalls *points, size_t row, const char *feature, const PlColumn *source,
@@ -59,10 +59,10 @@ static void copy_value(PlCalls *points, size_t row, const char *feature, const P
         pl_calls_set_feature(points, row, feature, NULL, NAN);
 }
 
-void pl_points_copy_twins(const PlLawPair *pair, PlCalls *points, size_t row)
+void pl_points_copy_aliases(const PlLawPair *pair, PlCalls *points, size_t row)
 {
     for (guint i = 0; i < pair->features->len; i++) {
-        const char *equal = g_hash_table_lookup(pair->twins, pair->features->pdata[i]);
+        const char *equal = g_hash_table_lookup(pair->aliases, pair->features->pdata[i]);
         const PlColumn *source = equal ? pl_column_find(points->features, equal) : NULL;
         if (source)
             copy_value(points, row, pair->features->pdata[i], source, row);
@@ -146,7 +146,7 @@ PlCalls *pl_points_of_laws(const PlLawPair *pair)
             if (value.label || !isnan(value.number))
                 pl_calls_set_feature(points, row, pair->features->pdata[i], value.label, value.number);
         }
-        pl_points_copy_twins(pair, points, row);
+        pl_points_copy_aliases(pair, points, row);
     }
     return points;
 }

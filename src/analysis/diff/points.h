@@ -6,7 +6,7 @@
 typedef struct {
     const PlLaw *old, *new;
     GPtrArray *features; /**< const char *: those of either law. */
-    GHashTable *twins;   /**< A feature of the new law alone, to an equal one of the old law alone. */
+    GHashTable *aliases; /**< A feature of the new law alone, to an equal one of the old law alone. */
     /** Each law has a feature that the other lacks, and nothing says how the two are related. */
     gboolean unrelated;
 } PlLawPair;
@@ -21,5 +21,5 @@ PlCalls *pl_points_of_calls(const PlLawPair *pair, const PlCalls *calls);
 /** Inputs spread over the seen ranges of every case of both laws. */
 PlCalls *pl_points_of_laws(const PlLawPair *pair);
 
-/** Gives the twins in @row of @points the values of their equals. */
-void pl_points_copy_twins(const PlLawPair *pair, PlCalls *points, size_t row);
+/** Gives the aliases in @row of @points the values of their equals. */
+void pl_points_copy_aliases(const PlLawPair *pair, PlCalls *points, size_t row);

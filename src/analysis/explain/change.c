@@ -1,6 +1,6 @@
 /* Tells of a change between two runs: the path to where it starts, and what was passed over on the way. */
-#include "analysis/explain/root_cause.h"
 #include "analysis/explain/likely_path.h"
+#include "analysis/explain/root_cause.h"
 
 #include <math.h>
 
@@ -10,7 +10,7 @@ static PlStep compare_along(const PlComparison *comparison, const PlEdge *edge, 
 {
     const PlEdge *old = pl_old_edge(comparison, edge);
     PlStep step = pl_step_along(edge), before = old ? pl_step_along(old) : (PlStep){ 0 };
-    const PlNode *callee = comparison->twins[edge->callee->index].old;
+    const PlNode *callee = comparison->pairs[edge->callee->index].old;
     step.old_calls = callee && callee->calls_is_lower_bound ? NAN : before.calls;
     step.old_ns = pl_old_mean_ns(comparison, edge) > 0 ? pl_old_mean_ns(comparison, edge) : NAN;
     step.ns = pl_mean_ns(edge) > 0 ? pl_mean_ns(edge) : NAN;
@@ -21,15 +21,16 @@ static PlStep compare_along(const PlComparison *comparison, const PlEdge *edge, 
 }
 
 /* Looks for a callee whose count, and not its cost, accounts for most of what began in @culprit. */
-static void find_repeated(const PlComparison *comparison, const PlNode *culprit, PlExplanation *explanation)
+static void find_repeated(const PlComparison *comparison, const PlNode *root_cause,
+                          PlExplanation *explanation)
 {
-    double most = pl_origin(comparison, culprit) / 2;
-    for (guint i = 0; i < culprit->callees->len; i++) {
-        const PlEdge *edge = culprit->callees->pdata[i];
+    double most = pl_origin(comparison, root_cause) / 2;
+    for (guint i = 0; i < root_cause->callees->len; i++) {
+        const PlEdge *edge = root_cause->callees->pdata[i];
         PlStep step = compare_along(comparison, edge, 1);
         double each = step.old_ns > 0 ? step.old_ns * comparison->machine.speed : step.ns;
-        double effect = comparison->sign * (step.calls - step.old_calls) * culprit->calls * each;
-        if (edge->callee != culprit && effect > most) {
+        double effect = comparison->sign * (step.calls - step.old_calls) * root_cause->calls * each;
+        if (edge->callee != root_cause && effect > most) {
             most = effect;
             explanation->repeated = step;
         }
@@ -57,7 +58,7 @@ static void list_unchanged(const PlComparison *comparison, PlExplanation *explan
 
 static void note_inputs_hit(const PlComparison *comparison, const PlNode *node, PlExplanation *explanation)
 {
-    const PlShift *moved = &comparison->twins[node->index].shift;
+    const PlShift *moved = &comparison->pairs[node->index].shift;
     if (moved->feature && comparison->sign > 0)
         g_ptr_array_add(
             explanation->notes,
@@ -65,9 +66,9 @@ static void note_inputs_hit(const PlComparison *comparison, const PlNode *node, 
                             node->name, moved->feature, moved->low, moved->high, moved->rise));
 }
 
-static void go_onward(const PlComparison *comparison, PlExplanation *explanation)
+static void extend_by_likely_steps(const PlComparison *comparison, PlExplanation *explanation)
 {
-    g_autoptr(GArray) steps = pl_follow_onward(comparison, explanation->path);
+    g_autoptr(GArray) steps = pl_find_likely_steps(comparison, explanation->path);
     PlStep step = g_array_index(explanation->path, PlStep, explanation->path->len - 1);
     if (steps->len)
         g_ptr_array_add(
@@ -75,76 +76,76 @@ static void go_onward(const PlComparison *comparison, PlExplanation *explanation
             g_strdup_printf("The change is clear down to %s. Below that, the path is only the likeliest.",
                             step.node->name));
     for (guint i = 0; i < steps->len; i++) {
-        const PlOnward *onward = &g_array_index(steps, PlOnward, i);
-        double share = step.share * onward->share;
-        step = compare_along(comparison, onward->edge, 1);
+        const PlLikelyStep *next = &g_array_index(steps, PlLikelyStep, i);
+        double share = step.share * next->share;
+        step = compare_along(comparison, next->edge, 1);
         step.share = share;
         g_array_append_val(explanation->path, step);
-        explanation->own_share = share * onward->own_share;
+        explanation->own_share = share * next->own_share;
     }
 }
 
 static void conclude(PlComparison *comparison, PlExplanation *explanation)
 {
     const PlNode *asked = comparison->nodes->pdata[0];
-    const PlTwin *twin = &comparison->twins[asked->index];
+    const PlNodePair *pair = &comparison->pairs[asked->index];
     PlStep first = { .node = asked,
                      .share = 1,
                      .calls = NAN,
                      .old_calls = NAN,
                      .ns = pl_node_mean_ns(asked),
-                     .old_ns = pl_node_mean_ns(twin->old) };
+                     .old_ns = pl_node_mean_ns(pair->old) };
     explanation->ratio = first.old_ns > 0 ? first.ns / first.old_ns : 1;
     explanation->speed = comparison->machine.speed;
     /* It must have moved by the clock, against the other functions, and against the reference loop. */
-    double plain = explanation->ratio / twin->inputs,
+    double plain = explanation->ratio / pair->inputs,
            core = comparison->new.graph->reference_loop / comparison->old.graph->reference_loop;
     double least = plain / fmax(fmax(comparison->machine.speed, core), 1),
            most = plain / fmin(fmin(comparison->machine.speed, core), 1);
     PlFactors rise = { least, least }, fall = { 1 / most, 1 / most };
-    if (twin->shift.is_known) {
-        rise = (PlFactors){ 1 + twin->shift.excess_ns / twin->shift.expected_ns, twin->shift.rise };
-        fall = (PlFactors){ 1 / rise.overall, twin->shift.fall };
+    if (pair->shift.is_known) {
+        rise = (PlFactors){ 1 + pair->shift.excess_ns / pair->shift.expected_ns, pair->shift.rise };
+        fall = (PlFactors){ 1 / rise.overall, pair->shift.fall };
     }
-    const PlNode *culprit = pl_find_culprit(comparison, 1, rise);
-    if (!culprit && fall.peak > (comparison->machine.is_crowded ? PL_CLEAR_FACTOR : 1 + PL_RUN_NOISE))
-        culprit = pl_find_culprit(comparison, -1, fall);
-    explanation->has_changed = culprit != NULL;
-    if (fabs(log(twin->inputs)) > (twin->shift.is_known ? log(PL_CLEAR_FACTOR) : 0))
+    const PlNode *root_cause = pl_find_root_cause(comparison, 1, rise);
+    if (!root_cause && fall.peak > (comparison->machine.is_contended ? PL_CLEAR_FACTOR : 1 + PL_RUN_NOISE))
+        root_cause = pl_find_root_cause(comparison, -1, fall);
+    explanation->has_changed = root_cause != NULL;
+    if (fabs(log(pair->inputs)) > (pair->shift.is_known ? log(PL_CLEAR_FACTOR) : 0))
         g_ptr_array_add(explanation->notes,
                         g_strdup_printf("By its old law, the new inputs of %s account for a factor of %.2f.",
-                                        asked->name, twin->inputs));
-    if (comparison->machine.is_crowded)
+                                        asked->name, pair->inputs));
+    if (comparison->machine.is_contended)
         g_ptr_array_add(
             explanation->notes,
             g_strdup(
                 "The machine was busy, so only a large change can be told from waiting for a processor."));
     first.is_costlier = explanation->ratio > 1 + PL_RUN_NOISE;
     g_array_append_val(explanation->path, first);
-    if (!culprit)
+    if (!root_cause)
         return;
     note_inputs_hit(comparison, asked, explanation);
-    if (culprit != asked)
-        note_inputs_hit(comparison, culprit, explanation);
-    double began = pl_origin(comparison, culprit);
+    if (root_cause != asked)
+        note_inputs_hit(comparison, root_cause, explanation);
+    double began = pl_origin(comparison, root_cause);
     double change =
         comparison->sign * fmax(comparison->sign * pl_excess_of(comparison, asked->callers), began);
     g_autoptr(GPtrArray) way_up = g_ptr_array_new();
-    for (const PlNode *node = culprit; node != asked; node = comparison->twins[node->index].way->caller)
-        g_ptr_array_add(way_up, (gpointer)comparison->twins[node->index].way);
+    for (const PlNode *node = root_cause; node != asked; node = comparison->pairs[node->index].way->caller)
+        g_ptr_array_add(way_up, (gpointer)comparison->pairs[node->index].way);
     for (guint i = way_up->len; i--;) {
         PlStep step = compare_along(comparison, way_up->pdata[i], change);
         g_array_append_val(explanation->path, step);
     }
-    explanation->own_share = comparison->twins[culprit->index].under * began / fabs(change);
-    if (culprit->calls_is_lower_bound != comparison->twins[culprit->index].old->calls_is_lower_bound)
+    explanation->own_share = comparison->pairs[root_cause->index].under * began / fabs(change);
+    if (root_cause->calls_is_lower_bound != comparison->pairs[root_cause->index].old->calls_is_lower_bound)
         g_ptr_array_add(explanation->notes,
                         g_strdup_printf("In one run, %s was timed only until its probe was retired; confirm "
                                         "this with `record --exact-counts`.",
-                                        culprit->name));
-    find_repeated(comparison, culprit, explanation);
+                                        root_cause->name));
+    find_repeated(comparison, root_cause, explanation);
     if (!explanation->repeated.node)
-        go_onward(comparison, explanation);
+        extend_by_likely_steps(comparison, explanation);
     list_unchanged(comparison, explanation);
     if (!explanation->repeated.node)
         pl_explanation_note_limits(explanation);

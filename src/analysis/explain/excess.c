@@ -6,17 +6,17 @@
 #include <math.h>
 
 enum {
-    LEAST_WITNESSES = 30, /* functions that must agree before the machine is blamed */
-    LEAST_SHIFT_WITNESSES = 20,
-    BUSY_WITNESS_CALLS = 1000,
+    LEAST_FUNCTIONS = 30, /* functions that must agree before the machine is blamed */
+    LEAST_SHIFT_CALLS = 20,
+    BUSY_FUNCTION_CALLS = 1000,
 };
 /* Old laws that predict less than this factor for the new calls show no change of input. */
 static const double INPUT_FACTOR = 1.25;
 
 const PlEdge *pl_old_edge(const PlComparison *comparison, const PlEdge *edge)
 {
-    const PlNode *caller = comparison->twins[edge->caller->index].old;
-    const PlNode *callee = comparison->twins[edge->callee->index].old;
+    const PlNode *caller = comparison->pairs[edge->caller->index].old;
+    const PlNode *callee = comparison->pairs[edge->callee->index].old;
     return caller && callee ? pl_graph_find_edge(comparison->old.graph, caller, callee) : NULL;
 }
 
@@ -33,7 +33,7 @@ double pl_mean_ns(const PlEdge *edge)
 double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge)
 {
     const PlEdge *old = pl_old_edge(comparison, edge);
-    const PlNode *callee = comparison->twins[edge->callee->index].old;
+    const PlNode *callee = comparison->pairs[edge->callee->index].old;
     if (old)
         return pl_mean_ns(old);
     return callee && callee->calls_is_lower_bound ? callee->stored->total_ns / callee->calls : 0;
@@ -41,7 +41,7 @@ double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge)
 
 double pl_mean_ratio(const PlComparison *comparison, const PlNode *node)
 {
-    const PlNode *old = comparison->twins[node->index].old;
+    const PlNode *old = comparison->pairs[node->index].old;
     if (!node->stored || !old->stored)
         return NAN;
     return node->stored->total_ns / node->calls / (old->stored->total_ns / old->calls);
@@ -51,7 +51,7 @@ double pl_mean_ratio(const PlComparison *comparison, const PlNode *node)
 static double measured_excess(const PlComparison *comparison, const PlEdge *edge)
 {
     double expected = pl_old_mean_ns(comparison, edge) * comparison->machine.speed *
-                      comparison->twins[edge->callee->index].inputs;
+                      comparison->pairs[edge->callee->index].inputs;
     if (!(expected > 0 && edge->total_ns > 0) || fmax(expected, pl_mean_ns(edge)) < 2 * PL_JITTER_NS)
         return 0;
     return fmin(edge->calls * (pl_mean_ns(edge) - expected) / edge->total_ns, 1) * pl_edge_flow(edge);
@@ -65,11 +65,11 @@ static double claim_of(const PlComparison *comparison, const PlEdge *edge, gbool
 
 static void sum_callers(PlComparison *comparison, const PlNode *node)
 {
-    PlTwin *twin = &comparison->twins[node->index];
-    twin->flow_in = pl_edges_flow(node->callers);
+    PlNodePair *pair = &comparison->pairs[node->index];
+    pair->flow_in = pl_edges_flow(node->callers);
     for (guint i = 0; i < node->callers->len; i++) {
-        twin->claims[FALSE] += claim_of(comparison, node->callers->pdata[i], FALSE);
-        twin->claims[TRUE] += claim_of(comparison, node->callers->pdata[i], TRUE);
+        pair->claims[FALSE] += claim_of(comparison, node->callers->pdata[i], FALSE);
+        pair->claims[TRUE] += claim_of(comparison, node->callers->pdata[i], TRUE);
     }
 }
 
@@ -78,24 +78,24 @@ static void sum_callers(PlComparison *comparison, const PlNode *node)
 static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
 {
     const PlNode *callee = edge->callee;
-    const PlTwin *twin = &comparison->twins[callee->index];
-    const PlShift *shift = &twin->shift;
-    double whole = twin->flow_in;
+    const PlNodePair *pair = &comparison->pairs[callee->index];
+    const PlShift *shift = &pair->shift;
+    double whole = pair->flow_in;
     /* In a recursion, the same time is in the calls of several levels. */
     double excess = callee->recursive_calls || callee->cycle
                         ? whole * shift->excess_ns / (shift->expected_ns + shift->excess_ns)
                         : callee->calls * shift->excess_ns;
     /* Its calls may be too few to show what those of its callees do. */
-    excess = twin->passed_on > fmax(excess, 0) && excess >= 0 ? twin->passed_on : excess;
+    excess = pair->passed_on > fmax(excess, 0) && excess >= 0 ? pair->passed_on : excess;
     excess = fmin(excess, whole);
-    double all = twin->claims[excess < 0];
+    double all = pair->claims[excess < 0];
     return all > 0 ? excess * claim_of(comparison, edge, excess < 0) / all : 0;
 }
 
 /* A function that was retired in both runs is no sure witness, and what its callees gained passes through. */
 double pl_excess(const PlComparison *comparison, const PlEdge *edge)
 {
-    const PlTwin *callee = &comparison->twins[edge->callee->index];
+    const PlNodePair *callee = &comparison->pairs[edge->callee->index];
     double whole = callee->flow_in;
     if (edge->callee->calls_is_lower_bound && callee->old && callee->old->calls_is_lower_bound)
         return whole > 0 ? callee->passed_on * pl_edge_flow(edge) / whole : 0;
@@ -115,12 +115,12 @@ static double median_ratio(const PlComparison *comparison, guint64 least_calls)
 {
     g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < comparison->new.graph->nodes->len; i++) {
-        const PlNode *node = comparison->new.graph->nodes->pdata[i], *old = comparison->twins[i].old;
+        const PlNode *node = comparison->new.graph->nodes->pdata[i], *old = comparison->pairs[i].old;
         double ratio = old ? node->percentile_ns[0] / old->percentile_ns[0] : NAN;
         if (old && isfinite(ratio) && ratio > 0 && MIN(node->calls, old->calls) >= least_calls)
             g_array_append_val(ratios, ratio);
     }
-    return ratios->len < LEAST_WITNESSES
+    return ratios->len < LEAST_FUNCTIONS
                ? NAN
                : gsl_stats_median(&g_array_index(ratios, double, 0), 1, ratios->len);
 }
@@ -128,8 +128,8 @@ static double median_ratio(const PlComparison *comparison, guint64 least_calls)
 /* Functions with few calls may have seen only the program's start. */
 static double machine_speed(const PlComparison *comparison)
 {
-    double ratio = median_ratio(comparison, BUSY_WITNESS_CALLS);
-    ratio = isnan(ratio) ? median_ratio(comparison, PL_LEAST_WITNESS_CALLS) : ratio;
+    double ratio = median_ratio(comparison, BUSY_FUNCTION_CALLS);
+    ratio = isnan(ratio) ? median_ratio(comparison, PL_LEAST_MEDIAN_CALLS) : ratio;
     return isnan(ratio) ? 1 : ratio;
 }
 
@@ -154,7 +154,7 @@ static gboolean allow_for_inputs(PlComparison *comparison, void (*progress)(guin
     g_autoptr(GPtrArray) olds = g_ptr_array_new();
     for (guint i = 0; i < comparison->nodes->len; i++) {
         const PlNode *node = comparison->nodes->pdata[i];
-        PlNode *old = comparison->twins[node->index].old;
+        PlNode *old = comparison->pairs[node->index].old;
         if (old && pl_node_has_features(node) && pl_node_has_features(old) &&
             fmax(node->total_ns, old->total_ns) > PL_LEAST_SHARE * asked->total_ns)
             g_ptr_array_add(olds, old);
@@ -169,33 +169,33 @@ static gboolean allow_for_inputs(PlComparison *comparison, void (*progress)(guin
                            predicted_mean(old->law, comparison->old.profile, old);
         double seen = pl_mean_ratio(comparison, node) / comparison->machine.speed;
         if (predicted > INPUT_FACTOR && seen > 1)
-            comparison->twins[node->index].inputs = fmin(predicted, seen);
+            comparison->pairs[node->index].inputs = fmin(predicted, seen);
         else if (predicted < 1 / INPUT_FACTOR)
-            comparison->twins[node->index].inputs = seen > 0 && seen < 1 ? fmax(predicted, seen) : predicted;
+            comparison->pairs[node->index].inputs = seen > 0 && seen < 1 ? fmax(predicted, seen) : predicted;
     }
     return TRUE;
 }
 
 static gboolean find_shift(PlComparison *comparison, const PlNode *node, GError **error)
 {
-    PlTwin *twin = &comparison->twins[node->index];
-    if (!twin->old || fmin(twin->old->witnesses, node->witnesses) < LEAST_SHIFT_WITNESSES ||
-        (node->calls_is_lower_bound && twin->old->calls_is_lower_bound))
+    PlNodePair *pair = &comparison->pairs[node->index];
+    if (!pair->old || fmin(pair->old->effective_calls, node->effective_calls) < LEAST_SHIFT_CALLS ||
+        (node->calls_is_lower_bound && pair->old->calls_is_lower_bound))
         return TRUE;
-    g_autoptr(PlCalls) old = pl_profile_calls(comparison->old.profile, twin->old->stored, NULL, error);
+    g_autoptr(PlCalls) old = pl_profile_calls(comparison->old.profile, pair->old->stored, NULL, error);
     g_autoptr(PlCalls) new =
         old ? pl_profile_calls(comparison->new.profile, node->stored, NULL, error) : NULL;
     if (!new)
         return FALSE;
     PlShift shift =
-        pl_shift_between(old, new, pl_node_has_features(node) ? twin->old->law : NULL, comparison->machine);
+        pl_shift_between(old, new, pl_node_has_features(node) ? pair->old->law : NULL, comparison->machine);
     /* Quantiles miss a few calls that became far slower. A mean shows them, unless they may have been waits.
      */
-    double mean_factor = pl_node_mean_ns(node) / pl_node_mean_ns(twin->old) / twin->inputs /
+    double mean_factor = pl_node_mean_ns(node) / pl_node_mean_ns(pair->old) / pair->inputs /
                          fmax(comparison->machine.speed, 1);
-    if (comparison->machine.is_crowded ||
+    if (comparison->machine.is_contended ||
         !(mean_factor > PL_CLEAR_FACTOR * (1 + shift.excess_ns / shift.expected_ns)))
-        twin->shift = shift;
+        pair->shift = shift;
     return TRUE;
 }
 
@@ -203,14 +203,14 @@ gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*p
                             GError **error)
 {
     const GPtrArray *all = comparison->new.graph->nodes;
-    comparison->twins = g_new(PlTwin, all->len);
+    comparison->pairs = g_new(PlNodePair, all->len);
     comparison->nodes = pl_graph_nodes_under(comparison->new.graph, function);
     for (guint i = 0; i < all->len; i++)
-        comparison->twins[i] =
-            (PlTwin){ .old = pl_graph_find(comparison->old.graph, ((PlNode *)all->pdata[i])->name),
-                      .inputs = 1 };
-    comparison->machine = (PlMachine){ machine_speed(comparison), comparison->old.graph->was_crowded ||
-                                                                      comparison->new.graph->was_crowded };
+        comparison->pairs[i] =
+            (PlNodePair){ .old = pl_graph_find(comparison->old.graph, ((PlNode *)all->pdata[i])->name),
+                          .inputs = 1 };
+    comparison->machine = (PlMachine){ machine_speed(comparison), comparison->old.graph->was_contended ||
+                                                                      comparison->new.graph->was_contended };
     if (!allow_for_inputs(comparison, progress, error))
         return FALSE;
     for (guint i = 0; i < all->len; i++)
@@ -225,8 +225,8 @@ gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*p
         for (guint i = comparison->nodes->len; i--;) {
             const PlNode *node = comparison->nodes->pdata[i];
             double passed_on = pl_excess_of(comparison, node->callees);
-            has_moved |= passed_on != comparison->twins[node->index].passed_on;
-            comparison->twins[node->index].passed_on = passed_on;
+            has_moved |= passed_on != comparison->pairs[node->index].passed_on;
+            comparison->pairs[node->index].passed_on = passed_on;
         }
     }
     return TRUE;
@@ -234,6 +234,6 @@ gboolean pl_comparison_init(PlComparison *comparison, PlNode *function, void (*p
 
 void pl_comparison_clear(PlComparison *comparison)
 {
-    g_clear_pointer(&comparison->twins, g_free);
+    g_clear_pointer(&comparison->pairs, g_free);
     g_clear_pointer(&comparison->nodes, g_ptr_array_unref);
 }

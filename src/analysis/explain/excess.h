@@ -6,7 +6,7 @@
 #include "analysis/explain/shift.h"
 
 enum {
-    PL_LEAST_WITNESS_CALLS = 30, /* for a median that can be trusted */
+    PL_LEAST_MEDIAN_CALLS = 30, /* for a median that can be trusted */
     PL_SPREADING_ROUNDS = 32,
 };
 /** What has less than this share of the time of the function asked about is ignored. */
@@ -23,11 +23,11 @@ typedef struct {
     double under;     /* the part of its excess that comes through the function asked about */
     double distance;  /* from that function: -log of the part that comes along the best path */
     const PlEdge *way;
-} PlTwin;
+} PlNodePair;
 
 typedef struct {
     PlProfiled old, new;
-    PlTwin *twins;
+    PlNodePair *pairs;
     GPtrArray *nodes; /* the function asked about, then those under it */
     PlMachine machine;
     double sign; /* -1 when a gain is to be explained */

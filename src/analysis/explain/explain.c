@@ -14,7 +14,7 @@ enum {
 /* A term dominates if it is the steepest with this share of the cost. */
 static const double DOMINANT_SHARE = 0.2;
 /* A call that is further from its law than this factor was disturbed, and is left out. */
-static const double MOST_STRAY = 3;
+static const double OUTLIER_FACTOR = 3;
 static const double LEAST_CORRELATION = 0.3;
 
 /* One function's stored calls, weighed so that a part's weighted sum is its hold on what is being followed.
@@ -91,7 +91,7 @@ static void orthogonalise(double *vectors, guint count, size_t rows)
 
 /* Weighs the rows so that a weighted sum is proportional to the coefficient of @lead in a fit of relative
  * error. Returns FALSE, with the weights as they were, if too few calls follow the law. */
-static gboolean weigh_for_term(Split *split, const PlLaw *law, PlLead lead)
+static gboolean weigh_for_term(Split *split, const PlLaw *law, PlLeadingTerm lead)
 {
     size_t rows = split->calls->rows;
     const GArray *terms = lead.formula->terms;
@@ -101,8 +101,8 @@ static gboolean weigh_for_term(Split *split, const PlLaw *law, PlLead lead)
     double *leading = vectors + terms->len * rows;
     guint used = 0;
     for (size_t row = 0; row < rows; row++) {
-        double ns = split->time->values[row], median = pl_lead_median(law, lead, columns, row, ns);
-        if (!split->weights[row] || !(ns < median * MOST_STRAY && ns > median / MOST_STRAY))
+        double ns = split->time->values[row], median = pl_leading_median(law, lead, columns, row, ns);
+        if (!split->weights[row] || !(ns < median * OUTLIER_FACTOR && ns > median / OUTLIER_FACTOR))
             continue;
         used++;
         vectors[row] = scales[row] = 1 / median;
@@ -161,7 +161,8 @@ static gboolean stands_for(const Split *split, const PlEdge *edge)
     double calls = 0;
     for (size_t row = 0; row < split->calls->rows; row++)
         calls += split->weights[row];
-    return MOST_STRAY * dot(split->weights, split->time->values, split->calls->rows) > calls * edge->mean_ns;
+    return OUTLIER_FACTOR * dot(split->weights, split->time->values, split->calls->rows) >
+           calls * edge->mean_ns;
 }
 
 /* Whether @values rise with @term, over the rows in use. */
@@ -225,8 +226,8 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
         split.weights = g_new(double, split.calls->rows);
         choose_rows(&split, step->edge ? step->edge->caller : NULL);
     }
-    PlLead lead =
-        node->law && split.time ? pl_lead_term(node->law, split.calls, DOMINANT_SHARE) : (PlLead){ 0 };
+    PlLeadingTerm lead = node->law && split.time ? pl_leading_term(node->law, split.calls, DOMINANT_SHARE)
+                                                 : (PlLeadingTerm){ 0 };
     /* The calls of a retired probe show only the start of the run. */
     gboolean has_rows = split.time && split.used >= LEAST_ROWS && !node->calls_is_lower_bound;
     gboolean follows_term = lead.term && has_rows && weigh_for_term(&split, node->law, lead);

@@ -33,12 +33,12 @@ typedef struct {
     double largest_ns;        /**< What its largest call costs. */
     double tenfold_ns;        /**< What that call would cost with the term's features ten times as large. */
     PlInterval tenfold_range; /**< Where that cost may really lie. */
-} PlGrower;
+} PlGrowth;
 
 typedef struct {
     GArray *path;     /**< PlStep, never empty. */
     double own_share; /**< What the last function's own code holds of its term, its time or the change. */
-    GArray *growers;  /**< PlGrower, steepest first: the first function and those that it leads to. */
+    GArray *growing;  /**< PlGrower, steepest first: the first function and those that it leads to. */
     GPtrArray *notes; /**< char *: what limits the answer. */
 
     gboolean is_change; /**< It compares two runs, and these are set: */

@@ -17,9 +17,9 @@ PlExplanation *pl_explanation_new(PlProfiled run, PlNode *function, void (*progr
     explanation->path = g_array_new(FALSE, FALSE, sizeof(PlStep));
     g_array_set_clear_func(explanation->path, step_clear);
     explanation->unchanged = g_array_new(FALSE, FALSE, sizeof(PlStep));
-    explanation->growers = g_array_new(FALSE, FALSE, sizeof(PlGrower));
+    explanation->growing = g_array_new(FALSE, FALSE, sizeof(PlGrowth));
     explanation->notes = g_ptr_array_new_with_free_func(g_free);
-    return pl_find_growers(explanation->growers, run, function, progress, error)
+    return pl_find_growing(explanation->growing, run, function, progress, error)
                ? g_steal_pointer(&explanation)
                : NULL;
 }
@@ -30,7 +30,7 @@ void pl_explanation_free(PlExplanation *explanation)
         return;
     g_array_unref(explanation->path);
     g_array_unref(explanation->unchanged);
-    g_array_unref(explanation->growers);
+    g_array_unref(explanation->growing);
     g_ptr_array_unref(explanation->notes);
     g_free(explanation);
 }

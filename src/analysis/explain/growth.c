@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_GROWERS = 8, STRETCH = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
+enum { MOST_GROWING = 8, STRETCH = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
 static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
 /* Functions that grow about alike are ranked by their cost. */
 static const double DEGREE_STEP = 0.25;
@@ -21,7 +21,8 @@ static double term_degree(const PlTerm *term)
     return degree;
 }
 
-double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns)
+double pl_leading_median(const PlLaw *law, PlLeadingTerm lead, const GPtrArray *columns, size_t row,
+                         double ns)
 {
     PlRow call = { columns, row };
     gboolean is_in_mode =
@@ -32,13 +33,13 @@ double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, s
 
 /* The lesser of the mode's share of all time and the term's share of the mode, in which large calls weigh
  * more. */
-static double weight_of(const PlLaw *law, PlLead lead, const PlCalls *calls, const GPtrArray *columns)
+static double weight_of(const PlLaw *law, PlLeadingTerm lead, const PlCalls *calls, const GPtrArray *columns)
 {
     const PlColumn *time = pl_column_find(calls->metrics, law->metric);
     double all = 0, in_mode = 0, of_term = 0, of_formula = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         double ns = time->values[row], weight = calls->weights[row];
-        double median = pl_lead_median(law, lead, columns, row, ns);
+        double median = pl_leading_median(law, lead, columns, row, ns);
         all += ns > 0 ? weight * ns : 0;
         if (!(median > 0 && ns > 0))
             continue;
@@ -49,17 +50,17 @@ static double weight_of(const PlLaw *law, PlLead lead, const PlCalls *calls, con
     return of_formula > 0 ? fmin(in_mode / all, of_term / of_formula) : 0;
 }
 
-PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share)
+PlLeadingTerm pl_leading_term(const PlLaw *law, const PlCalls *calls, double least_share)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(law, calls);
-    PlLead best = { 0 };
+    PlLeadingTerm best = { 0 };
     double best_degree = 0, best_weight = 0;
     for (guint i = 0; i < law->cases->len; i++) {
         const GPtrArray *components = ((PlCase *)law->cases->pdata[i])->components;
         for (guint k = 0; k < components->len; k++) {
             const PlFormula *formula = &((PlComponent *)components->pdata[k])->formula;
             for (guint t = 0; t < formula->terms->len; t++) {
-                PlLead lead = { &g_array_index(formula->terms, PlTerm, t), formula, i, k };
+                PlLeadingTerm lead = { &g_array_index(formula->terms, PlTerm, t), formula, i, k };
                 double degree = term_degree(lead.term), weight = weight_of(law, lead, calls, columns);
                 if (weight <= least_share || degree < best_degree ||
                     (degree == best_degree && weight <= best_weight))
@@ -74,28 +75,28 @@ PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share)
 }
 
 /* Stretches the term's features in one row of @calls, which spoils it. */
-static PlGrower measure_growth(const PlNode *node, PlLead lead, PlCalls *calls)
+static PlGrowth measure_growth(const PlNode *node, PlLeadingTerm lead, PlCalls *calls)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(node->law, calls);
     const PlColumn *time = pl_column_find(calls->metrics, node->law->metric);
-    PlGrower grower = { .node = node, .term = lead.term };
+    PlGrowth growth = { .node = node, .term = lead.term };
     size_t largest = 0;
     for (size_t row = 0; row < calls->rows; row++) {
-        double median = pl_lead_median(node->law, lead, columns, row, time->values[row]);
-        if (median > grower.largest_ns) {
-            grower.largest_ns = median;
+        double median = pl_leading_median(node->law, lead, columns, row, time->values[row]);
+        if (median > growth.largest_ns) {
+            growth.largest_ns = median;
             largest = row;
         }
     }
     for (guint i = 0; i < lead.term->factor_count; i++)
         pl_column_find(columns, lead.term->factors[i].feature)->values[largest] *= STRETCH;
-    grower.tenfold_ns = pl_formula_value(lead.formula, (PlRow){ columns, largest });
+    growth.tenfold_ns = pl_formula_value(lead.formula, (PlRow){ columns, largest });
     const PlCase *branch = node->law->cases->pdata[lead.branch];
-    grower.tenfold_range = pl_plausible_medians(node->law, branch, branch->components->pdata[lead.component],
+    growth.tenfold_range = pl_plausible_medians(node->law, branch, branch->components->pdata[lead.component],
                                                 (PlRow){ columns, largest });
-    grower.degree =
-        round(log(grower.tenfold_range.low / grower.largest_ns) / log(STRETCH) / DEGREE_STEP) * DEGREE_STEP;
-    return grower;
+    growth.degree =
+        round(log(growth.tenfold_range.low / growth.largest_ns) / log(STRETCH) / DEGREE_STEP) * DEGREE_STEP;
+    return growth;
 }
 
 /* A flag or a code can stand in a law, but it will never be ten times as large. */
@@ -124,7 +125,7 @@ static gboolean is_well_founded(const PlLaw *law, const PlTerm *term, const PlCa
 
 static int steepest_first(gconstpointer left, gconstpointer right)
 {
-    const PlGrower *a = left, *b = right;
+    const PlGrowth *a = left, *b = right;
     if (a->degree != b->degree)
         return a->degree < b->degree ? 1 : -1;
     return (a->node->self_ns < b->node->self_ns) - (a->node->self_ns > b->node->self_ns);
@@ -141,7 +142,7 @@ gboolean pl_node_has_features(const PlNode *node)
     return FALSE;
 }
 
-gboolean pl_find_growers(GArray *growers, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
+gboolean pl_find_growing(GArray *growing, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                          GError **error)
 {
     g_autoptr(GPtrArray) nodes = pl_graph_nodes_under(run.graph, function);
@@ -158,15 +159,15 @@ gboolean pl_find_growers(GArray *growers, PlProfiled run, PlNode *function, void
         g_autoptr(PlCalls) calls = pl_profile_calls(run.profile, node->stored, NULL, error);
         if (!calls)
             return FALSE;
-        PlLead lead = pl_lead_term(node->law, calls, 0);
+        PlLeadingTerm lead = pl_leading_term(node->law, calls, 0);
         if (lead.term && term_degree(lead.term) >= LEAST_DEGREE &&
             is_well_founded(node->law, lead.term, calls)) {
-            PlGrower grower = measure_growth(node, lead, calls);
-            if (grower.degree >= DEGREE_STEP)
-                g_array_append_val(growers, grower);
+            PlGrowth growth = measure_growth(node, lead, calls);
+            if (growth.degree >= DEGREE_STEP)
+                g_array_append_val(growing, growth);
         }
     }
-    g_array_sort(growers, steepest_first);
-    g_array_set_size(growers, MIN(growers->len, MOST_GROWERS));
+    g_array_sort(growing, steepest_first);
+    g_array_set_size(growing, MIN(growing->len, MOST_GROWING));
     return TRUE;
 }

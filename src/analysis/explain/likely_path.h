@@ -10,7 +10,7 @@ typedef struct {
     const PlEdge *edge;
     double share;     /**< Of its caller's change. */
     double own_share; /**< Of its callee's change, what no further callee holds. */
-} PlOnward;
+} PlLikelyStep;
 
 /** The steps (PlOnward) from the end of @path (PlStep) to a likelier start of the change; often none. */
-GArray *pl_follow_onward(const PlComparison *comparison, const GArray *path);
+GArray *pl_find_likely_steps(const PlComparison *comparison, const GArray *path);

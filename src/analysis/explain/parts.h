@@ -8,17 +8,18 @@ typedef struct {
     const PlTerm *term; /**< NULL if none was found. */
     const PlFormula *formula;
     int branch, component;
-} PlLead;
+} PlLeadingTerm;
 
 /** The steepest term of @law that makes up at least @least_share of its mode's larger calls, among the modes
  * that hold that share of the time. */
-PlLead pl_lead_term(const PlLaw *law, const PlCalls *calls, double least_share);
+PlLeadingTerm pl_leading_term(const PlLaw *law, const PlCalls *calls, double least_share);
 
 /** What @lead's formula gives for @row of @columns; NAN if the call, which took @ns, is in another mode. */
-double pl_lead_median(const PlLaw *law, PlLead lead, const GPtrArray *columns, size_t row, double ns);
+double pl_leading_median(const PlLaw *law, PlLeadingTerm lead, const GPtrArray *columns, size_t row,
+                         double ns);
 
 /** Fills @growers (PlGrower) from @function and those that it leads to. */
-gboolean pl_find_growers(GArray *growers, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
+gboolean pl_find_growing(GArray *growing, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                          GError **error);
 
 /** An explanation with no path yet, that lists the growers under @function. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* A part is a crumb if the cycle's largest exit is this many times as large. */
-static const double CRUMB_FACTOR = 10;
+static const double NEGLIGIBLE_FACTOR = 10;
 
 PlPath pl_path_start(GArray *steps)
 {
@@ -53,8 +53,8 @@ gboolean pl_leads_on(const PlPath *path, const PlEdge *edge)
     if (first_visit(path, edge->caller) < path->steps->len)
         return FALSE;
     for (guint i = 0; edge->callee != edge->caller && i < edge->callee->callees->len; i++) {
-        const PlEdge *onward = edge->callee->callees->pdata[i];
-        if (!is_on_path(path, onward->callee) && pl_edge_flow(onward) > pl_edge_flow(edge) / 2)
+        const PlEdge *next = edge->callee->callees->pdata[i];
+        if (!is_on_path(path, next->callee) && pl_edge_flow(next) > pl_edge_flow(edge) / 2)
             return TRUE;
     }
     return FALSE;
@@ -83,23 +83,23 @@ static PlStep step_by_time(const PlEdge *edge)
 /* Cuts @path back to its function nearest to @target within their cycle, and leads it on from there. */
 static void lead_to(PlPath *path, const PlNode *target)
 {
-    g_autoptr(GHashTable) onward = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) next = g_hash_table_new(NULL, NULL);
     g_autoptr(GQueue) waiting = g_queue_new();
     const PlNode *node = target;
     for (; !is_on_path(path, node); node = g_queue_pop_head(waiting)) {
         for (guint i = 0; i < node->callers->len; i++) {
             PlEdge *edge = node->callers->pdata[i];
             if (edge->caller->cycle != target->cycle || edge->caller == target ||
-                g_hash_table_contains(onward, edge->caller))
+                g_hash_table_contains(next, edge->caller))
                 continue;
-            g_hash_table_insert(onward, edge->caller, edge);
+            g_hash_table_insert(next, edge->caller, edge);
             g_queue_push_tail(waiting, edge->caller);
         }
     }
     while (last_step(path)->node != node)
         drop_last_step(path);
     last_step(path)->term = NULL;
-    for (const PlEdge *edge; (edge = g_hash_table_lookup(onward, node)); node = edge->callee)
+    for (const PlEdge *edge; (edge = g_hash_table_lookup(next, node)); node = edge->callee)
         pl_path_append(path, step_by_time(edge));
 }
 
@@ -112,7 +112,7 @@ void pl_leave_cycle(PlPath *path, PlStep *next)
         const PlEdge *edge = last->node->callees->pdata[i];
         back += is_on_path(path, edge->callee) ? pl_edge_flow(edge) : 0;
     }
-    if (!exit || fmin(back, pl_edge_flow(exit)) <= CRUMB_FACTOR * kept)
+    if (!exit || fmin(back, pl_edge_flow(exit)) <= NEGLIGIBLE_FACTOR * kept)
         return;
     lead_to(path, exit->caller);
     *next = step_by_time(exit);

@@ -13,7 +13,7 @@ typedef struct {
 } PlFactors;
 
 /** The function in which most of a rise (@sign 1) or a fall (-1) began, or NULL. Sets the twins' ways. */
-const PlNode *pl_find_culprit(PlComparison *comparison, int sign, PlFactors factors);
+const PlNode *pl_find_root_cause(PlComparison *comparison, int sign, PlFactors factors);
 
 /** The time that began in @node, in the direction of the last search. */
 double pl_origin(const PlComparison *comparison, const PlNode *node);

@@ -24,9 +24,9 @@ static const double LEAST_CARRIED_OVER = 0.5, SCATTER_QUANTILE = 0.65;
 typedef struct {
     const PlCalls *calls;
     const PlColumn *time;
-    PlColumn *steady; /* the times with the reference loop at one speed for both runs, or NULL */
-    double *expected; /* by the old law; NAN where it says nothing */
-    double heaviest;  /* the most that one call counts for as a witness */
+    PlColumn *corrected; /* the times with the reference loop at one speed for both runs, or NULL */
+    double *expected;    /* by the old law; NAN where it says nothing */
+    double heaviest;     /* the most that one call counts for as a witness */
 } Side;
 
 typedef struct {
@@ -37,8 +37,8 @@ typedef struct {
 
 static void sides_clear(Sides *sides)
 {
-    g_clear_pointer(&sides->old.steady, pl_column_free);
-    g_clear_pointer(&sides->new.steady, pl_column_free);
+    g_clear_pointer(&sides->old.corrected, pl_column_free);
+    g_clear_pointer(&sides->new.corrected, pl_column_free);
     g_free(sides->old.expected);
     g_free(sides->new.expected);
 }
@@ -74,7 +74,7 @@ typedef struct {
 
 typedef struct {
     Quantile at[G_N_ELEMENTS(levels)];
-    double weight, expected, witnesses; /* the second is a mean */
+    double weight, expected, effective_calls; /* the second is a mean */
 } Summary;
 
 static Summary summarise(const Side *side, const PlColumn *time, Stratum stratum)
@@ -97,10 +97,10 @@ static Summary summarise(const Side *side, const PlColumn *time, Stratum stratum
     if (!count)
         return summary;
     summary.expected /= summary.weight;
-    summary.witnesses = votes * votes / squares;
+    summary.effective_calls = votes * votes / squares;
     g_autofree guint32 *order = pl_sort_order(ratios, count);
     for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        double p = levels[i].p, reach = STANDARD_ERRORS * sqrt(p * (1 - p) / summary.witnesses);
+        double p = levels[i].p, reach = STANDARD_ERRORS * sqrt(p * (1 - p) / summary.effective_calls);
         summary.at[i] =
             (Quantile){ pl_weighted_quantile(ratios, weights, order, count, p - reach),
                         pl_weighted_quantile(ratios, weights, order, count, p),
@@ -131,19 +131,19 @@ static double add_stratum(const Sides *sides, Stratum stratum, PlShift *shift, d
 {
     const Side *old = &sides->old, *new = &sides->new;
     Summary then = summarise(old, old->time, stratum), now = summarise(new, new->time, stratum);
-    if (fmin(then.witnesses, now.witnesses) < LEAST_CALLS)
+    if (fmin(then.effective_calls, now.effective_calls) < LEAST_CALLS)
         return 0;
-    Summary steady_then = old->steady ? summarise(old, old->steady, stratum) : then;
-    Summary steady_now = new->steady ? summarise(new, new->steady, stratum) : now;
+    Summary corrected_then = old->corrected ? summarise(old, old->corrected, stratum) : then;
+    Summary corrected_now = new->corrected ? summarise(new, new->corrected, stratum) : now;
     double rise = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        double factor = clear_factor(steady_then.at[i], steady_now.at[i],
-                                     old->steady ? 1 : sides->machine.speed, now.expected);
+        double factor = clear_factor(corrected_then.at[i], corrected_now.at[i],
+                                     old->corrected ? 1 : sides->machine.speed, now.expected);
         if (!sides->knows_sensitivity)
             factor = lesser(factor, clear_factor(then.at[i], now.at[i], 1, now.expected));
         double ns = now.at[i].middle * now.expected, calls = levels[i].share * now.weight;
         /* A wait for a processor adds a millisecond or more, to a share of the calls that differs by run. */
-        if (sides->machine.is_crowded && fmax(ns, ns / factor) > PL_SHORT_CALL_NS &&
+        if (sides->machine.is_contended && fmax(ns, ns / factor) > PL_SHORT_CALL_NS &&
             (levels[i].p > 0.5 || fabs(log(factor)) < log(PL_CLEAR_FACTOR)))
             factor = 1;
         shift->expected_ns += calls * ns / factor;
@@ -202,15 +202,17 @@ static const char *sole_feature(const PlLaw *law)
 }
 
 /* Without a sensitivity from the law, the times may follow the reference loop fully or not at all. */
-static void steady_both(Sides *sides, const PlLaw *law)
+static void corrected_both(Sides *sides, const PlLaw *law)
 {
     PlSpeeds old = pl_speeds_of(sides->old.calls, sides->old.time),
              new = pl_speeds_of(sides->new.calls, sides->new.time);
     if (isnan(old.usual + new.usual))
         return;
     sides->knows_sensitivity = law && isfinite(law->sensitivity);
-    sides->old.steady = pl_speeds_steady(&old, new.usual, sides->knows_sensitivity ? law->sensitivity : 1);
-    sides->new.steady = pl_speeds_steady(&new, new.usual, sides->knows_sensitivity ? law->sensitivity : 1);
+    sides->old.corrected =
+        pl_speeds_correct(&old, new.usual, sides->knows_sensitivity ? law->sensitivity : 1);
+    sides->new.corrected =
+        pl_speeds_correct(&new, new.usual, sides->knows_sensitivity ? law->sensitivity : 1);
 }
 
 /* How far from their median most log times are: as they are, or over what the law expects. */
@@ -247,7 +249,7 @@ PlShift pl_shift_between(const PlCalls *old, const PlCalls *new, const PlLaw *la
         return (PlShift){ 0 };
     if (law && law->seen->len && !law_carries_over(&sides))
         return pl_shift_between(old, new, NULL, machine);
-    steady_both(&sides, law);
+    corrected_both(&sides, law);
 
     PlShift shift = { .rise = 1, .fall = 1, .feature = sole_feature(law), .low = NAN, .high = NAN };
     g_autoptr(GArray) strata = find_strata(&sides.new);

@@ -25,8 +25,8 @@ typedef struct {
 } PlShift;
 
 typedef struct {
-    double speed;        /**< The factor by which the usual function moved. */
-    gboolean is_crowded; /**< Calls waited for a processor. */
+    double speed;          /**< The factor by which the usual function moved. */
+    gboolean is_contended; /**< Calls waited for a processor. */
 } PlMachine;
 
 /** @law is that of @old, or NULL. The result borrows from it. */

@@ -79,11 +79,11 @@ static void correct_arcs(const PlCorrection *correction)
             edge->enclosing = NULL;
         }
     }
-    g_autofree const PlSampledLink **strays = list_links(correction->paths.strays);
-    for (guint next = 0; strays[next]; next++) {
-        const PlSampledLink *stray = strays[next];
-        if (stray->node->is_sampled)
-            pl_graph_edge(graph, pl_graph_node(graph, stray->other), stray->node)->total_ns += stray->ns;
+    g_autofree const PlSampledLink **missing_arcs = list_links(correction->paths.missing_arcs);
+    for (guint next = 0; missing_arcs[next]; next++) {
+        const PlSampledLink *link = missing_arcs[next];
+        if (link->node->is_sampled)
+            pl_graph_edge(graph, pl_graph_node(graph, link->other), link->node)->total_ns += link->ns;
     }
 }
 
@@ -97,7 +97,7 @@ static double flow_from_unprobed(const PlNode *node)
     return ns;
 }
 
-static void add_bridges(const PlCorrection *correction)
+static void add_callback_arcs(const PlCorrection *correction)
 {
     g_autofree const PlSampledLink **callbacks = list_links(correction->paths.callbacks);
     for (guint next = 0; callbacks[next]; next++) {
@@ -106,8 +106,8 @@ static void add_bridges(const PlCorrection *correction)
         double whole = correction->paths.nodes[callee->index].called_back_ns;
         if (!callee->is_sampled && whole < LEAST_SAMPLES * sample_ns(correction))
             continue;
-        pl_bridge_add(correction->graph, callback->node, callee,
-                      flow_from_unprobed(callee) * callback->ns / whole);
+        pl_add_indirect_arc(correction->graph, callback->node, callee,
+                            flow_from_unprobed(callee) * callback->ns / whole);
         for (guint i = 0; i < callee->callers->len; i++)
             ((PlEdge *)callee->callers->pdata[i])->enclosing = NULL;
     }
@@ -119,7 +119,7 @@ PlCorrection *pl_correction_begin(PlGraph *graph, const PlStacks *samples)
     *correction =
         (PlCorrection){ graph, samples, pl_sampled_paths_follow(graph, samples), graph->nodes->len };
     correct_arcs(correction);
-    add_bridges(correction);
+    add_callback_arcs(correction);
     return correction;
 }
 

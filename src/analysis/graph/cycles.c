@@ -79,7 +79,7 @@ GPtrArray *pl_graph_find_cycles(PlGraph *graph)
     for (guint i = 0; i < graph->edges->len; i++) {
         const PlEdge *edge = graph->edges->pdata[i];
         PlCycle *cycle = edge->callee->cycle;
-        if (cycle && !edge->is_bridge)
+        if (cycle && !edge->is_indirect)
             *(edge->caller->cycle == cycle ? &cycle->inner_calls : &cycle->calls) += edge->calls;
     }
     return search.order;

@@ -140,7 +140,7 @@ double pl_edge_time(const PlEdge *edge)
 
 double pl_edge_flow(const PlEdge *edge)
 {
-    return edge->caller == edge->callee ? 0 : fmax(edge->total_ns - edge->bridged_ns, 0);
+    return edge->caller == edge->callee ? 0 : fmax(edge->total_ns - edge->indirect_ns, 0);
 }
 
 double pl_edges_flow(const GPtrArray *edges)

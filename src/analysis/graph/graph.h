@@ -26,11 +26,11 @@ typedef struct {
     double untimed;        /**< The calls from places where none was seen to return. */
     char *line;            /**< "file:line" of the costliest call site, or NULL. */
     double line_ns;        /**< That site's part of the total. */
-    gboolean is_bridge;    /**< It leads through code without probes, or is a tail call through a pointer. Its
-                              calls are an estimate, and are also in another arc. */
+    gboolean is_indirect;  /**< It leads through code without probes, or is a tail call through a pointer. Its
+                            calls are an estimate, and are also in another arc. */
     double sampled_ns;     /**< What the samples say, counting each level of a recursion as the probes do. */
     const char *enclosing; /**< See PlStoredArc. */
-    double bridged_ns;     /**< The part of the total that bridges account for. */
+    double indirect_ns;    /**< The part of the total that bridges account for. */
 } PlEdge;
 
 /** Functions that call one another. */
@@ -58,7 +58,7 @@ struct PlNode {
     double total_ns; /**< Recursion counts once. For a member of a cycle, an upper bound. */
     double probe_ns; /**< From samples: the time in perflaw's probes while it was on the stack. */
     double percentile_ns[PL_PERCENTILES]; /**< NAN if not known. */
-    double witnesses;                     /**< How many calls of equal weight its stored calls are worth. */
+    double effective_calls;               /**< How many calls of equal weight its stored calls are worth. */
     GPtrArray *callers, *callees;         /**< PlEdge *, costliest first. */
     PlCycle *cycle;                       /**< NULL unless it has other members. */
     PlLaw *law;                           /**< NULL until pl_graph_add_laws(). */
@@ -71,8 +71,8 @@ typedef struct {
     GPtrArray *cycles; /**< PlCycle * */
     double total_ns;   /**< The sum of the self times, over all threads; or any greater total, as samples miss
                           the kernel. */
-    double reference_loop; /**< Its mean over the stored calls, in ns; NAN if not known. */
-    gboolean was_crowded;  /**< The program often waited for a processor, which its wall times include. */
+    double reference_loop;  /**< Its mean over the stored calls, in ns; NAN if not known. */
+    gboolean was_contended; /**< The program often waited for a processor, which its wall times include. */
     guint64 samples, lost_samples;
     double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
     gboolean is_corrected; /**< It is from probes, with the times that samples knew better. */

@@ -10,7 +10,7 @@ static gboolean may_come_from(const PlGraph *graph, const PlEdge *edge, const Pl
     return !edge->caller->is_probed || (sibling && edge->line && g_strcmp0(edge->line, sibling->line) == 0);
 }
 
-static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns, gboolean may_jump)
+static void add_indirect_arc(PlGraph *graph, PlNode *caller, PlNode *callee, double ns, gboolean may_jump)
 {
     double free_ns = 0, free_calls = 0, calls = 0, measured = 0;
     gboolean is_tail_call = TRUE;
@@ -29,27 +29,27 @@ static void add_bridge(PlGraph *graph, PlNode *caller, PlNode *callee, double ns
     double share = fmin(ns / free_ns, 1);
     for (guint i = 0; i < callee->callers->len; i++) {
         PlEdge *edge = callee->callers->pdata[i];
-        edge->bridged_ns += may_come_from(graph, edge, caller, may_jump) ? share * pl_edge_flow(edge) : 0;
+        edge->indirect_ns += may_come_from(graph, edge, caller, may_jump) ? share * pl_edge_flow(edge) : 0;
     }
-    PlEdge *bridge = pl_graph_edge(graph, caller, callee);
-    bridge->total_ns += share * free_ns;
-    if (bridge->calls &&
-        !bridge->is_bridge) /* It is also called directly, and those calls are counted exactly. */
+    PlEdge *indirect = pl_graph_edge(graph, caller, callee);
+    indirect->total_ns += share * free_ns;
+    if (indirect->calls &&
+        !indirect->is_indirect) /* It is also called directly, and those calls are counted exactly. */
         return;
-    bridge->is_bridge = TRUE;
-    bridge->calls = fmin(bridge->calls + round(share * free_calls), callee->calls);
+    indirect->is_indirect = TRUE;
+    indirect->calls = fmin(indirect->calls + round(share * free_calls), callee->calls);
     if (is_tail_call)
-        bridge->tail_calls = bridge->calls = MIN(bridge->calls, caller->calls);
-    bridge->measured = (guint64)(bridge->calls * fmin(measured / fmax(calls, 1), 1));
-    bridge->mean_ns = bridge->total_ns / fmax(bridge->calls, 1);
+        indirect->tail_calls = indirect->calls = MIN(indirect->calls, caller->calls);
+    indirect->measured = (guint64)(indirect->calls * fmin(measured / fmax(calls, 1), 1));
+    indirect->mean_ns = indirect->total_ns / fmax(indirect->calls, 1);
 }
 
-void pl_bridge_add(PlGraph *graph, PlNode *caller, PlNode *callee, double ns)
+void pl_add_indirect_arc(PlGraph *graph, PlNode *caller, PlNode *callee, double ns)
 {
-    add_bridge(graph, caller, callee, ns, FALSE);
+    add_indirect_arc(graph, caller, callee, ns, FALSE);
 }
 
-void pl_bridges_add_totalled(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time)
+void pl_add_totalled_arcs(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time)
 {
     for (guint i = 0; i < node->stored->columns->len; i++) {
         const PlStoredColumn *stored = node->stored->columns->pdata[i];
@@ -67,7 +67,7 @@ void pl_bridges_add_totalled(PlGraph *graph, PlNode *node, const PlCalls *contex
             }
         }
         if (whole > 0)
-            add_bridge(graph, node, callee, inside / whole * node->stored->total_ns, TRUE);
+            add_indirect_arc(graph, node, callee, inside / whole * node->stored->total_ns, TRUE);
     }
 }
 
@@ -79,13 +79,13 @@ static double room_in(const PlNode *node)
     return stored->measured >= stored->calls && !stored->calls_is_lower_bound ? stored->total_ns : INFINITY;
 }
 
-void pl_bridges_add_enclosing(PlGraph *graph)
+void pl_add_enclosing_arcs(PlGraph *graph)
 {
     for (guint i = 0, count = graph->edges->len; i < count; i++) {
         const PlEdge *edge = graph->edges->pdata[i];
         PlNode *around =
             edge->enclosing && !edge->caller->is_probed ? pl_graph_find(graph, edge->enclosing) : NULL;
         if (around && around->is_probed)
-            pl_bridge_add(graph, around, edge->callee, fmin(pl_edge_flow(edge), room_in(around)));
+            pl_add_indirect_arc(graph, around, edge->callee, fmin(pl_edge_flow(edge), room_in(around)));
     }
 }

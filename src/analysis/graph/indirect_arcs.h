@@ -5,10 +5,10 @@
 #include "analysis/graph/graph.h"
 
 /** Moves up to @ns of the time that reaches @callee from code without probes onto an arc from @caller. */
-void pl_bridge_add(PlGraph *graph, PlNode *caller, PlNode *callee, double ns);
+void pl_add_indirect_arc(PlGraph *graph, PlNode *caller, PlNode *callee, double ns);
 
 /** Adds those that @node's stored calls saw as they totalled their callees. @context has the totals. */
-void pl_bridges_add_totalled(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time);
+void pl_add_totalled_arcs(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time);
 
 /** Puts what still comes from code without probes under the probed call that was seen around it. */
-void pl_bridges_add_enclosing(PlGraph *graph);
+void pl_add_enclosing_arcs(PlGraph *graph);

@@ -1,6 +1,6 @@
 /* The graph of a profile's probes. */
-#include "analysis/graph/indirect_arcs.h"
 #include "analysis/graph/correction.h"
+#include "analysis/graph/indirect_arcs.h"
 #include "analysis/graph/reconcile.h"
 
 #include <gsl/gsl_sort_double.h>
@@ -9,7 +9,7 @@
 
 /* For each second of processor time. The recorder's own waking can cause the first, but not the second. */
 enum { SOME_PREEMPTIONS = 50, MANY_PREEMPTIONS = 400, LEAST_PREEMPTIONS = 10 };
-static const double CROWDED_SLOWDOWN = 1.2, INTERRUPTED_SHARE = 0.02;
+static const double CONTENDED_SLOWDOWN = 1.2, INTERRUPTED_SHARE = 0.02;
 
 static void add_arc(PlGraph *graph, const PlStoredArc *arc)
 {
@@ -52,7 +52,7 @@ static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *
             squares += timing.weight * timing.weight;
         }
     }
-    node->witnesses = squares ? whole * whole / squares : 0;
+    node->effective_calls = squares ? whole * whole / squares : 0;
     g_array_sort(timings, by_time);
     for (guint i = 0, level = 0; i < timings->len; i++) {
         below += g_array_index(timings, Timing, i).weight;
@@ -61,7 +61,7 @@ static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *
     }
 }
 
-static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *yardsticks,
+static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *readings_ns,
                            GError **error)
 {
     g_autoptr(PlCalls) context = NULL;
@@ -69,13 +69,13 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
     const PlColumn *time = calls ? pl_calls_wall_time(calls) : NULL;
     if (time) {
         set_percentiles(node, calls, time);
-        pl_bridges_add_totalled(graph, node, context, time);
+        pl_add_totalled_arcs(graph, node, context, time);
     }
     const PlColumn *reference_loop = calls ? pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP) : NULL;
     for (size_t row = 0; reference_loop && row < calls->rows; row++) {
         if (calls->weights[row] > 1 &&
             reference_loop->values[row] > 0) /* The first calls saw only the start. */
-            g_array_append_val(yardsticks, reference_loop->values[row]);
+            g_array_append_val(readings_ns, reference_loop->values[row]);
     }
     return calls != NULL;
 }
@@ -93,10 +93,10 @@ static double thread_ns(const PlProfile *profile)
     return (number_fact(profile, "seconds") + 1e-3) * 1e9 * (threads < 1 ? 1 : threads);
 }
 
-static gboolean was_crowded(const PlProfile *profile)
+static gboolean was_contended(const PlProfile *profile)
 {
     double cpu_seconds = number_fact(profile, "cpu_seconds");
-    gboolean has_waited = number_fact(profile, "seconds") > CROWDED_SLOWDOWN * cpu_seconds;
+    gboolean has_waited = number_fact(profile, "seconds") > CONTENDED_SLOWDOWN * cpu_seconds;
     return number_fact(profile, "preemptions") >
            fmax((has_waited ? SOME_PREEMPTIONS : MANY_PREEMPTIONS) * cpu_seconds, LEAST_PREEMPTIONS);
 }
@@ -130,18 +130,18 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
     g_autoptr(PlCorrection) correction =
         samples_can_correct(graph, samples) ? pl_correction_begin(graph, samples) : NULL;
     /* The cheapest go first, since of two functions that claim the same calls the nearer is right. */
-    g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) readings_ns = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = probed; i--;)
-        if (!read_calls(graph, profile, graph->nodes->pdata[i], yardsticks, error))
+        if (!read_calls(graph, profile, graph->nodes->pdata[i], readings_ns, error))
             return NULL;
-    double *readings = (double *)yardsticks->data;
-    gsl_sort(readings, 1, yardsticks->len);
+    double *readings = (double *)readings_ns->data;
+    gsl_sort(readings, 1, readings_ns->len);
     graph->reference_loop =
-        yardsticks->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, yardsticks->len)
-                        : NAN;
-    graph->was_crowded = was_crowded(profile);
-    pl_bridges_add_enclosing(graph);
-    pl_graph_settle(graph, thread_ns(profile));
+        readings_ns->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, readings_ns->len)
+                         : NAN;
+    graph->was_contended = was_contended(profile);
+    pl_add_enclosing_arcs(graph);
+    pl_graph_reconcile(graph, thread_ns(profile));
     if (correction)
         pl_correction_finish(correction);
     pl_graph_finish(graph);

@@ -33,7 +33,7 @@ static double firm_flow(const GPtrArray *edges, const double *sure_shares)
 }
 
 /* How much of a shortfall in its callee's time @edge is to make up, relative to the other callers' edges. */
-static double doubt(const PlEdge *edge, gboolean has_untimed)
+static double uncertainty(const PlEdge *edge, gboolean has_untimed)
 {
     if (edge->caller == edge->callee)
         return 0;
@@ -48,21 +48,21 @@ static double doubt(const PlEdge *edge, gboolean has_untimed)
  */
 static gboolean raise_to_cover(const GPtrArray *entering, const GPtrArray *leaving, const double *sure_shares)
 {
-    double untimed = 0, doubts = 0;
+    double untimed = 0, uncertainties = 0;
     gboolean was_retired = FALSE;
     for (guint i = 0; i < entering->len; i++) {
         const PlEdge *edge = entering->pdata[i];
-        untimed += doubt(edge, TRUE);
+        untimed += uncertainty(edge, TRUE);
         was_retired |= edge->callee->calls_is_lower_bound && !edge->callee->is_sampled;
     }
     gboolean is_partial = untimed || was_retired;
     double shortfall =
         (is_partial ? pl_edges_flow(leaving) : firm_flow(leaving, sure_shares)) - pl_edges_flow(entering);
     for (guint i = 0; i < entering->len; i++)
-        doubts += doubt(entering->pdata[i], untimed > 0);
-    for (guint i = 0; shortfall > 0 && doubts > 0 && i < entering->len; i++) {
+        uncertainties += uncertainty(entering->pdata[i], untimed > 0);
+    for (guint i = 0; shortfall > 0 && uncertainties > 0 && i < entering->len; i++) {
         PlEdge *edge = entering->pdata[i];
-        edge->total_ns += shortfall * doubt(edge, untimed > 0) / doubts;
+        edge->total_ns += shortfall * uncertainty(edge, untimed > 0) / uncertainties;
     }
     return is_partial;
 }
@@ -132,7 +132,7 @@ static void lower_roots(const PlGraph *graph, double thread_ns, const double *su
 
 /* Inside a cycle the same time passes along an arc once for each level, so only its border is a sure guide.
  */
-static void settle_cycle(PlCycle *cycle)
+static void reconcile_cycle(PlCycle *cycle)
 {
     g_autoptr(GPtrArray) entries = pl_cycle_border(cycle, TRUE);
     g_autoptr(GPtrArray) exits = pl_cycle_border(cycle, FALSE);
@@ -152,7 +152,7 @@ static const PlCycle *cycle_at(const GPtrArray *order, guint position)
     return position < order->len ? ((const PlNode *)order->pdata[position])->cycle : NULL;
 }
 
-void pl_graph_settle(PlGraph *graph, double thread_ns)
+void pl_graph_reconcile(PlGraph *graph, double thread_ns)
 {
     g_autoptr(GPtrArray) order = pl_graph_find_cycles(graph);
     g_autofree double *sure_shares = g_new0(double, graph->nodes->len);
@@ -183,5 +183,5 @@ void pl_graph_settle(PlGraph *graph, double thread_ns)
             node->total_ns < (double)(node->calls - node->recursive_calls) * PL_PROBE_ERROR_NS;
     }
     for (guint i = 0; i < graph->cycles->len; i++)
-        settle_cycle(graph->cycles->pdata[i]);
+        reconcile_cycle(graph->cycles->pdata[i]);
 }

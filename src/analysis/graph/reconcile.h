@@ -6,4 +6,4 @@
 
 /** Finds the cycles, and sets self and total times so that no function passes on more time than it gets.
  * Unless it is NAN, @thread_ns bounds the estimated time of the outermost calls. */
-void pl_graph_settle(PlGraph *graph, double thread_ns);
+void pl_graph_reconcile(PlGraph *graph, double thread_ns);

@@ -66,10 +66,10 @@ static void take_step(const PlGraph *graph, const PlStackFrame *frame, const Ste
     if (!caller)
         return;
     PlSampledLink pair = { node, caller->name, 0 };
-    const Step *twin = g_hash_table_lookup(known, &pair);
-    if (twin) {
-        step->arc_count = twin->arc_count;
-        memcpy(step->arcs, twin->arcs, sizeof step->arcs);
+    const Step *earlier = g_hash_table_lookup(known, &pair);
+    if (earlier) {
+        step->arc_count = earlier->arc_count;
+        memcpy(step->arcs, earlier->arcs, sizeof step->arcs);
         return;
     }
     for (guint jumps = 0; jumps < MOST_ARCS && !step->arc_count; jumps++)
@@ -84,7 +84,7 @@ static void add_step(PlSampledPaths *paths, const Step *step, const PlStackFrame
     double ns = leaf->ns;
     PlNode *first = step->arc_count ? step->arcs[0]->callee : step->node;
     if (!step->arc_count)
-        add_link(paths->strays, first, step->caller ? step->caller->function : PL_UNKNOWN_CALLER, ns);
+        add_link(paths->missing_arcs, first, step->caller ? step->caller->function : PL_UNKNOWN_CALLER, ns);
     if (step->is_called_back)
         paths->nodes[first->index].called_back_ns += ns;
     if (step->is_called_back && step->around)
@@ -150,7 +150,7 @@ PlSampledPaths pl_sampled_paths_follow(const PlGraph *graph, const PlStacks *sam
 void pl_sampled_paths_clear(PlSampledPaths *paths)
 {
     g_free(paths->nodes);
-    g_hash_table_unref(paths->strays);
+    g_hash_table_unref(paths->missing_arcs);
     g_hash_table_unref(paths->callbacks);
     g_hash_table_unref(paths->leaves);
 }

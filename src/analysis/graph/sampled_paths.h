@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     PlSampledNode *nodes; /**< by index, for those that the graph had at the time */
     /* Sets of PlSampledLink. */
-    GHashTable *strays;    /**< The other called the node, though no arc says so. */
+    GHashTable *missing_arcs; /**< The other called the node, though no arc says so. */
     GHashTable *callbacks; /**< The node reached the other, a probed function, through code without probes. */
     GHashTable *leaves;    /**< The other has no probe, and was running under the node, which may be NULL. */
     double unplaced_ns;    /**< in perflaw's code, or in stacks whose outer calls are not known */

@@ -20,14 +20,14 @@ static const double LEAST_GAIN = 0.04;
 /* A case is harmed if a sensitivity doubles its error, and adds this much besides. */
 static const double HARMLESS_ERROR = 0.03;
 
-static PlSample draw_calls(const PlSpeeds *speeds)
+static PlRowSample draw_calls(const PlSpeeds *speeds)
 {
     const PlCalls *calls = speeds->calls;
     g_autofree guint8 *usable = g_new(guint8, calls->rows);
     for (size_t row = 0; row < calls->rows; row++)
         usable[row] = speeds->metric->values[row] > 0 && isfinite(log(speeds->reference_loop->values[row])) &&
                       calls->weights[row] > 0;
-    return pl_sample_draw(calls->weights, usable, TRUE, calls->rows, MOST_CALLS);
+    return pl_sample_rows(calls->weights, usable, TRUE, calls->rows, MOST_CALLS);
 }
 
 PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric)
@@ -37,7 +37,7 @@ PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric)
     if (!speeds.reference_loop || speeds.reference_loop->labels ||
         g_strcmp0(metric->descriptor.unit, "ns") != 0)
         return speeds;
-    g_auto(PlSample) sample = draw_calls(&speeds);
+    g_auto(PlRowSample) sample = draw_calls(&speeds);
     if (!sample.size)
         return speeds;
     g_autofree double *readings = g_new(double, sample.size);
@@ -60,7 +60,7 @@ static double reading_of(const PlSpeeds *speeds, size_t row)
 }
 
 /* Calls are measured from their own median, so that a law's level does not count. Each adds at most 1. */
-static double error_at(const PlSpeeds *speeds, const PlSample *sample, const double *residuals,
+static double error_at(const PlSpeeds *speeds, const PlRowSample *sample, const double *residuals,
                        double sensitivity)
 {
     g_autofree double *rests = g_new(double, sample->size);
@@ -73,7 +73,7 @@ static double error_at(const PlSpeeds *speeds, const PlSample *sample, const dou
 }
 
 /* A case that sleeps or waits takes as long on a slow core, and one sensitivity for all would distort it. */
-static gboolean harms_a_case(const PlSpeeds *speeds, const PlLaw *law, const PlSample *sample,
+static gboolean harms_a_case(const PlSpeeds *speeds, const PlLaw *law, const PlRowSample *sample,
                              const double *residuals, double sensitivity)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(law, speeds->calls);
@@ -82,7 +82,7 @@ static gboolean harms_a_case(const PlSpeeds *speeds, const PlLaw *law, const PlS
     for (size_t i = 0; i < sample->size; i++)
         cases[i] = pl_law_find_case(law, (PlRow){ columns, sample->rows[i] });
     for (int branch = 0; branch < (int)law->cases->len; branch++) {
-        PlSample part = *sample;
+        PlRowSample part = *sample;
         part.weights = weights;
         part.mass = 0;
         size_t calls = 0;
@@ -99,7 +99,7 @@ static gboolean harms_a_case(const PlSpeeds *speeds, const PlLaw *law, const PlS
 
 PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
 {
-    g_auto(PlSample) sample = draw_calls(speeds);
+    g_auto(PlRowSample) sample = draw_calls(speeds);
     g_autoptr(GPtrArray) columns = pl_law_columns(law, speeds->calls);
     g_autofree double *residuals = g_new(double, sample.size);
     size_t covered = 0;
@@ -128,11 +128,12 @@ PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
                : (PlResponse){ 0, plain_error, plain_error };
 }
 
-PlColumn *pl_speeds_steady(const PlSpeeds *speeds, double reference, double sensitivity)
+PlColumn *pl_speeds_correct(const PlSpeeds *speeds, double reference, double sensitivity)
 {
-    PlColumn *steady = pl_column_new(speeds->metric->name, &speeds->metric->descriptor, speeds->calls->rows);
+    PlColumn *corrected =
+        pl_column_new(speeds->metric->name, &speeds->metric->descriptor, speeds->calls->rows);
     for (size_t row = 0; row < speeds->calls->rows; row++)
-        steady->values[row] =
+        corrected->values[row] =
             speeds->metric->values[row] * pow(reference / reading_of(speeds, row), sensitivity);
-    return steady;
+    return corrected;
 }

@@ -34,4 +34,4 @@ typedef struct {
 PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law);
 
 /** The costs as they would have been with the reference loop at @reference. The caller frees them. */
-PlColumn *pl_speeds_steady(const PlSpeeds *speeds, double reference, double sensitivity);
+PlColumn *pl_speeds_correct(const PlSpeeds *speeds, double reference, double sensitivity);

@@ -12,11 +12,11 @@ PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric);
 typedef struct {
     const PlCalls *calls;
     const PlColumn *metric;
-} PlQuestion;
+} PlInferTask;
 
 /** Called on the caller's thread each time a law is finished. */
 typedef void (*PlInferProgress)(guint done, guint total);
 
-/** The laws for @questions (PlQuestion), in their order, without those that have none. @threads may be 0 for
+/** The laws for @tasks (PlQuestion), in their order, without those that have none. @threads may be 0 for
  * one for each processor, and @progress may be NULL. */
-GPtrArray *pl_infer_laws(const GArray *questions, guint threads, PlInferProgress progress);
+GPtrArray *pl_infer_laws(const GArray *tasks, guint threads, PlInferProgress progress);

@@ -75,7 +75,7 @@ WIDE void pl_log(double *out, const double *a, size_t n)
         out[i] = series_log(a[i]);
 }
 
-WIDE void pl_soft_log(double *out, const double *a, double knee, size_t n)
+WIDE void pl_symlog(double *out, const double *a, double knee, size_t n)
 {
     double scale = 1 / knee;
 #pragma omp simd
@@ -83,14 +83,14 @@ WIDE void pl_soft_log(double *out, const double *a, double knee, size_t n)
         out[i] = copysign(series_log(1 + fabs(a[i]) * scale), a[i]);
 }
 
-WIDE void pl_soft_log_slope(double *out, const double *a, double knee, size_t n)
+WIDE void pl_symlog_slope(double *out, const double *a, double knee, size_t n)
 {
 #pragma omp simd
     for (size_t i = 0; i < n; i++)
         out[i] = 1 / (fabs(a[i]) + knee);
 }
 
-WIDE void pl_student(double *density, double *pull, const double *residual, double sigma, double mass,
+WIDE void pl_student(double *density, double *irls_weight, const double *residual, double sigma, double mass,
                      size_t n)
 {
     double curvature = 1 / (PL_STUDENT_DF * sigma * sigma), peak = mass * STUDENT_PEAK / sigma;
@@ -98,7 +98,7 @@ WIDE void pl_student(double *density, double *pull, const double *residual, doub
     for (size_t i = 0; i < n; i++) {
         double q = 1 / (1 + curvature * residual[i] * residual[i]);
         density[i] = peak * (q * q) * (q * q); /* The power is (df + 1) / 2. */
-        pull[i] = q * ((PL_STUDENT_DF + 1) / PL_STUDENT_DF);
+        irls_weight[i] = q * ((PL_STUDENT_DF + 1) / PL_STUDENT_DF);
     }
 }
 

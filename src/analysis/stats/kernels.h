@@ -22,13 +22,14 @@ void pl_fill(double *out, double value, size_t n);
 /** out = log(a), for a > 0, to nine digits. */
 void pl_log(double *out, const double *a, size_t n);
 /** out = sign(a) * log(1 + |a| / knee): the logarithm, straightened so that it passes through zero. */
-void pl_soft_log(double *out, const double *a, double knee, size_t n);
+void pl_symlog(double *out, const double *a, double knee, size_t n);
 /** out = 1 / (|a| + knee), the slope of that function. */
-void pl_soft_log_slope(double *out, const double *a, double knee, size_t n);
+void pl_symlog_slope(double *out, const double *a, double knee, size_t n);
 
-/** Sets @density to @mass times Student's density of scale @sigma at @residual, and @pull to the weight that
- * least squares must give each residual to maximise that density. */
-void pl_student(double *density, double *pull, const double *residual, double sigma, double mass, size_t n);
+/** Sets @density to @mass times Student's density of scale @sigma at @residual, and @irls_weight to the
+ * weight that least squares must give each residual to maximise that density. */
+void pl_student(double *density, double *irls_weight, const double *residual, double sigma, double mass,
+                size_t n);
 /** out = 1 / a */
 void pl_invert(double *out, const double *a, size_t n);
 

@@ -30,10 +30,11 @@ static double find_stride(const double *weights, const guint8 *groups, guint8 gr
     return stride;
 }
 
-PlSample pl_sample_draw(const double *weights, const guint8 *groups, guint8 group, size_t count, size_t limit)
+PlRowSample pl_sample_rows(const double *weights, const guint8 *groups, guint8 group, size_t count,
+                           size_t limit)
 {
     size_t room = MIN(count, limit + 1);
-    PlSample sample = { .rows = g_new(size_t, room), .weights = g_new(double, room) };
+    PlRowSample sample = { .rows = g_new(size_t, room), .weights = g_new(double, room) };
     double stride = find_stride(weights, groups, group, count, limit);
 
     /* One row from a random place in each stride: even over the run, yet out of step with any period in it.
@@ -60,7 +61,7 @@ PlSample pl_sample_draw(const double *weights, const guint8 *groups, guint8 grou
     return sample;
 }
 
-void pl_sample_clear(PlSample *sample)
+void pl_row_sample_clear(PlRowSample *sample)
 {
     g_free(sample->rows);
     g_free(sample->weights);

@@ -1,5 +1,5 @@
-/* shared_memory.h: the recorder's side of the shared memory. The program can write all over it, so the recorder
- * keeps its own copy of what it decided, and checks all that it reads. */
+/* shared_memory.h: the recorder's side of the shared memory. The program can write all over it, so the
+ * recorder keeps its own copy of what it decided, and checks all that it reads. */
 #pragma once
 
 #include "guest/wire/session.h"

@@ -8,7 +8,7 @@
 static const double RANGE_SLACK = 0.1;
 /* Past the seen range a cost may grow by this much more or less, as an exponent. Timings meet caches there.
  */
-static const double TIMING_EXPONENT_DOUBT = 0.25, COUNT_EXPONENT_DOUBT = 0.1;
+static const double TIMING_EXPONENT_UNCERTAINTY = 0.25, COUNT_EXPONENT_UNCERTAINTY = 0.1;
 /* Plausible medians are read as a 90% interval. */
 static const double PLAUSIBLE_SCORE = 1.645;
 static const double SMALLEST_RATIO = 1e-3;
@@ -21,7 +21,7 @@ PlDescriptor pl_law_metric(const PlLaw *law)
     return pl_guess_metric(law->metric, law->unit);
 }
 
-gboolean pl_is_timing(const PlLaw *law)
+gboolean pl_law_is_noisy(const PlLaw *law)
 {
     return pl_law_metric(law).is_noisy;
 }
@@ -110,7 +110,7 @@ PlInterval pl_plausible_medians(const PlLaw *law, const PlCase *branch, const Pl
 {
     double median = pl_formula_value(&component->formula, row), above = 0, below = 0;
     PlInterval range = { median, fmax(median, clamped_value(law, branch, &component->formula, row)) };
-    if (pl_is_timing(law))
+    if (pl_law_is_noisy(law))
         range.low = unbent_value(law, branch, &component->formula, row);
     for (guint i = 0; i < component->ties->len; i++) {
         double rival = pl_formula_value(&g_array_index(component->ties, PlTie, i).rival, row);
@@ -122,12 +122,12 @@ PlInterval pl_plausible_medians(const PlLaw *law, const PlCase *branch, const Pl
         above += log_distance(entry->high, pl_row_number(row, entry->feature));
         below += log_distance(pl_row_number(row, entry->feature), entry->low);
     }
-    double doubt = pl_is_timing(law) ? TIMING_EXPONENT_DOUBT : COUNT_EXPONENT_DOUBT;
-    return (PlInterval){ range.low + fabs(range.low) * expm1(-doubt * (above + below)),
-                         range.high + fabs(range.high) * expm1(doubt * above) };
+    double uncertainty = pl_law_is_noisy(law) ? TIMING_EXPONENT_UNCERTAINTY : COUNT_EXPONENT_UNCERTAINTY;
+    return (PlInterval){ range.low + fabs(range.low) * expm1(-uncertainty * (above + below)),
+                         range.high + fabs(range.high) * expm1(uncertainty * above) };
 }
 
-/* The doubt about the median and the scatter around it are independent, so they add as squares. */
+/* The uncertainty about the median and the scatter around it are independent, so they add as squares. */
 static PlSpread widened(PlSpread spread, double median, PlInterval medians)
 {
     gboolean by_ratio = !spread.absolute && median > 0;
@@ -137,8 +137,8 @@ static PlSpread widened(PlSpread spread, double median, PlInterval medians)
         double *deviation = &spread.quantiles[i];
         double scatter = by_ratio ? log(fmax(1 + *deviation, SMALLEST_RATIO))
                                   : *deviation * (spread.absolute ? 1 : fabs(median));
-        double doubt = by_ratio ? log(fmax(bound / median, SMALLEST_RATIO)) : bound - median;
-        double both = copysign(hypot(scatter, doubt * score / PLAUSIBLE_SCORE), score);
+        double uncertainty = by_ratio ? log(fmax(bound / median, SMALLEST_RATIO)) : bound - median;
+        double both = copysign(hypot(scatter, uncertainty * score / PLAUSIBLE_SCORE), score);
         *deviation = by_ratio ? expm1(both) : both;
     }
     spread.absolute = !by_ratio;
@@ -167,7 +167,7 @@ double pl_predict_quantile(const PlLaw *law, PlRow row, double p)
     const PlCase *branch = law->cases->pdata[index];
     gboolean outside = pl_first_unseen(law, branch, row) != NULL;
     double cost = outside ? widened_quantile(law, branch, row, p) : pl_case_quantile(branch, row, p);
-    return cost < 0 && (outside || pl_is_timing(law)) && !pl_law_metric(law).may_be_negative ? 0 : cost;
+    return cost < 0 && (outside || pl_law_is_noisy(law)) && !pl_law_metric(law).may_be_negative ? 0 : cost;
 }
 
 double pl_predict_largest(const PlLaw *law, PlRow row, PlColumn *feature, double p, double budget)

@@ -4,7 +4,7 @@
 #include "data/law/evaluate.h"
 
 /** Whether @law's metric depends on the machine's speed and load, and not only on the program. */
-gboolean pl_is_timing(const PlLaw *law);
+gboolean pl_law_is_noisy(const PlLaw *law);
 /** What is known of the metric. A law file holds only its name and unit. */
 PlDescriptor pl_law_metric(const PlLaw *law);
 

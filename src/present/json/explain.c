@@ -33,26 +33,26 @@ static json_t *steps_json(const GArray *steps, gboolean is_change)
     return array;
 }
 
-static json_t *grower_json(const PlGrower *grower)
+static json_t *growth_json(const PlGrowth *growth)
 {
-    g_autofree char *term = pl_shape_text(grower->term);
-    return json_pack("{ss ss* ss so* so* so* so* so*}", "function", grower->node->name, "location",
-                     grower->node->location, "term", term, "total_ns", json_real(grower->node->total_ns),
-                     "largest_ns", json_real(grower->largest_ns), "tenfold_ns", json_real(grower->tenfold_ns),
-                     "tenfold_low_ns", json_real(grower->tenfold_range.low), "tenfold_high_ns",
-                     json_real(grower->tenfold_range.high));
+    g_autofree char *term = pl_shape_text(growth->term);
+    return json_pack("{ss ss* ss so* so* so* so* so*}", "function", growth->node->name, "location",
+                     growth->node->location, "term", term, "total_ns", json_real(growth->node->total_ns),
+                     "largest_ns", json_real(growth->largest_ns), "tenfold_ns", json_real(growth->tenfold_ns),
+                     "tenfold_low_ns", json_real(growth->tenfold_range.low), "tenfold_high_ns",
+                     json_real(growth->tenfold_range.high));
 }
 
 json_t *pl_explanation_json(const PlExplanation *explanation)
 {
-    json_t *path = json_array(), *growers = json_array(), *notes = pl_texts_json(explanation->notes);
+    json_t *path = json_array(), *growing = json_array(), *notes = pl_texts_json(explanation->notes);
     for (guint i = 0; i < explanation->path->len; i++)
         json_array_append_new(path, json_string(g_array_index(explanation->path, PlStep, i).node->name));
-    for (guint i = 0; i < explanation->growers->len; i++)
-        json_array_append_new(growers, grower_json(&g_array_index(explanation->growers, PlGrower, i)));
+    for (guint i = 0; i < explanation->growing->len; i++)
+        json_array_append_new(growing, growth_json(&g_array_index(explanation->growing, PlGrowth, i)));
     json_t *json = json_pack("{so so so* so so}", "path", path, "steps",
                              steps_json(explanation->path, explanation->is_change), "own_share",
-                             json_real(explanation->own_share), "growing", growers, "notes", notes);
+                             json_real(explanation->own_share), "growing", growing, "notes", notes);
     if (explanation->is_change)
         json_object_update_new(
             json,

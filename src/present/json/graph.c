@@ -56,7 +56,8 @@ json_t *pl_graph_json(const PlGraph *graph, const PlGraphChoice *choice)
     static const char *const sources[] = {
         [PL_GRAPH_PROBES] = "probes", [PL_GRAPH_SAMPLES] = "samples", [PL_GRAPH_GMON] = "gmon"
     };
-    json_t *functions = json_array(), *arcs = json_array(), *bridges = json_array(), *cycles = json_array();
+    json_t *functions = json_array(), *arcs = json_array(), *indirect_arcs = json_array(),
+           *cycles = json_array();
     g_autofree gboolean *is_chosen = g_new0(gboolean, graph->nodes->len);
     for (guint i = 0; i < choice->flat->len; i++) {
         const PlNode *node = choice->flat->pdata[i];
@@ -66,13 +67,13 @@ json_t *pl_graph_json(const PlGraph *graph, const PlGraphChoice *choice)
     for (guint i = 0; i < graph->edges->len; i++) {
         const PlEdge *edge = graph->edges->pdata[i];
         if (is_chosen[edge->caller->index] || is_chosen[edge->callee->index])
-            json_array_append_new(edge->is_bridge ? bridges : arcs, edge_json(edge));
+            json_array_append_new(edge->is_indirect ? indirect_arcs : arcs, edge_json(edge));
     }
     for (guint i = 0; i < graph->cycles->len; i++)
         json_array_append_new(cycles, cycle_json(graph->cycles->pdata[i]));
     json_t *json =
         json_pack("{ss so so so so so}", "source", sources[graph->source], "total_ns", whole(graph->total_ns),
-                  "functions", functions, "arcs", arcs, "indirect_arcs", bridges, "cycles", cycles);
+                  "functions", functions, "arcs", arcs, "indirect_arcs", indirect_arcs, "cycles", cycles);
     if (graph->source == PL_GRAPH_PROBES)
         json_object_set_new(json, "is_corrected_by_samples", json_boolean(graph->is_corrected));
     else

@@ -8,24 +8,24 @@
 enum { JSON_VERSION = 1 };
 
 static const char *const kind_names[] = {
-    [PL_FINDING_LEVEL] = "level",
-    [PL_FINDING_RANGE] = "range",
-    [PL_FINDING_SHAPE] = "shape",
-    [PL_FINDING_MIXTURE] = "mixture",
-    [PL_FINDING_TAIL] = "tail",
-    [PL_FINDING_BUDGET] = "budget",
-    [PL_FINDING_GROWTH] = "growth",
-    [PL_FINDING_OUTSIDE] = "outside",
-    [PL_FINDING_UNMATCHED] = "unmatched",
-    [PL_FINDING_EMPTY_CASE] = "empty_case",
-    [PL_FINDING_FEW_CALLS] = "few_calls",
-    [PL_FINDING_FEW_SIZES] = "few_sizes",
-    [PL_FINDING_NO_CALLS] = "no_calls",
-    [PL_FINDING_NO_METRIC] = "no_metric",
-    [PL_FINDING_OTHER_UNIT] = "other_unit",
-    [PL_FINDING_FEATURE_GONE] = "feature_gone",
-    [PL_FINDING_STEADIED] = "steadied",
-    [PL_FINDING_OTHER_SPEED] = "other_speed",
+    [PL_REASON_LEVEL] = "level",
+    [PL_REASON_RANGE] = "range",
+    [PL_REASON_SHAPE] = "shape",
+    [PL_REASON_MIXTURE] = "mixture",
+    [PL_REASON_TAIL] = "tail",
+    [PL_REASON_BUDGET] = "budget",
+    [PL_REASON_GROWTH] = "growth",
+    [PL_REASON_OUTSIDE] = "outside",
+    [PL_REASON_UNMATCHED] = "unmatched",
+    [PL_REASON_EMPTY_CASE] = "empty_case",
+    [PL_REASON_FEW_CALLS] = "few_calls",
+    [PL_REASON_FEW_SIZES] = "few_sizes",
+    [PL_REASON_NO_CALLS] = "no_calls",
+    [PL_REASON_NO_METRIC] = "no_metric",
+    [PL_REASON_OTHER_UNIT] = "other_unit",
+    [PL_REASON_FEATURE_GONE] = "feature_gone",
+    [PL_REASON_SPEED_CORRECTED] = "steadied",
+    [PL_REASON_OTHER_SPEED] = "other_speed",
 };
 
 /* json_real() gives NULL for a figure that is not finite, and "o*" then leaves its key out. */
@@ -47,33 +47,33 @@ static json_t *example_json(const PlExample *example)
                      json_real(example->expected));
 }
 
-static json_t *finding_json(const PlVerdict *verdict, const PlFinding *finding)
+static json_t *reason_json(const PlVerdict *verdict, const PlReason *reason)
 {
     json_t *examples = json_array();
-    for (guint i = 0; i < finding->examples->len; i++)
-        json_array_append_new(examples, example_json(&g_array_index(finding->examples, PlExample, i)));
-    g_autofree char *message = pl_finding_words(verdict, finding);
-    const PlInputs *where = &finding->where;
-    json_t *object = json_pack("{ss ss so so* so* sb sI}", "kind", kind_names[finding->kind], "effect",
-                               pl_effect_name(finding->effect), "message", pl_text_json(message), "case",
-                               index_json(finding->case_index), "component", index_json(finding->component),
-                               "outside", finding->outside, "calls", (json_int_t)finding->calls);
+    for (guint i = 0; i < reason->examples->len; i++)
+        json_array_append_new(examples, example_json(&g_array_index(reason->examples, PlExample, i)));
+    g_autofree char *message = pl_reason_words(verdict, reason);
+    const PlInputs *where = &reason->where;
+    json_t *object = json_pack("{ss ss so so* so* sb sI}", "kind", kind_names[reason->kind], "effect",
+                               pl_effect_name(reason->effect), "message", pl_text_json(message), "case",
+                               index_json(reason->case_index), "component", index_json(reason->component),
+                               "outside", reason->outside, "calls", (json_int_t)reason->calls);
     json_object_update_new(object, json_pack("{so* so* so* so*}", "feature", pl_text_json(where->feature),
                                              "label", pl_text_json(where->label), "min",
                                              pl_number_json(where->low), "max", pl_number_json(where->high)));
     json_object_update_new(
-        object, json_pack("{so* so* so* so* so* so* so}", "ratio", json_real(finding->ratio), "base_ratio",
-                          json_real(finding->base_ratio), "exponent", json_real(finding->exponent), "share",
-                          json_real(finding->share), "expected_share", json_real(finding->expected_share),
-                          "score", json_real(finding->score), "examples", examples));
+        object, json_pack("{so* so* so* so* so* so* so}", "ratio", json_real(reason->ratio), "base_ratio",
+                          json_real(reason->base_ratio), "exponent", json_real(reason->exponent), "share",
+                          json_real(reason->share), "expected_share", json_real(reason->expected_share),
+                          "score", json_real(reason->score), "examples", examples));
     return object;
 }
 
 static json_t *verdict_json(const PlVerdict *verdict)
 {
-    json_t *findings = json_array();
-    for (guint i = 0; i < verdict->findings->len; i++)
-        json_array_append_new(findings, finding_json(verdict, verdict->findings->pdata[i]));
+    json_t *reasons = json_array();
+    for (guint i = 0; i < verdict->reasons->len; i++)
+        json_array_append_new(reasons, reason_json(verdict, verdict->reasons->pdata[i]));
     const PlContract *contract = verdict->contract;
     g_autofree char *title = pl_contract_title(contract);
     return json_pack("{so so ss ss ss si ss sI so* so so*}", "function",
@@ -81,7 +81,7 @@ static json_t *verdict_json(const PlVerdict *verdict)
                      "unit", contract->law->unit, "kind", pl_contract_kind_name(contract->kind), "contract",
                      title, "line", (int)contract->line, "status", pl_status_name(verdict->status), "calls",
                      (json_int_t)verdict->tested_calls, "ratio", json_real(verdict->ratio), "findings",
-                     findings, "new_law", verdict->successor ? pl_law_json(verdict->successor) : NULL);
+                     reasons, "new_law", verdict->successor ? pl_law_json(verdict->successor) : NULL);
 }
 
 json_t *pl_check_json(const PlCheck *check)

@@ -33,7 +33,7 @@ static json_t *laws_json(PlVersion version)
         const PlColumn *metric = calls ? pl_column_find(calls->metrics, law->metric) : NULL;
         const PlColumn *feature = calls ? pl_main_feature(law, calls) : NULL;
         json_t *json = pl_law_json(law);
-        json_object_update_new(json, json_pack("{sb sb so* so*}", "is_timing", pl_is_timing(law),
+        json_object_update_new(json, json_pack("{sb sb so* so*}", "is_timing", pl_law_is_noisy(law),
                                                "is_built_in", !pl_law_metric(law).may_be_negative, "total",
                                                metric ? json_real(pl_total_cost(calls, metric)) : NULL,
                                                "main_feature", feature ? pl_text_json(feature->name) : NULL));
@@ -84,14 +84,14 @@ static json_t *recording_json(const PlProfile *profile)
                      skipped);
 }
 
-static json_t *finding_json(const PlVerdict *verdict, const PlFinding *finding)
+static json_t *reason_json(const PlVerdict *verdict, const PlReason *reason)
 {
     json_t *examples = json_array();
-    for (guint i = 0; i < finding->examples->len; i++)
+    for (guint i = 0; i < reason->examples->len; i++)
         json_array_append_new(
-            examples, taken_json(pl_example_words(verdict, &g_array_index(finding->examples, PlExample, i))));
-    return json_pack("{ss so so}", "effect", pl_effect_name(finding->effect), "message",
-                     taken_json(pl_finding_words(verdict, finding)), "examples", examples);
+            examples, taken_json(pl_example_words(verdict, &g_array_index(reason->examples, PlExample, i))));
+    return json_pack("{ss so so}", "effect", pl_effect_name(reason->effect), "message",
+                     taken_json(pl_reason_words(verdict, reason)), "examples", examples);
 }
 
 static json_t *law_key_json(const PlLaw *law)
@@ -102,15 +102,15 @@ static json_t *law_key_json(const PlLaw *law)
 static json_t *verdict_json(const PlVerdict *verdict)
 {
     const PlContract *contract = verdict->contract;
-    json_t *findings = json_array(), *json = law_key_json(contract->law);
-    for (guint i = 0; i < verdict->findings->len; i++)
-        json_array_append_new(findings, finding_json(verdict, verdict->findings->pdata[i]));
+    json_t *reasons = json_array(), *json = law_key_json(contract->law);
+    for (guint i = 0; i < verdict->reasons->len; i++)
+        json_array_append_new(reasons, reason_json(verdict, verdict->reasons->pdata[i]));
     char *words = isfinite(verdict->ratio) ? pl_ratio_words(verdict->ratio, contract->law) : NULL;
     json_object_update_new(
         json, json_pack("{so* so*}", "ratio", json_real(verdict->ratio), "words", taken_json(words)));
     json_object_update_new(json, json_pack("{ss so ss so}", "kind", pl_contract_kind_name(contract->kind),
                                            "title", taken_json(pl_contract_title(contract)), "status",
-                                           pl_status_name(verdict->status), "findings", findings));
+                                           pl_status_name(verdict->status), "findings", reasons));
     return json;
 }
 

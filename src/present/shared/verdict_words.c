@@ -77,128 +77,128 @@ static void put_calls(GString *text, guint64 calls)
     g_string_append_printf(text, "%" G_GUINT64_FORMAT " call%s", calls, calls == 1 ? "" : "s");
 }
 
-static void put_exponent(GString *text, const PlFinding *finding)
+static void put_exponent(GString *text, const PlReason *reason)
 {
-    g_string_append_printf(text, ", as if by a further factor of %s", finding->where.feature);
-    if (pl_round_digits(finding->exponent, RATIO_DIGITS) != 1)
-        pl_put(text, "^", pl_number_text(finding->exponent, RATIO_DIGITS));
+    g_string_append_printf(text, ", as if by a further factor of %s", reason->where.feature);
+    if (pl_round_digits(reason->exponent, RATIO_DIGITS) != 1)
+        pl_put(text, "^", pl_number_text(reason->exponent, RATIO_DIGITS));
 }
 
-static void put_law_change(GString *text, const PlLaw *law, const PlFinding *finding)
+static void put_law_change(GString *text, const PlLaw *law, const PlReason *reason)
 {
-    const PlInputs *where = &finding->where;
-    if (finding->kind == PL_FINDING_SHAPE) {
-        g_string_append_printf(text, "grows %s with %s: ", finding->exponent > 0 ? "faster" : "more slowly",
+    const PlInputs *where = &reason->where;
+    if (reason->kind == PL_REASON_SHAPE) {
+        g_string_append_printf(text, "grows %s with %s: ", reason->exponent > 0 ? "faster" : "more slowly",
                                where->feature);
-        pl_put(text, "", pl_ratio_words(finding->base_ratio, law));
+        pl_put(text, "", pl_ratio_words(reason->base_ratio, law));
         put_at(text, where->feature, where->low);
-        pl_put(text, " and ", pl_ratio_words(finding->ratio, law));
+        pl_put(text, " and ", pl_ratio_words(reason->ratio, law));
         put_at(text, where->feature, where->high);
-        put_exponent(text, finding);
+        put_exponent(text, reason);
         return;
     }
-    pl_put(text, "", pl_ratio_words(finding->ratio, law));
-    if (finding->kind == PL_FINDING_RANGE) {
+    pl_put(text, "", pl_ratio_words(reason->ratio, law));
+    if (reason->kind == PL_REASON_RANGE) {
         put_inputs(text, " for ", where);
-        pl_put(text, ", and ", pl_ratio_words(finding->base_ratio, law));
+        pl_put(text, ", and ", pl_ratio_words(reason->base_ratio, law));
         g_string_append(text, " elsewhere");
     }
-    put_calls(g_string_append(text, " ("), finding->calls);
+    put_calls(g_string_append(text, " ("), reason->calls);
     g_string_append_c(text, ')');
 }
 
-static void put_budget(GString *text, const PlLaw *law, const PlFinding *finding)
+static void put_budget(GString *text, const PlLaw *law, const PlReason *reason)
 {
-    pl_put(text, "", share_words(finding->share));
-    put_calls(g_string_append(text, " of calls are over the budget ("), finding->calls);
+    pl_put(text, "", share_words(reason->share));
+    put_calls(g_string_append(text, " of calls are over the budget ("), reason->calls);
     pl_put(text, "), and ",
-           finding->expected_share > 0 ? share_words(finding->expected_share) : g_strdup("none"));
-    pl_put(text, " may be; the worst is ", pl_ratio_words(finding->ratio, law));
+           reason->expected_share > 0 ? share_words(reason->expected_share) : g_strdup("none"));
+    pl_put(text, " may be; the worst is ", pl_ratio_words(reason->ratio, law));
     g_string_append(text, " than allowed");
 }
 
-static void put_change(GString *text, const PlLaw *law, const PlFinding *finding)
+static void put_change(GString *text, const PlLaw *law, const PlReason *reason)
 {
-    gboolean located = finding->where.feature != NULL;
-    switch (finding->kind) {
-    case PL_FINDING_MIXTURE:
-        pl_put(text, "", share_words(finding->share));
+    gboolean located = reason->where.feature != NULL;
+    switch (reason->kind) {
+    case PL_REASON_MIXTURE:
+        pl_put(text, "", share_words(reason->share));
         pl_put(text, " of calls are in the costlier modes, where the law has ",
-               share_words(finding->expected_share));
-        pl_put(text, ", which makes the mean ", pl_ratio_words(finding->ratio, law));
+               share_words(reason->expected_share));
+        pl_put(text, ", which makes the mean ", pl_ratio_words(reason->ratio, law));
         break;
-    case PL_FINDING_TAIL:
-        pl_put(text, "the tail has grown: the costliest ", share_words(finding->expected_share));
-        pl_put(text, " of calls are at least ", pl_ratio_words(finding->ratio, law));
+    case PL_REASON_TAIL:
+        pl_put(text, "the tail has grown: the costliest ", share_words(reason->expected_share));
+        pl_put(text, " of calls are at least ", pl_ratio_words(reason->ratio, law));
         break;
-    case PL_FINDING_BUDGET:
-        put_budget(text, law, finding);
+    case PL_REASON_BUDGET:
+        put_budget(text, law, reason);
         break;
-    case PL_FINDING_GROWTH:
+    case PL_REASON_GROWTH:
         pl_put(text, "grows faster than that: relative to the shape, calls are ",
-               pl_ratio_words(finding->ratio, law));
-        put_at(text, finding->where.feature, finding->where.high);
-        put_at(g_string_append(text, " than"), finding->where.feature, finding->where.low);
-        put_exponent(text, finding);
+               pl_ratio_words(reason->ratio, law));
+        put_at(text, reason->where.feature, reason->where.high);
+        put_at(g_string_append(text, " than"), reason->where.feature, reason->where.low);
+        put_exponent(text, reason);
         return;
     default:
-        put_law_change(text, law, finding);
+        put_law_change(text, law, reason);
         return;
     }
     if (located)
-        put_inputs(text, "; most of those have ", &finding->where);
+        put_inputs(text, "; most of those have ", &reason->where);
 }
 
-static void put_outside(GString *text, const PlLaw *law, const PlFinding *finding)
+static void put_outside(GString *text, const PlLaw *law, const PlReason *reason)
 {
-    pl_put(text, "", share_words(finding->share));
-    put_inputs(text, " of calls, with ", &finding->where);
+    pl_put(text, "", share_words(reason->share));
+    put_inputs(text, " of calls, with ", &reason->where);
     pl_put(text, ", are outside what the law has seen (",
-           pl_seen_text(pl_case_seen(law, law->cases->pdata[finding->case_index], finding->where.feature)));
+           pl_seen_text(pl_case_seen(law, law->cases->pdata[reason->case_index], reason->where.feature)));
     g_string_append(text, "); only a large change would show there");
 }
 
-static void put_note(GString *text, const PlVerdict *verdict, const PlFinding *finding)
+static void put_note(GString *text, const PlVerdict *verdict, const PlReason *reason)
 {
     const PlLaw *law = verdict->contract->law;
-    switch (finding->kind) {
-    case PL_FINDING_OUTSIDE:
-        put_outside(text, law, finding);
+    switch (reason->kind) {
+    case PL_REASON_OUTSIDE:
+        put_outside(text, law, reason);
         break;
-    case PL_FINDING_UNMATCHED:
-        pl_put(text, "", share_words(finding->share));
+    case PL_REASON_UNMATCHED:
+        pl_put(text, "", share_words(reason->share));
         g_string_append(text,
                         " of calls were not tested: they fit no case, or lack a feature of its formula");
         break;
-    case PL_FINDING_STEADIED:
+    case PL_REASON_SPEED_CORRECTED:
         g_string_append_printf(
             text, "the core's changing speed moved times by a factor of %.1f, which was taken out",
-            finding->ratio);
+            reason->ratio);
         break;
-    case PL_FINDING_OTHER_SPEED:
+    case PL_REASON_OTHER_SPEED:
         g_string_append_printf(
             text, "the core itself ran %.1f times %s than for the law, which may be the cause",
-            fmax(finding->ratio, 1 / finding->ratio), finding->ratio > 1 ? "slower" : "faster");
+            fmax(reason->ratio, 1 / reason->ratio), reason->ratio > 1 ? "slower" : "faster");
         break;
-    case PL_FINDING_EMPTY_CASE:
+    case PL_REASON_EMPTY_CASE:
         g_string_append(text, "no measured call was of this kind");
         break;
-    case PL_FINDING_FEW_CALLS:
-        put_calls(g_string_append(text, "too few calls to judge, in this run ("), finding->calls);
+    case PL_REASON_FEW_CALLS:
+        put_calls(g_string_append(text, "too few calls to judge, in this run ("), reason->calls);
         g_string_append(text, verdict->contract->kind == PL_CONTRACT_LAW ? ") or behind the law" : ")");
         break;
-    case PL_FINDING_FEW_SIZES:
+    case PL_REASON_FEW_SIZES:
         g_string_append_printf(text, "%s varied too little to show a shape; use inputs of several sizes",
-                               finding->where.feature ? finding->where.feature : "every feature");
+                               reason->where.feature ? reason->where.feature : "every feature");
         break;
-    case PL_FINDING_NO_CALLS:
+    case PL_REASON_NO_CALLS:
         g_string_append(text,
                         "the function had no measured calls; it may be renamed, inlined or not reached");
         break;
-    case PL_FINDING_NO_METRIC:
+    case PL_REASON_NO_METRIC:
         g_string_append_printf(text, "%s was not measured; record with -m %s", law->metric, law->metric);
         break;
-    case PL_FINDING_OTHER_UNIT:
+    case PL_REASON_OTHER_UNIT:
         g_string_append_printf(
             text,
             "the input measures %s in another kind of unit; give it in the column's title, "
@@ -207,35 +207,35 @@ static void put_note(GString *text, const PlVerdict *verdict, const PlFinding *f
         break;
     default:
         g_string_append_printf(text, "no call has the feature %s; if it is gone, infer the law again",
-                               finding->where.feature);
+                               reason->where.feature);
     }
-    if (finding->suggestion)
-        g_string_append_printf(text, " (near names: %s)", finding->suggestion);
+    if (reason->suggestion)
+        g_string_append_printf(text, " (near names: %s)", reason->suggestion);
 }
 
-char *pl_finding_words(const PlVerdict *verdict, const PlFinding *finding)
+char *pl_reason_words(const PlVerdict *verdict, const PlReason *reason)
 {
     const PlLaw *law = verdict->contract->law;
-    const PlCase *branch = finding->case_index < 0 ? NULL : law->cases->pdata[finding->case_index];
+    const PlCase *branch = reason->case_index < 0 ? NULL : law->cases->pdata[reason->case_index];
     GString *text = g_string_new(NULL);
     if (branch && branch->when->len)
         pl_put(text, "when ", pl_conditions_text(branch->when));
     else if (branch && law->cases->len > 1)
         g_string_append(text, "otherwise");
-    if (finding->outside && finding->effect != PL_EFFECT_NOTE)
+    if (reason->outside && reason->effect != PL_EFFECT_NOTE)
         g_string_append_printf(text, "%soutside the seen range", text->len ? ", " : "");
-    if (branch && finding->component >= 0 && finding->kind != PL_FINDING_MIXTURE)
+    if (branch && reason->component >= 0 && reason->kind != PL_REASON_MIXTURE)
         g_string_append_printf(text, "%sjudged by mode %d of %u", text->len ? ", " : "",
-                               finding->component + 1, branch->components->len);
+                               reason->component + 1, branch->components->len);
     g_string_append(text, text->len ? ": " : "");
-    if (finding->effect == PL_EFFECT_NOTE)
-        put_note(text, verdict, finding);
+    if (reason->effect == PL_EFFECT_NOTE)
+        put_note(text, verdict, reason);
     else
-        put_change(text, law, finding);
-    if (finding->effect == PL_EFFECT_DOUBTFUL)
-        g_string_append(text, pl_is_timing(law) ? ", but chance or an unsteady machine could explain that"
-                                                : ", but chance could explain that");
-    else if (finding->kind == PL_FINDING_BUDGET && finding->expected_share == 0 &&
+        put_change(text, law, reason);
+    if (reason->effect == PL_EFFECT_DOUBTFUL)
+        g_string_append(text, pl_law_is_noisy(law) ? ", but chance or an unsteady machine could explain that"
+                                                   : ", but chance could explain that");
+    else if (reason->kind == PL_REASON_BUDGET && reason->expected_share == 0 &&
              g_str_equal(law->metric, "time"))
         g_string_append(text, "; to allow for pre-emption, budget a percentile such as p99");
     return g_string_free(text, FALSE);

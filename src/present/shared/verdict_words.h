@@ -13,7 +13,7 @@ const char *pl_effect_name(PlEffect effect);
 char *pl_ratio_words(double ratio, const PlLaw *law);
 
 /** What changed, by how much, and for which inputs. */
-char *pl_finding_words(const PlVerdict *verdict, const PlFinding *finding);
+char *pl_reason_words(const PlVerdict *verdict, const PlReason *reason);
 /** "n = 9000, mode = SCAN: 3.2ms, expected 71µs" */
 char *pl_example_words(const PlVerdict *verdict, const PlExample *example);
 /** "1 broken, 4 hold (tolerance 10%)" */

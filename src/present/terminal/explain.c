@@ -184,17 +184,17 @@ static void append_unchanged(GString *text, const GArray *unchanged)
     }
 }
 
-static void append_growers(GString *text, const GArray *growers)
+static void append_growing(GString *text, const GArray *growing)
 {
-    for (guint i = 0; i < growers->len; i++) {
-        const PlGrower *grower = &g_array_index(growers, PlGrower, i);
-        g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", grower->node->name);
-        pl_put(text, "  as ", pl_shape_text(grower->term));
-        pl_graph_append_place(text, grower->node->location);
-        append_time(text, "\n     ", grower->node->total_ns);
-        append_time(text, " in all; its largest call takes ", grower->largest_ns);
-        append_time(text, ", and one ten times as large may take ", grower->tenfold_range.low);
-        append_time(text, " to ", grower->tenfold_range.high);
+    for (guint i = 0; i < growing->len; i++) {
+        const PlGrowth *growth = &g_array_index(growing, PlGrowth, i);
+        g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", growth->node->name);
+        pl_put(text, "  as ", pl_shape_text(growth->term));
+        pl_graph_append_place(text, growth->node->location);
+        append_time(text, "\n     ", growth->node->total_ns);
+        append_time(text, " in all; its largest call takes ", growth->largest_ns);
+        append_time(text, ", and one ten times as large may take ", growth->tenfold_range.low);
+        append_time(text, " to ", growth->tenfold_range.high);
         g_string_append_c(text, '\n');
     }
 }
@@ -214,6 +214,6 @@ char *pl_explanation_text(const PlExplanation *explanation)
     for (guint i = 0; i < explanation->notes->len; i++)
         g_string_append_printf(text, "%s\n", (const char *)explanation->notes->pdata[i]);
     append_unchanged(text, explanation->unchanged);
-    append_growers(text, explanation->growers);
+    append_growing(text, explanation->growing);
     return pl_printable(g_string_free(text, FALSE));
 }

@@ -107,13 +107,13 @@ static void append_edges(GString *text, const PlGraph *graph, const PlNode *node
         g_string_append_printf(text, "%15s", "");
         append_time(text, is_unknown ? NAN : pl_edge_time(edge), "");
         append_calls(text, edge->calls, 0,
-                     edge->is_bridge                                     ? "~"
+                     edge->is_indirect                                   ? "~"
                      : edge->callee->calls_is_lower_bound && edge->calls ? ">="
                                                                          : "");
         append_name(text, are_callers ? edge->caller : edge->callee, are_callers ? "  from " : "  to ");
-        g_string_append(text, edge->tail_calls  ? " (tail call)"
-                              : edge->is_bridge ? " (through unprobed code)"
-                                                : "");
+        g_string_append(text, edge->tail_calls    ? " (tail call)"
+                              : edge->is_indirect ? " (through unprobed code)"
+                                                  : "");
         pl_graph_append_place(text, edge->line);
         g_string_append_c(text, '\n');
     }
@@ -181,7 +181,7 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
         g_string_append(
             notes,
             "A call that never returned, or was not timed, has only the time of its callees, marked >=.\n");
-    if (graph->was_crowded)
+    if (graph->was_contended)
         g_string_append(notes, "The machine was busy, and these times include waiting for a processor; "
                                "`graph --samples` leaves that out.\n");
     if (graph->source == PL_GRAPH_GMON)

@@ -45,7 +45,7 @@ static char *answer_text(const PlPrediction *prediction, double value)
 {
     const PlLaw *law = prediction->law;
     if (!prediction->unknown)
-        return pl_quantity_text(value, law->unit, pl_is_timing(law) ? COST_DIGITS : INPUT_DIGITS);
+        return pl_quantity_text(value, law->unit, pl_law_is_noisy(law) ? COST_DIGITS : INPUT_DIGITS);
     if (!isfinite(value))
         return g_strdup_printf("%s %s", isnan(value) ? "for no" : "for any", prediction->unknown);
     g_autofree char *largest = pl_number_text(value, value == trunc(value) ? PL_ALL_DIGITS : INPUT_DIGITS);

@@ -18,18 +18,18 @@ static void put_law(GString *text, const char *indent, const char *label, const 
         g_string_append_printf(text, "%s%-5s%s\n", indent, line == lines ? label : "", *line);
 }
 
-/* The findings with their examples and, after a change, the laws before and after. */
+/* The reasons with their examples and, after a change, the laws before and after. */
 static char *details(const PlVerdict *verdict, const char *indent)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < verdict->findings->len; i++) {
-        const PlFinding *finding = verdict->findings->pdata[i];
-        g_autofree char *words = pl_finding_words(verdict, finding);
-        gboolean is_note = finding->effect >= PL_EFFECT_DOUBTFUL && verdict->status != PL_STATUS_UNTESTED;
+    for (guint i = 0; i < verdict->reasons->len; i++) {
+        const PlReason *reason = verdict->reasons->pdata[i];
+        g_autofree char *words = pl_reason_words(verdict, reason);
+        gboolean is_note = reason->effect >= PL_EFFECT_DOUBTFUL && verdict->status != PL_STATUS_UNTESTED;
         g_string_append_printf(text, "%s%s%s\n", indent, is_note ? "note: " : "", words);
-        for (guint j = 0; j < finding->examples->len; j++) {
+        for (guint j = 0; j < reason->examples->len; j++) {
             g_autofree char *example =
-                pl_example_words(verdict, &g_array_index(finding->examples, PlExample, j));
+                pl_example_words(verdict, &g_array_index(reason->examples, PlExample, j));
             g_string_append_printf(text, "%s  %s\n", indent, example);
         }
     }

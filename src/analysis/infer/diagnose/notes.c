@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { FEW_CALLS = 10, FEW_POINTS = 8, MOST_NAMES = 4 };
-static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_STRAYS = 0.2, SLOW_FEATURE = 0.8;
+static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_OUTLIERS = 0.2, SLOW_FEATURE = 0.8;
 /* Under this, the clock's own noise is much of a call's time. */
 static const double SHORT_CALL_NS = 50;
 static const double CLOSE_FIT = 0.02, LOOSE_FIT = 0.35, MINOR_TERM = 0.5;
@@ -50,11 +50,11 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
              "input, and in a whole program only the costliest functions get them, so name this one with -f");
 }
 
-static void note_slow_features(const PlStudy *study, PlLaw *law)
+static void note_slow_features(const PlDataset *dataset, PlLaw *law)
 {
-    for (int i = 0; i < study->feature_count; i++) {
-        const PlFeature *feature = &study->features[i];
-        if (feature->slowness > SLOW_FEATURE && law->explained < 0.9 &&
+    for (int i = 0; i < dataset->feature_count; i++) {
+        const PlBinnedFeature *feature = &dataset->features[i];
+        if (feature->time_share > SLOW_FEATURE && law->explained < 0.9 &&
             pl_seen_find(law->seen, feature->column->name))
             note(law,
                  "%s moved only with time, so anything else that did could be the cause; calls in shuffled "
@@ -145,17 +145,17 @@ static double effective_calls(const PlCalls *calls)
     return sum * sum / squares + 0.5;
 }
 
-void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
+void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law)
 {
     if (law->calls < FEW_CALLS)
         note(law, "%" G_GUINT64_FORMAT " call%s too few to trust a law; record 30 or more, on varied inputs",
              law->calls, law->calls == 1 ? " is" : "s are");
-    else if (effective_calls(study->calls) < FEW_CALLS)
+    else if (effective_calls(dataset->calls) < FEW_CALLS)
         note(law,
              "a few heavily weighted calls stand for nearly all the rest, which is too few to trust a law; "
              "measure more of them");
-    else if (!study->feature_count)
-        note_fixed_inputs(study->calls, law);
+    else if (!dataset->feature_count)
+        note_fixed_inputs(dataset->calls, law);
     else if (law->explained < 0.5 && varies_widely(law))
         note(law, "most of the variation has no explanation among the features%s",
              is_short(law) ? "; calls this short are near the clock's own noise"
@@ -163,19 +163,19 @@ void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law)
     else if (law->heldout_error > LOOSE_FIT && law->seen->len)
         note(law, "single calls are far from this law, so a cause is missing, and the features named may "
                   "only follow it; if it is out of reach, give it with --feature or a region");
-    note_slow_features(study, law);
-    note_few_points(study->calls, law);
-    if (study->scale.noisy)
+    note_slow_features(dataset, law);
+    note_few_points(dataset->calls, law);
+    if (dataset->scale.noisy)
         note_bends(law);
-    if (law->drift > LARGE_DRIFT && study->scale.noisy)
+    if (law->drift > LARGE_DRIFT && dataset->scale.noisy)
         note(law,
              "the level moved by ±%.0f%% between stretches of the run; a quieter machine may give a tighter "
              "law",
              100 * law->drift);
-    if (strays->cost_share > COSTLY_STRAYS && law->calls >= FEW_CALLS) {
-        g_autofree char *share = pl_percent_text(strays->call_share, 2);
+    if (outliers->cost_share > COSTLY_OUTLIERS && law->calls >= FEW_CALLS) {
+        g_autofree char *share = pl_percent_text(outliers->call_share, 2);
         note(law, "%s of the calls are far off this law, and their excess is %.0f%% of the total cost", share,
-             100 * strays->cost_share);
+             100 * outliers->cost_share);
     }
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/infer/diagnose/outliers.h"
 #include "analysis/infer/prepare/dataset.h"
 
-void pl_add_notes(const PlStudy *study, const PlStrays *strays, PlLaw *law);
+void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law);
 
-/** Says that the times were steadied; see steady.h. */
+/** Says that the times were corrected; see steady.h. */
 void pl_add_speed_note(double swing, PlLaw *law);

@@ -1,8 +1,8 @@
 #include "analysis/infer/diagnose/rivals.h"
 
 #include "analysis/infer/estimate/coefficients.h"
-#include "analysis/infer/search/stepwise.h"
 #include "analysis/infer/search/neighbours.h"
+#include "analysis/infer/search/stepwise.h"
 #include "data/law/evaluate.h"
 #include "data/law/text.h"
 
@@ -24,48 +24,48 @@ static const double SAME_NARROW_TIME = 0.05;
 static const double TELLING_GAP = 0.2;
 static const double LEAST_CUT_AGREEMENT = 0.99;
 
-static double widest_gap(PlFrame *frame, const PlMode *a, const PlMode *b)
+static double widest_gap(PlSubset *subset, const PlMode *a, const PlMode *b)
 {
-    g_autofree double *first = g_new0(double, frame->size);
-    g_autofree double *second = g_new0(double, frame->size);
-    pl_frame_predict(frame, a, first);
-    pl_frame_predict(frame, b, second);
+    g_autofree double *first = g_new0(double, subset->size);
+    g_autofree double *second = g_new0(double, subset->size);
+    pl_subset_predict(subset, a, first);
+    pl_subset_predict(subset, b, second);
     double widest = 0;
-    for (size_t i = 0; i < frame->size; i++)
-        widest = fmax(widest, fabs(first[i] - second[i]) / (fabs(second[i]) + frame->study->scale.knee));
+    for (size_t i = 0; i < subset->size; i++)
+        widest = fmax(widest, fabs(first[i] - second[i]) / (fabs(second[i]) + subset->dataset->scale.knee));
     return widest;
 }
 
-static gboolean ties_with(PlFrame *frame, const PlModel *rival, const PlModel *chosen, double drift)
+static gboolean ties_with(PlSubset *subset, const PlModel *rival, const PlModel *chosen, double drift)
 {
-    double same = frame->study->scale.noisy ? fmax(SAME_TIME, drift) : SAME_COUNT;
-    gboolean exact = chosen->modes[0].sigma <= frame->least_sigma;
+    double same = subset->dataset->scale.noisy ? fmax(SAME_TIME, drift) : SAME_COUNT;
+    gboolean exact = chosen->modes[0].sigma <= subset->least_sigma;
     return rival->loss < chosen->loss + TIE_NATS ||
-           (!exact && pl_model_distance(frame, rival, chosen) < same * same &&
-            widest_gap(frame, &rival->modes[0], &chosen->modes[0]) < WIDEST_SAME_GAP * same);
+           (!exact && pl_model_distance(subset, rival, chosen) < same * same &&
+            widest_gap(subset, &rival->modes[0], &chosen->modes[0]) < WIDEST_SAME_GAP * same);
 }
 
 /* The calls of mode @k, thinned evenly to at most MOST_TIE_CALLS. */
-static PlFrame *calls_of_mode(PlFrame *frame, const PlModel *model, int k)
+static PlSubset *calls_of_mode(PlSubset *subset, const PlModel *model, int k)
 {
-    g_autoptr(PlView) view = pl_view_new(frame, model);
-    g_autofree guint8 *chosen = g_new(guint8, frame->size);
-    size_t stride = 1 + (size_t)((double)frame->size * model->modes[k].probability) / MOST_TIE_CALLS,
+    g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, model);
+    g_autofree guint8 *chosen = g_new(guint8, subset->size);
+    size_t stride = 1 + (size_t)((double)subset->size * model->modes[k].probability) / MOST_TIE_CALLS,
            count = 0;
-    for (size_t i = 0; i < frame->size; i++)
-        chosen[i] = pl_view_mode(view, model, i) == k && count++ % stride == 0;
-    return pl_frame_part(frame, chosen, TRUE);
+    for (size_t i = 0; i < subset->size; i++)
+        chosen[i] = pl_posterior_mode(posterior, model, i) == k && count++ % stride == 0;
+    return pl_subset_part(subset, chosen, TRUE);
 }
 
-static gboolean fit_variant(PlFrame *frame, const PlModel *chosen, const PlView *view, PlMode variant,
-                            PlModel *out)
+static gboolean fit_variant(PlSubset *subset, const PlModel *chosen, const PlPosterior *posterior,
+                            PlMode variant, PlModel *out)
 {
     variant.through_zero = FALSE;
-    if (!pl_frame_allows_mode(frame, &variant) ||
-        !pl_guess_coefficients(frame, view, chosen->modes[0].sigma, &variant))
+    if (!pl_subset_allows_mode(subset, &variant) ||
+        !pl_guess_coefficients(subset, posterior, chosen->modes[0].sigma, &variant))
         return FALSE;
-    *out = pl_fit_formula(frame, &variant);
-    if (out->unsupported)
+    *out = pl_fit_formula(subset, &variant);
+    if (out->unidentifiable)
         return FALSE;
     for (int i = 0; i <= variant.count; i++) {
         if (out->modes[0].coefficients[i] < 0 && chosen->modes[0].coefficients[i] >= 0)
@@ -75,7 +75,7 @@ static gboolean fit_variant(PlFrame *frame, const PlModel *chosen, const PlView 
 }
 
 /* @mode's median in call @i, had @feature been @value. */
-static double median_at(PlFrame *frame, const PlMode *mode, size_t i, int feature, double value)
+static double median_at(PlSubset *subset, const PlMode *mode, size_t i, int feature, double value)
 {
     double median = mode->coefficients[0];
     for (int t = 0; t < mode->count; t++) {
@@ -84,7 +84,7 @@ static double median_at(PlFrame *frame, const PlMode *mode, size_t i, int featur
             PlPower power = mode->terms[t].powers[j];
             double x = power.feature == feature
                            ? value
-                           : pl_frame_values(frame, power.feature)->shaped[PL_SHAPE_LINEAR][i];
+                           : pl_subset_values(subset, power.feature)->shaped[PL_SHAPE_LINEAR][i];
             term *= pl_factor_value(x, pl_shapes[power.shape].power, pl_shapes[power.shape].log);
         }
         median += term;
@@ -93,60 +93,61 @@ static double median_at(PlFrame *frame, const PlMode *mode, size_t i, int featur
 }
 
 /* The least value of @feature past those seen at which two modes clearly differ, or NAN. */
-static double parting_point(PlFrame *frame, const PlMode *a, const PlMode *b, int feature)
+static double parting_point(PlSubset *subset, const PlMode *a, const PlMode *b, int feature)
 {
-    const PlValues *values = pl_frame_values(frame, feature);
+    const PlValues *values = pl_subset_values(subset, feature);
     size_t top = 0;
     while (values->shaped[PL_SHAPE_LINEAR][top] != values->high)
         top++;
     for (int doublings = 1; doublings <= MOST_DOUBLINGS; doublings++) {
         double x = pl_round_digits(ldexp(values->high, doublings), 1);
-        double ratio = median_at(frame, a, top, feature, x) / median_at(frame, b, top, feature, x);
+        double ratio = median_at(subset, a, top, feature, x) / median_at(subset, b, top, feature, x);
         if (!(fabs(log(ratio)) < fmax(TELLING_GAP, 2 * a->sigma)))
             return x;
     }
     return NAN;
 }
 
-static gboolean ties_if_narrow(PlFrame *frame, const PlModel *rival, const PlModel *chosen, PlPower power)
+static gboolean ties_if_narrow(PlSubset *subset, const PlModel *rival, const PlModel *chosen, PlPower power)
 {
-    return frame->study->scale.noisy && pl_shapes[power.shape].power > 1 &&
-           pl_frame_values(frame, power.feature)->narrow &&
-           pl_model_distance(frame, rival, chosen) < SAME_NARROW_TIME * SAME_NARROW_TIME;
+    return subset->dataset->scale.noisy && pl_shapes[power.shape].power > 1 &&
+           pl_subset_values(subset, power.feature)->narrow &&
+           pl_model_distance(subset, rival, chosen) < SAME_NARROW_TIME * SAME_NARROW_TIME;
 }
 
-static void add_best_tie(PlFrame *frame, const PlModel *chosen, int term, int index, PlComponent *component)
+static void add_best_tie(PlSubset *subset, const PlModel *chosen, int term, int index, PlComponent *component)
 {
-    g_autoptr(PlView) view = pl_view_new(frame, chosen);
+    g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, chosen);
     const PlMode *mode = &chosen->modes[0];
     PlPower power = mode->terms[term].powers[index];
-    double drift = frame->study->features[power.feature].slowness * pl_view_drift(view, frame, chosen);
+    double drift =
+        subset->dataset->features[power.feature].time_share * pl_posterior_drift(posterior, subset, chosen);
     PlModel best = { .score = INFINITY }, rival;
     for (int shape = 0; shape < PLAUSIBLE_SHAPES; shape++) {
         PlMode variant = *mode;
         variant.terms[term].powers[index].shape = shape;
         gboolean near = fabs(pl_shapes[shape].power - pl_shapes[power.shape].power) <= 1;
-        if (shape != power.shape && near && fit_variant(frame, chosen, view, variant, &rival) &&
+        if (shape != power.shape && near && fit_variant(subset, chosen, posterior, variant, &rival) &&
             rival.score < best.score &&
-            (ties_with(frame, &rival, chosen, drift) ||
+            (ties_with(subset, &rival, chosen, drift) ||
              (pl_shapes[shape].power < pl_shapes[power.shape].power &&
-              ties_if_narrow(frame, &rival, chosen, power))))
+              ties_if_narrow(subset, &rival, chosen, power))))
             best = rival;
     }
-    double settled_at = best.count ? parting_point(frame, mode, &best.modes[0], power.feature) : NAN;
+    double settled_at = best.count ? parting_point(subset, mode, &best.modes[0], power.feature) : NAN;
     if (!(settled_at > 0))
         return;
     PlInterval intervals[1 + PL_MAX_TERMS] = { 0 };
-    pl_round_coefficients(frame, &best.modes[0], intervals);
+    pl_round_coefficients(subset, &best.modes[0], intervals);
     PlTie *tie =
-        pl_component_add_tie(component, frame->study->features[power.feature].column->name, settled_at);
-    pl_mode_to_formula(frame->study, &best.modes[0], &tie->rival);
+        pl_component_add_tie(component, subset->dataset->features[power.feature].column->name, settled_at);
+    pl_mode_to_formula(subset->dataset, &best.modes[0], &tie->rival);
 }
 
-void pl_find_ties(PlFrame *frame, const PlModel *model, PlCase *branch)
+void pl_find_ties(PlSubset *subset, const PlModel *model, PlCase *branch)
 {
     for (int k = 0; k < model->count; k++) {
-        g_autoptr(PlFrame) part = model->modes[k].count ? calls_of_mode(frame, model, k) : NULL;
+        g_autoptr(PlSubset) part = model->modes[k].count ? calls_of_mode(subset, model, k) : NULL;
         if (!part || part->size < 2)
             continue;
         PlModel chosen = pl_model_of(&model->modes[k]);
@@ -175,17 +176,18 @@ static gboolean serves_in_formulas(PlLeaf *leaf, int feature, int rival)
         PlModel chosen = pl_model_of(&leaf->model.modes[k]), variant;
         if (!pl_model_uses(&chosen, feature))
             continue;
-        g_autoptr(PlFrame) part = calls_of_mode(leaf->frame, &leaf->model, k);
+        g_autoptr(PlSubset) part = calls_of_mode(leaf->subset, &leaf->model, k);
         if (part->size < 2)
             return FALSE;
         pl_fit(part, &chosen);
-        g_autoptr(PlView) view = pl_view_new(part, &chosen);
+        g_autoptr(PlPosterior) posterior = pl_posterior_new(part, &chosen);
         PlMode swapped = with_feature(chosen.modes[0], feature, rival);
-        if (!pl_frame_allows_mode(part, &swapped) ||
-            !pl_guess_coefficients(part, view, chosen.modes[0].sigma, &swapped))
+        if (!pl_subset_allows_mode(part, &swapped) ||
+            !pl_guess_coefficients(part, posterior, chosen.modes[0].sigma, &swapped))
             return FALSE;
         variant = pl_fit_formula(part, &swapped);
-        double drift = part->study->features[feature].slowness * pl_view_drift(view, part, &chosen);
+        double drift =
+            part->dataset->features[feature].time_share * pl_posterior_drift(posterior, part, &chosen);
         if (!ties_with(part, &variant, &chosen, drift))
             return FALSE;
     }
@@ -204,9 +206,9 @@ static gboolean serves_as_well(const GPtrArray *leaves, int feature, int rival)
     return TRUE;
 }
 
-static const char *name_of(const PlStudy *study, int feature)
+static const char *name_of(const PlDataset *dataset, int feature)
 {
-    return study->features[feature].column->name;
+    return dataset->features[feature].column->name;
 }
 
 /* That distance(a,b) could stand in for b is algebra, not a doubt. */
@@ -223,12 +225,12 @@ static gboolean is_alias(const char *twin, const char *feature)
     return strchr(feature, '.') && g_strcmp0(strrchr(twin, '.'), strrchr(feature, '.')) == 0;
 }
 
-static void add_twins(const PlStudy *study, const PlFeature *feature, guint limit, PlLaw *law)
+static void add_collinear(const PlDataset *dataset, const PlBinnedFeature *feature, guint limit, PlLaw *law)
 {
     for (gboolean wants_equal = TRUE; wants_equal >= FALSE; wants_equal--) {
-        for (guint i = 0; i < feature->twins->len && law->lookalikes->len < limit; i++) {
-            const PlColumn *own = feature->column, *twin = feature->twins->pdata[i];
-            gboolean is_equal = memcmp(own->values, twin->values, study->calls->rows * sizeof(double)) == 0;
+        for (guint i = 0; i < feature->collinear->len && law->lookalikes->len < limit; i++) {
+            const PlColumn *own = feature->column, *twin = feature->collinear->pdata[i];
+            gboolean is_equal = memcmp(own->values, twin->values, dataset->calls->rows * sizeof(double)) == 0;
             if (is_equal == wants_equal && !is_alias(twin->name, own->name) &&
                 !is_derived(twin->name, own->name))
                 pl_law_add_lookalike(law, own->name, twin->name, is_equal);
@@ -238,63 +240,63 @@ static void add_twins(const PlStudy *study, const PlFeature *feature, guint limi
 
 static void add_formula_rivals(const GPtrArray *leaves, PlLeaf *leaf, int feature, guint limit, PlLaw *law)
 {
-    PlFrame *frame = leaf->frame;
-    g_autofree double *ranks = g_new(double, frame->size);
-    for (size_t i = 0; i < frame->size; i++)
-        ranks[i] = frame->study->features[feature].bins[frame->slots[i]];
-    int rivals[RIVAL_CANDIDATES], count = pl_scan_trends(frame, ranks, rivals, RIVAL_CANDIDATES);
+    PlSubset *subset = leaf->subset;
+    g_autofree double *ranks = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++)
+        ranks[i] = subset->dataset->features[feature].bins[subset->slots[i]];
+    int rivals[RIVAL_CANDIDATES], count = pl_scan_trends(subset, ranks, rivals, RIVAL_CANDIDATES);
     for (int i = 0; i < count && law->lookalikes->len < limit; i++) {
         if (rivals[i] != feature &&
-            !is_derived(name_of(frame->study, rivals[i]), name_of(frame->study, feature)) &&
+            !is_derived(name_of(subset->dataset, rivals[i]), name_of(subset->dataset, feature)) &&
             serves_as_well(leaves, feature, rivals[i]))
-            pl_law_add_lookalike(law, name_of(frame->study, feature), name_of(frame->study, rivals[i]),
+            pl_law_add_lookalike(law, name_of(subset->dataset, feature), name_of(subset->dataset, rivals[i]),
                                  FALSE);
     }
 }
 
 /* Features that divide the calls just as @rule does. */
-static void add_condition_rivals(const PlStudy *study, const PlRule *rule, guint limit, PlLaw *law)
+static void add_condition_rivals(const PlDataset *dataset, const PlRule *rule, guint limit, PlLaw *law)
 {
-    g_autoptr(PlFrame) frame = pl_frame_of_study(study);
-    const PlFeature *feature = &study->features[rule->feature];
-    g_autofree double *inside = g_new0(double, frame->size);
+    g_autoptr(PlSubset) subset = pl_subset_of_dataset(dataset);
+    const PlBinnedFeature *feature = &dataset->features[rule->feature];
+    g_autofree double *inside = g_new0(double, subset->size);
     double count = 0;
-    g_autofree guint8 *members = pl_region_members(&(PlRegion){ 1, { *rule } }, frame);
-    for (size_t i = 0; i < frame->size; i++)
+    g_autofree guint8 *members = pl_domain_members(&(PlDomain){ 1, { *rule } }, subset);
+    for (size_t i = 0; i < subset->size; i++)
         count += inside[i] = members[i];
-    g_autoptr(GArray) cuts = pl_scan_cuts(frame, inside, NULL);
+    g_autoptr(GArray) cuts = pl_scan_cuts(subset, inside, NULL);
     for (guint c = 0; c < MIN(cuts->len, RIVAL_CANDIDATES) && law->lookalikes->len < limit; c++) {
-        PlCut *cut = &g_array_index(cuts, PlCut, c);
+        PlCutpoint *cut = &g_array_index(cuts, PlCutpoint, c);
         /* Fields behind one pointer all go missing together, which surprises nobody. */
-        if (cut->feature == rule->feature || pl_cut_by_presence(cut))
+        if (cut->feature == rule->feature || pl_cutpoint_by_presence(cut))
             continue;
-        pl_scan_sharpen(frame, inside, NULL, cut);
-        g_autofree guint8 *sides = pl_cut_sides(cut, frame);
-        double differing = 0, n = (double)frame->size;
-        for (size_t i = 0; i < frame->size; i++)
+        pl_scan_sharpen(subset, inside, NULL, cut);
+        g_autofree guint8 *sides = pl_cutpoint_sides(cut, subset);
+        double differing = 0, n = (double)subset->size;
+        for (size_t i = 0; i < subset->size; i++)
             differing += sides[i] != inside[i];
         if (fmin(differing, n - differing) <= (1 - LEAST_CUT_AGREEMENT) * fmin(count, n - count))
-            pl_law_add_lookalike(law, feature->column->name, name_of(study, cut->feature), FALSE);
+            pl_law_add_lookalike(law, feature->column->name, name_of(dataset, cut->feature), FALSE);
     }
 }
 
-void pl_find_lookalikes(const PlStudy *study, const GPtrArray *leaves, PlLaw *law)
+void pl_find_lookalikes(const PlDataset *dataset, const GPtrArray *leaves, PlLaw *law)
 {
-    for (int feature = 0; feature < study->feature_count; feature++) {
+    for (int feature = 0; feature < dataset->feature_count; feature++) {
         PlLeaf *user = NULL;
         const PlRule *rule = NULL;
         for (guint i = 0; i < leaves->len; i++) {
             PlLeaf *leaf = leaves->pdata[i];
-            if (pl_model_uses(&leaf->model, feature) && (!user || leaf->frame->mass > user->frame->mass))
+            if (pl_model_uses(&leaf->model, feature) && (!user || leaf->subset->mass > user->subset->mass))
                 user = leaf;
-            rule = rule ? rule : pl_region_rule(&leaf->region, feature);
+            rule = rule ? rule : pl_domain_rule(&leaf->domain, feature);
         }
         guint limit = law->lookalikes->len + MOST_RIVALS;
-        if (user || (rule && !study->features[feature].has_gaps))
-            add_twins(study, &study->features[feature], limit, law);
+        if (user || (rule && !dataset->features[feature].has_gaps))
+            add_collinear(dataset, &dataset->features[feature], limit, law);
         if (user)
             add_formula_rivals(leaves, user, feature, limit, law);
         else if (rule)
-            add_condition_rivals(study, rule, limit, law);
+            add_condition_rivals(dataset, rule, limit, law);
     }
 }

@@ -8,36 +8,37 @@
 
 enum { LEAST_DIGITS = 2, MOST_DIGITS = 12, EXACT_REFITS = 3 };
 static const double CONFIDENCE = 0.975;
-/* The curvature of Student's log-likelihood, as a share of the sum of the pulls. */
+/* The curvature of Student's log-likelihood, as a share of the sum of the irls_weights. */
 static const double CURVATURE = (PL_STUDENT_DF + 1) / (PL_STUDENT_DF + 3);
 static const double LEAST_EXACT_SHARE = 0.6, EXACT_TOLERANCE = 1e-9, NEARLY_EXACT = 0.003;
 /* Rounding may move predictions by this share of the noise. */
 static const double ROUNDING_IN_SIGMAS = 0.12, IDLE_IN_SIGMAS = 0.25, IDLE_NATS = 2;
 
-/* The variance of coefficient @j from how the blocks of calls pull on it, or from single calls if that is
- * more. influence[i] is how far a unit of call i's weighted residual moves it. */
-static double sandwich(const PlFrame *frame, const double *influence, size_t blocks)
+/* The variance of coefficient @j from how the blocks of calls irls_weight on it, or from single calls if that
+ * is more. influence[i] is how far a unit of call i's weighted residual moves it. */
+static double sandwich(const PlSubset *subset, const double *influence, size_t blocks)
 {
     double by_block = 0;
     for (size_t block = 0; block < blocks; block++) {
         double sum = 0;
-        for (size_t i = block * frame->size / blocks; i < (block + 1) * frame->size / blocks; i++)
+        for (size_t i = block * subset->size / blocks; i < (block + 1) * subset->size / blocks; i++)
             sum += influence[i];
         by_block += sum * sum;
     }
-    return fmax(by_block * (double)blocks / (double)(blocks - 1), pl_dot(influence, influence, frame->size));
+    return fmax(by_block * (double)blocks / (double)(blocks - 1), pl_dot(influence, influence, subset->size));
 }
 
-void pl_find_intervals(PlFrame *frame, const PlView *view, int k, const PlMode *mode, PlInterval *intervals)
+void pl_find_intervals(PlSubset *subset, const PlPosterior *posterior, int k, const PlMode *mode,
+                       PlInterval *intervals)
 {
-    size_t n = frame->size, blocks = MIN(n, PL_BLOCKS);
+    size_t n = subset->size, blocks = MIN(n, PL_BLOCKS);
     g_autofree double *weights = g_new(double, n);
     g_autofree double *slopes = g_new(double, n);
     g_autofree double *influence = g_new(double, n);
-    pl_multiply(weights, frame->weights, view->shares[k], n);
-    pl_multiply(weights, weights, view->pulls[k], n);
-    pl_soft_log_slope(slopes, view->medians[k], frame->study->scale.knee, n);
-    PlEquations equations = pl_fit_equations(frame, mode, weights, slopes, view->residuals[k]);
+    pl_multiply(weights, subset->weights, posterior->shares[k], n);
+    pl_multiply(weights, weights, posterior->irls_weights[k], n);
+    pl_symlog_slope(slopes, posterior->medians[k], subset->dataset->scale.knee, n);
+    PlEquations equations = pl_fit_equations(subset, mode, weights, slopes, posterior->residuals[k]);
     double freedom = (double)n - 1 - mode->count;
 
     for (int j = 0; j <= mode->count; j++) {
@@ -50,94 +51,94 @@ void pl_find_intervals(PlFrame *frame, const PlView *view, int k, const PlMode *
         PlMode direction = *mode;
         for (int i = 0; i <= mode->count; i++)
             direction.coefficients[i] = inverse_row[i];
-        pl_frame_predict(frame, &direction, influence);
+        pl_subset_predict(subset, &direction, influence);
         for (size_t i = 0; i < n; i++)
-            influence[i] *= slopes[i] * weights[i] * view->residuals[k][i];
-        double error = sqrt(sandwich(frame, influence, blocks) * (double)n / freedom);
+            influence[i] *= slopes[i] * weights[i] * posterior->residuals[k][i];
+        double error = sqrt(sandwich(subset, influence, blocks) * (double)n / freedom);
         double margin = error * gsl_cdf_tdist_Pinv(CONFIDENCE, fmin((double)blocks - 1, freedom));
         intervals[j] = (PlInterval){ mode->coefficients[j] - margin, mode->coefficients[j] + margin };
     }
 }
 
-static double distance(PlFrame *frame, const PlMode *a, const PlMode *b)
+static double distance(PlSubset *subset, const PlMode *a, const PlMode *b)
 {
     PlModel first = pl_model_of(a), second = pl_model_of(b);
-    return sqrt(pl_model_distance(frame, &first, &second));
+    return sqrt(pl_model_distance(subset, &first, &second));
 }
 
-void pl_settle_intercepts(PlFrame *frame, PlModel *model)
+void pl_test_intercepts(PlSubset *subset, PlModel *model)
 {
     for (int k = 0; k < model->count; k++) {
         PlModel unbound = *model;
         unbound.modes[k].through_zero = FALSE;
         if (model->modes[k].through_zero) {
-            pl_fit(frame, &unbound);
+            pl_fit(subset, &unbound);
             if (unbound.modes[k].coefficients[0] > 0)
                 *model = unbound;
         }
         if (!model->modes[k].count || model->modes[k].through_zero)
             continue;
-        g_autoptr(PlView) view = pl_view_new(frame, model);
+        g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, model);
         PlInterval intervals[1 + PL_MAX_TERMS] = { 0 };
-        pl_find_intervals(frame, view, k, &model->modes[k], intervals);
+        pl_find_intervals(subset, posterior, k, &model->modes[k], intervals);
         if (!(intervals[0].low <= 0 && intervals[0].high >= 0))
             continue;
         PlModel bound = *model;
         bound.modes[k].through_zero = TRUE;
         bound.modes[k].coefficients[0] = 0;
-        pl_fit(frame, &bound);
-        if (distance(frame, &bound.modes[k], &model->modes[k]) < IDLE_IN_SIGMAS * model->modes[k].sigma ||
+        pl_fit(subset, &bound);
+        if (distance(subset, &bound.modes[k], &model->modes[k]) < IDLE_IN_SIGMAS * model->modes[k].sigma ||
             bound.loss < model->loss + IDLE_NATS)
             *model = bound;
     }
 }
 
 /* Sets @hits to the weights of the calls that @mode gives to within @tolerance, and returns their share. */
-static double share_within(PlFrame *frame, const double *weights, const PlMode *mode, double tolerance,
+static double share_within(PlSubset *subset, const double *weights, const PlMode *mode, double tolerance,
                            double *hits)
 {
     double all = 0, within = 0;
-    pl_frame_predict(frame, mode, hits);
-    for (size_t i = 0; i < frame->size; i++) {
-        double allowed = tolerance * (fabs(frame->costs[i]) + frame->study->scale.knee);
-        hits[i] = fabs(hits[i] - frame->costs[i]) <= allowed ? weights[i] : 0;
+    pl_subset_predict(subset, mode, hits);
+    for (size_t i = 0; i < subset->size; i++) {
+        double allowed = tolerance * (fabs(subset->costs[i]) + subset->dataset->scale.knee);
+        hits[i] = fabs(hits[i] - subset->costs[i]) <= allowed ? weights[i] : 0;
         all += weights[i];
         within += hits[i];
     }
     return within / all;
 }
 
-gboolean pl_snap_if_exact(PlFrame *frame, const double *weights, PlMode *mode, PlInterval *intervals)
+gboolean pl_snap_if_exact(PlSubset *subset, const double *weights, PlMode *mode, PlInterval *intervals)
 {
-    size_t n = frame->size;
+    size_t n = subset->size;
     g_autofree double *hits = g_new(double, n);
     g_autofree double *slopes = g_new(double, n);
     g_autofree double *errors = g_new(double, n);
-    pl_soft_log_slope(slopes, frame->costs, frame->study->scale.knee, n);
+    pl_symlog_slope(slopes, subset->costs, subset->dataset->scale.knee, n);
     if (n < (size_t)mode->count + 2)
         return FALSE;
-    /* Least squares on the calls that are nearly exact sheds the pull of all the others. */
+    /* Least squares on the calls that are nearly exact sheds the irls_weight of all the others. */
     PlMode exact = *mode;
-    double tolerance = frame->study->scale.noisy ? NEARLY_EXACT : 10 * NEARLY_EXACT, step[PL_MAX_UNKNOWNS];
+    double tolerance = subset->dataset->scale.noisy ? NEARLY_EXACT : 10 * NEARLY_EXACT, step[PL_MAX_UNKNOWNS];
     for (int round = 0; round < EXACT_REFITS; round++, tolerance /= 10) {
-        if (share_within(frame, weights, &exact, tolerance, hits) < LEAST_EXACT_SHARE)
+        if (share_within(subset, weights, &exact, tolerance, hits) < LEAST_EXACT_SHARE)
             return FALSE;
-        pl_frame_predict(frame, &exact, errors);
+        pl_subset_predict(subset, &exact, errors);
         for (size_t i = 0; i < n; i++)
-            errors[i] = (frame->costs[i] - errors[i]) * slopes[i];
-        PlEquations equations = pl_fit_equations(frame, &exact, hits, slopes, errors);
+            errors[i] = (subset->costs[i] - errors[i]) * slopes[i];
+        PlEquations equations = pl_fit_equations(subset, &exact, hits, slopes, errors);
         if (!pl_solve(&equations, 0, step))
             return FALSE;
         for (int i = 0; i <= exact.count; i++)
             exact.coefficients[i] += step[i];
     }
-    if (fabs(exact.coefficients[0]) < 1e-4 * frame->study->scale.knee)
+    if (fabs(exact.coefficients[0]) < 1e-4 * subset->dataset->scale.knee)
         exact.coefficients[0] = 0;
     for (int digits = 1; digits <= MOST_DIGITS; digits++) {
         PlMode rounded = exact;
         for (int i = 0; i <= exact.count; i++)
             rounded.coefficients[i] = pl_round_digits(exact.coefficients[i], digits);
-        if (share_within(frame, weights, &rounded, EXACT_TOLERANCE, hits) < LEAST_EXACT_SHARE)
+        if (share_within(subset, weights, &rounded, EXACT_TOLERANCE, hits) < LEAST_EXACT_SHARE)
             continue;
         *mode = rounded;
         for (int i = 0; i <= mode->count; i++)
@@ -157,10 +158,10 @@ static int known_digits(double value, PlInterval interval)
     return CLAMP(digits, LEAST_DIGITS, MOST_DIGITS);
 }
 
-void pl_round_coefficients(PlFrame *frame, PlMode *mode, PlInterval *intervals)
+void pl_round_coefficients(PlSubset *subset, PlMode *mode, PlInterval *intervals)
 {
     /* Times are not repeatable to more digits, however many calls agree on them. */
-    const int most_digits = frame->study->scale.noisy ? 3 : 5;
+    const int most_digits = subset->dataset->scale.noisy ? 3 : 5;
     PlMode rounded = *mode;
     int digits[1 + PL_MAX_TERMS] = { 0 };
     for (int extra = 0; extra < MOST_DIGITS; extra++) {
@@ -168,7 +169,8 @@ void pl_round_coefficients(PlFrame *frame, PlMode *mode, PlInterval *intervals)
             digits[i] = MIN(known_digits(mode->coefficients[i], intervals[i]), most_digits) + extra;
             rounded.coefficients[i] = pl_round_digits(mode->coefficients[i], digits[i]);
         }
-        if (distance(frame, &rounded, mode) <= fmax(ROUNDING_IN_SIGMAS * mode->sigma, frame->least_sigma / 2))
+        if (distance(subset, &rounded, mode) <=
+            fmax(ROUNDING_IN_SIGMAS * mode->sigma, subset->least_sigma / 2))
             break;
     }
     for (int i = 0; i <= mode->count; i++) {

@@ -4,16 +4,17 @@
 
 #include "analysis/infer/model/fit.h"
 
-/** 95% intervals for @mode, which is mode @k of @view. They allow for calls that are slow or fast together.
- * NAN where nothing can be said. */
-void pl_find_intervals(PlFrame *frame, const PlView *view, int k, const PlMode *mode, PlInterval *intervals);
+/** 95% intervals for @mode, which is mode @k of @posterior. They allow for calls that are slow or fast
+ * together. NAN where nothing can be said. */
+void pl_find_intervals(PlSubset *subset, const PlPosterior *posterior, int k, const PlMode *mode,
+                       PlInterval *intervals);
 
 /** Holds at 0 each intercept that the calls cannot tell from 0, frees each that they show to be positive,
  * and refits. */
-void pl_settle_intercepts(PlFrame *frame, PlModel *model);
+void pl_test_intercepts(PlSubset *subset, PlModel *model);
 
 /** If short coefficients near @mode's give most calls (by @weights) exactly, takes those and returns TRUE. */
-gboolean pl_snap_if_exact(PlFrame *frame, const double *weights, PlMode *mode, PlInterval *intervals);
+gboolean pl_snap_if_exact(PlSubset *subset, const double *weights, PlMode *mode, PlInterval *intervals);
 
 /** Rounds coefficients and intervals as far as that leaves the predictions practically the same. */
-void pl_round_coefficients(PlFrame *frame, PlMode *mode, PlInterval *intervals);
+void pl_round_coefficients(PlSubset *subset, PlMode *mode, PlInterval *intervals);

@@ -10,86 +10,86 @@
 enum { FOLDS = 4, LEAST_CALLS_PER_UNKNOWN = 3, SPREAD_DIGITS = 2 };
 /* The share of a normal distribution within one standard deviation. */
 static const double WITHIN_WIDTH = 0.6827;
-/* A quantile with fewer calls than this beyond it is not taken on trust. */
+/* A quantile with fewer calls than this beyond it is not taken on category. */
 static const double LEAST_TAIL_CALLS = 2;
 /* One or two times show no spread, but have one. */
 static const double LEAST_SPREAD_CALLS = 2.5, PRESUMED_WIDTH = 0.2;
 static const double LEAST_PROBABILITY = 0.01, LEAST_ABSOLUTE_SHARE = 0.02, EXACT_TOLERANCE = 1e-9;
 
 typedef struct {
-    PlFrame *frame;
+    PlSubset *subset;
     const double *calls;
     PlModel *model;
-    PlView *view;
+    PlPosterior *posterior;
     double *heldout[PL_MAX_COMPONENTS]; /* Each call's medians, from fits that left out its block. */
 } Estimate;
 
 static void predict_heldout(Estimate *estimate)
 {
-    PlFrame *frame = estimate->frame;
+    PlSubset *subset = estimate->subset;
     const PlModel *model = estimate->model;
-    size_t n = frame->size, unknowns = 0;
+    size_t n = subset->size, unknowns = 0;
     for (int k = 0; k < model->count; k++) {
-        estimate->heldout[k] = g_memdup2(estimate->view->medians[k], n * sizeof(double));
+        estimate->heldout[k] = g_memdup2(estimate->posterior->medians[k], n * sizeof(double));
         unknowns += 1 + model->modes[k].count;
     }
     g_autofree double *weights = g_new(double, n);
     g_autofree double *medians = g_new(double, n);
     for (size_t fold = 0; fold < FOLDS && n >= LEAST_CALLS_PER_UNKNOWN * unknowns; fold++) {
-        PlFrame rest = *frame;
+        PlSubset rest = *subset;
         rest.weights = weights;
         rest.mass = 0;
         for (size_t i = 0; i < n; i++) {
-            weights[i] = i * MIN(n, PL_BLOCKS) / n % FOLDS == fold ? 0 : frame->weights[i];
+            weights[i] = i * MIN(n, PL_BLOCKS) / n % FOLDS == fold ? 0 : subset->weights[i];
             rest.mass += weights[i];
         }
         PlModel refitted = *model;
         pl_fit(&rest, &refitted);
         for (int k = 0; k < model->count && isfinite(refitted.loss); k++) {
-            pl_frame_predict(frame, &refitted.modes[k], medians);
+            pl_subset_predict(subset, &refitted.modes[k], medians);
             for (size_t i = 0; i < n; i++)
                 estimate->heldout[k][i] = weights[i] == 0 ? medians[i] : estimate->heldout[k][i];
         }
     }
 }
 
-/* The calls that each row stands for in mode @k. Strays are shared out too, so that tails are kept. */
+/* The calls that each row stands for in mode @k. Outliers are shared out too, so that tails are kept. */
 static double *mode_weights(const Estimate *estimate, int k)
 {
-    double *weights = g_new(double, estimate->frame->size);
-    for (size_t i = 0; i < estimate->frame->size; i++) {
-        double regular = pl_view_regular(estimate->view, estimate->model, i);
-        double share = regular > 0 ? estimate->view->shares[k][i] / regular : k == 0;
+    double *weights = g_new(double, estimate->subset->size);
+    for (size_t i = 0; i < estimate->subset->size; i++) {
+        double inliers = pl_posterior_inlier(estimate->posterior, estimate->model, i);
+        double share = inliers > 0 ? estimate->posterior->shares[k][i] / inliers : k == 0;
         weights[i] = estimate->calls[i] * share;
     }
     return weights;
 }
 
-static gboolean needs_absolute_spread(const PlFrame *frame, const double *medians, const double *weights)
+static gboolean needs_absolute_spread(const PlSubset *subset, const double *medians, const double *weights)
 {
-    const PlScale *scale = &frame->study->scale;
+    const PlCostScale *scale = &subset->dataset->scale;
     double all = 0, near_zero = 0, ticking = 0;
-    for (size_t i = 0; i < frame->size; i++) {
+    for (size_t i = 0; i < subset->size; i++) {
         all += weights[i];
-        near_zero += medians[i] <= 0 || frame->costs[i] < 0 ? weights[i] : 0;
+        near_zero += medians[i] <= 0 || subset->costs[i] < 0 ? weights[i] : 0;
         ticking += scale->tick > 0 && medians[i] < scale->knee ? weights[i] : 0;
     }
     return (scale->has_negatives && near_zero > LEAST_ABSOLUTE_SHARE * all) || near_zero + ticking > all / 2;
 }
 
 /* Differences, or logs of ratios. */
-static double *deviations_from(const PlFrame *frame, const double *medians, gboolean absolute)
+static double *deviations_from(const PlSubset *subset, const double *medians, gboolean absolute)
 {
     const double least_ratio = 1e-6;
-    double *deviations = g_new(double, frame->size);
-    for (size_t i = 0; i < frame->size; i++) {
-        double difference = frame->costs[i] - medians[i];
+    double *deviations = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
+        double difference = subset->costs[i] - medians[i];
         if (fabs(difference) <= EXACT_TOLERANCE * fabs(medians[i]))
             deviations[i] = 0;
         else if (absolute)
             deviations[i] = difference;
         else
-            deviations[i] = medians[i] > 0 ? log(fmax(frame->costs[i] / medians[i], least_ratio)) : 0;
+            deviations[i] = medians[i] > 0 ? log(fmax(subset->costs[i] / medians[i], least_ratio)) : 0;
     }
     return deviations;
 }
@@ -123,84 +123,84 @@ static PlSpread find_spread(const double *deviations, const double *weights, siz
     return spread;
 }
 
-/* A skewed tail pulls the fit off the median, which is what a formula states. Returns the factor that puts it
- * back. Readings of a few ticks have no telling median, but their mean is unbiased. */
+/* A skewed tail irls_weights the fit off the median, which is what a formula states. Returns the factor that
+ * puts it back. Readings of a few ticks have no telling median, but their mean is unbiased. */
 static double recentring(const Estimate *estimate, int k, const double *weights, gboolean absolute)
 {
-    const PlFrame *frame = estimate->frame;
-    const double *medians = estimate->view->medians[k];
-    double sigma = estimate->model->modes[k].sigma, knee = frame->study->scale.knee;
-    if (frame->study->scale.tick > 0 && sigma < 2 * frame->least_sigma) {
+    const PlSubset *subset = estimate->subset;
+    const double *medians = estimate->posterior->medians[k];
+    double sigma = estimate->model->modes[k].sigma, knee = subset->dataset->scale.knee;
+    if (subset->dataset->scale.tick > 0 && sigma < 2 * subset->least_sigma) {
         double cross = 0, squares = 0;
-        for (size_t i = 0; i < frame->size; i++) {
+        for (size_t i = 0; i < subset->size; i++) {
             double weight =
-                estimate->calls[i] * estimate->view->shares[k][i] / pow(fabs(medians[i]) + knee, 2);
-            cross += weight * medians[i] * frame->costs[i];
+                estimate->calls[i] * estimate->posterior->shares[k][i] / pow(fabs(medians[i]) + knee, 2);
+            cross += weight * medians[i] * subset->costs[i];
             squares += weight * medians[i] * medians[i];
         }
         return cross > 0 ? cross / squares : 1;
     }
     if (absolute)
         return 1;
-    g_autofree double *ratios = deviations_from(frame, medians, FALSE);
-    return exp(fmax(-sigma, fmin(pl_weighted_median(ratios, weights, frame->size), sigma)));
+    g_autofree double *ratios = deviations_from(subset, medians, FALSE);
+    return exp(fmax(-sigma, fmin(pl_weighted_median(ratios, weights, subset->size), sigma)));
 }
 
 /* Returns the median size of the mode's relative errors on held-out calls. */
 static double add_component(Estimate *estimate, int k, PlCase *branch)
 {
-    PlFrame *frame = estimate->frame;
-    size_t n = frame->size;
+    PlSubset *subset = estimate->subset;
+    size_t n = subset->size;
     PlMode mode = estimate->model->modes[k];
     g_autofree double *weights = mode_weights(estimate, k);
     double *medians = estimate->heldout[k];
-    gboolean absolute = needs_absolute_spread(frame, estimate->view->medians[k], weights);
+    gboolean absolute = needs_absolute_spread(subset, estimate->posterior->medians[k], weights);
     PlInterval intervals[1 + PL_MAX_TERMS];
-    pl_find_intervals(frame, estimate->view, k, &mode, intervals);
+    pl_find_intervals(subset, estimate->posterior, k, &mode, intervals);
 
-    if (pl_snap_if_exact(frame, weights, &mode, intervals)) {
-        pl_frame_predict(frame, &mode, medians);
+    if (pl_snap_if_exact(subset, weights, &mode, intervals)) {
+        pl_subset_predict(subset, &mode, medians);
     } else {
         double factor = recentring(estimate, k, weights, absolute);
         pl_mode_scale(&mode, factor);
         for (int i = 0; i <= mode.count; i++)
             intervals[i] = (PlInterval){ intervals[i].low * factor, intervals[i].high * factor };
-        pl_round_coefficients(frame, &mode, intervals);
+        pl_round_coefficients(subset, &mode, intervals);
         g_autofree double *stated = g_new(double, n);
-        pl_frame_predict(frame, &mode, stated);
-        pl_add_scaled(medians, -1, estimate->view->medians[k], n);
+        pl_subset_predict(subset, &mode, stated);
+        pl_add_scaled(medians, -1, estimate->posterior->medians[k], n);
         pl_add_scaled(medians, 1, stated, n);
     }
 
     PlComponent *component = pl_case_add_component(branch, mode.probability);
-    pl_mode_to_formula(frame->study, &mode, &component->formula);
+    pl_mode_to_formula(subset->dataset, &mode, &component->formula);
     component->formula.intercept_interval = intervals[0];
     for (int i = 0; i < mode.count; i++)
         g_array_index(component->formula.terms, PlTerm, i).interval = intervals[1 + i];
-    g_autofree double *deviations = deviations_from(frame, medians, absolute);
-    component->spread = find_spread(deviations, weights, n, absolute, frame->study->scale.noisy);
+    g_autofree double *deviations = deviations_from(subset, medians, absolute);
+    component->spread = find_spread(deviations, weights, n, absolute, subset->dataset->scale.noisy);
     for (size_t i = 0; i < n; i++) {
-        double size = fmax(fabs(medians[i]), absolute ? fabs(frame->costs[i]) : 0);
-        deviations[i] = deviations[i] != 0 && size > 0 ? fabs(frame->costs[i] - medians[i]) / size : 0;
+        double size = fmax(fabs(medians[i]), absolute ? fabs(subset->costs[i]) : 0);
+        deviations[i] = deviations[i] != 0 && size > 0 ? fabs(subset->costs[i] - medians[i]) / size : 0;
     }
     return pl_weighted_median(deviations, weights, n);
 }
 
 /* Sets the probabilities from the calls' true weights, drops modes that next to no call takes, and sorts. */
-static void settle_modes(Estimate *estimate)
+static void order_modes(Estimate *estimate)
 {
-    PlFrame *frame = estimate->frame;
+    PlSubset *subset = estimate->subset;
     PlModel *model = estimate->model;
-    g_autoptr(PlView) view = pl_view_new(frame, model);
+    g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, model);
     double sum = 0, residuals[PL_MAX_COMPONENTS];
     for (int k = 0; k < model->count; k++)
         sum += model->modes[k].probability =
-            pl_dot(view->shares[k], estimate->calls, frame->size) + G_MINDOUBLE;
+            pl_dot(posterior->shares[k], estimate->calls, subset->size) + G_MINDOUBLE;
     for (int k = 0; k < model->count; k++) {
         PlMode mode = model->modes[k];
         mode.probability /= sum;
         pl_mode_sort_terms(&mode);
-        double residual = pl_dot(view->residuals[k], frame->weights, frame->size);
+        double residual = pl_dot(posterior->residuals[k], subset->weights, subset->size);
         int place = k;
         for (; place > 0 && residuals[place - 1] < residual; place--) {
             model->modes[place] = model->modes[place - 1];
@@ -229,40 +229,40 @@ static void round_probabilities(PlCase *branch)
     likeliest->probability = round(100 * (likeliest->probability + 1 - sum)) / 100;
 }
 
-static void add_variation(const Estimate *estimate, PlEvidence *evidence)
+static void add_variation(const Estimate *estimate, PlCaseFigures *figures)
 {
-    const PlFrame *frame = estimate->frame;
+    const PlSubset *subset = estimate->subset;
     double mass = 0;
-    for (size_t i = 0; i < frame->size; i++) {
-        double weight = estimate->calls[i] * pl_view_regular(estimate->view, estimate->model, i),
+    for (size_t i = 0; i < subset->size; i++) {
+        double weight = estimate->calls[i] * pl_posterior_inlier(estimate->posterior, estimate->model, i),
                residual = 0;
         for (int k = 0; k < estimate->model->count; k++)
-            residual += estimate->model->modes[k].probability * estimate->view->residuals[k][i];
+            residual += estimate->model->modes[k].probability * estimate->posterior->residuals[k][i];
         mass += weight;
-        evidence->mean_level += weight * frame->levels[i];
-        evidence->mean_square_level += weight * frame->levels[i] * frame->levels[i];
-        evidence->unexplained += weight * residual * residual;
+        figures->mean_log_cost += weight * subset->log_costs[i];
+        figures->mean_square_log_cost += weight * subset->log_costs[i] * subset->log_costs[i];
+        figures->unexplained += weight * residual * residual;
     }
-    evidence->mean_level /= mass;
-    evidence->mean_square_level /= mass;
-    evidence->unexplained /= mass;
+    figures->mean_log_cost /= mass;
+    figures->mean_square_log_cost /= mass;
+    figures->unexplained /= mass;
 }
 
-PlEvidence pl_estimate_case(PlFrame *frame, const double *calls, PlModel *model, PlCase *branch)
+PlCaseFigures pl_estimate_case(PlSubset *subset, const double *calls, PlModel *model, PlCase *branch)
 {
-    Estimate estimate = { .frame = frame, .calls = calls, .model = model };
-    pl_fit(frame, model);
-    pl_settle_intercepts(frame, model);
-    settle_modes(&estimate);
-    g_autoptr(PlView) view = estimate.view = pl_view_new(frame, model);
+    Estimate estimate = { .subset = subset, .calls = calls, .model = model };
+    pl_fit(subset, model);
+    pl_test_intercepts(subset, model);
+    order_modes(&estimate);
+    g_autoptr(PlPosterior) posterior = estimate.posterior = pl_posterior_new(subset, model);
     predict_heldout(&estimate);
 
-    PlEvidence evidence = { .drift = pl_view_drift(view, frame, model) };
+    PlCaseFigures figures = { .drift = pl_posterior_drift(posterior, subset, model) };
     for (int k = 0; k < model->count; k++) {
-        evidence.heldout_error += model->modes[k].probability * add_component(&estimate, k, branch);
+        figures.heldout_error += model->modes[k].probability * add_component(&estimate, k, branch);
         g_free(estimate.heldout[k]);
     }
     round_probabilities(branch);
-    add_variation(&estimate, &evidence);
-    return evidence;
+    add_variation(&estimate, &figures);
+    return figures;
 }

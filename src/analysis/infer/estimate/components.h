@@ -8,10 +8,10 @@
 typedef struct {
     double heldout_error;
     double drift;
-    double mean_level, mean_square_level; /**< Of the costs, on the study's scale. */
-    double unexplained;                   /**< The mean square of what features leave of those levels. */
-} PlEvidence;
+    double mean_log_cost, mean_square_log_cost; /**< Of the costs, on the dataset's scale. */
+    double unexplained; /**< The mean square of what features leave of those levels. */
+} PlCaseFigures;
 
-/** Refits @model to @frame, sorts its modes cheapest first, and adds one component to @branch for each.
- * @calls holds the calls that each row of the frame stands for, in any unit. */
-PlEvidence pl_estimate_case(PlFrame *frame, const double *calls, PlModel *model, PlCase *branch);
+/** Refits @model to @subset, sorts its modes cheapest first, and adds one component to @branch for each.
+ * @calls holds the calls that each row of the subset stands for, in any unit. */
+PlCaseFigures pl_estimate_case(PlSubset *subset, const double *calls, PlModel *model, PlCase *branch);

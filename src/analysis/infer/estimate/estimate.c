@@ -2,8 +2,8 @@
 
 #include "analysis/infer/diagnose/rivals.h"
 #include "analysis/infer/estimate/components.h"
-#include "analysis/infer/search/stepwise.h"
 #include "analysis/infer/search/mixture.h"
+#include "analysis/infer/search/stepwise.h"
 #include "data/law/evaluate.h"
 #include "data/law/text.h"
 
@@ -20,10 +20,10 @@ enum {
 static const double PERSISTENT_SHARE = 0.3;
 
 typedef struct {
-    const PlStudy *study;
+    const PlDataset *dataset;
     PlLaw *law;
     guint8 *cases; /* By row. */
-    PlEvidence sums;
+    PlCaseFigures sums;
     gboolean modes_persist;
 } Assembly;
 
@@ -33,11 +33,11 @@ static int compare_strings(gconstpointer left, gconstpointer right)
 }
 
 /* A feature that was always present in the sample may be missing elsewhere. Makes that a condition. */
-static gboolean require_features(const PlStudy *study, const PlModel *model, size_t row, PlCase *branch)
+static gboolean require_features(const PlDataset *dataset, const PlModel *model, size_t row, PlCase *branch)
 {
     int features[PL_MAX_USED];
     for (int i = pl_model_features(model, features); i--;) {
-        const PlColumn *column = study->features[features[i]].column;
+        const PlColumn *column = dataset->features[features[i]].column;
         if (isnan(column->values[row])) {
             pl_case_add_condition(branch, column->name, PL_OP_PRESENT);
             return FALSE;
@@ -49,25 +49,25 @@ static gboolean require_features(const PlStudy *study, const PlModel *model, siz
 /* Finds each row's case. Rows of a kind that the sample lacked get a last case, with no conditions. */
 static void route_rows(Assembly *assembly, const GPtrArray *leaves)
 {
-    const PlStudy *study = assembly->study;
+    const PlDataset *dataset = assembly->dataset;
     PlLaw *law = assembly->law;
-    g_autoptr(GPtrArray) columns = pl_law_columns(law, study->calls);
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, dataset->calls);
     gboolean has_gaps[PL_MAX_CASES] = { 0 };
     for (guint i = 0; i < leaves->len; i++) {
         int features[PL_MAX_USED];
         for (int j = pl_model_features(&((PlLeaf *)leaves->pdata[i])->model, features); j--;)
-            has_gaps[i] |= study->features[features[j]].has_gaps;
+            has_gaps[i] |= dataset->features[features[j]].has_gaps;
     }
-    for (size_t row = 0; row < study->calls->rows; row++) {
+    for (size_t row = 0; row < dataset->calls->rows; row++) {
         assembly->cases[row] = NO_CASE;
-        if (!pl_study_has_row(study, row))
+        if (!pl_dataset_has_row(dataset, row))
             continue;
         int index = pl_law_find_case(law, (PlRow){ columns, row });
         if (index >= 0 && has_gaps[MIN(index, PL_MAX_CASES - 1)] && (guint)index < leaves->len &&
-            !require_features(study, &((PlLeaf *)leaves->pdata[index])->model, row,
+            !require_features(dataset, &((PlLeaf *)leaves->pdata[index])->model, row,
                               law->cases->pdata[index])) {
             g_ptr_array_unref(columns);
-            columns = pl_law_columns(law, study->calls);
+            columns = pl_law_columns(law, dataset->calls);
             index = -1;
         }
         if (index < 0 && law->cases->len == leaves->len)
@@ -76,43 +76,44 @@ static void route_rows(Assembly *assembly, const GPtrArray *leaves)
     }
 }
 
-static void add_scaled(PlEvidence *sums, double share, const PlEvidence *evidence)
+static void add_scaled(PlCaseFigures *sums, double share, const PlCaseFigures *figures)
 {
-    sums->heldout_error += share * evidence->heldout_error;
-    sums->drift += share * evidence->drift * evidence->drift;
-    sums->mean_level += share * evidence->mean_level;
-    sums->mean_square_level += share * evidence->mean_square_level;
-    sums->unexplained += share * evidence->unexplained;
+    sums->heldout_error += share * figures->heldout_error;
+    sums->drift += share * figures->drift * figures->drift;
+    sums->mean_log_cost += share * figures->mean_log_cost;
+    sums->mean_square_log_cost += share * figures->mean_square_log_cost;
+    sums->unexplained += share * figures->unexplained;
 }
 
 static void estimate_case(Assembly *assembly, guint index, const PlLeaf *leaf)
 {
-    const PlStudy *study = assembly->study;
-    const PlCalls *calls = study->calls;
+    const PlDataset *dataset = assembly->dataset;
+    const PlCalls *calls = dataset->calls;
     PlCase *branch = assembly->law->cases->pdata[index];
-    g_auto(PlSample) sample =
-        pl_sample_draw(study->weights, assembly->cases, index, calls->rows, ESTIMATE_CALLS);
-    g_autoptr(PlFrame) frame = pl_frame_of_sample(study, &sample);
-    g_autofree double *true_weights = g_new(double, frame->size);
-    for (size_t i = 0; i < frame->size; i++)
-        true_weights[i] = frame->weights[i] * calls->weights[frame->rows[i]] / study->weights[frame->rows[i]];
+    g_auto(PlRowSample) sample =
+        pl_sample_rows(dataset->weights, assembly->cases, index, calls->rows, ESTIMATE_CALLS);
+    g_autoptr(PlSubset) subset = pl_subset_of_sample(dataset, &sample);
+    g_autofree double *true_weights = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++)
+        true_weights[i] =
+            subset->weights[i] * calls->weights[subset->rows[i]] / dataset->weights[subset->rows[i]];
 
-    PlModel model = leaf ? leaf->model : pl_fit_constant(frame);
-    if (leaf && model.count == 1 && model.modes[0].count && frame->size > 2 * leaf->frame->size)
-        model = pl_search_formula(frame, &model.modes[0]);
-    PlEvidence evidence = pl_estimate_case(frame, true_weights, &model, branch);
-    add_scaled(&assembly->sums, branch->share, &evidence);
-    pl_find_ties(frame, &model, branch);
+    PlModel model = leaf ? leaf->model : pl_fit_constant(subset);
+    if (leaf && model.count == 1 && model.modes[0].count && subset->size > 2 * leaf->subset->size)
+        model = pl_search_formula(subset, &model.modes[0]);
+    PlCaseFigures figures = pl_estimate_case(subset, true_weights, &model, branch);
+    add_scaled(&assembly->sums, branch->share, &figures);
+    pl_find_ties(subset, &model, branch);
     if (model.count > 1) {
-        g_autoptr(PlView) view = pl_view_new(frame, &model);
-        assembly->modes_persist |= pl_mixture_persistence(frame, &model, view) > PERSISTENT_SHARE;
+        g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, &model);
+        assembly->modes_persist |= pl_mixture_persistence(subset, &model, posterior) > PERSISTENT_SHARE;
     }
 }
 
 static void count_calls(Assembly *assembly)
 {
     PlLaw *law = assembly->law;
-    const PlCalls *calls = assembly->study->calls;
+    const PlCalls *calls = assembly->dataset->calls;
     double weights[PL_MAX_CASES + 1] = { 0 }, total = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         if (assembly->cases[row] == NO_CASE)
@@ -132,7 +133,7 @@ static void add_seen(const Assembly *assembly, const PlColumn *column, guint8 in
 {
     double low = INFINITY, high = -INFINITY;
     g_autofree guint8 *occurs = g_new0(guint8, column->labels ? column->labels->len : 0);
-    for (size_t row = 0; row < assembly->study->calls->rows; row++) {
+    for (size_t row = 0; row < assembly->dataset->calls->rows; row++) {
         double x = column->values[row];
         if ((index == NO_CASE ? assembly->cases[row] == NO_CASE : assembly->cases[row] != index) || isnan(x))
             continue;
@@ -156,7 +157,7 @@ static void add_seen(const Assembly *assembly, const PlColumn *column, guint8 in
 static void add_ranges(Assembly *assembly)
 {
     PlLaw *law = assembly->law;
-    g_autoptr(GPtrArray) columns = pl_law_columns(law, assembly->study->calls);
+    g_autoptr(GPtrArray) columns = pl_law_columns(law, assembly->dataset->calls);
     for (guint i = 0; i < columns->len; i++) {
         add_seen(assembly, columns->pdata[i], NO_CASE, law->seen);
         for (guint index = 0; index < law->cases->len; index++)
@@ -172,8 +173,8 @@ static double round_share(double share)
 static void add_figures(Assembly *assembly)
 {
     PlLaw *law = assembly->law;
-    const PlEvidence *sums = &assembly->sums;
-    double variance = sums->mean_square_level - sums->mean_level * sums->mean_level;
+    const PlCaseFigures *sums = &assembly->sums;
+    double variance = sums->mean_square_log_cost - sums->mean_log_cost * sums->mean_log_cost;
     law->explained =
         law->seen->len && variance > 0 ? round_share(fmax(0, 1 - sums->unexplained / variance)) : 0;
     law->heldout_error =
@@ -189,15 +190,15 @@ static void add_figures(Assembly *assembly)
                                  "program, or changes in the machine's speed"));
 }
 
-PlLaw *pl_assemble_law(const PlStudy *study, const GPtrArray *leaves)
+PlLaw *pl_estimate_law(const PlDataset *dataset, const GPtrArray *leaves)
 {
-    const PlCalls *calls = study->calls;
+    const PlCalls *calls = dataset->calls;
     g_autofree guint8 *cases = g_new(guint8, calls->rows);
-    PlLaw *law = pl_law_new(calls->function, study->metric->name, study->metric->descriptor.unit);
+    PlLaw *law = pl_law_new(calls->function, dataset->metric->name, dataset->metric->descriptor.unit);
     law->location = g_strdup(calls->location);
-    Assembly assembly = { .study = study, .law = law, .cases = cases };
+    Assembly assembly = { .dataset = dataset, .law = law, .cases = cases };
     for (guint i = 0; i < leaves->len; i++)
-        pl_region_describe(study, &((PlLeaf *)leaves->pdata[i])->region, pl_law_add_case(law));
+        pl_domain_describe(dataset, &((PlLeaf *)leaves->pdata[i])->domain, pl_law_add_case(law));
     route_rows(&assembly, leaves);
     count_calls(&assembly);
     for (guint i = 0; i < law->cases->len; i++) {
@@ -206,6 +207,6 @@ PlLaw *pl_assemble_law(const PlStudy *study, const GPtrArray *leaves)
     }
     add_ranges(&assembly);
     add_figures(&assembly);
-    pl_find_lookalikes(study, leaves, law);
+    pl_find_lookalikes(dataset, leaves, law);
     return law;
 }

@@ -3,4 +3,4 @@
 
 #include "analysis/infer/search/tree.h"
 
-PlLaw *pl_assemble_law(const PlStudy *study, const GPtrArray *leaves);
+PlLaw *pl_estimate_law(const PlDataset *dataset, const GPtrArray *leaves);

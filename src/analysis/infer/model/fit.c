@@ -1,124 +1,126 @@
 #include "analysis/infer/model/fit.h"
 
-#include "analysis/stats/kernels.h"
 #include "analysis/infer/model/identifiability.h"
+#include "analysis/stats/kernels.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MAX_ITERATIONS = 40 };
-/* Strays are spread evenly over this many natural logarithms. */
+/* Outliers are spread evenly over this many natural logarithms. */
 static const double BACKGROUND_WIDTH = 10;
-static const double FIRST_STRAY = 0.02, LEAST_STRAY = 0.002, GREATEST_STRAY = 0.25;
-/* With few calls, calling one a stray is too easy a way out: the limit on strays is halved at this many. */
-static const double STRAY_LIMIT_HALVES_AT = 40;
+static const double FIRST_OUTLIER = 0.02, LEAST_OUTLIER = 0.002, GREATEST_OUTLIER = 0.25;
+/* With few calls, calling one a outlier is too easy a way out: the limit on outliers is halved at this many.
+ */
+static const double OUTLIER_LIMIT_HALVES_AT = 40;
 static const double CONVERGED_NATS = 0.02, CONVERGED_PER_CALL = 2e-5, TOLERATED_RISE = 0.5;
 static const double LEAST_PROBABILITY = 1e-6, CLIP_SIGMAS = 3;
 /* In nats, for each mode after the first, on top of BIC's charge for its probability. */
-static const double MODE_PRICE = 5;
+static const double MODE_PENALTY = 5;
 /* More than a formula can gain over a constant, unless it cuts the noise twentyfold. */
-static const double UNSUPPORTED_PRICE_PER_CALL = 3;
+static const double UNIDENTIFIABLE_PENALTY_PER_CALL = 3;
 
-static PlView *view_alloc(size_t n, int modes)
+static PlPosterior *posterior_alloc(size_t n, int modes)
 {
-    PlView *view = g_new0(PlView, 1);
+    PlPosterior *posterior = g_new0(PlPosterior, 1);
     for (int k = 0; k < modes; k++) {
-        view->medians[k] = g_new(double, n);
-        view->residuals[k] = g_new(double, n);
-        view->shares[k] = g_new(double, n);
-        view->pulls[k] = g_new(double, n);
+        posterior->medians[k] = g_new(double, n);
+        posterior->residuals[k] = g_new(double, n);
+        posterior->shares[k] = g_new(double, n);
+        posterior->irls_weights[k] = g_new(double, n);
     }
-    view->log_densities = g_new(double, n);
-    return view;
+    posterior->log_densities = g_new(double, n);
+    return posterior;
 }
 
-void pl_view_free(PlView *view)
+void pl_posterior_free(PlPosterior *posterior)
 {
     for (int k = 0; k < PL_MAX_COMPONENTS; k++) {
-        g_free(view->medians[k]);
-        g_free(view->residuals[k]);
-        g_free(view->shares[k]);
-        g_free(view->pulls[k]);
+        g_free(posterior->medians[k]);
+        g_free(posterior->residuals[k]);
+        g_free(posterior->shares[k]);
+        g_free(posterior->irls_weights[k]);
     }
-    g_free(view->log_densities);
-    g_free(view);
+    g_free(posterior->log_densities);
+    g_free(posterior);
 }
 
-static void find_residuals(PlView *view, PlFrame *frame, const PlModel *model)
+static void find_residuals(PlPosterior *posterior, PlSubset *subset, const PlModel *model)
 {
     for (int k = 0; k < model->count; k++) {
-        pl_frame_predict(frame, &model->modes[k], view->medians[k]);
-        pl_soft_log(view->pulls[k], view->medians[k], frame->study->scale.knee, frame->size);
-        memcpy(view->residuals[k], frame->levels, frame->size * sizeof(double));
-        pl_add_scaled(view->residuals[k], -1, view->pulls[k], frame->size);
+        pl_subset_predict(subset, &model->modes[k], posterior->medians[k]);
+        pl_symlog(posterior->irls_weights[k], posterior->medians[k], subset->dataset->scale.knee,
+                  subset->size);
+        memcpy(posterior->residuals[k], subset->log_costs, subset->size * sizeof(double));
+        pl_add_scaled(posterior->residuals[k], -1, posterior->irls_weights[k], subset->size);
     }
 }
 
-static void find_shares(PlView *view, const PlFrame *frame, const PlModel *model)
+static void find_shares(PlPosterior *posterior, const PlSubset *subset, const PlModel *model)
 {
-    size_t n = frame->size;
-    double stray = fmax(model->stray, LEAST_STRAY);
+    size_t n = subset->size;
+    double outlier = fmax(model->outlier_share, LEAST_OUTLIER);
     g_autofree double *densities = g_new(double, n);
-    pl_fill(densities, stray / BACKGROUND_WIDTH, n);
+    pl_fill(densities, outlier / BACKGROUND_WIDTH, n);
     for (int k = 0; k < model->count; k++) {
         const PlMode *mode = &model->modes[k];
-        pl_student(view->shares[k], view->pulls[k], view->residuals[k], mode->sigma,
-                   mode->probability * (1 - stray), n);
-        pl_add_scaled(densities, 1, view->shares[k], n);
+        pl_student(posterior->shares[k], posterior->irls_weights[k], posterior->residuals[k], mode->sigma,
+                   mode->probability * (1 - outlier), n);
+        pl_add_scaled(densities, 1, posterior->shares[k], n);
     }
-    pl_log(view->log_densities, densities, n);
-    view->loss = -pl_dot(view->log_densities, frame->weights, n);
+    pl_log(posterior->log_densities, densities, n);
+    posterior->loss = -pl_dot(posterior->log_densities, subset->weights, n);
     pl_invert(densities, densities, n);
     for (int k = 0; k < model->count; k++)
-        pl_multiply(view->shares[k], view->shares[k], densities, n);
+        pl_multiply(posterior->shares[k], posterior->shares[k], densities, n);
 }
 
-PlView *pl_view_new(PlFrame *frame, const PlModel *model)
+PlPosterior *pl_posterior_new(PlSubset *subset, const PlModel *model)
 {
-    PlView *view = view_alloc(frame->size, model->count);
-    find_residuals(view, frame, model);
-    find_shares(view, frame, model);
-    return view;
+    PlPosterior *posterior = posterior_alloc(subset->size, model->count);
+    find_residuals(posterior, subset, model);
+    find_shares(posterior, subset, model);
+    return posterior;
 }
 
-int pl_view_mode(const PlView *view, const PlModel *model, size_t i)
+int pl_posterior_mode(const PlPosterior *posterior, const PlModel *model, size_t i)
 {
     int best = 0;
     for (int k = 1; k < model->count; k++)
-        best = view->shares[k][i] > view->shares[best][i] ? k : best;
+        best = posterior->shares[k][i] > posterior->shares[best][i] ? k : best;
     return best;
 }
 
-double pl_view_regular(const PlView *view, const PlModel *model, size_t i)
+double pl_posterior_inlier(const PlPosterior *posterior, const PlModel *model, size_t i)
 {
     double share = 0;
     for (int k = 0; k < model->count; k++)
-        share += view->shares[k][i];
+        share += posterior->shares[k][i];
     return share;
 }
 
-double pl_view_drift(const PlView *view, const PlFrame *frame, const PlModel *model)
+double pl_posterior_drift(const PlPosterior *posterior, const PlSubset *subset, const PlModel *model)
 {
-    g_autofree double *clipped = g_new(double, frame->size);
-    for (size_t i = 0; i < frame->size; i++) {
-        int k = pl_view_mode(view, model, i);
+    g_autofree double *clipped = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
+        int k = pl_posterior_mode(posterior, model, i);
         double limit = CLIP_SIGMAS * model->modes[k].sigma;
-        clipped[i] = CLAMP(view->residuals[k][i], -limit, limit);
+        clipped[i] = CLAMP(posterior->residuals[k][i], -limit, limit);
     }
-    return sqrt(pl_drift(clipped, frame->weights, frame->size).variance);
+    return sqrt(pl_drift(clipped, subset->weights, subset->size).variance);
 }
 
-PlEquations pl_fit_equations(PlFrame *frame, const PlMode *mode, const double *weights, const double *slopes,
-                             const double *residuals)
+PlEquations pl_fit_equations(PlSubset *subset, const PlMode *mode, const double *weights,
+                             const double *slopes, const double *residuals)
 {
-    size_t n = frame->size;
+    size_t n = subset->size;
     PlEquations equations = { .size = 1 + mode->count };
     g_autofree double *weighted = g_new(double, n);
     double *columns[1 + PL_MAX_TERMS] = { 0 };
     for (int i = 0; i <= mode->count; i++) {
         if (i) {
             columns[i] = g_new(double, n);
-            pl_multiply(columns[i], pl_frame_term(frame, &mode->terms[i - 1], columns[i]), slopes, n);
+            pl_multiply(columns[i], pl_subset_term(subset, &mode->terms[i - 1], columns[i]), slopes, n);
         }
         pl_multiply(weighted, i ? columns[i] : slopes, weights, n);
         equations.right[i] = pl_dot(weighted, residuals, n);
@@ -131,29 +133,29 @@ PlEquations pl_fit_equations(PlFrame *frame, const PlMode *mode, const double *w
 }
 
 /* One M step of EM. A mode's coefficients take one Gauss-Newton step. */
-static void improve(PlFrame *frame, PlModel *model, const PlView *view, gboolean spread_only)
+static void improve(PlSubset *subset, PlModel *model, const PlPosterior *posterior, gboolean spread_only)
 {
-    size_t n = frame->size;
+    size_t n = subset->size;
     g_autofree double *weights = g_new(double, n);
     g_autofree double *scratch = g_new(double, n);
-    double masses[PL_MAX_COMPONENTS] = { 0 }, regular = 0;
+    double masses[PL_MAX_COMPONENTS] = { 0 }, inliers = 0;
     for (int k = 0; k < model->count; k++) {
         PlMode *mode = &model->modes[k];
-        masses[k] = pl_dot(frame->weights, view->shares[k], n) + LEAST_PROBABILITY * frame->mass;
-        regular += masses[k];
-        pl_multiply(weights, frame->weights, view->shares[k], n);
-        double pull = pl_dot(weights, view->pulls[k], n);
-        pl_multiply(weights, weights, view->pulls[k], n);
-        pl_multiply(scratch, view->residuals[k], view->residuals[k], n);
-        /* Dividing by the sum of pulls has the same fixed point as dividing by the count, and nears it
+        masses[k] = pl_dot(subset->weights, posterior->shares[k], n) + LEAST_PROBABILITY * subset->mass;
+        inliers += masses[k];
+        pl_multiply(weights, subset->weights, posterior->shares[k], n);
+        double irls_weight = pl_dot(weights, posterior->irls_weights[k], n);
+        pl_multiply(weights, weights, posterior->irls_weights[k], n);
+        pl_multiply(scratch, posterior->residuals[k], posterior->residuals[k], n);
+        /* Dividing by the sum of irls_weights has the same fixed point as dividing by the count, and nears it
          * sooner. */
-        double freedom = fmax(pull - (spread_only ? 0 : 1 + mode->count), pull / 4);
+        double freedom = fmax(irls_weight - (spread_only ? 0 : 1 + mode->count), irls_weight / 4);
         if (freedom > 0)
-            mode->sigma = fmax(sqrt(pl_dot(weights, scratch, n) / freedom), frame->least_sigma);
+            mode->sigma = fmax(sqrt(pl_dot(weights, scratch, n) / freedom), subset->least_sigma);
         if (spread_only)
             continue;
-        pl_soft_log_slope(scratch, view->medians[k], frame->study->scale.knee, n);
-        PlEquations equations = pl_fit_equations(frame, mode, weights, scratch, view->residuals[k]);
+        pl_symlog_slope(scratch, posterior->medians[k], subset->dataset->scale.knee, n);
+        PlEquations equations = pl_fit_equations(subset, mode, weights, scratch, posterior->residuals[k]);
         double step[PL_MAX_UNKNOWNS];
         if (pl_solve(&equations, mode->through_zero, step)) {
             for (int i = 0; i <= mode->count; i++)
@@ -161,22 +163,23 @@ static void improve(PlFrame *frame, PlModel *model, const PlView *view, gboolean
         }
     }
     for (int k = 0; k < model->count && !spread_only; k++)
-        model->modes[k].probability = masses[k] / regular;
-    double limit = GREATEST_STRAY * frame->mass / (frame->mass + STRAY_LIMIT_HALVES_AT);
-    model->stray = fmax(fmin(1 - regular / frame->mass, limit), LEAST_STRAY);
+        model->modes[k].probability = masses[k] / inliers;
+    double limit = GREATEST_OUTLIER * subset->mass / (subset->mass + OUTLIER_LIMIT_HALVES_AT);
+    model->outlier_share = fmax(fmin(1 - inliers / subset->mass, limit), LEAST_OUTLIER);
 }
 
-static void start_spread(const PlFrame *frame, PlModel *model, const PlView *view)
+static void start_spread(const PlSubset *subset, PlModel *model, const PlPosterior *posterior)
 {
-    model->stray = fmax(model->stray, FIRST_STRAY * frame->mass / (frame->mass + STRAY_LIMIT_HALVES_AT));
+    model->outlier_share =
+        fmax(model->outlier_share, FIRST_OUTLIER * subset->mass / (subset->mass + OUTLIER_LIMIT_HALVES_AT));
     for (int k = 0; k < model->count; k++) {
         PlMode *mode = &model->modes[k];
         if (mode->sigma == 0) {
-            for (size_t i = 0; i < frame->size; i++)
-                mode->sigma += frame->weights[i] * fabs(view->residuals[k][i]);
-            mode->sigma /= frame->mass;
+            for (size_t i = 0; i < subset->size; i++)
+                mode->sigma += subset->weights[i] * fabs(posterior->residuals[k][i]);
+            mode->sigma /= subset->mass;
         }
-        mode->sigma = fmax(mode->sigma, frame->least_sigma);
+        mode->sigma = fmax(mode->sigma, subset->least_sigma);
     }
 }
 
@@ -189,54 +192,54 @@ static void step_halfway_back(PlModel *model, const PlModel *last)
     }
 }
 
-static void fit(PlFrame *frame, PlModel *model, gboolean spread_only)
+static void fit(PlSubset *subset, PlModel *model, gboolean spread_only)
 {
-    g_autoptr(PlView) view = view_alloc(frame->size, model->count);
-    find_residuals(view, frame, model);
-    start_spread(frame, model, view);
+    g_autoptr(PlPosterior) posterior = posterior_alloc(subset->size, model->count);
+    find_residuals(posterior, subset, model);
+    start_spread(subset, model, posterior);
     PlModel best = *model;
     best.loss = INFINITY;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         if (iteration && !spread_only)
-            find_residuals(view, frame, model);
-        find_shares(view, frame, model);
-        model->loss = view->loss;
+            find_residuals(posterior, subset, model);
+        find_shares(posterior, subset, model);
+        model->loss = posterior->loss;
         double gain = best.loss - model->loss;
         if (!(gain > -TOLERATED_RISE)) {
             step_halfway_back(model, &best);
             continue;
         }
         best = *model;
-        if (gain < CONVERGED_NATS + CONVERGED_PER_CALL * frame->mass)
+        if (gain < CONVERGED_NATS + CONVERGED_PER_CALL * subset->mass)
             break;
-        improve(frame, model, view, spread_only);
+        improve(subset, model, posterior, spread_only);
     }
     *model = best;
-    model->score = model->loss + (model->count - 1) * (MODE_PRICE + log(1 + frame->mass) / 2);
-    model->unsupported = FALSE;
+    model->score = model->loss + (model->count - 1) * (MODE_PENALTY + log(1 + subset->mass) / 2);
+    model->unidentifiable = FALSE;
     for (int k = 0; k < model->count; k++) {
         const PlMode *mode = &model->modes[k];
-        model->score += pl_mode_price(frame->study, mode, mode->probability * frame->mass);
-        model->unsupported |= !spread_only && !pl_mode_is_supported(frame, mode);
+        model->score += pl_mode_penalty(subset->dataset, mode, mode->probability * subset->mass);
+        model->unidentifiable |= !spread_only && !pl_mode_is_identifiable(subset, mode);
     }
-    model->score += model->unsupported ? UNSUPPORTED_PRICE_PER_CALL * frame->mass : 0;
+    model->score += model->unidentifiable ? UNIDENTIFIABLE_PENALTY_PER_CALL * subset->mass : 0;
 }
 
-void pl_fit(PlFrame *frame, PlModel *model)
+void pl_fit(PlSubset *subset, PlModel *model)
 {
-    fit(frame, model, FALSE);
+    fit(subset, model, FALSE);
 }
 
-void pl_fit_spread(PlFrame *frame, PlModel *model)
+void pl_fit_spread(PlSubset *subset, PlModel *model)
 {
-    fit(frame, model, TRUE);
+    fit(subset, model, TRUE);
 }
 
-PlModel pl_fit_constant(PlFrame *frame)
+PlModel pl_fit_constant(PlSubset *subset)
 {
-    PlMode mode = { .coefficients = { pl_weighted_median(frame->costs, frame->weights, frame->size) } };
+    PlMode mode = { .coefficients = { pl_weighted_median(subset->costs, subset->weights, subset->size) } };
     PlModel model = pl_model_of(&mode);
-    pl_fit(frame, &model);
+    pl_fit(subset, &model);
     return model;
 }
 
@@ -244,35 +247,35 @@ typedef struct {
     double median, probability;
 } Atom;
 
-static void sorted_atoms(const PlView *view, const PlModel *model, size_t i, Atom *atoms)
+static void sorted_atoms(const PlPosterior *posterior, const PlModel *model, size_t i, Atom *atoms)
 {
     for (int k = 0; k < model->count; k++) {
         int place = k;
-        for (; place > 0 && atoms[place - 1].median > view->medians[k][i]; place--)
+        for (; place > 0 && atoms[place - 1].median > posterior->medians[k][i]; place--)
             atoms[place] = atoms[place - 1];
-        atoms[place] = (Atom){ view->medians[k][i], model->modes[k].probability };
+        atoms[place] = (Atom){ posterior->medians[k][i], model->modes[k].probability };
     }
 }
 
-double pl_model_distance(PlFrame *frame, const PlModel *a, const PlModel *b)
+double pl_model_distance(PlSubset *subset, const PlModel *a, const PlModel *b)
 {
-    g_autoptr(PlView) view_a = view_alloc(frame->size, a->count);
-    g_autoptr(PlView) view_b = view_alloc(frame->size, b->count);
+    g_autoptr(PlPosterior) posterior_a = posterior_alloc(subset->size, a->count);
+    g_autoptr(PlPosterior) posterior_b = posterior_alloc(subset->size, b->count);
     for (int k = 0; k < a->count; k++)
-        pl_frame_predict(frame, &a->modes[k], view_a->medians[k]);
+        pl_subset_predict(subset, &a->modes[k], posterior_a->medians[k]);
     for (int k = 0; k < b->count; k++)
-        pl_frame_predict(frame, &b->modes[k], view_b->medians[k]);
-    const PlScale *scale = &frame->study->scale;
+        pl_subset_predict(subset, &b->modes[k], posterior_b->medians[k]);
+    const PlCostScale *scale = &subset->dataset->scale;
     double slack = scale->tick > 0 ? scale->tick : scale->knee, sum = 0;
     if (a->count == 1 && b->count == 1)
-        return pl_relative_squares(view_a->medians[0], view_b->medians[0], frame->weights, slack,
-                                   frame->size) /
-               frame->mass;
+        return pl_relative_squares(posterior_a->medians[0], posterior_b->medians[0], subset->weights, slack,
+                                   subset->size) /
+               subset->mass;
 
-    for (size_t i = 0; i < frame->size; i++) {
+    for (size_t i = 0; i < subset->size; i++) {
         Atom from[PL_MAX_COMPONENTS], to[PL_MAX_COMPONENTS];
-        sorted_atoms(view_a, a, i, from);
-        sorted_atoms(view_b, b, i, to);
+        sorted_atoms(posterior_a, a, i, from);
+        sorted_atoms(posterior_b, b, i, to);
         double distance = 0;
         for (int j = 0, k = 0; j < a->count && k < b->count;) {
             double moved = MIN(from[j].probability, to[k].probability);
@@ -281,7 +284,7 @@ double pl_model_distance(PlFrame *frame, const PlModel *a, const PlModel *b)
             j += (from[j].probability -= moved) <= 0;
             k += (to[k].probability -= moved) <= 0;
         }
-        sum += frame->weights[i] * distance * distance;
+        sum += subset->weights[i] * distance * distance;
     }
-    return sum / frame->mass;
+    return sum / subset->mass;
 }

@@ -4,5 +4,5 @@
 
 #include "analysis/infer/model/subset.h"
 
-/** Whether the inputs of @frame can bear out the fitted @mode. */
-gboolean pl_mode_is_supported(PlFrame *frame, const PlMode *mode);
+/** Whether the inputs of @subset can bear out the fitted @mode. */
+gboolean pl_mode_is_identifiable(PlSubset *subset, const PlMode *mode);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-const PlShape pl_shapes[PL_SHAPES] = {
+const PlFactorShape pl_shapes[PL_SHAPES] = {
     { 1, 0, 0 },    { 2, 0, 0.7 },   { 1, 1, 1.5 }, { 0, 1, 1 },   { 0.5, 0, 1.5 }, { 3, 0, 1.5 },
     { -1, 0, 2.5 }, { 1.5, 0, 2.5 }, { 2, 1, 2.5 }, { 0, 2, 2.5 }, { 1, 2, 3 },     { 0.5, 1, 4 },
     { 1.5, 1, 5 },  { 3, 1, 5 },     { 0.5, 2, 6 }, { 2, 2, 6 },   { 1.5, 2, 7 },   { 3, 2, 7 },
@@ -11,24 +11,24 @@ const PlShape pl_shapes[PL_SHAPES] = {
 
 static const double GREATEST_DEGREE = 5;
 
-/* Prices in nats. Real costs never follow a formula exactly, so with enough calls any addition would be
- * significant: prices that express taste grow in step with the calls, doubling at PRICE_DOUBLES_AT. */
-static const double PRICE_DOUBLES_AT = 2000;
-static const double FEATURE_PRICE = 3, OBSCURITY_PRICE = 0.7, TERM_PRICE = 1, FURTHER_TERM_PRICE = 2,
-                    FACTOR_PRICE = 1.5;
-/* Of two features that fit exactly alike, the earlier, plainer one wins. */
-static const double TIE_BREAK_PRICE = 0.2;
-static const double NEGATIVE_PRICE = 2, CANCELLING_PRICE = 8, FURTHER_FEATURE_PRICE_PER_CALL = 0.005;
-/* By these, a tally must explain half of the variance that is left without it, and garbage nine tenths. */
-static const double TALLY_PRICE_PER_CALL = 0.35, GARBAGE_PRICE_PER_CALL = 1.15;
+/* Penalties in nats. Real costs never follow a formula exactly, so with enough calls any addition would be
+ * significant: penalties that express prior grow in step with the calls, doubling at PENALTY_DOUBLES_AT. */
+static const double PENALTY_DOUBLES_AT = 2000;
+static const double FEATURE_PENALTY = 3, COMPLEXITY_PENALTY = 0.7, TERM_PENALTY = 1, FURTHER_TERM_PENALTY = 2,
+                    FACTOR_PENALTY = 1.5;
+/* Of two features that fit exactly alike, the earlier, simpler one wins. */
+static const double TIE_BREAK_PENALTY = 0.2;
+static const double NEGATIVE_PENALTY = 2, CANCELLING_PENALTY = 8, FURTHER_FEATURE_PENALTY_PER_CALL = 0.005;
+/* By these, a counter must explain half of the variance that is left without it, and garbage nine tenths. */
+static const double COUNTER_PENALTY_PER_CALL = 0.35, GARBAGE_PENALTY_PER_CALL = 1.15;
 
 /* The least relative change in predictions (root mean square) for which each part is worth stating. */
 static const double FEATURE_EFFECT = 0.03, TERM_EFFECT = 0.02, RARITY_EFFECT = 0.01;
 static const double NEGATIVE_EFFECT = 0.025, CANCELLING_EFFECT = 0.08;
-static const double OBSCURITY_SURCHARGE = 0.2;
+static const double COMPLEXITY_SURCHARGE = 0.2;
 /* A feature that moves with time must change more than the machine's speed plausibly did. */
 static const double LEAST_DRIFT_EFFECT = 0.1, GREATEST_DRIFT_EFFECT = 0.22, DRIFTS_PER_EFFECT = 2;
-static const double SLOW_SURCHARGE = 5, SLOW_OBSCURITY_SURCHARGE = 0.04;
+static const double SLOW_SURCHARGE = 5, SLOW_COMPLEXITY_SURCHARGE = 0.04;
 /* Fine points of shape mean less amid noise, and less still in a formula that misses in any case. */
 static const double BLURRING_NOISE = 0.2, GREATEST_NOISE = 0.3, BLURRING_MISFIT = 0.012,
                     GREATEST_MISFIT = 0.04;
@@ -181,39 +181,41 @@ static gboolean cancels(const PlMode *mode, int term)
     return mode->coefficients[1 + term] < 0 && mode->count > 1;
 }
 
-double pl_distrust_price(const PlFeature *feature, double mass)
+double pl_category_penalty(const PlBinnedFeature *feature, double mass)
 {
-    if (feature->trust == PL_TRUST_PLAIN)
+    if (feature->category == PL_CATEGORY_ORDINARY)
         return 0;
-    return mass * (feature->trust == PL_TRUST_TALLY ? TALLY_PRICE_PER_CALL : GARBAGE_PRICE_PER_CALL);
+    return mass *
+           (feature->category == PL_CATEGORY_COUNTER ? COUNTER_PENALTY_PER_CALL : GARBAGE_PENALTY_PER_CALL);
 }
 
-double pl_feature_price(const PlStudy *study, int feature, double mass)
+double pl_feature_penalty(const PlDataset *dataset, int feature, double mass)
 {
-    return FEATURE_PRICE + log(study->feature_count) + TIE_BREAK_PRICE * log1p(feature) +
-           pl_distrust_price(&study->features[feature], mass) +
-           OBSCURITY_PRICE * study->features[feature].obscurity * (1 + mass / PRICE_DOUBLES_AT);
+    return FEATURE_PENALTY + log(dataset->feature_count) + TIE_BREAK_PENALTY * log1p(feature) +
+           pl_category_penalty(&dataset->features[feature], mass) +
+           COMPLEXITY_PENALTY * dataset->features[feature].complexity * (1 + mass / PENALTY_DOUBLES_AT);
 }
 
-double pl_mode_price(const PlStudy *study, const PlMode *mode, double mass)
+double pl_mode_penalty(const PlDataset *dataset, const PlMode *mode, double mass)
 {
-    double unknowns = !mode->through_zero + mode->count, taste = 0;
+    double unknowns = !mode->through_zero + mode->count, prior = 0;
     /* BIC for the coefficients and the scale, with AICc's correction for few calls. */
-    double price =
+    double penalty =
         (unknowns + 1) * log(1 + mass) / 2 + unknowns * (unknowns + 1) / fmax(mass - unknowns - 1, 0.1);
     int features[PL_MAX_USED], count = add_mode_features(mode, features, 0);
     for (int i = 0; i < count; i++)
-        price += pl_feature_price(study, features[i], mass) + (i ? FURTHER_FEATURE_PRICE_PER_CALL * mass : 0);
-    for (int i = 0; i <= mode->count && mode->count && !study->scale.has_negatives; i++)
-        taste += mode->coefficients[i] >= 0  ? 0
-                 : i && cancels(mode, i - 1) ? CANCELLING_PRICE
-                                             : NEGATIVE_PRICE;
+        penalty += pl_feature_penalty(dataset, features[i], mass) +
+                   (i ? FURTHER_FEATURE_PENALTY_PER_CALL * mass : 0);
+    for (int i = 0; i <= mode->count && mode->count && !dataset->scale.has_negatives; i++)
+        prior += mode->coefficients[i] >= 0  ? 0
+                 : i && cancels(mode, i - 1) ? CANCELLING_PENALTY
+                                             : NEGATIVE_PENALTY;
     for (int i = 0; i < mode->count; i++) {
-        taste += TERM_PRICE + (i ? FURTHER_TERM_PRICE : 0) + FACTOR_PRICE * (mode->terms[i].count - 1);
+        prior += TERM_PENALTY + (i ? FURTHER_TERM_PENALTY : 0) + FACTOR_PENALTY * (mode->terms[i].count - 1);
         for (int j = 0; j < mode->terms[i].count; j++)
-            taste += pl_shapes[mode->terms[i].powers[j].shape].rarity;
+            prior += pl_shapes[mode->terms[i].powers[j].shape].rarity;
     }
-    return price + taste * (1 + mass / PRICE_DOUBLES_AT);
+    return penalty + prior * (1 + mass / PENALTY_DOUBLES_AT);
 }
 
 static double square(double x)
@@ -221,19 +223,18 @@ static double square(double x)
     return x * x;
 }
 
-double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover leftover)
+double pl_mode_threshold(const PlDataset *dataset, const PlMode *mode, PlScatter scatter)
 {
-    double drift_effect =
-        CLAMP(DRIFTS_PER_EFFECT * leftover.drift, LEAST_DRIFT_EFFECT, GREATEST_DRIFT_EFFECT);
-    double blur = 1 + square(fmin(leftover.noise, GREATEST_NOISE) / BLURRING_NOISE) +
-                  square(fmin(leftover.misfit, GREATEST_MISFIT) / BLURRING_MISFIT);
+    double drift_effect = CLAMP(DRIFTS_PER_EFFECT * scatter.drift, LEAST_DRIFT_EFFECT, GREATEST_DRIFT_EFFECT);
+    double blur = 1 + square(fmin(scatter.noise, GREATEST_NOISE) / BLURRING_NOISE) +
+                  square(fmin(scatter.misfit, GREATEST_MISFIT) / BLURRING_MISFIT);
     double threshold = mode->count && mode->coefficients[0] < 0 ? square(NEGATIVE_EFFECT) : 0;
     int features[PL_MAX_USED];
     for (int i = add_mode_features(mode, features, 0); i--;) {
-        const PlFeature *feature = &study->features[features[i]];
-        threshold +=
-            square(FEATURE_EFFECT) * (1 + OBSCURITY_SURCHARGE * feature->obscurity) +
-            feature->slowness * square(drift_effect) * (1 + SLOW_OBSCURITY_SURCHARGE * feature->obscurity);
+        const PlBinnedFeature *feature = &dataset->features[features[i]];
+        threshold += square(FEATURE_EFFECT) * (1 + COMPLEXITY_SURCHARGE * feature->complexity) +
+                     feature->time_share * square(drift_effect) *
+                         (1 + SLOW_COMPLEXITY_SURCHARGE * feature->complexity);
     }
     for (int i = 0; i < mode->count; i++) {
         threshold += cancels(mode, i) ? square(CANCELLING_EFFECT) : 0;
@@ -241,20 +242,20 @@ double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover le
             PlPower power = mode->terms[i].powers[j];
             double oddness = square(RARITY_EFFECT * pl_shapes[power.shape].rarity) * mode->count;
             threshold += ((i || j ? square(TERM_EFFECT) : 0) + oddness) *
-                         (blur + SLOW_SURCHARGE * study->features[power.feature].slowness);
+                         (blur + SLOW_SURCHARGE * dataset->features[power.feature].time_share);
         }
     }
-    return study->scale.noisy ? threshold : threshold / square(COUNT_PRECISION);
+    return dataset->scale.noisy ? threshold : threshold / square(COUNT_PRECISION);
 }
 
-void pl_mode_to_formula(const PlStudy *study, const PlMode *mode, PlFormula *formula)
+void pl_mode_to_formula(const PlDataset *dataset, const PlMode *mode, PlFormula *formula)
 {
     formula->intercept = mode->coefficients[0];
     for (int i = 0; i < mode->count; i++) {
         PlTerm *term = pl_formula_add_term(formula, mode->coefficients[1 + i]);
         for (int j = 0; j < mode->terms[i].count; j++) {
             PlPower power = mode->terms[i].powers[j];
-            pl_term_add_factor(term, study->features[power.feature].column->name,
+            pl_term_add_factor(term, dataset->features[power.feature].column->name,
                                pl_shapes[power.shape].power, pl_shapes[power.shape].log);
         }
     }

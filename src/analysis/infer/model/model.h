@@ -1,5 +1,5 @@
-/* model.h: the search's own picture of one case of a law, small enough to copy by value, and the price of
- * each part of it. Features are indices into the study's. */
+/* model.h: the search's own picture of one case of a law, small enough to copy by value, and the penalty of
+ * each part of it. Features are indices into the dataset's. */
 #pragma once
 
 #include "analysis/infer/prepare/dataset.h"
@@ -13,8 +13,8 @@ typedef struct {
     double power;
     int log;
     double rarity; /**< Minus the log of its prior odds against a linear factor. */
-} PlShape;
-extern const PlShape pl_shapes[PL_SHAPES];
+} PlFactorShape;
+extern const PlFactorShape pl_shapes[PL_SHAPES];
 
 typedef struct {
     int feature, shape;
@@ -38,10 +38,10 @@ typedef struct {
 typedef struct {
     int count;
     PlMode modes[PL_MAX_COMPONENTS];
-    double stray;         /**< The share of calls that follow no mode, such as pre-empted ones. */
-    double loss;          /**< Minus the log-likelihood. */
-    gboolean unsupported; /**< See support.h. */
-    double score;         /**< The loss plus the price of the model's parts; less is better. */
+    double outlier_share;    /**< The share of calls that follow no mode, such as pre-empted ones. */
+    double loss;             /**< Minus the log-likelihood. */
+    gboolean unidentifiable; /**< See support.h. */
+    double score;            /**< The loss plus the penalty of the model's parts; less is better. */
 } PlModel;
 
 /** Multiplies by a factor, or returns FALSE if that makes a product outside the term library. */
@@ -64,22 +64,22 @@ int pl_model_features(const PlModel *model, int features[PL_MAX_USED]);
 gboolean pl_model_uses(const PlModel *model, int feature);
 
 /** The evidence, in nats, that @mode must bring when it is fitted to @mass calls. */
-double pl_mode_price(const PlStudy *study, const PlMode *mode, double mass);
+double pl_mode_penalty(const PlDataset *dataset, const PlMode *mode, double mass);
 /** What is left in the residuals of a fit, as standard deviations. */
 typedef struct {
     double noise;  /**< From call to call. */
     double drift;  /**< Between stretches of the run. */
     double misfit; /**< Between ranges of a feature: wiggles, as from caches, that the formula does not
                       follow. */
-} PlLeftover;
+} PlScatter;
 
 /** The mean square relative change in predictions that @mode's parts must make to be worth stating. It grows
- * with each part of @leftover, up to a limit. */
-double pl_mode_threshold(const PlStudy *study, const PlMode *mode, PlLeftover leftover);
-/** The part of a feature's price that is due to its trust. */
-double pl_distrust_price(const PlFeature *feature, double mass);
+ * with each part of @scatter, up to a limit. */
+double pl_mode_threshold(const PlDataset *dataset, const PlMode *mode, PlScatter scatter);
+/** The part of a feature's penalty that is due to its category. */
+double pl_category_penalty(const PlBinnedFeature *feature, double mass);
 /** The evidence that naming @feature takes, having looked at all of them. */
-double pl_feature_price(const PlStudy *study, int feature, double mass);
+double pl_feature_penalty(const PlDataset *dataset, int feature, double mass);
 
 /** Writes @mode's terms and coefficients into @formula, which has none yet. */
-void pl_mode_to_formula(const PlStudy *study, const PlMode *mode, PlFormula *formula);
+void pl_mode_to_formula(const PlDataset *dataset, const PlMode *mode, PlFormula *formula);

@@ -1,4 +1,4 @@
-/* frame.h: some of a study's calls, such as those of one node of the tree, in contiguous arrays.
+/* subset.h: some of a dataset's calls, such as those of one node of the tree, in contiguous arrays.
  * Features and their powers are gathered on first use and kept. */
 #pragma once
 
@@ -17,37 +17,37 @@ typedef struct {
 } PlValues;
 
 typedef struct {
-    const PlStudy *study;
+    const PlDataset *dataset;
     size_t size;
     size_t *rows;   /**< In call order. */
-    guint16 *slots; /**< NULL if the calls are not from the study's sample, and so have no bins. */
+    guint16 *slots; /**< NULL if the calls are not from the dataset's sample, and so have no bins. */
     double *costs;
-    double *levels; /**< The costs on the study's scale. */
+    double *log_costs; /**< The costs on the dataset's scale. */
     double *weights;
     double mass; /**< The sum of the weights. */
     double least_sigma;
     PlValues **values; /**< By feature. */
-} PlFrame;
+} PlSubset;
 
-/** The study's own sample. */
-PlFrame *pl_frame_of_study(const PlStudy *study);
+/** The dataset's own sample. */
+PlSubset *pl_subset_of_dataset(const PlDataset *dataset);
 /** Any other calls. */
-PlFrame *pl_frame_of_sample(const PlStudy *study, const PlSample *sample);
-/** The calls of @frame for which groups[i] == @group. */
-PlFrame *pl_frame_part(const PlFrame *frame, const guint8 *groups, guint8 group);
-/** The calls of two frames that have slots and share no call. */
-PlFrame *pl_frame_union(const PlFrame *a, const PlFrame *b);
-void pl_frame_free(PlFrame *frame); /**< Accepts NULL. */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFrame, pl_frame_free)
+PlSubset *pl_subset_of_sample(const PlDataset *dataset, const PlRowSample *sample);
+/** The calls of @subset for which groups[i] == @group. */
+PlSubset *pl_subset_part(const PlSubset *subset, const guint8 *groups, guint8 group);
+/** The calls of two subsets that have slots and share no call. */
+PlSubset *pl_subset_union(const PlSubset *a, const PlSubset *b);
+void pl_subset_free(PlSubset *subset); /**< Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlSubset, pl_subset_free)
 
-const PlValues *pl_frame_values(PlFrame *frame, int feature);
+const PlValues *pl_subset_values(PlSubset *subset, int feature);
 /** Whether a formula for these calls can have that factor. */
-gboolean pl_frame_allows(PlFrame *frame, PlPower power);
-gboolean pl_frame_allows_mode(PlFrame *frame, const PlMode *mode);
+gboolean pl_subset_allows(PlSubset *subset, PlPower power);
+gboolean pl_subset_allows_mode(PlSubset *subset, const PlMode *mode);
 /** Whether every feature of @model is present in every call. */
-gboolean pl_frame_can_evaluate(PlFrame *frame, const PlModel *model);
+gboolean pl_subset_can_evaluate(PlSubset *subset, const PlModel *model);
 
-/** The value of @term in each call. It points into the frame or, for a product, to @scratch. */
-const double *pl_frame_term(PlFrame *frame, const PlProduct *term, double *scratch);
+/** The value of @term in each call. It points into the subset or, for a product, to @scratch. */
+const double *pl_subset_term(PlSubset *subset, const PlProduct *term, double *scratch);
 /** Sets @medians to the value of @mode's formula in each call. */
-void pl_frame_predict(PlFrame *frame, const PlMode *mode, double *medians);
+void pl_subset_predict(PlSubset *subset, const PlMode *mode, double *medians);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const double LEAST_INDEXED = 100;
-/* Columns that agree to seven digits hash alike. Only the first of so many can have twins. */
+/* Columns that agree to seven digits hash alike. Only the first of so many can have collinear. */
 enum { MOST_ALIKE = 1024 };
 static const guint32 HASH_MULTIPLIER = 0x9e3779b1;
 
@@ -13,21 +13,21 @@ typedef struct {
     int number;
 } Entry;
 
-struct PlTwinIndex {
-    const PlSample *sample;
+struct PlCollinearIndex {
+    const PlRowSample *sample;
     size_t rows;
     GHashTable *by_proportions, *by_values; /* a hash to a GArray of Entry */
 };
 
-PlTwinIndex *pl_twin_index_new(const PlSample *sample, size_t rows)
+PlCollinearIndex *pl_collinear_index_new(const PlRowSample *sample, size_t rows)
 {
-    PlTwinIndex index = { sample, rows,
-                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref) };
+    PlCollinearIndex index = { sample, rows,
+                               g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                               g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref) };
     return g_memdup2(&index, sizeof index);
 }
 
-void pl_twin_index_free(PlTwinIndex *index)
+void pl_collinear_index_free(PlCollinearIndex *index)
 {
     g_hash_table_unref(index->by_proportions);
     g_hash_table_unref(index->by_values);
@@ -59,7 +59,7 @@ static gboolean is_off_by_one(const double *values, const double *of, size_t n)
 }
 
 /* Of (value + @shift) / @unit in single precision, which hides the rounding of that sum and quotient. */
-static gpointer hash_of(const PlSample *sample, const double *values, double shift, double unit)
+static gpointer hash_of(const PlRowSample *sample, const double *values, double shift, double unit)
 {
     guint32 hash = 0;
     for (size_t i = 0; i < sample->size; i++) {
@@ -73,7 +73,7 @@ static gpointer hash_of(const PlSample *sample, const double *values, double shi
     return GUINT_TO_POINTER(hash);
 }
 
-static gpointer hash_of_proportions(const PlSample *sample, const double *values)
+static gpointer hash_of_proportions(const PlRowSample *sample, const double *values)
 {
     double unit = 0;
     for (size_t i = 0; i < sample->size && !(unit > 0); i++)
@@ -90,14 +90,14 @@ static void add_entry(GHashTable *table, gpointer hash, Entry entry)
         g_array_append_val(alike, entry);
 }
 
-void pl_twin_index_add(PlTwinIndex *index, const PlColumn *column, int number)
+void pl_collinear_index_add(PlCollinearIndex *index, const PlColumn *column, int number)
 {
     Entry entry = { column->values, number };
     add_entry(index->by_proportions, hash_of_proportions(index->sample, entry.values), entry);
     add_entry(index->by_values, hash_of(index->sample, entry.values, 0, 1), entry);
 }
 
-int pl_twin_index_find(const PlTwinIndex *index, const PlColumn *column)
+int pl_collinear_index_find(const PlCollinearIndex *index, const PlColumn *column)
 {
     const double *values = column->values;
     const GArray *candidates[] = {

@@ -1,4 +1,4 @@
-/* twins.h: finds the features that are always one multiple of another, or off by one from it.
+/* collinear.h: finds the features that are always one multiple of another, or off by one from it.
  *
  * Comparing every pair would be quadratic, so only those whose sampled values hash alike are compared. */
 #pragma once
@@ -6,15 +6,15 @@
 #include "analysis/stats/sampling.h"
 #include "data/profile/calls.h"
 
-typedef struct PlTwinIndex PlTwinIndex;
+typedef struct PlCollinearIndex PlCollinearIndex;
 
 /** For columns of @rows numbers that vary within @sample. It borrows the sample and the columns. */
-PlTwinIndex *pl_twin_index_new(const PlSample *sample, size_t rows);
-void pl_twin_index_free(PlTwinIndex *index);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlTwinIndex, pl_twin_index_free)
+PlCollinearIndex *pl_collinear_index_new(const PlRowSample *sample, size_t rows);
+void pl_collinear_index_free(PlCollinearIndex *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCollinearIndex, pl_collinear_index_free)
 
 /** @number must be greater than those added before. */
-void pl_twin_index_add(PlTwinIndex *index, const PlColumn *column, int number);
+void pl_collinear_index_add(PlCollinearIndex *index, const PlColumn *column, int number);
 
 /** The number of the first column added of which @column is a twin, or -1. */
-int pl_twin_index_find(const PlTwinIndex *index, const PlColumn *column);
+int pl_collinear_index_find(const PlCollinearIndex *index, const PlColumn *column);

@@ -1,8 +1,8 @@
 #include "analysis/infer/prepare/dataset.h"
 
-#include "analysis/stats/quantile.h"
-#include "analysis/infer/prepare/complexity.h"
 #include "analysis/infer/prepare/collinear.h"
+#include "analysis/infer/prepare/complexity.h"
+#include "analysis/stats/quantile.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,19 +28,19 @@ static double find_tick(const double *costs, const guint32 *order, size_t n)
     return multiples == n ? gap : 0;
 }
 
-static PlScale find_scale(const PlStudy *study)
+static PlCostScale find_scale(const PlDataset *dataset)
 {
-    size_t n = study->sample.size, negatives = 0;
+    size_t n = dataset->sample.size, negatives = 0;
     g_autofree double *costs = g_new(double, n);
     double least = INFINITY;
     for (size_t i = 0; i < n; i++) {
-        costs[i] = study->metric->values[study->sample.rows[i]];
+        costs[i] = dataset->metric->values[dataset->sample.rows[i]];
         negatives += costs[i] < 0;
         least = costs[i] != 0 ? fmin(least, fabs(costs[i])) : least;
     }
     g_autofree guint32 *order = pl_sort_order(costs, n);
-    PlScale scale = { .noisy = study->metric->descriptor.is_noisy,
-                      .has_negatives = (double)negatives > LEAST_NEGATIVE_SHARE * (double)n };
+    PlCostScale scale = { .noisy = dataset->metric->descriptor.is_noisy,
+                          .has_negatives = (double)negatives > LEAST_NEGATIVE_SHARE * (double)n };
     scale.tick = scale.noisy ? find_tick(costs, order, n) : 0;
     scale.knee = isinf(least) ? 1 : costs[order[0]] > 0 ? KNEE_BELOW_LEAST * least : least;
     /* Costs that cross zero have noise of their own size there. */
@@ -50,7 +50,7 @@ static PlScale find_scale(const PlStudy *study)
     return scale;
 }
 
-static void bin_labels(PlFeature *feature, const double *values, size_t n)
+static void bin_labels(PlBinnedFeature *feature, const double *values, size_t n)
 {
     guint count = feature->column->labels->len;
     g_autofree double *rarity = g_new0(double, count);
@@ -74,7 +74,7 @@ static double bin_end(int bin, size_t n)
     return (double)n * (1 - cos(G_PI * (bin + 1) / PL_MISSING_BIN)) / 2;
 }
 
-static void bin_numbers(PlFeature *feature, const double *values, size_t n)
+static void bin_numbers(PlBinnedFeature *feature, const double *values, size_t n)
 {
     g_autofree double *keys = g_new(double, n);
     for (size_t i = 0; i < n; i++) {
@@ -107,7 +107,7 @@ static void bin_numbers(PlFeature *feature, const double *values, size_t n)
     feature->bin_count = bin + 1;
 }
 
-static gboolean varies(const PlColumn *column, const PlSample *sample)
+static gboolean varies(const PlColumn *column, const PlRowSample *sample)
 {
     double first = column->values[sample->rows[0]];
     for (size_t i = 1; i < sample->size; i++) {
@@ -118,102 +118,104 @@ static gboolean varies(const PlColumn *column, const PlSample *sample)
     return FALSE;
 }
 
-static void add_feature(PlStudy *study, PlTwinIndex *twins, PlColumn *column)
+static void add_feature(PlDataset *dataset, PlCollinearIndex *collinear, PlColumn *column)
 {
-    int original = column->labels ? -1 : pl_twin_index_find(twins, column);
+    int original = column->labels ? -1 : pl_collinear_index_find(collinear, column);
     if (original >= 0) {
-        g_ptr_array_add(study->features[original].twins, column);
+        g_ptr_array_add(dataset->features[original].collinear, column);
         return;
     }
-    size_t n = study->sample.size;
+    size_t n = dataset->sample.size;
     g_autofree double *values = g_new(double, n);
     for (size_t i = 0; i < n; i++)
-        values[i] = column->values[study->sample.rows[i]];
-    PlTrust trust = column->labels ? PL_TRUST_PLAIN : pl_trust_of(column->name, values, n);
-    if (trust == PL_TRUST_ADDRESS)
+        values[i] = column->values[dataset->sample.rows[i]];
+    PlFeatureCategory category =
+        column->labels ? PL_CATEGORY_ORDINARY : pl_screen_feature(column->name, values, n);
+    if (category == PL_CATEGORY_ADDRESS)
         return;
     gboolean has_gaps = FALSE;
-    for (size_t row = 0; row < study->calls->rows; row++) {
+    for (size_t row = 0; row < dataset->calls->rows; row++) {
         has_gaps |= isnan(column->values[row]);
         if (fabs(column->values[row]) > PL_LARGEST_VALUE)
             return;
     }
 
     if (!column->labels)
-        pl_twin_index_add(twins, column, study->feature_count);
-    PlFeature *feature = &study->features[study->feature_count++];
-    *feature = (PlFeature){ .column = column,
-                            .twins = g_ptr_array_new(),
-                            .obscurity = pl_obscurity(column->name),
-                            .trust = trust,
-                            .has_gaps = has_gaps,
-                            .bins = g_new(guint8, n) };
+        pl_collinear_index_add(collinear, column, dataset->feature_count);
+    PlBinnedFeature *feature = &dataset->features[dataset->feature_count++];
+    *feature = (PlBinnedFeature){ .column = column,
+                                  .collinear = g_ptr_array_new(),
+                                  .complexity = pl_feature_complexity(column->name),
+                                  .category = category,
+                                  .has_gaps = has_gaps,
+                                  .bins = g_new(guint8, n) };
     (column->labels ? bin_labels : bin_numbers)(feature, values, n);
     feature->is_code =
         feature->bin_count > 2 && feature->bin_count <= PL_MOST_CODES && pl_names_code(column->name);
     for (size_t i = 0; i < n; i++)
         values[i] = MIN(feature->bins[i], feature->bin_count);
-    feature->slowness = study->scale.noisy ? pl_drift(values, study->sample.weights, n).share : 0;
+    feature->time_share = dataset->scale.noisy ? pl_drift(values, dataset->sample.weights, n).share : 0;
 }
 
 /* Where one element is garbage, its neighbours only happen to look tame. */
-static void distrust_whole_arrays(PlStudy *study)
+static void screen_whole_arrays(PlDataset *dataset)
 {
     g_autoptr(GHashTable) spoilt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (int i = 0; i < study->feature_count; i++) {
-        const PlFeature *feature = &study->features[i];
-        char *array = feature->trust == PL_TRUST_GARBAGE ? pl_array_behind(feature->column->name) : NULL;
+    for (int i = 0; i < dataset->feature_count; i++) {
+        const PlBinnedFeature *feature = &dataset->features[i];
+        char *array =
+            feature->category == PL_CATEGORY_GARBAGE ? pl_array_behind(feature->column->name) : NULL;
         if (array)
             g_hash_table_add(spoilt, array);
     }
-    for (int i = 0; i < study->feature_count; i++) {
-        g_autofree char *array = pl_array_behind(study->features[i].column->name);
+    for (int i = 0; i < dataset->feature_count; i++) {
+        g_autofree char *array = pl_array_behind(dataset->features[i].column->name);
         if (array && g_hash_table_contains(spoilt, array))
-            study->features[i].trust = PL_TRUST_GARBAGE;
+            dataset->features[i].category = PL_CATEGORY_GARBAGE;
     }
 }
 
-gboolean pl_study_has_row(const PlStudy *study, size_t row)
+gboolean pl_dataset_has_row(const PlDataset *dataset, size_t row)
 {
-    return fabs(study->metric->values[row]) <= PL_LARGEST_VALUE && study->calls->weights[row] > 0;
+    return fabs(dataset->metric->values[row]) <= PL_LARGEST_VALUE && dataset->calls->weights[row] > 0;
 }
 
-PlStudy *pl_study_new(const PlCalls *calls, const PlColumn *metric, const double *weights, size_t limit)
+PlDataset *pl_dataset_new(const PlCalls *calls, const PlColumn *metric, const double *weights, size_t limit)
 {
-    g_autoptr(PlStudy) study = g_new0(PlStudy, 1);
-    *study = (PlStudy){ .calls = calls, .metric = metric, .weights = weights };
+    g_autoptr(PlDataset) dataset = g_new0(PlDataset, 1);
+    *dataset = (PlDataset){ .calls = calls, .metric = metric, .weights = weights };
     g_autofree guint8 *usable = g_new(guint8, calls->rows);
     for (size_t row = 0; row < calls->rows; row++)
-        usable[row] = pl_study_has_row(study, row);
-    study->sample = pl_sample_draw(weights, usable, TRUE, calls->rows, limit);
-    if (!study->sample.size)
+        usable[row] = pl_dataset_has_row(dataset, row);
+    dataset->sample = pl_sample_rows(weights, usable, TRUE, calls->rows, limit);
+    if (!dataset->sample.size)
         return NULL;
-    study->scale = find_scale(study);
+    dataset->scale = find_scale(dataset);
 
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     for (guint i = 0; i < calls->features->len; i++) {
         PlColumn *column = calls->features->pdata[i];
-        if (pl_column_is_input(column) && varies(column, &study->sample))
+        if (pl_column_is_input(column) && varies(column, &dataset->sample))
             g_ptr_array_add(columns, column);
     }
-    pl_sort_plainest_first(columns);
-    study->features = g_new0(PlFeature, columns->len);
-    g_autoptr(PlTwinIndex) twins = pl_twin_index_new(&study->sample, calls->rows);
+    pl_sort_simplest_first(columns);
+    dataset->features = g_new0(PlBinnedFeature, columns->len);
+    g_autoptr(PlCollinearIndex) collinear = pl_collinear_index_new(&dataset->sample, calls->rows);
     for (guint i = 0; i < columns->len; i++)
-        add_feature(study, twins, columns->pdata[i]);
-    distrust_whole_arrays(study);
-    return g_steal_pointer(&study);
+        add_feature(dataset, collinear, columns->pdata[i]);
+    screen_whole_arrays(dataset);
+    return g_steal_pointer(&dataset);
 }
 
-void pl_study_free(PlStudy *study)
+void pl_dataset_free(PlDataset *dataset)
 {
-    for (int i = 0; i < study->feature_count; i++) {
-        g_ptr_array_unref(study->features[i].twins);
-        g_free(study->features[i].bins);
-        g_free(study->features[i].label_bins);
-        g_free(study->features[i].order);
+    for (int i = 0; i < dataset->feature_count; i++) {
+        g_ptr_array_unref(dataset->features[i].collinear);
+        g_free(dataset->features[i].bins);
+        g_free(dataset->features[i].label_bins);
+        g_free(dataset->features[i].order);
     }
-    g_free(study->features);
-    pl_sample_clear(&study->sample);
-    g_free(study);
+    g_free(dataset->features);
+    pl_row_sample_clear(&dataset->sample);
+    g_free(dataset);
 }

@@ -64,21 +64,21 @@ static gboolean keeps_growing(const double *values, size_t n)
     return rises > 0 && falls <= MOST_FALLS_PER_RISE * rises;
 }
 
-PlTrust pl_trust_of(const char *name, const double *values, size_t n)
+PlFeatureCategory pl_screen_feature(const char *name, const double *values, size_t n)
 {
     /* The caller chose the arguments; fields and globals are whatever memory held. But an integer argument
      * may carry a pointer, as a uintptr_t does. */
     double addresses = share_of_addresses(values, n);
     if (!strpbrk(name, ".:[*"))
-        return addresses > ARGUMENT_ADDRESSES ? PL_TRUST_ADDRESS : PL_TRUST_PLAIN;
+        return addresses > ARGUMENT_ADDRESSES ? PL_CATEGORY_ADDRESS : PL_CATEGORY_ORDINARY;
     if (addresses > FIELD_ADDRESSES || pl_name_fits(name, &fingerprint))
-        return PL_TRUST_ADDRESS;
+        return PL_CATEGORY_ADDRESS;
     if (is_wild(values, n))
-        return PL_TRUST_GARBAGE;
+        return PL_CATEGORY_GARBAGE;
     /* Values cannot tell a total from the size of a container that only fills, so the name must. */
     if (pl_name_fits(name, &bookkeeping) || (keeps_growing(values, n) && pl_name_fits(name, &running_total)))
-        return PL_TRUST_TALLY;
-    return PL_TRUST_PLAIN;
+        return PL_CATEGORY_COUNTER;
+    return PL_CATEGORY_ORDINARY;
 }
 
 gboolean pl_names_code(const char *name)

@@ -1,18 +1,19 @@
-/* trust.h: tells the columns that are seldom the cause of a cost, however well they happen to fit. */
+/* category.h: tells the columns that are seldom the cause of a cost, however well they happen to fit. */
 #pragma once
 
 #include <glib.h>
 
 typedef enum {
-    PL_TRUST_PLAIN,
-    PL_TRUST_TALLY,   /**< A running total, a reference count or a thread's number: it follows whatever else
-                         grows. */
-    PL_TRUST_GARBAGE, /**< It looks read through a dangling pointer, or from the wrong member of a union. */
-    PL_TRUST_ADDRESS, /**< It holds pointers or fingerprints, which mean nothing in another run. */
-} PlTrust;
+    PL_CATEGORY_ORDINARY,
+    PL_CATEGORY_COUNTER, /**< A running total, a reference count or a thread's number: it follows whatever
+                       else grows. */
+    PL_CATEGORY_GARBAGE, /**< It looks read through a dangling pointer, or from the wrong member of a union.
+                          */
+    PL_CATEGORY_ADDRESS, /**< It holds pointers or fingerprints, which mean nothing in another run. */
+} PlFeatureCategory;
 
 /** Judges a number by its name and its @values, which are in call order and NAN where missing. */
-PlTrust pl_trust_of(const char *name, const double *values, size_t n);
+PlFeatureCategory pl_screen_feature(const char *name, const double *values, size_t n);
 
 /** Whether a number is named like a code, whose values have no order. */
 gboolean pl_names_code(const char *name);

@@ -10,24 +10,24 @@ static PlRule open_rule(int feature)
     return (PlRule){ feature, ~(PlBins)0, -INFINITY, INFINITY };
 }
 
-PlRule *pl_region_rule(PlRegion *region, int feature)
+PlRule *pl_domain_rule(PlDomain *domain, int feature)
 {
-    for (int i = 0; i < region->count; i++) {
-        if (region->rules[i].feature == feature)
-            return &region->rules[i];
+    for (int i = 0; i < domain->count; i++) {
+        if (domain->rules[i].feature == feature)
+            return &domain->rules[i];
     }
     return NULL;
 }
 
-guint8 *pl_region_members(const PlRegion *region, const PlFrame *frame)
+guint8 *pl_domain_members(const PlDomain *domain, const PlSubset *subset)
 {
-    guint8 *members = g_new(guint8, frame->size);
-    for (size_t i = 0; i < frame->size; i++) {
+    guint8 *members = g_new(guint8, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
         members[i] = TRUE;
-        for (const PlRule *rule = region->rules; rule < region->rules + region->count; rule++) {
-            const PlFeature *feature = &frame->study->features[rule->feature];
-            double x = feature->column->values[frame->rows[i]];
-            if (!(rule->bins & PL_BIN(feature->bins[frame->slots[i]])) || x <= rule->low || x > rule->high)
+        for (const PlRule *rule = domain->rules; rule < domain->rules + domain->count; rule++) {
+            const PlBinnedFeature *feature = &subset->dataset->features[rule->feature];
+            double x = feature->column->values[subset->rows[i]];
+            if (!(rule->bins & PL_BIN(feature->bins[subset->slots[i]])) || x <= rule->low || x > rule->high)
                 members[i] = FALSE;
         }
     }
@@ -35,37 +35,37 @@ guint8 *pl_region_members(const PlRegion *region, const PlFrame *frame)
 }
 
 /* Removes the rule for @feature and returns it. */
-static PlRule take_rule(PlRegion *region, int feature)
+static PlRule take_rule(PlDomain *domain, int feature)
 {
-    PlRule *found = pl_region_rule(region, feature);
+    PlRule *found = pl_domain_rule(domain, feature);
     if (!found)
         return open_rule(feature);
     PlRule rule = *found;
-    memmove(found, found + 1, (region->rules + --region->count - found) * sizeof *found);
+    memmove(found, found + 1, (domain->rules + --domain->count - found) * sizeof *found);
     return rule;
 }
 
-void pl_region_narrow(PlRegion *region, const PlCut *cut, int side)
+void pl_domain_narrow(PlDomain *domain, const PlCutpoint *cut, int side)
 {
-    PlRule rule = take_rule(region, cut->feature);
+    PlRule rule = take_rule(domain, cut->feature);
     rule.bins &= side ? cut->right : cut->left;
     if (cut->left == cut->right && side)
         rule.low = fmax(rule.low, cut->threshold);
     else if (cut->left == cut->right)
         rule.high = fmin(rule.high, cut->threshold);
-    g_return_if_fail(region->count < PL_MAX_DEPTH);
-    memmove(region->rules + 1, region->rules, region->count++ * sizeof rule);
-    region->rules[0] = rule;
+    g_return_if_fail(domain->count < PL_MAX_DEPTH);
+    memmove(domain->rules + 1, domain->rules, domain->count++ * sizeof rule);
+    domain->rules[0] = rule;
 }
 
-void pl_region_replace(PlRegion *region, int feature, int heir, PlBins bins)
+void pl_domain_replace(PlDomain *domain, int feature, int surrogate, PlBins bins)
 {
-    PlRule rule = take_rule(region, heir);
+    PlRule rule = take_rule(domain, surrogate);
     rule.bins &= bins;
-    *pl_region_rule(region, feature) = rule;
+    *pl_domain_rule(domain, feature) = rule;
 }
 
-static PlBins real_bins(const PlFeature *feature)
+static PlBins real_bins(const PlBinnedFeature *feature)
 {
     return PL_BIN(feature->bin_count) - 1;
 }
@@ -75,7 +75,7 @@ static gboolean is_contiguous(PlBins bins)
     return ((bins + (bins & -bins)) & bins) == 0;
 }
 
-static gboolean unite_rules(const PlFeature *feature, const PlRule *a, const PlRule *b, PlRule *both)
+static gboolean unite_rules(const PlBinnedFeature *feature, const PlRule *a, const PlRule *b, PlRule *both)
 {
     *both = (PlRule){ a->feature, a->bins | b->bins, fmin(a->low, b->low), fmax(a->high, b->high) };
     if (both->bins & PL_BIN(PL_MISSING_BIN)) {
@@ -88,9 +88,9 @@ static gboolean unite_rules(const PlFeature *feature, const PlRule *a, const PlR
            is_contiguous(both->bins & real_bins(feature));
 }
 
-int pl_region_unite(const PlStudy *study, const PlRegion *a, const PlRegion *b, PlRegion *both)
+int pl_domain_unite(const PlDataset *dataset, const PlDomain *a, const PlDomain *b, PlDomain *both)
 {
-    PlRegion rest = *b;
+    PlDomain rest = *b;
     int differing = -1;
     *both = *a;
     for (int i = 0; i < a->count; i++) {
@@ -99,21 +99,21 @@ int pl_region_unite(const PlStudy *study, const PlRegion *a, const PlRegion *b, 
         if (own->bins == other.bins && own->low == other.low && own->high == other.high)
             continue;
         if (differing >= 0 || (own->bins & other.bins & PL_BIN(PL_MISSING_BIN)) || other.bins == ~(PlBins)0 ||
-            !unite_rules(&study->features[own->feature], own, &other, &both->rules[i]))
+            !unite_rules(&dataset->features[own->feature], own, &other, &both->rules[i]))
             return -1;
         differing = own->feature;
     }
     if (rest.count || differing < 0)
         return -1;
-    const PlFeature *feature = &study->features[differing];
-    const PlRule *rule = pl_region_rule(both, differing);
+    const PlBinnedFeature *feature = &dataset->features[differing];
+    const PlRule *rule = pl_domain_rule(both, differing);
     PlBins all = real_bins(feature) | (feature->has_gaps ? PL_BIN(PL_MISSING_BIN) : 0);
     if (!(~rule->bins & all) && isinf(rule->low) && isinf(rule->high))
         take_rule(both, differing);
     return differing;
 }
 
-static void add_comparison(PlCase *branch, const PlFeature *feature, PlOp op, double value)
+static void add_comparison(PlCase *branch, const PlBinnedFeature *feature, PlOp op, double value)
 {
     pl_condition_add_number(pl_case_add_condition(branch, feature->column->name, op), value);
 }
@@ -123,7 +123,7 @@ static int by_text(gconstpointer left, gconstpointer right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-static void describe_labels(const PlFeature *feature, PlBins bins, PlCase *branch)
+static void describe_labels(const PlBinnedFeature *feature, PlBins bins, PlCase *branch)
 {
     const PlColumn *column = feature->column;
     g_autoptr(GPtrArray) inside = g_ptr_array_new();
@@ -143,7 +143,7 @@ static void describe_labels(const PlFeature *feature, PlBins bins, PlCase *branc
         pl_condition_add_label(condition, inside->pdata[i]);
 }
 
-static void describe_values(const PlFeature *feature, PlBins bins, PlCase *branch)
+static void describe_values(const PlBinnedFeature *feature, PlBins bins, PlCase *branch)
 {
     int first = __builtin_ctzll(bins), last = PL_MISSING_BIN - __builtin_clzll(bins);
     int count = __builtin_popcountll(bins), holes = last - first + 1 - count;
@@ -173,11 +173,11 @@ static void describe_values(const PlFeature *feature, PlBins bins, PlCase *branc
     }
 }
 
-void pl_region_describe(const PlStudy *study, const PlRegion *region, PlCase *branch)
+void pl_domain_describe(const PlDataset *dataset, const PlDomain *domain, PlCase *branch)
 {
-    for (int i = 0; i < region->count; i++) {
-        const PlRule *rule = &region->rules[i];
-        const PlFeature *feature = &study->features[rule->feature];
+    for (int i = 0; i < domain->count; i++) {
+        const PlRule *rule = &domain->rules[i];
+        const PlBinnedFeature *feature = &dataset->features[rule->feature];
         PlBins bins = rule->bins & real_bins(feature);
         if (!bins)
             pl_case_add_condition(branch, feature->column->name, PL_OP_MISSING);

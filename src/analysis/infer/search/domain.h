@@ -1,4 +1,4 @@
-/* region.h: the inputs that one case covers, as at most one rule for each feature. */
+/* domain.h: the inputs that one case covers, as at most one rule for each feature. */
 #pragma once
 
 #include "analysis/infer/search/scan.h"
@@ -15,23 +15,23 @@ typedef struct {
 typedef struct {
     int count;
     PlRule rules[PL_MAX_DEPTH];
-} PlRegion;
+} PlDomain;
 
-/** Limits @region to one side of @cut (0 is the left), and puts that rule first. */
-void pl_region_narrow(PlRegion *region, const PlCut *cut, int side);
+/** Limits @domain to one side of @cut (0 is the left), and puts that rule first. */
+void pl_domain_narrow(PlDomain *domain, const PlCutpoint *cut, int side);
 
-/** Puts a rule that @heir lies in @bins in the place of the rule for @feature. Both are discrete. */
-void pl_region_replace(PlRegion *region, int feature, int heir, PlBins bins);
+/** Puts a rule that @surrogate lies in @bins in the place of the rule for @feature. Both are discrete. */
+void pl_domain_replace(PlDomain *domain, int feature, int surrogate, PlBins bins);
 
-/** For each call of @frame, which has slots, whether it is in @region. The caller frees them. */
-guint8 *pl_region_members(const PlRegion *region, const PlFrame *frame);
+/** For each call of @subset, which has slots, whether it is in @domain. The caller frees them. */
+guint8 *pl_domain_members(const PlDomain *domain, const PlSubset *subset);
 
 /** The rule for @feature, or NULL. */
-PlRule *pl_region_rule(PlRegion *region, int feature);
+PlRule *pl_domain_rule(PlDomain *domain, int feature);
 
-/** If two regions differ in one feature and their union is a region, sets @both and returns that feature.
+/** If two domains differ in one feature and their union is a domain, sets @both and returns that feature.
  * Otherwise returns -1. */
-int pl_region_unite(const PlStudy *study, const PlRegion *a, const PlRegion *b, PlRegion *both);
+int pl_domain_unite(const PlDataset *dataset, const PlDomain *a, const PlDomain *b, PlDomain *both);
 
-/** Adds the conditions that describe @region to @branch. */
-void pl_region_describe(const PlStudy *study, const PlRegion *region, PlCase *branch);
+/** Adds the conditions that describe @domain to @branch. */
+void pl_domain_describe(const PlDataset *dataset, const PlDomain *domain, PlCase *branch);

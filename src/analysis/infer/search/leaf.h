@@ -5,15 +5,15 @@
 #include "analysis/infer/search/domain.h"
 
 typedef struct {
-    PlFrame *frame;
-    PlModel single;   /**< The best single formula. */
-    PlModel model;    /**< That, or a mixture. */
-    gboolean settled; /**< Mixtures have been searched. */
-    PlRegion region;
+    PlSubset *subset;
+    PlModel single;                 /**< The best single formula. */
+    PlModel model;                  /**< That, or a mixture. */
+    gboolean has_searched_mixtures; /**< Mixtures have been searched. */
+    PlDomain domain;
 } PlLeaf;
 
-/** Takes @frame and searches its formula. Modes of @inherited, which may be NULL, are kept if they fit. */
-PlLeaf *pl_leaf_new(PlFrame *frame, const PlModel *inherited);
+/** Takes @subset and searches its formula. Modes of @inherited, which may be NULL, are kept if they fit. */
+PlLeaf *pl_leaf_new(PlSubset *subset, const PlModel *inherited);
 void pl_leaf_free(PlLeaf *leaf);
 
 /** The two-valued feature of the formula at which @leaf reads best divided, or -1. */

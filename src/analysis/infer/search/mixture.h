@@ -3,12 +3,12 @@
 
 #include "analysis/infer/model/fit.h"
 
-/** The best mixture of distinct modes for @frame, or @single (its best one formula) if there is none. */
-PlModel pl_search_mixture(PlFrame *frame, const PlModel *single);
+/** The best mixture of distinct modes for @subset, or @single (its best one formula) if there is none. */
+PlModel pl_search_mixture(PlSubset *subset, const PlModel *single);
 
-/** Fits @mixture, which was found on other calls, to @frame, dropping the modes that it lacks. With @revise,
+/** Fits @mixture, which was found on other calls, to @subset, dropping the modes that it lacks. With @revise,
  * the formulas are searched again too. FALSE unless distinct modes are left. */
-gboolean pl_adapt_mixture(PlFrame *frame, PlModel *mixture, gboolean revise);
+gboolean pl_adapt_mixture(PlSubset *subset, PlModel *mixture, gboolean revise);
 
 /** How strongly a call's mode goes with that of the one before: 0 if not at all, 1 if modes never change. */
-double pl_mixture_persistence(const PlFrame *frame, const PlModel *mixture, const PlView *view);
+double pl_mixture_persistence(const PlSubset *subset, const PlModel *mixture, const PlPosterior *posterior);

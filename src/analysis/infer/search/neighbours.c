@@ -21,7 +21,7 @@ typedef struct {
 } Move;
 
 typedef struct {
-    PlFrame *frame;
+    PlSubset *subset;
     const PlMode *base;
     /* Columns and costs are multiplied by each call's scale, so that plain dot products weigh them. */
     double *scales, *costs, *columns[1 + PL_MAX_TERMS], *added[2];
@@ -30,53 +30,53 @@ typedef struct {
     Move best[KINDS][MOST_KEPT];
 } Search;
 
-gboolean pl_pool_has(const PlPool *pool, int feature)
+gboolean pl_feature_set_has(const PlFeatureSet *set, int feature)
 {
-    for (int i = 0; i < pool->count; i++) {
-        if (pool->features[i] == feature)
+    for (int i = 0; i < set->count; i++) {
+        if (set->features[i] == feature)
             return TRUE;
     }
     return FALSE;
 }
 
-void pl_pool_add(PlPool *pool, int feature)
+void pl_feature_set_add(PlFeatureSet *set, int feature)
 {
-    if (pool->count < PL_MAX_POOL && !pl_pool_has(pool, feature))
-        pool->features[pool->count++] = feature;
+    if (set->count < PL_MAX_SET_FEATURES && !pl_feature_set_has(set, feature))
+        set->features[set->count++] = feature;
 }
 
-PlPool pl_pool_of(const PlModel *model)
+PlFeatureSet pl_feature_set_of(const PlModel *model)
 {
-    PlPool pool = { 0 };
+    PlFeatureSet set = { 0 };
     int features[PL_MAX_USED], count = pl_model_features(model, features);
     for (int i = 0; i < count; i++)
-        pl_pool_add(&pool, features[i]);
-    return pool;
+        pl_feature_set_add(&set, features[i]);
+    return set;
 }
 
 /* The slope of the scale between each call's median and its cost. The chord, unlike the tangent, holds for
  * a neighbour that moves the median all the way. */
-static void find_chords(const PlFrame *frame, const PlView *view, double sigma, double *slopes,
+static void find_chords(const PlSubset *subset, const PlPosterior *posterior, double sigma, double *slopes,
                         double *weights)
 {
-    pl_soft_log_slope(slopes, frame->costs, frame->study->scale.knee, frame->size);
-    for (size_t i = 0; i < frame->size; i++) {
-        double residual = view->residuals[0][i];
+    pl_symlog_slope(slopes, subset->costs, subset->dataset->scale.knee, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
+        double residual = posterior->residuals[0][i];
         if (fabs(residual) > 1e-4)
-            slopes[i] = residual / (frame->costs[i] - view->medians[0][i]);
-        weights[i] = frame->weights[i] / MAX(1, fabs(residual) / (HUBER_SIGMAS * sigma));
+            slopes[i] = residual / (subset->costs[i] - posterior->medians[0][i]);
+        weights[i] = subset->weights[i] / MAX(1, fabs(residual) / (HUBER_SIGMAS * sigma));
     }
 }
 
-gboolean pl_guess_coefficients(PlFrame *frame, const PlView *view, double sigma, PlMode *mode)
+gboolean pl_guess_coefficients(PlSubset *subset, const PlPosterior *posterior, double sigma, PlMode *mode)
 {
-    size_t n = frame->size;
+    size_t n = subset->size;
     g_autofree double *slopes = g_new(double, n);
     g_autofree double *weights = g_new(double, n);
     g_autofree double *costs = g_new(double, n);
-    find_chords(frame, view, sigma, slopes, weights);
-    pl_multiply(costs, frame->costs, slopes, n);
-    PlEquations equations = pl_fit_equations(frame, mode, weights, slopes, costs);
+    find_chords(subset, posterior, sigma, slopes, weights);
+    pl_multiply(costs, subset->costs, slopes, n);
+    PlEquations equations = pl_fit_equations(subset, mode, weights, slopes, costs);
     double solution[PL_MAX_UNKNOWNS];
     if (!pl_solve(&equations, mode->through_zero, solution))
         return FALSE;
@@ -88,12 +88,12 @@ gboolean pl_guess_coefficients(PlFrame *frame, const PlView *view, double sigma,
 
 static void scale_term(const Search *search, const PlProduct *term, double *out)
 {
-    pl_multiply(out, pl_frame_term(search->frame, term, out), search->scales, search->frame->size);
+    pl_multiply(out, pl_subset_term(search->subset, term, out), search->scales, search->subset->size);
 }
 
 static double solve_and_score(const Search *search, const PlEquations *equations, PlMode *mode)
 {
-    const PlFrame *frame = search->frame;
+    const PlSubset *subset = search->subset;
     double solution[PL_MAX_UNKNOWNS], squares = search->cost_squares;
     if (!pl_solve(equations, mode->through_zero, solution))
         return INFINITY;
@@ -101,8 +101,8 @@ static double solve_and_score(const Search *search, const PlEquations *equations
         mode->coefficients[i] = solution[i];
         squares -= solution[i] * equations->right[i];
     }
-    double variance = fmax(squares / frame->mass, 0) + frame->least_sigma * frame->least_sigma / 4;
-    return frame->mass / 2 * log(variance) + pl_mode_price(frame->study, mode, frame->mass);
+    double variance = fmax(squares / subset->mass, 0) + subset->least_sigma * subset->least_sigma / 4;
+    return subset->mass / 2 * log(variance) + pl_mode_penalty(subset->dataset, mode, subset->mass);
 }
 
 static Move best_solution(const Search *search, const PlEquations *equations, PlMode mode)
@@ -122,7 +122,7 @@ static void keep_if_good(Search *search, Kind kind, const Move *move)
 {
     Move *best = search->best[kind];
     gboolean grows = kind == ADD || kind == EXTEND || kind == MULTIPLY || kind == FORK;
-    double slack = grows ? HOPELESS_GROWTH_NATS : HOPELESS_NATS + HOPELESS_PER_CALL * search->frame->mass;
+    double slack = grows ? HOPELESS_GROWTH_NATS : HOPELESS_NATS + HOPELESS_PER_CALL * search->subset->mass;
     int place = kept_of_kind[kind] - 1;
     if (!(move->score < best[place].score) || (kind != DROP && move->score > search->base_score + slack))
         return;
@@ -143,10 +143,10 @@ static void consider(Search *search, Kind kind, int removed, const PlProduct *ad
             return;
         mode.terms[mode.count++] = added[i];
     }
-    if (pl_mode_same_terms(&mode, search->base) || (size_t)mode.count + 3 > search->frame->size)
+    if (pl_mode_same_terms(&mode, search->base) || (size_t)mode.count + 3 > search->subset->size)
         return;
 
-    size_t n = search->frame->size;
+    size_t n = search->subset->size;
     PlEquations equations = { .size = 1 + mode.count };
     const double *columns[PL_MAX_UNKNOWNS];
     int origins[PL_MAX_UNKNOWNS];
@@ -172,7 +172,7 @@ static gboolean times(const Search *search, PlProduct product, int feature, int 
 {
     PlPower power = { feature, shape };
     *out = product;
-    return pl_frame_allows(search->frame, power) && pl_product_add(out, power);
+    return pl_subset_allows(search->subset, power) && pl_product_add(out, power);
 }
 
 static void consider_feature(Search *search, int feature)
@@ -210,7 +210,7 @@ static void consider_forks(Search *search, int term, PlProduct rest, int feature
     }
 }
 
-static void consider_factor(Search *search, int term, int index, const PlPool *rivals)
+static void consider_factor(Search *search, int term, int index, const PlFeatureSet *rivals)
 {
     PlPower power = search->base->terms[term].powers[index];
     PlProduct rest = pl_product_without(&search->base->terms[term], index), product;
@@ -238,18 +238,18 @@ static void consider_factor(Search *search, int term, int index, const PlPool *r
     }
 }
 
-static void search_init(Search *search, PlFrame *frame, const PlMode *base, const PlView *view)
+static void search_init(Search *search, PlSubset *subset, const PlMode *base, const PlPosterior *posterior)
 {
-    size_t n = frame->size;
-    *search = (Search){ .frame = frame, .base = base, .equations.size = 1 + base->count };
+    size_t n = subset->size;
+    *search = (Search){ .subset = subset, .base = base, .equations.size = 1 + base->count };
     search->columns[0] = search->scales = g_new(double, n);
     search->costs = g_new(double, n);
     search->added[0] = g_new(double, n);
     search->added[1] = g_new(double, n);
-    find_chords(frame, view, base->sigma, search->scales, search->costs);
+    find_chords(subset, posterior, base->sigma, search->scales, search->costs);
     for (size_t i = 0; i < n; i++)
         search->scales[i] *= sqrt(search->costs[i]);
-    pl_multiply(search->costs, frame->costs, search->scales, n);
+    pl_multiply(search->costs, subset->costs, search->scales, n);
     search->cost_squares = pl_dot(search->costs, search->costs, n);
     for (int i = 0; i <= base->count; i++) {
         if (i)
@@ -274,12 +274,12 @@ static void search_clear(Search *search)
     g_free(search->added[1]);
 }
 
-GArray *pl_find_moves(PlFrame *frame, const PlModel *model, const PlView *view, const PlPool *fresh,
-                      const PlPool *rivals)
+GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPosterior *posterior,
+                           const PlFeatureSet *fresh, const PlFeatureSet *rivals)
 {
     const PlMode *base = &model->modes[0];
     Search search;
-    search_init(&search, frame, base, view);
+    search_init(&search, subset, base, posterior);
     for (int i = 0; i < fresh->count; i++)
         consider_feature(&search, fresh->features[i]);
     for (int term = 0; term < base->count; term++) {

@@ -6,23 +6,23 @@
 
 #include "analysis/infer/model/fit.h"
 
-enum { PL_MAX_POOL = 24 };
+enum { PL_MAX_SET_FEATURES = 24 };
 
 /** The features that new factors may use. */
 typedef struct {
     int count;
-    int features[PL_MAX_POOL];
-} PlPool;
+    int features[PL_MAX_SET_FEATURES];
+} PlFeatureSet;
 
 /** The features that @model uses. */
-PlPool pl_pool_of(const PlModel *model);
-gboolean pl_pool_has(const PlPool *pool, int feature);
-void pl_pool_add(PlPool *pool, int feature);
+PlFeatureSet pl_feature_set_of(const PlModel *model);
+gboolean pl_feature_set_has(const PlFeatureSet *set, int feature);
+void pl_feature_set_add(PlFeatureSet *set, int feature);
 
 /** Promising neighbours (PlMode) of the one mode of @model, with first guesses at their coefficients.
  * Features of @fresh may come into any term; those of @rivals may only take another's place. */
-GArray *pl_find_moves(PlFrame *frame, const PlModel *model, const PlView *view, const PlPool *fresh,
-                      const PlPool *rivals);
+GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPosterior *posterior,
+                           const PlFeatureSet *fresh, const PlFeatureSet *rivals);
 
-/** @mode with first guesses at its coefficients, from the fit that @view shows. FALSE if it has none. */
-gboolean pl_guess_coefficients(PlFrame *frame, const PlView *view, double sigma, PlMode *mode);
+/** @mode with first guesses at its coefficients, from the fit that @posterior shows. FALSE if it has none. */
+gboolean pl_guess_coefficients(PlSubset *subset, const PlPosterior *posterior, double sigma, PlMode *mode);

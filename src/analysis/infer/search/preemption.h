@@ -4,4 +4,5 @@
 #include "analysis/infer/model/fit.h"
 
 /** Whether mode @k of a mixture is only the other modes' calls, pre-empted. */
-gboolean pl_mode_is_delay(const PlFrame *frame, const PlModel *model, const PlView *view, int k);
+gboolean pl_mode_is_preemption(const PlSubset *subset, const PlModel *model, const PlPosterior *posterior,
+                               int k);

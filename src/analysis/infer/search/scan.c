@@ -10,11 +10,11 @@ enum { LEAST_SIDE_ROWS = 6, LEAST_SIDE_ROWS_OF_FEW = 3, FEW_ROWS = 40, LEAST_SLO
 static const double LEAST_TREND_NATS = 2, STEP_HANDICAP_NATS = 2, LEAST_ERROR_SHARE = 1e-4;
 /* Evidence from a feature that moves with time counts for less, so that counters crowd no other out. */
 static const double SLOW_DISCOUNT = 0.5;
-/* A plainer feature is tried too if it has this share of the best one's correlation. */
+/* A simpler feature is tried too if it has this share of the best one's correlation. */
 static const double NEARLY_AS_GOOD = 0.9;
 
 typedef struct {
-    PlFrame *frame;
+    PlSubset *subset;
     PlSums *rows;
     gboolean by_preference;
     int least_rows;
@@ -26,15 +26,15 @@ static void scan_clear(Scan *scan)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
-static Scan scan_of(PlFrame *frame, const double *target, const double *covariate, gboolean by_preference)
+static Scan scan_of(PlSubset *subset, const double *target, const double *covariate, gboolean by_preference)
 {
-    size_t n = frame->size;
-    Scan scan = { frame, g_new(PlSums, n), by_preference,
+    size_t n = subset->size;
+    Scan scan = { subset, g_new(PlSums, n), by_preference,
                   n < FEW_ROWS ? LEAST_SIDE_ROWS_OF_FEW : LEAST_SIDE_ROWS };
-    double target_mean = by_preference ? 0 : pl_dot(target, frame->weights, n) / frame->mass;
-    double covariate_mean = covariate ? pl_dot(covariate, frame->weights, n) / frame->mass : 0;
+    double target_mean = by_preference ? 0 : pl_dot(target, subset->weights, n) / subset->mass;
+    double covariate_mean = covariate ? pl_dot(covariate, subset->weights, n) / subset->mass : 0;
     for (size_t i = 0; i < n; i++) {
-        double w = frame->weights[i], r = target[i] - target_mean,
+        double w = subset->weights[i], r = target[i] - target_mean,
                h = covariate ? covariate[i] - covariate_mean : 0;
         scan.rows[i] = (PlSums){ { w, w * r, w * r * r, w * h, w * h * h, w * h * r, 1 } };
     }
@@ -84,15 +84,15 @@ static double merit_in_nats(const Scan *scan, double achieved, const PlSums *all
 
 /* One feature's bins, and those of them that hold calls in which it is present. */
 typedef struct {
-    PlSums bins[PL_BINS], present;
-    int used[PL_BINS], count;
+    PlSums bins[PL_FEATURE_BINS], present;
+    int used[PL_FEATURE_BINS], count;
     PlBins used_set;
 } Histogram;
 
-static void fill_histogram(const Scan *scan, const PlFeature *feature, Histogram *histogram)
+static void fill_histogram(const Scan *scan, const PlBinnedFeature *feature, Histogram *histogram)
 {
     *histogram = (Histogram){ 0 };
-    pl_histogram(histogram->bins, feature->bins, scan->frame->slots, scan->rows, scan->frame->size);
+    pl_histogram(histogram->bins, feature->bins, scan->subset->slots, scan->rows, scan->subset->size);
     for (int bin = 0; bin < feature->bin_count; bin++) {
         if (histogram->bins[bin].of[PL_SUM_ROWS] == 0)
             continue;
@@ -118,8 +118,8 @@ static void sort_bins_by_mean(Histogram *histogram)
 }
 
 /* The best of the cuts into the first bins and the rest, and of those that set one value apart. */
-static double best_present_cut(const Scan *scan, const PlFeature *feature, const Histogram *histogram,
-                               gboolean try_single_values, PlCut *cut)
+static double best_present_cut(const Scan *scan, const PlBinnedFeature *feature, const Histogram *histogram,
+                               gboolean try_single_values, PlCutpoint *cut)
 {
     gboolean is_label = feature->column->labels != NULL;
     PlSums left = { 0 };
@@ -149,9 +149,9 @@ static double best_present_cut(const Scan *scan, const PlFeature *feature, const
     return merit_in_nats(scan, best, &histogram->present);
 }
 
-static gboolean best_cut(const Scan *scan, int index, PlCut *cut)
+static gboolean best_cut(const Scan *scan, int index, PlCutpoint *cut)
 {
-    const PlFeature *feature = &scan->frame->study->features[index];
+    const PlBinnedFeature *feature = &scan->subset->dataset->features[index];
     if (feature->is_banned)
         return FALSE;
     Histogram histogram;
@@ -160,8 +160,8 @@ static gboolean best_cut(const Scan *scan, int index, PlCut *cut)
         return FALSE;
     if (feature->column->labels)
         sort_bins_by_mean(&histogram);
-    *cut =
-        (PlCut){ .feature = index, .price = pl_feature_price(scan->frame->study, index, scan->frame->mass) };
+    *cut = (PlCutpoint){ .feature = index,
+                         .penalty = pl_feature_penalty(scan->subset->dataset, index, scan->subset->mass) };
     double choices = feature->column->labels ? G_LN2 * (histogram.count - 1) : log(histogram.count);
     double nats = best_present_cut(scan, feature, &histogram, feature->has_names, cut);
 
@@ -175,13 +175,13 @@ static gboolean best_cut(const Scan *scan, int index, PlCut *cut)
         cut->left = PL_BIN(PL_MISSING_BIN);
         cut->right = PL_PRESENT_BINS;
     } else {
-        cut->price += choices;
+        cut->penalty += choices;
     }
-    cut->gain = nats * (scan->by_preference ? 1 : 1 - SLOW_DISCOUNT * feature->slowness) - cut->price;
+    cut->gain = nats * (scan->by_preference ? 1 : 1 - SLOW_DISCOUNT * feature->time_share) - cut->penalty;
     return nats > 0;
 }
 
-static double trend_nats(const Scan *scan, const PlFeature *feature)
+static double trend_nats(const Scan *scan, const PlBinnedFeature *feature)
 {
     Histogram histogram;
     fill_histogram(scan, feature, &histogram);
@@ -195,36 +195,37 @@ static double trend_nats(const Scan *scan, const PlFeature *feature)
         cross += rank * sums[PL_SUM_R];
         spread += rank * rank * sums[PL_SUM_W];
     }
-    PlCut cut = { 0 };
+    PlCutpoint cut = { 0 };
     double step = best_present_cut(scan, feature, &histogram, FALSE, &cut) - STEP_HANDICAP_NATS;
     double line = spread > 0 ? merit_in_nats(scan, cross * cross / spread, &histogram.present) : 0;
-    return (fmax(step, line) - pl_distrust_price(feature, mass)) * (1 - SLOW_DISCOUNT * feature->slowness);
+    return (fmax(step, line) - pl_category_penalty(feature, mass)) *
+           (1 - SLOW_DISCOUNT * feature->time_share);
 }
 
-int pl_scan_trends(PlFrame *frame, const double *target, int *features, int limit)
+int pl_scan_trends(PlSubset *subset, const double *target, int *features, int limit)
 {
-    const PlStudy *study = frame->study;
-    g_auto(Scan) scan = scan_of(frame, target, NULL, FALSE);
-    g_autofree double *nats = g_new0(double, study->feature_count);
+    const PlDataset *dataset = subset->dataset;
+    g_auto(Scan) scan = scan_of(subset, target, NULL, FALSE);
+    g_autofree double *nats = g_new0(double, dataset->feature_count);
     double most = 0;
-    for (int i = 0; i < study->feature_count; i++) {
-        const PlFeature *feature = &study->features[i];
+    for (int i = 0; i < dataset->feature_count; i++) {
+        const PlBinnedFeature *feature = &dataset->features[i];
         nats[i] = feature->column->labels || feature->is_code || feature->is_banned
                       ? 0
                       : trend_nats(&scan, feature);
         most = fmax(most, nats[i]);
     }
-    double least = fmin(LEAST_TREND_NATS, frame->mass / FEW_ROWS);
+    double least = fmin(LEAST_TREND_NATS, subset->mass / FEW_ROWS);
     int count = 0;
-    for (int i = 0; i < study->feature_count && !count && most > least; i++) {
-        if (expm1(-2 * nats[i] / frame->mass) <= NEARLY_AS_GOOD * expm1(-2 * most / frame->mass)) {
+    for (int i = 0; i < dataset->feature_count && !count && most > least; i++) {
+        if (expm1(-2 * nats[i] / subset->mass) <= NEARLY_AS_GOOD * expm1(-2 * most / subset->mass)) {
             features[count++] = i;
             nats[i] = 0;
         }
     }
     while (count && count < limit) {
         int best = 0;
-        for (int i = 1; i < study->feature_count; i++)
+        for (int i = 1; i < dataset->feature_count; i++)
             best = nats[i] > nats[best] ? i : best;
         if (nats[best] <= least)
             break;
@@ -236,35 +237,35 @@ int pl_scan_trends(PlFrame *frame, const double *target, int *features, int limi
 
 static int by_falling_gain(gconstpointer left, gconstpointer right)
 {
-    const PlCut *a = left, *b = right;
+    const PlCutpoint *a = left, *b = right;
     return (a->gain < b->gain) - (a->gain > b->gain);
 }
 
-GArray *pl_scan_cuts(PlFrame *frame, const double *target, const double *covariate)
+GArray *pl_scan_cuts(PlSubset *subset, const double *target, const double *covariate)
 {
-    g_auto(Scan) scan = scan_of(frame, target, covariate, FALSE);
-    GArray *cuts = g_array_new(FALSE, FALSE, sizeof(PlCut));
-    for (int i = 0; i < frame->study->feature_count; i++) {
-        PlCut cut;
+    g_auto(Scan) scan = scan_of(subset, target, covariate, FALSE);
+    GArray *cuts = g_array_new(FALSE, FALSE, sizeof(PlCutpoint));
+    for (int i = 0; i < subset->dataset->feature_count; i++) {
+        PlCutpoint cut;
         if (best_cut(&scan, i, &cut))
             g_array_append_val(cuts, cut);
     }
-    g_array_sort(cuts, by_falling_gain); /* It is stable, so the plainest of equals stays first. */
+    g_array_sort(cuts, by_falling_gain); /* It is stable, so the simplest of equals stays first. */
     return cuts;
 }
 
 /* Tries a threshold between every two neighbouring values, not only between bins. */
-static void sharpen(const Scan *scan, PlCut *cut)
+static void sharpen(const Scan *scan, PlCutpoint *cut)
 {
-    PlFrame *frame = scan->frame;
+    PlSubset *subset = scan->subset;
     if (cut->left != cut->right)
         return;
-    const PlFeature *feature = &frame->study->features[cut->feature];
-    const double *x = pl_frame_values(frame, cut->feature)->shaped[PL_SHAPE_LINEAR];
-    g_autofree guint32 *places = g_new0(guint32, frame->study->sample.size);
+    const PlBinnedFeature *feature = &subset->dataset->features[cut->feature];
+    const double *x = pl_subset_values(subset, cut->feature)->shaped[PL_SHAPE_LINEAR];
+    g_autofree guint32 *places = g_new0(guint32, subset->dataset->sample.size);
     PlSums all = { 0 }, left = { 0 };
-    for (size_t i = 0; i < frame->size; i++) {
-        places[frame->slots[i]] = i + 1;
+    for (size_t i = 0; i < subset->size; i++) {
+        places[subset->slots[i]] = i + 1;
         all = plus(all, 1, scan->rows[i]);
     }
     double best = -1, last = NAN, below = NAN, above = NAN;
@@ -285,18 +286,18 @@ static void sharpen(const Scan *scan, PlCut *cut)
         cut->threshold = pl_round_threshold(feature->column, below, above);
 }
 
-void pl_scan_sharpen(PlFrame *frame, const double *target, const double *covariate, PlCut *cut)
+void pl_scan_sharpen(PlSubset *subset, const double *target, const double *covariate, PlCutpoint *cut)
 {
-    g_auto(Scan) scan = scan_of(frame, target, covariate, FALSE);
+    g_auto(Scan) scan = scan_of(subset, target, covariate, FALSE);
     sharpen(&scan, cut);
 }
 
-gboolean pl_scan_preference(PlFrame *frame, const double *preference, int feature, PlCut *cut)
+gboolean pl_scan_preference(PlSubset *subset, const double *preference, int feature, PlCutpoint *cut)
 {
-    g_auto(Scan) scan = scan_of(frame, preference, NULL, TRUE);
+    g_auto(Scan) scan = scan_of(subset, preference, NULL, TRUE);
     gboolean found = FALSE;
-    for (int i = 0; i < frame->study->feature_count; i++) {
-        PlCut other;
+    for (int i = 0; i < subset->dataset->feature_count; i++) {
+        PlCutpoint other;
         if ((feature == PL_ANY_FEATURE || feature == i) && best_cut(&scan, i, &other) &&
             (!found || other.gain > cut->gain)) {
             *cut = other;
@@ -308,18 +309,18 @@ gboolean pl_scan_preference(PlFrame *frame, const double *preference, int featur
     return found;
 }
 
-gboolean pl_cut_by_presence(const PlCut *cut)
+gboolean pl_cutpoint_by_presence(const PlCutpoint *cut)
 {
     return cut->left == PL_BIN(PL_MISSING_BIN);
 }
 
-guint8 *pl_cut_sides(const PlCut *cut, PlFrame *frame)
+guint8 *pl_cutpoint_sides(const PlCutpoint *cut, PlSubset *subset)
 {
-    const PlFeature *feature = &frame->study->features[cut->feature];
-    guint8 *sides = g_new(guint8, frame->size);
-    for (size_t i = 0; i < frame->size; i++) {
-        sides[i] = cut->left == cut->right ? feature->column->values[frame->rows[i]] > cut->threshold
-                                           : !(cut->left & PL_BIN(feature->bins[frame->slots[i]]));
+    const PlBinnedFeature *feature = &subset->dataset->features[cut->feature];
+    guint8 *sides = g_new(guint8, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
+        sides[i] = cut->left == cut->right ? feature->column->values[subset->rows[i]] > cut->threshold
+                                           : !(cut->left & PL_BIN(feature->bins[subset->slots[i]]));
     }
     return sides;
 }

@@ -4,7 +4,7 @@
 #include "analysis/infer/search/leaf.h"
 
 typedef struct {
-    PlCut cut;
+    PlCutpoint cut;
     PlLeaf *sides[2]; /**< NULL if there is no split. */
     double gain;      /**< In nats, over the undivided node. */
 } PlSplit;
@@ -12,15 +12,16 @@ typedef struct {
 void pl_split_clear(PlSplit *split);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlSplit, pl_split_clear)
 
-PlSplit pl_split_at(const PlLeaf *node, const PlCut *cut);
+PlSplit pl_split_at(const PlLeaf *node, const PlCutpoint *cut);
 /** The most promising split of @node, if any is. */
 PlSplit pl_find_split(const PlLeaf *node);
 
-/** The cut of @frame, on @feature or PL_ANY_FEATURE, that best parts the calls that fit @a from those that
+/** The cut of @subset, on @feature or PL_ANY_FEATURE, that best parts the calls that fit @a from those that
  * fit @b. */
-gboolean pl_cut_between(PlFrame *frame, const PlModel *a, const PlModel *b, int feature, PlCut *cut);
+gboolean pl_cutpoint_between(PlSubset *subset, const PlModel *a, const PlModel *b, int feature,
+                             PlCutpoint *cut);
 
 /** Whether @leaves, the first @left_count of which are left of @cut, are both significantly and noticeably
  * better than the one model of @node. */
-gboolean pl_split_is_justified(const PlLeaf *node, const PlCut *cut, PlLeaf *const *leaves, guint count,
+gboolean pl_split_is_justified(const PlLeaf *node, const PlCutpoint *cut, PlLeaf *const *leaves, guint count,
                                guint left_count);

@@ -10,24 +10,24 @@ static GPtrArray *leaves_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)pl_leaf_free);
 }
 
-static void settle_model(PlLeaf *leaf)
+static void search_mixtures(PlLeaf *leaf)
 {
-    if (leaf->settled)
+    if (leaf->has_searched_mixtures)
         return;
-    leaf->settled = TRUE;
+    leaf->has_searched_mixtures = TRUE;
     PlModel inherited = leaf->model;
-    leaf->model = pl_search_mixture(leaf->frame, &leaf->single);
-    if (pl_adapt_mixture(leaf->frame, &inherited, TRUE) && inherited.score < leaf->model.score &&
+    leaf->model = pl_search_mixture(leaf->subset, &leaf->single);
+    if (pl_adapt_mixture(leaf->subset, &inherited, TRUE) && inherited.score < leaf->model.score &&
         leaf->model.count > 1)
         leaf->model = inherited;
 }
 
-static gboolean cut_along(PlFrame *frame, const guint8 *sides, int feature, PlCut *cut)
+static gboolean cut_along(PlSubset *subset, const guint8 *sides, int feature, PlCutpoint *cut)
 {
-    g_autofree double *preference = g_new(double, frame->size);
-    for (size_t i = 0; i < frame->size; i++)
+    g_autofree double *preference = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++)
         preference[i] = sides[i] ? 1 : -1;
-    return pl_scan_preference(frame, preference, feature, cut);
+    return pl_scan_preference(subset, preference, feature, cut);
 }
 
 static PlSplit split_at_flag(const PlLeaf *node)
@@ -35,46 +35,46 @@ static PlSplit split_at_flag(const PlLeaf *node)
     int flag = pl_leaf_flag(node);
     if (flag < 0)
         return (PlSplit){ 0 };
-    const PlValues *values = pl_frame_values(node->frame, flag);
-    g_autofree guint8 *sides = g_new(guint8, node->frame->size);
-    for (size_t i = 0; i < node->frame->size; i++)
+    const PlValues *values = pl_subset_values(node->subset, flag);
+    g_autofree guint8 *sides = g_new(guint8, node->subset->size);
+    for (size_t i = 0; i < node->subset->size; i++)
         sides[i] = values->shaped[PL_SHAPE_LINEAR][i] == values->high;
-    PlCut cut;
-    return cut_along(node->frame, sides, flag, &cut) ? pl_split_at(node, &cut) : (PlSplit){ 0 };
+    PlCutpoint cut;
+    return cut_along(node->subset, sides, flag, &cut) ? pl_split_at(node, &cut) : (PlSplit){ 0 };
 }
 
 /* Fields behind one pointer all go missing together: of the cuts that divide alike, prefer one on a feature
- * that the law names anyway, and then a plainer one. Returns whether the sides have changed places. */
-static gboolean prefer_named_feature(PlFrame *frame, const GPtrArray *leaves, PlCut *cut)
+ * that the law names anyway, and then a simpler one. Returns whether the sides have changed places. */
+static gboolean prefer_named_feature(PlSubset *subset, const GPtrArray *leaves, PlCutpoint *cut)
 {
     g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(int));
     for (guint i = 0; i < leaves->len; i++) {
         const PlLeaf *leaf = leaves->pdata[i];
         int features[PL_MAX_USED];
         g_array_append_vals(named, features, pl_model_features(&leaf->model, features));
-        for (int j = 0; j < leaf->region.count; j++)
-            g_array_append_val(named, leaf->region.rules[j].feature);
+        for (int j = 0; j < leaf->domain.count; j++)
+            g_array_append_val(named, leaf->domain.rules[j].feature);
     }
     for (guint i = 0; i < named->len; i++) {
         if (g_array_index(named, int, i) == cut->feature)
             return FALSE;
     }
-    if (frame->study->features[cut->feature].column->labels && !pl_cut_by_presence(cut))
+    if (subset->dataset->features[cut->feature].column->labels && !pl_cutpoint_by_presence(cut))
         return FALSE;
-    for (int i = 0; i < cut->feature && pl_cut_by_presence(cut); i++) {
-        if (frame->study->features[i].trust == PL_TRUST_PLAIN)
+    for (int i = 0; i < cut->feature && pl_cutpoint_by_presence(cut); i++) {
+        if (subset->dataset->features[i].category == PL_CATEGORY_ORDINARY)
             g_array_append_val(named, i);
     }
-    g_autofree guint8 *sides = pl_cut_sides(cut, frame);
+    g_autofree guint8 *sides = pl_cutpoint_sides(cut, subset);
     for (guint i = 0; i < named->len; i++) {
-        PlCut other;
-        if (!cut_along(frame, sides, g_array_index(named, int, i), &other))
+        PlCutpoint other;
+        if (!cut_along(subset, sides, g_array_index(named, int, i), &other))
             continue;
-        g_autofree guint8 *other_sides = pl_cut_sides(&other, frame);
+        g_autofree guint8 *other_sides = pl_cutpoint_sides(&other, subset);
         size_t differing = 0;
-        for (size_t j = 0; j < frame->size; j++)
+        for (size_t j = 0; j < subset->size; j++)
             differing += sides[j] != other_sides[j];
-        if (differing == 0 || differing == frame->size) {
+        if (differing == 0 || differing == subset->size) {
             *cut = other;
             return differing > 0;
         }
@@ -85,10 +85,10 @@ static gboolean prefer_named_feature(PlFrame *frame, const GPtrArray *leaves, Pl
 /* Whether @split leaves so little unexplained that no mixture could do better. */
 static gboolean is_decisive(PlSplit *split, const PlLeaf *node)
 {
-    if (!split->sides[0] || split->gain < DECISIVE_NATS_PER_CALL * node->frame->mass)
+    if (!split->sides[0] || split->gain < DECISIVE_NATS_PER_CALL * node->subset->mass)
         return FALSE;
-    settle_model(split->sides[0]);
-    settle_model(split->sides[1]);
+    search_mixtures(split->sides[0]);
+    search_mixtures(split->sides[1]);
     return split->sides[0]->model.count == 1 && split->sides[1]->model.count == 1;
 }
 
@@ -96,52 +96,52 @@ static gboolean is_decisive(PlSplit *split, const PlLeaf *node)
  * second. */
 static PlSplit explore(PlLeaf *node)
 {
-    gboolean tried = !node->settled && node->model.count == 1;
+    gboolean tried = !node->has_searched_mixtures && node->model.count == 1;
     PlSplit split = tried ? pl_find_split(node) : (PlSplit){ 0 };
     if (is_decisive(&split, node))
         return split;
-    settle_model(node);
+    search_mixtures(node);
     if (tried && node->model.count == 1)
         return split;
     pl_split_clear(&split);
     return pl_find_split(node);
 }
 
-static double total_score(const GPtrArray *leaves, double cut_price)
+static double total_score(const GPtrArray *leaves, double cut_penalty)
 {
-    double score = (leaves->len - 1) * cut_price;
+    double score = (leaves->len - 1) * cut_penalty;
     for (guint i = 0; i < leaves->len; i++)
         score += ((PlLeaf *)leaves->pdata[i])->model.score;
     return score;
 }
 
-/* The leaves from @first up to @end, stretched over all of @frame; NULL if they do not cover it. */
-static GPtrArray *stretch(PlFrame *frame, const GPtrArray *leaves, guint first, guint end)
+/* The leaves from @first up to @end, stretched over all of @subset; NULL if they do not cover it. */
+static GPtrArray *stretch(PlSubset *subset, const GPtrArray *leaves, guint first, guint end)
 {
     g_autoptr(GPtrArray) stretched = leaves_new();
     size_t covered = 0;
     for (guint i = first; i < end; i++) {
         PlLeaf *leaf = g_memdup2(leaves->pdata[i], sizeof *leaf);
-        g_autofree guint8 *members = pl_region_members(&leaf->region, frame);
-        leaf->frame = pl_frame_part(frame, members, TRUE);
+        g_autofree guint8 *members = pl_domain_members(&leaf->domain, subset);
+        leaf->subset = pl_subset_part(subset, members, TRUE);
         g_ptr_array_add(stretched, leaf);
-        if (!pl_frame_can_evaluate(leaf->frame, &leaf->model))
+        if (!pl_subset_can_evaluate(leaf->subset, &leaf->model))
             return NULL;
-        pl_fit(leaf->frame, &leaf->model);
-        covered += leaf->frame->size;
+        pl_fit(leaf->subset, &leaf->model);
+        covered += leaf->subset->size;
     }
-    return covered == frame->size ? g_steal_pointer(&stretched) : NULL;
+    return covered == subset->size ? g_steal_pointer(&stretched) : NULL;
 }
 
 /* A cut may only have helped the search on its way, and one side's cases then serve both sides. */
-static GPtrArray *without_cut(PlFrame *frame, const GPtrArray *leaves, guint left_count, double cut_price)
+static GPtrArray *without_cut(PlSubset *subset, const GPtrArray *leaves, guint left_count, double cut_penalty)
 {
     const guint bounds[] = { 0, left_count, leaves->len };
     for (int side = 0; side < 2; side++) {
         if (bounds[side + 1] - bounds[side] < 2)
             continue;
-        g_autoptr(GPtrArray) stretched = stretch(frame, leaves, bounds[side], bounds[side + 1]);
-        if (stretched && total_score(stretched, cut_price) < total_score(leaves, cut_price))
+        g_autoptr(GPtrArray) stretched = stretch(subset, leaves, bounds[side], bounds[side + 1]);
+        if (stretched && total_score(stretched, cut_penalty) < total_score(leaves, cut_penalty))
             return g_steal_pointer(&stretched);
     }
     return NULL;
@@ -160,12 +160,12 @@ static GPtrArray *grow_sides(PlLeaf *node, PlSplit *split, gboolean forced, int 
     if (!(forced && pl_leaf_flag(node) >= 0) &&
         !pl_split_is_justified(node, &split->cut, (PlLeaf **)leaves->pdata, leaves->len, left_count))
         return NULL;
-    GPtrArray *uncut = without_cut(node->frame, leaves, left_count, split->cut.price);
+    GPtrArray *uncut = without_cut(node->subset, leaves, left_count, split->cut.penalty);
     if (uncut)
         return uncut;
-    gboolean swapped = prefer_named_feature(node->frame, leaves, &split->cut);
+    gboolean swapped = prefer_named_feature(node->subset, leaves, &split->cut);
     for (guint i = 0; i < leaves->len; i++)
-        pl_region_narrow(&((PlLeaf *)leaves->pdata[i])->region, &split->cut, (i >= left_count) != swapped);
+        pl_domain_narrow(&((PlLeaf *)leaves->pdata[i])->domain, &split->cut, (i >= left_count) != swapped);
     return g_steal_pointer(&leaves);
 }
 
@@ -195,15 +195,15 @@ static GPtrArray *grow(PlLeaf *node, int depth)
         pl_leaf_free(node);
         return leaves;
     }
-    settle_model(node);
+    search_mixtures(node);
     leaves = leaves_new();
     g_ptr_array_add(leaves, node);
     return leaves;
 }
 
-GPtrArray *pl_search_cases(const PlStudy *study)
+GPtrArray *pl_grow_tree(const PlDataset *dataset)
 {
-    GPtrArray *leaves = grow(pl_leaf_new(pl_frame_of_study(study), NULL), 0);
-    pl_tidy_leaves(leaves);
+    GPtrArray *leaves = grow(pl_leaf_new(pl_subset_of_dataset(dataset), NULL), 0);
+    pl_merge_leaves(leaves);
     return leaves;
 }

@@ -5,4 +5,4 @@
 
 /** Joins those of @leaves (PlLeaf *) that follow one law, settles their borders, has them name as few
  * features as they can, and puts them in reading order. */
-void pl_tidy_leaves(GPtrArray *leaves);
+void pl_merge_leaves(GPtrArray *leaves);

@@ -18,16 +18,16 @@ static const double STARK_LOSS = 3;
 
 /* For each feature, the weight of the calls whose case names it. A formula counts as much as all conditions.
  */
-static double *reach_of_features(const PlStudy *study, const GPtrArray *leaves)
+static double *reach_of_features(const PlDataset *dataset, const GPtrArray *leaves)
 {
-    double *reaches = g_new0(double, study->feature_count);
+    double *reaches = g_new0(double, dataset->feature_count);
     for (guint i = 0; i < leaves->len; i++) {
         const PlLeaf *leaf = leaves->pdata[i];
         int features[PL_MAX_USED];
         for (int j = pl_model_features(&leaf->model, features); j--;)
-            reaches[features[j]] += leaf->frame->mass;
-        for (int j = 0; j < leaf->region.count; j++)
-            reaches[leaf->region.rules[j].feature] += leaf->frame->mass / leaf->region.count;
+            reaches[features[j]] += leaf->subset->mass;
+        for (int j = 0; j < leaf->domain.count; j++)
+            reaches[leaf->domain.rules[j].feature] += leaf->subset->mass / leaf->domain.count;
     }
     return reaches;
 }
@@ -48,66 +48,66 @@ static double entropy_of(const GPtrArray *leaves)
         const PlLeaf *leaf = leaves->pdata[i];
         for (int k = 0; k < leaf->model.count; k++)
             entropy -=
-                leaf->frame->mass * leaf->model.modes[k].probability * log(leaf->model.modes[k].probability);
+                leaf->subset->mass * leaf->model.modes[k].probability * log(leaf->model.modes[k].probability);
     }
     return entropy;
 }
 
 /* By slot. */
-static double *log_densities(const PlStudy *study, const GPtrArray *leaves)
+static double *log_densities(const PlDataset *dataset, const GPtrArray *leaves)
 {
-    double *densities = g_new0(double, study->sample.size);
+    double *densities = g_new0(double, dataset->sample.size);
     for (guint i = 0; i < leaves->len; i++) {
         const PlLeaf *leaf = leaves->pdata[i];
-        g_autoptr(PlView) view = pl_view_new(leaf->frame, &leaf->model);
-        for (size_t j = 0; j < leaf->frame->size; j++)
-            densities[leaf->frame->slots[j]] = view->log_densities[j];
+        g_autoptr(PlPosterior) posterior = pl_posterior_new(leaf->subset, &leaf->model);
+        for (size_t j = 0; j < leaf->subset->size; j++)
+            densities[leaf->subset->slots[j]] = posterior->log_densities[j];
     }
     return densities;
 }
 
-static gboolean serves(const PlStudy *study, const GPtrArray *fewer, const GPtrArray *leaves, int dropped)
+static gboolean serves(const PlDataset *dataset, const GPtrArray *fewer, const GPtrArray *leaves, int dropped)
 {
-    g_autofree double *before = log_densities(study, leaves), *after = log_densities(study, fewer);
+    g_autofree double *before = log_densities(dataset, leaves), *after = log_densities(dataset, fewer);
     for (guint i = 0; i < leaves->len; i++) {
-        const PlFrame *frame = ((const PlLeaf *)leaves->pdata[i])->frame;
+        const PlSubset *subset = ((const PlLeaf *)leaves->pdata[i])->subset;
         double lost = 0;
-        for (size_t j = 0; j < frame->size; j++)
-            lost += frame->weights[j] * (before[frame->slots[j]] - after[frame->slots[j]]);
-        if (lost > STARK_LOSS * frame->mass)
+        for (size_t j = 0; j < subset->size; j++)
+            lost += subset->weights[j] * (before[subset->slots[j]] - after[subset->slots[j]]);
+        if (lost > STARK_LOSS * subset->mass)
             return FALSE;
     }
     return loss_of(fewer) <
-               loss_of(leaves) + fmin(LOSS_PER_FEATURE * dropped, MOST_LOSS) * study->sample.mass &&
-           entropy_of(fewer) < entropy_of(leaves) + TOLERATED_ENTROPY * study->sample.mass;
+               loss_of(leaves) + fmin(LOSS_PER_FEATURE * dropped, MOST_LOSS) * dataset->sample.mass &&
+           entropy_of(fewer) < entropy_of(leaves) + TOLERATED_ENTROPY * dataset->sample.mass;
 }
 
-static GPtrArray *search_among(PlStudy *study, const guint32 *features, int count)
+static GPtrArray *search_among(PlDataset *dataset, const guint32 *features, int count)
 {
-    for (int i = 0; i < study->feature_count; i++)
-        study->features[i].is_banned = TRUE;
+    for (int i = 0; i < dataset->feature_count; i++)
+        dataset->features[i].is_banned = TRUE;
     for (int i = 0; i < count; i++)
-        study->features[features[i]].is_banned = FALSE;
-    GPtrArray *leaves = pl_search_cases(study);
-    for (int i = 0; i < study->feature_count; i++)
-        study->features[i].is_banned = FALSE;
+        dataset->features[features[i]].is_banned = FALSE;
+    GPtrArray *leaves = pl_grow_tree(dataset);
+    for (int i = 0; i < dataset->feature_count; i++)
+        dataset->features[i].is_banned = FALSE;
     return leaves;
 }
 
-GPtrArray *pl_prune_features(PlStudy *study, GPtrArray *leaves)
+GPtrArray *pl_prune_features(PlDataset *dataset, GPtrArray *leaves)
 {
-    if (!study->scale.noisy || study->feature_count < MANY_FEATURES)
+    if (!dataset->scale.noisy || dataset->feature_count < MANY_FEATURES)
         return leaves;
-    g_autofree double *reaches = reach_of_features(study, leaves);
+    g_autofree double *reaches = reach_of_features(dataset, leaves);
     int used = 0;
-    for (int i = 0; i < study->feature_count; i++) {
+    for (int i = 0; i < dataset->feature_count; i++) {
         used += reaches[i] > 0;
         reaches[i] = -reaches[i];
     }
-    g_autofree guint32 *widest_first = pl_sort_order(reaches, study->feature_count);
+    g_autofree guint32 *widest_first = pl_sort_order(reaches, dataset->feature_count);
     for (size_t i = 0; i < G_N_ELEMENTS(allowances) && allowances[i] < used; i++) {
-        g_autoptr(GPtrArray) fewer = search_among(study, widest_first, allowances[i]);
-        if (serves(study, fewer, leaves, used - allowances[i])) {
+        g_autoptr(GPtrArray) fewer = search_among(dataset, widest_first, allowances[i]);
+        if (serves(dataset, fewer, leaves, used - allowances[i])) {
             g_ptr_array_unref(leaves);
             return g_steal_pointer(&fewer);
         }

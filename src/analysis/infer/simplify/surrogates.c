@@ -6,16 +6,16 @@
 /* With fewer calls for each of its values, a feature could divide them like another by chance. */
 enum { LEAST_CALLS_PER_VALUE = 20 };
 /* A kind may lie this much deeper than the flag that it replaces. */
-static const double KIND_OBSCURITY = 1;
+static const double KIND_COMPLEXITY = 1;
 
-static gboolean has_few_values(const PlStudy *study, const PlFeature *feature)
+static gboolean has_few_values(const PlDataset *dataset, const PlBinnedFeature *feature)
 {
-    return feature->has_names && !feature->has_gaps && feature->trust == PL_TRUST_PLAIN &&
+    return feature->has_names && !feature->has_gaps && feature->category == PL_CATEGORY_ORDINARY &&
            feature->bin_count <= PL_MOST_CODES &&
-           study->sample.size >= (size_t)feature->bin_count * LEAST_CALLS_PER_VALUE;
+           dataset->sample.size >= (size_t)feature->bin_count * LEAST_CALLS_PER_VALUE;
 }
 
-static gboolean is_kind(const PlFeature *feature)
+static gboolean is_kind(const PlBinnedFeature *feature)
 {
     return feature->is_code || feature->column->labels;
 }
@@ -31,85 +31,87 @@ static gboolean is_in_formulas(const GPtrArray *leaves, int feature)
 static gboolean is_in_conditions(const GPtrArray *leaves, int feature)
 {
     for (guint i = 0; i < leaves->len; i++)
-        if (pl_region_rule(&((PlLeaf *)leaves->pdata[i])->region, feature))
+        if (pl_domain_rule(&((PlLeaf *)leaves->pdata[i])->domain, feature))
             return TRUE;
     return FALSE;
 }
 
-/* The bins of @heir that hold just the calls of @rule, or 0 if there are no such bins. */
-static PlBins translate(const PlStudy *study, const PlRule *rule, int heir)
+/* The bins of @surrogate that hold just the calls of @rule, or 0 if there are no such bins. */
+static PlBins translate(const PlDataset *dataset, const PlRule *rule, int surrogate)
 {
     PlBins inside = 0, outside = 0;
-    for (size_t slot = 0; slot < study->sample.size && !(inside & outside); slot++)
-        *(rule->bins & PL_BIN(study->features[rule->feature].bins[slot]) ? &inside : &outside) |=
-            PL_BIN(study->features[heir].bins[slot]);
+    for (size_t slot = 0; slot < dataset->sample.size && !(inside & outside); slot++)
+        *(rule->bins & PL_BIN(dataset->features[rule->feature].bins[slot]) ? &inside : &outside) |=
+            PL_BIN(dataset->features[surrogate].bins[slot]);
     return inside & outside ? 0 : inside;
 }
 
-static gboolean can_replace(const PlStudy *study, const GPtrArray *leaves, int feature, int heir)
+static gboolean can_replace(const PlDataset *dataset, const GPtrArray *leaves, int feature, int surrogate)
 {
     for (guint i = 0; i < leaves->len; i++) {
-        const PlRule *rule = pl_region_rule(&((PlLeaf *)leaves->pdata[i])->region, feature);
-        if (rule && !translate(study, rule, heir))
+        const PlRule *rule = pl_domain_rule(&((PlLeaf *)leaves->pdata[i])->domain, feature);
+        if (rule && !translate(dataset, rule, surrogate))
             return FALSE;
     }
     return TRUE;
 }
 
-static void replace(const PlStudy *study, GPtrArray *leaves, int feature, int heir)
+static void replace(const PlDataset *dataset, GPtrArray *leaves, int feature, int surrogate)
 {
     for (guint i = 0; i < leaves->len; i++) {
-        PlRegion *region = &((PlLeaf *)leaves->pdata[i])->region;
-        const PlRule *rule = pl_region_rule(region, feature);
+        PlDomain *domain = &((PlLeaf *)leaves->pdata[i])->domain;
+        const PlRule *rule = pl_domain_rule(domain, feature);
         if (rule)
-            pl_region_replace(region, feature, heir, translate(study, rule, heir));
+            pl_domain_replace(domain, feature, surrogate, translate(dataset, rule, surrogate));
     }
 }
 
-/* By how many features the law is shorter with @heir, which replaces all of @named that it can. Exchanging
- * one for one counts a half if a kind takes the place of a mere field. */
-static double saving(const PlStudy *study, const GPtrArray *leaves, const GArray *named, int heir)
+/* By how many features the law is shorter with @surrogate, which replaces all of @named that it can.
+ * Exchanging one for one counts a half if a kind takes the place of a mere field. */
+static double saving(const PlDataset *dataset, const GPtrArray *leaves, const GArray *named, int surrogate)
 {
-    const PlFeature *new = &study->features[heir];
+    const PlBinnedFeature *new = &dataset->features[surrogate];
     double saved = 0, better = 0;
     for (guint i = 0; i < named->len; i++) {
         int feature = g_array_index(named, int, i);
-        const PlFeature *old = &study->features[feature];
-        if (feature == heir || !can_replace(study, leaves, feature, heir))
+        const PlBinnedFeature *old = &dataset->features[feature];
+        if (feature == surrogate || !can_replace(dataset, leaves, feature, surrogate))
             continue;
-        if (new->obscurity > old->obscurity + KIND_OBSCURITY || (is_kind(old) && !is_kind(new)))
+        if (new->complexity > old->complexity + KIND_COMPLEXITY || (is_kind(old) && !is_kind(new)))
             return 0;
         saved++;
         better = is_kind(new) && !is_kind(old) && strchr(old->column->name, '.') ? 0.5 : better;
     }
-    return saved + better - !(is_in_conditions(leaves, heir) || is_in_formulas(leaves, heir));
+    return saved + better - !(is_in_conditions(leaves, surrogate) || is_in_formulas(leaves, surrogate));
 }
 
-static gboolean restate_once(const PlStudy *study, GPtrArray *leaves)
+static gboolean replace_once(const PlDataset *dataset, GPtrArray *leaves)
 {
     g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int i = 0; i < study->feature_count; i++)
-        if (has_few_values(study, &study->features[i]) && is_in_conditions(leaves, i) &&
+    for (int i = 0; i < dataset->feature_count; i++)
+        if (has_few_values(dataset, &dataset->features[i]) && is_in_conditions(leaves, i) &&
             !is_in_formulas(leaves, i))
             g_array_append_val(named, i);
     int best = -1;
     double most = 0;
-    for (int heir = 0; heir < study->feature_count && named->len; heir++) {
-        double saved = has_few_values(study, &study->features[heir]) ? saving(study, leaves, named, heir) : 0;
-        best = saved > most ? heir : best;
+    for (int surrogate = 0; surrogate < dataset->feature_count && named->len; surrogate++) {
+        double saved = has_few_values(dataset, &dataset->features[surrogate])
+                           ? saving(dataset, leaves, named, surrogate)
+                           : 0;
+        best = saved > most ? surrogate : best;
         most = fmax(most, saved);
     }
     for (guint i = 0; i < named->len && best >= 0; i++) {
         int feature = g_array_index(named, int, i);
-        if (feature != best && can_replace(study, leaves, feature, best))
-            replace(study, leaves, feature, best);
+        if (feature != best && can_replace(dataset, leaves, feature, best))
+            replace(dataset, leaves, feature, best);
     }
     return best >= 0;
 }
 
-void pl_restate_conditions(GPtrArray *leaves)
+void pl_use_surrogates(GPtrArray *leaves)
 {
     /* Each round leaves fewer features, or more kinds among them. */
-    while (restate_once(((PlLeaf *)leaves->pdata[0])->frame->study, leaves))
+    while (replace_once(((PlLeaf *)leaves->pdata[0])->subset->dataset, leaves))
         continue;
 }

@@ -4,4 +4,4 @@
 #include "analysis/infer/search/leaf.h"
 
 /** A search takes whichever of several equal cuts it meets first, often a flag that only echoes a kind. */
-void pl_restate_conditions(GPtrArray *leaves);
+void pl_use_surrogates(GPtrArray *leaves);
