@@ -40,18 +40,19 @@ static void test_a_flood_that_nobody_drains_keeps_its_weights(void)
     g_assert_cmpfloat_with_epsilon(fast + slow, CALLS, CALLS / 1000.0);
 }
 
-/* The share of its own processor time that one of @crowding threads on a processor spends on measuring. */
-static double share_spent(uint32_t crowding, uint64_t backlog)
+/* The share of its own processor time that one of @threads_per_cpu threads on a processor spends on
+ * measuring. */
+static double share_spent(uint32_t threads_per_cpu, uint64_t backlog)
 {
     enum { CALLS = 2000000, CALL_TICKS = 1000, MEASURING_TICKS = 1000 };
     PlThread *thread = start(0);
     PlCounter *counter = &thread->slab->counters[0];
     PlArc *arc = &thread->slab->arcs[0];
     *arc = (PlArc){ .site = PL_FIRST_SITE, .weight = 1 };
-    pl_session->crowding = crowding;
+    pl_session->threads_per_cpu = threads_per_cpu;
     thread->slab->head = thread->slab->tail + backlog;
     for (guint64 i = 0; i < CALLS; i++) {
-        guint64 now = (i * CALL_TICKS + thread->own_ticks) * crowding;
+        guint64 now = (i * CALL_TICKS + thread->own_ticks) * threads_per_cpu;
         counter->tally += PL_TALLY_STEP;
         if (PL_TALLY_COUNTDOWN(counter->tally) >= 0 || !pl_rate_choose(thread, counter, arc, now))
             continue;
@@ -73,7 +74,7 @@ static void test_a_thread_measures_less_while_the_recorder_is_behind(void)
     g_assert_cmpfloat(share_spent(1, PL_RING_WORDS / 4), <, share_spent(1, 0) / 3);
 }
 
-static void test_no_value_in_an_arc_makes_the_pace_divide_by_zero(void)
+static void test_no_value_in_an_arc_makes_the_rate_divide_by_zero(void)
 {
     static const uint64_t odd[] = { 0, 1, INT64_MAX, UINT64_MAX - 1, UINT64_MAX };
     enum { ODD = G_N_ELEMENTS(odd) };
@@ -112,7 +113,7 @@ int main(int argc, char **argv)
     g_test_add_func("/agent/flood", test_a_flood_that_nobody_drains_keeps_its_weights);
     g_test_add_func("/agent/backlog", test_a_thread_measures_less_while_the_recorder_is_behind);
     g_test_add_func("/agent/crowd", test_threads_share_their_processors_budget);
-    g_test_add_func("/agent/odd-values", test_no_value_in_an_arc_makes_the_pace_divide_by_zero);
+    g_test_add_func("/agent/odd-values", test_no_value_in_an_arc_makes_the_rate_divide_by_zero);
     g_test_add_func("/agent/wait", test_signals_do_not_shorten_a_wait);
     return g_test_run();
 }

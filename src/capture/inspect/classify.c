@@ -1,6 +1,6 @@
 #include "capture/inspect/classify.h"
 
-#include "capture/inspect/standard.h"
+#include "capture/inspect/library_types.h"
 
 #include <string.h>
 
@@ -58,19 +58,19 @@ static void add_type(Classification *state, Dwarf_Die type, uint64_t offset, uns
 
 static void add_record(Classification *state, Dwarf_Die type, uint64_t offset, unsigned depth)
 {
-    PlStandardPassing known = pl_standard_passing(state->debug, &type);
-    if (known == PL_STANDARD_IN_TWO_WORDS) {
+    PlLibraryPassing known = pl_library_type_passing(state->debug, &type);
+    if (known == PL_PASSING_IN_TWO_WORDS) {
         pl_abi_type_add(state->abi_type, offset, PL_WORD, PL_CLASS_INTEGER);
         pl_abi_type_add(state->abi_type, offset + PL_WORD, PL_WORD, PL_CLASS_INTEGER);
         state->abi_type->size = MAX(state->abi_type->size, 2 * PL_WORD);
         return;
     }
-    if (known == PL_STANDARD_UNKNOWN && !pl_type_complete(state->debug, &type)) {
+    if (known == PL_PASSING_UNKNOWN && !pl_type_complete(state->debug, &type)) {
         state->is_unknown = TRUE;
         return;
     }
     uint64_t convention = pl_die_number(&type, DW_AT_calling_convention, 0);
-    if (known == PL_STANDARD_BY_REFERENCE || convention == DW_CC_pass_by_reference ||
+    if (known == PL_PASSING_BY_REFERENCE || convention == DW_CC_pass_by_reference ||
         (!convention && has_own_copying(state->debug, &type))) {
         state->needs_reference = TRUE;
         return;

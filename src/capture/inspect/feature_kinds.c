@@ -1,6 +1,6 @@
 #include "capture/inspect/feature_kinds.h"
 
-#include "capture/inspect/standard.h"
+#include "capture/inspect/library_types.h"
 
 enum { MOST_SUMMED_INTEGERS = 1024, MOST_SUMMED_REALS = 32 };
 
@@ -46,7 +46,7 @@ gboolean pl_add_length_feature(PlPlanBuilder *builder, const PlValue *value, con
     Dwarf_Die type = value->type, element;
     PlKind kind = pl_type_kind(&type);
     if (kind == PL_KIND_RECORD)
-        return pl_standard_add_length(builder, value, name);
+        return pl_library_type_add_length(builder, value, name);
     if ((kind != PL_KIND_POINTER && kind != PL_KIND_ARRAY) || !pl_type_of(&type, &element))
         return FALSE;
     /* Unsigned characters are text where they are constant, and otherwise mostly a buffer. */

@@ -4,12 +4,12 @@
 
 PlDraft pl_location_register(PlPlanBuilder *builder, unsigned number)
 {
-    if (number == PL_DWARF_RSP)
+    if (number == PL_DWARF_SP)
         return pl_draft_source(builder, PL_READ_STACK, 0);
     for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
         if (pl_argument_registers[i].number == number)
             return pl_draft_source(builder, PL_READ_REGISTER, pl_argument_registers[i].position);
-    return pl_draft_source(builder, PL_READ_VECTOR, number - PL_DWARF_XMM0);
+    return pl_draft_source(builder, PL_READ_VECTOR, number - PL_DWARF_FIRST_VECTOR);
 }
 
 int pl_location_op_register(const Dwarf_Op *op)
@@ -37,10 +37,10 @@ static gboolean memory_at(PlPlanBuilder *builder, const Dwarf_Op *op, gboolean i
     unsigned base = op->atom - DW_OP_breg0;
     int64_t offset = (int32_t)op->number;
     if (op->atom == DW_OP_fbreg && offset >= 0 && pl_location_frame_is_call_frame(&builder->function)) {
-        base = PL_DWARF_RSP;
+        base = PL_DWARF_SP;
         offset += PL_ENTRY_FRAME_OFFSET;
-    } else if (base == PL_DWARF_RSP ? !is_list || offset <= 0
-                                    : base >= PL_DWARF_XMM0 || !pl_abi_carries_arguments(base)) {
+    } else if (base == PL_DWARF_SP ? !is_list || offset <= 0
+                                   : base >= PL_DWARF_FIRST_VECTOR || !pl_abi_carries_arguments(base)) {
         return FALSE;
     }
     value->address = pl_location_register(builder, base);

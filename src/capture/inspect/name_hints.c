@@ -1,6 +1,6 @@
 #include "capture/inspect/name_hints.h"
 
-#include "capture/inspect/standard.h"
+#include "capture/inspect/library_types.h"
 
 #include <string.h>
 
@@ -57,7 +57,7 @@ guint pl_name_hints_cost(const PlPlanBuilder *builder, const char *name, PlValue
     gboolean is_record = pl_type_kind(&field->type) == PL_KIND_RECORD;
     if (g_str_has_prefix(name, "__"))
         return COST_RESERVED;
-    if (is_record && !pl_standard_is_opaque(builder->debug, &field->type))
+    if (is_record && !pl_library_type_is_opaque(builder->debug, &field->type))
         return COST_STRUCTURE;
     return MIN(cost_by_code(builder, field), is_record ? COST_SIZE : cost_by_name(name));
 }

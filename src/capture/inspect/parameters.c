@@ -67,9 +67,9 @@ static void place(PlPlanBuilder *builder, Parameter *parameter, PlPassing passin
 {
     PlValue *value = &parameter->by_convention;
     if (passing.on_stack) {
-        value->address = pl_location_register(builder, PL_DWARF_RSP);
+        value->address = pl_location_register(builder, PL_DWARF_SP);
         value->offset = passing.stack_offset;
-        parameter->convention_registers = 1u << PL_DWARF_RSP;
+        parameter->convention_registers = 1u << PL_DWARF_SP;
     }
     for (unsigned word = 0; word < G_N_ELEMENTS(passing.registers); word++) {
         if (passing.registers[word] < 0)

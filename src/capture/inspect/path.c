@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/globals.h"
-#include "capture/inspect/standard.h"
+#include "capture/inspect/library_types.h"
 
 #include <string.h>
 
@@ -50,7 +50,7 @@ static gboolean step_in(Parser *parser, PlValue *value)
 {
     return pl_value_follow(parser->builder, value, value) ||
            (pl_type_kind(&value->type) == PL_KIND_RECORD &&
-            pl_standard_unwrap(parser->builder, value, value));
+            pl_library_type_unwrap(parser->builder, value, value));
 }
 
 static gboolean dereference(Parser *parser, Operand *operand)

@@ -49,7 +49,7 @@ static const char *refusal_of(PlBinary *binary, const PlFunction *function)
         return "its symbol has no size, as in assembly and start-up code";
     FrameRule rule = rule_at(binary, function->code.start);
     if (rule.is_known &&
-        (rule.is_outermost || rule.base != PL_DWARF_RSP || rule.offset != PL_ENTRY_FRAME_OFFSET))
+        (rule.is_outermost || rule.base != PL_DWARF_SP || rule.offset != PL_ENTRY_FRAME_OFFSET))
         return "it is not entered by a call";
     if (!rule.is_known && pl_runtime_generated(binary, function->code.start))
         return "it is generated code, with no unwind rules, which its runtime may look into or move";
@@ -79,7 +79,7 @@ static gboolean reads_return_address(PlBinary *binary, const PlFunction *functio
         FrameRule rule = rule_at(binary, load->address);
         if (rule.is_known
                 ? rule.base == load->base && rule.offset - PL_WORD == load->offset
-                : load->base == PL_DWARF_RBP || (load->address == function->code.start && !load->offset))
+                : load->base == PL_DWARF_FP || (load->address == function->code.start && !load->offset))
             return TRUE;
     }
     for (guint i = 0; depth < MOST_TAIL_DEPTH && i < MIN(exits->tail_callees->len, MOST_TAIL_CALLEES); i++)

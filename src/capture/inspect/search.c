@@ -1,8 +1,8 @@
 #include "capture/inspect/search.h"
 
 #include "capture/inspect/feature_kinds.h"
+#include "capture/inspect/library_types.h"
 #include "capture/inspect/name_hints.h"
-#include "capture/inspect/standard.h"
 
 #include <math.h>
 #include <string.h>
@@ -199,9 +199,9 @@ static void expand(FeatureSearch *search, const Node *node)
         expand_array(search, node, &type);
         break;
     case PL_KIND_RECORD:
-        if (pl_standard_unwrap(builder, &node->value, &content)) {
+        if (pl_library_type_unwrap(builder, &node->value, &content)) {
             push(search, node, &content, g_strdup(node->name), 0);
-        } else if (pl_standard_is_opaque(builder->debug, &type)) {
+        } else if (pl_library_type_is_opaque(builder->debug, &type)) {
             if (!add_derived(search, pl_add_length_feature, &node->value, "len", node->name))
                 expand_pointer(search, node, &type);
         } else if (pl_type_complete(builder->debug, &type)) {

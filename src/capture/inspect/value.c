@@ -1,6 +1,6 @@
 #include "capture/inspect/value.h"
 
-#include "capture/inspect/standard.h"
+#include "capture/inspect/library_types.h"
 #include "capture/x86_64/abi.h"
 
 static void clear_root(gpointer root)
@@ -100,7 +100,7 @@ gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *
     PlKind kind = pl_type_kind(&type);
     PlValue found = { 0 };
     if (kind == PL_KIND_RECORD
-            ? !pl_standard_follow(builder, value, &found)
+            ? !pl_library_type_follow(builder, value, &found)
             : (kind != PL_KIND_POINTER && kind != PL_KIND_REFERENCE) || !pl_type_of(&type, &found.type) ||
                   !pl_value_address(builder, value, 0, &found.address))
         return FALSE;
@@ -187,15 +187,15 @@ gboolean pl_value_subobject(PlPlanBuilder *builder, const PlValue *base, const P
     return TRUE;
 }
 
-void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft subject)
+void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft operand)
 {
     if (!value->piece_count) {
         /* The offset goes in first, so that the guarded address is never a bias of 0. */
         PlDraft offset = pl_draft_source(builder, PL_READ_CONSTANT, value->offset);
         value->address =
-            pl_draft(builder, condition, pl_draft_add(builder, value->address, offset, 1), subject);
+            pl_draft(builder, condition, pl_draft_add(builder, value->address, offset, 1), operand);
         value->offset = 0;
     }
     for (guint i = 0; i < value->piece_count; i++)
-        value->pieces[i].draft = pl_draft(builder, condition, value->pieces[i].draft, subject);
+        value->pieces[i].draft = pl_draft(builder, condition, value->pieces[i].draft, operand);
 }

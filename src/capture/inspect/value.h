@@ -65,5 +65,5 @@ gboolean pl_value_element(const PlValue *array, uint64_t index, PlValue *element
 gboolean pl_value_subobject(PlPlanBuilder *builder, const PlValue *base, const PlSubobject *subobject,
                             PlValue *value);
 
-/** Makes @value missing unless @condition, a PL_READ_IF_*, holds for @subject. */
-void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft subject);
+/** Makes @value missing unless @condition, a PL_READ_IF_*, holds for @operand. */
+void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft operand);

@@ -14,7 +14,7 @@ typedef struct PlArcTotal {
     guint64 caller; /**< the location of the return address, or 0 */
     PlStoredArc stored;
     guint64 past_calls, past_measured; /**< in slabs since released */
-    guint64 calls, measured;           /**< as of the last census */
+    guint64 calls, measured;           /**< as of the last summing of counters */
     double weight, weighted_ns;        /**< sums over the measured calls */
     PlPeak peaks[PL_ARC_PEAKS];        /**< The slowest calls that stand for many, slowest first. */
     double label;                      /**< of its caller, in the function's column */

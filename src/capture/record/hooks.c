@@ -25,7 +25,7 @@ static const struct {
     { PL_HOOK_FEXECVE, ALWAYS, LIBC, "fexecve" },
     { PL_HOOK_EXECVEAT, ALWAYS, LIBC, "execveat" },
     { PL_HOOK_EXIT, ALWAYS, LIBC, "_exit" },
-    { PL_HOOK_DISTRUST, ALWAYS, LIBC,
+    { PL_HOOK_NEW_EPOCH, ALWAYS, LIBC,
       "pthread_sigmask mmap munmap mremap mprotect pkey_mprotect pkey_set madvise brk shmat shmdt ftruncate "
       "truncate" },
     { PL_HOOK_PRCTL, ALWAYS, LIBC, "prctl" },

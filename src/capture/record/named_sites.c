@@ -12,7 +12,7 @@ enum { MOST_NAMED_IN_DETAIL = 200, MOST_COLUMNS = 512, SUGGESTIONS = 5, NO_COLUM
 
 struct PlNamed {
     GHashTable *sites;    /* a site's index, or 0, by name; it owns the names */
-    GHashTable *columns;  /* a column's position, by its subject's id and its name's */
+    GHashTable *columns;  /* a column's position, by its function's id and its name's */
     GPtrArray *functions; /* PlFunction *, of which only the name is set */
     gboolean has_scripts;
 };
@@ -42,9 +42,9 @@ void pl_named_free(PlNamed *named)
 
 void pl_named_plan(const PlBinary *binary, PlPlan *plan)
 {
-    PlRange gate = pl_region_marker_section(binary);
-    plan->gate = gate.start;
-    plan->gate_size = gate.end - gate.start;
+    PlRange section = pl_region_marker_section(binary);
+    plan->api_pointers = section.start;
+    plan->api_pointers_size = section.end - section.start;
 }
 
 static char *printable(const char *bytes, size_t most)

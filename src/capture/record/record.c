@@ -29,7 +29,7 @@ enum {
     SLOW_START_US = 2000000,
     MOST_INTERVAL_US = 200000,
     AGE_PER_INTERVAL = 6,
-    CENSUS_SHARE = 10,
+    SUMMING_SHARE = 10,
     COMMIT_SHARE = 40,   /* Commits may take one part in this many of the time. */
     SITE_COMMIT_US = 25, /* about what each site adds to the first */
     /* Enough for the shares of a whole program's functions, and for those of a few. */
@@ -41,7 +41,7 @@ typedef struct {
     PlRecording recording;
     PlChild child;
     PlSampler *sampler; /* NULL unless samples are being taken. */
-    gint64 tick_at, poke_at, census_at, commit_at;
+    gint64 tick_at, poke_at, summing_at, commit_at;
     gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
     GError *write_error;
@@ -145,17 +145,17 @@ static void do_chores(Recorder *recorder)
         pl_slabs_poke(recording);
         recorder->poke_at = now + (recording->is_broad ? interval : TICK_US);
     }
-    if (now >= recorder->census_at && (recording->is_broad || !recording->options->patterns)) {
-        pl_slabs_census(recording);
-        interval = MAX(interval, MIN((g_get_monotonic_time() - now) * CENSUS_SHARE, 2 * MOST_INTERVAL_US));
+    if (now >= recorder->summing_at && (recording->is_broad || !recording->options->patterns)) {
+        pl_slabs_sum_counters(recording);
+        interval = MAX(interval, MIN((g_get_monotonic_time() - now) * SUMMING_SHARE, 2 * MOST_INTERVAL_US));
         if (recorder->sampler)
             pl_hot_spots_update(recording, recorder->sampler);
-        recorder->census_at = pl_feature_budget_share(recording) ? now : now + interval;
+        recorder->summing_at = pl_feature_budget_share(recording) ? now : now + interval;
     }
     if (now >= MAX(recorder->commit_at,
                    recording->started + (gint64)recording->sites->len * SITE_COMMIT_US * COMMIT_SHARE)) {
         now = g_get_monotonic_time();
-        pl_slabs_census(recording);
+        pl_slabs_sum_counters(recording);
         commit(recorder);
         keep_user_informed(recorder, now);
         gint64 least = now - recording->started < SETTLED_US ? COMMIT_US : SETTLED_COMMIT_US;
@@ -193,7 +193,7 @@ static void watch(Recorder *recorder)
     }
     pl_slabs_drain(recording);
     pl_slabs_release_ended(recording);
-    pl_slabs_census(recording);
+    pl_slabs_sum_counters(recording);
     pl_execs_collect(recording, TRUE);
     pl_runs_collect(recording, TRUE);
 }

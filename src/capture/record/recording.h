@@ -8,7 +8,7 @@
 #include "capture/record/shared_memory.h"
 #include "guest/wire/plan.h"
 
-/** How a feature gets into its subject's row. */
+/** How a feature gets into its function's row. */
 typedef struct {
     guint column; /**< G_MAXUINT if it has none. */
     PlInteger integer;
@@ -31,8 +31,9 @@ typedef struct {
     PlFeatureSlot *slots; /**< One for each feature of the plan. */
     GHashTable *callee_columns;
     gboolean is_count_only, is_called;
-    guint64 calls, measured;             /**< As of the last census. */
-    guint64 recent_calls, earlier_calls; /**< Those since it was last steered, and those before. */
+    guint64 calls, measured; /**< As of the last summing of counters. */
+    guint64 recent_calls,
+        earlier_calls; /**< Those since the budgets were last shared out, and those before. */
     guint64
         restarts; /**< How often one of its arcs had to be set up again, for a further process or thread. */
     double total_ns;
@@ -69,12 +70,12 @@ typedef struct {
     PlSlabView *slabs;           /**< One for each slab there can be. */
     GHashTable *notes;           /**< Text by key. */
     GPtrArray *skipped;          /**< "name: reason" */
-    PlNamed *named;              /**< See named.h. */
+    PlNamed *named;              /**< See named_sites.h. */
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint processors;            /**< Those that the command may run on. */
     gint64 started;              /**< When the command did, in microseconds. */
-    gint64 crowding_due;
-    guint late_plans, late_reads; /**< given by steering */
+    gint64 load_due;
+    guint late_plans, late_reads; /**< given by the feature budget */
     gint64 budgeted_at, planned_at;
     guint most_threads;     /**< that had a slab at one time */
     GHashTable *unrecorded; /**< See execs.h. */

@@ -11,7 +11,7 @@ enum {
                       PL_MAX_ATTACHED * PL_WORDS(PlAttached) + PL_MAX_CALLEES * PL_WORDS(PlCallee),
     BATCH_WORDS = 8 * MOST_CALL_WORDS,
     LEAST_POKED_WEIGHT = 8,
-    CROWDING_US = 50000,
+    LOAD_INTERVAL_US = 50000,
     ACTIVE_US = 1000000, /* A thread counts as active for this long after a measured call. */
 };
 
@@ -85,7 +85,7 @@ static void drain(PlRecording *recording, guint index)
     }
 }
 
-static void publish_crowding(PlRecording *recording)
+static void publish_load(PlRecording *recording)
 {
     gint64 now = g_get_monotonic_time();
     guint active = 0;
@@ -98,10 +98,10 @@ static void publish_crowding(PlRecording *recording)
         active += now < recording->slabs[i].active_until;
     }
     /* Agents read this cache line at every measured call, so it is not written without need. */
-    guint32 crowding = active / recording->processors;
-    if (recording->shared.session->crowding != crowding)
-        recording->shared.session->crowding = crowding;
-    recording->crowding_due = now + CROWDING_US;
+    guint32 threads_per_cpu = active / recording->processors;
+    if (recording->shared.session->threads_per_cpu != threads_per_cpu)
+        recording->shared.session->threads_per_cpu = threads_per_cpu;
+    recording->load_due = now + LOAD_INTERVAL_US;
 }
 
 void pl_slabs_drain(PlRecording *recording)
@@ -111,8 +111,8 @@ void pl_slabs_drain(PlRecording *recording)
         if (!owner_of(recording, i))
             continue;
         /* In a crowd the recorder gets little time too, and one round of the slabs can take seconds. */
-        if (g_get_monotonic_time() >= recording->crowding_due)
-            publish_crowding(recording);
+        if (g_get_monotonic_time() >= recording->load_due)
+            publish_load(recording);
         drain(recording, i);
     }
 }
@@ -163,7 +163,7 @@ static guint64 digest_of_counts(const PlStoredFunction *stored)
 }
 
 /* Most of a program's functions are never called, and are passed over. */
-void pl_slabs_census(PlRecording *recording)
+void pl_slabs_sum_counters(PlRecording *recording)
 {
     count_arcs(recording);
     PlProbeSite **sites = (PlProbeSite **)recording->called_sites->pdata;

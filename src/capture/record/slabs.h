@@ -7,9 +7,9 @@
 void pl_slabs_drain(PlRecording *recording);
 
 /** Brings the counts of all arcs, sites and functions up to date. */
-void pl_slabs_census(PlRecording *recording);
+void pl_slabs_sum_counters(PlRecording *recording);
 
-/** Has sparsely measured arcs choose their pace anew, in case their calls have become rare and slow. */
+/** Has sparsely measured arcs choose their rate anew, in case their calls have become rare and slow. */
 void pl_slabs_poke(PlRecording *recording);
 
 /** Frees the slabs that the process @pid had before it executed another program. */

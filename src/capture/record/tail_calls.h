@@ -6,5 +6,6 @@
 
 #include "capture/record/recording.h"
 
-/** Renames the callers of the arcs that a probed function's jump explains. Follows the last census. */
+/** Renames the callers of the arcs that a probed function's jump explains. Follows the last
+ * pl_slabs_sum_counters(). */
 void pl_tail_calls_infer(PlRecording *recording);

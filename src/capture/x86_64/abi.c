@@ -9,7 +9,7 @@ gboolean pl_abi_carries_arguments(unsigned number)
     for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
         if (pl_argument_registers[i].number == number)
             return TRUE;
-    return number - PL_DWARF_XMM0 < PL_VECTOR_REGISTERS;
+    return number - PL_DWARF_FIRST_VECTOR < PL_VECTOR_REGISTERS;
 }
 
 void pl_abi_type_add(PlAbiType *type, uint64_t offset, uint64_t size, PlClass kind)
@@ -55,7 +55,7 @@ PlPassing pl_arguments_add(PlArguments *arguments, const PlAbiType *type)
             passing.registers[word] = fits ? (int)pl_argument_registers[after.integers++].number : -1;
         } else if (type->words[word] == PL_CLASS_FLOAT) {
             fits = after.vectors < PL_VECTOR_REGISTERS;
-            passing.registers[word] = PL_DWARF_XMM0 + after.vectors++;
+            passing.registers[word] = PL_DWARF_FIRST_VECTOR + after.vectors++;
         }
     }
     if (fits) {

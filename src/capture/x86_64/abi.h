@@ -5,10 +5,10 @@
 #include <stdint.h>
 
 enum {
-    PL_DWARF_RBP = 6,
-    PL_DWARF_RSP = 7,
-    PL_DWARF_RIP = 16,
-    PL_DWARF_XMM0 = 17,
+    PL_DWARF_FP = 6,
+    PL_DWARF_SP = 7,
+    PL_DWARF_PC = 16,
+    PL_DWARF_FIRST_VECTOR = 17,
     PL_ARGUMENT_REGISTERS = 6,
     PL_VECTOR_REGISTERS = 8,
     PL_WORD = 8,

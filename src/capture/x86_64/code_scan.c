@@ -80,7 +80,7 @@ static void note_stack(PlCodeScan *scan, const PlInstruction *last, const PlInst
 {
     const ZydisDecodedInstruction *z = &instruction->z;
     int base = pl_instruction_base(instruction);
-    PlStackLoad load = { instruction->address, base == PL_BASE_RBP ? PL_DWARF_RBP : PL_DWARF_RSP,
+    PlStackLoad load = { instruction->address, base == PL_BASE_RBP ? PL_DWARF_FP : PL_DWARF_SP,
                          z->raw.disp.value };
     gboolean reads_word = (z->operand_width == 64 || z->mnemonic == ZYDIS_MNEMONIC_MOVQ ||
                            z->mnemonic == ZYDIS_MNEMONIC_MOVHPS) &&

@@ -95,10 +95,9 @@ static uint32_t emit_common_entry(PlEmitter *emitter)
 {
     uint32_t start = pl_emit_32(emitter, 0);
     pl_emit_32(emitter, 0);
-    PL_EMIT(emitter, 1, 'z', 'R', 'S', 0, 1, 0x78 /* -8 */, PL_DWARF_RIP, 1,
-            DW_EH_PE_pcrel | DW_EH_PE_sdata4);
-    PL_EMIT(emitter, DW_CFA_def_cfa, PL_DWARF_RSP, FRAME_DISTANCE);
-    PL_EMIT(emitter, DW_CFA_val_expression, PL_DWARF_RSP, 2, DW_OP_lit0 + FRAME_DISTANCE, DW_OP_minus);
+    PL_EMIT(emitter, 1, 'z', 'R', 'S', 0, 1, 0x78 /* -8 */, PL_DWARF_PC, 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4);
+    PL_EMIT(emitter, DW_CFA_def_cfa, PL_DWARF_SP, FRAME_DISTANCE);
+    PL_EMIT(emitter, DW_CFA_val_expression, PL_DWARF_SP, 2, DW_OP_lit0 + FRAME_DISTANCE, DW_OP_minus);
     end_entry(emitter, start);
     return start;
 }
@@ -117,7 +116,7 @@ static uint32_t emit_rules(PlEmitter *emitter, uint32_t common, uint32_t code_si
         PL_EMIT(emitter, DW_CFA_advance_loc2, advance & 0xff, advance >> 8);
         if (frame.pushed != last.pushed)
             PL_EMIT(emitter, DW_CFA_def_cfa_offset, FRAME_DISTANCE + frame.pushed);
-        PL_EMIT(emitter, DW_CFA_val_expression, PL_DWARF_RIP, 1 + sizeof frame.address, DW_OP_const8u);
+        PL_EMIT(emitter, DW_CFA_val_expression, PL_DWARF_PC, 1 + sizeof frame.address, DW_OP_const8u);
         pl_emit_address(emitter, frame.address);
         last = frame;
     }

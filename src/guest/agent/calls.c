@@ -35,7 +35,7 @@ static void mark_busy(const void *stack)
 
 /* False in a signal handler that has interrupted the agent. A handler that jumped out, as after a stack
  * overflow, has left the mark behind; the stack has then shrunk back past it. */
-bool pl_calls_become_busy(const void *stack)
+bool pl_busy_begin(const void *stack)
 {
     if (pl_unlikely(busy_at) && ((uint64_t)stack < busy_at - SIGNAL_FRAME_SIZE || is_on_signal_stack()))
         return false;
@@ -43,13 +43,13 @@ bool pl_calls_become_busy(const void *stack)
     return true;
 }
 
-void pl_calls_become_idle(void)
+void pl_busy_end(void)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     busy_at = 0;
 }
 
-bool pl_calls_is_busy(void)
+bool pl_is_busy(void)
 {
     return busy_at;
 }
@@ -119,14 +119,14 @@ __attribute__((noinline)) static PlResume enter_hook(PlEntry *entry, PlHook hook
 {
     uint64_t stub = 0;
     if (hook >= PL_HOOK_ALLOC_FIRST && pl_thread->top && pl_sandbox != PL_NO_CLOCK &&
-        !pl_is_stub(entry->return_address) && pl_calls_become_busy(&entry->return_address)) {
+        !pl_is_stub(entry->return_address) && pl_busy_begin(&entry->return_address)) {
         uint64_t totals[PL_METRIC_COUNT];
         PlWork work = { 0, totals };
         if (pl_thread->slab) {
             pl_work_begin(pl_thread, &work);
             stub = pl_measure_begin(pl_thread, &(PlCandidate){ .entry = entry, .digest = digest }, &work);
         }
-        pl_calls_become_idle();
+        pl_busy_end();
     }
     PlResume resume = pl_hook_enter(hook, entry, code);
     return (PlResume){ resume.code, stub ? stub : resume.stub };
@@ -142,7 +142,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
         return enter_hook(entry, probe->hook, resume.code, digest);
     if (is_counted && !busy_at && pl_measure_wants_cold_calibration(pl_thread))
         pl_calibration_cold();
-    if (!pl_calls_become_busy(&entry->return_address)) {
+    if (!pl_busy_begin(&entry->return_address)) {
         count_in_handler(entry, probe, is_counted);
         return resume;
     }
@@ -160,7 +160,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     } else if (!is_counted) {
         pl_session_count_without_arc(probe->site, PL_LOSS_NO_SLAB);
     }
-    pl_calls_become_idle();
+    pl_busy_end();
     return resume;
 }
 
@@ -171,7 +171,7 @@ __attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged
     const PlProbe *probe = (const PlProbe *)tagged_probe;
     mark_busy(&entry->return_address);
     uint64_t stub = pl_fast_path_begin(pl_thread, entry, probe, digest);
-    pl_calls_become_idle();
+    pl_busy_end();
     return stub ? (PlResume){ (uint64_t)probe + probe->resume, stub } : enter(entry, tagged_probe, digest);
 }
 
@@ -180,13 +180,13 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
     if (pl_unlikely(pl_sandbox == PL_NO_CLOCK))
         return;
     /* The mark comes first, or a handler's measurements could be taken out of a time that has ended. */
-    bool is_marked = pl_thread->top && pl_calls_become_busy(slot);
+    bool is_marked = pl_thread->top && pl_busy_begin(slot);
     uint64_t now = pl_cpu_ticks();
     if (pl_unlikely(pl_settings.meters))
         pl_meters_exit(slot, result);
     if (is_marked) {
         pl_measure_end(pl_thread, slot, digest, now);
-        pl_calls_become_idle();
+        pl_busy_end();
     }
 }
 
@@ -194,7 +194,7 @@ __attribute__((noinline, flatten)) static void leave_by_fast_path(PlThread *thre
                                                                   uint64_t now)
 {
     pl_fast_path_end(thread, frame, now);
-    pl_calls_become_idle();
+    pl_busy_end();
 }
 
 __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
@@ -207,13 +207,13 @@ __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t resul
     PlThread *thread = pl_thread;
     PlFrame *frame = thread->top;
     if (pl_unlikely(!frame || frame->below || frame->slot != slot || frame->digest != digest)) {
-        pl_calls_become_idle();
+        pl_busy_end();
         leave(slot, result, digest);
         return;
     }
     uint64_t now = pl_cpu_ticks();
     if (pl_fast_path_pass_over(thread, frame, now))
-        pl_calls_become_idle();
+        pl_busy_end();
     else
         leave_by_fast_path(thread, frame, now);
 }

@@ -23,7 +23,7 @@ void pl_fast_path_prepare(PlThread *thread, const PlEntry *entry, const PlProbe 
 {
     PlReady *ready = ready_for(thread, entry, probe);
     uint64_t return_address = entry->return_address;
-    if (ready->probe == probe && ready->return_address == return_address && ready->epoch == pl_memory_epoch())
+    if (ready->probe == probe && ready->return_address == return_address && ready->epoch == pl_epoch_now())
         return;
     PlCounter *counter = pl_arcs_find(thread->slab, probe->site, return_address);
     const PlReads *reads = pl_measure_reads(probe);
@@ -42,7 +42,7 @@ void pl_fast_path_prepare(PlThread *thread, const PlEntry *entry, const PlProbe 
                         counter,
                         reads,
                         frame,
-                        thread->trusted_epoch,
+                        thread->epoch,
                         .call = { .words = PL_WORDS(PlRingCall) + reads->count,
                                   .has_callees = pl_session->totals_callees,
                                   .arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs,
@@ -57,7 +57,7 @@ uint64_t pl_fast_path_begin(PlThread *thread, PlEntry *entry, const PlProbe *pro
 {
     const PlReady *ready = ready_for(thread, entry, probe);
     if (pl_unlikely(ready->probe != probe || ready->return_address != entry->return_address || thread->top ||
-                    ready->epoch != pl_memory_epoch()))
+                    ready->epoch != pl_epoch_now()))
         return 0;
     PlFrame *frame = ready->frame;
     frame->digest = digest;

@@ -22,7 +22,7 @@ static void swap_action(int signal, const PlAction *action, PlAction *old)
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
-    pl_memory_distrust();
+    pl_epoch_advance();
     bool was_sent = info->si_code <= 0;
     if (!was_sent && pl_cpu_skip_load(context))
         return;
@@ -102,7 +102,7 @@ int pl_faults_sigaction(PlSigaction original, int signal, const struct sigaction
     if (action) {
         if (!pl_sandbox && !pl_in_borrowed_memory())
             step_in(signal);
-        pl_memory_distrust();
+        pl_epoch_advance();
     }
     return result;
 }

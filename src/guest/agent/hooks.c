@@ -66,7 +66,7 @@ static void enter_sandbox(PlSandbox level)
         pl_sandbox = level;
     pl_settings.times_every_call = false;
     pl_session_lose(PL_LOSS_SANDBOX);
-    pl_memory_distrust();
+    pl_epoch_advance();
 }
 
 /* libseccomp and others learn what the kernel offers from calls that must fail, and restrict nothing: strict
@@ -97,7 +97,7 @@ static void on_syscall(const PlEntry *entry)
     else if (number == SYS_seccomp)
         on_seccomp(first, second, third);
     else if (number != SYS_futex && number != SYS_gettid && number != SYS_io_uring_enter)
-        pl_memory_distrust();
+        pl_epoch_advance();
 }
 
 void pl_hooks_calibrate(void)
@@ -114,13 +114,13 @@ static void update_objects(void)
 {
     uint64_t totals[PL_METRIC_COUNT];
     PlWork work = { 0, totals };
-    bool is_watched = pl_thread->top && pl_sandbox != PL_NO_CLOCK && pl_calls_become_busy(totals);
+    bool is_watched = pl_thread->top && pl_sandbox != PL_NO_CLOCK && pl_busy_begin(totals);
     if (is_watched)
         pl_work_begin(pl_thread, &work);
-    pl_objects_update();
+    pl_loader_update();
     if (is_watched) {
         pl_work_end(pl_thread, &work);
-        pl_calls_become_idle();
+        pl_busy_end();
     }
 }
 
@@ -130,7 +130,7 @@ static uint64_t react(PlHook hook, PlEntry *entry)
     uint64_t first = pl_cpu_argument(entry, 0), second = pl_cpu_argument(entry, 1);
     switch (hook) {
     case PL_HOOK_LOADER:
-        pl_memory_distrust();
+        pl_epoch_advance();
         update_objects();
         pl_hooks_calibrate();
         return 0;
@@ -139,7 +139,7 @@ static uint64_t react(PlHook hook, PlEntry *entry)
     case PL_HOOK_SIGACTION:
         return (int)first == SIGSEGV || (int)first == SIGBUS ? (uint64_t)our_sigaction : 0;
     case PL_HOOK_FORK:
-        return pl_calls_is_busy() && pl_thread->slab && !pl_sandbox ? (uint64_t)our_fork : 0;
+        return pl_is_busy() && pl_thread->slab && !pl_sandbox ? (uint64_t)our_fork : 0;
     case PL_HOOK_EXECVE:
         return (uint64_t)our_execve;
     case PL_HOOK_FEXECVE:
@@ -162,7 +162,7 @@ static uint64_t react(PlHook hook, PlEntry *entry)
         entry->return_address = pl_stub_unwrap(entry->return_address);
         return 0;
     default:
-        pl_memory_distrust();
+        pl_epoch_advance();
         return 0;
     }
 }

@@ -12,20 +12,20 @@ enum { GENERATION_BITS = 64 - PL_ADDRESS_BITS + PL_PAGE_SHIFT };
 
 static uint32_t changes;
 
-void pl_memory_distrust(void)
+void pl_epoch_advance(void)
 {
     __atomic_fetch_add(&changes, 1, __ATOMIC_SEQ_CST);
 }
 
 PL_RARE static void begin_epoch(PlThread *thread, uint32_t epoch)
 {
-    thread->trusted_epoch = epoch;
+    thread->epoch = epoch;
     thread->last_page = PL_MISSING ^ 1ULL << 62; /* So odd that no pointer lands in it. */
     thread->generation = (thread->generation + 2) % (1u << GENERATION_BITS);
     thread->may_load = !pl_sandbox && !pl_session->careful && pl_faults_reach_us();
 }
 
-uint32_t pl_memory_epoch(void)
+uint32_t pl_epoch_now(void)
 {
     /* The recorder's tick bounds how long a change that we did not hear of can mislead us. */
     return pl_load(&changes) + pl_session->tick;
@@ -33,9 +33,9 @@ uint32_t pl_memory_epoch(void)
 
 void pl_memory_begin(PlThread *thread)
 {
-    uint32_t epoch = pl_memory_epoch();
+    uint32_t epoch = pl_epoch_now();
     thread->chunk_address = 0;
-    if (pl_unlikely(epoch != thread->trusted_epoch))
+    if (pl_unlikely(epoch != thread->epoch))
         begin_epoch(thread, epoch);
 }
 

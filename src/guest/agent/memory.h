@@ -11,10 +11,10 @@
 #include "guest/wire/reads.h"
 
 /** Forgets what all threads know of pages and signals. */
-void pl_memory_distrust(void);
+void pl_epoch_advance(void);
 
 /** A number that changes whenever what is known of pages and signals may have. */
-uint32_t pl_memory_epoch(void);
+uint32_t pl_epoch_now(void);
 
 /** Call before each series of reads. */
 void pl_memory_begin(PlThread *thread);

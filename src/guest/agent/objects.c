@@ -27,7 +27,7 @@ static Object objects[MOST_OBJECTS];
 static uint32_t object_count;
 static const uint32_t *thread_count;
 
-bool pl_objects_init(void)
+bool pl_loader_init(void)
 {
     loader = &_r_debug;
     if (!loader || !loader->r_map)
@@ -84,7 +84,7 @@ static void add(struct link_map *map)
         thread_count = (const uint32_t *)(object->bias + plan->thread_count);
     if (plan->is_libunwind)
         pl_stubs_meet_libunwind(object->bias + plan->start, object->bias + plan->end);
-    pl_region_api_open(object->bias + plan->gate, plan->gate_size);
+    pl_region_api_open(object->bias + plan->api_pointers, plan->api_pointers_size);
     object->area = pl_patch_object(plan, object->bias);
     if (object->area)
         pl_session_log((PlCodeEntry){ .address = (uint64_t)object->area,
@@ -102,7 +102,7 @@ static void forget(Object *object)
     object->map = NULL;
 }
 
-void pl_objects_update(void)
+void pl_loader_update(void)
 {
     if (loader->r_state != RT_CONSISTENT)
         return;
@@ -139,7 +139,7 @@ uint64_t pl_objects_locate(uint64_t address)
     return plan ? PL_LOCATION(plan->object, address - bias) : 0;
 }
 
-uint64_t pl_objects_thread_count(void)
+uint64_t pl_loader_thread_count(void)
 {
     return thread_count ? __atomic_load_n(thread_count, __ATOMIC_RELAXED) : PL_MISSING;
 }

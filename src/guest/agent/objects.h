@@ -9,10 +9,10 @@
 #include <stdint.h>
 
 /** Whether the loader is glibc's, whose list of objects we can follow. */
-bool pl_objects_init(void);
+bool pl_loader_init(void);
 
 /** Patches new objects and forgets unloaded ones. Called at start-up, and then under the loader's lock. */
-void pl_objects_update(void);
+void pl_loader_update(void);
 
 /** The plan of the object that holds @address, whose @bias is then set; or NULL. */
 const PlPlan *pl_objects_plan_at(uint64_t address, uint64_t *bias);
@@ -21,7 +21,7 @@ const PlPlan *pl_objects_plan_at(uint64_t address, uint64_t *bias);
 uint64_t pl_objects_locate(uint64_t address);
 
 /** The number of threads in the process, or PL_MISSING. */
-uint64_t pl_objects_thread_count(void);
+uint64_t pl_loader_thread_count(void);
 
 /** Answers _dl_find_object if @address is in a trampoline. */
 bool pl_objects_find_trampoline(uint64_t address, struct dl_find_object *found);

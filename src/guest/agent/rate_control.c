@@ -5,9 +5,9 @@ enum {
     BUDGET = 100,       /* Measuring may take one part in this many of a thread's time. */
     UNSEEN_TICKS = 150, /* about what a measurement costs outside the agent's own clock readings */
     WINDOW_TICKS = 1 << 23,
-    MOST_THRIFT = 1 << 16, /* With sparser measurements, cold caches would be all that they show. */
+    MOST_SPACING_FACTOR = 1 << 16, /* With sparser measurements, cold caches would be all that they show. */
     MOST_EXTRA_THRIFT = 1 << 20,
-    MOST_CROWDING = MOST_THRIFT / BUDGET,
+    MOST_THREADS_PER_CPU = MOST_SPACING_FACTOR / BUDGET,
     LONG_BACKLOG = PL_RING_WORDS / 16,
     MOST_DOUBLINGS = 20,
     SLOW_MARGIN = 4,
@@ -56,20 +56,22 @@ void pl_rate_pass(PlCounter *counter, unsigned further_calls)
  * turn. */
 static uint64_t budget_now(void)
 {
-    uint64_t crowding = pl_session->crowding;
-    return BUDGET * (crowding < 1 ? 1 : crowding < MOST_CROWDING ? crowding : MOST_CROWDING);
+    uint64_t threads_per_cpu = pl_session->threads_per_cpu;
+    return BUDGET * (threads_per_cpu < 1                      ? 1
+                     : threads_per_cpu < MOST_THREADS_PER_CPU ? threads_per_cpu
+                                                              : MOST_THREADS_PER_CPU);
 }
 
 /* A server that passes through ten thousand arcs for each request can outrun the recorder even at the most
- * thrift. The recorder would then lose calls, and have no time left to find features. */
+ * spacing. The recorder would then lose calls, and have no time left to find features. */
 static void restrain(PlThread *thread)
 {
-    uint64_t extra = thread->extra_thrift;
+    uint64_t extra = thread->extra_spacing_factor;
     if (thread->slab->head - pl_load(&thread->slab->tail) > LONG_BACKLOG)
-        extra += (thread->thrift + extra) / 16;
+        extra += (thread->spacing_factor + extra) / 16;
     else
         extra = extra * 255 / 256;
-    thread->extra_thrift = extra < MOST_EXTRA_THRIFT ? extra : MOST_EXTRA_THRIFT;
+    thread->extra_spacing_factor = extra < MOST_EXTRA_THRIFT ? extra : MOST_EXTRA_THRIFT;
 }
 
 /* Many busy arcs share the one budget, so each gets less. */
@@ -81,8 +83,11 @@ static void review_thread(PlThread *thread, uint64_t now)
     uint64_t total = thread->own_ticks + thread->measured * UNSEEN_TICKS;
     uint64_t budget = budget_now();
     bool overspent = pl_since(total, thread->window_spent) * budget > elapsed;
-    uint64_t thrift = overspent ? thread->thrift + thread->thrift / 2 : thread->thrift - thread->thrift / 4;
-    thread->thrift = thrift < budget ? budget : thrift > MOST_THRIFT ? MOST_THRIFT : thrift;
+    uint64_t spacing_factor = overspent ? thread->spacing_factor + thread->spacing_factor / 2
+                                        : thread->spacing_factor - thread->spacing_factor / 4;
+    thread->spacing_factor = spacing_factor < budget                ? budget
+                             : spacing_factor > MOST_SPACING_FACTOR ? MOST_SPACING_FACTOR
+                                                                    : spacing_factor;
     restrain(thread);
     thread->window_start = now;
     thread->window_spent = total;
@@ -107,7 +112,8 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
     review_thread(thread, now);
     uint64_t total = PL_TALLY_CALLS(counter->tally), calls = pl_since(total, arc->rate_set_calls);
     uint64_t elapsed = pl_since(now, arc->rate_set_at),
-             spacing = arc->cost * (is_slow(arc) ? BUDGET : thread->thrift + thread->extra_thrift);
+             spacing =
+                 arc->cost * (is_slow(arc) ? BUDGET : thread->spacing_factor + thread->extra_spacing_factor);
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
     uint64_t weight = 1 + quotient(spacing, quotient(elapsed, calls));
@@ -196,7 +202,7 @@ void pl_rate_charge(const PlThread *thread, PlArc *arc, uint64_t now, uint64_t t
     uint64_t cost = ticks + UNSEEN_TICKS, most = arc->cost ? arc->cost + arc->cost / 4 : 1 << 14;
     arc->cost = cost < most ? cost : most;
     if (callee_ticks)
-        arc->detail_at = now + callee_ticks * (thread->thrift ? thread->thrift : BUDGET);
+        arc->detail_at = now + callee_ticks * (thread->spacing_factor ? thread->spacing_factor : BUDGET);
 }
 
 void pl_rate_charge_scan(PlThread *thread, PlArc *arc, uint64_t scan_ticks, uint64_t call_ticks)

@@ -8,7 +8,7 @@
 
 #include "guest/agent/thread.h"
 
-/** Sets the pace of a new @arc, before its first call is counted. */
+/** Sets the rate of a new @arc, before its first call is counted. */
 void pl_rate_begin(PlThread *thread, PlCounter *counter, PlArc *arc);
 
 /** The call just counted on @counter has reached the agent, at tick @now if the weight adapts.

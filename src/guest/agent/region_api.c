@@ -38,11 +38,11 @@ static __thread unsigned pause_count;
 /* The calling thread, marked busy; or NULL. */
 static PlThread *enter(const void *stack)
 {
-    if (!pl_calls_become_busy(stack))
+    if (!pl_busy_begin(stack))
         return NULL;
     PlThread *thread = pl_thread->slab ? pl_thread : pl_thread_adopt();
     if (!thread)
-        pl_calls_become_idle();
+        pl_busy_end();
     return thread;
 }
 
@@ -61,7 +61,7 @@ PL_RARE static uint32_t ask_for_site(uint32_t name, PlNamedKind kind, const char
     pl_store(&pl_text_at(&pl_session->texts, name)->site, site ? site : PL_NO_SITE);
     if (thread) {
         pl_work_end(thread, &work);
-        pl_calls_become_idle();
+        pl_busy_end();
     }
     return site;
 }
@@ -92,7 +92,7 @@ static uint64_t begin_at(uint32_t site, uint32_t caller, const uint64_t *stack)
         return 0;
     }
     uint64_t id = pl_span_begin(thread, site, caller, stack);
-    pl_calls_become_idle();
+    pl_busy_end();
     return id;
 }
 
@@ -114,7 +114,7 @@ static void finish(uint64_t id, bool is_kept)
     if (!thread)
         return;
     pl_span_end(thread, id, is_kept && pl_sandbox != PL_NO_CLOCK ? pl_cpu_ticks() : 0);
-    pl_calls_become_idle();
+    pl_busy_end();
 }
 
 static void end(uint64_t id)
@@ -133,7 +133,7 @@ static void detach(uint64_t id)
     if (!thread)
         return;
     pl_span_detach(thread, id);
-    pl_calls_become_idle();
+    pl_busy_end();
 }
 
 /* Only the very frame will do: if this call is not measured, the nearest one that is has other features. */
@@ -170,11 +170,11 @@ static void attach(uint64_t id, const char *name, const char *label, bool is_lab
     PlAttached feature = { pl_text_id(name, false), is_label, is_label ? pl_text_id(label, true) : bits };
     if (span) {
         attach_to_span(span, feature);
-    } else if (pl_calls_become_busy(&feature)) {
+    } else if (pl_busy_begin(&feature)) {
         PlFrame *frame = probed_frame(id);
         if (frame)
             pl_attached_give(pl_thread, frame, feature);
-        pl_calls_become_idle();
+        pl_busy_end();
     }
 }
 
@@ -206,7 +206,7 @@ static int pause_clocks(uint64_t id)
         pl_meters_read(thread, paused->totals);
     for (unsigned i = 0; i < pl_settings.meter_count; i++)
         paused->totals[i] -= paused->totals[i] == PL_MISSING ? 0 : thread->own[i];
-    pl_calls_become_idle();
+    pl_busy_end();
     return true;
 }
 
@@ -247,10 +247,10 @@ static void resume_clocks(uint64_t id)
         span->paused_ticks += ticks;
     else if (frame)
         frame->entry_ticks += ticks;
-    pl_calls_become_idle();
+    pl_busy_end();
 }
 
-static const struct perflaw_gate_ gate = {
+static const PlRegionApi api = {
     .version = PERFLAW_API_VERSION,
     .begin = begin_region,
     .end = end,
@@ -267,13 +267,13 @@ void pl_region_api_open(uint64_t address, uint64_t size)
 {
     /* Each source file adds a pointer to the section, and we cannot tell which one the linker chose. */
     for (size_t i = 0; i < size / sizeof(void *); i++)
-        ((const struct perflaw_gate_ **)address)[i] = &gate;
+        ((const PlRegionApi **)address)[i] = &api;
     is_open |= size != 0;
 }
 
 void pl_region_api_load_extension(void)
 {
-    static PlAgent agent = { PL_EXTENSION_VERSION, &gate, site_named, mention, begin_function, NULL };
+    static PlAgent agent = { PL_EXTENSION_VERSION, &api, site_named, mention, begin_function, NULL };
     if (!dlopen || pl_sandbox || !pl_session_is_live())
         return;
     is_open = true;

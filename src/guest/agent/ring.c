@@ -36,7 +36,7 @@ PL_RARE static bool make_room(PlThread *thread, uint64_t end, const PlRingCall *
     uint64_t tail = pl_load(&slab->tail);
     if (end - tail > PL_RING_WORDS / 8 && end <= tail + PL_RING_WORDS && !thread->thinning)
         pl_session_wake_recorder();
-    if (pl_settings.every && !pl_session->waits_for_room) /* An adaptive pace makes no lasting flood. */
+    if (pl_settings.every && !pl_session->waits_for_room) /* An adaptive rate makes no lasting flood. */
         choose_thinning(thread, end - tail, call);
 
     pl_settings.times_every_call &= pl_session_is_live();

@@ -12,13 +12,13 @@
 __attribute__((constructor)) static void start(int argc, char **argv, char **environment)
 {
     (void)argc;
-    if (!pl_objects_init()) /* Only glibc passes arguments to constructors. */
+    if (!pl_loader_init()) /* Only glibc passes arguments to constructors. */
         return;
     const char *name = pl_environment_session(environment);
     if (!name || !pl_session_join(name) || !pl_threads_init())
         return;
     pl_exec_arrive();
-    pl_objects_update();
+    pl_loader_update();
     pl_run_begin(argv);
     if (pl_patch_has_hook(PL_HOOK_SIGACTION) && !pl_session->careful)
         pl_faults_init();

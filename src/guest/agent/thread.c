@@ -82,7 +82,7 @@ static PlThread *adopt(uint32_t tick)
 
     thread->owner = pl_cpu_thread_pointer();
     thread->top = NULL;
-    thread->trusted_epoch = thread->may_load = 0;
+    thread->epoch = thread->may_load = 0;
     for (unsigned i = 0; i < PL_READY_FRAMES; i++)
         thread->ready[i].probe = NULL;
     thread->random += thread->owner ^ pl_session->token ^ (uint64_t)thread->slab * tick;

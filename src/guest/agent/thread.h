@@ -56,11 +56,11 @@ typedef struct {
     uint16_t reference_loop;
 
     uint64_t random;
-    uint64_t thrift;       /* Measured calls of one arc lie this many times their cost apart. */
-    uint64_t extra_thrift; /* while the recorder is behind */
+    uint64_t spacing_factor;       /* Measured calls of one arc lie this many times their cost apart. */
+    uint64_t extra_spacing_factor; /* while the recorder is behind */
     uint64_t window_start, window_spent;
 
-    uint32_t trusted_epoch, generation;
+    uint32_t epoch, generation;
     bool may_load;      /* A fault would reach our handler. */
     uint64_t last_page; /* one that is known to be readable */
     uint64_t chunk_address;

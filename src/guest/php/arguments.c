@@ -13,7 +13,7 @@ typedef struct {
 
 /* The search is breadth first, so the features nearest to the arguments are the ones that fit. */
 typedef struct {
-    const struct perflaw_gate_ *gate;
+    const PlRegionApi *api;
     uint64_t id;
     unsigned features, objects;
     Visit queue[MOST_OBJECTS];
@@ -38,13 +38,13 @@ static void give_number(Search *search, const char *name, double value)
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     if (take_room(search))
-        search->gate->number(search->id, name, bits);
+        search->api->number(search->id, name, bits);
 }
 
 static void give_label(Search *search, const char *name, const zend_string *text)
 {
     if (take_room(search))
-        search->gate->label(search->id, name, ZSTR_VAL(text));
+        search->api->label(search->id, name, ZSTR_VAL(text));
 }
 
 static void give_length(Search *search, const char *path, size_t length)
@@ -138,10 +138,10 @@ static const zval *argument(zend_execute_data *frame, uint32_t index)
                : NULL;
 }
 
-void pl_php_read_arguments(const struct perflaw_gate_ *gate, uint64_t id, zend_execute_data *frame)
+void pl_php_read_arguments(const PlRegionApi *api, uint64_t id, zend_execute_data *frame)
 {
     Search search;
-    search.gate = gate;
+    search.api = api;
     search.id = id;
     search.features = search.objects = 0;
     const zend_function *function = frame->func;

@@ -8,4 +8,4 @@
 #include <php.h>
 
 /** Gives the call @id the features of @frame, which has just been entered. */
-void pl_php_read_arguments(const struct perflaw_gate_ *gate, uint64_t id, zend_execute_data *frame);
+void pl_php_read_arguments(const PlRegionApi *api, uint64_t id, zend_execute_data *frame);

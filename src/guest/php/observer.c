@@ -32,9 +32,9 @@ static void on_begin(zend_execute_data *frame)
     if (!call)
         return;
     *call = (PlOpenCall){ frame, agent->begin(site, caller), site };
-    if (call->id && agent->gate->pause(call->id)) {
-        pl_php_read_arguments(agent->gate, call->id, frame);
-        agent->gate->resume(call->id);
+    if (call->id && agent->api->pause(call->id)) {
+        pl_php_read_arguments(agent->api, call->id, frame);
+        agent->api->resume(call->id);
     }
 }
 
@@ -43,7 +43,7 @@ static void on_end(zend_execute_data *frame, zval *result)
     (void)result;
     uint64_t id = pl_php_pop(frame);
     if (id)
-        agent->gate->end(id);
+        agent->api->end(id);
 }
 
 static void append(char *name, const char *part)
@@ -127,7 +127,7 @@ __attribute__((visibility("default"))) bool perflaw_extension_start(const PlAgen
         return false;
     agent = given;
     cache_slot = zend_get_op_array_extension_handle("perflaw");
-    pl_php_stacks_start(agent->gate);
+    pl_php_stacks_start(agent->api);
     pl_php_bypass_start(agent->endings, on_bypassed);
     zend_observer_fcall_register(on_first_call);
     return true;

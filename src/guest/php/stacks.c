@@ -10,7 +10,7 @@ typedef struct {
     size_t depth, room;
 } Stack;
 
-static const struct perflaw_gate_ *agent_gate;
+static const PlRegionApi *region_api;
 static Stack running;
 static HashTable waiting; /* Stack *, by the address of its fiber's context */
 
@@ -23,7 +23,7 @@ static zend_ulong key_of(const zend_fiber_context *context)
 static void cut_down(Stack *stack, size_t depth)
 {
     while (stack->depth > depth)
-        agent_gate->cancel(stack->calls[--stack->depth].id);
+        region_api->cancel(stack->calls[--stack->depth].id);
 }
 
 static void discard(Stack *stack)
@@ -57,7 +57,7 @@ static void on_switch(zend_fiber_context *from, zend_fiber_context *to)
     /* While a fiber is suspended, its calls' time runs on, but the thread's other costs are not theirs. */
     if (is_suspending(from, to))
         for (size_t i = running.depth; i-- > 0;)
-            agent_gate->detach(running.calls[i].id);
+            region_api->detach(running.calls[i].id);
     Stack *kept = running.calls ? malloc(sizeof *kept) : NULL;
     if (kept) {
         *kept = running;
@@ -74,9 +74,9 @@ static void on_destroy(zend_fiber_context *context)
     discard(&stack);
 }
 
-void pl_php_stacks_start(const struct perflaw_gate_ *gate)
+void pl_php_stacks_start(const PlRegionApi *api)
 {
-    agent_gate = gate;
+    region_api = api;
     zend_hash_init(&waiting, 0, NULL, NULL, true);
     zend_observer_fiber_switch_register(on_switch);
     zend_observer_fiber_destroy_register(on_destroy);

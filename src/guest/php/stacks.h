@@ -14,7 +14,7 @@ typedef struct {
 } PlOpenCall;
 
 /** Starts to follow switches between fibers. */
-void pl_php_stacks_start(const struct perflaw_gate_ *gate);
+void pl_php_stacks_start(const PlRegionApi *api);
 
 /** The innermost call of the running fiber, or NULL. */
 const PlOpenCall *pl_php_top(void);

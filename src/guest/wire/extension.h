@@ -13,9 +13,12 @@
 
 enum { PL_EXTENSION_VERSION = 1 };
 
+/** The functions behind the macros of perflaw.h. */
+typedef struct perflaw_gate_ PlRegionApi;
+
 typedef struct {
     uint64_t version;
-    const struct perflaw_gate_ *gate; /* for all that follows begin() */
+    const PlRegionApi *api; /* for all that follows begin() */
     /** The site for the function @name, defined at @location (or ""), or 0 if it is not to be recorded. */
     uint32_t (*site)(const char *name, PlNamedKind kind, const char *location);
     /** Tells of a function that no pattern can select, so that a mistyped one can be corrected. */

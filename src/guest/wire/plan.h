@@ -23,7 +23,7 @@ typedef enum {
     PL_HOOK_FEXECVE,
     PL_HOOK_EXECVEAT,
     PL_HOOK_EXIT,
-    PL_HOOK_DISTRUST, /* may unmap memory or block a signal */
+    PL_HOOK_NEW_EPOCH, /* may unmap memory or block a signal */
     PL_HOOK_PRCTL,
     PL_HOOK_SYSCALL,
     PL_HOOK_ASKS_CALLER, /* acts on the object that its return address is in */
@@ -116,5 +116,5 @@ typedef struct {
     uint64_t frame_index;          /* address of its own .eh_frame_hdr, or 0 if its code mostly lacks rules */
     uint64_t lists_returns;        /* Its data list its return addresses, for a collector to look up. */
     uint64_t thread_count;         /* address of libc's count of threads, or 0 */
-    uint64_t gate, gate_size;      /* the section that perflaw.h adds */
+    uint64_t api_pointers, api_pointers_size; /* the section that perflaw.h adds */
 } PlPlan;

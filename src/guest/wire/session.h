@@ -106,9 +106,9 @@ typedef struct {
     uint8_t calibrated;
     uint8_t wants_code_log;
     uint8_t has_many_probes;
-    uint16_t least_weight; /* of the sites that have none of their own yet */
-    uint32_t tick;         /* advances every few milliseconds */
-    uint32_t crowding;     /* threads that have lately had calls measured, for each processor */
+    uint16_t least_weight;    /* of the sites that have none of their own yet */
+    uint32_t tick;            /* advances every few milliseconds */
+    uint32_t threads_per_cpu; /* threads that have lately had calls measured, for each processor */
     /* A robust mutex that the recorder holds: the kernel clears its owner when the recorder dies. */
     uint32_t recorder_lock[16] __attribute__((aligned(8)));
     _Alignas(64) uint32_t doorbell;

@@ -1,4 +1,4 @@
-#include "capture/inspect/standard.h"
+#include "capture/inspect/library_types.h"
 
 #include "capture/x86_64/abi.h"
 
@@ -71,18 +71,18 @@ static Family family_of(PlDebug *debug, Dwarf_Die *type)
     return UNKNOWN;
 }
 
-gboolean pl_standard_is_opaque(PlDebug *debug, Dwarf_Die *type)
+gboolean pl_library_type_is_opaque(PlDebug *debug, Dwarf_Die *type)
 {
     return pl_debug_library(debug, type) && family_of(debug, type) != PAIR;
 }
 
-PlStandardPassing pl_standard_passing(PlDebug *debug, Dwarf_Die *type)
+PlLibraryPassing pl_library_type_passing(PlDebug *debug, Dwarf_Die *type)
 {
     Family family = family_of(debug, type);
     if (family == VIEW)
-        return PL_STANDARD_IN_TWO_WORDS;
-    return family == STRING || (family >= VECTOR && family <= UNIQUE_OWNER) ? PL_STANDARD_BY_REFERENCE
-                                                                            : PL_STANDARD_UNKNOWN;
+        return PL_PASSING_IN_TWO_WORDS;
+    return family == STRING || (family >= VECTOR && family <= UNIQUE_OWNER) ? PL_PASSING_BY_REFERENCE
+                                                                            : PL_PASSING_UNKNOWN;
 }
 
 static gboolean first_argument(PlDebug *debug, Dwarf_Die type, Dwarf_Die *argument)
@@ -171,7 +171,7 @@ static void add_llvm_string(PlPlanBuilder *builder, const PlValue *value, const 
                             pl_field_of(pl_draft(builder, is_long, length.read, first.read), PL_UNSIGNED, 1));
 }
 
-gboolean pl_standard_add_length(PlPlanBuilder *builder, const PlValue *value, const char *name)
+gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
     Dwarf_Die type = value->type;
     Family family = family_of(builder->debug, &type);
@@ -212,7 +212,7 @@ gboolean pl_standard_add_length(PlPlanBuilder *builder, const PlValue *value, co
     return pl_builder_accept(builder, g_steal_pointer(&feature));
 }
 
-gboolean pl_standard_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target)
+gboolean pl_library_type_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target)
 {
     Dwarf_Die type = value->type, argument;
     Family family = family_of(builder->debug, &type);
@@ -231,7 +231,7 @@ gboolean pl_standard_follow(PlPlanBuilder *builder, const PlValue *value, PlValu
     return TRUE;
 }
 
-gboolean pl_standard_unwrap(PlPlanBuilder *builder, const PlValue *value, PlValue *content)
+gboolean pl_library_type_unwrap(PlPlanBuilder *builder, const PlValue *value, PlValue *content)
 {
     Dwarf_Die type = value->type;
     Family family = family_of(builder->debug, &type);
