@@ -20,7 +20,7 @@ typedef struct {
     const PlTechnique *technique;
     double costs[PL_MOST_TRIALS];
     PlSuitability machine, file;
-} Finding;
+} Outcome;
 
 static void print_field(const char *title, const char *text)
 {
@@ -41,23 +41,24 @@ static void print_suitability(const char *title, PlSuitability suitability, cons
     print_field(title, text);
 }
 
-static void print_finding(const Finding *finding, const PlExaminedFile *examined)
+static void print_outcome(const Outcome *outcome, const PlExaminedFile *examined)
 {
-    const PlTechnique *technique = finding->technique;
-    printf("%s%s (%s)\n", technique == pl_techniques ? "" : "\n", technique->title, technique->kind);
+    const PlTechnique *technique = outcome->technique;
+    printf("%s (%s)\n", technique->title, technique->kind);
     print_field("gives", technique->gives);
     print_field("needs", technique->needs);
-    for (guint i = 0; i < PL_MOST_TRIALS && !isnan(finding->costs[i]); i++) {
-        double cost = finding->costs[i];
+    for (guint i = 0; i < PL_MOST_TRIALS && !isnan(outcome->costs[i]); i++) {
+        double cost = outcome->costs[i];
         g_autofree char *text = g_strdup_printf("%.*f%s %s", cost < 10, cost, technique->trials[i].unit,
                                                 technique->trials[i].what);
         print_field(i ? "" : "costs", text);
     }
-    print_suitability("here", finding->machine, "works", "does not work");
+    print_suitability("here", outcome->machine, "works", "does not work");
     if (examined)
-        print_suitability("file", finding->file, "suits it", "does not suit it");
-    if (finding->machine.works && (!examined || finding->file.works))
+        print_suitability("file", outcome->file, "suits it", "does not suit it");
+    if (outcome->machine.works && (!examined || outcome->file.works))
         print_field("try", technique->usage);
+    putchar('\n');
 }
 
 static json_t *suitability_json(PlSuitability suitability)
@@ -65,18 +66,18 @@ static json_t *suitability_json(PlSuitability suitability)
     return json_pack("{sb so*}", "works", suitability.works, "detail", pl_text_json(suitability.detail));
 }
 
-static json_t *finding_json(const Finding *finding, const PlExaminedFile *examined)
+static json_t *outcome_json(const Outcome *outcome, const PlExaminedFile *examined)
 {
-    const PlTechnique *technique = finding->technique;
+    const PlTechnique *technique = outcome->technique;
     json_t *costs = json_object();
-    for (guint i = 0; i < PL_MOST_TRIALS && !isnan(finding->costs[i]); i++)
+    for (guint i = 0; i < PL_MOST_TRIALS && !isnan(outcome->costs[i]); i++)
         json_object_set_new(
             costs, technique->trials[i].key,
-            json_pack("{sf ss}", "value", finding->costs[i], "unit", technique->trials[i].unit));
+            json_pack("{sf ss}", "value", outcome->costs[i], "unit", technique->trials[i].unit));
     return json_pack("{ss ss ss ss so so so*}", "name", technique->key, "kind", technique->kind, "gives",
                      technique->gives, "needs", technique->needs, "costs", costs, "machine",
-                     suitability_json(finding->machine), "file",
-                     examined ? suitability_json(finding->file) : NULL);
+                     suitability_json(outcome->machine), "file",
+                     examined ? suitability_json(outcome->file) : NULL);
 }
 
 static int run(char **operands, char **program)
@@ -92,27 +93,28 @@ static int run(char **operands, char **program)
         return pl_cli_fail(error);
 
     json_auto_t *techniques = json_array();
-    for (const PlTechnique *technique = pl_techniques; technique < pl_techniques + PL_TECHNIQUE_COUNT;
-         technique++) {
-        Finding finding = { .technique = technique };
+    g_autoptr(GArray) all = pl_techniques_list();
+    for (guint i = 0; i < all->len; i++) {
+        const PlTechnique *technique = &g_array_index(all, PlTechnique, i);
+        Outcome outcome = { .technique = technique };
         pl_cli_progress("trying: %s", technique->title);
-        finding.machine = pl_trials_run(technique, finding.costs);
+        outcome.machine = pl_trials_run(technique, outcome.costs);
         if (examined)
-            finding.file = technique->examine(examined);
+            outcome.file = pl_technique_examine(technique, examined);
         pl_cli_progress_end();
         if (as_json)
-            json_array_append_new(techniques, finding_json(&finding, examined));
+            json_array_append_new(techniques, outcome_json(&outcome, examined));
         else
-            print_finding(&finding, examined);
-        g_free(finding.machine.detail);
-        g_free(finding.file.detail);
+            print_outcome(&outcome, examined);
+        g_free(outcome.machine.detail);
+        g_free(outcome.file.detail);
     }
     if (as_json) {
         json_auto_t *root = json_pack("{sO}", "ways", techniques);
         json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
         putchar('\n');
     } else {
-        puts("\nCosts were measured just now. By default every call is counted, and as many are measured as "
+        puts("Costs were measured just now. By default every call is counted, and as many are measured as "
              "fit\n"
              "in 1% of the program's time.");
     }

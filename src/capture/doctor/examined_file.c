@@ -20,8 +20,10 @@ static char *interpreter_of(const char *path)
         return NULL;
     gboolean has_line = fgets(line, sizeof line, file) != NULL;
     fclose(file);
-    if (!has_line || !g_str_has_prefix(line, "#!"))
-        return g_str_has_prefix(line, "<?php") || g_str_has_suffix(path, ".php") ? g_strdup("php") : NULL;
+    if (!has_line || !g_str_has_prefix(line, "#!")) {
+        const PlLanguage *language = pl_language_of_script(path, line);
+        return language ? g_strdup(language->interpreter->command) : NULL;
+    }
     g_auto(GStrv) words = g_strsplit_set(line + 2, " \t\r\n", -1);
     for (char **word = words; *word; word++)
         if (**word && **word != '-' && !g_str_has_suffix(*word, "/env"))
@@ -117,10 +119,11 @@ PlSuitability pl_examine_blocks(const PlExaminedFile *examined)
     return with_agent(examined, counts ? NULL : "it was built without perflaw-blocks");
 }
 
-PlSuitability pl_examine_interpreter(const PlExaminedFile *examined)
+PlSuitability pl_examine_interpreter(const PlExaminedFile *examined, const PlLanguage *language)
 {
-    return with_agent(examined,
-                      pl_interpreter_in(examined->binary) ? NULL : "it is neither PHP nor a PHP script");
+    g_autofree char *lack =
+        g_strdup_printf("it is neither %s nor a %s script", language->name, language->name);
+    return with_agent(examined, pl_language_interpreted_by(examined->binary) == language ? NULL : lack);
 }
 
 PlSuitability pl_examine_sampling(const PlExaminedFile *examined)

@@ -1,16 +1,16 @@
 #include "capture/doctor/techniques.h"
 
-#include "capture/doctor/examined_file.h"
+#include "capture/x86_64/elf_codes.h"
 
 #define RARELY "--every 1000000000"
 
-const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT] = {
+static const PlTechnique of_compiled_code[] = {
     {
         .key = "patching",
         .title = "Patching",
         .kind = "run-time instrumentation",
         .gives = "exact counts and callers; each call's cost, with its arguments and the fields behind them",
-        .needs = "a dynamically linked x86-64 program; debug information, to name the features",
+        .needs = "a dynamically linked " PL_PROCESSOR_NAME " program; debug information, to name the features",
         .usage = "perflaw run -f FUNCTION -- PROGRAM",
         .trials = {
             { "counted", "a call that is only counted", "-f trial_function " RARELY, "calls", "calls", "ns" },
@@ -45,20 +45,9 @@ const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT] = {
         },
         .examine = pl_examine_blocks,
     },
-    {
-        .key = "php",
-        .title = "PHP",
-        .kind = "interpreter instrumentation",
-        .gives = "counts, callers and costs of PHP functions, with their arguments, lengths and properties",
-        .needs = "perflaw built with the php-dev of the PHP that runs",
-        .usage = "perflaw run -f CLASS::METHOD -- php SCRIPT",
-        .trials = {
-            { "unselected", "a call that is not selected", "-f trial_batch", PL_PHP_WORKLOAD, PL_PHP_WORKLOAD, "ns" },
-            { "counted", "a call that is only counted", "-f trial_function " RARELY, PL_PHP_WORKLOAD, PL_PHP_WORKLOAD, "ns" },
-            { "measured", "a call that is measured", "-f trial_function --every 1", PL_PHP_WORKLOAD, PL_PHP_WORKLOAD, "ns" },
-        },
-        .examine = pl_examine_interpreter,
-    },
+};
+
+static const PlTechnique of_the_kernel[] = {
     {
         .key = "sampling",
         .title = "Sampling",
@@ -73,7 +62,7 @@ const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT] = {
         .key = "counters",
         .title = "Hardware counters",
         .kind = "event counting",
-        .gives = "instructions and cycles for each patched call, region or PHP call; steadier than time",
+        .gives = "instructions and cycles for each patched call, region or interpreted call; steadier than time",
         .needs = "counters that the machine exposes, and kernel.perf_event_paranoid at 2 or less",
         .usage = "perflaw run -m instructions,cycles -f FUNCTION -- PROGRAM",
         .trials = {
@@ -82,3 +71,48 @@ const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT] = {
         .examine = pl_examine_counters,
     },
 };
+
+/* Interned, since a technique's other texts are literals. */
+static const char *lasting(char *text)
+{
+    g_autofree char *owned = text;
+    return g_intern_string(owned);
+}
+
+static PlTechnique of_interpreter(const PlLanguage *language)
+{
+    const PlInterpreter *interpreter = language->interpreter;
+    return (PlTechnique){
+        .key = interpreter->key,
+        .title = language->name,
+        .kind = "interpreter instrumentation",
+        .gives = lasting(g_strdup_printf("counts, callers and costs of %s functions, with their %s", language->name, interpreter->features)),
+        .needs = lasting(g_strdup_printf("perflaw built with the %s of the %s that runs", interpreter->build_package, language->name)),
+        .usage = lasting(g_strdup_printf("perflaw run -f %s -- %s SCRIPT", interpreter->example, interpreter->command)),
+        .trials = {
+            { "unselected", "a call that is not selected", "-f trial_batch", NULL, NULL, "ns" },
+            { "counted", "a call that is only counted", "-f trial_function " RARELY, NULL, NULL, "ns" },
+            { "measured", "a call that is measured", "-f trial_function --every 1", NULL, NULL, "ns" },
+        },
+        .language = language,
+    };
+}
+
+GArray *pl_techniques_list(void)
+{
+    GArray *techniques = g_array_new(FALSE, FALSE, sizeof(PlTechnique));
+    g_array_append_vals(techniques, of_compiled_code, G_N_ELEMENTS(of_compiled_code));
+    PL_EACH_LANGUAGE (language) {
+        if (language->interpreter) {
+            PlTechnique technique = of_interpreter(language);
+            g_array_append_val(techniques, technique);
+        }
+    }
+    return g_array_append_vals(techniques, of_the_kernel, G_N_ELEMENTS(of_the_kernel));
+}
+
+PlSuitability pl_technique_examine(const PlTechnique *technique, const PlExaminedFile *examined)
+{
+    return technique->language ? pl_examine_interpreter(examined, technique->language)
+                               : technique->examine(examined);
+}

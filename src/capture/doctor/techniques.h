@@ -1,7 +1,7 @@
 /* techniques.h: perflaw's techniques of measuring, and how `doctor` tries each. */
 #pragma once
 
-#include "capture/inspect/binary.h"
+#include "capture/doctor/examined_file.h"
 
 enum { PL_MOST_TRIALS = 3 };
 
@@ -14,29 +14,16 @@ typedef struct {
     const char *unit;
 } PlTrial;
 
-/** Whether a technique can be used, and what there is to say about that. */
-typedef struct {
-    gboolean works;
-    char *detail; /**< May be NULL. */
-} PlSuitability;
-
-/** The file that the user asked about. */
-typedef struct {
-    char *path;
-    PlBinary *binary; /**< It, or the interpreter that runs it. */
-    gboolean is_script;
-    char *obstacle; /**< Why the agent cannot be loaded into it, or NULL. */
-} PlExaminedFile;
-
 typedef struct {
     const char *key, *title, *kind;
     const char *gives, *needs, *usage;
     PlTrial trials[PL_MOST_TRIALS]; /**< Those in use come first. */
     PlSuitability (*examine)(const PlExaminedFile *examined);
+    const PlLanguage
+        *language; /**< In place of that, for an interpreter. Its workload is its trial script. */
 } PlTechnique;
 
-enum { PL_TECHNIQUE_COUNT = 6 };
-extern const PlTechnique pl_techniques[PL_TECHNIQUE_COUNT];
+/** A new array of PlTechnique, with one for each interpreted language. */
+GArray *pl_techniques_list(void);
 
-/** The workload that is a PHP script. */
-#define PL_PHP_WORKLOAD "php"
+PlSuitability pl_technique_examine(const PlTechnique *technique, const PlExaminedFile *examined);

@@ -10,17 +10,20 @@
 
 #define OWN_PREFIX "perflaw: "
 
-static gboolean add_workload(GStrvBuilder *words, const char *workload, GError **error)
+static gboolean add_workload(GStrvBuilder *words, const PlLanguage *language, const char *workload,
+                             GError **error)
 {
-    gboolean is_php = g_str_equal(workload, PL_PHP_WORKLOAD);
-    g_autofree char *file = pl_installed_file(is_php ? "trial.php" : "perflaw-trial", error);
-    g_autofree char *php = is_php ? g_find_program_in_path("php") : NULL;
+    const PlInterpreter *interpreter = language ? language->interpreter : NULL;
+    g_autofree char *file =
+        pl_installed_file(interpreter ? interpreter->trial_script : "perflaw-trial", error);
+    g_autofree char *command = interpreter ? g_find_program_in_path(interpreter->command) : NULL;
     if (!file)
         return FALSE;
-    if (is_php && !php)
-        return pl_fail(error, "there is no php command to try; install php-cli");
-    if (is_php) /* With no php.ini, no optimiser takes the empty call away. */
-        g_strv_builder_add_many(words, php, "-n", file, NULL);
+    if (interpreter && !command)
+        return pl_fail(error, "there is no %s command to try; install %s", interpreter->command,
+                       interpreter->command_package);
+    if (interpreter)
+        g_strv_builder_add_many(words, command, interpreter->trial_option, file, NULL);
     else
         g_strv_builder_add_many(words, file, workload, NULL);
     return TRUE;
@@ -43,10 +46,10 @@ static gboolean run_for_figure(GStrvBuilder *builder, double *figure, GError **e
                   : pl_fail(error, "its trial ended with wait status %d, and gave no figure", status);
 }
 
-static gboolean run_alone(const char *workload, double *figure, GError **error)
+static gboolean run_alone(const PlLanguage *language, const char *workload, double *figure, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    return add_workload(words, workload, error) && run_for_figure(words, figure, error);
+    return add_workload(words, language, workload, error) && run_for_figure(words, figure, error);
 }
 
 /* A system that forbids changes to code lets the program run, with nothing recorded. */
@@ -64,7 +67,7 @@ static gboolean holds_calls(const char *path, GError **error)
                                          : "the cause is not known");
 }
 
-static gboolean run_recorded(const PlTrial *trial, double *figure, GError **error)
+static gboolean run_recorded(const PlLanguage *language, const PlTrial *trial, double *figure, GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     g_autofree char *folder = self ? g_dir_make_tmp("perflaw-doctor-XXXXXX", error) : NULL;
@@ -78,18 +81,19 @@ static gboolean run_recorded(const PlTrial *trial, double *figure, GError **erro
     if (!g_strv_contains((const char *const *)options, "--sample"))
         g_strv_builder_add(words, "--no-sample"); /* Each trial is of one technique alone. */
     g_strv_builder_add(words, "--");
-    gboolean has_run = add_workload(words, trial->workload, error) && run_for_figure(words, figure, error) &&
-                       holds_calls(profile, error);
+    gboolean has_run = add_workload(words, language, trial->workload, error) &&
+                       run_for_figure(words, figure, error) && holds_calls(profile, error);
     g_remove(profile);
     g_rmdir(folder);
     return has_run;
 }
 
-static gboolean run_trial(const PlTrial *trial, double *cost, GError **error)
+static gboolean run_trial(const PlLanguage *language, const PlTrial *trial, double *cost, GError **error)
 {
     double baseline = 0, figure = 0;
-    if (!run_alone(trial->baseline, &baseline, error) ||
-        !(trial->options ? run_recorded(trial, &figure, error) : run_alone(trial->workload, &figure, error)))
+    if (!run_alone(language, trial->baseline, &baseline, error) ||
+        !(trial->options ? run_recorded(language, trial, &figure, error)
+                         : run_alone(language, trial->workload, &figure, error)))
         return FALSE;
     *cost = fmax(figure - baseline, 0);
     return TRUE;
@@ -101,7 +105,7 @@ PlSuitability pl_trials_run(const PlTechnique *technique, double costs[PL_MOST_T
     for (guint i = 0; i < PL_MOST_TRIALS; i++) {
         costs[i] = NAN;
         if (technique->trials[i].key && !error)
-            run_trial(&technique->trials[i], &costs[i], &error);
+            run_trial(technique->language, &technique->trials[i], &costs[i], &error);
     }
     return (PlSuitability){ !error, error ? g_strdup(error->message) : NULL };
 }

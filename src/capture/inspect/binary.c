@@ -1,9 +1,7 @@
 #include "capture/inspect/binary.h"
 
 #include "base/error.h"
-#include "capture/inspect/debug.h"
-#include "capture/inspect/debug_files.h"
-#include "capture/inspect/line_cache.h"
+#include "capture/x86_64/elf_codes.h"
 
 #include <dwarf.h>
 #include <errno.h>
@@ -101,12 +99,13 @@ static void read_slots(PlBinary *binary, Elf *elf, Elf_Data *data, const GElf_Sh
          i++) {
         unsigned type = GELF_R_TYPE(relocation.r_info);
         GElf_Sym symbol;
-        if ((type != R_X86_64_GLOB_DAT && type != R_X86_64_TPOFF64 && type != R_X86_64_DTPMOD64) ||
+        if ((type != PL_RELOCATION_ADDRESS && type != PL_RELOCATION_THREAD_OFFSET &&
+             type != PL_RELOCATION_THREAD_MODULE) ||
             !gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol))
             continue;
-        PlSlot slot = { .kind = type == R_X86_64_GLOB_DAT  ? PL_SLOT_ADDRESS
-                                : type == R_X86_64_TPOFF64 ? PL_SLOT_THREAD_OFFSET
-                                                           : PL_SLOT_THREAD_MODULE,
+        PlSlot slot = { .kind = type == PL_RELOCATION_ADDRESS         ? PL_SLOT_ADDRESS
+                                : type == PL_RELOCATION_THREAD_OFFSET ? PL_SLOT_THREAD_OFFSET
+                                                                      : PL_SLOT_THREAD_MODULE,
                         .symbol = elf_strptr(elf, table_header.sh_link, symbol.st_name),
                         .addend = relocation.r_addend };
         if (slot.symbol)
@@ -189,8 +188,9 @@ static int open_elf(const char *path, GError **error)
     if (pread(descriptor, &header, sizeof header, 0) < SELFMAG ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         pl_fail(error, "%s is not an ELF program or library; name the compiled binary", path);
-    else if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
-        pl_fail(error, "%s is built for another processor; perflaw probes only 64-bit x86 code", path);
+    else if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != PL_ELF_MACHINE)
+        pl_fail(error, "%s is built for another processor; perflaw probes only " PL_PROCESSOR_NAME " code",
+                path);
     else if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
         pl_fail(error, "%s is not linked; name the program or library that it goes into", path);
     else
@@ -258,8 +258,9 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error)
     }
     void **user_data;
     dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL);
-    *user_data = binary;
     binary->identity = identity_of(binary->module, &file);
+    binary->debug_file.identity = binary->identity;
+    *user_data = &binary->debug_file;
     binary->is_program = header.e_type == ET_EXEC;
     read_sections(binary, elf);
     return g_steal_pointer(&binary);
@@ -279,9 +280,7 @@ void pl_binary_free(PlBinary *binary)
 {
     if (!binary)
         return;
-    g_clear_pointer(&binary->line_cache, pl_line_cache_close);
-    g_clear_pointer(&binary->debug, pl_debug_free);
-    g_clear_pointer(&binary->names, pl_names_free);
+    g_datalist_clear(&binary->indexes);
     GArray *arrays[] = { binary->image.segments, binary->image.starts, binary->image.functions,
                          binary->functions,      binary->variables,    binary->thread_variables,
                          binary->unwind_starts };

@@ -1,6 +1,7 @@
 /* binary.h: a program or library on disk: its segments, symbols and relocations. Addresses are the file's. */
 #pragma once
 
+#include "capture/inspect/debug_files.h"
 #include "capture/x86_64/image.h"
 
 #include <elfutils/libdwfl.h>
@@ -41,8 +42,11 @@ typedef struct {
 
     Dwfl *dwfl;
     Dwfl_Module *module;
-    gboolean has_sought_debug_file;
+    PlDebugFile debug_file;
     GStringChunk *strings;
+
+    /* Later modules make these when they are first needed, and give them to `indexes` to free. */
+    GData *indexes;
     PlDebug *debug;          /**< See debug.h. */
     PlNames *names;          /**< See functions.h. */
     PlLineCache *line_cache; /**< See line_cache.h. */

@@ -1,6 +1,6 @@
 #include "capture/inspect/debug.h"
 
-#include "capture/inspect/debug_files.h"
+#include "capture/languages/languages.h"
 
 #include <string.h>
 
@@ -120,7 +120,7 @@ static Scope enter_scope(Scope outer, Dwarf_Die *die, const char *name)
 {
     gboolean is_top = outer.id == FNV_START, is_namespace = dwarf_tag(die) == DW_TAG_namespace;
     Scope inner = { hash_on(is_top ? outer.id : hash_on(outer.id, "::"), name), outer.library };
-    if (is_namespace && is_top && (g_str_equal(name, "std") || g_str_equal(name, "__gnu_cxx")))
+    if (is_namespace && is_top && pl_is_library_scope(name))
         inner.library = PL_LIBRARY_GNU;
     else if (is_namespace && outer.library && g_str_equal(name, "__1"))
         inner.library = PL_LIBRARY_LLVM;
@@ -247,12 +247,23 @@ static void sort_ranges(GArray *ranges)
         sorted[i].reach = MAX(sorted[i].range.end, i ? sorted[i - 1].reach : 0);
 }
 
+static void debug_free(PlDebug *debug)
+{
+    g_array_unref(debug->units);
+    g_array_unref(debug->ranges);
+    g_hash_table_unref(debug->of_unit);
+    g_hash_table_unref(debug->caches);
+    g_clear_pointer(&debug->of_all, index_free);
+    g_free(debug);
+}
+
 PlDebug *pl_debug_of(PlBinary *binary)
 {
-    Dwarf *dwarf = binary->debug ? NULL : pl_debug_file_load(binary);
+    Dwarf *dwarf = binary->debug ? NULL : pl_debug_file_load(&binary->debug_file, binary->module);
     if (!dwarf)
         return binary->debug;
     PlDebug *debug = binary->debug = g_new0(PlDebug, 1);
+    g_datalist_set_data_full(&binary->indexes, "debug", debug, (GDestroyNotify)debug_free);
     debug->units = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     debug->ranges = g_array_new(FALSE, FALSE, sizeof(UnitRange));
     debug->of_unit = g_hash_table_new_full(NULL, NULL, NULL, index_free);
@@ -262,16 +273,6 @@ PlDebug *pl_debug_of(PlBinary *binary)
         add_units(debug, dwarf_getalt(dwarf));
     sort_ranges(debug->ranges);
     return debug;
-}
-
-void pl_debug_free(PlDebug *debug)
-{
-    g_array_unref(debug->units);
-    g_array_unref(debug->ranges);
-    g_hash_table_unref(debug->of_unit);
-    g_hash_table_unref(debug->caches);
-    g_clear_pointer(&debug->of_all, index_free);
-    g_free(debug);
 }
 
 const GArray *pl_debug_units(PlDebug *debug)

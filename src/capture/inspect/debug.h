@@ -18,7 +18,6 @@ typedef enum { PL_LIBRARY_NONE, PL_LIBRARY_GNU, PL_LIBRARY_LLVM } PlLibrary;
 
 /** Opens the debug information on first use. NULL if there is none. @binary owns it. */
 PlDebug *pl_debug_of(PlBinary *binary);
-void pl_debug_free(PlDebug *debug);
 
 /** Every unit (Dwarf_Die), those of a dwz file included. */
 const GArray *pl_debug_units(PlDebug *debug);

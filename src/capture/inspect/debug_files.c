@@ -8,9 +8,9 @@
 
 enum { LEAST_COMPRESSED_BYTES = 1 << 20, MOST_COMPRESSED_BYTES = 64 << 20, ALIGNMENT = 64 };
 
-static char *key_of(const PlBinary *binary)
+static char *key_of(const PlDebugFile *file)
 {
-    return g_strconcat("debug ", binary->identity, NULL);
+    return g_strconcat("debug ", file->identity, NULL);
 }
 
 /* The section headers are written last, at the end. */
@@ -28,9 +28,9 @@ static gboolean is_whole(int descriptor)
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    PlBinary *binary = *data;
-    g_autofree char *key = binary->has_sought_debug_file ? NULL : key_of(binary);
-    binary->has_sought_debug_file = TRUE;
+    PlDebugFile *file = *data;
+    g_autofree char *key = file->was_sought ? NULL : key_of(file);
+    file->was_sought = TRUE;
     int inflated = key ? pl_cache_open(key) : -1;
     if (inflated >= 0 && is_whole(inflated))
         return inflated;
@@ -87,13 +87,13 @@ static gboolean is_worth_keeping(Dwarf *dwarf, const char *path)
            file_size >= LEAST_COMPRESSED_BYTES && file_size <= MOST_COMPRESSED_BYTES;
 }
 
-Dwarf *pl_debug_file_load(PlBinary *binary)
+Dwarf *pl_debug_file_load(const PlDebugFile *file, Dwfl_Module *module)
 {
     Dwarf_Addr bias;
-    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+    Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
     const char *path = NULL; /* Only a separate file has one, and not if it came from the cache. */
-    dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
-    g_autofree char *key = dwarf && is_worth_keeping(dwarf, path) ? key_of(binary) : NULL;
+    dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+    g_autofree char *key = dwarf && is_worth_keeping(dwarf, path) ? key_of(file) : NULL;
     if (key)
         pl_cache_write(key, write_sections, dwarf_getelf(dwarf));
     return dwarf;

@@ -2,10 +2,16 @@
  * can take longer than the program runs. */
 #pragma once
 
-#include "capture/inspect/binary.h"
+#include <elfutils/libdwfl.h>
+#include <glib.h>
 
-/** For a Dwfl whose module has its PlBinary as user data. */
+typedef struct {
+    const char *identity; /**< of the binary */
+    gboolean was_sought;
+} PlDebugFile;
+
+/** For a Dwfl whose module has its PlDebugFile as user data. */
 extern const Dwfl_Callbacks pl_debug_file_finder;
 
-/** The DWARF of @binary, or NULL. */
-Dwarf *pl_debug_file_load(PlBinary *binary);
+/** The DWARF of @module, or NULL. */
+Dwarf *pl_debug_file_load(const PlDebugFile *file, Dwfl_Module *module);

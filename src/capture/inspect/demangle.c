@@ -1,5 +1,7 @@
 #include "capture/inspect/demangle.h"
 
+#include "capture/languages/languages.h"
+
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,20 +43,17 @@ static void remove_abi_tags(GString *name)
 char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
 {
     g_autofree char *stem = g_strndup(symbol, pl_symbol_stem_length(symbol));
-    gboolean is_mangled =
-        g_str_has_prefix(stem, "_Z") || g_str_has_prefix(stem, "_R") || g_str_has_prefix(stem, "_GLOBAL_");
-    char *demangled = is_mangled ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP |
-                                                            (with_parameters ? DMGL_PARAMS : 0))
-                                 : NULL;
+    const PlLanguage *language = pl_language_of_symbol(stem);
+    char *demangled = language ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP |
+                                                          (with_parameters ? DMGL_PARAMS : 0))
+                               : NULL;
     if (!demangled)
         return g_steal_pointer(&stem);
     GString *name = g_string_new(demangled);
     free(demangled);
     remove_abi_tags(name);
-    g_string_replace(name, "std::__cxx11::", "std::", 0);
-    g_string_replace(name, "std::__1::", "std::", 0);
-    g_string_replace(name, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
-                     "std::string", 0);
+    for (const PlAbbreviation *each = language->spelling.abbreviations; each && each->from; each++)
+        g_string_replace(name, each->from, each->to, 0);
     return g_string_free(name, FALSE);
 }
 

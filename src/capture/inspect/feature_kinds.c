@@ -1,5 +1,6 @@
 #include "capture/inspect/feature_kinds.h"
 
+#include "capture/inspect/follow.h"
 #include "capture/inspect/library_types.h"
 
 enum { MOST_SUMMED_INTEGERS = 1024, MOST_SUMMED_REALS = 32 };

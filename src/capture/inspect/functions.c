@@ -18,7 +18,7 @@ struct PlNames {
     GPtrArray *functions;
 };
 
-void pl_names_free(PlNames *names)
+static void names_free(PlNames *names)
 {
     for (guint i = 0; i < names->count; i++) {
         g_free(names->of_symbol[i].plain);
@@ -158,6 +158,7 @@ static PlNames *names_of(PlBinary *binary)
     if (binary->names)
         return binary->names;
     PlNames *names = binary->names = g_new0(PlNames, 1);
+    g_datalist_set_data_full(&binary->indexes, "names", names, (GDestroyNotify)names_free);
     names->count = binary->functions->len;
     names->of_symbol = g_new0(Name, names->count);
     names->functions = g_ptr_array_new_with_free_func(function_free);

@@ -38,5 +38,3 @@ const PlExits *pl_functions_exits(PlBinary *binary, const PlFunction *function);
 
 /** Adds every function's name to @names; @binary owns them. */
 void pl_functions_add_names(PlBinary *binary, GPtrArray *names);
-
-void pl_names_free(PlNames *names);

@@ -1,88 +1,31 @@
 #include "capture/inspect/library_types.h"
 
+#include "capture/languages/languages.h"
 #include "capture/x86_64/abi.h"
 
 #include <string.h>
 
-typedef enum {
-    UNKNOWN,
-    STRING,
-    VIEW,
-    SPAN,
-    VECTOR,
-    DEQUE,
-    LIST,
-    FORWARD_LIST,
-    TREE,
-    TABLE,
-    OWNER,
-    UNIQUE_OWNER,
-    BORROWER,
-    ITERATOR,
-    ATOMIC,
-    OPTIONAL,
-    ARRAY,
-    ADAPTOR,
-    PAIR
-} Family;
-
-static const struct {
-    const char *name;
-    Family family;
-} families[] = {
-    { "basic_string", STRING },
-    { "basic_string_view", VIEW },
-    { "span", SPAN },
-    { "initializer_list", SPAN },
-    { "vector", VECTOR },
-    { "deque", DEQUE },
-    { "list", LIST },
-    { "forward_list", FORWARD_LIST },
-    { "map", TREE },
-    { "multimap", TREE },
-    { "set", TREE },
-    { "multiset", TREE },
-    { "unordered_map", TABLE },
-    { "unordered_multimap", TABLE },
-    { "unordered_set", TABLE },
-    { "unordered_multiset", TABLE },
-    { "shared_ptr", OWNER },
-    { "weak_ptr", OWNER },
-    { "unique_ptr", UNIQUE_OWNER },
-    { "reference_wrapper", BORROWER },
-    { "__normal_iterator", ITERATOR },
-    { "__wrap_iter", ITERATOR },
-    { "atomic", ATOMIC },
-    { "optional", OPTIONAL },
-    { "array", ARRAY },
-    { "stack", ADAPTOR },
-    { "queue", ADAPTOR },
-    { "priority_queue", ADAPTOR },
-    { "pair", PAIR },
-};
-
-static Family family_of(PlDebug *debug, Dwarf_Die *type)
+static PlTypeFamily family_of(PlDebug *debug, Dwarf_Die *type)
 {
     const char *name = pl_type_kind(type) == PL_KIND_RECORD ? dwarf_diename(type) : NULL;
     size_t length = name ? strcspn(name, "<") : 0;
-    for (size_t i = 0; length && name[length] && i < G_N_ELEMENTS(families); i++)
-        if (strlen(families[i].name) == length && strncmp(name, families[i].name, length) == 0)
-            return pl_debug_library(debug, type) ? families[i].family : UNKNOWN;
-    return UNKNOWN;
+    PlTypeFamily family = length && name[length] ? pl_library_family(name, length) : PL_FAMILY_UNKNOWN;
+    return family && pl_debug_library(debug, type) ? family : PL_FAMILY_UNKNOWN;
 }
 
 gboolean pl_library_type_is_opaque(PlDebug *debug, Dwarf_Die *type)
 {
-    return pl_debug_library(debug, type) && family_of(debug, type) != PAIR;
+    return pl_debug_library(debug, type) && family_of(debug, type) != PL_FAMILY_PAIR;
 }
 
 PlLibraryPassing pl_library_type_passing(PlDebug *debug, Dwarf_Die *type)
 {
-    Family family = family_of(debug, type);
-    if (family == VIEW)
+    PlTypeFamily family = family_of(debug, type);
+    if (family == PL_FAMILY_VIEW)
         return PL_PASSING_IN_TWO_WORDS;
-    return family == STRING || (family >= VECTOR && family <= UNIQUE_OWNER) ? PL_PASSING_BY_REFERENCE
-                                                                            : PL_PASSING_UNKNOWN;
+    return family == PL_FAMILY_STRING || (family >= PL_FAMILY_VECTOR && family <= PL_FAMILY_UNIQUE_OWNER)
+               ? PL_PASSING_BY_REFERENCE
+               : PL_PASSING_UNKNOWN;
 }
 
 static gboolean first_argument(PlDebug *debug, Dwarf_Die type, Dwarf_Die *argument)
@@ -129,26 +72,26 @@ static Formula gnu_deque_length(double size)
     return (Formula){ { 0, 0, -1, 0, 1, -nodes, 1, -1, 0, nodes }, size, -block };
 }
 
-static Formula formula_of(PlDebug *debug, Dwarf_Die type, Family family, gboolean is_gnu)
+static Formula formula_of(PlDebug *debug, Dwarf_Die type, PlTypeFamily family, gboolean is_gnu)
 {
     enum { GNU_TREE_SIZE = 48 };
     uint64_t size = pl_type_size(&type);
     switch (family) {
-    case STRING:
+    case PL_FAMILY_STRING:
         return word_at(8);
-    case VIEW:
+    case PL_FAMILY_VIEW:
         return word_at(is_gnu ? 0 : 8);
-    case SPAN:
+    case PL_FAMILY_SPAN:
         return size == PL_WORD ? (Formula){ 0 } : word_at(8);
-    case VECTOR:
+    case PL_FAMILY_VECTOR:
         return vector_length(debug, type, is_gnu);
-    case DEQUE:
+    case PL_FAMILY_DEQUE:
         return is_gnu ? gnu_deque_length(element_size(debug, type)) : word_at(40);
-    case LIST:
+    case PL_FAMILY_LIST:
         return word_at(16);
-    case TREE: /* A comparator with state comes first in libstdc++. */
+    case PL_FAMILY_TREE: /* A comparator with state comes first in libstdc++. */
         return word_at(is_gnu ? (size ? size : GNU_TREE_SIZE) - PL_WORD : 16);
-    case TABLE:
+    case PL_FAMILY_TABLE:
         return word_at(24);
     default:
         return (Formula){ 0 };
@@ -174,15 +117,15 @@ static void add_llvm_string(PlPlanBuilder *builder, const PlValue *value, const 
 gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
     Dwarf_Die type = value->type;
-    Family family = family_of(builder->debug, &type);
-    if (family == UNKNOWN || family > TABLE)
+    PlTypeFamily family = family_of(builder->debug, &type);
+    if (family == PL_FAMILY_UNKNOWN || family > PL_FAMILY_TABLE)
         return FALSE;
     gboolean is_gnu = pl_debug_library(builder->debug, &type) == PL_LIBRARY_GNU;
-    if (family == STRING && !is_gnu) {
+    if (family == PL_FAMILY_STRING && !is_gnu) {
         add_llvm_string(builder, value, name);
         return TRUE;
     }
-    if (family == FORWARD_LIST) {
+    if (family == PL_FAMILY_FORWARD_LIST) {
         PlDraft chain = pl_draft(builder, (PlRead){ .kind = PL_READ_CHAIN, .offset = value->offset },
                                  value->address, value->address);
         return !value->piece_count && pl_builder_accept_field(builder, name, value->origin | PL_ORIGIN_LENGTH,
@@ -192,7 +135,8 @@ gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value
     Formula formula = formula_of(builder->debug, type, family, is_gnu);
     /* Strings and lists of libstdc++'s old ABI are smaller, and hold no length. */
     uint64_t size = pl_type_size(&type);
-    if (!formula.divisor || (size && size < 3 * PL_WORD && (family == STRING || family == LIST)))
+    if (!formula.divisor ||
+        (size && size < 3 * PL_WORD && (family == PL_FAMILY_STRING || family == PL_FAMILY_LIST)))
         return FALSE;
     g_autoptr(PlFeature) feature = pl_feature_new(name, value->origin | PL_ORIGIN_LENGTH);
     feature->divisor = formula.divisor;
@@ -215,16 +159,17 @@ gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value
 gboolean pl_library_type_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target)
 {
     Dwarf_Die type = value->type, argument;
-    Family family = family_of(builder->debug, &type);
-    if (family < OWNER || family > ITERATOR || !first_argument(builder->debug, type, &argument))
+    PlTypeFamily family = family_of(builder->debug, &type);
+    if (family < PL_FAMILY_OWNER || family > PL_FAMILY_ITERATOR ||
+        !first_argument(builder->debug, type, &argument))
         return FALSE;
     PlValue found = { .type = argument };
-    if (family == ITERATOR && !pl_type_of(&argument, &found.type))
+    if (family == PL_FAMILY_ITERATOR && !pl_type_of(&argument, &found.type))
         return FALSE;
     /* A deleter with state comes first in libstdc++. */
     uint64_t size = pl_type_size(&type);
     gboolean is_last =
-        family == UNIQUE_OWNER && size && pl_debug_library(builder->debug, &type) == PL_LIBRARY_GNU;
+        family == PL_FAMILY_UNIQUE_OWNER && size && pl_debug_library(builder->debug, &type) == PL_LIBRARY_GNU;
     if (!pl_value_address(builder, value, is_last ? size - PL_WORD : 0, &found.address))
         return FALSE;
     *target = found;
@@ -234,19 +179,20 @@ gboolean pl_library_type_follow(PlPlanBuilder *builder, const PlValue *value, Pl
 gboolean pl_library_type_unwrap(PlPlanBuilder *builder, const PlValue *value, PlValue *content)
 {
     Dwarf_Die type = value->type;
-    Family family = family_of(builder->debug, &type);
-    if (family == ADAPTOR || family == ARRAY) {
+    PlTypeFamily family = family_of(builder->debug, &type);
+    if (family == PL_FAMILY_ADAPTOR || family == PL_FAMILY_ARRAY) {
         PlOrigin origin = value->origin;
-        if (!pl_value_field(builder, value, family == ARRAY ? "_M_elems" : "c", content) &&
+        if (!pl_value_field(builder, value, family == PL_FAMILY_ARRAY ? "_M_elems" : "c", content) &&
             !pl_value_field(builder, value, "__elems_", content))
             return FALSE;
         content->origin = origin;
         return TRUE;
     }
     PlValue found = *value;
-    if ((family != ATOMIC && family != OPTIONAL) || !first_argument(builder->debug, type, &found.type))
+    if ((family != PL_FAMILY_ATOMIC && family != PL_FAMILY_OPTIONAL) ||
+        !first_argument(builder->debug, type, &found.type))
         return FALSE;
-    if (family == OPTIONAL) {
+    if (family == PL_FAMILY_OPTIONAL) {
         PlField engaged;
         uint64_t size = element_size(builder->debug, type);
         if (!size || !pl_value_bytes(builder, value, size, 1, &engaged))

@@ -47,7 +47,8 @@ static void store(const PlLineCache *cache)
                                g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, texts->data, texts->len, 1)));
 }
 
-void pl_line_cache_close(PlLineCache *cache)
+/* Stores the answers, if they were slow to find. */
+static void close_cache(PlLineCache *cache)
 {
     if (cache->search_us >= LEAST_SEARCH_US)
         store(cache);
@@ -67,7 +68,11 @@ static char *search(PlBinary *binary, uint64_t key)
 
 static char *answer(PlBinary *binary, uint64_t key)
 {
-    PlLineCache *cache = binary->line_cache ? binary->line_cache : (binary->line_cache = open_cache(binary));
+    if (!binary->line_cache) {
+        binary->line_cache = open_cache(binary);
+        g_datalist_set_data_full(&binary->indexes, "lines", binary->line_cache, (GDestroyNotify)close_cache);
+    }
+    PlLineCache *cache = binary->line_cache;
     char *text = g_hash_table_lookup(cache->answers, GSIZE_TO_POINTER(key));
     if (!text) {
         gint64 began = g_get_monotonic_time();

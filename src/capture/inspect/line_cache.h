@@ -11,6 +11,3 @@ char *pl_line_cache_line(PlBinary *binary, uint64_t address);
 
 /** "file:line" at which @function is defined, or NULL. */
 char *pl_line_cache_definition(PlBinary *binary, const PlFunction *function);
-
-/** Stores the answers, if they were slow to find. */
-void pl_line_cache_close(PlLineCache *cache);

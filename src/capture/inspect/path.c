@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "capture/inspect/feature_kinds.h"
+#include "capture/inspect/follow.h"
 #include "capture/inspect/globals.h"
 #include "capture/inspect/library_types.h"
 

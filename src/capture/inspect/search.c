@@ -1,6 +1,7 @@
 #include "capture/inspect/search.h"
 
 #include "capture/inspect/feature_kinds.h"
+#include "capture/inspect/follow.h"
 #include "capture/inspect/library_types.h"
 #include "capture/inspect/name_hints.h"
 

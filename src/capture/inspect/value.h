@@ -45,9 +45,6 @@ gboolean pl_value_number(PlPlanBuilder *builder, const PlValue *value, PlField *
 /** The address that the word @offset bytes into @value holds. */
 gboolean pl_value_address(PlPlanBuilder *builder, const PlValue *value, uint64_t offset, PlDraft *address);
 
-/** What a pointer, a reference, a smart pointer or an iterator leads to. Its type may be only declared. */
-gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target);
-
 /** Whether a pointer to @type stands for what it points to, as that to a record or an array does. Otherwise
  * the two are told apart, as in `p` and `*p`. */
 gboolean pl_pointer_stands_for(Dwarf_Die *type);

@@ -1,6 +1,6 @@
 #include "capture/record/calibration.h"
 
-#include "guest/agent/x86_64/cpu.h"
+#include "capture/x86_64/clock.h"
 #include "guest/wire/reads.h"
 
 #include <math.h>
@@ -17,9 +17,9 @@ static gint64 read_clocks(guint64 *ticks)
     gint64 ns = 0;
     for (unsigned i = 0; i < PAIRING_TRIES; i++) {
         struct timespec now;
-        guint64 before = pl_cpu_ticks();
+        guint64 before = pl_clock_ticks();
         clock_gettime(CLOCK_MONOTONIC, &now);
-        guint64 gap = pl_cpu_ticks() - before;
+        guint64 gap = pl_clock_ticks() - before;
         if (gap < least_gap) {
             least_gap = gap;
             *ticks = before + gap / 2;

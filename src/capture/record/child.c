@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "capture/inspect/binary.h"
 #include "capture/record/installed.h"
-#include "capture/record/record.h"
+#include "capture/record/options.h"
 #include "guest/wire/session.h"
 
 #include <elf.h>

@@ -4,16 +4,11 @@
 
 #include <string.h>
 
-static const PlInterpreter interpreters[] = {
-    /* After all other extensions have started, and just before the list of observers is closed. */
-    { "PHP", "zend_observer_post_startup", "perflaw-php.so", "php-dev" },
-};
-
-const PlInterpreter *pl_interpreter_in(const PlBinary *binary)
+const PlLanguage *pl_language_interpreted_by(const PlBinary *binary)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(interpreters); i++)
-        if (pl_symbols_named(binary->functions, interpreters[i].start_up))
-            return &interpreters[i];
+    PL_EACH_LANGUAGE (language)
+        if (language->interpreter && pl_symbols_named(binary->functions, language->interpreter->start_up))
+            return language;
     return NULL;
 }
 
@@ -30,8 +25,9 @@ static void publish_endings(const PlRecording *recording)
     g_autoptr(GString) endings = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {
         const PlPattern *pattern = recording->patterns->pdata[i];
-        const char *name = pattern->name, *ending = name + strlen(name);
-        while (ending > name && !strchr("*?:>\\", ending[-1]))
+        const char *name = pl_language_unscoped(recording->language, pattern->name),
+                   *ending = name + strlen(name);
+        while (ending > name && !strchr("*?:", ending[-1]))
             ending--;
         if (!pattern->library)
             g_string_append_printf(endings, "%s\n", ending);
@@ -42,27 +38,30 @@ static void publish_endings(const PlRecording *recording)
 
 const char *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary)
 {
-    const PlInterpreter *interpreter = wants_only_native_code(recording) ? NULL : pl_interpreter_in(binary);
-    if (!interpreter)
+    const PlLanguage *language =
+        wants_only_native_code(recording) ? NULL : pl_language_interpreted_by(binary);
+    if (!language)
         return NULL;
+    const PlInterpreter *interpreter = language->interpreter;
     g_autofree char *path = pl_installed_file(interpreter->extension, NULL);
     if (!path) {
         pl_recording_note(
             recording, "extension",
             "%s functions are not recorded, as %s is missing; install %s and build perflaw again",
-            interpreter->language, interpreter->extension, interpreter->package);
+            language->name, interpreter->extension, interpreter->build_package);
         return NULL;
     }
     g_strlcpy(recording->shared.session->extension_path, path, PL_MAX_PATH);
-    publish_endings(recording);
     recording->interpreter = binary;
+    recording->language = language;
+    publish_endings(recording);
     return interpreter->start_up;
 }
 
 gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(interpreters); i++)
-        if (g_str_equal(binary->name, interpreters[i].extension))
+    PL_EACH_LANGUAGE (language)
+        if (language->interpreter && g_str_equal(binary->name, language->interpreter->extension))
             return TRUE;
     return binary == recording->interpreter && !recording->options->patterns;
 }
@@ -71,10 +70,10 @@ void pl_extensions_diagnose(PlRecording *recording)
 {
     if (!recording->interpreter || !recording->shared.session->extension_failed)
         return;
-    const PlInterpreter *interpreter = pl_interpreter_in(recording->interpreter);
+    const PlInterpreter *interpreter = recording->language->interpreter;
     pl_recording_note(recording, "extension",
                       "%s functions are not recorded, as %s does not fit %s or cannot be read by it; build "
                       "perflaw with the %s of that version",
-                      interpreter->language, interpreter->extension, recording->interpreter->name,
-                      interpreter->package);
+                      recording->language->name, interpreter->extension, recording->interpreter->name,
+                      interpreter->build_package);
 }

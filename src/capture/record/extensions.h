@@ -4,15 +4,8 @@
 
 #include "capture/record/recording.h"
 
-typedef struct {
-    const char *language;
-    const char *start_up;  /**< The function at whose entry the extension is loaded. */
-    const char *extension; /**< Its file, beside the agent's. */
-    const char *package;   /**< What it takes to build that. */
-} PlInterpreter;
-
-/** The interpreter that @binary holds, or NULL. */
-const PlInterpreter *pl_interpreter_in(const PlBinary *binary);
+/** The language whose interpreter @binary holds, or NULL. */
+const PlLanguage *pl_language_interpreted_by(const PlBinary *binary);
 
 /** The name of the function of @binary at which the agent is to load an extension, or NULL. */
 const char *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary);

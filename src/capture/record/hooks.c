@@ -1,11 +1,11 @@
 #include "capture/record/hooks.h"
 
+#include "capture/languages/languages.h"
 #include "guest/wire/metric.h"
 
 #include <string.h>
 
 #define ALWAYS 0
-#define ALLOC PL_METRIC_BIT(PL_METRIC_ALLOC)
 #define LOCKS (PL_METRIC_BIT(PL_METRIC_LOCK_WAIT) | PL_METRIC_BIT(PL_METRIC_LOCK_HOLD))
 #define LIBC "libc.so."
 #define LOADER "ld-linux"
@@ -32,20 +32,6 @@ static const struct {
     { PL_HOOK_SYSCALL, ALWAYS, LIBC, "syscall" },
     { PL_HOOK_ASKS_CALLER, ALWAYS, LIBC, "dlopen dlmopen dlsym dlvsym dl_iterate_phdr" },
     { PL_HOOK_BLOCK, PL_METRIC_BIT(PL_METRIC_BLOCKS), ANY, "__sanitizer_cov_trace_pc" },
-    { PL_HOOK_ALLOC_FIRST, ALLOC, ANY,
-      "malloc valloc pvalloc mallocx _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t "
-      "_ZnwmSt11align_val_t "
-      "_ZnamSt11align_val_t _ZnwmSt11align_val_tRKSt9nothrow_t _ZnamSt11align_val_tRKSt9nothrow_t" },
-    { PL_HOOK_ALLOC_SECOND, ALLOC, ANY, "realloc rallocx memalign aligned_alloc" },
-    { PL_HOOK_ALLOC_THIRD, ALLOC, ANY, "posix_memalign" },
-    { PL_HOOK_CALLOC, ALLOC, ANY, "calloc" },
-    { PL_HOOK_REALLOCARRAY, ALLOC, ANY, "reallocarray" },
-    /* PHP's own allocator */
-    { PL_HOOK_ALLOC_FIRST, ALLOC, ANY, "_emalloc _emalloc_large _emalloc_huge" },
-    { PL_HOOK_ALLOC_SECOND, ALLOC, ANY, "_erealloc _erealloc2 _estrndup" },
-    { PL_HOOK_CALLOC, ALLOC, ANY, "_ecalloc" },
-    { PL_HOOK_ALLOC_TAILED, ALLOC, ANY, "_safe_emalloc" },
-    { PL_HOOK_REALLOC_TAILED, ALLOC, ANY, "_safe_erealloc" },
     { PL_HOOK_LOCK, LOCKS, LIBC,
       "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock "
       "pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock "
@@ -76,23 +62,49 @@ static void add_hook(GArray *targets, const PlBinary *binary, const PlSymbol *sy
     g_array_append_val(targets, target);
 }
 
+static void want(GHashTable *wanted, const char *names, PlHook hook)
+{
+    g_autofree char **each = g_strsplit(names, " ", -1);
+    for (char **name = each; *name; name++)
+        g_hash_table_insert(wanted, *name, GUINT_TO_POINTER(hook));
+}
+
+static void want_allocators(GHashTable *wanted)
+{
+    PlHook fixed = PL_HOOK_ALLOC_FIXED;
+    PL_EACH_LANGUAGE (language) {
+        for (const PlAllocator *each = language->allocators; each && each->names; each++)
+            want(wanted, each->names, each->hook);
+        for (const guint32 *size = language->fixed_sizes; size && *size; size++)
+            g_hash_table_insert(wanted, g_strdup_printf("%s%u", language->fixed_allocator, *size),
+                                GUINT_TO_POINTER(fixed++));
+    }
+}
+
+void pl_hooks_fixed_sizes(guint32 sizes[PL_MAX_FIXED_SIZES])
+{
+    guint count = 0;
+    PL_EACH_LANGUAGE (language) {
+        for (const guint32 *size = language->fixed_sizes; size && *size; size++) {
+            g_assert(count < PL_MAX_FIXED_SIZES);
+            sizes[count++] = *size;
+        }
+    }
+}
+
 void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gboolean is_loader = g_str_has_prefix(binary->soname, LOADER);
-    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++) {
-        if ((hooks[i].metrics && (is_loader || !(hooks[i].metrics & metrics))) ||
-            !g_str_has_prefix(binary->soname, hooks[i].soname))
-            continue;
-        g_autofree char **names = g_strsplit(hooks[i].names, " ", -1);
-        for (char **name = names; *name; name++)
-            g_hash_table_insert(wanted, *name, GUINT_TO_POINTER(hooks[i].hook));
-    }
+    if (g_str_has_prefix(binary->soname, LOADER))
+        metrics = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+        if ((!hooks[i].metrics || hooks[i].metrics & metrics) &&
+            g_str_has_prefix(binary->soname, hooks[i].soname))
+            want(wanted, hooks[i].names, hooks[i].hook);
+    if (metrics & PL_METRIC_BIT(PL_METRIC_ALLOC))
+        want_allocators(wanted);
     if (start_up)
-        g_hash_table_insert(wanted, g_strdup(start_up), GUINT_TO_POINTER(PL_HOOK_INTERPRETER));
-    for (guint bin = 0; metrics & ALLOC && bin < PL_ALLOC_BINS; bin++)
-        g_hash_table_insert(wanted, g_strdup_printf("_emalloc_%u", PL_BIN_SIZE(bin)),
-                            GUINT_TO_POINTER(PL_HOOK_ALLOC_BIN + bin));
+        want(wanted, start_up, PL_HOOK_INTERPRETER);
     for (guint i = 0; g_hash_table_size(wanted) && i < binary->functions->len; i++) {
         const PlSymbol *symbol = &g_array_index(binary->functions, PlSymbol, i);
         PlHook hook = GPOINTER_TO_UINT(g_hash_table_lookup(wanted, symbol->name));

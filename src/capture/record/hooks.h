@@ -8,5 +8,8 @@
  * @start_up names the function at which an interpreter is to load its extension, or is NULL. */
 void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets);
 
+/** Writes the size that each hook from PL_HOOK_ALLOC_FIXED on stands for. */
+void pl_hooks_fixed_sizes(guint32 sizes[PL_MAX_FIXED_SIZES]);
+
 /** The address of libc's count of threads, if @binary has it, or 0. */
 guint64 pl_hooks_thread_count(const PlBinary *binary);

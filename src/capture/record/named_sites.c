@@ -67,26 +67,18 @@ static char *text_of(const PlRecording *recording, guint64 id)
     return *text ? g_steal_pointer(&text) : NULL;
 }
 
-/* PHP's names ignore case, its namespaces end in a backslash, and people write methods with an arrow too. */
-static char *as_native_name(const char *name)
-{
-    g_autofree char *lower = g_ascii_strdown(name + (*name == '\\'), -1);
-    GString *text = g_string_new(lower);
-    g_string_replace(text, "\\", "::", 0);
-    g_string_replace(text, "->", "::", 0);
-    return g_string_free(text, FALSE);
-}
-
-static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind kind)
+static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind kind,
+                        const PlLanguage *language)
 {
     if (pattern->is_for_programs_only)
         return kind != PL_NAMED_BUILTIN;
     if (pattern->library)
         return kind == PL_NAMED_REGION && g_str_equal(pattern->text, name);
-    if (kind == PL_NAMED_REGION)
+    if (kind == PL_NAMED_REGION || !language)
         return pl_pattern_matches(pattern, name, TRUE);
-    g_autofree char *glob = as_native_name(pattern->name), *native = as_native_name(name);
-    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, native, TRUE);
+    g_autofree char *glob = pl_language_normal_name(language, pattern->name),
+                    *normal = pl_language_normal_name(language, name);
+    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, normal, TRUE);
 }
 
 static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind kind, const char *location)
@@ -125,7 +117,7 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
     gboolean is_selected = FALSE;
     for (guint i = 0; i < recording->patterns->len; i++) {
         PlPattern *pattern = recording->patterns->pdata[i];
-        if (selects(pattern, name, kind))
+        if (selects(pattern, name, kind, recording->language))
             is_selected = pattern->has_matched = TRUE;
     }
     guint32 index = is_selected ? add_site(recording, name, kind, location) : 0;
@@ -197,9 +189,10 @@ char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern)
     for (guint i = 0; texts->count && i < PL_TEXT_SLOTS; i++) {
         guint32 id = texts->slots[i];
         g_autofree char *name = pl_text_at(texts, id)->site ? text_of(recording, id) : NULL;
-        const char *namespace_end = name ? strrchr(name, '\\') : NULL;
         if (name)
-            g_ptr_array_add(names, g_strdup(namespace_end ? namespace_end + 1 : name));
+            g_ptr_array_add(
+                names,
+                g_strdup(recording->language ? pl_language_unscoped(recording->language, name) : name));
     }
     g_autofree char *near = pl_suggest(pattern->name, names, SUGGESTIONS);
     if (near)

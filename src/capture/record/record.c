@@ -10,6 +10,7 @@
 #include "capture/record/metric_names.h"
 #include "capture/record/planner.h"
 #include "capture/record/runs.h"
+#include "capture/record/setup.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
 #include "capture/record/tail_calls.h"

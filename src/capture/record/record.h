@@ -1,35 +1,7 @@
 /* record.h: runs a command under the agent and writes its profile. */
 #pragma once
 
-#include <glib.h>
-
-enum { PL_STATUS_FAILED = 125, PL_STATUS_CANNOT_RUN = 126, PL_STATUS_NOT_FOUND = 127 };
-#define PL_KEEP_ALL G_MAXUINT64
-
-typedef enum {
-    PL_SAMPLING_OFF,
-    PL_SAMPLING_IF_ALLOWED, /**< as much as it takes to correct the probes' times */
-    PL_SAMPLING_IN_FULL,
-} PlSampling;
-
-typedef struct {
-    char **command;
-    const char *path;
-    const char *const *patterns; /**< NULL for the whole program. */
-    const char *const
-        *libraries; /**< Globs of libraries that count as part of the whole program. May be NULL. */
-    const char *const *features; /**< Paths to read besides those that the search finds. May be NULL. */
-    const char *const *labels;   /**< Each is KEY=VALUE, in UTF-8. May be NULL. */
-    guint32 metrics;             /**< PL_METRIC_BIT of each. */
-    guint32 every;               /**< Measure one call in this many; 0 adapts. */
-    guint64 keep;                /**< Calls stored per function; 0 for the default. */
-    gboolean exact_counts;       /**< Retire no probe of a whole program. */
-    gboolean careful;            /**< Read the program's memory through the kernel alone. */
-    PlSampling sampling;
-    void (*warn)(const char *text);
-    void (*progress)(const char *text); /**< Gets NULL when the work is over. */
-    gboolean shows_calls;               /**< Report progress while the program runs, too. */
-} PlRecordOptions;
+#include "capture/record/options.h"
 
 /** Sets @status to the command's own if it ran and was recorded, and otherwise to one of PL_STATUS_*. */
 gboolean pl_record(const PlRecordOptions *options, int *status, GError **error);

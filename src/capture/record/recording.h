@@ -2,8 +2,9 @@
 #pragma once
 
 #include "capture/inspect/compile.h"
+#include "capture/languages/languages.h"
 #include "capture/record/calibration.h"
-#include "capture/record/record.h"
+#include "capture/record/options.h"
 #include "capture/record/recorded_function.h"
 #include "capture/record/shared_memory.h"
 #include "guest/wire/plan.h"
@@ -71,6 +72,7 @@ typedef struct {
     GHashTable *notes;           /**< Text by key. */
     GPtrArray *skipped;          /**< "name: reason" */
     PlNamed *named;              /**< See named_sites.h. */
+    const PlLanguage *language;  /**< That of `interpreter`. */
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint processors;            /**< Those that the command may run on. */
     gint64 started;              /**< When the command did, in microseconds. */
@@ -85,10 +87,6 @@ typedef struct {
     guint64 calls, malformed;
     guint64 thinned, past_thinned; /**< See PlSlab; the second is for slabs since released. */
 } PlRecording;
-
-/** Takes the state of a recording that has not begun. Free it with pl_recording_clear(), even on failure. */
-gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *options, GError **error);
-void pl_recording_clear(PlRecording *recording);
 
 /** Stores a note in the profile, in place of any with that @key. The user is shown the first with each key.
  */

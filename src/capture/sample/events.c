@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-#include <asm/perf_regs.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <poll.h>
@@ -17,13 +16,6 @@ enum {
     LEAST_RING_BYTES = 512 << 10,
     MOST_RING_BYTES = 4 << 20,
     MOST_BYTES_IN_ALL = 64 << 20,
-};
-
-static const guint8 kernel_registers[PL_SAMPLE_REGISTERS] = {
-    PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
-    PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,  PERF_REG_X86_R9,
-    PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
-    PERF_REG_X86_R15, PERF_REG_X86_IP,
 };
 
 /* Events that children inherit can be mapped only processor by processor. Side-band records have an event of
@@ -44,7 +36,7 @@ typedef struct {
     guint32 pid, tid;
     union {
         struct {
-            guint64 time, abi, registers[PL_SAMPLE_REGISTERS], stack_size;
+            guint64 time, abi, registers[PL_DWARF_REGISTERS], stack_size;
         } sample;
         struct {
             guint64 start, size, file_offset;
@@ -56,8 +48,8 @@ typedef struct {
 static guint64 register_mask(void)
 {
     guint64 mask = 0;
-    for (guint i = 0; i < PL_SAMPLE_REGISTERS; i++)
-        mask |= 1ULL << kernel_registers[i];
+    for (guint i = 0; i < PL_DWARF_REGISTERS; i++)
+        mask |= 1ULL << pl_perf_registers[i];
     return mask;
 }
 
@@ -225,10 +217,10 @@ static gboolean decode_sample(const Record *record, PlSample *sample)
 {
     if (record->sample.abi != PERF_SAMPLE_REGS_ABI_64)
         return FALSE;
-    for (guint i = 0; i < PL_SAMPLE_REGISTERS; i++)
+    for (guint i = 0; i < PL_DWARF_REGISTERS; i++)
         sample->registers[i] =
             record->sample
-                .registers[__builtin_popcountll(register_mask() & ((1ULL << kernel_registers[i]) - 1))];
+                .registers[__builtin_popcountll(register_mask() & ((1ULL << pl_perf_registers[i]) - 1))];
     sample->stack = (const guint8 *)(record + 1);
     sample->stack_size = record->sample.stack_size ? last_word(record) : 0;
     return TRUE;

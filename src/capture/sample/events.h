@@ -2,20 +2,16 @@
  * perf_event_open(2). */
 #pragma once
 
-#include <glib.h>
+#include "capture/x86_64/abi.h"
 
 enum {
     /* Just off a millisecond, so as not to keep step with the program's own timers. */
     PL_SAMPLE_PERIOD_NS = 1003000,
     PL_SAMPLE_STACK_BYTES = 63 << 10, /* A record holds under 64 KiB. */
-    /* In DWARF's order for x86-64. */
-    PL_SAMPLE_SP = 7,
-    PL_SAMPLE_PC = 16,
-    PL_SAMPLE_REGISTERS = 17,
 };
 
 typedef struct {
-    guint64 registers[PL_SAMPLE_REGISTERS];
+    guint64 registers[PL_DWARF_REGISTERS];
     const guint8 *stack; /**< A copy, from the stack pointer up to the first page that is not in memory. */
     size_t stack_size;
 } PlSample;

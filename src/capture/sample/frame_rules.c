@@ -83,20 +83,20 @@ static Expression expression_of(guint target, const Dwarf_Op *ops, size_t count)
 /* A register with no rule is taken to keep its value, as libdw calls some that do so undefined. */
 static RuleRow *row_of(Dwarf_Frame *frame)
 {
-    Expression expressions[1 + PL_SAMPLE_REGISTERS];
+    Expression expressions[1 + PL_DWARF_REGISTERS];
     Dwarf_Op *ops, room[3];
     size_t length;
     bool is_signal_frame = false;
-    if (dwarf_frame_info(frame, NULL, NULL, &is_signal_frame) != PL_SAMPLE_PC ||
+    if (dwarf_frame_info(frame, NULL, NULL, &is_signal_frame) != PL_DWARF_PC ||
         dwarf_frame_cfa(frame, &ops, &length) != 0 || !length)
         return NULL;
     guint count = 0;
-    expressions[count++] = expression_of(PL_SAMPLE_SP, ops, length);
-    for (guint target = 0; target < PL_SAMPLE_REGISTERS; target++)
+    expressions[count++] = expression_of(PL_DWARF_SP, ops, length);
+    for (guint target = 0; target < PL_DWARF_REGISTERS; target++)
         if (dwarf_frame_register(frame, (int)target, room, &ops, &length) == 0 && length)
             expressions[count++] = expression_of(target, ops, length);
     RuleRow *row = g_malloc(sizeof *row + count * sizeof *expressions);
-    *row = (RuleRow){ is_signal_frame, expressions[count - 1].target == PL_SAMPLE_PC, count };
+    *row = (RuleRow){ is_signal_frame, expressions[count - 1].target == PL_DWARF_PC, count };
     memcpy(row->expressions, expressions, count * sizeof *expressions);
     return row;
 }
@@ -127,7 +127,7 @@ static gboolean fetch(const Machine *machine, const Dwarf_Op *op, guint64 *value
     guint64 number = is_short ? (guint64)op->atom - DW_OP_breg0 : op->number;
     if (op->atom == DW_OP_call_frame_cfa)
         *value = machine->frame_address;
-    else if ((is_short || op->atom == DW_OP_bregx || op->atom == DW_OP_regx) && number < PL_SAMPLE_REGISTERS)
+    else if ((is_short || op->atom == DW_OP_bregx || op->atom == DW_OP_regx) && number < PL_DWARF_REGISTERS)
         *value = machine->registers[number] + (is_short                  ? op->number
                                                : op->atom == DW_OP_bregx ? op->number2
                                                                          : 0);
@@ -197,7 +197,7 @@ static gboolean evaluate(const Machine *machine, const Expression *expression, g
     return is_value || machine->read(*top, result, machine->data);
 }
 
-PlUnwindStep pl_frame_rules_step(PlFrameRules *rules, guint64 address, guint64 registers[PL_SAMPLE_REGISTERS],
+PlUnwindStep pl_frame_rules_step(PlFrameRules *rules, guint64 address, guint64 registers[PL_DWARF_REGISTERS],
                                  PlWordReader read, gpointer data)
 {
     const RuleRow *row = row_at(rules, address);
@@ -205,13 +205,13 @@ PlUnwindStep pl_frame_rules_step(PlFrameRules *rules, guint64 address, guint64 r
         return PL_STEP_NO_RULES;
     if (!row->has_return_address)
         return PL_STEP_OUTERMOST;
-    guint64 own[PL_SAMPLE_REGISTERS];
+    guint64 own[PL_DWARF_REGISTERS];
     memcpy(own, registers, sizeof own);
     Machine machine = { own, 0, read, data };
     gboolean is_known = evaluate(&machine, &row->expressions[0], TRUE, &machine.frame_address);
     if (!is_known)
         return PL_STEP_NO_RETURN_ADDRESS;
-    registers[PL_SAMPLE_SP] = machine.frame_address;
+    registers[PL_DWARF_SP] = machine.frame_address;
     /* Only the return address, which comes last, must be read. In an epilogue the rules still point at the
      * place of a register that has been popped, and it rightly keeps its value. */
     for (guint i = 1; i < row->count; i++)

@@ -24,5 +24,5 @@ typedef enum {
 typedef gboolean (*PlWordReader)(guint64 address, guint64 *word, gpointer data);
 
 /** Applies the rules at the file's @address to @registers. */
-PlUnwindStep pl_frame_rules_step(PlFrameRules *rules, guint64 address, guint64 registers[PL_SAMPLE_REGISTERS],
+PlUnwindStep pl_frame_rules_step(PlFrameRules *rules, guint64 address, guint64 registers[PL_DWARF_REGISTERS],
                                  PlWordReader read, gpointer data);

@@ -1,9 +1,9 @@
 #include "capture/sample/probe_map.h"
 
-#include "guest/agent/x86_64/cpu.h"
 #include "guest/wire/plan.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { LEAST_SWEPT = 1 << 16, SWEEP_DELAY = 2 };
 
@@ -72,13 +72,13 @@ static gboolean is_mapped(GHashTable *spaces, guint64 address)
 static void sweep(PlProbeMap *map, GHashTable *spaces)
 {
     g_autoptr(GPtrArray) dead = g_ptr_array_new();
-    guint64 page = 0;
+    guint64 page = 0, page_size = sysconf(_SC_PAGESIZE);
     gboolean is_alive = FALSE;
     for (GTreeNode *node = g_tree_node_first(map->code_log); node; node = g_tree_node_next(node)) {
         guint64 address = GPOINTER_TO_SIZE(g_tree_node_key(node));
-        if (address >> PL_PAGE_SHIFT != page)
+        if (address / page_size != page)
             is_alive = is_mapped(spaces, address);
-        page = address >> PL_PAGE_SHIFT;
+        page = address / page_size;
         if (!is_alive && map->update - ((CodeEntry *)g_tree_node_value(node))->update >= SWEEP_DELAY)
             g_ptr_array_add(dead, g_tree_node_key(node));
     }

@@ -1,5 +1,7 @@
 #include "capture/sample/unwind.h"
 
+#include "capture/x86_64/code_scan.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -13,7 +15,7 @@ typedef struct {
     const PlAddressSpace *space;
     const PlProbeMap *probes;
     const PlSample *sample;
-    guint64 registers[PL_SAMPLE_REGISTERS];
+    guint64 registers[PL_DWARF_REGISTERS];
     PlCodeAddress *frames;
     guint count;
     size_t wanted_size; /* of the copy of the stack, had it been long enough for the next frame */
@@ -23,7 +25,7 @@ static gboolean read_stack(guint64 address, guint64 *word, gpointer data)
 {
     StackWalk *walk = data;
     const PlSample *sample = walk->sample;
-    guint64 top = sample->registers[PL_SAMPLE_SP], offset = address - top;
+    guint64 top = sample->registers[PL_DWARF_SP], offset = address - top;
     if (offset < sample->stack_size && offset + sizeof *word <= sample->stack_size) {
         memcpy(word, sample->stack + offset, sizeof *word);
         return TRUE;
@@ -54,7 +56,7 @@ static PlUnwindStep step_in_agent(StackWalk *walk, const PlCodeRange *range, gui
     guint64 return_address = step == PL_STEP_NO_RETURN_ADDRESS ? pl_probe_map_stub(walk->probes, pc) : 0;
     if (!return_address)
         return step;
-    walk->registers[PL_SAMPLE_PC] = return_address;
+    walk->registers[PL_DWARF_PC] = return_address;
     return PL_STEP_TO_CALLER;
 }
 
@@ -63,12 +65,12 @@ static PlUnwindStep step_in_trampoline(StackWalk *walk, guint64 original)
 {
     guint64 *registers = walk->registers;
     if (original) {
-        registers[PL_SAMPLE_PC] = original;
+        registers[PL_DWARF_PC] = original;
         return PL_STEP_TO_INTERRUPTED;
     }
     add_probes_frame(walk);
-    registers[PL_SAMPLE_SP] += sizeof(guint64);
-    return read_stack(registers[PL_SAMPLE_SP] - sizeof(guint64), &registers[PL_SAMPLE_PC], walk)
+    registers[PL_DWARF_SP] += sizeof(guint64);
+    return read_stack(registers[PL_DWARF_SP] - sizeof(guint64), &registers[PL_DWARF_PC], walk)
                ? PL_STEP_TO_CALLER
                : PL_STEP_NO_RETURN_ADDRESS;
 }
@@ -95,33 +97,27 @@ static PlUnwindStep take_frame(StackWalk *walk, guint64 pc)
 static PlUnwindStep walk_from(StackWalk *walk, guint64 pc, guint64 sp, PlUnwindStep step)
 {
     memcpy(walk->registers, walk->sample->registers, sizeof walk->registers);
-    walk->registers[PL_SAMPLE_PC] = pc;
-    walk->registers[PL_SAMPLE_SP] = sp;
+    walk->registers[PL_DWARF_PC] = pc;
+    walk->registers[PL_DWARF_SP] = sp;
     walk->wanted_size = 0;
     for (guint steps = 0;
          step <= PL_STEP_TO_INTERRUPTED && walk->count < PL_MOST_FRAMES - 1 && steps < 2 * PL_MOST_FRAMES;
          steps++) {
         /* A return address may lie past the end of its function, so look at the call before it. */
-        pc = walk->registers[PL_SAMPLE_PC];
+        pc = walk->registers[PL_DWARF_PC];
         step = pc || !walk->count ? take_frame(walk, pc - (step == PL_STEP_TO_CALLER)) : PL_STEP_OUTERMOST;
     }
     return step;
 }
 
-/* Whether the code before @address ends in a direct call, or an indirect one of any length. */
 static gboolean follows_call(const PlAddressSpace *space, guint64 address)
 {
-    enum { DIRECT = 0xe8, DIRECT_SIZE = 5, INDIRECT = 0xff, OPERATION_MASK = 0x38, CALL_OPERATION = 0x10 };
     const PlCodeRange *range = pl_address_space_find(space, address);
-    guint8 code[sizeof(guint64)];
-    if (!range || !range->file || !range->file->path ||
-        pread(range->file->descriptor, code, sizeof code,
-              address - sizeof code - range->start + range->file_offset) != sizeof code)
-        return FALSE;
-    for (size_t i = 1; i + 1 < sizeof code; i++)
-        if (code[i] == INDIRECT && (code[i + 1] & OPERATION_MASK) == CALL_OPERATION)
-            return TRUE;
-    return code[sizeof code - DIRECT_SIZE] == DIRECT;
+    guint8 code[PL_CALL_WINDOW];
+    return range && range->file && range->file->path &&
+           pread(range->file->descriptor, code, sizeof code,
+                 address - sizeof code - range->start + range->file_offset) == sizeof code &&
+           pl_code_may_end_in_call(code);
 }
 
 /* Hand-written assembly and generated code often have no rules. The nearest word on the stack that could be a
@@ -137,7 +133,7 @@ static PlUnwindStep guess_caller(StackWalk *walk)
         guesses++;
         walk->count = 1;
         PlUnwindStep end =
-            walk_from(walk, word, sample->registers[PL_SAMPLE_SP] + (i + 1) * sizeof word, PL_STEP_TO_CALLER);
+            walk_from(walk, word, sample->registers[PL_DWARF_SP] + (i + 1) * sizeof word, PL_STEP_TO_CALLER);
         if (end != PL_STEP_NO_RULES && walk->count > 2)
             return end;
     }
@@ -149,14 +145,14 @@ guint pl_unwind(const PlAddressSpace *space, const PlProbeMap *probes, const PlS
                 PlCodeAddress frames[PL_MOST_FRAMES])
 {
     StackWalk walk = { .space = space, .probes = probes, .sample = sample, .frames = frames };
-    PlUnwindStep end = walk_from(&walk, sample->registers[PL_SAMPLE_PC], sample->registers[PL_SAMPLE_SP],
+    PlUnwindStep end = walk_from(&walk, sample->registers[PL_DWARF_PC], sample->registers[PL_DWARF_SP],
                                  PL_STEP_TO_INTERRUPTED);
     if (end == PL_STEP_NO_RULES && walk.count == 1)
         end = guess_caller(&walk);
     /* A large frame often has a page that nothing has touched. Once it is mapped, later samples get past it.
      * What is read now is not used, since the thread has run on. */
     if (end == PL_STEP_NO_RETURN_ADDRESS && walk.wanted_size > sample->stack_size)
-        pl_address_space_fault_in(space, sample->registers[PL_SAMPLE_SP] + sample->stack_size,
+        pl_address_space_fault_in(space, sample->registers[PL_DWARF_SP] + sample->stack_size,
                                   walk.wanted_size - sample->stack_size);
     if (end != PL_STEP_OUTERMOST)
         frames[walk.count++] = (PlCodeAddress){ NULL, PL_PSEUDO_TRUNCATED };

@@ -1,7 +1,16 @@
 #include "capture/x86_64/abi.h"
 
+#include <asm/perf_regs.h>
+
 const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS] = {
     { 5, "rdi", 2 }, { 4, "rsi", 1 }, { 1, "rdx", 0 }, { 2, "rcx", 7 }, { 8, "r8", 3 }, { 9, "r9", 4 },
+};
+
+const guint8 pl_perf_registers[PL_DWARF_REGISTERS] = {
+    PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
+    PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,  PERF_REG_X86_R9,
+    PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
+    PERF_REG_X86_R15, PERF_REG_X86_IP,
 };
 
 gboolean pl_abi_carries_arguments(unsigned number)

@@ -1,4 +1,4 @@
-/* abi.h: where the System V calling convention puts arguments. */
+/* abi.h: the registers, and where the System V calling convention puts arguments. */
 #pragma once
 
 #include <glib.h>
@@ -8,6 +8,7 @@ enum {
     PL_DWARF_FP = 6,
     PL_DWARF_SP = 7,
     PL_DWARF_PC = 16,
+    PL_DWARF_REGISTERS = 17, /**< those that unwinding needs */
     PL_DWARF_FIRST_VECTOR = 17,
     PL_ARGUMENT_REGISTERS = 6,
     PL_VECTOR_REGISTERS = 8,
@@ -27,6 +28,9 @@ typedef struct {
 } PlRegister;
 
 extern const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS];
+
+/** The number that perf_event_open(2) has for each DWARF number. */
+extern const guint8 pl_perf_registers[PL_DWARF_REGISTERS];
 
 /** Whether an argument can be in the register of this DWARF number at a function's entry. */
 gboolean pl_abi_carries_arguments(unsigned number);

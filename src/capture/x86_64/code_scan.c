@@ -126,3 +126,12 @@ gboolean pl_direct_call_before(const PlImage *image, uint64_t return_address, ui
     return pl_instruction_decode(image, return_address - CALL_SIZE, &call) && call.next == return_address &&
            pl_instruction_is_call(&call) && pl_instruction_target(&call, target);
 }
+
+gboolean pl_code_may_end_in_call(const uint8_t code[PL_CALL_WINDOW])
+{
+    enum { DIRECT = 0xe8, DIRECT_SIZE = 5, INDIRECT = 0xff, OPERATION_MASK = 0x38, CALL_OPERATION = 0x10 };
+    for (size_t i = 1; i + 1 < PL_CALL_WINDOW; i++)
+        if (code[i] == INDIRECT && (code[i + 1] & OPERATION_MASK) == CALL_OPERATION)
+            return TRUE;
+    return code[PL_CALL_WINDOW - DIRECT_SIZE] == DIRECT;
+}

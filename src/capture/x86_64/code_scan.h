@@ -41,3 +41,7 @@ gboolean pl_code_scan_mentions(GHashTable *numbers, int64_t start, uint64_t size
 
 /** Whether the bytes before @return_address read as a direct call, whose @target is then set. */
 gboolean pl_direct_call_before(const PlImage *image, uint64_t return_address, uint64_t *target);
+
+enum { PL_CALL_WINDOW = 8 };
+/** Whether @code may end in a direct call, or an indirect one of any length. */
+gboolean pl_code_may_end_in_call(const uint8_t code[PL_CALL_WINDOW]);

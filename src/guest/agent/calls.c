@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT
  * What the thunks call: counts a call that its trampoline could not, and decides whether to measure it. */
-#include "guest/agent/calls.h"
-
 #include "guest/agent/arcs.h"
+#include "guest/agent/busy.h"
 #include "guest/agent/fast_path.h"
 #include "guest/agent/hooks.h"
 #include "guest/agent/measure.h"
@@ -10,49 +9,6 @@
 #include "guest/agent/patch.h"
 #include "guest/agent/rate_control.h"
 #include "guest/agent/stubs.h"
-
-#include <signal.h>
-
-/* A signal handler's frames lie at least this far below the code that it interrupted. */
-enum { SIGNAL_FRAME_SIZE = 512 };
-
-/* While the agent is at work in this thread, the stack address at which it began. */
-static __thread uint64_t busy_at;
-
-PL_RARE static bool is_on_signal_stack(void)
-{
-    stack_t stack = { .ss_flags = SS_ONSTACK };
-    if (!pl_sandbox)
-        pl_syscall(SYS_sigaltstack, NULL, &stack);
-    return stack.ss_flags & SS_ONSTACK;
-}
-
-static void mark_busy(const void *stack)
-{
-    busy_at = (uint64_t)stack;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-
-/* False in a signal handler that has interrupted the agent. A handler that jumped out, as after a stack
- * overflow, has left the mark behind; the stack has then shrunk back past it. */
-bool pl_busy_begin(const void *stack)
-{
-    if (pl_unlikely(busy_at) && ((uint64_t)stack < busy_at - SIGNAL_FRAME_SIZE || is_on_signal_stack()))
-        return false;
-    mark_busy(stack);
-    return true;
-}
-
-void pl_busy_end(void)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    busy_at = 0;
-}
-
-bool pl_is_busy(void)
-{
-    return busy_at;
-}
 
 PL_RARE static void count_in_handler(const PlEntry *entry, const PlProbe *probe, bool is_counted)
 {
@@ -140,7 +96,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
     PlResume resume = { (uint64_t)probe + probe->resume, 0 };
     if (probe->hook)
         return enter_hook(entry, probe->hook, resume.code, digest);
-    if (is_counted && !busy_at && pl_measure_wants_cold_calibration(pl_thread))
+    if (is_counted && !pl_is_busy() && pl_measure_wants_cold_calibration(pl_thread))
         pl_calibration_cold();
     if (!pl_busy_begin(&entry->return_address)) {
         count_in_handler(entry, probe, is_counted);
@@ -166,10 +122,10 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
 
 __attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, uint64_t digest)
 {
-    if (!pl_settings.times_every_call || tagged_probe & PL_PROBE_COUNTED || busy_at)
+    if (!pl_settings.times_every_call || tagged_probe & PL_PROBE_COUNTED || pl_is_busy())
         return enter(entry, tagged_probe, digest);
     const PlProbe *probe = (const PlProbe *)tagged_probe;
-    mark_busy(&entry->return_address);
+    pl_busy_mark(&entry->return_address);
     uint64_t stub = pl_fast_path_begin(pl_thread, entry, probe, digest);
     pl_busy_end();
     return stub ? (PlResume){ (uint64_t)probe + probe->resume, stub } : enter(entry, tagged_probe, digest);
@@ -199,11 +155,11 @@ __attribute__((noinline, flatten)) static void leave_by_fast_path(PlThread *thre
 
 __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
 {
-    if (!pl_settings.times_every_call || busy_at) {
+    if (!pl_settings.times_every_call || pl_is_busy()) {
         leave(slot, result, digest);
         return;
     }
-    mark_busy(slot);
+    pl_busy_mark(slot);
     PlThread *thread = pl_thread;
     PlFrame *frame = thread->top;
     if (pl_unlikely(!frame || frame->below || frame->slot != slot || frame->digest != digest)) {

@@ -2,6 +2,7 @@
 #include "guest/agent/fast_path.h"
 
 #include "guest/agent/arcs.h"
+#include "guest/agent/epoch.h"
 #include "guest/agent/feature_reads.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/memory.h"

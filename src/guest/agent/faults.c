@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/faults.h"
 
-#include "guest/agent/memory.h"
+#include "guest/agent/epoch.h"
 #include "guest/agent/objects.h"
+#include "guest/agent/session.h"
 
 /* The kernel's flag for an action that brings its own way back; libc's headers hide it. */
 #define HAS_RESTORER 0x04000000UL

@@ -198,7 +198,7 @@ void pl_features_read(PlThread *thread, const PlEntry *entry, const PlProbe *pro
         else if (read->kind == PL_READ_REGISTER)
             *value = pl_cpu_register(entry, read->offset);
         else if (read->kind == PL_READ_THREADS)
-            *value = pl_loader_thread_count();
+            *value = pl_objects_thread_count();
         else if (read->kind < PL_READ_LOAD)
             *value = fetch(read, entry, probe);
         else
@@ -221,7 +221,7 @@ bool pl_features_read_quickly(PlThread *thread, const PlEntry *entry, const PlRe
         } else if (read->kind == PL_READ_REGISTER) {
             *value = pl_cpu_register(entry, read->offset);
         } else if (read->kind == PL_READ_THREADS) {
-            *value = pl_loader_thread_count();
+            *value = pl_objects_thread_count();
         } else {
             return false;
         }

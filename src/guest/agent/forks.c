@@ -54,7 +54,7 @@ static int fork_with(int (*original_fork)(void), PlSlab *copy, uint32_t *owner)
         pl_syscall(SYS_mremap, copy, sizeof *copy, sizeof *copy, MREMAP_MAYMOVE | MREMAP_FIXED, kept.slab);
         pl_copy(thread, &kept, sizeof kept);
         thread->tid = (int)pl_syscall(SYS_gettid);
-        pl_hardware_open(thread);
+        pl_hardware_open(&thread->hardware);
     } else {
         pl_syscall(SYS_munmap, copy, sizeof *copy);
     }

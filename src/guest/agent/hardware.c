@@ -18,14 +18,14 @@ static struct perf_event_attr events[PL_HARDWARE_COUNTERS] = {
     USER_EVENT(PERF_COUNT_HW_CPU_CYCLES),
 };
 
-void pl_hardware_open(PlThread *thread)
+void pl_hardware_open(PlHardware *hardware)
 {
     for (unsigned i = 0; i < PL_HARDWARE_COUNTERS; i++) {
         if (!(pl_session->metrics & PL_METRIC_BIT(PL_METRIC_INSTRUCTIONS + i)))
             continue;
-        if (thread->hardware[i])
-            pl_syscall(SYS_munmap, thread->hardware[i], PL_PAGE);
-        thread->hardware[i] = NULL;
+        if (hardware->pages[i])
+            pl_syscall(SYS_munmap, hardware->pages[i], PL_PAGE);
+        hardware->pages[i] = NULL;
         long descriptor = pl_syscall(SYS_perf_event_open, &events[i], 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
         if (descriptor < 0)
             continue;
@@ -33,14 +33,14 @@ void pl_hardware_open(PlThread *thread)
         long page = pl_syscall(SYS_mmap, 0, PL_PAGE, PROT_READ, MAP_SHARED, descriptor);
         pl_syscall(SYS_close, descriptor);
         if (!pl_failed(page))
-            thread->hardware[i] = (void *)page;
+            hardware->pages[i] = (void *)page;
     }
 }
 
 /* Follows the protocol in perf_event_open(2). */
-uint64_t pl_hardware_read(const PlThread *thread, PlMetric metric)
+uint64_t pl_hardware_read(const PlHardware *hardware, PlMetric metric)
 {
-    const volatile struct perf_event_mmap_page *page = thread->hardware[metric - PL_METRIC_INSTRUCTIONS];
+    const volatile struct perf_event_mmap_page *page = hardware->pages[metric - PL_METRIC_INSTRUCTIONS];
     while (page) {
         uint32_t version = page->lock, index = page->index;
         if (!page->cap_user_rdpmc || !index)

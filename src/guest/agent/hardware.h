@@ -2,10 +2,17 @@
  * hardware.h: the processor's counters of instructions and cycles, read without a system call. */
 #pragma once
 
-#include "guest/agent/thread.h"
+#include "guest/agent/session.h"
 
-/** Starts the counters that the session asks for, in place of any that @thread had. */
-void pl_hardware_open(PlThread *thread);
+enum { PL_HARDWARE_COUNTERS = 2 };
+
+/* One thread's counters. */
+typedef struct {
+    void *pages[PL_HARDWARE_COUNTERS];
+} PlHardware;
+
+/** Starts those that the session asks for in the calling thread, in place of any that @hardware had. */
+void pl_hardware_open(PlHardware *hardware);
 
 /** The running total of @metric, or PL_MISSING. */
-uint64_t pl_hardware_read(const PlThread *thread, PlMetric metric);
+uint64_t pl_hardware_read(const PlHardware *hardware, PlMetric metric);

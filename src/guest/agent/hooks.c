@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/hooks.h"
 
-#include "guest/agent/calls.h"
+#include "guest/agent/busy.h"
+#include "guest/agent/epoch.h"
 #include "guest/agent/execs.h"
 #include "guest/agent/faults.h"
 #include "guest/agent/forks.h"
+#include "guest/agent/loader.h"
 #include "guest/agent/measure.h"
-#include "guest/agent/memory.h"
 #include "guest/agent/meters.h"
 #include "guest/agent/objects.h"
 #include "guest/agent/patch.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/memory.h"
 
+#include "guest/agent/epoch.h"
 #include "guest/agent/faults.h"
 
 #include <errno.h>
@@ -10,25 +11,12 @@ enum { WORD = sizeof(uint64_t), CHUNK_SIZE = PL_CHUNK_WORDS * WORD, UNREADABLE =
 
 enum { GENERATION_BITS = 64 - PL_ADDRESS_BITS + PL_PAGE_SHIFT };
 
-static uint32_t changes;
-
-void pl_epoch_advance(void)
-{
-    __atomic_fetch_add(&changes, 1, __ATOMIC_SEQ_CST);
-}
-
 PL_RARE static void begin_epoch(PlThread *thread, uint32_t epoch)
 {
     thread->epoch = epoch;
     thread->last_page = PL_MISSING ^ 1ULL << 62; /* So odd that no pointer lands in it. */
     thread->generation = (thread->generation + 2) % (1u << GENERATION_BITS);
     thread->may_load = !pl_sandbox && !pl_session->careful && pl_faults_reach_us();
-}
-
-uint32_t pl_epoch_now(void)
-{
-    /* The recorder's tick bounds how long a change that we did not hear of can mislead us. */
-    return pl_load(&changes) + pl_session->tick;
 }
 
 void pl_memory_begin(PlThread *thread)

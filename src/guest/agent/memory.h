@@ -10,12 +10,6 @@
 #include "guest/agent/thread.h"
 #include "guest/wire/reads.h"
 
-/** Forgets what all threads know of pages and signals. */
-void pl_epoch_advance(void);
-
-/** A number that changes whenever what is known of pages and signals may have. */
-uint32_t pl_epoch_now(void);
-
 /** Call before each series of reads. */
 void pl_memory_begin(PlThread *thread);
 

@@ -2,8 +2,8 @@
 #include "guest/agent/meters.h"
 
 #include "guest/agent/hardware.h"
-#include "guest/agent/memory.h"
 #include "guest/agent/stubs.h"
+#include "guest/wire/reads.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -44,7 +44,7 @@ static uint64_t total_of(const PlThread *thread, PlMetric metric, const struct r
     case PL_METRIC_BLOCKS:
         return pl_totals.blocks;
     default:
-        return pl_hardware_read(thread, metric);
+        return pl_hardware_read(&thread->hardware, metric);
     }
 }
 
@@ -76,8 +76,8 @@ static bool begin(PlPending *pending, PlHook hook, PlEntry *entry)
 
 static uint64_t bytes_asked(PlHook hook, const PlEntry *entry)
 {
-    if (hook >= PL_HOOK_ALLOC_BIN)
-        return PL_BIN_SIZE(hook - PL_HOOK_ALLOC_BIN);
+    if (hook >= PL_HOOK_ALLOC_FIXED)
+        return pl_session->fixed_sizes[hook - PL_HOOK_ALLOC_FIXED];
     if (hook <= PL_HOOK_ALLOC_THIRD)
         return pl_cpu_argument(entry, hook - PL_HOOK_ALLOC_FIRST);
     unsigned first = hook == PL_HOOK_REALLOCARRAY || hook == PL_HOOK_REALLOC_TAILED;

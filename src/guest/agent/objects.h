@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT
- * objects.h: keeps up with the program and libraries that are loaded, and has each new one patched. */
+ * objects.h: the program and libraries that are loaded, and which of them holds an address. */
 #pragma once
 
 #include "guest/wire/plan.h"
@@ -8,11 +8,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/** Whether the loader is glibc's, whose list of objects we can follow. */
-bool pl_loader_init(void);
+enum { PL_MAX_OBJECTS = 4096 };
 
-/** Patches new objects and forgets unloaded ones. Called at start-up, and then under the loader's lock. */
-void pl_loader_update(void);
+typedef struct {
+    struct link_map *map; /* NULL in a free entry */
+    const PlPlan *plan;   /* Other threads read an entry only while this is set. */
+    uint64_t bias;
+    char *area;
+    bool is_loaded;
+} PlLoadedObject;
+
+/* Only loader.c writes these. */
+extern PlLoadedObject pl_objects[PL_MAX_OBJECTS];
+extern uint32_t pl_object_count;
+extern const uint32_t *pl_libc_thread_count;
 
 /** The plan of the object that holds @address, whose @bias is then set; or NULL. */
 const PlPlan *pl_objects_plan_at(uint64_t address, uint64_t *bias);
@@ -21,7 +30,7 @@ const PlPlan *pl_objects_plan_at(uint64_t address, uint64_t *bias);
 uint64_t pl_objects_locate(uint64_t address);
 
 /** The number of threads in the process, or PL_MISSING. */
-uint64_t pl_loader_thread_count(void);
+uint64_t pl_objects_thread_count(void);
 
 /** Answers _dl_find_object if @address is in a trampoline. */
 bool pl_objects_find_trampoline(uint64_t address, struct dl_find_object *found);

@@ -9,7 +9,7 @@
 #define REACH 0x7f000000ULL
 enum { SEARCH_STEP = 1 << 20, LOWEST_ADDRESS = 1 << 16 };
 
-_Static_assert(PL_HOOK_ALLOC_BIN + PL_ALLOC_BINS <= 64, "each hook has a bit");
+_Static_assert(PL_HOOK_ALLOC_FIXED + PL_MAX_FIXED_SIZES <= 64, "each hook has a bit");
 static uint64_t hooks;
 static bool has_probes;
 

@@ -2,7 +2,7 @@
 #include "guest/agent/region_api.h"
 
 #include "guest/agent/attached.h"
-#include "guest/agent/calls.h"
+#include "guest/agent/busy.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/meters.h"
 #include "guest/agent/requests.h"

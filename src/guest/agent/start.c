@@ -4,7 +4,7 @@
 #include "guest/agent/execs.h"
 #include "guest/agent/faults.h"
 #include "guest/agent/hooks.h"
-#include "guest/agent/objects.h"
+#include "guest/agent/loader.h"
 #include "guest/agent/patch.h"
 #include "guest/agent/runs.h"
 #include "guest/agent/thread.h"

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/thread.h"
 
-#include "guest/agent/hardware.h"
-
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -87,7 +85,7 @@ static PlThread *adopt(uint32_t tick)
         thread->ready[i].probe = NULL;
     thread->random += thread->owner ^ pl_session->token ^ (uint64_t)thread->slab * tick;
     if (!pl_sandbox) {
-        pl_hardware_open(thread);
+        pl_hardware_open(&thread->hardware);
         pl_store(&thread->tid, pl_in_borrowed_memory() ? 0 : (int)pl_syscall(SYS_gettid));
     }
     thread->counters = thread->slab->counters;

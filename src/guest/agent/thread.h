@@ -5,10 +5,11 @@
  * When its thread has ended, a later one inherits it, slab and all. */
 #pragma once
 
+#include "guest/agent/hardware.h"
 #include "guest/agent/session.h"
 #include "guest/wire/reads.h"
 
-enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32, PL_HARDWARE_COUNTERS = 2 };
+enum { PL_KNOWN_PAGES = 1024, PL_CHUNK_WORDS = 32 };
 /* fast_path.c checks that a ready frame is large enough. */
 enum { PL_READY_FRAMES = 8, PL_READY_FRAME_WORDS = PL_MAX_READS + 144 };
 
@@ -66,7 +67,7 @@ typedef struct {
     uint64_t chunk_address;
 
     uint64_t own[PL_METRIC_COUNT]; /* the agent's share of each other metric */
-    void *hardware[PL_HARDWARE_COUNTERS];
+    PlHardware hardware;
 
     uint64_t owner; /* thread pointer */
     int tid;        /* 0 if unknown */

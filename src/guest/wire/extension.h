@@ -3,7 +3,7 @@
  *
  * The recorder patches a function that the interpreter calls once, at the right moment of its start-up.
  * There the agent loads the interpreter's extension, which then reports calls as regions do. To add a
- * language, write an extension and give it a row in capture/record/extensions.c. */
+ * language, write an extension and give it a row in capture/languages/languages.c. */
 #pragma once
 
 #include "guest/wire/texts.h"

@@ -5,6 +5,8 @@
  * writes the patches, which lead from the object's code into the area. */
 #pragma once
 
+#include "guest/wire/x86_64.h"
+
 #include <stdint.h>
 
 /* A location names an address in any process: the object's id, then the address in its file. 0 is unknown. */
@@ -41,14 +43,10 @@ typedef enum {
     PL_HOOK_CONDITION_WAIT,
     PL_HOOK_IO,
     PL_HOOK_COUNT,
-    PL_HOOK_ALLOC_BIN = PL_HOOK_COUNT, /* the first of PL_BINS allocators of one size each */
+    PL_HOOK_ALLOC_FIXED = PL_HOOK_COUNT, /* This plus i allocates PlSession.fixed_sizes[i] bytes. */
 } PlHook;
 
-/* PHP's sizes: 8 to 64 in steps of 8, and then four to each doubling. */
-enum { PL_ALLOC_BINS = 30 };
-#define PL_BIN_SIZE(bin) ((bin) < 8 ? 8 * ((bin) + 1) : (5 + (bin) % 4) << (2 + (bin) / 4))
-
-enum { PL_JUMP_SIZE = 5 };
+enum { PL_MAX_FIXED_SIZES = 32 };
 
 enum {
     PL_PROBE_COUNT_ONLY = 1, /* The function must see its true return address. */

@@ -7,6 +7,7 @@
 
 #include "guest/wire/code_log.h"
 #include "guest/wire/execs.h"
+#include "guest/wire/plan.h"
 #include "guest/wire/runs.h"
 #include "guest/wire/slab.h"
 #include "guest/wire/texts.h"
@@ -117,6 +118,7 @@ typedef struct {
     char extension_path[PL_MAX_PATH];
     char endings[PL_MAX_PATH]; /* see guest/wire/extension.h */
     uint32_t extension_failed;
+    uint32_t fixed_sizes[PL_MAX_FIXED_SIZES]; /* see PL_HOOK_ALLOC_FIXED */
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];
     PlExec execs[PL_EXECS];

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "guest/wire/metric.h"
+#include "guest/wire/x86_64.h"
 
 #include <stdint.h>
 
@@ -52,9 +53,6 @@ typedef struct {
     uint64_t indexed_calls;               /* those that the site's running index has taken in */
     uint64_t detail_at;                   /* when callees may next be totalled */
 } PlArc;
-
-/* The registers that may hold arguments, in the order that PL_READ_REGISTER counts them. */
-enum { PL_SAVED_REGISTERS = 8 };
 
 /* One finished call in the ring. It is followed by a word for each metric but time, a word for each read or
  * else the saved registers, any PlAttached, and the callees. */

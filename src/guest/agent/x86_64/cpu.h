@@ -2,10 +2,12 @@
  * cpu.h: all that the agent's C code knows of the processor. The rest is in the assembly files beside it. */
 #pragma once
 
+#include "guest/wire/x86_64.h"
+
 #include <stdint.h>
 #include <sys/ucontext.h>
 
-enum { PL_PAGE_SHIFT = 12, PL_PAGE = 1 << PL_PAGE_SHIFT, PL_ADDRESS_BITS = 47, PL_STUB_SIZE = 32 };
+enum { PL_PAGE_SHIFT = 12, PL_PAGE = 1 << PL_PAGE_SHIFT, PL_ADDRESS_BITS = 47 };
 
 /* The stack as pl_enter_thunk leaves it. Changes are loaded back into the registers.
  * pl_argument_registers, in the recorder, knows this order. */
@@ -150,7 +152,7 @@ static inline int pl_cpu_skip_load(ucontext_t *context)
 /** The first five bytes, lowest first, of a jump at @address to @destination. */
 static inline uint64_t pl_cpu_jump(uint64_t address, uint64_t destination)
 {
-    return (destination - (address + 5)) << 8 | 0xe9;
+    return (destination - (address + PL_JUMP_SIZE)) << 8 | 0xe9;
 }
 
 /** Whether @size bytes of code at @address can be replaced at once under running threads. */

@@ -1,0 +1,7 @@
+/* follow.h: the step from a pointer, or from a library type that acts as one, to its target. */
+#pragma once
+
+#include "capture/inspect/value.h"
+
+/** What a pointer, a reference, a smart pointer or an iterator leads to. Its type may be only declared. */
+gboolean pl_value_follow(PlPlanBuilder *builder, const PlValue *value, PlValue *target);

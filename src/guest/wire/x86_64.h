@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT
+ * x86_64.h: the sizes on which guest/agent/x86_64 and capture/x86_64 must agree. */
+#pragma once
+
+enum {
+    PL_JUMP_SIZE = 5,
+    PL_STUB_SIZE = 32,
+    PL_SAVED_REGISTERS = 8, /* those that may hold arguments, as PL_READ_REGISTER counts them */
+};
