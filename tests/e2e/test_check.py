@@ -230,3 +230,11 @@ def test_bad_requests_name_the_fix(perflaw, tmp_path):
     assert "a law file comes first" in perflaw("check", table, "bad.laws", status=2).stderr
     assert "such as 10%" in perflaw("check", "--tolerance", "0.1", "bad.laws", table, status=2).stderr
     assert "a law file holds no calls" in perflaw("infer", "bad.laws", status=2).stderr
+
+
+@pytest.mark.parametrize("metric, status", [("energy", 0), ("switches", 0), ("blocks", 1)])
+def test_a_slow_stretch_breaks_only_the_law_of_a_metric_without_noise(perflaw, metric, status):
+    def disturbed(call, rng):
+        return linear(call, rng) * (1.5 if call["progress"] < 0.6 else 1)
+    perflaw("infer", "-m", metric, "-o", "f.laws", write_calls(perflaw.folder / "old.csv", metric=metric))
+    perflaw("check", "f.laws", write_calls(perflaw.folder / "new.csv", disturbed, seed=2, metric=metric), status=status)

@@ -4,6 +4,7 @@
 #include "data/law/evaluate.h"
 #include "data/law/json.h"
 #include "data/law/text.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 
@@ -211,6 +212,31 @@ static void test_no_values(void)
     g_assert_null(pl_infer_law(calls, pl_calls_add_metric(calls, "time", "ns")));
 }
 
+/* A level that creeps up by 8% over the run is the machine's doing, unless the metric has no noise. */
+static gboolean names_the_counter(const char *name, PlDescriptor descriptor)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(PlCalls) calls = pl_calls_new("f", 600);
+    double *cost = pl_calls_add_column(calls, name, &descriptor)->values;
+    double *counter = pl_calls_add_feature(calls, "count")->values;
+    for (size_t i = 0; i < calls->rows; i++) {
+        counter[i] = (double)i;
+        cost[i] = 5000 * (1 + 0.08 * counter[i] / 600) * exp(0.02 * normal(random));
+    }
+    g_autoptr(PlLaw) law = infer(calls);
+    g_assert_cmpint(pl_law_is_noisy(law), ==, descriptor.is_noisy);
+    return pl_seen_find(law->seen, "count") != NULL;
+}
+
+static void test_noise_is_in_the_descriptor(void)
+{
+    g_assert_false(names_the_counter("energy", pl_guess_metric("energy", NULL)));
+    g_assert_false(names_the_counter("switches", pl_guess_metric("switches", NULL)));
+    g_assert_true(names_the_counter("blocks", pl_guess_metric("blocks", NULL)));
+    g_assert_true(names_the_counter("time", pl_guess_metric("blocks", NULL)));
+    g_assert_false(names_the_counter("blocks", pl_guess_metric("time", NULL)));
+}
+
 static void test_sample_keeps_shares(void)
 {
     enum { ROWS = 10000 };
@@ -250,6 +276,7 @@ int main(int argc, char **argv)
     g_test_add_func("/infer/lookalikes-and-ties", test_lookalikes_and_ties);
     g_test_add_func("/infer/a-multiple-is-no-rival-feature", test_a_multiple_is_no_rival_feature);
     g_test_add_func("/infer/every-call-has-a-case", test_every_call_has_a_case);
+    g_test_add_func("/infer/noise-is-in-the-descriptor", test_noise_is_in_the_descriptor);
     g_test_add_func("/infer/no-values", test_no_values);
     g_test_add_func("/infer/sample-keeps-shares", test_sample_keeps_shares);
     g_test_add_func("/infer/vector-log", test_vector_log);

@@ -1,6 +1,7 @@
 #include "data/law/evaluate.h"
 #include "data/law/json.h"
 #include "data/law/text.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 
@@ -13,7 +14,8 @@ static void assert_text(char *found, const char *expected)
 /* when mode == SCAN: 72% 120ns + 3.1ns * n*log2(n) ±6%, 28% 2.1ms ±15% */
 static PlLaw *scan_law(void)
 {
-    PlLaw *law = pl_law_new("lookup", "time", "ns");
+    PlDescriptor metric = pl_guess_metric("time", "ns");
+    PlLaw *law = pl_law_new("lookup", "time", &metric);
     PlCase *branch = pl_law_add_case(law);
     pl_condition_add_label(pl_case_add_condition(branch, "mode", PL_OP_EQ), "SCAN");
     PlComponent *fast = pl_case_add_component(branch, 0.72), *slow = pl_case_add_component(branch, 0.28);
@@ -93,7 +95,8 @@ static void test_quantiles_of_any_mixture(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 3000; trial++) {
-        g_autoptr(PlLaw) law = pl_law_new("f", "time", "ns");
+        PlDescriptor metric = pl_guess_metric("time", "ns");
+        g_autoptr(PlLaw) law = pl_law_new("f", "time", &metric);
         PlCase *branch = pl_law_add_case(law);
         double left = 1, reach = g_rand_double_range(random, 0, 10), p = g_rand_double(random);
         for (int modes = g_rand_int_range(random, 2, PL_MAX_COMPONENTS + 1); modes; modes--) {
@@ -113,7 +116,8 @@ static void test_quantiles_of_any_mixture(void)
 
 static void test_a_gap_between_modes_gives_its_lower_end(void)
 {
-    g_autoptr(PlLaw) law = pl_law_new("f", "alloc", "B");
+    PlDescriptor metric = pl_guess_metric("alloc", "B");
+    g_autoptr(PlLaw) law = pl_law_new("f", "alloc", &metric);
     PlCase *branch = pl_law_add_case(law);
     for (int i = 1; i <= 4; i++)
         pl_case_add_component(branch, 0.25)->formula.intercept = 48 * i;

@@ -1,6 +1,7 @@
 #include "data/law/file.h"
 #include "data/law/file_text.h"
 #include "data/law/json.h"
+#include "data/profile/guess.h"
 
 #include <math.h>
 #include <string.h>
@@ -68,7 +69,8 @@ static double any_number(GRand *random)
 /* A law with @name in every place that takes one, and numbers that need all their digits. */
 static PlLaw *law_around(const char *name, GRand *random)
 {
-    PlLaw *law = pl_law_new(name, name, "ns");
+    PlDescriptor metric = pl_guess_metric(name, "ns");
+    PlLaw *law = pl_law_new(name, name, &metric);
     law->location = g_strdup(name);
     g_ptr_array_add(law->notes, g_strdup(name));
     pl_law_add_lookalike(law, name, name, FALSE);

@@ -183,7 +183,7 @@ static PlVerdict *judge(PlContractTest *test, Evidence *evidence)
 
 static gboolean scales_with_machine(const PlContract *contract)
 {
-    return contract->kind == PL_CONTRACT_LAW && pl_law_metric(contract->law).follows_speed;
+    return contract->kind == PL_CONTRACT_LAW && contract->law->descriptor.follows_speed;
 }
 
 /* The median over the laws, so that the few that did change do not move it. */

@@ -34,7 +34,7 @@ static double log_skew(const PlSpread *spread)
  * the same whether a law gives a skewed cost as one mode or as several. Less than one unit counts as one. */
 static double log_typical(const PlLaw *law, const PlCase *branch, PlRow row, gboolean mixed)
 {
-    double sum = 0, least = pl_law_metric(law).may_be_negative ? G_MINFLOAT : 1;
+    double sum = 0, least = law->descriptor.may_be_negative ? G_MINFLOAT : 1;
     for (guint i = 0; i < branch->components->len; i++) {
         const PlComponent *component = branch->components->pdata[i];
         double median = pl_formula_value(&component->formula, row);

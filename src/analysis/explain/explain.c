@@ -21,7 +21,7 @@ static const double LEAST_CORRELATION = 0.3;
  */
 typedef struct {
     PlCalls *calls, *context;
-    GHashTable *context_columns; /* by name */
+    GHashTable *callee_calls, *callee_times; /* PlColumn * of the context, by the callee's name */
     const PlColumn *time;
     double *weights;
     guint used;
@@ -31,22 +31,28 @@ static void split_clear(Split *split)
 {
     pl_calls_free(split->calls);
     pl_calls_free(split->context);
-    g_clear_pointer(&split->context_columns, g_hash_table_unref);
+    g_clear_pointer(&split->callee_calls, g_hash_table_unref);
+    g_clear_pointer(&split->callee_times, g_hash_table_unref);
     g_free(split->weights);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Split, split_clear)
 
-static const PlColumn *callee_column(const Split *split, const char *kind, const PlNode *callee)
+static GHashTable *columns_of_role(const PlCalls *context, PlRole role)
 {
-    g_autofree char *name = g_strdup_printf("%s(%s)", kind, callee->name);
-    return g_hash_table_lookup(split->context_columns, name);
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = context->features->len; i--;) {
+        PlColumn *column = context->features->pdata[i];
+        if (column->descriptor.role == role)
+            g_hash_table_insert(by_name, column->name, column);
+    }
+    return by_name;
 }
 
 static gboolean has_totals(const Split *split, size_t row)
 {
     for (guint i = 0; i < split->context->features->len; i++) {
         const PlColumn *column = split->context->features->pdata[i];
-        if (!column->labels)
+        if (column->descriptor.role != PL_ROLE_CALLER)
             return isfinite(column->values[row]) && split->time->values[row] > 0;
     }
     return FALSE;
@@ -55,12 +61,12 @@ static gboolean has_totals(const Split *split, size_t row)
 /* Uses the calls that totalled their callees: those from @caller if they are enough, and otherwise all. */
 static void choose_rows(Split *split, const PlNode *caller)
 {
-    const PlColumn *callers = caller ? pl_column_find(split->context->features, "caller") : NULL;
+    const PlColumn *callers = caller ? pl_calls_feature_of_role(split->context, PL_ROLE_CALLER) : NULL;
     split->used = 0;
     for (size_t row = 0; row < split->calls->rows; row++) {
-        gboolean is_wanted = !callers || !callers->labels ||
-                             (!isnan(callers->values[row]) &&
-                              g_str_equal(callers->labels->pdata[(guint)callers->values[row]], caller->name));
+        gboolean is_wanted =
+            !callers || (!isnan(callers->values[row]) &&
+                         g_str_equal(callers->labels->pdata[(guint)callers->values[row]], caller->name));
         split->weights[row] = is_wanted && has_totals(split, row) ? split->calls->weights[row] : 0;
         split->used += split->weights[row] > 0;
     }
@@ -141,7 +147,7 @@ static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const 
     const PlEdge *best = NULL;
     for (guint i = 0; i < node->callees->len; i++) {
         const PlEdge *edge = node->callees->pdata[i];
-        const PlColumn *column = split ? callee_column(split, "time", edge->callee) : NULL;
+        const PlColumn *column = split ? g_hash_table_lookup(split->callee_times, edge->callee->name) : NULL;
         double part = column ? dot(split->weights, column->values, rows) : split ? 0 : pl_edge_flow(edge);
         own -= split ? part : 0;
         if (!(part > 0) || !pl_leads_on(path, edge))
@@ -193,12 +199,13 @@ static gboolean has_terms(const PlLaw *law)
 /* Infers how often the callee is called, and what each call costs, from the features of its caller. */
 static void describe_calls(PlStep *step, const Split *split, const PlTerm *term)
 {
-    const PlColumn *counts = callee_column(split, "calls", step->node);
-    const PlColumn *totals = callee_column(split, "time", step->node);
+    const PlColumn *counts = g_hash_table_lookup(split->callee_calls, step->node->name);
+    const PlColumn *totals = g_hash_table_lookup(split->callee_times, step->node->name);
     if (!counts || !totals)
         return;
-    PlColumn *calls = pl_calls_add_metric(split->calls, "calls", "");
-    PlColumn *each = pl_calls_add_metric(split->calls, "time", "ns");
+    const PlDescriptor exact_count = { .role = PL_ROLE_METRIC, .unit = g_intern_static_string("") };
+    PlColumn *calls = pl_calls_add_column(split->calls, "calls", &exact_count);
+    PlColumn *each = pl_calls_add_column(split->calls, split->time->name, &split->time->descriptor);
     for (size_t row = 0; row < split->calls->rows; row++) {
         if (!split->weights[row])
             continue;
@@ -222,7 +229,8 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
         return FALSE;
     split.time = split.calls ? pl_calls_wall_time(split.calls) : NULL;
     if (split.time) {
-        split.context_columns = pl_columns_by_name(split.context->features);
+        split.callee_calls = columns_of_role(split.context, PL_ROLE_CALLEE_CALLS);
+        split.callee_times = columns_of_role(split.context, PL_ROLE_CALLEE_TIME);
         split.weights = g_new(double, split.calls->rows);
         choose_rows(&split, step->edge ? step->edge->caller : NULL);
     }

@@ -51,16 +51,14 @@ void pl_add_indirect_arc(PlGraph *graph, PlNode *caller, PlNode *callee, double 
 
 void pl_add_totalled_arcs(PlGraph *graph, PlNode *node, const PlCalls *context, const PlColumn *time)
 {
-    for (guint i = 0; i < node->stored->columns->len; i++) {
-        const PlStoredColumn *stored = node->stored->columns->pdata[i];
+    for (guint i = 0; i < context->features->len; i++) {
+        const PlColumn *part = context->features->pdata[i];
         PlNode *callee =
-            stored->descriptor.role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, stored->name) : NULL;
+            part->descriptor.role == PL_ROLE_CALLEE_TIME ? pl_graph_find(graph, part->name) : NULL;
         if (!callee || pl_graph_find_edge(graph, node, callee))
             continue;
-        g_autofree char *name = g_strdup_printf("time(%s)", callee->name);
-        const PlColumn *part = pl_column_find(context->features, name);
         double inside = 0, whole = 0;
-        for (size_t row = 0; part && row < context->rows; row++) {
+        for (size_t row = 0; row < context->rows; row++) {
             if (isfinite(part->values[row] + time->values[row])) {
                 inside += context->weights[row] * part->values[row];
                 whole += context->weights[row] * time->values[row];

@@ -34,8 +34,7 @@ PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric)
 {
     PlSpeeds speeds = { calls, metric, pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP), NAN, NAN,
                         NAN,   FALSE };
-    if (!speeds.reference_loop || speeds.reference_loop->labels ||
-        g_strcmp0(metric->descriptor.unit, "ns") != 0)
+    if (!speeds.reference_loop || speeds.reference_loop->labels || !pl_is_duration(&metric->descriptor))
         return speeds;
     g_auto(PlRowSample) sample = draw_calls(&speeds);
     if (!sample.size)

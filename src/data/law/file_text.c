@@ -195,6 +195,7 @@ static void put_speed(GString *text, const PlLaw *law)
 static void put_law(GString *text, const PlContract *contract)
 {
     const PlLaw *law = contract->law;
+    /* The unit needs a line only where the parser would assume another. */
     const PlKnownMetric *metric = pl_known_metric(law->metric);
     if (metric && !g_str_equal(law->unit, metric->unit))
         start_line(text, LAW_INDENT, !*law->unit ? "unit none" : *law->unit == 'B' ? "unit B" : "unit ns");

@@ -83,12 +83,13 @@ static void case_free(gpointer data)
     g_free(branch);
 }
 
-PlLaw *pl_law_new(const char *function, const char *metric, const char *unit)
+PlLaw *pl_law_new(const char *function, const char *metric, const PlDescriptor *descriptor)
 {
     PlLaw *law = g_new0(PlLaw, 1);
     law->function = g_strdup(function);
     law->metric = g_strdup(metric);
-    law->unit = g_strdup(unit ? unit : "");
+    law->descriptor = *descriptor;
+    law->unit = descriptor->unit;
     law->cases = g_ptr_array_new_with_free_func(case_free);
     law->heldout_error = law->explained = law->drift = law->reference_loop = law->sensitivity = NAN;
     law->seen = array_of(sizeof(PlSeen), seen_clear);
@@ -103,7 +104,6 @@ void pl_law_free(PlLaw *law)
         return;
     g_free(law->function);
     g_free(law->metric);
-    g_free(law->unit);
     g_free(law->location);
     g_ptr_array_unref(law->cases);
     g_array_unref(law->seen);

@@ -8,7 +8,7 @@
  * as in a law written by hand, is NAN. Laws never change once built, so threads may share them. */
 #pragma once
 
-#include <glib.h>
+#include "data/profile/descriptor.h"
 
 enum { PL_MAX_FACTORS = 3, PL_MAX_COMPONENTS = 5, PL_SPREAD_LEVELS = 6 };
 
@@ -101,11 +101,12 @@ typedef struct {
 
 typedef struct {
     char *function, *metric;
-    char *unit;           /**< "ns", "B" or "". */
-    char *location;       /**< "file:line", or NULL. */
-    GPtrArray *cases;     /**< PlCase * */
-    guint64 calls;        /**< The stored calls that it rests on; 0 if not known. */
-    guint64 total_calls;  /**< The calls that those stand for. */
+    PlDescriptor descriptor; /**< Of the metric. */
+    const char *unit;        /**< The descriptor's, for short: "ns", "B" or "". */
+    char *location;          /**< "file:line", or NULL. */
+    GPtrArray *cases;        /**< PlCase * */
+    guint64 calls;           /**< The stored calls that it rests on; 0 if not known. */
+    guint64 total_calls;     /**< The calls that those stand for. */
     double heldout_error; /**< Median relative distance of calls left out of a fit from their nearest mode. */
     double explained;     /**< The share of the variation that features account for, 0 to 1. */
     double drift;         /**< Relative standard deviation of the level between stretches of the run. */
@@ -117,9 +118,15 @@ typedef struct {
 } PlLaw;
 
 /** A law with no cases yet. */
-PlLaw *pl_law_new(const char *function, const char *metric, const char *unit);
+PlLaw *pl_law_new(const char *function, const char *metric, const PlDescriptor *descriptor);
 void pl_law_free(PlLaw *law); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlLaw, pl_law_free)
+
+/** Whether @law's metric depends on the machine's speed and load, and not only on the program. */
+static inline gboolean pl_law_is_noisy(const PlLaw *law)
+{
+    return law->descriptor.is_noisy;
+}
 
 /** An empty array that owns the laws put in it. */
 GPtrArray *pl_law_array_new(void);

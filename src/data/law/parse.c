@@ -151,7 +151,8 @@ PlLawFile *pl_law_file_parse(const char *name, const char *text, size_t length, 
 gboolean pl_parse_quantity(const char *text, const char *unit, double *value, GError **error)
 {
     g_autofree char *line = g_utf8_make_valid(text, -1);
-    g_autoptr(PlContract) contract = pl_contract_new(PL_CONTRACT_LAW, pl_law_new("", "", unit));
+    g_autoptr(PlContract) contract =
+        pl_contract_new(PL_CONTRACT_LAW, pl_law_new("", "", &(PlDescriptor){ .unit = unit }));
     PlParser parser = { { .line = line, .at = line, .error = error }, contract, .unit_known = TRUE };
     return pl_parse_cost(&parser, value) &&
            (!*pl_scan_peek(&parser.scanner) || pl_scan_expected(&parser.scanner, "nothing after the number"));

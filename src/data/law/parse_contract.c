@@ -201,7 +201,8 @@ gboolean pl_parse_first_line(PlParser *parser)
         return FALSE;
     const PlKnownMetric *metric = pl_known_metric(name);
     parser->unit_known = metric != NULL;
-    PlLaw *law = metric ? pl_law_new(function, metric->name, metric->unit) : pl_law_new(function, name, "");
+    PlLaw *law = pl_law_new(function, metric ? metric->name : name,
+                            &(PlDescriptor){ .unit = metric ? metric->unit : "" });
     parser->contract = pl_contract_new(PL_CONTRACT_LAW, law);
     parser->contract->line = parser->scanner.line_number;
     return read_claim(parser);
@@ -223,7 +224,9 @@ static void inherit_evidence(PlCase *branch, const PlLaw *law)
 
 gboolean pl_parse_finish_contract(PlParser *parser)
 {
-    const PlLaw *law = parser->contract->law;
+    PlLaw *law = parser->contract->law;
+    /* A file gives only the metric's name and unit, and any line may have settled the unit. */
+    law->descriptor = pl_guess_metric(law->metric, law->unit);
     if (!law->cases->len)
         return pl_scan_fail(&parser->case_start, parser->case_start.at,
                             "expected a formula for this law, on an indented line below it");

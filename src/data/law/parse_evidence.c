@@ -153,8 +153,7 @@ static gboolean read_unit(PlParser *parser)
                                                           : NULL;
     if (!unit)
         return pl_scan_expected(scanner, "'ns', 'B' or 'none'");
-    g_free(law->unit);
-    law->unit = g_strdup(unit);
+    law->unit = unit;
     parser->unit_known = TRUE;
     return TRUE;
 }

@@ -33,8 +33,7 @@ static gboolean check_unit(PlParser *parser, const char *place, double value, co
     if (value == 0 && !*unit)
         return TRUE;
     if (!parser->unit_known) {
-        g_free(law->unit);
-        law->unit = g_strdup(unit);
+        law->unit = unit;
         parser->unit_known = TRUE;
     }
     if (g_str_equal(unit, law->unit))

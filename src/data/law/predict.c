@@ -1,7 +1,5 @@
 #include "data/law/predict.h"
 
-#include "data/profile/guess.h"
-
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
@@ -15,16 +13,6 @@ static const double SMALLEST_RATIO = 1e-3;
 /* The search for the largest input: its first value where fractions make sense, its step and its end. */
 static const double SMALLEST_FRACTION = 0x1p-30, SEARCH_STEP = 1.02, LARGEST_INPUT = 0x1p53;
 enum { BISECTIONS = 50 };
-
-PlDescriptor pl_law_metric(const PlLaw *law)
-{
-    return pl_guess_metric(law->metric, law->unit);
-}
-
-gboolean pl_law_is_noisy(const PlLaw *law)
-{
-    return pl_law_metric(law).is_noisy;
-}
 
 const PlSeen *pl_case_seen(const PlLaw *law, const PlCase *branch, const char *feature)
 {
@@ -167,7 +155,7 @@ double pl_predict_quantile(const PlLaw *law, PlRow row, double p)
     const PlCase *branch = law->cases->pdata[index];
     gboolean outside = pl_first_unseen(law, branch, row) != NULL;
     double cost = outside ? widened_quantile(law, branch, row, p) : pl_case_quantile(branch, row, p);
-    return cost < 0 && (outside || pl_law_is_noisy(law)) && !pl_law_metric(law).may_be_negative ? 0 : cost;
+    return cost < 0 && (outside || pl_law_is_noisy(law)) && !law->descriptor.may_be_negative ? 0 : cost;
 }
 
 double pl_predict_largest(const PlLaw *law, PlRow row, PlColumn *feature, double p, double budget)
@@ -198,10 +186,9 @@ gboolean pl_calls_set_feature(PlCalls *calls, size_t row, const char *feature, c
                               double number)
 {
     PlColumn *column = pl_column_find(calls->features, feature);
-    if (!column) {
-        column = pl_calls_add_feature(calls, feature);
-        column->labels = label ? g_ptr_array_new_with_free_func(g_free) : NULL;
-    }
+    if (!column)
+        column = pl_calls_add_column(calls, feature,
+                                     &(PlDescriptor){ .role = label ? PL_ROLE_LABEL : PL_ROLE_NUMBER });
     column->values[row] = NAN;
     if (!label != !column->labels)
         return !label && isnan(number);

@@ -3,11 +3,6 @@
 
 #include "data/law/evaluate.h"
 
-/** Whether @law's metric depends on the machine's speed and load, and not only on the program. */
-gboolean pl_law_is_noisy(const PlLaw *law);
-/** What is known of the metric. A law file holds only its name and unit. */
-PlDescriptor pl_law_metric(const PlLaw *law);
-
 /** The values that @feature took in a case or, failing that, in its law; NULL if not known. */
 const PlSeen *pl_case_seen(const PlLaw *law, const PlCase *branch, const char *feature);
 

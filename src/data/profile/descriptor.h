@@ -66,6 +66,7 @@ typedef struct {
     /* These follow from a feature's name, and are not stored. See guess.h. */
     PlNameHint hints;
     guint steps, wrappers; /**< The fields, indices and further operands in it; the len(), * and the like. */
+    const char *member;    /**< The last member on its path, with its dot, or NULL. */
     const char *array;     /**< The array of which it is the sum or an element, or NULL. */
     const char *ends[2];   /**< The features between which it is the distance, or NULL. */
 } PlDescriptor;
@@ -74,4 +75,10 @@ typedef struct {
 static inline gboolean pl_is_argument(const PlDescriptor *feature)
 {
     return !(feature->origin & (PL_ORIGIN_GLOBAL | PL_ORIGIN_MACHINE | PL_ORIGIN_FIELD));
+}
+
+/** Whether the metric is a length of time. Others, such as cycles, may follow the machine's speed too. */
+static inline gboolean pl_is_duration(const PlDescriptor *metric)
+{
+    return g_strcmp0(metric->unit, "ns") == 0;
 }

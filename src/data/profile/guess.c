@@ -106,6 +106,7 @@ void pl_read_feature_name(PlDescriptor *feature, const char *name)
         feature->steps += strchr(".[,", *c) != NULL;
         feature->wrappers += strchr("(*", *c) != NULL;
     }
+    feature->member = g_intern_string(strrchr(name, '.'));
     const char *open = strchr(name, '('), *comma = strchr(name, ','), *bracket = strrchr(name, '[');
     const char *close = open && g_str_has_suffix(name, ")") ? strrchr(name, ')') : NULL;
     if (close && feature->origin & PL_ORIGIN_SUM)

@@ -31,12 +31,8 @@ static PlColumn *add_column(const Loading *loading, const PlStoredColumn *stored
     PlCalls *calls = is_feature ? loading->calls : loading->context;
     if (!calls || !stored->was_read || role == PL_ROLE_HAS_CALLEES)
         return NULL;
-    g_autofree char *name =
-        is_feature || role == PL_ROLE_CALLER
-            ? g_strdup(stored->name)
-            : g_strdup_printf("%s(%s)", role == PL_ROLE_CALLEE_CALLS ? "calls" : "time", stored->name);
-    PlColumn *column = pl_calls_add_column(calls, name, &stored->descriptor);
-    pl_read_feature_name(&column->descriptor, name);
+    PlColumn *column = pl_calls_add_column(calls, stored->name, &stored->descriptor);
+    pl_read_feature_name(&column->descriptor, stored->name);
     if (column->labels)
         g_ptr_array_extend(column->labels, stored->labels, copy_label, NULL);
     else if (is_feature && loading->function->thresholds->len)

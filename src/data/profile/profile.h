@@ -25,8 +25,8 @@ void pl_profile_free(PlProfile *profile); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlProfile, pl_profile_free)
 
 /** The stored calls of @function. Unless @context is NULL, it gets the same rows with the other columns as
- * its features: the label "caller", and "calls(NAME)" and "time(NAME)" for each direct callee. Those two are
- * missing in calls whose callees were not totalled. */
+ * its features: the caller, and the calls and time of each direct callee. Their roles tell them apart. Totals
+ * are missing in calls whose callees were not totalled. */
 PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
                           GError **error);
 

@@ -48,7 +48,7 @@ static GHashTable *assign_rows(const GPtrArray *frames, const PlCalls *context)
             g_hash_table_insert(by_caller, (char *)frame->caller->function, frame);
         costliest = frame->ns > costliest->ns ? frame : costliest;
     }
-    const PlColumn *callers = pl_column_find(context->features, "caller");
+    const PlColumn *callers = pl_calls_feature_of_role(context, PL_ROLE_CALLER);
     GHashTable *assigned = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     for (size_t row = 0; row < context->rows; row++) {
         gboolean has_caller = callers && callers->labels && !isnan(callers->values[row]);

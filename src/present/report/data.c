@@ -34,7 +34,7 @@ static json_t *laws_json(PlVersion version)
         const PlColumn *feature = calls ? pl_main_feature(law, calls) : NULL;
         json_t *json = pl_law_json(law);
         json_object_update_new(json, json_pack("{sb sb so* so*}", "is_timing", pl_law_is_noisy(law),
-                                               "is_built_in", !pl_law_metric(law).may_be_negative, "total",
+                                               "is_built_in", !law->descriptor.may_be_negative, "total",
                                                metric ? json_real(pl_total_cost(calls, metric)) : NULL,
                                                "main_feature", feature ? pl_text_json(feature->name) : NULL));
         json_array_append_new(laws, json);

@@ -131,7 +131,8 @@ static gboolean is_short(const PlLaw *law)
 {
     const PlCase *branch = law->cases->pdata[0];
     const PlComponent *component = branch->components->pdata[0];
-    return g_str_equal(law->unit, "ns") && !law->seen->len && component->formula.intercept < SHORT_CALL_NS;
+    return pl_is_duration(&law->descriptor) && !law->seen->len &&
+           component->formula.intercept < SHORT_CALL_NS;
 }
 
 /* Kish's effective sample size. */

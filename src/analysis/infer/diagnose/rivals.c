@@ -206,34 +206,28 @@ static gboolean serves_as_well(const GPtrArray *leaves, int feature, int rival)
     return TRUE;
 }
 
-static const char *name_of(const PlDataset *dataset, int feature)
+/* That distance(a,b) could stand in for b is algebra, and no news. */
+static gboolean is_derived(const PlColumn *rival, const PlColumn *feature)
 {
-    return dataset->features[feature].column->name;
-}
-
-/* That distance(a,b) could stand in for b is algebra, not a doubt. */
-static gboolean is_derived(const char *rival, const char *feature)
-{
-    g_autofree char *first = g_strconcat("distance(", feature, ",", NULL);
-    g_autofree char *second = g_strconcat(",", feature, ")", NULL);
-    return g_str_has_prefix(rival, first) || g_str_has_suffix(rival, second);
+    const char *const *ends = rival->descriptor.ends;
+    return g_strcmp0(ends[0], feature->name) == 0 || g_strcmp0(ends[1], feature->name) == 0;
 }
 
 /* One field, reached by two paths. */
-static gboolean is_alias(const char *twin, const char *feature)
+static gboolean is_alias(const PlColumn *rival, const PlColumn *feature)
 {
-    return strchr(feature, '.') && g_strcmp0(strrchr(twin, '.'), strrchr(feature, '.')) == 0;
+    return feature->descriptor.member && rival->descriptor.member == feature->descriptor.member;
 }
 
 static void add_collinear(const PlDataset *dataset, const PlBinnedFeature *feature, guint limit, PlLaw *law)
 {
     for (gboolean wants_equal = TRUE; wants_equal >= FALSE; wants_equal--) {
         for (guint i = 0; i < feature->collinear->len && law->lookalikes->len < limit; i++) {
-            const PlColumn *own = feature->column, *twin = feature->collinear->pdata[i];
-            gboolean is_equal = memcmp(own->values, twin->values, dataset->calls->rows * sizeof(double)) == 0;
-            if (is_equal == wants_equal && !is_alias(twin->name, own->name) &&
-                !is_derived(twin->name, own->name))
-                pl_law_add_lookalike(law, own->name, twin->name, is_equal);
+            const PlColumn *own = feature->column, *rival = feature->collinear->pdata[i];
+            gboolean is_equal =
+                memcmp(own->values, rival->values, dataset->calls->rows * sizeof(double)) == 0;
+            if (is_equal == wants_equal && !is_alias(rival, own) && !is_derived(rival, own))
+                pl_law_add_lookalike(law, own->name, rival->name, is_equal);
         }
     }
 }
@@ -246,11 +240,10 @@ static void add_formula_rivals(const GPtrArray *leaves, PlLeaf *leaf, int featur
         ranks[i] = subset->dataset->features[feature].bins[subset->slots[i]];
     int rivals[RIVAL_CANDIDATES], count = pl_scan_trends(subset, ranks, rivals, RIVAL_CANDIDATES);
     for (int i = 0; i < count && law->lookalikes->len < limit; i++) {
-        if (rivals[i] != feature &&
-            !is_derived(name_of(subset->dataset, rivals[i]), name_of(subset->dataset, feature)) &&
-            serves_as_well(leaves, feature, rivals[i]))
-            pl_law_add_lookalike(law, name_of(subset->dataset, feature), name_of(subset->dataset, rivals[i]),
-                                 FALSE);
+        const PlColumn *own = subset->dataset->features[feature].column,
+                       *rival = subset->dataset->features[rivals[i]].column;
+        if (rival != own && !is_derived(rival, own) && serves_as_well(leaves, feature, rivals[i]))
+            pl_law_add_lookalike(law, own->name, rival->name, FALSE);
     }
 }
 
@@ -276,7 +269,8 @@ static void add_condition_rivals(const PlDataset *dataset, const PlRule *rule, g
         for (size_t i = 0; i < subset->size; i++)
             differing += sides[i] != inside[i];
         if (fmin(differing, n - differing) <= (1 - LEAST_CUT_AGREEMENT) * fmin(count, n - count))
-            pl_law_add_lookalike(law, feature->column->name, name_of(dataset, cut->feature), FALSE);
+            pl_law_add_lookalike(law, feature->column->name, dataset->features[cut->feature].column->name,
+                                 FALSE);
     }
 }
 

@@ -194,7 +194,7 @@ PlLaw *pl_estimate_law(const PlDataset *dataset, const GPtrArray *leaves)
 {
     const PlCalls *calls = dataset->calls;
     g_autofree guint8 *cases = g_new(guint8, calls->rows);
-    PlLaw *law = pl_law_new(calls->function, dataset->metric->name, dataset->metric->descriptor.unit);
+    PlLaw *law = pl_law_new(calls->function, dataset->metric->name, &dataset->metric->descriptor);
     law->location = g_strdup(calls->location);
     Assembly assembly = { .dataset = dataset, .law = law, .cases = cases };
     for (guint i = 0; i < leaves->len; i++)

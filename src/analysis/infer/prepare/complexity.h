@@ -4,7 +4,7 @@
 #include "data/profile/calls.h"
 
 /** 0 for an argument. It grows with each dot or wrapper, and for globals. */
-double pl_feature_complexity(const char *feature);
+double pl_feature_complexity(const PlDescriptor *feature);
 
 /** Sorts PlColumn *, whatever their order was. */
 void pl_sort_simplest_first(GPtrArray *columns);

@@ -130,7 +130,7 @@ static void add_feature(PlDataset *dataset, PlCollinearIndex *collinear, PlColum
     for (size_t i = 0; i < n; i++)
         values[i] = column->values[dataset->sample.rows[i]];
     PlFeatureCategory category =
-        column->labels ? PL_CATEGORY_ORDINARY : pl_screen_feature(column->name, values, n);
+        column->labels ? PL_CATEGORY_ORDINARY : pl_screen_feature(&column->descriptor, values, n);
     if (category == PL_CATEGORY_ADDRESS)
         return;
     gboolean has_gaps = FALSE;
@@ -145,13 +145,13 @@ static void add_feature(PlDataset *dataset, PlCollinearIndex *collinear, PlColum
     PlBinnedFeature *feature = &dataset->features[dataset->feature_count++];
     *feature = (PlBinnedFeature){ .column = column,
                                   .collinear = g_ptr_array_new(),
-                                  .complexity = pl_feature_complexity(column->name),
+                                  .complexity = pl_feature_complexity(&column->descriptor),
                                   .category = category,
                                   .has_gaps = has_gaps,
                                   .bins = g_new(guint8, n) };
     (column->labels ? bin_labels : bin_numbers)(feature, values, n);
-    feature->is_code =
-        feature->bin_count > 2 && feature->bin_count <= PL_MOST_CODES && pl_names_code(column->name);
+    feature->is_code = feature->bin_count > 2 && feature->bin_count <= PL_MOST_CODES &&
+                       column->descriptor.hints & PL_HINT_CODE;
     for (size_t i = 0; i < n; i++)
         values[i] = MIN(feature->bins[i], feature->bin_count);
     feature->time_share = dataset->scale.noisy ? pl_drift(values, dataset->sample.weights, n).share : 0;
@@ -160,16 +160,15 @@ static void add_feature(PlDataset *dataset, PlCollinearIndex *collinear, PlColum
 /* Where one element is garbage, its neighbours only happen to look tame. */
 static void screen_whole_arrays(PlDataset *dataset)
 {
-    g_autoptr(GHashTable) spoilt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) spoilt = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < dataset->feature_count; i++) {
         const PlBinnedFeature *feature = &dataset->features[i];
-        char *array =
-            feature->category == PL_CATEGORY_GARBAGE ? pl_array_behind(feature->column->name) : NULL;
-        if (array)
-            g_hash_table_add(spoilt, array);
+        const char *array = feature->column->descriptor.array;
+        if (array && feature->category == PL_CATEGORY_GARBAGE)
+            g_hash_table_add(spoilt, (char *)array);
     }
     for (int i = 0; i < dataset->feature_count; i++) {
-        g_autofree char *array = pl_array_behind(dataset->features[i].column->name);
+        const char *array = dataset->features[i].column->descriptor.array;
         if (array && g_hash_table_contains(spoilt, array))
             dataset->features[i].category = PL_CATEGORY_GARBAGE;
     }

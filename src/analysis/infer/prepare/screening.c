@@ -1,10 +1,7 @@
 #include "analysis/infer/prepare/screening.h"
 
-#include "base/names.h"
-
 #include <math.h>
 #include <stdint.h>
-#include <string.h>
 
 /* Where Linux puts position-independent programs, their heaps, libraries and stacks. */
 static const double LEAST_ADDRESS = 0x55p40, GREATEST_ADDRESS = 0x1p47, LEAST_WIDE = 0x1p32;
@@ -13,16 +10,6 @@ static const double ARGUMENT_ADDRESSES = 0.95, FIELD_ADDRESSES = 0.5;
 static const double GREATEST_SMALL = 0x1p16, LEAST_LARGE = 0x1p20, LEAST_HUGE = 0x1p28;
 /* Threads record their calls a little out of order, and some totals give a little back. */
 static const double MOST_FALLS_PER_RISE = 0.3;
-
-static PlNameRegex bookkeeping = { .source = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$" };
-static PlNameRegex fingerprint = {
-    .source = "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$"
-};
-static PlNameRegex code = { .source = "(type|mode|kind|method|opcode|flags?)$" };
-static PlNameRegex running_total = {
-    .source = "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
-              "time|elapsed|clock|ticks?|[mun]s(ec)?|seq|serial|id|counter|generation|epoch)(?![a-z])"
-};
 
 /* Of the values that need more than 32 bits. */
 static double share_of_addresses(const double *values, size_t n)
@@ -64,32 +51,20 @@ static gboolean keeps_growing(const double *values, size_t n)
     return rises > 0 && falls <= MOST_FALLS_PER_RISE * rises;
 }
 
-PlFeatureCategory pl_screen_feature(const char *name, const double *values, size_t n)
+PlFeatureCategory pl_screen_feature(const PlDescriptor *feature, const double *values, size_t n)
 {
     /* The caller chose the arguments; fields and globals are whatever memory held. But an integer argument
      * may carry a pointer, as a uintptr_t does. */
     double addresses = share_of_addresses(values, n);
-    if (!strpbrk(name, ".:[*"))
+    if (pl_is_argument(feature))
         return addresses > ARGUMENT_ADDRESSES ? PL_CATEGORY_ADDRESS : PL_CATEGORY_ORDINARY;
-    if (addresses > FIELD_ADDRESSES || pl_name_fits(name, &fingerprint))
+    if (addresses > FIELD_ADDRESSES || feature->hints & PL_HINT_HASH)
         return PL_CATEGORY_ADDRESS;
     if (is_wild(values, n))
         return PL_CATEGORY_GARBAGE;
     /* Values cannot tell a total from the size of a container that only fills, so the name must. */
-    if (pl_name_fits(name, &bookkeeping) || (keeps_growing(values, n) && pl_name_fits(name, &running_total)))
+    if (feature->hints & PL_HINT_BOOKKEEPING ||
+        (keeps_growing(values, n) && feature->hints & PL_HINT_RUNNING_TOTAL))
         return PL_CATEGORY_COUNTER;
     return PL_CATEGORY_ORDINARY;
-}
-
-gboolean pl_names_code(const char *name)
-{
-    return pl_name_fits(name, &code);
-}
-
-char *pl_array_behind(const char *name)
-{
-    if (g_str_has_prefix(name, "sum(") && g_str_has_suffix(name, ")"))
-        return g_strndup(name + strlen("sum("), strlen(name) - strlen("sum()"));
-    const char *bracket = strrchr(name, '[');
-    return bracket && g_str_has_suffix(name, "]") ? g_strndup(name, bracket - name) : NULL;
 }

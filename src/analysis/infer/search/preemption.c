@@ -20,7 +20,7 @@ gboolean pl_mode_is_preemption(const PlSubset *subset, const PlModel *model, con
                                int k)
 {
     double probability = model->modes[k].probability;
-    if (g_strcmp0(subset->dataset->metric->descriptor.unit, "ns") != 0 || probability > GREATEST_PROBABILITY)
+    if (!pl_is_duration(&subset->dataset->metric->descriptor) || probability > GREATEST_PROBABILITY)
         return FALSE;
     double mean = 0, mean_square = 0, hit_mass = 0, hit_length = 0, hit_cost = 0;
     for (size_t i = 0; i < subset->size; i++) {

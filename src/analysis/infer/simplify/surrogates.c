@@ -1,7 +1,6 @@
 #include "analysis/infer/simplify/surrogates.h"
 
 #include <math.h>
-#include <string.h>
 
 /* With fewer calls for each of its values, a feature could divide them like another by chance. */
 enum { LEAST_CALLS_PER_VALUE = 20 };
@@ -80,7 +79,7 @@ static double saving(const PlDataset *dataset, const GPtrArray *leaves, const GA
         if (new->complexity > old->complexity + KIND_COMPLEXITY || (is_kind(old) && !is_kind(new)))
             return 0;
         saved++;
-        better = is_kind(new) && !is_kind(old) && strchr(old->column->name, '.') ? 0.5 : better;
+        better = is_kind(new) && !is_kind(old) && old->column->descriptor.member ? 0.5 : better;
     }
     return saved + better - !(is_in_conditions(leaves, surrogate) || is_in_formulas(leaves, surrogate));
 }
