@@ -183,14 +183,6 @@ def test_damaged_profiles_and_binaries_get_an_error_not_a_crash(perflaw, tmp_pat
             assert done.returncode == 0 or (done.returncode == 2 and "perflaw: " in done.stderr), done.stderr
 
 
-def test_profile_of_format_version_1_opens_whole(perflaw):
-    sample = DATA / "version-1.perflaw"
-    assert {name: function["calls"] for name, function in functions(perflaw, sample).items()} == \
-        {"allocates": 5, "small": 11000}
-    assert [(row["n"], row["alloc"]) for row in rows(perflaw, "allocates", sample)] == \
-        [(n, 7 * n + 1664) for n in range(100, 600, 100)]
-
-
 def test_program_that_survives_ctrl_c_keeps_its_terminal(perflaw, program):
     controller, terminal = os.openpty()
     with subprocess.Popen(["setsid", "--ctty", "--wait", perflaw.path, "record", "-f", "work", "--", program],

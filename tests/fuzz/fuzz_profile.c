@@ -1,6 +1,6 @@
 /* Any edit of a profile must give an error that names the file, or calls, graphs and exports that are sound.
  *
- * Random bytes seldom get past SQLite, so the input is a list of edits to the stored sample: most change a
+ * Random bytes seldom get past SQLite, so the input is a list of edits to a stored sample: most change a
  * cell or a row, and a few the schema or the file's bytes. */
 #include "analysis/explain/explain.h"
 #include "analysis/infer/infer.h"
@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #define SAMPLE PL_TEST_DATA "/version-1-sampled.perflaw"
+#define NEWER_SAMPLE PL_TEST_DATA "/version-2.perflaw"
 
 enum { MOST_EDITS = 24, MOST_PACKED = 32 };
 
@@ -38,8 +39,8 @@ typedef struct {
     uint8_t kind, table, column, row, other, value[2];
 } Edit;
 
-static const char *const tables[] = { "facts",  "notes", "skipped", "functions", "columns",
-                                      "labels", "calls", "arcs",    "frames" };
+static const char *const tables[] = { "facts", "notes", "skipped", "functions", "columns", "labels",
+                                      "calls", "arcs",  "frames",  "runs",      "threads" };
 static const char *const literals[] = {
     "NULL",
     "-1",
@@ -62,6 +63,8 @@ static const char *const literals[] = {
     "'time(parse)'",
     "'nan'",
     "'a:1'",
+    "'[\"a\",1]'",
+    "'{\"a\":\"\"}'",
     "'unfinished'",
     "x'ff'",
     "x'0100'",
@@ -138,8 +141,10 @@ static void apply(sqlite3 *database, Edit edit)
 {
     EditKind kind = edit.kind % EDIT_KINDS;
     const char *table = kind == SET_PACKED_VALUE ? "calls" : tables[edit.table % G_N_ELEMENTS(tables)];
-    g_autofree char *column = column_name(database, table, edit.column),
-                    *where = where_row(database, table, edit.row), *other = from_row(table, edit.other);
+    g_autofree char *column = column_name(database, table, edit.column);
+    if (!column) /* Format 1 lacks some tables. */
+        return;
+    g_autofree char *where = where_row(database, table, edit.row), *other = from_row(table, edit.other);
     g_autofree char *value = edit.value[0] % 2 ? g_strdup(literals[edit.value[1] % G_N_ELEMENTS(literals)])
                                                : g_strdup_printf("%d", edit.value[1] % (1 + edit.value[0]));
     switch (kind) {
@@ -177,20 +182,19 @@ static void apply(sqlite3 *database, Edit edit)
 
 static void write_edited_sample(const char *path, const Edit *edits, size_t count)
 {
-    static char *sample;
-    static gsize sample_size;
-    g_assert_true(sample || g_file_get_contents(SAMPLE, &sample, &sample_size, NULL));
+    g_autofree char *sample = NULL;
+    gsize sample_size;
+    g_assert_true(g_file_get_contents(edits->kind / EDIT_KINDS % 2 ? SAMPLE : NEWER_SAMPLE, &sample,
+                                      &sample_size, NULL));
     sqlite3 *database = NULL;
     sqlite3_open(":memory:", &database);
     sqlite3_int64 size = (sqlite3_int64)sample_size;
     sqlite3_deserialize(database, "main", memcpy(sqlite3_malloc64(size), sample, size), size, size,
                         SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
     sqlite3_create_function(database, "set_packed_value", 3, SQLITE_UTF8, NULL, set_packed_value, NULL, NULL);
-    /* The sample is from before samples corrected the probes. */
     RUN(database, "%s",
-        "ALTER TABLE arcs ADD enclosing; ALTER TABLE arcs ADD shows_in_samples;"
-        "UPDATE arcs SET enclosing = caller, shows_in_samples = 1;"
-        "INSERT INTO facts VALUES ('sample_stride', 1), ('samples_are_of_whole_program', 1), ('threads', 1)");
+        "REPLACE INTO facts VALUES ('sample_stride', 1), ('samples_are_of_whole_program', 1), ('threads', "
+        "1)");
     for (size_t i = 0; i < count; i++)
         apply(database, edits[i]);
     guint8 *bytes = sqlite3_serialize(database, "main", &size, 0);
