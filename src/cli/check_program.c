@@ -5,18 +5,20 @@
 #include "cli/cli.h"
 #include "cli/recording.h"
 #include "data/law/contract.h"
+#include "data/profile/guess.h"
 #include "data/profile/profile.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, const char *path)
 {
     g_autoptr(GPtrArray) patterns = g_ptr_array_new();
     g_autoptr(GPtrArray) features = g_ptr_array_new();
-    PlRecordOptions options = { .command = program.command, .path = path };
+    PlRecordOptions options = { .command = program.command,
+                                .path = path,
+                                .labels = (const char *const *)program.labels };
     for (guint i = 0; i < contracts->len; i++) {
         const PlLaw *law = ((const PlContract *)contracts->pdata[i])->law;
         PlMetric metric = PL_METRIC_TIME;
@@ -27,7 +29,7 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         /* The search for features cannot guess a cast. */
         g_autoptr(GPtrArray) named = pl_law_features(law);
         for (guint j = 0; j < named->len; j++) {
-            if (strstr(named->pdata[j], "*)"))
+            if (pl_guess_feature(named->pdata[j]).origin & PL_ORIGIN_CAST)
                 g_ptr_array_add(features, named->pdata[j]);
         }
     }

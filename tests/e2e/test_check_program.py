@@ -76,3 +76,12 @@ def test_a_timing_gets_another_run_but_cannot_pass_by_doing_nothing(perflaw, tmp
     (tmp_path / "app.laws").write_text("nap.time <= 400ms")
     assert "running again" in perflaw("check", "app.laws", "--", "./nap", input="100000").stderr
     assert "BROKEN" in perflaw("check", "app.laws", "--", "./nap", input="100", status=1).stdout
+
+
+def test_the_kept_profile_has_the_labels(perflaw, tmp_path):
+    build(perflaw, WORDS, "-o", "words")
+    (tmp_path / "app.laws").write_text("count_distinct.blocks <= 1e9")
+    perflaw("check", "--label", "build=7", "-o", "kept.perflaw", "app.laws", "--", "./words", 1, 20, 500, 20)
+    assert [run["labels"] for run in perflaw.json("info", "kept.perflaw")["runs"]] == [{"build": "7"}]
+    assert "KEY=VALUE" in perflaw("check", "--label", "7", "app.laws", "--", "./words", status=2).stderr
+    assert "need a program" in perflaw("check", "--label", "build=7", "app.laws", "kept.perflaw", status=2).stderr

@@ -29,23 +29,25 @@ static json_t *parse(FILE *file, GError **error)
     return root;
 }
 
-static gboolean add_rows(json_t *rows, const json_t *root, char *const *metrics, GError **error)
+static gboolean add_rows(PlBenchmarkRows *rows, const json_t *root, char *const *metrics, GError **error)
 {
     json_t *benchmarks = json_object_get(root, "benchmarks"), *results = json_object_get(root, "results");
     if (json_is_array(benchmarks))
-        return pl_benchmark_rows_from_google(rows, benchmarks, metrics, error);
+        return pl_benchmark_rows_from_google(rows, json_object_get(root, "context"), benchmarks, metrics,
+                                             error);
     if (json_is_array(results))
         return pl_benchmark_rows_from_hyperfine(rows, results, error);
     return pl_fail(error, "this JSON is neither Google Benchmark's nor hyperfine's; give other measurements "
                           "as a CSV table, and laws as the file that `infer -o` writes");
 }
 
-GPtrArray *pl_benchmark_read(FILE *file, char *const *metrics, GError **error)
+GPtrArray *pl_benchmark_read(FILE *file, const char *path, char *const *metrics, GError **error)
 {
-    json_auto_t *root = parse(file, error), *rows = json_object();
+    json_auto_t *root = parse(file, error);
+    g_autoptr(PlBenchmarkRows) rows = pl_benchmark_rows_new(path);
     if (!root || !add_rows(rows, root, metrics, error))
         return NULL;
-    if (json_object_size(rows))
+    if (json_object_size(rows->functions))
         return pl_benchmark_rows_calls(rows);
     pl_fail(error,
             "no benchmark in it ran without an error; check the filter and the benchmark's own output");

@@ -2,6 +2,7 @@
  * BM_Sort/ints/n:64/8/real_time/threads:2. */
 #include "base/error.h"
 #include "data/import/benchmark_rows.h"
+#include "data/profile/guess.h"
 
 #include <string.h>
 
@@ -57,7 +58,7 @@ static void copy_metric(json_t *metrics, const char *name, const json_t *value, 
         json_object_set_new(metrics, name, json_real(json_number_value(value) * scale));
 }
 
-static gboolean add_row(json_t *rows, const json_t *entry, char *const *counters, GError **error)
+static gboolean add_row(PlBenchmarkRows *rows, const json_t *entry, char *const *counters, GError **error)
 {
     const char *name = name_of(entry);
     double scale = nanoseconds_in(text_at(entry, "time_unit"));
@@ -84,9 +85,26 @@ static gboolean is_aggregate(const json_t *entry)
     return g_str_equal(text_at(entry, "run_type"), "aggregate");
 }
 
-gboolean pl_benchmark_rows_from_google(json_t *rows, json_t *benchmarks, char *const *counters,
-                                       GError **error)
+static void describe_run(PlBenchmarkRows *rows, const json_t *context)
 {
+    PlRun *run = rows->run;
+    if (*text_at(context, "executable")) {
+        g_free(run->program);
+        run->program = g_path_get_basename(text_at(context, "executable"));
+    }
+    run->host = g_strdup(json_string_value(json_object_get(context, "host_name")));
+    g_autoptr(GDateTime) start = g_date_time_new_from_iso8601(text_at(context, "date"), NULL);
+    run->started_us = start ? g_date_time_to_unix(start) * G_USEC_PER_SEC : 0;
+    pl_benchmark_set_run_feature(rows, "num_cpus", json_object_get(context, "num_cpus"));
+    pl_benchmark_set_run_feature(rows, "mhz_per_cpu", json_object_get(context, "mhz_per_cpu"));
+}
+
+gboolean pl_benchmark_rows_from_google(PlBenchmarkRows *rows, const json_t *context, json_t *benchmarks,
+                                       char *const *counters, GError **error)
+{
+    describe_run(rows, context);
+    pl_benchmark_rows_describe(rows, "time", pl_guess_metric("time", "ns"));
+    pl_benchmark_rows_describe(rows, "cpu", pl_guess_metric("cpu", "ns"));
     g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
     size_t i;
     json_t *entry;

@@ -2,6 +2,7 @@
  * typed: the one template, such as `sort {n}.txt`, that gives all of its commands. */
 #include "base/error.h"
 #include "data/import/benchmark_rows.h"
+#include "data/profile/guess.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -120,7 +121,8 @@ static gboolean has_failures(json_t *group)
     return FALSE;
 }
 
-static void add_result(json_t *rows, const char *function, const json_t *result, gboolean with_exit_codes)
+static void add_result(PlBenchmarkRows *rows, const char *function, const json_t *result,
+                       gboolean with_exit_codes)
 {
     size_t repetition;
     json_t *seconds, *value;
@@ -150,7 +152,7 @@ static gboolean has_times(const json_t *result)
     return json_is_array(times);
 }
 
-gboolean pl_benchmark_rows_from_hyperfine(json_t *rows, json_t *results, GError **error)
+gboolean pl_benchmark_rows_from_hyperfine(PlBenchmarkRows *rows, json_t *results, GError **error)
 {
     size_t i, k;
     json_t *result, *group;
@@ -158,10 +160,16 @@ gboolean pl_benchmark_rows_from_hyperfine(json_t *rows, json_t *results, GError 
         if (!command_of(result) || !*command_of(result) || !has_times(result))
             return pl_fail(
                 error, "result %zu lacks a command or its times; give the file as hyperfine wrote it", i + 1);
+    pl_benchmark_rows_describe(rows, "time", pl_guess_metric("time", "ns"));
     json_auto_t *groups = group_by_command(results);
     json_array_foreach (groups, i, group) {
         g_autofree char *template = template_of(group);
         gboolean with_exit_codes = has_failures(group);
+        if (with_exit_codes) {
+            PlDescriptor exit_code = pl_guess_feature("exit_code");
+            exit_code.is_known_at_end = TRUE;
+            pl_benchmark_rows_describe(rows, "exit_code", exit_code);
+        }
         json_array_foreach (group, k, result)
             add_result(rows, template ? template : command_of(result), result, with_exit_codes);
     }

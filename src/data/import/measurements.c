@@ -6,13 +6,14 @@
 
 #include <errno.h>
 
-/* Looks at one byte, since a pipe cannot be read twice. */
-static GPtrArray *read_either(FILE *file, const char *name, char *const *metrics, GError **error)
+/* Looks at one byte, since a pipe cannot be read twice. @path is NULL for standard input. */
+static GPtrArray *read_either(FILE *file, const char *path, char *const *metrics, GError **error)
 {
+    const char *name = path ? path : "standard input";
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    if (ungetc(getc(file), file) != '{' && !g_str_has_suffix(lower, ".json"))
-        return pl_table_read(file, name, metrics, error);
-    GPtrArray *all = pl_benchmark_read(file, metrics, error);
+    GPtrArray *all = ungetc(getc(file), file) == '{' || g_str_has_suffix(lower, ".json")
+                         ? pl_benchmark_read(file, path, metrics, error)
+                         : pl_table_read(file, path, metrics, error);
     if (!all)
         g_prefix_error(error, "%s: ", name);
     return all;
@@ -21,7 +22,7 @@ static GPtrArray *read_either(FILE *file, const char *name, char *const *metrics
 GPtrArray *pl_measurements_load(const char *path, char *const *metrics, GError **error)
 {
     if (g_str_equal(path, "-"))
-        return read_either(stdin, "standard input", metrics, error);
+        return read_either(stdin, NULL, metrics, error);
     FILE *file = fopen(path, "re");
     if (!file) {
         pl_fail(error, "cannot read %s: %s", path, g_strerror(errno));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/formula_guard.h"
 #include "base/text.h"
+#include "data/import/file_runs.h"
 #include "data/import/rows.h"
 #include "data/import/table_cells.h"
 #include "data/import/table_header.h"
@@ -20,12 +21,16 @@ typedef struct {
     char *name;
     size_t rows;
     GPtrArray *columns; /* PlCells *, NULL until a column has a value. */
+    GArray *run_of_row; /* guint32; empty unless a column names the runs. */
 } Group;
 
 typedef struct {
     PlHeader header;
     GPtrArray *titles; /* char *: the headings' own. */
-    int function_column;
+    const char *path;
+    int function_column, run_column; /* -1 if there is none. */
+    GPtrArray *runs;
+    GHashTable *runs_by_name; /* To the index, plus 1. */
     size_t rows;
     PlDecimalMarks marks;
     GPtrArray *groups;
@@ -41,6 +46,7 @@ static void group_free(gpointer data)
     Group *group = data;
     g_free(group->name);
     g_ptr_array_unref(group->columns);
+    g_array_unref(group->run_of_row);
     g_free(group);
 }
 
@@ -56,6 +62,8 @@ static void reader_clear(Reader *reader)
     g_array_unref(reader->summaries);
     g_ptr_array_unref(reader->groups);
     g_hash_table_unref(reader->groups_by_name);
+    g_ptr_array_unref(reader->runs);
+    g_hash_table_unref(reader->runs_by_name);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
 
@@ -72,12 +80,29 @@ static Group *find_group(Reader *reader, PlTextRow row)
     Group *group = g_hash_table_lookup(reader->groups_by_name, name);
     if (!group) {
         group = g_new(Group, 1);
-        *group = (Group){ g_strdup(name), 0, g_ptr_array_new_with_free_func((GDestroyNotify)pl_cells_free) };
+        *group = (Group){ g_strdup(name), 0, g_ptr_array_new_with_free_func((GDestroyNotify)pl_cells_free),
+                          g_array_new(FALSE, FALSE, sizeof(guint32)) };
         g_ptr_array_set_size(group->columns, (gint)reader->header.headings->len);
         g_ptr_array_add(reader->groups, group);
         g_hash_table_insert(reader->groups_by_name, group->name, group);
     }
     return group;
+}
+
+/* Names count as they are written, since a long number would lose digits. Rows with none share a run. */
+static guint32 find_run(Reader *reader, PlTextRow row)
+{
+    const char *name = pl_cell_contents(row.cells[reader->run_column]);
+    name = pl_cell_is_missing(name) ? "" : name;
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(reader->runs_by_name, name));
+    if (known)
+        return known - 1;
+    PlRun *run = pl_run_of_file(reader->path);
+    if (*name)
+        pl_pairs_set(run->features, heading_at(reader, (guint)reader->run_column)->name, name);
+    g_ptr_array_add(reader->runs, run);
+    g_hash_table_insert(reader->runs_by_name, g_strdup(name), GUINT_TO_POINTER(reader->runs->len));
+    return reader->runs->len - 1;
 }
 
 static gboolean fail_at(const Reader *reader, PlTextRow row, guint column, GError **error,
@@ -146,6 +171,8 @@ static gboolean add_row(Reader *reader, PlTextRow row, GError **error)
         if (!add_cell(reader, group, row, column, error))
             return FALSE;
     }
+    if (reader->run_column >= 0)
+        g_array_append_vals(group->run_of_row, &(guint32){ find_run(reader, row) }, 1);
     group->rows++;
     return TRUE;
 }
@@ -203,7 +230,11 @@ static gboolean read_header(Reader *reader, const char *block, size_t size, char
         g_ptr_array_add(reader->titles, heading_at(reader, i)->title);
         if (heading_at(reader, i)->kind == PL_HEADING_FUNCTION)
             reader->function_column = (int)i;
+        if (heading_at(reader, i)->names_runs && reader->run_column < 0)
+            reader->run_column = (int)i;
     }
+    if (reader->run_column < 0)
+        g_ptr_array_add(reader->runs, pl_run_of_file(reader->path));
     return TRUE;
 }
 
@@ -270,17 +301,24 @@ static PlCalls *finish_group(const Reader *reader, Group *group, GError **error)
         PlColumn *column = heading->kind == PL_HEADING_METRIC
                                ? pl_calls_add_metric(calls, heading->name, heading->unit)
                                : pl_calls_add_feature(calls, heading->name);
+        column->descriptor.is_per_run = (int)i == reader->run_column;
         if (!pl_cells_finish(group->columns->pdata[i], group->rows, column, error))
             return NULL;
         if (heading->kind == PL_HEADING_WEIGHT)
             take_weights(calls, column);
     }
+    pl_calls_place_in_runs(calls, reader->runs,
+                           reader->run_column < 0 ? NULL : &g_array_index(group->run_of_row, guint32, 0));
     return g_steal_pointer(&calls);
 }
 
-static GPtrArray *read_table(FILE *file, char *const *metrics, GError **error)
+GPtrArray *pl_table_read(FILE *file, const char *path, char *const *metrics, GError **error)
 {
-    g_auto(Reader) reader = { .function_column = -1,
+    g_auto(Reader) reader = { .path = path,
+                              .function_column = -1,
+                              .run_column = -1,
+                              .runs = pl_runs_new(),
+                              .runs_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                               .titles = g_ptr_array_new(),
                               .summaries = g_array_new(FALSE, FALSE, sizeof(PlTextRow)),
                               .groups = g_ptr_array_new_with_free_func(group_free),
@@ -296,12 +334,4 @@ static GPtrArray *read_table(FILE *file, char *const *metrics, GError **error)
         g_ptr_array_add(all, calls);
     }
     return g_steal_pointer(&all);
-}
-
-GPtrArray *pl_table_read(FILE *file, const char *name, char *const *metrics, GError **error)
-{
-    GPtrArray *all = read_table(file, metrics, error);
-    if (!all)
-        g_prefix_error(error, "%s: ", name);
-    return all;
 }

@@ -196,7 +196,8 @@ gboolean pl_cells_finish(PlCells *cells, size_t rows, PlColumn *column, GError *
             g_autofree char *text = pl_number_text(cells->values[row], PL_ALL_DIGITS);
             cells->values[row] = label_index(cells, text);
         }
-        column->labels = g_steal_pointer(&cells->labels);
+        pl_column_make_labels(column);
+        g_ptr_array_extend_and_steal(column->labels, g_steal_pointer(&cells->labels));
     }
     g_free(column->values);
     column->values = g_renew(double, g_steal_pointer(&cells->values), rows);

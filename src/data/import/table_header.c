@@ -95,6 +95,7 @@ static PlHeading read_heading(const char *title, char *const *metrics)
         heading.name = heading.kind == PL_HEADING_FEATURE ? g_strdup(title) : g_ascii_strdown(title, -1);
         heading.scale = 1;
     }
+    heading.names_runs = heading.kind == PL_HEADING_FEATURE && g_ascii_strcasecmp(title, "run") == 0;
     return heading;
 }
 

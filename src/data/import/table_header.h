@@ -15,8 +15,9 @@ typedef struct {
     char *title; /**< As written. */
     char *name;
     PlHeadingKind kind;
-    const char *unit; /**< Of a metric: "ns", "B" or "". */
-    double scale;     /**< From the column's own unit to that. */
+    gboolean names_runs; /**< It is a feature all the same, so a law may name it. */
+    const char *unit;    /**< Of a metric: "ns", "B" or "". */
+    double scale;        /**< From the column's own unit to that. */
 } PlHeading;
 
 typedef struct {
