@@ -76,7 +76,7 @@ static GPtrArray *choose_laws(const GPtrArray *contracts, const char *function, 
     return NULL;
 }
 
-/* Keeps the laws of one metric: the only one there is, or else time. */
+/* Keeps the laws of one metric: the only one there is, or else wall time. */
 static gboolean keep_one_metric(GPtrArray *laws, GError **error)
 {
     const char *first = ((PlLaw *)laws->pdata[0])->metric;
@@ -85,7 +85,7 @@ static gboolean keep_one_metric(GPtrArray *laws, GError **error)
         several |= !g_str_equal(((PlLaw *)laws->pdata[i])->metric, first);
     g_autofree gboolean *kept = g_new(gboolean, laws->len);
     for (guint i = 0; i < laws->len; i++)
-        kept[i] = !several || g_str_equal(((PlLaw *)laws->pdata[i])->metric, "time");
+        kept[i] = !several || ((PlLaw *)laws->pdata[i])->descriptor.quantity == PL_QUANTITY_WALL_TIME;
     pl_array_keep(laws, kept);
     return laws->len || pl_fail(error, "the laws are for several metrics; choose one, as with -m %s", first);
 }

@@ -33,8 +33,8 @@ static json_t *laws_json(PlVersion version)
         const PlColumn *metric = calls ? pl_column_find(calls->metrics, law->metric) : NULL;
         const PlColumn *feature = calls ? pl_main_feature(law, calls) : NULL;
         json_t *json = pl_law_json(law);
-        json_object_update_new(json, json_pack("{sb sb so* so*}", "is_timing", pl_law_is_noisy(law),
-                                               "is_built_in", !law->descriptor.may_be_negative, "total",
+        json_object_update_new(json, json_pack("{sb sb so* so*}", "is_noisy", pl_law_is_noisy(law),
+                                               "may_be_negative", law->descriptor.may_be_negative, "total",
                                                metric ? json_real(pl_total_cost(calls, metric)) : NULL,
                                                "main_feature", feature ? pl_text_json(feature->name) : NULL));
         json_array_append_new(laws, json);
@@ -145,6 +145,23 @@ static json_t *baseline_json(const PlBaseline *baseline)
                      "verdicts", verdicts, "changes", changes);
 }
 
+/* The metric that the call graph shows, or NULL if neither the calls nor the old laws have it. */
+static const char *wall_time_name(const PlReport *report)
+{
+    for (guint i = 0; i < report->version.functions->len; i++) {
+        const PlColumn *metric = pl_calls_wall_time(report->version.functions->pdata[i]);
+        if (metric)
+            return metric->name;
+    }
+    const GPtrArray *old = report->baseline ? report->baseline->version.contracts : NULL;
+    for (guint i = 0; old && i < old->len; i++) {
+        const PlLaw *law = ((const PlContract *)old->pdata[i])->law;
+        if (law->descriptor.quantity == PL_QUANTITY_WALL_TIME)
+            return law->metric;
+    }
+    return NULL;
+}
+
 json_t *pl_html_data(const PlReport *report)
 {
     json_t *inputs = json_array(), *recordings = json_array();
@@ -152,7 +169,8 @@ json_t *pl_html_data(const PlReport *report)
         json_array_append_new(inputs, pl_text_json(*name));
     for (guint i = 0; i < report->profiles->len; i++)
         json_array_append_new(recordings, recording_json(report->profiles->pdata[i]));
-    return json_pack("{ss so so so so so*}", "release", PERFLAW_VERSION, "inputs", inputs, "recordings",
-                     recordings, "functions", functions_json(report), "laws", laws_json(report->version),
-                     "baseline", report->baseline ? baseline_json(report->baseline) : NULL);
+    return json_pack("{ss so* so so so so so*}", "release", PERFLAW_VERSION, "wall_time",
+                     pl_text_json(wall_time_name(report)), "inputs", inputs, "recordings", recordings,
+                     "functions", functions_json(report), "laws", laws_json(report->version), "baseline",
+                     report->baseline ? baseline_json(report->baseline) : NULL);
 }

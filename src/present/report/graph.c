@@ -130,7 +130,7 @@ static GHashTable *names_with_changed_time(const PlCheck *check)
         const PlVerdict *verdict = check->verdicts->pdata[i];
         const PlLaw *old = verdict->contract->law;
         if ((verdict->status == PL_STATUS_BROKEN || verdict->status == PL_STATUS_IMPROVED) &&
-            g_str_equal(old->metric, "time"))
+            old->descriptor.quantity == PL_QUANTITY_WALL_TIME)
             g_hash_table_add(names, old->function);
     }
     return names;
@@ -149,7 +149,7 @@ static gboolean append_paths(json_t *paths, const PlReport *report, GError **err
     for (guint i = 0; i < contracts->len && json_array_size(paths) < MOST_PATHS; i++) {
         const PlLaw *law = ((const PlContract *)contracts->pdata[i])->law;
         PlNode *node = pl_graph_find(new, law->function);
-        if (!node || !node->is_probed || !g_str_equal(law->metric, "time") ||
+        if (!node || !node->is_probed || law->descriptor.quantity != PL_QUANTITY_WALL_TIME ||
             !g_hash_table_contains(changed, law->function))
             continue;
         g_autoptr(PlExplanation) explanation =

@@ -20,7 +20,7 @@ static void put_printable(GString *text, const char *before, char *piece)
 
 double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
 {
-    if (calls->total_ns && g_str_equal(metric->name, "time"))
+    if (calls->total_ns && metric->descriptor.quantity == PL_QUANTITY_WALL_TIME)
         return calls->total_ns;
     double cost = 0, weight = 0;
     for (size_t row = 0; row < calls->rows; row++) {

@@ -1,5 +1,5 @@
 // What changed since the baseline.
-import { entries } from "data.js";
+import { entries, report } from "data.js";
 import { element, joined } from "dom.js";
 import { baseName, counted, numberText } from "format.js";
 import { conditionsText } from "formula.js";
@@ -83,7 +83,7 @@ function pathMarkup({ path }) {
     return path && element("div", "explained",
         element("h3", "caption", path.is_change ? "Where the change starts" : "Where the cost lies now"),
         element("ol", "path", path.steps.map(({ function: name, location, words }, depth) =>
-            element("li", { style: `--depth: ${depth}` }, functionLink(name, "time"), " ", words, " ",
+            element("li", { style: `--depth: ${depth}` }, functionLink(name, report.wall_time), " ", words, " ",
                 location && element("span", { class: "muted small", title: location }, baseName(location))))),
         element("p", {}, path.conclusion, " ", element("span", "muted", path.notes.join(" "))));
 }

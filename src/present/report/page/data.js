@@ -36,9 +36,12 @@ for (const { name, total_ns: total } of report.graph?.functions ?? []) {
 for (const law of report.baseline?.laws ?? []) entryFor(law).old = law;
 for (const change of report.baseline?.changes ?? []) entryFor(change).change = change;
 for (const verdict of report.baseline?.verdicts ?? []) entryFor(verdict).verdicts.push(verdict);
-for (const path of report.paths) entryFor({ function: path.steps[0].function, metric: "time" }).path = path;
+for (const path of report.paths) {
+    const entry = timeEntry(path.steps[0].function);
+    if (entry) entry.path = path;
+}
 for (const { name } of report.functions) {
-    if (!byFunction.has(name)) entryFor({ function: name, metric: report.laws[0]?.metric ?? "time" });
+    if (!byFunction.has(name)) entryFor({ function: name, metric: report.laws[0]?.metric ?? report.wall_time ?? "cost" });
 }
 
 /** Costliest first. */
@@ -51,5 +54,5 @@ export function entriesOf(name) {
 
 /** @param {string} name */
 export function timeEntry(name) {
-    return entriesOf(name).find((entry) => entry.metric === "time");
+    return entriesOf(name).find((entry) => entry.metric === report.wall_time);
 }

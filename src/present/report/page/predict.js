@@ -84,14 +84,14 @@ function plausibleMedians(law, branch, component, row) {
     };
     const rivals = [component, ...component.ties.map((tie) => tie.rival)]
         .map((formula) => formulaValue(formula, row)).filter((value) => !Number.isNaN(value));
-    const low = Math.min(law.is_timing ? unbentValue(component, row, edge) : Infinity, ...rivals);
+    const low = Math.min(law.is_noisy ? unbentValue(component, row, edge) : Infinity, ...rivals);
     const high = Math.max(formulaValue(component, edge), ...rivals);
     let [above, below] = [0, 0];
     for (const { feature, min = NaN, max = NaN } of seenOf(law, branch)) {
         above += logDistance(max, numberIn(row, feature));
         below += logDistance(numberIn(row, feature), min);
     }
-    const doubt = law.is_timing ? TIMING_EXPONENT_DOUBT : COUNT_EXPONENT_DOUBT;
+    const doubt = law.is_noisy ? TIMING_EXPONENT_DOUBT : COUNT_EXPONENT_DOUBT;
     return [
         low + Math.abs(low) * Math.expm1(-doubt * (above + below)),
         high + Math.abs(high) * Math.expm1(doubt * above),
@@ -136,5 +136,5 @@ export function predict(law, row, quantile) {
     if (!branch) return NaN;
     const components = branch.components.map((each) => ({ ...each, spread: spreadAt(law, branch, each, row) }));
     const cost = mixtureQuantile(components, row, quantile);
-    return cost < 0 && law.is_built_in && (law.is_timing || firstUnseen(law, branch, row)) ? 0 : cost;
+    return cost < 0 && !law.may_be_negative && (law.is_noisy || firstUnseen(law, branch, row)) ? 0 : cost;
 }

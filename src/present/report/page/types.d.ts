@@ -32,8 +32,8 @@ interface Law extends LawKey {
     seen: Seen[];
     lookalikes: { feature: string; rival: string; identical: boolean }[];
     notes: string[];
-    is_timing: boolean;
-    is_built_in: boolean;
+    is_noisy: boolean;
+    may_be_negative: boolean;
     total?: number;
     main_feature?: string;
 }
@@ -75,6 +75,8 @@ interface Path {
 }
 interface ReportData {
     release: string;
+    /** The name of that metric, if the report has it. */
+    wall_time?: string;
     inputs: string[];
     recordings: Recording[];
     functions: FunctionFacts[];

@@ -52,7 +52,7 @@ function answer(laws, row) {
         laws.map((each) => {
             const cost = predict(each, row, quantile);
             return element("td", { class: "number", "data-value": String(cost) },
-                quantityText(cost, each.unit, each.is_timing ? TIMING_DIGITS : COUNT_DIGITS));
+                quantityText(cost, each.unit, each.is_noisy ? TIMING_DIGITS : COUNT_DIGITS));
         })));
     const corner = law.cases.length > 1 ? `Case ${caseTag(law, branch)}` : "";
     const heads = laws.length > 1 ? [corner, "now", "old"] : [corner];
