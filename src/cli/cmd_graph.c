@@ -1,3 +1,4 @@
+#include "analysis/graph/of_gprof.h"
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -64,7 +65,8 @@ static gboolean load(Loaded *loaded, char **operands, GError **error)
         if (count == 1)
             return pl_fail(error, "%s holds only addresses; name its program too: `perflaw graph PROGRAM %s`",
                            operands[i], operands[i]);
-        loaded->graph = pl_gmon_load(operands[i], operands[1 - i], error);
+        g_autoptr(PlGprofCounts) counts = pl_gmon_load(operands[i], operands[1 - i], error);
+        loaded->graph = counts ? pl_graph_of_gprof(counts) : NULL;
         return loaded->graph != NULL;
     }
     if (count > 1)

@@ -14,7 +14,8 @@ enum { CALLER_GRAIN = 16 };
 typedef struct {
     const char *next, *end;
     PlBinary *binary;
-    PlGraph *graph;
+    PlGprofCounts *counts;
+    GHashTable *indices; /* From a PlFunction, or NULL, to its index in the counts, plus 1. */
     gboolean is_foreign;
 } Reader;
 
@@ -46,12 +47,19 @@ static guint64 number_at(const char *bytes, size_t size)
 }
 #define FIELD(field) number_at(field, sizeof(field))
 
-static PlNode *node_of(Reader *reader, const PlFunction *function)
+static guint index_of(Reader *reader, const PlFunction *function)
 {
-    PlNode *node = pl_graph_node(reader->graph, function ? function->name : PL_UNKNOWN_CALLER);
-    if (function && !node->location)
-        node->location = pl_source_line_at(reader->binary, function->code.start);
-    return node;
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(reader->indices, function));
+    if (known)
+        return known - 1;
+    PlGprofFunction named = { 0 };
+    if (function) {
+        named.name = g_strdup(function->name);
+        named.location = pl_source_line_at(reader->binary, function->code.start);
+    }
+    GArray *functions = g_array_append_val(reader->counts->functions, named);
+    g_hash_table_insert(reader->indices, (gpointer)function, GUINT_TO_POINTER(functions->len));
+    return functions->len - 1;
 }
 
 static gboolean read_histogram(Reader *reader)
@@ -70,9 +78,10 @@ static gboolean read_histogram(Reader *reader)
         guint64 address = low + (guint64)((i + 0.5) * (high - low) / count);
         if (!ticks)
             continue;
-        node_of(reader, pl_functions_at(reader->binary, address))->self_ns +=
+        guint index = index_of(reader, pl_functions_at(reader->binary, address));
+        g_array_index(reader->counts->functions, PlGprofFunction, index).self_ns +=
             ticks * 1e9 / FIELD(header->prof_rate);
-        reader->graph->samples += ticks;
+        reader->counts->samples += ticks;
     }
     return TRUE;
 }
@@ -86,10 +95,9 @@ static gboolean read_arc(Reader *reader)
     for (guint offset = 0; offset < CALLER_GRAIN && !caller; offset++)
         caller = pl_functions_at(reader->binary, FIELD(arc->from_pc) + offset);
     reader->is_foreign |= !callee;
-    PlEdge *edge = pl_graph_edge(reader->graph, node_of(reader, caller), node_of(reader, callee));
-    edge->calls += FIELD(arc->count);
-    edge->callee->calls += FIELD(arc->count);
-    edge->callee->is_probed = TRUE;
+    PlGprofArc counted = { .callee = index_of(reader, callee), .calls = FIELD(arc->count) };
+    counted.caller = index_of(reader, caller);
+    g_array_append_val(reader->counts->arcs, counted);
     return TRUE;
 }
 
@@ -110,25 +118,23 @@ static gboolean read_records(Reader *reader)
     return is_sound;
 }
 
-PlGraph *pl_gmon_load(const char *path, const char *program, GError **error)
+PlGprofCounts *pl_gmon_load(const char *path, const char *program, GError **error)
 {
     g_autofree char *bytes = NULL;
     gsize size;
     g_autoptr(PlBinary) binary = pl_binary_open(program, error);
     if (!binary || !g_file_get_contents(path, &bytes, &size, error))
         return NULL;
-    g_autoptr(PlGraph) graph = pl_graph_new(PL_GRAPH_GMON);
-    Reader reader = { bytes, bytes + size, binary, graph, FALSE };
+    g_autoptr(PlGprofCounts) counts = pl_gprof_counts_new();
+    g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
+    Reader reader = { bytes, bytes + size, binary, counts, indices, FALSE };
     if (!binary->functions->len)
         pl_fail(error, "%s has no symbols; name a copy that is not stripped", program);
     else if (!read_records(&reader))
         pl_fail(error, "%s is cut short, damaged or from another processor; run the program again", path);
     else if (reader.is_foreign)
         pl_fail(error, "%s does not fit %s; name the very binary that wrote it, not stripped", path, program);
-    else {
-        pl_graph_share_by_calls(graph);
-        pl_graph_finish(graph);
-        return g_steal_pointer(&graph);
-    }
+    else
+        return g_steal_pointer(&counts);
     return NULL;
 }

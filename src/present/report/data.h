@@ -1,7 +1,7 @@
 /* data.h: the laws, verdicts and inputs that the page shows. */
 #pragma once
 
-#include "present/report/html.h"
+#include "present/report/contents.h"
 
 #include <jansson.h>
 

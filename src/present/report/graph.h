@@ -1,7 +1,7 @@
 /* graph.h: the call graph, and the paths through it to what changed. */
 #pragma once
 
-#include "present/report/html.h"
+#include "present/report/contents.h"
 
 #include <jansson.h>
 

@@ -2,25 +2,7 @@
  * these files put in it; page/types.d.ts gives the shape of that data. */
 #pragma once
 
-#include "analysis/check/check.h"
-#include "analysis/diff/diff.h"
-#include "data/profile/profile.h"
-
-/** What the calls are compared with. */
-typedef struct {
-    const char *name;
-    PlProfile *profile; /**< NULL for a table or a law file. */
-    PlVersion version;
-    const PlCheck *check;
-    const GPtrArray *diffs; /**< PlLawDiff * */
-} PlBaseline;
-
-typedef struct {
-    char *const *inputs;        /**< Their names. */
-    const GPtrArray *profiles;  /**< PlProfile *: those of the inputs that are not tables. */
-    PlVersion version;          /**< Its laws come costliest first. */
-    const PlBaseline *baseline; /**< May be NULL. */
-} PlReport;
+#include "present/report/contents.h"
 
 /** The caller frees the page. */
 char *pl_report_html(const PlReport *report, GError **error);

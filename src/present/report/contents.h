@@ -1,0 +1,22 @@
+/* contents.h: all that a report is made from. */
+#pragma once
+
+#include "analysis/check/check.h"
+#include "analysis/diff/diff.h"
+#include "data/profile/profile.h"
+
+/** What the calls are compared with. */
+typedef struct {
+    const char *name;
+    PlProfile *profile; /**< NULL for a table or a law file. */
+    PlVersion version;
+    const PlCheck *check;
+    const GPtrArray *diffs; /**< PlLawDiff * */
+} PlBaseline;
+
+typedef struct {
+    char *const *inputs;        /**< Their names. */
+    const GPtrArray *profiles;  /**< PlProfile *: those of the inputs that are not tables. */
+    PlVersion version;          /**< Its laws come costliest first. */
+    const PlBaseline *baseline; /**< May be NULL. */
+} PlReport;
