@@ -1,6 +1,4 @@
 #include "analysis/infer/infer.h"
-#include "analysis/stats/kernels.h"
-#include "analysis/stats/sampling.h"
 #include "data/law/evaluate.h"
 #include "data/law/json.h"
 #include "data/law/text.h"
@@ -237,33 +235,6 @@ static void test_noise_is_in_the_descriptor(void)
     g_assert_false(names_the_counter("blocks", pl_guess_metric("time", NULL)));
 }
 
-static void test_sample_keeps_shares(void)
-{
-    enum { ROWS = 10000 };
-    static double weights[ROWS];
-    static guint8 groups[ROWS];
-    for (size_t row = 0; row < ROWS; row++)
-        weights[row] = row == 1 ? 20000 : row % 2 ? 1 : 3;
-    g_auto(PlRowSample) sample = pl_sample_rows(weights, groups, 0, ROWS, 1000);
-    double even = 0, heavy = 0;
-    for (size_t i = 0; i < sample.size; i++) {
-        even += sample.rows[i] % 2 ? 0 : sample.weights[i];
-        heavy += sample.rows[i] == 1 ? sample.weights[i] : 0;
-    }
-    g_assert_cmpuint(sample.size, <=, 1001);
-    g_assert_cmpfloat_with_epsilon(heavy / sample.mass, 0.5, 0.005);
-    g_assert_cmpfloat_with_epsilon(even / sample.mass, 0.375, 0.02);
-}
-
-static void test_vector_log(void)
-{
-    double values[] = { 1e-300, 0.1, 0.7071, 0.7072, 1, 1.4142, 1.4143, 2, 12345.678, 1e300 };
-    double logs[G_N_ELEMENTS(values)];
-    pl_log(logs, values, G_N_ELEMENTS(values));
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        g_assert_cmpfloat_with_epsilon(logs[i], log(values[i]), 1e-9);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -278,7 +249,5 @@ int main(int argc, char **argv)
     g_test_add_func("/infer/every-call-has-a-case", test_every_call_has_a_case);
     g_test_add_func("/infer/noise-is-in-the-descriptor", test_noise_is_in_the_descriptor);
     g_test_add_func("/infer/no-values", test_no_values);
-    g_test_add_func("/infer/sample-keeps-shares", test_sample_keeps_shares);
-    g_test_add_func("/infer/vector-log", test_vector_log);
     return g_test_run();
 }

@@ -74,7 +74,7 @@ static double find_swing(const PlContractTest *test, const PlBatch *batch)
     for (size_t i = 1; i < count; i++) {
         PlGroup stretch = { batch, times, (double)i / (double)count, (double)(i + 1) / (double)count, FALSE };
         double p = 1 - pl_residuals_expected_share(residuals, stretch);
-        double error = sqrt(p * (1 - p) / pl_group_size(stretch).effective);
+        double error = pl_share_error(p, pl_group_size(stretch).effective);
         if (p > SWING_SCORE * error &&
             pl_group_quantile(stretch, residuals->shifts, p - SWING_SCORE * error) > LEAST_OFFSET)
             slowest = fmax(slowest, pl_group_quantile(stretch, residuals->shifts, p - error));

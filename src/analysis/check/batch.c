@@ -1,12 +1,13 @@
 #include "analysis/check/batch.h"
 
-#include <gsl/gsl_cdf.h>
+#include "analysis/stats/quantile.h"
+#include "analysis/stats/weights.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 static const double bin_ends[] = { 1 / 64., 1 / 32., 1 / 16., 1 / 8.,   2 / 8.,   3 / 8.,  4 / 8.,
                                    5 / 8.,  6 / 8.,  7 / 8.,  15 / 16., 31 / 32., 63 / 64. };
-static const double LEAST_SHARE = 1e-12;
+static const double LEAST_VARIANCE = 1e-12;
 
 PlBatch *pl_batch_new(int case_index, gboolean outside)
 {
@@ -39,33 +40,23 @@ void pl_batch_free(PlBatch *batch)
 
 PlGroupSize pl_group_size(PlGroup group)
 {
-    PlGroupSize size = { 0 };
-    double squares = 0;
+    PlWeightSums sums = { 0 };
+    size_t count = 0;
     for (size_t i = 0; i < group.batch->count; i++) {
-        double weight = pl_group_has(group, i) ? group.batch->calls[i].weight : 0;
-        size.count += weight > 0;
-        size.weight += weight;
-        squares += weight * weight;
+        double weight = pl_group_weight(group, i);
+        count += weight > 0;
+        pl_weight_add(&sums, weight);
     }
-    size.effective = size.count ? size.weight * size.weight / squares : 0;
-    return size;
-}
-
-static int compare_by_value(const void *left, const void *right, void *data)
-{
-    size_t i = *(const size_t *)left, j = *(const size_t *)right;
-    const double *values = data;
-    return values[i] != values[j] ? (values[i] > values[j]) - (values[i] < values[j]) : (i > j) - (i < j);
+    return (PlGroupSize){ count, sums.sum, pl_effective_size(sums) };
 }
 
 PlRanking *pl_ranking_new(double *values, size_t count)
 {
     PlRanking *ranking = g_new0(PlRanking, 1);
     ranking->values = values;
-    ranking->order = g_new(size_t, count + 1);
-    for (size_t i = 0, last = count; i < count; i++)
-        ranking->order[isnan(values[i]) ? --last : ranking->known++] = i;
-    qsort_r(ranking->order, ranking->known, sizeof(size_t), compare_by_value, values);
+    ranking->order = pl_sort_order(values, count);
+    for (size_t i = 0; i < count; i++)
+        ranking->known += !isnan(values[i]);
     return ranking;
 }
 
@@ -88,20 +79,16 @@ void pl_ranking_free(PlRanking *ranking)
 
 double pl_group_quantile(PlGroup group, const PlRanking *ranking, double p)
 {
-    double remaining = p * pl_group_size(group).weight, value = NAN;
-    for (size_t rank = 0; rank < ranking->known && (remaining > 0 || isnan(value)); rank++) {
-        size_t call = ranking->order[rank];
-        if (pl_group_has(group, call)) {
-            remaining -= group.batch->calls[call].weight;
-            value = ranking->values[call];
-        }
-    }
-    return value;
+    g_autofree double *weights = g_new(double, group.batch->count);
+    double total = 0;
+    for (size_t i = 0; i < group.batch->count; i++)
+        total += weights[i] = pl_group_weight(group, i);
+    return pl_value_at_weight(ranking->values, weights, ranking->order, ranking->known, -p * total, 0);
 }
 
 double pl_group_quantile_error(PlGroup group, const PlRanking *ranking, double p)
 {
-    double reach = 2 * sqrt(p * (1 - p) / pl_group_size(group).effective);
+    double reach = 2 * pl_share_error(p, pl_group_size(group).effective);
     return (pl_group_quantile(group, ranking, p + reach) - pl_group_quantile(group, ranking, p - reach)) / 4;
 }
 
@@ -119,14 +106,14 @@ GArray *pl_batch_bins(const PlBatch *batch, const PlRanking *feature, double few
 {
     GArray *bins = g_array_new(FALSE, FALSE, sizeof(PlGroup));
     double total = pl_group_size((PlGroup){ batch, feature->values, -INFINITY, INFINITY, FALSE }).weight;
-    double below = 0, weight = 0, squares = 0;
+    double below = 0;
+    PlWeightSums sums = { 0 };
     size_t first = 0, next_end = 0;
     for (size_t rank = 0; rank < feature->known; rank++) {
         double each = batch->calls[feature->order[rank]].weight;
         below += each;
-        weight += each;
-        squares += each * each;
-        gboolean enough = weight * weight >= fewest * squares, last = rank + 1 == feature->known;
+        pl_weight_add(&sums, each);
+        gboolean enough = sums.sum * sums.sum >= fewest * sums.squares, last = rank + 1 == feature->known;
         gboolean due = next_end < G_N_ELEMENTS(bin_ends) && below >= bin_ends[next_end] * total;
         if (!last && !(due && enough && ends_tie(feature, rank)))
             continue;
@@ -138,7 +125,7 @@ GArray *pl_batch_bins(const PlBatch *batch, const PlRanking *feature, double few
         while (next_end < G_N_ELEMENTS(bin_ends) && below >= bin_ends[next_end] * total)
             next_end++;
         first = rank + 1;
-        weight = squares = 0;
+        sums = (PlWeightSums){ 0 };
     }
     return bins;
 }
@@ -188,30 +175,7 @@ PlShare pl_group_share(PlGroup group, const gboolean *marked, int stretch_count)
         scatter += pow((hits[i] - result.share * weights[i]) / size.weight, 2);
     }
     double independent = result.share * (1 - result.share) / size.effective;
-    if (stretch_count > 1 && independent > LEAST_SHARE)
+    if (stretch_count > 1 && independent > LEAST_VARIANCE)
         result.clustering = fmax(1, scatter * stretch_count / (stretch_count - 1) / independent);
     return result;
-}
-
-/* The Kullback-Leibler divergence of one coin from another. */
-static double divergence(double share, double expected)
-{
-    share = CLAMP(share, LEAST_SHARE, 1 - LEAST_SHARE);
-    expected = CLAMP(expected, LEAST_SHARE, 1 - LEAST_SHARE);
-    return fmax(0, share * log(share / expected) + (1 - share) * log((1 - share) / (1 - expected)));
-}
-
-double pl_share_score(double share, double count, double expected, double expected_count)
-{
-    double deviance = count * divergence(share, expected);
-    if (isfinite(expected_count)) {
-        double pooled = (share * count + expected * expected_count) / (count + expected_count);
-        deviance = count * divergence(share, pooled) + expected_count * divergence(expected, pooled);
-    }
-    return copysign(sqrt(2 * deviance), share - expected);
-}
-
-double pl_critical_score(double alpha)
-{
-    return gsl_cdf_ugaussian_Qinv(alpha);
 }

@@ -1,6 +1,7 @@
 /* batch.h: weighted calls in time order, and the statistics that every test of them uses. */
 #pragma once
 
+#include "analysis/stats/proportion.h"
 #include "data/profile/calls.h"
 
 typedef struct {
@@ -35,6 +36,12 @@ static inline gboolean pl_group_has(PlGroup group, size_t call)
            (group.values[call] >= group.low && group.values[call] <= group.high) != group.inverted;
 }
 
+/** 0 for a call outside the group. */
+static inline double pl_group_weight(PlGroup group, size_t call)
+{
+    return pl_group_has(group, call) ? group.batch->calls[call].weight : 0;
+}
+
 typedef struct {
     size_t count;
     double weight;
@@ -46,7 +53,7 @@ PlGroupSize pl_group_size(PlGroup group);
 /** A number for each call of a batch, with the calls in its rising order. Those that are NAN come last. */
 typedef struct {
     double *values;
-    size_t *order;
+    guint32 *order;
     size_t known; /**< How many are not NAN. */
 } PlRanking;
 
@@ -81,10 +88,3 @@ typedef struct {
 
 /** Fills in the first @stretch_count stretches. */
 PlShare pl_group_share(PlGroup group, const gboolean *marked, int stretch_count);
-
-/** The signed root of the likelihood ratio for a @share of @count calls against @expected, itself measured on
- * @expected_count calls, or known if that is INFINITY. It reads like a normal score, also for few calls. */
-double pl_share_score(double share, double count, double expected, double expected_count);
-
-/** The score that chance exceeds with probability @alpha. */
-double pl_critical_score(double alpha);

@@ -171,7 +171,7 @@ double pl_residuals_expected_share(const PlResiduals *residuals, PlGroup group)
 {
     double above = 0, total = 0;
     for (size_t i = 0; i < group.batch->count; i++) {
-        double weight = pl_group_has(group, i) ? group.batch->calls[i].weight : 0;
+        double weight = pl_group_weight(group, i);
         above += weight * residuals->above[i];
         total += weight;
     }

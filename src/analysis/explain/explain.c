@@ -3,8 +3,11 @@
 #include "analysis/explain/recursion.h"
 
 #include "analysis/infer/infer.h"
+#include "analysis/stats/least_squares.h"
+#include "analysis/stats/weights.h"
 #include "data/law/evaluate.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 enum {
@@ -74,27 +77,6 @@ static void choose_rows(Split *split, const PlNode *caller)
         choose_rows(split, NULL);
 }
 
-static double dot(const double *left, const double *right, size_t rows)
-{
-    double sum = 0;
-    for (size_t row = 0; row < rows; row++)
-        sum += left[row] ? left[row] * right[row] : 0;
-    return sum;
-}
-
-/* Leaves in each of @count vectors only what those before it do not account for (Gram and Schmidt). */
-static void orthogonalise(double *vectors, guint count, size_t rows)
-{
-    for (double *later = vectors; later < vectors + count * rows; later += rows) {
-        for (const double *earlier = vectors; earlier < later; earlier += rows) {
-            double length = dot(earlier, earlier, rows);
-            double overlap = length > 0 ? dot(earlier, later, rows) / length : 0;
-            for (size_t row = 0; row < rows; row++)
-                later[row] -= overlap * earlier[row];
-        }
-    }
-}
-
 /* Weighs the rows so that a weighted sum is proportional to the coefficient of @lead in a fit of relative
  * error. Returns FALSE, with the weights as they were, if too few calls follow the law. */
 static gboolean weigh_for_term(Split *split, const PlLaw *law, PlLeadingTerm lead)
@@ -118,10 +100,10 @@ static gboolean weigh_for_term(Split *split, const PlLaw *law, PlLeadingTerm lea
             vector[row] = pl_term_value(term, (PlRow){ columns, row }) / median;
         }
     }
-    orthogonalise(vectors, terms->len + 1, rows);
+    pl_orthogonalise(vectors, terms->len + 1, rows);
     for (size_t row = 0; row < rows; row++)
         scales[row] *= leading[row];
-    if (used < LEAST_ROWS || !(dot(scales, split->time->values, rows) > 0))
+    if (used < LEAST_ROWS || !(pl_weighted_sum(scales, split->time->values, rows) > 0))
         return FALSE;
     memcpy(split->weights, scales, rows * sizeof *scales);
     return TRUE;
@@ -143,12 +125,15 @@ static void weigh_for_variation(Split *split)
 static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const Split *split, double *share)
 {
     size_t rows = split ? split->calls->rows : 0;
-    double own = split ? dot(split->weights, split->time->values, rows) : node->self_ns, others = 0, most = 0;
+    double own = split ? pl_weighted_sum(split->weights, split->time->values, rows) : node->self_ns,
+           others = 0, most = 0;
     const PlEdge *best = NULL;
     for (guint i = 0; i < node->callees->len; i++) {
         const PlEdge *edge = node->callees->pdata[i];
         const PlColumn *column = split ? g_hash_table_lookup(split->callee_times, edge->callee->name) : NULL;
-        double part = column ? dot(split->weights, column->values, rows) : split ? 0 : pl_edge_flow(edge);
+        double part = column  ? pl_weighted_sum(split->weights, column->values, rows)
+                      : split ? 0
+                              : pl_edge_flow(edge);
         own -= split ? part : 0;
         if (!(part > 0) || !pl_leads_on(path, edge))
             continue;
@@ -164,30 +149,23 @@ static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const 
 /* The few longest calls of an arc may hold its time, and have too many callees to total. */
 static gboolean stands_for(const Split *split, const PlEdge *edge)
 {
-    double calls = 0;
-    for (size_t row = 0; row < split->calls->rows; row++)
-        calls += split->weights[row];
-    return OUTLIER_FACTOR * dot(split->weights, split->time->values, split->calls->rows) >
+    double calls = pl_weight_sums(split->weights, split->calls->rows).sum;
+    return OUTLIER_FACTOR * pl_weighted_sum(split->weights, split->time->values, split->calls->rows) >
            calls * edge->mean_ns;
 }
 
 /* Whether @values rise with @term, over the rows in use. */
 static gboolean rises_with(const Split *split, const PlTerm *term, const double *values)
 {
-    double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+    g_autofree double *sizes = g_new(double, split->calls->rows);
+    g_autofree double *costs = g_new(double, split->calls->rows);
+    size_t count = 0;
     for (size_t row = 0; row < split->calls->rows; row++) {
-        double size = log1p(pl_term_value(term, (PlRow){ split->calls->features, row })),
-               cost = log1p(values[row]);
-        if (!split->weights[row] || !isfinite(size + cost))
-            continue;
-        count++;
-        x += size;
-        y += cost;
-        xx += size * size;
-        xy += size * cost;
-        yy += cost * cost;
+        sizes[count] = log1p(pl_term_value(term, (PlRow){ split->calls->features, row }));
+        costs[count] = log1p(values[row]);
+        count += split->weights[row] && isfinite(sizes[count] + costs[count]);
     }
-    return count * xy - x * y > LEAST_CORRELATION * sqrt((count * xx - x * x) * (count * yy - y * y));
+    return count > 1 && gsl_stats_correlation(sizes, 1, costs, 1, count) > LEAST_CORRELATION;
 }
 
 static gboolean has_terms(const PlLaw *law)

@@ -1,7 +1,9 @@
 #include "analysis/explain/shift.h"
 
 #include "analysis/infer/core_speed.h"
+#include "analysis/stats/proportion.h"
 #include "analysis/stats/quantile.h"
+#include "analysis/stats/weights.h"
 #include "data/law/evaluate.h"
 
 #include <math.h>
@@ -83,24 +85,22 @@ static Summary summarise(const Side *side, const PlColumn *time, Stratum stratum
     g_autofree double *weights = g_new(double, side->calls->rows);
     Summary summary = { 0 };
     size_t count = 0;
-    double votes = 0, squares = 0;
     for (size_t row = 0; row < side->calls->rows; row++) {
         if (!is_in(side, row, stratum))
             continue;
-        double weight = side->calls->weights[row], vote = weights[count] = fmin(weight, side->heaviest);
+        double weight = side->calls->weights[row];
+        weights[count] = fmin(weight, side->heaviest);
         ratios[count++] = time->values[row] / side->expected[row];
         summary.weight += weight;
         summary.expected += weight * side->expected[row];
-        votes += vote;
-        squares += vote * vote;
     }
     if (!count)
         return summary;
     summary.expected /= summary.weight;
-    summary.effective_calls = votes * votes / squares;
+    summary.effective_calls = pl_effective_size(pl_weight_sums(weights, count));
     g_autofree guint32 *order = pl_sort_order(ratios, count);
     for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        double p = levels[i].p, reach = STANDARD_ERRORS * sqrt(p * (1 - p) / summary.effective_calls);
+        double p = levels[i].p, reach = STANDARD_ERRORS * pl_share_error(p, summary.effective_calls);
         summary.at[i] =
             (Quantile){ pl_weighted_quantile(ratios, weights, order, count, p - reach),
                         pl_weighted_quantile(ratios, weights, order, count, p),
@@ -160,18 +160,16 @@ static GArray *find_strata(const Side *side)
     g_autofree double *known = g_new(double, side->calls->rows);
     g_autofree double *weights = g_new(double, side->calls->rows);
     size_t count = 0;
-    double sum = 0, squares = 0;
     for (size_t row = 0; row < side->calls->rows; row++) {
         if (isnan(side->expected[row]))
             continue;
         known[count] = side->expected[row];
-        double vote = weights[count++] = fmin(side->calls->weights[row], side->heaviest);
-        sum += vote;
-        squares += vote * vote;
+        weights[count++] = fmin(side->calls->weights[row], side->heaviest);
     }
     g_autofree guint32 *order = pl_sort_order(known, count);
     GArray *strata = g_array_new(FALSE, FALSE, sizeof(Stratum));
-    int parts = count ? CLAMP((int)(sum * sum / squares) / CALLS_PER_STRATUM, 1, MOST_STRATA) : 0;
+    int effective_calls = (int)pl_effective_size(pl_weight_sums(weights, count));
+    int parts = count ? CLAMP(effective_calls / CALLS_PER_STRATUM, 1, MOST_STRATA) : 0;
     Stratum stratum = { 0 };
     for (int i = 1; i <= parts; i++) {
         stratum = (Stratum){ stratum.high,
@@ -228,11 +226,8 @@ static double scatter(const Side *side, gboolean by_law)
     }
     if (!count)
         return NAN;
-    double middle = pl_weighted_median(logs, weights, count);
-    for (size_t i = 0; i < count; i++)
-        logs[i] = fabs(logs[i] - middle);
-    g_autofree guint32 *order = pl_sort_order(logs, count);
-    return pl_weighted_quantile(logs, weights, order, count, SCATTER_QUANTILE);
+    return pl_absolute_deviation(logs, weights, count, pl_weighted_median(logs, weights, count),
+                                 SCATTER_QUANTILE);
 }
 
 /* A law may rest on something that means nothing in another run, such as an identifier. */
@@ -253,7 +248,7 @@ PlShift pl_shift_between(const PlCalls *old, const PlCalls *new, const PlLaw *la
 
     PlShift shift = { .rise = 1, .fall = 1, .feature = sole_feature(law), .low = NAN, .high = NAN };
     g_autoptr(GArray) strata = find_strata(&sides.new);
-    double covered = 0, all = 0;
+    double covered = 0, all = pl_weight_sums(new->weights, new->rows).sum;
     gboolean is_uneven = FALSE;
     for (guint i = 0; i < strata->len; i++) {
         double rise = add_stratum(&sides, g_array_index(strata, Stratum, i), &shift, &covered);
@@ -262,8 +257,6 @@ PlShift pl_shift_between(const PlCalls *old, const PlCalls *new, const PlLaw *la
         is_uneven |= rise == 1;
         shift.rise = fmax(shift.rise, rise);
     }
-    for (size_t row = 0; row < new->rows; row++)
-        all += new->weights[row];
     if (!covered || covered < LEAST_COVERED * all)
         return (PlShift){ 0 };
     shift.is_known = TRUE;

@@ -2,6 +2,8 @@
 #include "analysis/graph/correction.h"
 #include "analysis/graph/indirect_arcs.h"
 #include "analysis/graph/reconcile.h"
+#include "analysis/stats/quantile.h"
+#include "analysis/stats/weights.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
@@ -30,35 +32,17 @@ static void add_arc(PlGraph *graph, const PlStoredArc *arc)
     }
 }
 
-typedef struct {
-    double ns, weight;
-} Timing;
-
-static int by_time(gconstpointer left, gconstpointer right)
-{
-    const Timing *a = left, *b = right;
-    return (a->ns > b->ns) - (a->ns < b->ns);
-}
-
 static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *time)
 {
-    g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(Timing));
-    double whole = 0, squares = 0, below = 0;
-    for (size_t row = 0; row < calls->rows; row++) {
-        Timing timing = { time->values[row], calls->weights[row] };
-        if (isfinite(timing.ns)) {
-            g_array_append_val(timings, timing);
-            whole += timing.weight;
-            squares += timing.weight * timing.weight;
-        }
-    }
-    node->effective_calls = squares ? whole * whole / squares : 0;
-    g_array_sort(timings, by_time);
-    for (guint i = 0, level = 0; i < timings->len; i++) {
-        below += g_array_index(timings, Timing, i).weight;
-        while (level < PL_PERCENTILES && below >= whole * pl_percentiles[level] / 100)
-            node->percentile_ns[level++] = g_array_index(timings, Timing, i).ns;
-    }
+    g_autofree double *weights = g_new(double, calls->rows);
+    for (size_t row = 0; row < calls->rows; row++)
+        weights[row] = isfinite(time->values[row]) ? calls->weights[row] : 0;
+    PlWeightSums sums = pl_weight_sums(weights, calls->rows);
+    node->effective_calls = pl_effective_size(sums);
+    g_autofree guint32 *order = pl_sort_order(time->values, calls->rows);
+    for (guint level = 0; level < PL_PERCENTILES; level++)
+        node->percentile_ns[level] = pl_value_at_weight(time->values, weights, order, calls->rows, 0,
+                                                        sums.sum * pl_percentiles[level] / 100);
 }
 
 static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *readings_ns,

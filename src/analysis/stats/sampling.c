@@ -1,5 +1,7 @@
 #include "analysis/stats/sampling.h"
 
+#include "analysis/stats/weights.h"
+
 #include <math.h>
 
 enum { SEED = 1, STRIDE_ROUNDS = 4 };
@@ -40,7 +42,7 @@ PlRowSample pl_sample_rows(const double *weights, const guint8 *groups, guint8 g
     /* One row from a random place in each stride: even over the run, yet out of step with any period in it.
      */
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    double passed = 0, strides = 0, next = g_rand_double(random) * stride, sum = 0, squares = 0;
+    double passed = 0, strides = 0, next = g_rand_double(random) * stride;
     for (size_t row = 0; row < count && sample.size < room; row++) {
         if (groups[row] != group)
             continue;
@@ -50,14 +52,12 @@ PlRowSample pl_sample_rows(const double *weights, const guint8 *groups, guint8 g
                 continue;
             next = (++strides + g_rand_double(random)) * stride;
         }
-        double weight = fmax(weights[row], stride);
         sample.rows[sample.size] = row;
-        sample.weights[sample.size++] = weight;
-        sum += weight;
-        squares += weight * weight;
+        sample.weights[sample.size++] = fmax(weights[row], stride);
     }
+    PlWeightSums sums = pl_weight_sums(sample.weights, sample.size);
     for (size_t i = 0; i < sample.size; i++)
-        sample.mass += sample.weights[i] *= sum / squares;
+        sample.mass += sample.weights[i] *= sums.sum / sums.squares;
     return sample;
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/infer/diagnose/notes.h"
 
+#include "analysis/stats/weights.h"
 #include "data/law/predict.h"
 #include "data/law/text.h"
 
@@ -135,23 +136,13 @@ static gboolean is_short(const PlLaw *law)
            component->formula.intercept < SHORT_CALL_NS;
 }
 
-/* Kish's effective sample size. */
-static double effective_calls(const PlCalls *calls)
-{
-    double sum = 0, squares = 0;
-    for (size_t row = 0; row < calls->rows; row++) {
-        sum += calls->weights[row];
-        squares += calls->weights[row] * calls->weights[row];
-    }
-    return sum * sum / squares + 0.5;
-}
-
 void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law)
 {
     if (law->calls < FEW_CALLS)
         note(law, "%" G_GUINT64_FORMAT " call%s too few to trust a law; record 30 or more, on varied inputs",
              law->calls, law->calls == 1 ? " is" : "s are");
-    else if (effective_calls(dataset->calls) < FEW_CALLS)
+    else if (round(pl_effective_size(pl_weight_sums(dataset->calls->weights, dataset->calls->rows))) <
+             FEW_CALLS)
         note(law,
              "a few heavily weighted calls stand for nearly all the rest, which is too few to trust a law; "
              "measure more of them");

@@ -1,5 +1,6 @@
 #include "analysis/infer/estimate/coefficients.h"
 
+#include "analysis/stats/blocks.h"
 #include "analysis/stats/kernels.h"
 #include "data/law/text.h"
 
@@ -13,20 +14,6 @@ static const double CURVATURE = (PL_STUDENT_DF + 1) / (PL_STUDENT_DF + 3);
 static const double LEAST_EXACT_SHARE = 0.6, EXACT_TOLERANCE = 1e-9, NEARLY_EXACT = 0.003;
 /* Rounding may move predictions by this share of the noise. */
 static const double ROUNDING_IN_SIGMAS = 0.12, IDLE_IN_SIGMAS = 0.25, IDLE_NATS = 2;
-
-/* The variance of coefficient @j from how the blocks of calls irls_weight on it, or from single calls if that
- * is more. influence[i] is how far a unit of call i's weighted residual moves it. */
-static double sandwich(const PlSubset *subset, const double *influence, size_t blocks)
-{
-    double by_block = 0;
-    for (size_t block = 0; block < blocks; block++) {
-        double sum = 0;
-        for (size_t i = block * subset->size / blocks; i < (block + 1) * subset->size / blocks; i++)
-            sum += influence[i];
-        by_block += sum * sum;
-    }
-    return fmax(by_block * (double)blocks / (double)(blocks - 1), pl_dot(influence, influence, subset->size));
-}
 
 void pl_find_intervals(PlSubset *subset, const PlPosterior *posterior, int k, const PlMode *mode,
                        PlInterval *intervals)
@@ -48,13 +35,14 @@ void pl_find_intervals(PlSubset *subset, const PlPosterior *posterior, int k, co
             equations.right[i] = (i == j) / CURVATURE;
         if (freedom < 1 || j < mode->through_zero || !pl_solve(&equations, mode->through_zero, inverse_row))
             continue;
+        /* influence[i] is how far call i's residual moves this coefficient. */
         PlMode direction = *mode;
         for (int i = 0; i <= mode->count; i++)
             direction.coefficients[i] = inverse_row[i];
         pl_subset_predict(subset, &direction, influence);
         for (size_t i = 0; i < n; i++)
             influence[i] *= slopes[i] * weights[i] * posterior->residuals[k][i];
-        double error = sqrt(sandwich(subset, influence, blocks) * (double)n / freedom);
+        double error = sqrt(pl_clustered_variance(influence, n, blocks) * (double)n / freedom);
         double margin = error * gsl_cdf_tdist_Pinv(CONFIDENCE, fmin((double)blocks - 1, freedom));
         intervals[j] = (PlInterval){ mode->coefficients[j] - margin, mode->coefficients[j] + margin };
     }

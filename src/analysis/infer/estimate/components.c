@@ -1,7 +1,10 @@
 #include "analysis/infer/estimate/components.h"
 
 #include "analysis/infer/estimate/coefficients.h"
+#include "analysis/stats/blocks.h"
 #include "analysis/stats/kernels.h"
+#include "analysis/stats/quantile.h"
+#include "analysis/stats/weights.h"
 #include "data/law/text.h"
 
 #include <gsl/gsl_cdf.h>
@@ -97,16 +100,10 @@ static double *deviations_from(const PlSubset *subset, const double *medians, gb
 static PlSpread find_spread(const double *deviations, const double *weights, size_t n, gboolean absolute,
                             gboolean noisy)
 {
-    g_autofree double *sizes = g_new(double, n);
-    double sum = 0;
-    for (size_t i = 0; i < n; i++) {
-        sizes[i] = fabs(deviations[i]);
-        sum += weights[i];
-    }
-    double count = sum * sum / pl_dot(weights, weights, n);
-    g_autofree guint32 *by_size = pl_sort_order(sizes, n);
+    double count =
+        pl_effective_size((PlWeightSums){ pl_weight_sums(weights, n).sum, pl_dot(weights, weights, n) });
     g_autofree guint32 *order = pl_sort_order(deviations, n);
-    double width = pl_weighted_quantile(sizes, weights, by_size, n, WITHIN_WIDTH);
+    double width = pl_absolute_deviation(deviations, weights, n, 0, WITHIN_WIDTH);
     if (noisy && !absolute && count < LEAST_SPREAD_CALLS)
         width = fmax(width, PRESUMED_WIDTH);
     PlSpread spread = { absolute,

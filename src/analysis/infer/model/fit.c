@@ -1,7 +1,9 @@
 #include "analysis/infer/model/fit.h"
 
 #include "analysis/infer/model/identifiability.h"
+#include "analysis/stats/blocks.h"
 #include "analysis/stats/kernels.h"
+#include "analysis/stats/quantile.h"
 
 #include <math.h>
 #include <string.h>

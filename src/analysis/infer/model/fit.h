@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/infer/model/subset.h"
-#include "analysis/stats/quantile.h"
+#include "analysis/stats/least_squares.h"
 
 /** How a model sees each call of a subset. The arrays go by mode, then by call. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "analysis/infer/prepare/collinear.h"
 #include "analysis/infer/prepare/complexity.h"
+#include "analysis/stats/blocks.h"
 #include "analysis/stats/quantile.h"
 
 #include <math.h>

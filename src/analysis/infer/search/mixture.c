@@ -2,6 +2,7 @@
 
 #include "analysis/infer/search/preemption.h"
 #include "analysis/infer/search/stepwise.h"
+#include "analysis/stats/quantile.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>

@@ -9,9 +9,6 @@ enum { MOST_KEPT = 3, NO_TERM = -1 };
 static const int kept_of_kind[KINDS] = {
     [ADD] = 2, [EXTEND] = 1, [MULTIPLY] = 2, [RESHAPE] = 3, [REPLACE] = 2, [FORK] = 2, [FUSE] = 1, [DROP] = 2,
 };
-/* Residuals past this many sigmas count in proportion to their size. Unlike the likelihood, this does not
- * write them off, since the missing term may be what explains them. */
-static const double HUBER_SIGMAS = 2;
 /* A move that looks this much worse than staying is not worth a fit. */
 static const double HOPELESS_NATS = 10, HOPELESS_PER_CALL = 0.1, HOPELESS_GROWTH_NATS = 4;
 
@@ -55,7 +52,8 @@ PlFeatureSet pl_feature_set_of(const PlModel *model)
 }
 
 /* The slope of the scale between each call's median and its cost. The chord, unlike the tangent, holds for
- * a neighbour that moves the median all the way. */
+ * a neighbour that moves the median all the way. The weights are Huber's: unlike the likelihood, they do not
+ * write large residuals off, since the missing term may be what explains them. */
 static void find_chords(const PlSubset *subset, const PlPosterior *posterior, double sigma, double *slopes,
                         double *weights)
 {
@@ -64,7 +62,7 @@ static void find_chords(const PlSubset *subset, const PlPosterior *posterior, do
         double residual = posterior->residuals[0][i];
         if (fabs(residual) > 1e-4)
             slopes[i] = residual / (subset->costs[i] - posterior->medians[0][i]);
-        weights[i] = subset->weights[i] / MAX(1, fabs(residual) / (HUBER_SIGMAS * sigma));
+        weights[i] = subset->weights[i] / MAX(1, fabs(residual) / (PL_HUBER_SIGMAS * sigma));
     }
 }
 

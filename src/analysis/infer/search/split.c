@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, INTERACTION_FEATURES = 12, FEW_VALUES = 16, FEW_CALLS = 25 };
-static const double HUBER_SIGMAS = 2, WIDE_SIGMA = 0.2, GREATEST_PREFERENCE = 6;
+static const double WIDE_SIGMA = 0.2, GREATEST_PREFERENCE = 6;
 /* Two cuts that disagree on less than this share of the smaller side are the same proposal. */
 static const double SAME_CUT_SHARE = 0.15;
 /* A cut whose sides fit no better may still be the way to a later one, if its scan saw this many times its
@@ -182,8 +182,8 @@ static void propose_from_model(PlSubset *subset, const PlModel *model, guint lim
     g_autofree double *predicted = g_new(double, subset->size);
     for (size_t i = 0; i < subset->size; i++) {
         int k = pl_posterior_mode(posterior, model, i);
-        double residual = posterior->residuals[k][i], bend = HUBER_SIGMAS * model->modes[k].sigma;
-        target[i] = fabs(residual) <= bend ? residual : copysign(sqrt(bend * fabs(residual)), residual);
+        double residual = posterior->residuals[k][i];
+        target[i] = pl_damp_residual(residual, model->modes[k].sigma);
         predicted[i] = subset->log_costs[i] - residual;
     }
     gboolean has_slope = model->count > 1 || model->modes[0].count;

@@ -1,11 +1,13 @@
 #include "analysis/infer/search/stepwise.h"
 
 #include "analysis/infer/search/scan.h"
+#include "analysis/stats/blocks.h"
+#include "analysis/stats/quantile.h"
 
 #include <math.h>
 
 enum { MAX_STEPS = 14, FRESH_FEATURES = 5, RESTART_FEATURES = 8, MOST_RESTARTS = 3 };
-static const double HUBER_SIGMAS = 2, INTERCEPT_NATS = 2;
+static const double INTERCEPT_NATS = 2;
 
 static PlScatter scatter_of(PlSubset *subset, const PlModel *model)
 {
@@ -14,7 +16,7 @@ static PlScatter scatter_of(PlSubset *subset, const PlModel *model)
     PlScatter scatter = { model->modes[0].sigma, pl_posterior_drift(posterior, subset, model), 0 };
     g_autofree double *residuals = g_new(double, n);
     g_autofree double *weights = g_new(double, n);
-    double limit = HUBER_SIGMAS * scatter.noise;
+    double limit = PL_HUBER_SIGMAS * scatter.noise;
     int features[PL_MAX_USED];
     for (int j = pl_model_features(model, features); j--;) {
         g_autofree guint32 *order =
@@ -75,13 +77,9 @@ static PlFeatureSet find_fresh_features(PlSubset *subset, const PlModel *model, 
 {
     PlFeatureSet set = pl_feature_set_of(model);
 
-    /* Large residuals are drawn in, but keep their order. */
     g_autofree double *target = g_new(double, subset->size);
-    double bend = HUBER_SIGMAS * model->modes[0].sigma;
-    for (size_t i = 0; i < subset->size; i++) {
-        double residual = posterior->residuals[0][i];
-        target[i] = fabs(residual) <= bend ? residual : copysign(sqrt(bend * fabs(residual)), residual);
-    }
+    for (size_t i = 0; i < subset->size; i++)
+        target[i] = pl_damp_residual(posterior->residuals[0][i], model->modes[0].sigma);
     int features[FRESH_FEATURES], count = pl_scan_trends(subset, target, features, FRESH_FEATURES);
     for (int i = 0; i < count; i++)
         pl_feature_set_add(&set, features[i]);

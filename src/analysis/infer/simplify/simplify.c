@@ -1,6 +1,7 @@
 #include "analysis/infer/simplify/simplify.h"
 
 #include "analysis/infer/search/tree.h"
+#include "analysis/stats/quantile.h"
 
 #include <math.h>
 
