@@ -11,6 +11,6 @@ gboolean pl_is_stream(const char *path);
 typedef gboolean (*PlContentWriter)(FILE *out, gconstpointer data, GError **error);
 
 /** Replaces the file at @path, or behind it if it is a link, all or nothing, and keeps its permissions.
- * A stream is appended to. */
+ * A signal that ends the process meanwhile leaves no other file. A stream is appended to. */
 gboolean pl_save(const char *path, PlContentWriter write, gconstpointer data, GError **error);
 gboolean pl_save_text(const char *path, const char *text, GError **error);
