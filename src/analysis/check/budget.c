@@ -1,5 +1,5 @@
 /* Budgets: for every call, or for a percentile. */
-#include "analysis/check/parts.h"
+#include "analysis/check/contract_test.h"
 
 #include "data/law/evaluate.h"
 

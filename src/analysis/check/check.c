@@ -1,4 +1,4 @@
-#include "analysis/check/parts.h"
+#include "analysis/check/contract_test.h"
 
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"

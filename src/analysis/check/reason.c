@@ -1,5 +1,5 @@
 /* Reasons, and the calls and inputs that illustrate them. */
-#include "analysis/check/parts.h"
+#include "analysis/check/contract_test.h"
 
 #include <math.h>
 

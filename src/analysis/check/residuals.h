@@ -5,7 +5,7 @@
  * is ever assigned to a mode, so modes may overlap. */
 #pragma once
 
-#include "analysis/check/parts.h"
+#include "analysis/check/contract_test.h"
 
 /** What a case predicts for the calls of a batch. */
 typedef struct {

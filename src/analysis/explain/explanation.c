@@ -1,5 +1,5 @@
 /* The result that both kinds of explanation fill in. */
-#include "analysis/explain/parts.h"
+#include "analysis/explain/growth.h"
 
 #include <math.h>
 

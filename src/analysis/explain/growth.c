@@ -1,5 +1,5 @@
 /* Finds the terms that lead laws, and the functions that grow fastest. */
-#include "analysis/explain/parts.h"
+#include "analysis/explain/growth.h"
 
 #include "base/arrays.h"
 #include "data/law/predict.h"

@@ -4,7 +4,7 @@
 #include "analysis/infer/diagnose/notes.h"
 #include "analysis/infer/estimate/estimate.h"
 #include "analysis/infer/prepare/complete_cases.h"
-#include "analysis/infer/simplify/simplify.h"
+#include "analysis/infer/simplify/prune.h"
 
 #include <math.h>
 

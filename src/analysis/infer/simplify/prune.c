@@ -1,4 +1,4 @@
-#include "analysis/infer/simplify/simplify.h"
+#include "analysis/infer/simplify/prune.h"
 
 #include "analysis/infer/search/tree.h"
 #include "analysis/stats/quantile.h"
