@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,14 @@ BENCH = Path(__file__).resolve().parents[2] / "bench"
 def write(perflaw, header, rows):
     (perflaw.folder / "t.csv").write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
     return "t.csv"
+
+
+def test_a_stage_of_inference_includes_no_later_one():
+    stages = ["prepare", "model", "search", "simplify", "estimate", "diagnose"]
+    for rank, stage in enumerate(stages):
+        files = list((BENCH.parent / "src/analysis/infer" / stage).iterdir())
+        used = {name for file in files for name in re.findall(r'#include "analysis/infer/([\w.]+)', file.read_text())}
+        assert stage in used and used <= set(stages[:rank + 1]), stage
 
 
 def noisy_line(perflaw):

@@ -1,6 +1,7 @@
-/* What the calls behind a law show about its flaws and about the machine. A later check allows for both. */
-#include "analysis/check/tests.h"
+#include "analysis/check/allowances.h"
 
+#include "analysis/check/law.h"
+#include "analysis/check/tests.h"
 #include "data/law/text.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
-/* Budgets: for every call, or for a percentile. */
-#include "analysis/check/contract_test.h"
+#include "analysis/check/budget.h"
 
-#include "data/law/evaluate.h"
+#include "analysis/check/reason.h"
 
 #include <math.h>
 

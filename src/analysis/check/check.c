@@ -1,5 +1,10 @@
-#include "analysis/check/contract_test.h"
+#include "analysis/check/check.h"
 
+#include "analysis/check/allowances.h"
+#include "analysis/check/budget.h"
+#include "analysis/check/law.h"
+#include "analysis/check/reason.h"
+#include "analysis/check/shape.h"
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"
 #include "base/suggest.h"

@@ -1,4 +1,5 @@
-/* Sorts calls into a law's cases, runs the tests on each, and notes what they could not cover. */
+#include "analysis/check/law.h"
+
 #include "analysis/check/tests.h"
 
 #include <math.h>

@@ -1,5 +1,4 @@
-/* Reasons, and the calls and inputs that illustrate them. */
-#include "analysis/check/contract_test.h"
+#include "analysis/check/reason.h"
 
 #include <math.h>
 

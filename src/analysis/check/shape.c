@@ -1,8 +1,6 @@
-/* Shapes: `is O(g)` breaks when cost / g has risen by more than the tolerance and is still rising at the
- * largest inputs. One step, as at a cache cliff, is a constant factor and passes. */
-#include "analysis/check/contract_test.h"
+#include "analysis/check/shape.h"
 
-#include "data/law/evaluate.h"
+#include "analysis/check/reason.h"
 
 #include <math.h>
 

@@ -2,6 +2,7 @@
  * @alpha of a false alarm. @direction is 1 for worse, -1 for better. */
 #pragma once
 
+#include "analysis/check/reason.h"
 #include "analysis/check/residuals.h"
 
 /** A change must be significantly larger than this part of the tolerance: reruns never agree exactly. */

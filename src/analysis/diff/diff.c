@@ -1,6 +1,5 @@
 #include "analysis/diff/diff.h"
 
-#include "analysis/check/check.h"
 #include "analysis/diff/points.h"
 #include "analysis/infer/core_speed.h"
 #include "data/law/file_text.h"

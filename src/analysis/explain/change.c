@@ -1,4 +1,5 @@
 /* Tells of a change between two runs: the path to where it starts, and what was passed over on the way. */
+#include "analysis/explain/explain.h"
 #include "analysis/explain/likely_path.h"
 #include "analysis/explain/root_cause.h"
 

@@ -2,7 +2,7 @@
  * would have cost in the old run, allowing for the machine's speed and for other inputs. */
 #pragma once
 
-#include "analysis/explain/growth.h"
+#include "analysis/explain/explanation.h"
 #include "analysis/explain/shift.h"
 
 enum {

@@ -1,7 +1,8 @@
 /* Follows one run's dominant term down. A call's time is the sum of its parts: each callee's, and its own.
  * Fitting every part to the terms of the caller's law therefore splits each coefficient among them. */
-#include "analysis/explain/recursion.h"
+#include "analysis/explain/explain.h"
 
+#include "analysis/explain/recursion.h"
 #include "analysis/infer/infer.h"
 #include "analysis/stats/least_squares.h"
 #include "analysis/stats/weights.h"

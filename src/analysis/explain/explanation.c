@@ -1,5 +1,4 @@
-/* The result that both kinds of explanation fill in. */
-#include "analysis/explain/growth.h"
+#include "analysis/explain/explanation.h"
 
 #include <math.h>
 

@@ -1,4 +1,3 @@
-/* Finds the terms that lead laws, and the functions that grow fastest. */
 #include "analysis/explain/growth.h"
 
 #include "base/arrays.h"

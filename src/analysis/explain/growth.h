@@ -1,7 +1,7 @@
-/* parts.h: what the two kinds of explanation share. */
+/* growth.h: the terms that lead laws, and the functions that grow fastest. */
 #pragma once
 
-#include "analysis/explain/explain.h"
+#include "analysis/graph/graph.h"
 
 /** A term, and where in its law it stands. */
 typedef struct {
@@ -18,18 +18,18 @@ PlLeadingTerm pl_leading_term(const PlLaw *law, const PlCalls *calls, double lea
 double pl_leading_median(const PlLaw *law, PlLeadingTerm lead, const GPtrArray *columns, size_t row,
                          double ns);
 
-/** Fills @growers (PlGrower) from @function and those that it leads to. */
+/** A function whose cost rises with its input. */
+typedef struct {
+    const PlNode *node;
+    const PlTerm *term;       /**< Its steepest. */
+    double degree;            /**< The least plausible exponent of its growth, rounded. */
+    double largest_ns;        /**< What its largest call costs. */
+    double tenfold_ns;        /**< What that call would cost with the term's features ten times as large. */
+    PlInterval tenfold_range; /**< Where that cost may really lie. */
+} PlGrowth;
+
+/** Fills @growing (PlGrowth) from @function and those that it leads to. */
 gboolean pl_find_growing(GArray *growing, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                          GError **error);
 
-/** An explanation with no path yet, that lists the growers under @function. */
-PlExplanation *pl_explanation_new(PlProfiled run, PlNode *function, void (*progress)(guint, guint),
-                                  GError **error);
-
-/** Notes what may hide below the path's last function. */
-void pl_explanation_note_limits(PlExplanation *explanation);
-
 gboolean pl_node_has_features(const PlNode *node);
-
-/** The step to @edge's callee, with its mean calls and time. */
-PlStep pl_step_along(const PlEdge *edge);

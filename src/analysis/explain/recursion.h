@@ -1,7 +1,7 @@
 /* recursion.h: what a path does where it would come back to a function that it has passed. */
 #pragma once
 
-#include "analysis/explain/growth.h"
+#include "analysis/explain/explanation.h"
 
 /** The steps of a path as it is being found, with what saves searching them at each further step. */
 typedef struct {

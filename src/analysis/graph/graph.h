@@ -79,6 +79,11 @@ typedef struct {
     GHashTable *nodes_by_name, *edges_by_ends;
 } PlGraph;
 
+typedef struct {
+    PlProfile *profile;
+    PlGraph *graph;
+} PlProfiled;
+
 /** The probes' graph. Unless @samples is NULL, they correct its times. */
 PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError **error);
 PlGraph *pl_graph_of_samples(const PlStacks *samples);

@@ -1,9 +1,15 @@
+/* A law comes from five stages, each a folder: prepare, search, simplify, estimate and diagnose. A stage
+ * reads what those before it made, and knows nothing of those after it. The later functions here run the
+ * stages again, on other calls or weights, where the first law shows a need. */
 #include "analysis/infer/infer.h"
 
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/diagnose/notes.h"
+#include "analysis/infer/diagnose/rivals.h"
 #include "analysis/infer/estimate/estimate.h"
 #include "analysis/infer/prepare/complete_cases.h"
+#include "analysis/infer/search/tree.h"
+#include "analysis/infer/simplify/merge.h"
 #include "analysis/infer/simplify/prune.h"
 
 #include <math.h>
@@ -15,10 +21,25 @@ static const double SAME_SENSITIVITY = 0.15;
 /* A held-out error at which a real trend could hide from the smaller sample. */
 static const double NOISY_ERROR = 0.3;
 
-static PlLaw *search(PlDataset *dataset)
+/* @dataset is the work of the first stage, prepare. */
+static PlLaw *run_stages(const PlDataset *dataset)
 {
-    g_autoptr(GPtrArray) leaves = pl_prune_features(dataset, pl_grow_tree(dataset));
-    return pl_estimate_law(dataset, leaves);
+    /* Search: a regression tree, with a formula or a mixture in each leaf. */
+    g_autoptr(GPtrArray) leaves = pl_grow_tree(dataset, NULL);
+
+    /* Simplify: fewer cases and fewer features. */
+    pl_merge_leaves(leaves);
+    leaves = pl_prune_features(dataset, leaves);
+
+    /* Estimate: coefficients, intervals and spreads, from more calls than the search saw. */
+    g_autoptr(GArray) fits = NULL;
+    PlLaw *law = pl_estimate_law(dataset, leaves, &fits);
+
+    /* Diagnose: what else would fit as well. */
+    pl_find_ties(fits);
+    pl_find_lookalikes(dataset, leaves, law);
+    pl_add_mixture_note(fits, law);
+    return law;
 }
 
 /* Replaces @law and @outliers if a search that stresses the outliers accounts for them. */
@@ -30,7 +51,7 @@ static void explain_outliers(const PlDataset *dataset, PlLaw **law, PlOutliers *
     g_autoptr(PlDataset) oversampled = pl_dataset_new(dataset->calls, dataset->metric, weights, SEARCH_CALLS);
     if (!pl_outliers_have_pattern(oversampled, outliers))
         return;
-    PlLaw *other = search(oversampled);
+    PlLaw *other = run_stages(oversampled);
     PlOutliers remaining = pl_find_outliers(dataset, other);
     gboolean better = pl_outliers_fell(outliers, &remaining);
     pl_law_free(better ? *law : other);
@@ -41,17 +62,18 @@ static void explain_outliers(const PlDataset *dataset, PlLaw **law, PlOutliers *
     }
 }
 
+/* Prepares a sample, and a larger one if the calls are very noisy. */
 static PlLaw *infer_as_measured(const PlCalls *calls, const PlColumn *metric)
 {
     g_autoptr(PlDataset) dataset = pl_dataset_new(calls, metric, calls->weights, SEARCH_CALLS);
     if (!dataset)
         return NULL;
-    PlLaw *law = search(dataset);
+    PlLaw *law = run_stages(dataset);
     if (law->heldout_error > NOISY_ERROR && law->cases->len == 1 && law->calls > 3 * SEARCH_CALLS / 2) {
         pl_dataset_free(dataset);
         pl_law_free(law);
         dataset = pl_dataset_new(calls, metric, calls->weights, NOISY_SEARCH_CALLS);
-        law = search(dataset);
+        law = run_stages(dataset);
     }
     g_auto(PlOutliers) outliers = pl_find_outliers(dataset, law);
     explain_outliers(dataset, &law, &outliers);
@@ -82,6 +104,7 @@ static PlLaw *infer_corrected(const PlSpeeds *speeds, const PlLaw *plain)
     return g_steal_pointer(&law);
 }
 
+/* From the times as measured or at one speed of the core, whichever fit better. */
 static PlLaw *infer_from_all(const PlCalls *calls, const PlColumn *metric)
 {
     g_autoptr(PlLaw) plain = infer_as_measured(calls, metric);
@@ -102,41 +125,4 @@ PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
         complete ? infer_from_all(complete, pl_column_find(complete->metrics, metric->name)) : NULL;
     return law && !pl_incomplete_calls_would_help(law, calls, complete) ? g_steal_pointer(&law)
                                                                         : infer_from_all(calls, metric);
-}
-
-typedef struct {
-    PlInferTask task;
-    PlLaw *law;
-} Job;
-
-static void run_job(gpointer data, gpointer finished)
-{
-    Job *job = data;
-    job->law = pl_infer_law(job->task.calls, job->task.metric);
-    g_async_queue_push(finished, job);
-}
-
-GPtrArray *pl_infer_laws(const GArray *tasks, guint threads, PlInferProgress progress)
-{
-    g_autofree Job *jobs = g_new0(Job, tasks->len);
-    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
-    threads = MIN(threads ? threads : g_get_num_processors(), MAX(tasks->len, 1));
-    GThreadPool *set = g_thread_pool_new(run_job, finished, (gint)threads, FALSE, NULL);
-    for (guint i = 0; i < tasks->len; i++) {
-        jobs[i].task = g_array_index(tasks, PlInferTask, i);
-        g_thread_pool_push(set, &jobs[i], NULL);
-    }
-    for (guint done = 1; done <= tasks->len; done++) {
-        g_async_queue_pop(finished);
-        if (progress)
-            progress(done, tasks->len);
-    }
-    g_thread_pool_free(set, FALSE, TRUE);
-
-    GPtrArray *laws = pl_law_array_new();
-    for (guint i = 0; i < tasks->len; i++) {
-        if (jobs[i].law)
-            g_ptr_array_add(laws, jobs[i].law);
-    }
-    return laws;
 }

@@ -1,8 +1,9 @@
 /* A file as lines: the version, comments, and where each contract starts and ends. */
-#include "data/law/parse_parts.h"
+#include "data/law/parse.h"
 
 #include "base/error.h"
 #include "base/text.h"
+#include "data/law/parse_parts.h"
 
 #include <string.h>
 

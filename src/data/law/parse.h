@@ -2,15 +2,7 @@
 #pragma once
 
 #include "data/law/contract.h"
-
-enum {
-    PL_LAW_FILE_VERSION = 2, /**< It added the reference loop line. */
-    PL_LAW_FILE_MAX_BYTES = 16 << 20,
-    PL_LAW_FILE_MAX_CASES = 256,   /**< In one law. */
-    PL_LAW_FILE_MAX_FEATURES = 64, /**< In the conditions of one case, and in one list of ranges seen. */
-    PL_LAW_FILE_MAX_TERMS = 32,    /**< In one formula, multiplied out. */
-    PL_LAW_FILE_MAX_NESTING = 16,
-};
+#include "data/law/file_limits.h"
 
 typedef struct {
     GPtrArray *contracts; /**< PlContract *, in the order written. */

@@ -1,7 +1,8 @@
 /* parse_parts.h: what the files of the law file parser share. */
 #pragma once
 
-#include "data/law/parse.h"
+#include "data/law/contract.h"
+#include "data/law/file_limits.h"
 #include "data/law/scan.h"
 
 /** The state of the contract being read. */

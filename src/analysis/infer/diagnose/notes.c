@@ -1,5 +1,7 @@
 #include "analysis/infer/diagnose/notes.h"
 
+#include "analysis/infer/estimate/estimate.h"
+#include "analysis/infer/search/mixture.h"
 #include "analysis/stats/weights.h"
 #include "data/law/predict.h"
 #include "data/law/text.h"
@@ -10,7 +12,7 @@ enum { FEW_CALLS = 10, FEW_POINTS = 8, MOST_NAMES = 4 };
 static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_OUTLIERS = 0.2, SLOW_FEATURE = 0.8;
 /* Under this, the clock's own noise is much of a call's time. */
 static const double SHORT_CALL_NS = 50;
-static const double CLOSE_FIT = 0.02, LOOSE_FIT = 0.35, MINOR_TERM = 0.5;
+static const double CLOSE_FIT = 0.02, LOOSE_FIT = 0.35, MINOR_TERM = 0.5, PERSISTENT_SHARE = 0.3;
 
 static void note(PlLaw *law, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static void note(PlLaw *law, const char *format, ...)
@@ -134,6 +136,21 @@ static gboolean is_short(const PlLaw *law)
     const PlComponent *component = branch->components->pdata[0];
     return pl_is_duration(&law->descriptor) && !law->seen->len &&
            component->formula.intercept < SHORT_CALL_NS;
+}
+
+void pl_add_mixture_note(const GArray *fits, PlLaw *law)
+{
+    for (guint i = 0; i < fits->len; i++) {
+        const PlCaseFit *fit = &g_array_index(fits, PlCaseFit, i);
+        if (fit->model.count == 1)
+            continue;
+        g_autoptr(PlPosterior) posterior = pl_posterior_new(fit->subset, &fit->model);
+        if (pl_mixture_persistence(fit->subset, &fit->model, posterior) > PERSISTENT_SHARE) {
+            note(law, "the modes take turns in long stretches: they may be phases of the program, or changes "
+                      "in the machine's speed");
+            return;
+        }
+    }
 }
 
 void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law)

@@ -4,6 +4,8 @@
 #include "analysis/infer/diagnose/outliers.h"
 #include "analysis/infer/prepare/dataset.h"
 
+/** Says so if the modes of any of @fits (PlCaseFit) take turns in long stretches. */
+void pl_add_mixture_note(const GArray *fits, PlLaw *law);
 void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law);
 
 /** Says that the times were corrected; see steady.h. */

@@ -144,7 +144,7 @@ static void add_best_tie(PlSubset *subset, const PlModel *chosen, int term, int 
     pl_mode_to_formula(subset->dataset, &best.modes[0], &tie->rival);
 }
 
-void pl_find_ties(PlSubset *subset, const PlModel *model, PlCase *branch)
+static void add_ties(PlSubset *subset, const PlModel *model, PlCase *branch)
 {
     for (int k = 0; k < model->count; k++) {
         g_autoptr(PlSubset) part = model->modes[k].count ? calls_of_mode(subset, model, k) : NULL;
@@ -156,6 +156,14 @@ void pl_find_ties(PlSubset *subset, const PlModel *model, PlCase *branch)
             for (int index = 0; index < chosen.modes[0].terms[term].count; index++)
                 add_best_tie(part, &chosen, term, index, branch->components->pdata[k]);
         }
+    }
+}
+
+void pl_find_ties(const GArray *fits)
+{
+    for (guint i = 0; i < fits->len; i++) {
+        const PlCaseFit *fit = &g_array_index(fits, PlCaseFit, i);
+        add_ties(fit->subset, &fit->model, fit->branch);
     }
 }
 

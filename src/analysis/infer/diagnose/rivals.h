@@ -1,10 +1,9 @@
 /* doubts.h: other shapes and other features that the calls support about as well as those chosen. */
 #pragma once
 
-#include "analysis/infer/search/split.h"
+#include "analysis/infer/estimate/estimate.h"
 
-/** Adds ties to the components of @branch, which state the modes of @model as fitted to @subset. */
-void pl_find_ties(PlSubset *subset, const PlModel *model, PlCase *branch);
-
+/** Adds ties to the components of the cases of @fits (PlCaseFit). */
+void pl_find_ties(const GArray *fits);
 /** Adds to @law the look-alikes of the features in @leaves (PlLeaf *). */
 void pl_find_lookalikes(const PlDataset *dataset, const GPtrArray *leaves, PlLaw *law);

@@ -1,8 +1,6 @@
 #include "analysis/infer/estimate/estimate.h"
 
-#include "analysis/infer/diagnose/rivals.h"
 #include "analysis/infer/estimate/components.h"
-#include "analysis/infer/search/mixture.h"
 #include "analysis/infer/search/stepwise.h"
 #include "data/law/evaluate.h"
 #include "data/law/text.h"
@@ -17,14 +15,13 @@ enum {
     LEAST_HELDOUT_CALLS = 3,
     MOST_SEEN_LABELS = 64
 };
-static const double PERSISTENT_SHARE = 0.3;
 
 typedef struct {
     const PlDataset *dataset;
     PlLaw *law;
     guint8 *cases; /* By row. */
     PlCaseFigures sums;
-    gboolean modes_persist;
+    GArray *fits;
 } Assembly;
 
 static int compare_strings(gconstpointer left, gconstpointer right)
@@ -92,7 +89,7 @@ static void estimate_case(Assembly *assembly, guint index, const PlLeaf *leaf)
     PlCase *branch = assembly->law->cases->pdata[index];
     g_auto(PlRowSample) sample =
         pl_sample_rows(dataset->weights, assembly->cases, index, calls->rows, ESTIMATE_CALLS);
-    g_autoptr(PlSubset) subset = pl_subset_of_sample(dataset, &sample);
+    PlSubset *subset = pl_subset_of_sample(dataset, &sample);
     g_autofree double *true_weights = g_new(double, subset->size);
     for (size_t i = 0; i < subset->size; i++)
         true_weights[i] =
@@ -103,11 +100,13 @@ static void estimate_case(Assembly *assembly, guint index, const PlLeaf *leaf)
         model = pl_search_formula(subset, &model.modes[0]);
     PlCaseFigures figures = pl_estimate_case(subset, true_weights, &model, branch);
     add_scaled(&assembly->sums, branch->share, &figures);
-    pl_find_ties(subset, &model, branch);
-    if (model.count > 1) {
-        g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, &model);
-        assembly->modes_persist |= pl_mixture_persistence(subset, &model, posterior) > PERSISTENT_SHARE;
-    }
+    PlCaseFit fit = { branch, subset, model };
+    g_array_append_val(assembly->fits, fit);
+}
+
+static void fit_clear(gpointer fit)
+{
+    pl_subset_free(((PlCaseFit *)fit)->subset);
 }
 
 static void count_calls(Assembly *assembly)
@@ -184,19 +183,17 @@ static void add_figures(Assembly *assembly)
         PlCase *branch = law->cases->pdata[i];
         branch->share = pl_round_digits(branch->share, FIGURE_DIGITS + 1);
     }
-    if (assembly->modes_persist)
-        g_ptr_array_add(law->notes,
-                        g_strdup("the modes take turns in long stretches: they may be phases of the "
-                                 "program, or changes in the machine's speed"));
 }
 
-PlLaw *pl_estimate_law(const PlDataset *dataset, const GPtrArray *leaves)
+PlLaw *pl_estimate_law(const PlDataset *dataset, const GPtrArray *leaves, GArray **fits)
 {
     const PlCalls *calls = dataset->calls;
     g_autofree guint8 *cases = g_new(guint8, calls->rows);
     PlLaw *law = pl_law_new(calls->function, dataset->metric->name, &dataset->metric->descriptor);
     law->location = g_strdup(calls->location);
-    Assembly assembly = { .dataset = dataset, .law = law, .cases = cases };
+    *fits = g_array_new(FALSE, FALSE, sizeof(PlCaseFit));
+    g_array_set_clear_func(*fits, fit_clear);
+    Assembly assembly = { .dataset = dataset, .law = law, .cases = cases, .fits = *fits };
     for (guint i = 0; i < leaves->len; i++)
         pl_domain_describe(dataset, &((PlLeaf *)leaves->pdata[i])->domain, pl_law_add_case(law));
     route_rows(&assembly, leaves);
@@ -207,6 +204,5 @@ PlLaw *pl_estimate_law(const PlDataset *dataset, const GPtrArray *leaves)
     }
     add_ranges(&assembly);
     add_figures(&assembly);
-    pl_find_lookalikes(dataset, leaves, law);
     return law;
 }

@@ -72,6 +72,7 @@ PlSubset *pl_subset_of_sample(const PlDataset *dataset, const PlRowSample *sampl
 PlSubset *pl_subset_part(const PlSubset *subset, const guint8 *groups, guint8 group)
 {
     PlSubset *part = subset_new(subset->dataset, subset->size, subset->slots != NULL);
+    part->banned = subset->banned;
     for (size_t i = 0; i < subset->size; i++) {
         if (groups[i] == group)
             copy_row(part, subset, i);
@@ -82,6 +83,7 @@ PlSubset *pl_subset_part(const PlSubset *subset, const guint8 *groups, guint8 gr
 PlSubset *pl_subset_union(const PlSubset *a, const PlSubset *b)
 {
     PlSubset *both = subset_new(a->dataset, a->size + b->size, TRUE);
+    both->banned = a->banned;
     for (size_t i = 0, j = 0; i < a->size || j < b->size;) {
         if (j == b->size || (i < a->size && a->rows[i] < b->rows[j]))
             copy_row(both, a, i++);

@@ -26,7 +26,8 @@ typedef struct {
     double *weights;
     double mass; /**< The sum of the weights. */
     double least_sigma;
-    PlValues **values; /**< By feature. */
+    const guint8 *banned; /**< By feature: no scan proposes it. NULL for none. Parts and unions inherit it. */
+    PlValues **values;    /**< By feature. */
 } PlSubset;
 
 /** The dataset's own sample. */

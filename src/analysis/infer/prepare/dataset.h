@@ -22,7 +22,6 @@ typedef struct {
     double complexity; /**< See plainness.h. */
     double time_share; /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
     PlFeatureCategory category;
-    gboolean is_banned; /**< No scan proposes it; see prune.h. */
     gboolean has_gaps;  /**< It is missing in some call, sampled or not. */
     gboolean is_code;   /**< It is a number that only names a kind, and so has no place in a formula. */
     gboolean discrete;  /**< It is a label, or has so few values that each has its own bin. */

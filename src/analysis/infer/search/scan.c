@@ -149,10 +149,15 @@ static double best_present_cut(const Scan *scan, const PlBinnedFeature *feature,
     return merit_in_nats(scan, best, &histogram->present);
 }
 
+static gboolean is_banned(const PlSubset *subset, int feature)
+{
+    return subset->banned && subset->banned[feature];
+}
+
 static gboolean best_cut(const Scan *scan, int index, PlCutpoint *cut)
 {
     const PlBinnedFeature *feature = &scan->subset->dataset->features[index];
-    if (feature->is_banned)
+    if (is_banned(scan->subset, index))
         return FALSE;
     Histogram histogram;
     fill_histogram(scan, feature, &histogram);
@@ -210,7 +215,7 @@ int pl_scan_trends(PlSubset *subset, const double *target, int *features, int li
     double most = 0;
     for (int i = 0; i < dataset->feature_count; i++) {
         const PlBinnedFeature *feature = &dataset->features[i];
-        nats[i] = feature->column->labels || feature->is_code || feature->is_banned
+        nats[i] = feature->column->labels || feature->is_code || is_banned(subset, i)
                       ? 0
                       : trend_nats(&scan, feature);
         most = fmax(most, nats[i]);

@@ -1,7 +1,6 @@
 #include "analysis/infer/search/tree.h"
 
 #include "analysis/infer/search/mixture.h"
-#include "analysis/infer/simplify/merge.h"
 
 static const double DECISIVE_NATS_PER_CALL = 0.3;
 
@@ -201,9 +200,9 @@ static GPtrArray *grow(PlLeaf *node, int depth)
     return leaves;
 }
 
-GPtrArray *pl_grow_tree(const PlDataset *dataset)
+GPtrArray *pl_grow_tree(const PlDataset *dataset, const guint8 *banned)
 {
-    GPtrArray *leaves = grow(pl_leaf_new(pl_subset_of_dataset(dataset), NULL), 0);
-    pl_merge_leaves(leaves);
-    return leaves;
+    PlSubset *all = pl_subset_of_dataset(dataset);
+    all->banned = banned;
+    return grow(pl_leaf_new(all, NULL), 0);
 }

@@ -5,5 +5,6 @@
 
 enum { PL_MAX_CASES = 1 << PL_MAX_DEPTH };
 
-/** The cases (PlLeaf *), whose domains do not overlap. The array owns them. */
-GPtrArray *pl_grow_tree(const PlDataset *dataset);
+/** The cases (PlLeaf *), whose domains do not overlap. The array owns them. They use no feature that is
+ * flagged in @banned, which may be NULL, and which their subsets borrow. */
+GPtrArray *pl_grow_tree(const PlDataset *dataset, const guint8 *banned);

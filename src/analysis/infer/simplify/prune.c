@@ -1,6 +1,7 @@
 #include "analysis/infer/simplify/prune.h"
 
 #include "analysis/infer/search/tree.h"
+#include "analysis/infer/simplify/merge.h"
 #include "analysis/stats/quantile.h"
 
 #include <math.h>
@@ -83,19 +84,19 @@ static gboolean serves(const PlDataset *dataset, const GPtrArray *fewer, const G
            entropy_of(fewer) < entropy_of(leaves) + TOLERATED_ENTROPY * dataset->sample.mass;
 }
 
-static GPtrArray *search_among(PlDataset *dataset, const guint32 *features, int count)
+static GPtrArray *search_among(const PlDataset *dataset, const guint32 *features, int count)
 {
-    for (int i = 0; i < dataset->feature_count; i++)
-        dataset->features[i].is_banned = TRUE;
-    for (int i = 0; i < count; i++)
-        dataset->features[features[i]].is_banned = FALSE;
-    GPtrArray *leaves = pl_grow_tree(dataset);
-    for (int i = 0; i < dataset->feature_count; i++)
-        dataset->features[i].is_banned = FALSE;
+    g_autofree guint8 *banned = g_new(guint8, dataset->feature_count);
+    for (int rank = 0; rank < dataset->feature_count; rank++)
+        banned[features[rank]] = rank >= count;
+    GPtrArray *leaves = pl_grow_tree(dataset, banned);
+    pl_merge_leaves(leaves);
+    for (guint i = 0; i < leaves->len; i++)
+        ((PlLeaf *)leaves->pdata[i])->subset->banned = NULL;
     return leaves;
 }
 
-GPtrArray *pl_prune_features(PlDataset *dataset, GPtrArray *leaves)
+GPtrArray *pl_prune_features(const PlDataset *dataset, GPtrArray *leaves)
 {
     if (!dataset->scale.noisy || dataset->feature_count < MANY_FEATURES)
         return leaves;

@@ -7,4 +7,4 @@
 #include "analysis/infer/search/leaf.h"
 
 /** Takes @leaves (PlLeaf *), and returns those of a tree with fewer features that predicts much the same. */
-GPtrArray *pl_prune_features(PlDataset *dataset, GPtrArray *leaves);
+GPtrArray *pl_prune_features(const PlDataset *dataset, GPtrArray *leaves);
