@@ -91,7 +91,7 @@ def test_predict_guards_the_cells_that_it_repeats(perflaw):
     assert '"a;=1+1"' in (perflaw.folder / "out.csv").read_text()
 
 
-def test_header_of_several_megabytes_is_read_and_twins_are_found_in_it(perflaw):
+def test_header_of_several_megabytes_is_read_and_repeated_titles_are_found_in_it(perflaw):
     rng = random.Random(1)
     names = [f"state.{'x' * 1000}{i}" for i in range(2500)]
     sizes = rng.sample(range(100, 1000), 40)

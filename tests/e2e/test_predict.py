@@ -43,7 +43,7 @@ def test_a_bend_in_a_timing_need_not_go_on(perflaw, tmp_path):
     (tmp_path / "bent.laws").write_text(law.format("time", "ns") + law.format("alloc", "B"))
     time, alloc = (answer["quantiles"] for answer in perflaw.json("predict", "bent.laws", "f", "n=1e5")["predictions"])
     assert time["p50"] == alloc["p50"] == approx(10.3e6)
-    # At the end of the range the cost is 4,000 and the exponent 1.25, from which the doubt takes 0.25.
+    # At the end of the range the cost is 4,000 and the exponent 1.25, from which the uncertainty takes 0.25.
     assert time["p05"] == approx(4000 * 100, rel=0.01) and alloc["p05"] == approx(10.3e6 / 100 ** 0.1, rel=0.01)
 
 
@@ -95,5 +95,5 @@ def test_bad_tables_name_the_place(predict, perflaw, table, message):
     (["f.time", "mode=SCAN", "--budget", "5"], "expected a time"),
     (["f", "n=1", "-q", "100"], "above 0 and below 100"),
 ])
-def test_bad_questions_name_the_fix(predict, perflaw, words, message):
+def test_bad_inputs_name_the_fix(predict, perflaw, words, message):
     assert message in perflaw("predict", "app.laws", *words, status=2).stderr

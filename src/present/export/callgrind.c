@@ -52,7 +52,8 @@ void pl_export_callgrind(FILE *out, const PlProfile *profile, const PlGraph *gra
         fprintf(out, "%u %.0f\n", line, node->self_ns);
         for (guint k = 0; k < node->callees->len; k++) {
             const PlEdge *edge = node->callees->pdata[k];
-            /* Calls that bridges stand for are given once. The format needs a count, which samples lack. */
+            /* Calls that indirect arcs stand for are given once. The format needs a count, which samples
+             * lack. */
             double kept = edge->indirect_ns > 0 ? pl_edge_flow(edge) / edge->total_ns : 1;
             double calls =
                 is_sampled ? edge->measured : fmax(round(edge->calls * kept), pl_edge_flow(edge) >= 1);

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-enum { MOST_MEASURES = 4 };
+enum { MOST_SAMPLE_TYPES = 4 };
 
 typedef struct {
     PlPprofStream *stream;
-    guint measures;
-    guint first_measure; /* Of the pair, a count and a time, that is being written. */
+    guint sample_types;
+    guint first_value; /* Of the pair, a count and a time, that is being written. */
 } Writer;
 
 static int64_t whole_amount(double amount)
@@ -21,12 +21,12 @@ static int64_t whole_amount(double amount)
 static void put_sample(const Writer *writer, Pprof__Sample sample, const GArray *stack, double count,
                        double ns)
 {
-    int64_t values[MOST_MEASURES] = { 0 };
-    values[writer->first_measure] = whole_amount(count);
-    values[writer->first_measure + 1] = whole_amount(ns);
+    int64_t values[MOST_SAMPLE_TYPES] = { 0 };
+    values[writer->first_value] = whole_amount(count);
+    values[writer->first_value + 1] = whole_amount(ns);
     sample.n_locations = stack->len;
     sample.locations = (uint64_t *)stack->data;
-    sample.n_values = writer->measures;
+    sample.n_values = writer->sample_types;
     sample.values = values;
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.n_samples = 1;
@@ -145,34 +145,34 @@ static gboolean put_probes(const Writer *writer, PlProfile *profile, const PlGra
     return TRUE;
 }
 
-static Pprof__Measure put_measure(Writer *writer, const char *name, const char *unit)
+static Pprof__ValueType put_sample_type(Writer *writer, const char *name, const char *unit)
 {
-    Pprof__Measure measure = PPROF__MEASURE__INIT;
-    measure.name = pl_pprof_string(writer->stream, name);
-    measure.unit = pl_pprof_string(writer->stream, unit);
+    Pprof__ValueType sample_type = PPROF__VALUE_TYPE__INIT;
+    sample_type.name = pl_pprof_string(writer->stream, name);
+    sample_type.unit = pl_pprof_string(writer->stream, unit);
     Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_measures = 1;
-    part.measures = (Pprof__Measure *[]){ &measure };
+    part.n_sample_types = 1;
+    part.sample_types = (Pprof__ValueType *[]){ &sample_type };
     pl_pprof_put(writer->stream, &part);
-    writer->measures++;
-    return measure;
+    writer->sample_types++;
+    return sample_type;
 }
 
 static void put_heading(Writer *writer, const PlProfile *profile, gboolean has_probes,
                         const PlStacks *samples)
 {
     Pprof__Profile part = PPROF__PROFILE__INIT;
-    Pprof__Measure period;
+    Pprof__ValueType period;
     if (has_probes) {
-        put_measure(writer, "calls", "count");
-        part.default_measure = put_measure(writer, "time", "nanoseconds").name;
+        put_sample_type(writer, "calls", "count");
+        part.default_sample_type = put_sample_type(writer, "time", "nanoseconds").name;
     }
     if (samples) {
-        put_measure(writer, "samples", "count");
-        period = put_measure(writer, "cpu", "nanoseconds");
-        part.period_measure = &period;
+        put_sample_type(writer, "samples", "count");
+        period = put_sample_type(writer, "cpu", "nanoseconds");
+        part.period_type = &period;
         part.period = whole_amount(samples->period_ns);
-        part.default_measure = period.name;
+        part.default_sample_type = period.name;
     }
     const char *command = g_hash_table_lookup(profile->facts, "command"),
                *seconds = g_hash_table_lookup(profile->facts, "seconds");
@@ -196,7 +196,7 @@ gboolean pl_export_pprof(FILE *out, PlProfile *profile, const PlGraph *probes, c
     put_heading(&writer, profile, probes != NULL, samples);
     if (probes && !put_probes(&writer, profile, probes, unfolded, error))
         return FALSE;
-    writer.first_measure = writer.measures - 2;
+    writer.first_value = writer.sample_types - 2;
     if (samples)
         put_stacks(&writer, samples);
     return TRUE;

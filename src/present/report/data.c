@@ -110,7 +110,7 @@ static json_t *verdict_json(const PlVerdict *verdict)
         json, json_pack("{so* so*}", "ratio", json_real(verdict->ratio), "words", taken_json(words)));
     json_object_update_new(json, json_pack("{ss so ss so}", "kind", pl_contract_kind_name(contract->kind),
                                            "title", taken_json(pl_contract_title(contract)), "status",
-                                           pl_status_name(verdict->status), "findings", reasons));
+                                           pl_status_name(verdict->status), "reasons", reasons));
     return json;
 }
 

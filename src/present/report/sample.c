@@ -38,7 +38,7 @@ static int in_call_order(gconstpointer left, gconstpointer right)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static void insist_on_extremes(GArray *candidates, const PlColumn *feature)
+static void keep_extremes(GArray *candidates, const PlColumn *feature)
 {
     Candidate *least = NULL, *greatest = NULL;
     for (guint i = 0; i < candidates->len; i++) {
@@ -71,7 +71,7 @@ static void rank_rows(Source *source)
             i < COSTLIEST_ROWS ? INFINITY : source->calls->weights[each->row] / (1 - g_rand_double(random));
     }
     for (guint i = 0; i < source->needed; i++)
-        insist_on_extremes(candidates, source->features->pdata[i]);
+        keep_extremes(candidates, source->features->pdata[i]);
     g_array_sort(candidates, greatest_key_first);
 }
 

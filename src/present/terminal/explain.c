@@ -161,9 +161,9 @@ static void append_step(GString *text, const PlExplanation *explanation, guint i
 {
     const PlStep *step = step_at(explanation, index);
     g_string_append_printf(text, "%s%s", index ? "-> " : "", step->node->name);
-    pl_graph_append_place(text, step->node->location);
+    pl_graph_append_location(text, step->node->location);
     if (index && step->edge->line)
-        pl_graph_append_place(g_string_append(text, "  called at"), step->edge->line);
+        pl_graph_append_location(g_string_append(text, "  called at"), step->edge->line);
     if (index) {
         append_share(g_string_append(text, "\n     holds "), explanation, step->share, step - 1, TRUE);
     }
@@ -190,7 +190,7 @@ static void append_growing(GString *text, const GArray *growing)
         const PlGrowth *growth = &g_array_index(growing, PlGrowth, i);
         g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", growth->node->name);
         pl_put(text, "  as ", pl_shape_text(growth->term));
-        pl_graph_append_place(text, growth->node->location);
+        pl_graph_append_location(text, growth->node->location);
         append_time(text, "\n     ", growth->node->total_ns);
         append_time(text, " in all; its largest call takes ", growth->largest_ns);
         append_time(text, ", and one ten times as large may take ", growth->tenfold_range.low);

@@ -51,10 +51,10 @@ static void append_figures(GString *text, const PlNode *node)
                  node->calls_is_lower_bound ? ">=" : "");
 }
 
-void pl_graph_append_place(GString *text, const char *place)
+void pl_graph_append_location(GString *text, const char *location)
 {
-    if (place)
-        g_string_append_printf(text, "  %s", strrchr(place, '/') ? strrchr(place, '/') + 1 : place);
+    if (location)
+        g_string_append_printf(text, "  %s", strrchr(location, '/') ? strrchr(location, '/') + 1 : location);
 }
 
 static void append_heading(GString *text, const PlGraph *graph)
@@ -114,7 +114,7 @@ static void append_edges(GString *text, const PlGraph *graph, const PlNode *node
         g_string_append(text, edge->tail_calls    ? " (tail call)"
                               : edge->is_indirect ? " (through unprobed code)"
                                                   : "");
-        pl_graph_append_place(text, edge->line);
+        pl_graph_append_location(text, edge->line);
         g_string_append_c(text, '\n');
     }
     if (edges->len > most)
@@ -129,7 +129,7 @@ static void append_entry(GString *text, const PlGraph *graph, const PlNode *node
     append_share(text, node->total_ns, graph->total_ns);
     append_figures(text, node);
     append_name(text, node, "");
-    pl_graph_append_place(text, node->location);
+    pl_graph_append_location(text, node->location);
     g_string_append_c(text, '\n');
     g_auto(GStrv) lines = node->law ? pl_law_lines(node->law) : NULL;
     for (char **line = lines; line && *line; line++)
@@ -219,14 +219,15 @@ void pl_graph_sampled_text(GString *text, const PlGraph *sampled, const PlGraphC
     g_string_append_printf(text, "\n%6s %8s %8s %7s %8s  function\n", "self", "self", "total", "probes",
                            "measured");
     for (guint i = 0; i < choice->flat->len; i++) {
-        const PlNode *node = choice->flat->pdata[i], *twin = pl_graph_find(probed, node->name);
+        const PlNode *node = choice->flat->pdata[i], *probed_node = pl_graph_find(probed, node->name);
         append_share(text, node->self_ns, sampled->total_ns);
         append_time(text, node->self_ns, "");
         append_time(text, node->total_ns, "");
         append_share(g_string_append(text, "  "), node->probe_ns, node->total_ns);
-        append_time(text, twin && twin->is_probed ? twin->total_ns : NAN, twin ? mark_of(twin) : "");
+        append_time(text, probed_node && probed_node->is_probed ? probed_node->total_ns : NAN,
+                    probed_node ? mark_of(probed_node) : "");
         append_name(text, node, "");
-        pl_graph_append_place(text, node->location);
+        pl_graph_append_location(text, node->location);
         g_string_append_c(text, '\n');
     }
 }

@@ -27,4 +27,4 @@ void pl_graph_sampled_text(GString *text, const PlGraph *sampled, const PlGraphC
 json_t *pl_graph_json(const PlGraph *graph, const PlGraphChoice *choice);
 
 /** Appends "file:line" without its folder; nothing for NULL. */
-void pl_graph_append_place(GString *text, const char *place);
+void pl_graph_append_location(GString *text, const char *location);

@@ -1,4 +1,4 @@
-/* prediction.h: a law's answer to one question, for people and for scripts. The caller frees each result. */
+/* prediction.h: what a law says of one call, for people and for scripts. The caller frees each result. */
 #pragma once
 
 #include "data/law/law.h"

@@ -53,9 +53,9 @@ export function statusMarkup(entry) {
  * @param {Entry} entry
  * @param {boolean} withExamples
  */
-function findings({ verdicts }, withExamples) {
-    return element("ul", "findings", verdicts.map((verdict) => {
-        const list = verdict.findings.map(({ effect, message, examples }) =>
+function reasons({ verdicts }, withExamples) {
+    return element("ul", "reasons", verdicts.map((verdict) => {
+        const list = verdict.reasons.map(({ effect, message, examples }) =>
             element("li", effect === "worse" || effect === "better" ? {} : "muted", message,
                 withExamples && examples.length > 0 && element("details", "small", element("summary", {}, "Examples"),
                     examples.map((example) => element("div", {}, example)))));
@@ -94,7 +94,7 @@ function pathMarkup({ path }) {
  */
 export function verdictCard(entry) {
     return entry.verdicts.length > 0 && element("section", { class: `card verdict ${statusOf(entry)}`, id: "verdict" },
-        element("div", {}, badge(statusOf(entry)), findings(entry, true), differences(entry)), pathMarkup(entry));
+        element("div", {}, badge(statusOf(entry)), reasons(entry, true), differences(entry)), pathMarkup(entry));
 }
 
 /** @param {Entry} entry */
@@ -107,7 +107,7 @@ function changeCard(entry) {
                 element("h2", "title", functionLink(entry.function, entry.metric),
                     element("span", "muted", `.${entry.metric}`)),
                 badge(statusOf(entry))),
-            findings(entry, false), line("old", entry.old), line("now", entry.law)),
+            reasons(entry, false), line("old", entry.old), line("now", entry.law)),
         pathMarkup(entry));
 }
 

@@ -14,7 +14,7 @@ export async function unpack(id) {
 
 export const report = /** @type {ReportData} */ (await unpack("report"));
 
-const facts = new Map(report.functions.map((each) => [each.name, each]));
+const info = new Map(report.functions.map((each) => [each.name, each]));
 /** @type {Map<string, Entry[]>} */
 const byFunction = new Map();
 
@@ -23,7 +23,7 @@ function entryFor({ function: name, metric }) {
     const siblings = byFunction.get(name) ?? [];
     byFunction.set(name, siblings);
     let entry = siblings.find((each) => each.metric === metric);
-    if (!entry) siblings.push(entry = { function: name, metric, facts: facts.get(name), verdicts: [] });
+    if (!entry) siblings.push(entry = { function: name, metric, info: info.get(name), verdicts: [] });
     return entry;
 }
 

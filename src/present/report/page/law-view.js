@@ -12,9 +12,9 @@ import { loadFit } from "fit.js";
 import { whatIfCard } from "what-if.js";
 
 /** @param {Entry} entry */
-function heading({ function: name, metric, facts, law, old }) {
+function heading({ function: name, metric, info, law, old }) {
     const siblings = entriesOf(name);
-    const location = facts?.location ?? old?.location;
+    const location = info?.location ?? old?.location;
     const inFlame = report.graph?.stacks[0]?.frames.some(([, each]) => each === name);
     const tabs = siblings.length > 1 && element("nav", { class: "tabs", "aria-label": "Metric" }, siblings.map((each) =>
         element("a", {
@@ -24,7 +24,7 @@ function heading({ function: name, metric, facts, law, old }) {
     return element("div", "heading",
         element("h1", "name", name, !tabs && element("span", "muted", `.${metric}`)), tabs,
         element("p", "muted", joined([
-            facts && `${facts.calls_is_lower_bound ? "at least " : ""}${counted(facts.calls, "call")}`,
+            info && `${info.calls_is_lower_bound ? "at least " : ""}${counted(info.calls, "call")}`,
             law?.total !== undefined && `${quantityText(law.total, law.unit)} in all`,
             location && element("code", { id: "location" }, location),
             inFlame && element("a", { href: address({ view: "graph", at: name }) }, "in the call graph"),
@@ -32,8 +32,8 @@ function heading({ function: name, metric, facts, law, old }) {
 }
 
 /** @param {Entry} entry */
-function lawCards({ law, old, facts }) {
-    const absent = facts ? "No call was measured, so there is no law." : "It was not called in this recording.";
+function lawCards({ law, old, info }) {
+    const absent = info ? "No call was measured, so there is no law." : "It was not called in this recording.";
     return element("div", "tiles",
         card("law", old ? "Law now" : "Law", law ? lawTree(law, true) : element("p", "notice", absent)),
         old && card("old-law", "Old law", lawTree(old, false)));

@@ -17,7 +17,7 @@ function arcTable(arcs, end, ownNs) {
         { class: "meter", style: `--share: ${100 * ns / whole || 0}%` }, ns ? quantityText(ns, "ns") : "–"));
     const rows = [...arcs].sort((a, b) => b.ns - a.ns).map((arc) => {
         const law = timeEntry(arc[end])?.law;
-        const bound = timeEntry(arc.callee)?.facts?.calls_is_lower_bound ? "≥\u00a0" : "";
+        const bound = timeEntry(arc.callee)?.info?.calls_is_lower_bound ? "≥\u00a0" : "";
         const place = arc.line &&
             element("span", { class: "muted small", title: `Called at ${arc.line}` }, baseName(arc.line));
         return element("tr", {},

@@ -33,14 +33,14 @@ const COLUMNS = [
     ...report.baseline ? [{ key: "verdict", title: "Verdict", cell: statusMarkup, rank: severityOf }] : [],
     {
         key: "calls", title: "Calls",
-        cell: ({ facts }) => facts && `${facts.calls_is_lower_bound ? "≥\u00a0" : ""}${countText(facts.calls)}`,
-        rank: ({ facts }) => facts?.calls,
+        cell: ({ info }) => info && `${info.calls_is_lower_bound ? "≥\u00a0" : ""}${countText(info.calls)}`,
+        rank: ({ info }) => info?.calls,
     },
     TOTAL,
     {
         key: "law", title: "Law",
-        cell: ({ law, facts }) => law ? oneLine(law)
-            : element("span", "muted", facts ? "no call measured" : "not called"),
+        cell: ({ law, info }) => law ? oneLine(law)
+            : element("span", "muted", info ? "no call measured" : "not called"),
     },
     {
         key: "growth", title: "Growth", hint: "The law's fastest-growing term",
@@ -56,10 +56,10 @@ const COLUMNS = [
  * @param {Entry} entry
  * @param {number} greatest
  */
-function totalCell({ law, facts }, greatest) {
+function totalCell({ law, info }, greatest) {
     return law?.total !== undefined && element("span",
         { class: "meter", style: `--share: ${100 * law.total / greatest || 0}%` },
-        facts?.calls_is_lower_bound && "≥\u00a0", quantityText(law.total, law.unit));
+        info?.calls_is_lower_bound && "≥\u00a0", quantityText(law.total, law.unit));
 }
 
 /**
@@ -81,7 +81,7 @@ function entryRow(entry, greatest) {
  * @param {string} query
  */
 function matches(entry, query) {
-    const text = [entry.function, entry.facts?.location, ...featuresOf(entry.law?.cases ?? [])].join(" ").toLowerCase();
+    const text = [entry.function, entry.info?.location, ...featuresOf(entry.law?.cases ?? [])].join(" ").toLowerCase();
     return query.toLowerCase().split(/[\s*]+/).every((word) => text.includes(word));
 }
 

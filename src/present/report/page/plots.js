@@ -12,7 +12,7 @@ import { scatter } from "scatter.js";
 import { busiestCase, callsIn, caseTag, informativeFeatures } from "fit.js";
 import { surface } from "surface.js";
 
-const FEWEST_CALLS_TO_STUDY = 5;
+const FEWEST_CALLS_TO_DIAGNOSE = 5;
 const LONGEST_OPTION = 60;
 
 /**
@@ -140,7 +140,7 @@ export function plots(fit, old) {
     const draw = () => {
         const choices = drawMain();
         const branch = choices.branch ?? busiestCase(law, (each) => each.components.length > 1) ?? busiestCase(law);
-        fill(more, fit.calls.length >= FEWEST_CALLS_TO_STUDY && [
+        fill(more, fit.calls.length >= FEWEST_CALLS_TO_DIAGNOSE && [
             surfaceCard(fit, choices, change, onChoose),
             branch && card("histogram", "Distribution", histogram(fit, branch)),
             card("residuals", "Residuals", residuals(fit, choices, onChoose)),

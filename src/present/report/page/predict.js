@@ -3,8 +3,8 @@
 import { SCORES, findCase, formulaValue, mixtureQuantile, numberIn } from "evaluate.js";
 
 const RANGE_SLACK = 0.1;
-const TIMING_EXPONENT_DOUBT = 0.25;
-const COUNT_EXPONENT_DOUBT = 0.1;
+const TIMING_EXPONENT_UNCERTAINTY = 0.25;
+const COUNT_EXPONENT_UNCERTAINTY = 0.1;
 const PLAUSIBLE_SCORE = 1.645;
 const SMALLEST_RATIO = 1e-3;
 
@@ -91,15 +91,15 @@ function plausibleMedians(law, branch, component, row) {
         above += logDistance(max, numberIn(row, feature));
         below += logDistance(numberIn(row, feature), min);
     }
-    const doubt = law.is_noisy ? TIMING_EXPONENT_DOUBT : COUNT_EXPONENT_DOUBT;
+    const uncertainty = law.is_noisy ? TIMING_EXPONENT_UNCERTAINTY : COUNT_EXPONENT_UNCERTAINTY;
     return [
-        low + Math.abs(low) * Math.expm1(-doubt * (above + below)),
-        high + Math.abs(high) * Math.expm1(doubt * above),
+        low + Math.abs(low) * Math.expm1(-uncertainty * (above + below)),
+        high + Math.abs(high) * Math.expm1(uncertainty * above),
     ];
 }
 
 /**
- * A component's spread at @row. Outside the seen range it takes in the doubt about the median.
+ * A component's spread at @row. Outside the seen range it takes in the uncertainty about the median.
  * @param {Law} law
  * @param {Case} branch
  * @param {Component} component
@@ -118,8 +118,8 @@ export function spreadAt(law, branch, component, row) {
         const bound = score < 0 ? low : high;
         const scatter = byRatio ? Math.log(Math.max(1 + quantiles[level], SMALLEST_RATIO))
             : quantiles[level] * (spread.kind === "absolute" ? 1 : Math.abs(median));
-        const doubt = byRatio ? Math.log(Math.max(bound / median, SMALLEST_RATIO)) : bound - median;
-        const both = Math.sign(score) * Math.hypot(scatter, doubt * score / PLAUSIBLE_SCORE);
+        const uncertainty = byRatio ? Math.log(Math.max(bound / median, SMALLEST_RATIO)) : bound - median;
+        const both = Math.sign(score) * Math.hypot(scatter, uncertainty * score / PLAUSIBLE_SCORE);
         quantiles[level] = byRatio ? Math.expm1(both) : both;
     }
     return { kind: byRatio ? "relative" : "absolute", width: spread.width, quantiles };

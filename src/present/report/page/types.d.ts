@@ -39,7 +39,7 @@ interface Law extends LawKey {
 }
 
 type Status = "broken" | "untested" | "improved" | "holds";
-interface Finding { effect: "worse" | "better" | "doubtful" | "note"; message: string; examples: string[] }
+interface Reason { effect: "worse" | "better" | "doubtful" | "note"; message: string; examples: string[] }
 interface Verdict extends LawKey {
     kind: string;
     title: string;
@@ -47,7 +47,7 @@ interface Verdict extends LawKey {
     /** The typical cost over what the old law says, as a number and in words. */
     ratio?: number;
     words?: string;
-    findings: Finding[];
+    reasons: Reason[];
 }
 interface Change extends LawKey {
     parts: { old_case: number; new_case: number; words: string }[];
@@ -55,7 +55,7 @@ interface Change extends LawKey {
 }
 interface Baseline { name: string; summary: string; laws: Law[]; verdicts: Verdict[]; changes: Change[] }
 
-interface FunctionFacts { name: string; location?: string; calls: number; calls_is_lower_bound: boolean }
+interface FunctionInfo { name: string; location?: string; calls: number; calls_is_lower_bound: boolean }
 interface Recording {
     name: string;
     command?: string;
@@ -79,7 +79,7 @@ interface ReportData {
     wall_time?: string;
     inputs: string[];
     recordings: Recording[];
-    functions: FunctionFacts[];
+    functions: FunctionInfo[];
     laws: Law[];
     baseline?: Baseline;
     graph?: Graph;
@@ -99,7 +99,7 @@ interface Sample {
 
 /** All that the report holds on one metric of one function. */
 interface Entry extends LawKey {
-    facts?: FunctionFacts;
+    info?: FunctionInfo;
     law?: Law;
     /** Of the law, and so of its samples. */
     index?: number;
