@@ -48,9 +48,9 @@ export function histogram(fit, branch) {
     const size = (call) => call.cost / divisor(call);
     const ends = modes.flatMap((mode) => [TRIMMED_SHARE, 1 - TRIMMED_SHARE]
         .map((level) => quantileOf(calls.filter((call) => call.mode === mode), size, level))).filter(Number.isFinite);
-    const divisor = `${modes.length > 1 ? modes[branch.components.indexOf(main)].tag : "the law"}'s median`;
+    const divisorName = `${modes.length > 1 ? modes[branch.components.indexOf(main)].tag : "the law"}'s median`;
     const log = Math.min(...ends) > 0 && Math.max(...ends) > LOG_RATIO * Math.min(...ends);
-    const x = scaleOf(divides ? `${law.metric} over ${divisor}` : law.metric, law.unit, ends, { log });
+    const x = scaleOf(divides ? `${law.metric} over ${divisorName}` : law.metric, law.unit, ends, { log });
     if (divides) x.text = (ratio) => `${numberText(ratio)}×`;
 
     const bins = Math.round(Math.min(Math.max(2 * Math.sqrt(calls.length), FEWEST_BINS), MOST_BINS));
