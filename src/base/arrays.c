@@ -1,5 +1,7 @@
 #include "base/arrays.h"
 
+#include <math.h>
+
 void pl_array_keep(GPtrArray *array, const gboolean *kept)
 {
     guint count = 0;
@@ -11,4 +13,13 @@ void pl_array_keep(GPtrArray *array, const gboolean *kept)
         array->pdata[count++] = item;
     }
     g_ptr_array_set_size(array, (gint)count);
+}
+
+gboolean pl_values_vary(const double *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (values[i] != values[0] && !(isnan(values[i]) && isnan(values[0])))
+            return TRUE;
+    }
+    return FALSE;
 }

@@ -1,7 +1,10 @@
-/* arrays.h: what GLib's arrays lack. */
+/* arrays.h: what GLib lacks for arrays. */
 #pragma once
 
 #include <glib.h>
 
 /** Removes and frees the items whose entry in @kept is FALSE, in linear time. The rest keep their order. */
 void pl_array_keep(GPtrArray *array, const gboolean *kept);
+
+/** Whether any two of the @count @values differ. All that are NAN count as one value. */
+gboolean pl_values_vary(const double *values, size_t count);

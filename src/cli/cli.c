@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "base/error.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -48,4 +50,14 @@ void pl_cli_progress_end(void)
     if (progress_shown)
         fputs(ERASE_LINE, stderr);
     progress_shown = FALSE;
+}
+
+gboolean pl_cli_parse_top(const char *text, guint *top, GError **error)
+{
+    guint64 count = G_MAXUINT;
+    if (g_ascii_strcasecmp(text, "all") != 0 &&
+        !g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT, &count, NULL))
+        return pl_fail(error, "--top takes a number from 1 up, or `all`, not '%s'", text);
+    *top = (guint)count;
+    return TRUE;
 }

@@ -43,3 +43,6 @@ const char *pl_cli_profile_operand(char **operands, char **program);
 /** Shows a line on stderr, in place of the last one, if that is a terminal. */
 void pl_cli_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pl_cli_progress_end(void);
+
+/** Reads the value of --top; `all` is G_MAXUINT. */
+gboolean pl_cli_parse_top(const char *text, guint *top, GError **error);

@@ -7,6 +7,7 @@
 #include "cli/recording.h"
 #include "cli/versions.h"
 #include "data/law/predict.h"
+#include "present/json/verdict.h"
 #include "present/terminal/verdict.h"
 
 /* Pauses double up to this many seconds, since a busy neighbour stays for a while. */

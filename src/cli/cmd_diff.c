@@ -3,6 +3,7 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/versions.h"
+#include "present/json/diff.h"
 #include "present/terminal/diff.h"
 
 #include <sys/ioctl.h>

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/laws.h"
 #include "data/law/json.h"
+#include "present/json/explain.h"
 #include "present/terminal/explain.h"
 #include "present/terminal/graph.h"
 

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/laws.h"
 #include "cli/output.h"
+#include "present/json/graph.h"
 #include "present/terminal/graph.h"
 
 enum { DEFAULT_TOP = 20, MOST_SUGGESTIONS = 5 };
@@ -117,13 +118,11 @@ static int run(char **operands, char **program)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Loaded) loaded = { 0 };
-    guint64 top = as_json || top_text ? G_MAXUINT : DEFAULT_TOP;
+    guint top = as_json ? G_MAXUINT : DEFAULT_TOP;
     if (program)
         pl_fail(&error, "`perflaw graph` runs no program; use `perflaw record -- PROGRAM` first");
-    else if (top_text && g_ascii_strcasecmp(top_text, "all") != 0 &&
-             !g_ascii_string_to_unsigned(top_text, 10, 1, G_MAXINT, &top, NULL))
-        pl_fail(&error, "--top takes a number from 1 up, or `all`, not '%s'", top_text);
-    else if (load(&loaded, operands, &error) && loaded.graph && print(&loaded, top, &error))
+    else if ((!top_text || pl_cli_parse_top(top_text, &top, &error)) && load(&loaded, operands, &error) &&
+             loaded.graph && print(&loaded, top, &error))
         return PL_EXIT_OK;
     return pl_cli_fail(error);
 }

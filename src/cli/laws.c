@@ -20,16 +20,19 @@ static struct {
     enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } colour;
 } options;
 
-static gboolean parse_count(const char *option, const char *value, G_GNUC_UNUSED gpointer data,
-                            GError **error)
+static gboolean parse_top(G_GNUC_UNUSED const char *option, const char *value, G_GNUC_UNUSED gpointer data,
+                          GError **error)
 {
-    gboolean is_top = g_str_equal(option, "--top");
-    guint64 count = G_MAXUINT;
-    if (!(is_top && g_ascii_strcasecmp(value, "all") == 0) &&
-        !g_ascii_string_to_unsigned(value, 10, 1, is_top ? G_MAXUINT : MOST_THREADS, &count, NULL))
-        return pl_fail(error, "%s takes a number from 1 %s, not '%s'", option,
-                       is_top ? "up, or `all`" : "to 1024", value);
-    *(is_top ? &options.top : &options.threads) = count;
+    return pl_cli_parse_top(value, &options.top, error);
+}
+
+static gboolean parse_threads(const char *option, const char *value, G_GNUC_UNUSED gpointer data,
+                              GError **error)
+{
+    guint64 count = 0;
+    if (!g_ascii_string_to_unsigned(value, 10, 1, MOST_THREADS, &count, NULL))
+        return pl_fail(error, "%s takes a number from 1 to %d, not '%s'", option, MOST_THREADS, value);
+    options.threads = (guint)count;
     return TRUE;
 }
 
@@ -50,15 +53,15 @@ static gboolean parse_colour(const char *option, const char *value, G_GNUC_UNUSE
 
 const GOptionEntry pl_law_options[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the laws as JSON", NULL },
-    { "top", 0, 0, G_OPTION_ARG_CALLBACK, parse_count,
+    { "top", 0, 0, G_OPTION_ARG_CALLBACK, parse_top,
       "Only the costliest functions (default: 10; all for JSON)", "N|all" },
     { "intervals", 0, 0, G_OPTION_ARG_NONE, &options.intervals, "Show each coefficient's 95% interval",
       NULL },
     { "no-plot", 0, 0, G_OPTION_ARG_NONE, &options.no_plot, "Leave out the plots", NULL },
     { "color", 0, 0, G_OPTION_ARG_CALLBACK, parse_colour, "Use colour (default: on a terminal)",
       "auto|always|never" },
-    { "threads", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, "Laws to infer at once (default: one a processor)",
-      "N" },
+    { "threads", 0, 0, G_OPTION_ARG_CALLBACK, parse_threads,
+      "Laws to infer at once (default: one a processor)", "N" },
     { 0 },
 };
 

@@ -2,9 +2,9 @@
 
 #include "base/formula_guard.h"
 #include "base/text.h"
+#include "data/export/csv_quote.h"
 #include "data/law/text.h"
 
-#include <csv.h>
 #include <math.h>
 #include <string.h>
 
@@ -61,13 +61,11 @@ static void append_text(GString *line, const char *text)
     g_autofree char *guarded =
         pl_needs_formula_guard(text) ? g_strconcat(PL_FORMULA_GUARD, text, NULL) : NULL;
     const char *cell = guarded ? guarded : text;
-    size_t length = strlen(cell), start = line->len;
-    if (strpbrk(cell, ",;\t\"\r\n") || (guarded && g_ascii_isspace(cell[length - 1]))) {
-        size_t size = csv_write(NULL, 0, cell, length);
-        csv_write(g_string_set_size(line, start + size)->str + start, size, cell, length);
-    } else {
+    size_t length = strlen(cell);
+    if (strpbrk(cell, ",;\t\"\r\n") || (guarded && g_ascii_isspace(cell[length - 1])))
+        pl_csv_append_quoted(line, cell);
+    else
         g_string_append_len(line, cell, (gssize)length);
-    }
 }
 
 static void append_number(GString *line, double value)

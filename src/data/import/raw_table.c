@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/formula_guard.h"
 #include "base/text.h"
+#include "data/export/csv_quote.h"
 #include "data/import/rows.h"
 #include "data/import/table_cells.h"
 #include "data/law/text.h"
 
-#include <csv.h>
 #include <math.h>
 #include <string.h>
 
@@ -225,12 +225,10 @@ static void put_cell(GString *text, const char *typed, char separator)
     g_autofree char *guarded = would_run(typed) ? g_strconcat(PL_FORMULA_GUARD, typed, NULL) : NULL;
     const char *cell = guarded ? guarded : typed;
     if (!strpbrk(cell, (char[]){ separator, '"', '\r', '\n', '\0' }) && !g_ascii_isspace(*typed) &&
-        !holds_formula(cell)) {
+        !holds_formula(cell))
         g_string_append(text, cell);
-    } else {
-        size_t size = csv_write(NULL, 0, cell, strlen(cell)), start = text->len;
-        csv_write(g_string_set_size(text, start + size)->str + start, size, cell, strlen(cell));
-    }
+    else
+        pl_csv_append_quoted(text, cell);
     g_string_append_c(text, separator);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "data/law/text.h"
+#include "data/profile/label_index.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,8 +13,8 @@ struct PlCells {
     double *values; /* A number, or the index of a label. */
     size_t count, room, numbers, texts;
     GByteArray *is_text;
-    GPtrArray *labels;
-    GHashTable *label_indices;
+    PlColumn *words; /* It has the labels and no rows. NULL until a cell holds text. */
+    PlLabelIndex *label_index;
     PlCellPlace first_text;
 };
 
@@ -102,8 +103,8 @@ void pl_cells_free(PlCells *cells)
         return;
     g_free(cells->values);
     g_clear_pointer(&cells->is_text, g_byte_array_unref);
-    g_clear_pointer(&cells->labels, g_ptr_array_unref);
-    g_clear_pointer(&cells->label_indices, g_hash_table_unref);
+    g_clear_pointer(&cells->words, pl_column_free);
+    g_clear_pointer(&cells->label_index, pl_label_index_free);
     g_free(cells);
 }
 
@@ -124,27 +125,16 @@ void pl_cells_add_number(PlCells *cells, size_t row, double number)
     cells->numbers++;
 }
 
-static guint label_index(PlCells *cells, const char *text)
-{
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(cells->label_indices, text));
-    if (!index) {
-        g_ptr_array_add(cells->labels, g_strdup(text));
-        index = cells->labels->len;
-        g_hash_table_insert(cells->label_indices, cells->labels->pdata[index - 1], GUINT_TO_POINTER(index));
-    }
-    return index - 1;
-}
-
 void pl_cells_add_text(PlCells *cells, size_t row, const char *text, size_t line, guint column)
 {
-    if (!cells->labels) {
+    if (!cells->words) {
         cells->is_text = g_byte_array_new();
-        cells->labels = g_ptr_array_new_with_free_func(g_free);
-        cells->label_indices = g_hash_table_new(g_str_hash, g_str_equal);
+        cells->words = pl_column_new("", &(PlDescriptor){ .role = PL_ROLE_LABEL }, 0);
+        cells->label_index = pl_label_index_new();
     }
     note_place(&cells->first_text, text, line, column);
     extend(cells, row + 1);
-    cells->values[row] = label_index(cells, text);
+    cells->values[row] = pl_label_index_value(cells->label_index, cells->words, text);
     cells->texts++;
     while (cells->is_text->len <= row)
         g_byte_array_append(cells->is_text, &(guint8){ cells->is_text->len == row }, 1);
@@ -158,13 +148,13 @@ static gboolean is_text(const PlCells *cells, size_t row)
 static gboolean convert_booleans(PlCells *cells)
 {
     double number;
-    for (guint i = 0; i < cells->labels->len; i++) {
-        if (!pl_cell_truth(cells->labels->pdata[i], &number))
+    for (guint i = 0; i < cells->words->labels->len; i++) {
+        if (!pl_cell_truth(cells->words->labels->pdata[i], &number))
             return FALSE;
     }
     for (size_t row = 0; row < cells->count; row++) {
         if (is_text(cells, row))
-            pl_cell_truth(cells->labels->pdata[(guint)cells->values[row]], &cells->values[row]);
+            pl_cell_truth(cells->words->labels->pdata[(guint)cells->values[row]], &cells->values[row]);
     }
     return TRUE;
 }
@@ -178,10 +168,10 @@ static gboolean looks_like_number(const char *text)
 gboolean pl_cells_finish(PlCells *cells, size_t rows, PlColumn *column, GError **error)
 {
     extend(cells, rows);
-    if (cells->labels && !convert_booleans(cells)) {
+    if (cells->words && !convert_booleans(cells)) {
         const PlCellPlace *place = &cells->first_text;
-        gboolean repeated =
-            cells->texts >= (size_t)LEAST_REPEATS * cells->labels->len && 10 * cells->texts >= cells->numbers;
+        gboolean repeated = cells->texts >= (size_t)LEAST_REPEATS * cells->words->labels->len &&
+                            10 * cells->texts >= cells->numbers;
         if (looks_like_number(place->text))
             return pl_fail(error, "line %zu, column %u (%s): write '%s' without thousands separators",
                            place->line, place->column, column->name, place->text);
@@ -194,10 +184,10 @@ gboolean pl_cells_finish(PlCells *cells, size_t rows, PlColumn *column, GError *
             if (is_text(cells, row) || isnan(cells->values[row]))
                 continue;
             g_autofree char *text = pl_number_text(cells->values[row], PL_ALL_DIGITS);
-            cells->values[row] = label_index(cells, text);
+            cells->values[row] = pl_label_index_value(cells->label_index, cells->words, text);
         }
         pl_column_make_labels(column);
-        g_ptr_array_extend_and_steal(column->labels, g_steal_pointer(&cells->labels));
+        g_ptr_array_extend_and_steal(column->labels, g_steal_pointer(&cells->words->labels));
     }
     g_free(column->values);
     column->values = g_renew(double, g_steal_pointer(&cells->values), rows);

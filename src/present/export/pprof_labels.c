@@ -1,5 +1,6 @@
 #include "present/export/pprof_labels.h"
 
+#include "base/arrays.h"
 #include "base/text.h"
 #include "data/law/text.h"
 
@@ -23,11 +24,7 @@ struct PlPprofLabels {
 
 static gboolean is_constant(const PlColumn *column, size_t rows)
 {
-    for (size_t row = 0; row < rows; row++) {
-        if (column->values[row] != column->values[0])
-            return FALSE;
-    }
-    return rows > 0;
+    return rows > 0 && !isnan(column->values[0]) && !pl_values_vary(column->values, rows);
 }
 
 /* pprof leaves comments that start with # out of its headings. */

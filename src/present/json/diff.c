@@ -1,4 +1,4 @@
-#include "present/terminal/diff.h"
+#include "present/json/diff.h"
 
 #include "base/json.h"
 #include "data/law/file_text.h"

@@ -1,4 +1,4 @@
-#include "present/terminal/explain.h"
+#include "present/json/explain.h"
 
 #include "base/json.h"
 #include "data/law/json.h"

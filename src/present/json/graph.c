@@ -1,4 +1,4 @@
-#include "present/terminal/graph.h"
+#include "present/json/graph.h"
 
 #include "data/law/json.h"
 

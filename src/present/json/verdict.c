@@ -1,4 +1,4 @@
-#include "present/terminal/verdict.h"
+#include "present/json/verdict.h"
 
 #include "base/json.h"
 #include "data/law/file_text.h"

@@ -1,5 +1,6 @@
 #include "present/report/sample.h"
 
+#include "base/arrays.h"
 #include "base/json.h"
 #include "present/report/pack.h"
 
@@ -75,16 +76,6 @@ static void rank_rows(Source *source)
     g_array_sort(candidates, greatest_key_first);
 }
 
-static gboolean varies(const PlColumn *feature, size_t rows)
-{
-    for (size_t row = 1; row < rows; row++) {
-        double x = feature->values[row], first = feature->values[0];
-        if (x != first && !(isnan(x) && isnan(first)))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static void rank_features(Source *source, const GPtrArray *needed)
 {
     const PlCalls *calls = source->calls;
@@ -100,7 +91,7 @@ static void rank_features(Source *source, const GPtrArray *needed)
         PlColumn *feature = calls->features->pdata[i];
         if (g_hash_table_contains(taken, feature) || !pl_column_is_input(feature))
             continue;
-        if (varies(feature, calls->rows))
+        if (pl_values_vary(feature->values, calls->rows))
             g_ptr_array_add(source->features, feature);
         else if (!isnan(feature->values[0]))
             g_ptr_array_add(constants, feature);

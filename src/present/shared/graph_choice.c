@@ -1,4 +1,4 @@
-#include "present/terminal/graph.h"
+#include "present/shared/graph_choice.h"
 
 #include "base/names.h"
 

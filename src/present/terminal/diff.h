@@ -1,13 +1,10 @@
-/* diff.h: a diff (PlLawDiff *) for people and for scripts. The caller frees each result. */
+/* diff.h: a diff (PlLawDiff *) as `diff` prints it. The caller frees each result. */
 #pragma once
 
 #include "analysis/diff/diff.h"
 
-#include <jansson.h>
-
 /** The laws side by side, or one above the other where they need more than @width columns. */
 char *pl_diff_text(const GPtrArray *diffs, int width);
-json_t *pl_diff_json(const GPtrArray *diffs);
 
 /** "20% slower at n = 16, and 3 times faster at n = 9000" */
 char *pl_diff_part_words(const PlLawDiff *diff, const PlDiffPart *part);

@@ -3,10 +3,7 @@
 
 #include "analysis/explain/explain.h"
 
-#include <jansson.h>
-
 char *pl_explanation_text(const PlExplanation *explanation);
-json_t *pl_explanation_json(const PlExplanation *explanation);
 
 /** The sentence that describes step @index of the path, without the function's name, and the one that sums
  * up.
