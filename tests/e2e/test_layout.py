@@ -21,7 +21,7 @@ X86_FOLDERS = ("capture/x86_64", "guest/agent/x86_64")
 PHP_FOLDERS = ("guest/php", "guest/trial", "capture/languages")
 
 LITERAL = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
-INCLUDE = r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]'
+INCLUDE = r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">]+)[">]'
 REGISTER = r"[re](?:[a-d]x|[sd]i|[sbi]p)|[xyz]mm\d*|[re]flags|mxcsr"
 X86_HEADER = r"Zydis/.*|\w*intrin\.h|cpuid\.h|asm/.*"
 # A line of assembly that is neither a directive nor only a label.
@@ -48,14 +48,16 @@ def bare_code(text):
 
 
 def included_names(text):
+    """Each with the " or < before it."""
     return re.findall(INCLUDE, without_comments(text), re.MULTILINE)
 
 
 def includes(tree):
     """Each file with each file of the tree that it includes."""
     for path, text in tree.items():
-        for name in included_names(text):
-            places = (posixpath.normpath(posixpath.join(folder, name)) for folder in (posixpath.dirname(path), ""))
+        for mark, name in included_names(text):
+            folders = [posixpath.dirname(path), ""] if mark == '"' else [""]
+            places = (posixpath.normpath(posixpath.join(folder, name)) for folder in folders)
             if found := next((place for place in places if place in tree), None):
                 yield path, found
 
@@ -125,7 +127,7 @@ def x86_outside_its_folders(tree):
             continue
         code = bare_code(text)
         signs = ["assembly"] if path.endswith(".S") and INSTRUCTION.search(code) else X86_CODE.findall(code)
-        signs += [name for name in included_names(text) if re.fullmatch(X86_HEADER, name)]
+        signs += [name for _, name in included_names(text) if re.fullmatch(X86_HEADER, name)]
         if signs:
             faults.append(f"{path} has {', '.join(sorted(set(signs)))}")
     return faults
@@ -150,6 +152,8 @@ SOUND_TREE = {
     "base/text.h": "#define PL_WIDTH 80\ntypedef struct PlText PlText;",
     "data/calls.h": '#include "base/text.h"\ntypedef struct { enum { PL_FEW = MAX(1, PL_WIDTH) } n; } PlCalls;',
     "data/calls.c": '#include "data/calls.h"\n/* #include "cli/main.h", for PHP, in rax */\n#define PL_WIDTH 1',
+    "data/csv.h": '#include "data/quote.h"',
+    "data/quote.h": "#include <csv.h>",
     "analysis/fit.h": '#include "data/calls.h"\ntypedef int (*PlFit)(PlCalls *calls, int n);',
     "present/plot.h": '#include "analysis/fit.h"\nstruct PlText { int trip, graphPath; };',
     "capture/record.h": '#include "guest/wire/slab.h"\n#include "capture/x86_64/abi.h"\nchar *s = "X86 only";',

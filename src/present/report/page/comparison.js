@@ -100,7 +100,8 @@ export function verdictCard(entry) {
 /** @param {Entry} entry */
 function changeCard(entry) {
     /** @param {string} version @param {Law | undefined} law */
-    const line = (version, law) => law && element("div", "one-line", element("span", "version muted", version), oneLine(law));
+    const line = (version, law) => law &&
+        element("div", "one-line", element("span", "version muted", version), oneLine(law));
     return element("section", `card verdict ${statusOf(entry)}`,
         element("div", {},
             element("div", "heading",

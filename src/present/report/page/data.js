@@ -41,7 +41,8 @@ for (const path of report.paths) {
     if (entry) entry.path = path;
 }
 for (const { name } of report.functions) {
-    if (!byFunction.has(name)) entryFor({ function: name, metric: report.laws[0]?.metric ?? report.wall_time ?? "cost" });
+    if (byFunction.has(name)) continue;
+    entryFor({ function: name, metric: report.laws[0]?.metric ?? report.wall_time ?? "cost" });
 }
 
 /** Costliest first. */
