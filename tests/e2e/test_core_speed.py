@@ -20,9 +20,9 @@ def table(folder, name, slowed, sensitivity=1.0, factor=lambda n: 1, seed=1):
     lines = ["time,n,job.phase,sys.yardstick_ns"]
     for call in range(1000):
         n, is_slow = round(10 * 300 ** chance.random()), call // 50 in slow_stretches
-        yardstick = (SLOW if is_slow else FAST) * chance.gauss(1, 0.02)
-        time = (2000 + 30 * n) * factor(n) * (yardstick / FAST) ** sensitivity * chance.lognormvariate(0, 0.04)
-        lines.append(f"{time:.0f},{n},{int(is_slow != (chance.random() < 0.05))},{yardstick:.0f}")
+        loop_ns = (SLOW if is_slow else FAST) * chance.gauss(1, 0.02)
+        time = (2000 + 30 * n) * factor(n) * (loop_ns / FAST) ** sensitivity * chance.lognormvariate(0, 0.04)
+        lines.append(f"{time:.0f},{n},{int(is_slow != (chance.random() < 0.05))},{loop_ns:.0f}")
     (folder / name).write_text("\n".join(lines))
     return name
 
@@ -80,12 +80,12 @@ def test_a_budget_is_for_the_times_as_they_were(perflaw, tmp_path):
 
 
 @pytest.mark.parametrize("every", ["1", "auto"])
-def test_each_call_has_a_yardstick(perflaw, tmp_path, every):
+def test_each_call_has_a_reference_loop(perflaw, tmp_path, every):
     perflaw("record", "--every", every, "-f", "work", "--", build(tmp_path, WORK))
     assert [row["sys.yardstick_ns"] > 0 for row in rows(perflaw, "work")] == [True] * 100
 
 
-def test_a_constant_cost_does_not_grow_with_the_yardstick(perflaw, tmp_path):
+def test_a_constant_cost_does_not_grow_with_the_reference_loop(perflaw, tmp_path):
     (tmp_path / "calls.csv").write_text("time,n,sys.yardstick_ns\n" + "".join(
         f"{10 * (100 + call % 400)},{1 + call * 37 % 1001},{100 + call % 400}\n" for call in range(2000)))
     (tmp_path / "shape.laws").write_text("calls.time is O(1)\n")
@@ -95,8 +95,8 @@ def test_a_constant_cost_does_not_grow_with_the_yardstick(perflaw, tmp_path):
 def test_a_case_that_sleeps_is_not_scaled_with_the_core(perflaw, tmp_path):
     chance, lines = random.Random(1), ["time,sleeps,sys.yardstick_ns"]
     for call in range(1000):
-        sleeps, yardstick = chance.random() < 0.1, SLOW if call // 50 % 3 == 0 else FAST
-        time = 200e6 * chance.gauss(1, 0.001) if sleeps else 300 * yardstick * chance.lognormvariate(0, 0.2)
-        lines.append(f"{time:.0f},{int(sleeps)},{yardstick}")
+        sleeps, loop_ns = chance.random() < 0.1, SLOW if call // 50 % 3 == 0 else FAST
+        time = 200e6 * chance.gauss(1, 0.001) if sleeps else 300 * loop_ns * chance.lognormvariate(0, 0.2)
+        lines.append(f"{time:.0f},{int(sleeps)},{loop_ns}")
     (tmp_path / "calls.csv").write_text("\n".join(lines))
     assert re.search(r"sleeps == 1:.*\n +200ms ±0.1", perflaw("infer", "--no-plot", "calls.csv").stdout)

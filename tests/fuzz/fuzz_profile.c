@@ -80,7 +80,7 @@ PlLaw *pl_infer_law(G_GNUC_UNUSED const PlCalls *calls, G_GNUC_UNUSED const PlCo
     return NULL;
 }
 
-GPtrArray *pl_infer_laws(G_GNUC_UNUSED const GArray *questions, G_GNUC_UNUSED guint threads,
+GPtrArray *pl_infer_laws(G_GNUC_UNUSED const GArray *tasks, G_GNUC_UNUSED guint threads,
                          G_GNUC_UNUSED PlInferProgress progress)
 {
     return pl_law_array_new();

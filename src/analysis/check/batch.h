@@ -73,7 +73,7 @@ double pl_group_quantile_error(PlGroup group, const PlRanking *ranking, double p
  * merged until each has @fewest effective calls. */
 GArray *pl_batch_bins(const PlBatch *batch, const PlRanking *feature, double fewest);
 
-/** The range of @feature in which @marked calls most exceed the share @par. */
+/** The range of @feature in which @marked calls most exceed the share @par (Kadane's maximum subarray). */
 PlGroup pl_batch_densest(const PlBatch *batch, const PlRanking *feature, const gboolean *marked, double par);
 
 /** Enough stretches to see how much calls cluster in time, and the most there can be. */
@@ -82,7 +82,7 @@ enum { PL_STRETCHES = 8, PL_MOST_STRETCHES = 32 };
 /** How often something happened in a group, overall and in consecutive stretches of the run. */
 typedef struct {
     double share;
-    double clustering; /**< Its variance over that of independent calls; at least 1. */
+    double clustering; /**< Its variance over that of independent calls (the design effect); at least 1. */
     double stretches[PL_MOST_STRETCHES];
 } PlShare;
 

@@ -57,7 +57,7 @@ static void correct_for_speed(PlContractTest *test)
     double sensitivity = own ? own : law->sensitivity, reference = fmin(law->reference_loop, speeds.usual);
     test->slowdown = speeds.usual / law->reference_loop;
     test->speed_range = pow(speeds.slow / fmin(reference, speeds.fast), sensitivity);
-    /* With no sensitivity, a swing of 1 or NAN leaves the times alone. */
+    /* With no sensitivity, a range of 1 or NAN leaves the times alone. */
     if (test->speed_range >= PL_LEAST_SLOWDOWN)
         test->metric = test->corrected = pl_speeds_correct(&speeds, reference, sensitivity);
 }

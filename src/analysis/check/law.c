@@ -87,9 +87,9 @@ static void test_inside(PlContractTest *test, PlForecast *upper, double alpha)
 {
     guint first = test->verdict->reasons->len;
     if (upper->modes > 1) {
-        g_autoptr(PlForecast) plain = pl_forecast_new(test, upper->batch, PL_OFFSETS_NONE);
-        pl_test_mixture(test, plain, MIXTURE_PART * alpha);
-        memcpy(upper->probabilities, plain->probabilities, sizeof upper->probabilities);
+        g_autoptr(PlForecast) bare = pl_forecast_new(test, upper->batch, PL_OFFSETS_NONE);
+        pl_test_mixture(test, bare, MIXTURE_PART * alpha);
+        memcpy(upper->probabilities, bare->probabilities, sizeof upper->probabilities);
     }
     pl_test_level(test, upper, 1, LEVEL_PART * alpha);
     /* Whatever moves all calls moves the slowest too, and saying so twice would not help. */

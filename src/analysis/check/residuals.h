@@ -1,4 +1,4 @@
-/* gauge.h: measures how far a group of calls has moved from one quantile of one mode of a law.
+/* residuals.h: measures how far a group of calls has moved from one quantile of one mode of a law.
  *
  * The law says what share of all its calls lie above that quantile, whichever mode they belong to. The shift
  * is the log of the factor by which the quantile must be scaled to leave that share above it again. No call
@@ -15,10 +15,11 @@ typedef struct {
     guint modes;
     double probabilities[PL_MAX_COMPONENTS];
     double *medians[PL_MAX_COMPONENTS];    /**< As the formulas give them. */
-    double *references[PL_MAX_COMPONENTS]; /**< With offsets, and the doubt outside the seen range, added. */
+    double *references[PL_MAX_COMPONENTS]; /**< With offsets, and the uncertainty outside the seen range,
+                                              added. */
 } PlForecast;
 
-/** Which of a law's offsets apply. A test takes those that make its reason harder to reach. */
+/** Which of a law's offsets apply. A test takes those that make its verdict harder to reach. */
 typedef enum { PL_OFFSETS_NONE, PL_OFFSETS_UP, PL_OFFSETS_DOWN } PlOffsetChoice;
 
 PlForecast *pl_forecast_new(const PlContractTest *test, const PlBatch *batch, PlOffsetChoice offsets);
@@ -39,7 +40,7 @@ typedef struct {
     double level;
     double *quantiles; /**< The quantile, for each call. */
     double *above;     /**< The share that should be above it. */
-    PlRanking *shifts; /**< Of each cost from its mark. */
+    PlRanking *shifts; /**< Of each cost from its quantile. */
 } PlResiduals;
 
 PlResiduals *pl_residuals_new(const PlForecast *forecast, guint mode, double level);

@@ -59,9 +59,10 @@ static double *shape_values(const PlContractTest *test, const PlBatch *batch)
         for (double *part = parts; part < parts + count * terms->len; part += count) {
             double excess = 0, total = 0;
             for (size_t i = 0; i < count; i++) {
-                double say = batch->calls[i].cost > 0 ? batch->calls[i].weight * part[i] / values[i] : 0;
-                excess += say > 0 ? say * log(batch->calls[i].cost / values[i]) : 0;
-                total += say;
+                double influence =
+                    batch->calls[i].cost > 0 ? batch->calls[i].weight * part[i] / values[i] : 0;
+                excess += influence > 0 ? influence * log(batch->calls[i].cost / values[i]) : 0;
+                total += influence;
             }
             for (size_t i = 0; total > 0 && i < count; i++)
                 part[i] *= exp(excess / total);

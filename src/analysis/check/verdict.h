@@ -19,7 +19,7 @@ typedef enum {
 typedef enum {
     PL_EFFECT_WORSE,    /**< Breaks the contract. */
     PL_EFFECT_BETTER,   /**< The mirror image. */
-    PL_EFFECT_DOUBTFUL, /**< Past the tolerance, but chance or an unsteady machine could explain it. */
+    PL_EFFECT_DOUBTFUL, /**< Past the tolerance, but chance or a noisy machine could explain it. */
     PL_EFFECT_NOTE,     /**< Something that limits the check. */
 } PlEffect;
 

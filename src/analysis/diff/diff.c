@@ -43,7 +43,7 @@ static double log_typical(const PlLaw *law, const PlCase *branch, PlRow row, gbo
     return sum;
 }
 
-/* How far single calls stray from a case's formulas, as a log ratio. */
+/* How far single calls lie from a case's formulas, as a log ratio. */
 static double log_scatter(const PlCase *branch)
 {
     double sum = 0;

@@ -45,8 +45,8 @@ typedef struct {
         *new; /**< One is NULL if added or removed, as a budget or shape that changed is. */
     PlChange change;
     double ratio, least, greatest; /**< Over all parts; NAN if there are none. */
-    double
-        core_ratio; /**< Of their yardsticks, if the core's speed moved the same way as the cost; else NAN. */
+    double core_ratio; /**< Of their reference loops, if the core's speed moved the same way as the cost; else
+                          NAN. */
     gboolean outside;  /**< The laws have seen no inputs in common. */
     GArray *parts;     /**< PlDiffPart */
     GArray *crossings; /**< PlCrossing */

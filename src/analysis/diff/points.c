@@ -97,8 +97,8 @@ static guint pick(double position, guint count)
 }
 
 /* A value of @feature for @branch, a case of @law; @position runs from 0 to 1 over what is possible. */
-static PlValue draw(const PlLaw *law, const PlCase *branch, const PlLaw *other, const char *feature,
-                    double position)
+static PlFeatureValue draw(const PlLaw *law, const PlCase *branch, const PlLaw *other, const char *feature,
+                           double position)
 {
     const PlSeen *seen = pl_case_seen(law, branch, feature);
     seen = seen ? seen : pl_seen_find(other->seen, feature);
@@ -109,8 +109,9 @@ static PlValue draw(const PlLaw *law, const PlCase *branch, const PlLaw *other, 
         if (!g_str_equal(condition->feature, feature) || condition->op == PL_OP_PRESENT)
             continue;
         if (condition->op == PL_OP_MISSING)
-            return (PlValue){ NULL, NAN };
-        PlValue value = g_array_index(condition->values, PlValue, pick(position, condition->values->len));
+            return (PlFeatureValue){ NULL, NAN };
+        PlFeatureValue value =
+            g_array_index(condition->values, PlFeatureValue, pick(position, condition->values->len));
         if (condition->op == PL_OP_EQ || condition->op == PL_OP_IN)
             return value;
         double next = whole ? floor(value.number) + 1 : nextafter(value.number, INFINITY);
@@ -122,9 +123,9 @@ static PlValue draw(const PlLaw *law, const PlCase *branch, const PlLaw *other, 
     g_autoptr(GPtrArray) known = pl_law_labels(pl_law_has_labels(law, feature) ? law : other, feature);
     const GPtrArray *labels = seen && seen->labels ? seen->labels : known;
     if (labels->len)
-        return (PlValue){ labels->pdata[pick(position, labels->len)], NAN };
+        return (PlFeatureValue){ labels->pdata[pick(position, labels->len)], NAN };
     double x = sinh(asinh(range.low) + position * (asinh(range.high) - asinh(range.low)));
-    return (PlValue){ NULL, fmin(fmax(whole ? round(x) : x, range.low), range.high) };
+    return (PlFeatureValue){ NULL, fmin(fmax(whole ? round(x) : x, range.low), range.high) };
 }
 
 PlCalls *pl_points_of_laws(const PlLawPair *pair)
@@ -141,7 +142,7 @@ PlCalls *pl_points_of_laws(const PlLawPair *pair)
         points->weights[row] = branch->share > 0 ? branch->share : 1.0 / law->cases->len;
         for (guint i = 0; i < pair->features->len; i++) {
             /* The first two points are the corners. */
-            PlValue value =
+            PlFeatureValue value =
                 draw(law, branch, other, pair->features->pdata[i], step < 2 ? step : g_rand_double(random));
             if (value.label || !isnan(value.number))
                 pl_calls_set_feature(points, row, pair->features->pdata[i], value.label, value.number);

@@ -21,11 +21,11 @@ static PlStep compare_along(const PlComparison *comparison, const PlEdge *edge, 
     return step;
 }
 
-/* Looks for a callee whose count, and not its cost, accounts for most of what began in @culprit. */
+/* Looks for a callee whose count, and not its cost, accounts for most of what began in @root_cause. */
 static void find_repeated(const PlComparison *comparison, const PlNode *root_cause,
                           PlExplanation *explanation)
 {
-    double most = pl_origin(comparison, root_cause) / 2;
+    double most = pl_own_change(comparison, root_cause) / 2;
     for (guint i = 0; i < root_cause->callees->len; i++) {
         const PlEdge *edge = root_cause->callees->pdata[i];
         PlStep step = compare_along(comparison, edge, 1);
@@ -99,10 +99,10 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
     explanation->ratio = first.old_ns > 0 ? first.ns / first.old_ns : 1;
     explanation->speed = comparison->machine.speed;
     /* It must have moved by the clock, against the other functions, and against the reference loop. */
-    double plain = explanation->ratio / pair->inputs,
+    double by_clock = explanation->ratio / pair->inputs,
            core = comparison->new.graph->reference_loop / comparison->old.graph->reference_loop;
-    double least = plain / fmax(fmax(comparison->machine.speed, core), 1),
-           most = plain / fmin(fmin(comparison->machine.speed, core), 1);
+    double least = by_clock / fmax(fmax(comparison->machine.speed, core), 1),
+           most = by_clock / fmin(fmin(comparison->machine.speed, core), 1);
     PlFactors rise = { least, least }, fall = { 1 / most, 1 / most };
     if (pair->shift.is_known) {
         rise = (PlFactors){ 1 + pair->shift.excess_ns / pair->shift.expected_ns, pair->shift.rise };
@@ -128,14 +128,15 @@ static void conclude(PlComparison *comparison, PlExplanation *explanation)
     note_inputs_hit(comparison, asked, explanation);
     if (root_cause != asked)
         note_inputs_hit(comparison, root_cause, explanation);
-    double began = pl_origin(comparison, root_cause);
+    double began = pl_own_change(comparison, root_cause);
     double change =
         comparison->sign * fmax(comparison->sign * pl_excess_of(comparison, asked->callers), began);
-    g_autoptr(GPtrArray) way_up = g_ptr_array_new();
-    for (const PlNode *node = root_cause; node != asked; node = comparison->pairs[node->index].way->caller)
-        g_ptr_array_add(way_up, (gpointer)comparison->pairs[node->index].way);
-    for (guint i = way_up->len; i--;) {
-        PlStep step = compare_along(comparison, way_up->pdata[i], change);
+    g_autoptr(GPtrArray) path_up = g_ptr_array_new();
+    for (const PlNode *node = root_cause; node != asked;
+         node = comparison->pairs[node->index].best_arc->caller)
+        g_ptr_array_add(path_up, (gpointer)comparison->pairs[node->index].best_arc);
+    for (guint i = path_up->len; i--;) {
+        PlStep step = compare_along(comparison, path_up->pdata[i], change);
         g_array_append_val(explanation->path, step);
     }
     explanation->own_share = comparison->pairs[root_cause->index].under * began / fabs(change);

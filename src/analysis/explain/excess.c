@@ -92,7 +92,8 @@ static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
     return all > 0 ? excess * claim_of(comparison, edge, excess < 0) / all : 0;
 }
 
-/* A function that was retired in both runs is no sure witness, and what its callees gained passes through. */
+/* A function that was retired in both runs gives no sure evidence, and what its callees gained passes
+ * through. */
 double pl_excess(const PlComparison *comparison, const PlEdge *edge)
 {
     const PlNodePair *callee = &comparison->pairs[edge->callee->index];

@@ -6,7 +6,7 @@
 #include "analysis/explain/shift.h"
 
 enum {
-    PL_LEAST_MEDIAN_CALLS = 30, /* for a median that can be trusted */
+    PL_LEAST_MEDIAN_CALLS = 30, /* for a stable median */
     PL_SPREADING_ROUNDS = 32,
 };
 /** What has less than this share of the time of the function asked about is ignored. */
@@ -16,13 +16,13 @@ enum {
 typedef struct {
     PlNode *old;
     PlShift shift;
-    double inputs;    /* the factor in its cost that other inputs account for */
-    double flow_in;   /* the time that enters it from its callers */
-    double claims[2]; /* those callers' claims to a rise in its time, and to a fall */
-    double passed_on; /* the excess of its callees */
-    double under;     /* the part of its excess that comes through the function asked about */
-    double distance;  /* from that function: -log of the part that comes along the best path */
-    const PlEdge *way;
+    double inputs;          /* the factor in its cost that other inputs account for */
+    double flow_in;         /* the time that enters it from its callers */
+    double claims[2];       /* those callers' claims to a rise in its time, and to a fall */
+    double passed_on;       /* the excess of its callees */
+    double under;           /* the part of its excess that comes through the function asked about */
+    double distance;        /* from that function: -log of the part that comes along the best path */
+    const PlEdge *best_arc; /* the last arc of that path */
 } PlNodePair;
 
 typedef struct {
@@ -46,8 +46,8 @@ const PlEdge *pl_old_edge(const PlComparison *comparison, const PlEdge *edge);
 double pl_mean_ns(const PlEdge *edge);
 double pl_old_mean_ns(const PlComparison *comparison, const PlEdge *edge);
 
-/** New over old, of the mean time of the measured calls. @node must have a twin. NAN unless both were
- * probed. */
+/** New over old, of the mean time of the measured calls. @node must have a namesake in the old run. NAN
+ * unless both were probed. */
 double pl_mean_ratio(const PlComparison *comparison, const PlNode *node);
 
 double pl_excess(const PlComparison *comparison, const PlEdge *edge);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_GROWING = 8, STRETCH = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
+enum { MOST_GROWING = 8, SCALE_UP = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
 static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
 /* Functions that grow about alike are ranked by their cost. */
 static const double DEGREE_STEP = 0.25;
@@ -73,7 +73,7 @@ PlLeadingTerm pl_leading_term(const PlLaw *law, const PlCalls *calls, double lea
     return best;
 }
 
-/* Stretches the term's features in one row of @calls, which spoils it. */
+/* Scales up the term's features in one row of @calls, which spoils it. */
 static PlGrowth measure_growth(const PlNode *node, PlLeadingTerm lead, PlCalls *calls)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(node->law, calls);
@@ -88,13 +88,13 @@ static PlGrowth measure_growth(const PlNode *node, PlLeadingTerm lead, PlCalls *
         }
     }
     for (guint i = 0; i < lead.term->factor_count; i++)
-        pl_column_find(columns, lead.term->factors[i].feature)->values[largest] *= STRETCH;
+        pl_column_find(columns, lead.term->factors[i].feature)->values[largest] *= SCALE_UP;
     growth.tenfold_ns = pl_formula_value(lead.formula, (PlRow){ columns, largest });
     const PlCase *branch = node->law->cases->pdata[lead.branch];
     growth.tenfold_range = pl_plausible_medians(node->law, branch, branch->components->pdata[lead.component],
                                                 (PlRow){ columns, largest });
     growth.degree =
-        round(log(growth.tenfold_range.low / growth.largest_ns) / log(STRETCH) / DEGREE_STEP) * DEGREE_STEP;
+        round(log(growth.tenfold_range.low / growth.largest_ns) / log(SCALE_UP) / DEGREE_STEP) * DEGREE_STEP;
     return growth;
 }
 

@@ -1,4 +1,5 @@
-/* onward.h: follows a change that is certain into callees whose own evidence is too weak to raise an alarm.
+/* likely_path.h: follows a change that is certain into callees whose own evidence is too weak to raise an
+ * alarm.
  *
  * A short callee may move by less than its jitter, and the graph may have lowered its time to fit its
  * caller's. Either way, what it gained would pass for its caller's own. */
@@ -12,5 +13,5 @@ typedef struct {
     double own_share; /**< Of its callee's change, what no further callee holds. */
 } PlLikelyStep;
 
-/** The steps (PlOnward) from the end of @path (PlStep) to a likelier start of the change; often none. */
+/** The steps (PlLikelyStep) from the end of @path (PlStep) to a likelier start of the change; often none. */
 GArray *pl_find_likely_steps(const PlComparison *comparison, const GArray *path);

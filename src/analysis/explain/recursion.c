@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A part is a crumb if the cycle's largest exit is this many times as large. */
+/* A part is negligible if the cycle's largest exit is this many times as large. */
 static const double NEGLIGIBLE_FACTOR = 10;
 
 PlPath pl_path_start(GArray *steps)

@@ -22,6 +22,6 @@ void pl_path_append(PlPath *path, PlStep step);
 gboolean pl_leads_on(const PlPath *path, const PlEdge *edge);
 
 /** If nearly all the time at the end of @path turns back, as where an interpreter enters itself again, and
- * @next or the end holds only crumbs, leads @path to the cycle's largest exit instead, and sets @next to
+ * @next or the end holds next to none, leads @path to the cycle's largest exit instead, and sets @next to
  * that. */
 void pl_leave_cycle(PlPath *path, PlStep *next);

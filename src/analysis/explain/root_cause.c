@@ -7,25 +7,25 @@ enum {
     LEAST_JOINT_CALLS = 40,  /* The median of a few calls can leap from one mode to another. */
     UNMOVED_UNCERTAINTY = 4, /* against a function whose mean rose on a busy machine, but not its median */
 };
-/* A culprit holds at least this share of a change that is certain. */
+/* A root cause holds at least this share of a change that is certain. */
 static const double LEAST_PART = 0.2;
 /* On a busy machine, neighbours on the same core move even medians by up to this factor. */
 static const double CONTENDED_FACTOR = 1.5;
 
 /* How much of its callee's change came along @edge. Time breaks ties. */
-static double pull(const PlComparison *comparison, const PlEdge *edge)
+static double change_weight(const PlComparison *comparison, const PlEdge *edge)
 {
     return fmax(comparison->sign * pl_excess(comparison, edge), 0) + PL_LEAST_SHARE * pl_edge_flow(edge);
 }
 
-static void trace_ways(PlComparison *comparison)
+static void trace_paths(PlComparison *comparison)
 {
     const GPtrArray *nodes = comparison->nodes;
     PlNodePair *asked = &comparison->pairs[((PlNode *)nodes->pdata[0])->index];
     for (guint i = 0; i < comparison->new.graph->nodes->len; i++) {
         comparison->pairs[i].under = 0;
         comparison->pairs[i].distance = INFINITY;
-        comparison->pairs[i].way = NULL;
+        comparison->pairs[i].best_arc = NULL;
     }
     asked->under = 1;
     asked->distance = 0;
@@ -37,15 +37,15 @@ static void trace_ways(PlComparison *comparison)
             PlNodePair *pair = &comparison->pairs[node->index];
             double whole = 0, under = 0;
             for (guint k = 0; k < node->callers->len; k++)
-                whole += pull(comparison, node->callers->pdata[k]);
+                whole += change_weight(comparison, node->callers->pdata[k]);
             for (guint k = 0; whole > 0 && k < node->callers->len; k++) {
                 const PlEdge *edge = node->callers->pdata[k];
                 const PlNodePair *caller = &comparison->pairs[edge->caller->index];
-                double part = pull(comparison, edge) / whole;
+                double part = change_weight(comparison, edge) / whole;
                 under += part * caller->under;
                 if (part > 0 && caller->distance - log(part) < pair->distance) {
                     pair->distance = caller->distance - log(part);
-                    pair->way = edge;
+                    pair->best_arc = edge;
                     has_moved = TRUE;
                 }
             }
@@ -56,7 +56,7 @@ static void trace_ways(PlComparison *comparison)
 }
 
 /* A callee that moved the other way is more often noise than a sign that still more began here. */
-double pl_origin(const PlComparison *comparison, const PlNode *node)
+double pl_own_change(const PlComparison *comparison, const PlNode *node)
 {
     double began = comparison->sign * pl_excess_of(comparison, node->callers);
     for (guint i = 0; i < node->callees->len; i++)
@@ -85,7 +85,7 @@ static gboolean is_confirmed(const PlComparison *comparison, const PlNode *node)
     const PlNodePair *pair = &comparison->pairs[node->index];
     if (kept_both_probes(comparison, node))
         return (comparison->sign > 0 ? pair->shift.rise : pair->shift.fall) > 1;
-    return pair->way && is_confirmed(comparison, pair->way->caller);
+    return pair->best_arc && is_confirmed(comparison, pair->best_arc->caller);
 }
 
 /* Unless the function asked about has moved too (by @factor), all measures of @node must agree. */
@@ -142,7 +142,7 @@ static double uncertainty_of_mean(const PlComparison *comparison, const PlNode *
 const PlNode *pl_find_root_cause(PlComparison *comparison, int sign, PlFactors factors)
 {
     comparison->sign = sign;
-    trace_ways(comparison);
+    trace_paths(comparison);
     const PlNode *best = NULL, *asked = comparison->nodes->pdata[0];
     /* A change for some inputs only may be little of the whole time. */
     double sure_change =
@@ -152,12 +152,12 @@ const PlNode *pl_find_root_cause(PlComparison *comparison, int sign, PlFactors f
     for (guint i = 0; i < comparison->nodes->len; i++) {
         const PlNode *node = comparison->nodes->pdata[i];
         const PlNodePair *pair = &comparison->pairs[node->index];
-        if (!pair->old || (i && !pair->way) ||
+        if (!pair->old || (i && !pair->best_arc) ||
             !(pair->shift.is_known ? shift_is_credible(comparison, node, factors.peak)
                                    : mean_is_credible(comparison, node, factors.overall)))
             continue;
         /* What began is a difference of estimates, so it counts for less where those are large beside it. */
-        double began = pl_origin(comparison, node);
+        double began = pl_own_change(comparison, node);
         double uncertainty = fmax(sign * pair->passed_on, 0) +
                              (pair->shift.is_known ? 0 : uncertainty_of_mean(comparison, node, began));
         /* The means of a retired probe can show far more than the whole change, by chance alone. */

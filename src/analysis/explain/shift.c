@@ -28,7 +28,7 @@ typedef struct {
     const PlColumn *time;
     PlColumn *corrected; /* the times with the reference loop at one speed for both runs, or NULL */
     double *expected;    /* by the old law; NAN where it says nothing */
-    double heaviest;     /* the most that one call counts for as a witness */
+    double heaviest;     /* the cap on one call's weight in a quantile (weight trimming) */
 } Side;
 
 typedef struct {
@@ -200,7 +200,7 @@ static const char *sole_feature(const PlLaw *law)
 }
 
 /* Without a sensitivity from the law, the times may follow the reference loop fully or not at all. */
-static void corrected_both(Sides *sides, const PlLaw *law)
+static void correct_both(Sides *sides, const PlLaw *law)
 {
     PlSpeeds old = pl_speeds_of(sides->old.calls, sides->old.time),
              new = pl_speeds_of(sides->new.calls, sides->new.time);
@@ -244,7 +244,7 @@ PlShift pl_shift_between(const PlCalls *old, const PlCalls *new, const PlLaw *la
         return (PlShift){ 0 };
     if (law && law->seen->len && !law_carries_over(&sides))
         return pl_shift_between(old, new, NULL, machine);
-    corrected_both(&sides, law);
+    correct_both(&sides, law);
 
     PlShift shift = { .rise = 1, .fall = 1, .feature = sole_feature(law), .low = NAN, .high = NAN };
     g_autoptr(GArray) strata = find_strata(&sides.new);

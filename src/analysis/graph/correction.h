@@ -9,10 +9,10 @@
 
 typedef struct PlCorrection PlCorrection;
 
-/** Corrects the arcs of @graph, which is not settled yet. */
+/** Corrects the arcs of @graph, which is not reconciled yet. */
 PlCorrection *pl_correction_begin(PlGraph *graph, const PlStacks *samples);
 
-/** Corrects the functions of the settled graph. For a whole program, adds those that only samples saw. */
+/** Corrects the functions of the reconciled graph. For a whole program, adds those that only samples saw. */
 void pl_correction_finish(PlCorrection *correction);
 
 void pl_correction_free(PlCorrection *correction);

@@ -10,19 +10,19 @@ typedef struct {
 typedef struct {
     PlGraph *graph;
     Mark *marks;
-    GPtrArray *trail, *waiting, *order;
+    GPtrArray *stack, *waiting, *order;
     guint turn;
-} Search;
+} Tarjan;
 
-static void enter(Search *search, PlNode *node)
+static void enter(Tarjan *search, PlNode *node)
 {
     Mark *mark = &search->marks[node->index];
     mark->found = mark->lowest = ++search->turn;
-    g_ptr_array_add(search->trail, node);
+    g_ptr_array_add(search->stack, node);
 }
 
 /* Places the nodes found since @head, which all lead back to it. */
-static void place_group(Search *search, const PlNode *head)
+static void place_group(Tarjan *search, const PlNode *head)
 {
     GPtrArray *waiting = search->waiting;
     guint first = waiting->len, since = search->marks[head->index].found;
@@ -44,13 +44,13 @@ static void place_group(Search *search, const PlNode *head)
     g_ptr_array_set_size(waiting, first);
 }
 
-static void search_from(Search *search, PlNode *start)
+static void search_from(Tarjan *search, PlNode *start)
 {
-    for (enter(search, start); search->trail->len;) {
-        PlNode *node = search->trail->pdata[search->trail->len - 1];
+    for (enter(search, start); search->stack->len;) {
+        PlNode *node = search->stack->pdata[search->stack->len - 1];
         Mark *mark = &search->marks[node->index];
         if (mark->next_edge == node->callees->len) {
-            g_ptr_array_set_size(search->trail, search->trail->len - 1);
+            g_ptr_array_set_size(search->stack, search->stack->len - 1);
             g_ptr_array_add(search->waiting, node);
             if (mark->lowest == mark->found)
                 place_group(search, node);
@@ -71,8 +71,8 @@ static void search_from(Search *search, PlNode *start)
 GPtrArray *pl_graph_find_cycles(PlGraph *graph)
 {
     g_autofree Mark *marks = g_new0(Mark, graph->nodes->len);
-    g_autoptr(GPtrArray) trail = g_ptr_array_new(), waiting = g_ptr_array_new();
-    Search search = { graph, marks, trail, waiting, g_ptr_array_new(), 0 };
+    g_autoptr(GPtrArray) stack = g_ptr_array_new(), waiting = g_ptr_array_new();
+    Tarjan search = { graph, marks, stack, waiting, g_ptr_array_new(), 0 };
     for (guint i = 0; i < graph->nodes->len; i++)
         if (!marks[i].found)
             search_from(&search, graph->nodes->pdata[i]);

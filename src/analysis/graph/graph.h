@@ -30,7 +30,7 @@ typedef struct {
                             calls are an estimate, and are also in another arc. */
     double sampled_ns;     /**< What the samples say, counting each level of a recursion as the probes do. */
     const char *enclosing; /**< See PlStoredArc. */
-    double indirect_ns;    /**< The part of the total that bridges account for. */
+    double indirect_ns;    /**< The part of the total that indirect arcs account for. */
 } PlEdge;
 
 /** Functions that call one another. */

@@ -1,5 +1,6 @@
-/* bridges.h: arcs that no return address shows: to a callback through code without probes, or a tail call
- * through a pointer. Without them the callee's time would count twice, once more as its true caller's own. */
+/* indirect_arcs.h: arcs that no return address shows: to a callback through code without probes, or a tail
+ * call through a pointer. Without them the callee's time would count twice, once more as its true caller's
+ * own. */
 #pragma once
 
 #include "analysis/graph/graph.h"

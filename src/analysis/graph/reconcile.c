@@ -16,7 +16,7 @@ static gboolean is_firm(const PlEdge *edge)
            (edge->measured >= LEAST_FIRM_CALLS && edge->mean_ns >= LEAST_FIRM_NS);
 }
 
-/* The part of @edge's time that samples or exactly measured calls, here or further down, vouch for. */
+/* The part of @edge's time that samples or exactly measured calls, here or further down, confirm. */
 static double sure_flow(const PlEdge *edge, const double *sure_shares)
 {
     return pl_edge_flow(edge) *

@@ -1,4 +1,4 @@
-/* settle.h: makes the times of a profile's arcs agree. Each is an estimate unless all its calls were
+/* reconcile.h: makes the times of a profile's arcs agree. Each is an estimate unless all its calls were
  * measured. */
 #pragma once
 

@@ -34,8 +34,8 @@ static void add_link(GHashTable *links, PlNode *node, const char *other, double 
 }
 
 /* Fills @arcs with a call and exactly @jumps tail calls, by the costliest last jump that has a way to it. */
-static gboolean find_way(const PlGraph *graph, const PlNode *caller, const PlNode *callee, guint jumps,
-                         PlEdge **arcs)
+static gboolean find_arcs(const PlGraph *graph, const PlNode *caller, const PlNode *callee, guint jumps,
+                          PlEdge **arcs)
 {
     if (!jumps)
         return (arcs[0] = pl_graph_find_edge(graph, caller, callee)) != NULL;
@@ -43,10 +43,10 @@ static gboolean find_way(const PlGraph *graph, const PlNode *caller, const PlNod
     for (guint i = 0; i < callee->callers->len; i++) {
         PlEdge *edge = callee->callers->pdata[i];
         if (edge->tail_calls && edge->caller != callee && (!best || edge->total_ns > best->total_ns) &&
-            find_way(graph, caller, edge->caller, jumps - 1, arcs))
+            find_arcs(graph, caller, edge->caller, jumps - 1, arcs))
             best = edge;
     }
-    return (arcs[jumps] = best) && find_way(graph, caller, best->caller, jumps - 1, arcs);
+    return (arcs[jumps] = best) && find_arcs(graph, caller, best->caller, jumps - 1, arcs);
 }
 
 /* @above is the step of the frame's caller, or NULL. @known has a step for each pair of functions met so far.
@@ -73,7 +73,7 @@ static void take_step(const PlGraph *graph, const PlStackFrame *frame, const Ste
         return;
     }
     for (guint jumps = 0; jumps < MOST_ARCS && !step->arc_count; jumps++)
-        step->arc_count = find_way(graph, caller, node, jumps, step->arcs) ? jumps + 1 : 0;
+        step->arc_count = find_arcs(graph, caller, node, jumps, step->arcs) ? jumps + 1 : 0;
     g_hash_table_insert(known, g_memdup2(&pair, sizeof pair), step);
 }
 

@@ -96,7 +96,7 @@ static gboolean harms_a_case(const PlSpeeds *speeds, const PlLaw *law, const PlR
     return FALSE;
 }
 
-PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
+PlSpeedResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
 {
     g_auto(PlRowSample) sample = draw_calls(speeds);
     g_autoptr(GPtrArray) columns = pl_law_columns(law, speeds->calls);
@@ -111,20 +111,20 @@ PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law)
     }
     sample.size = covered;
     if (covered < LEAST_CALLS)
-        return (PlResponse){ 0 };
+        return (PlSpeedResponse){ 0 };
 
-    double plain_error = error_at(speeds, &sample, residuals, 0);
-    PlResponse best = { 0, plain_error, plain_error };
+    double uncorrected_error = error_at(speeds, &sample, residuals, 0);
+    PlSpeedResponse best = { 0, uncorrected_error, uncorrected_error };
     for (int step = 1; step <= STEPS; step++) {
         double sensitivity = GREATEST_SENSITIVITY * step / STEPS,
                error = error_at(speeds, &sample, residuals, sensitivity);
-        if (error < fmin(best.error, (1 - LEAST_GAIN) * plain_error))
-            best = (PlResponse){ pl_round_digits(sensitivity, 2), error, plain_error };
+        if (error < fmin(best.error, (1 - LEAST_GAIN) * uncorrected_error))
+            best = (PlSpeedResponse){ pl_round_digits(sensitivity, 2), error, uncorrected_error };
     }
     return pow(speeds->slow / speeds->fast, best.sensitivity) >= PL_LEAST_SLOWDOWN &&
                    !harms_a_case(speeds, law, &sample, residuals, best.sensitivity)
                ? best
-               : (PlResponse){ 0, plain_error, plain_error };
+               : (PlSpeedResponse){ 0, uncorrected_error, uncorrected_error };
 }
 
 PlColumn *pl_speeds_correct(const PlSpeeds *speeds, double reference, double sensitivity)

@@ -25,13 +25,13 @@ typedef struct {
 PlSpeeds pl_speeds_of(const PlCalls *calls, const PlColumn *metric);
 
 typedef struct {
-    double sensitivity; /**< 0 if the speed makes no clear difference. */
-    double error;       /**< The law's mean error, with that sensitivity allowed for. */
-    double plain_error; /**< The same, with none. */
-} PlResponse;
+    double sensitivity;       /**< 0 if the speed makes no clear difference. */
+    double error;             /**< The law's mean error, with that sensitivity allowed for. */
+    double uncorrected_error; /**< The same, with none. */
+} PlSpeedResponse;
 
 /** @speeds must be varied. */
-PlResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law);
+PlSpeedResponse pl_speeds_response(const PlSpeeds *speeds, const PlLaw *law);
 
 /** The costs as they would have been with the reference loop at @reference. The caller frees them. */
 PlColumn *pl_speeds_correct(const PlSpeeds *speeds, double reference, double sensitivity);

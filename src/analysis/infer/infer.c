@@ -81,11 +81,11 @@ static PlLaw *infer_as_measured(const PlCalls *calls, const PlColumn *metric)
     return law;
 }
 
-/* NULL unless corrected times give a closer law than @plain. That one may have put the machine's doing down
- * to a feature or a mixture, which hides it, so a sensitivity is tried even if none shows. */
-static PlLaw *infer_corrected(const PlSpeeds *speeds, const PlLaw *plain)
+/* NULL unless corrected times give a closer law than @uncorrected. That one may have put the machine's doing
+ * down to a feature or a mixture, which hides it, so a sensitivity is tried even if none shows. */
+static PlLaw *infer_corrected(const PlSpeeds *speeds, const PlLaw *uncorrected)
 {
-    PlResponse first = pl_speeds_response(speeds, plain), last = first;
+    PlSpeedResponse first = pl_speeds_response(speeds, uncorrected), last = first;
     g_autoptr(PlLaw) law = NULL;
     for (int round = 0; round < CORRECTION_ROUNDS; round++) {
         double sensitivity = last.sensitivity ? last.sensitivity : 1;
@@ -98,7 +98,7 @@ static PlLaw *infer_corrected(const PlSpeeds *speeds, const PlLaw *plain)
         if (!last.sensitivity || fabs(last.sensitivity - sensitivity) < SAME_SENSITIVITY)
             break;
     }
-    if (!last.sensitivity || last.error >= first.plain_error)
+    if (!last.sensitivity || last.error >= first.uncorrected_error)
         return NULL;
     pl_add_speed_note(pow(speeds->slow / speeds->fast, law->sensitivity), law);
     return g_steal_pointer(&law);
@@ -107,12 +107,12 @@ static PlLaw *infer_corrected(const PlSpeeds *speeds, const PlLaw *plain)
 /* From the times as measured or at one speed of the core, whichever fit better. */
 static PlLaw *infer_from_all(const PlCalls *calls, const PlColumn *metric)
 {
-    g_autoptr(PlLaw) plain = infer_as_measured(calls, metric);
-    if (!plain)
+    g_autoptr(PlLaw) uncorrected = infer_as_measured(calls, metric);
+    if (!uncorrected)
         return NULL;
     PlSpeeds speeds = pl_speeds_of(calls, metric);
-    PlLaw *corrected = speeds.are_varied ? infer_corrected(&speeds, plain) : NULL;
-    PlLaw *law = corrected ? corrected : g_steal_pointer(&plain);
+    PlLaw *corrected = speeds.are_varied ? infer_corrected(&speeds, uncorrected) : NULL;
+    PlLaw *law = corrected ? corrected : g_steal_pointer(&uncorrected);
     law->reference_loop = speeds.usual;
     return law;
 }

@@ -17,6 +17,6 @@ typedef struct {
 /** Called on the caller's thread each time a law is finished. */
 typedef void (*PlInferProgress)(guint done, guint total);
 
-/** The laws for @tasks (PlQuestion), in their order, without those that have none. @threads may be 0 for
+/** The laws for @tasks (PlInferTask), in their order, without those that have none. @threads may be 0 for
  * one for each processor, and @progress may be NULL. */
 GPtrArray *pl_infer_laws(const GArray *tasks, guint threads, PlInferProgress progress);

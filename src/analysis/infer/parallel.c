@@ -4,18 +4,18 @@
 typedef struct {
     PlInferTask task;
     PlLaw *law;
-} Job;
+} InferJob;
 
 static void run_job(gpointer data, gpointer finished)
 {
-    Job *job = data;
+    InferJob *job = data;
     job->law = pl_infer_law(job->task.calls, job->task.metric);
     g_async_queue_push(finished, job);
 }
 
 GPtrArray *pl_infer_laws(const GArray *tasks, guint threads, PlInferProgress progress)
 {
-    g_autofree Job *jobs = g_new0(Job, tasks->len);
+    g_autofree InferJob *jobs = g_new0(InferJob, tasks->len);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     threads = MIN(threads ? threads : g_get_num_processors(), MAX(tasks->len, 1));
     GThreadPool *pool = g_thread_pool_new(run_job, finished, (gint)threads, FALSE, NULL);

@@ -27,7 +27,8 @@ void pl_symlog(double *out, const double *a, double knee, size_t n);
 void pl_symlog_slope(double *out, const double *a, double knee, size_t n);
 
 /** Sets @density to @mass times Student's density of scale @sigma at @residual, and @irls_weight to the
- * weight that least squares must give each residual to maximise that density. */
+ * weight that least squares must give each residual to maximise that density (IRLS: iteratively reweighted
+ * least squares). */
 void pl_student(double *density, double *irls_weight, const double *residual, double sigma, double mass,
                 size_t n);
 /** out = 1 / a */

@@ -1,4 +1,5 @@
-/* sample.h: a bounded choice of calls that stands for many. */
+/* sampling.h: a bounded choice of calls that stands for many: stratified sampling, with probability
+ * proportional to weight. */
 #pragma once
 
 #include <glib.h>

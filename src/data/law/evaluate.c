@@ -33,8 +33,9 @@ double pl_row_number(PlRow row, const char *feature)
 
 static gboolean is_among(const PlCondition *condition, const PlColumn *column, double x)
 {
-    return pl_condition_lists(condition, column->labels ? (PlValue){ column->labels->pdata[(guint)x], NAN }
-                                                        : (PlValue){ NULL, x });
+    return pl_condition_lists(condition, column->labels
+                                             ? (PlFeatureValue){ column->labels->pdata[(guint)x], NAN }
+                                             : (PlFeatureValue){ NULL, x });
 }
 
 gboolean pl_condition_holds(const PlCondition *condition, PlRow row)
@@ -45,9 +46,9 @@ gboolean pl_condition_holds(const PlCondition *condition, PlRow row)
     double x = column->values[row.index];
     switch (condition->op) {
     case PL_OP_LE:
-        return !column->labels && x <= g_array_index(condition->values, PlValue, 0).number;
+        return !column->labels && x <= g_array_index(condition->values, PlFeatureValue, 0).number;
     case PL_OP_GT:
-        return !column->labels && x > g_array_index(condition->values, PlValue, 0).number;
+        return !column->labels && x > g_array_index(condition->values, PlFeatureValue, 0).number;
     case PL_OP_EQ:
     case PL_OP_IN:
         return is_among(condition, column, x);
@@ -169,12 +170,12 @@ typedef struct {
     const GPtrArray *components;
     double medians[PL_MAX_COMPONENTS], knots[PL_MAX_COMPONENTS][KNOTS];
     double p;
-} Search;
+} QuantileSearch;
 
 /* The share of calls up to @cost, less p. It is never 0, so that a gap between modes yields its lower end. */
 static double surplus(double cost, void *data)
 {
-    const Search *search = data;
+    const QuantileSearch *search = data;
     double share = 0;
     for (guint i = 0; i < search->components->len; i++) {
         const PlComponent *component = search->components->pdata[i];
@@ -187,7 +188,7 @@ static double surplus(double cost, void *data)
 /* The quantile lies between those of the components. It is also no higher than where one alone has p of all
  * calls below it, and no lower than where one has the rest above it. For distant modes, that is nearly exact.
  */
-static PlInterval bracket(const Search *search)
+static PlInterval bracket(const QuantileSearch *search)
 {
     PlInterval among = { INFINITY, -INFINITY }, alone = { -INFINITY, INFINITY };
     double above = -search->p;
@@ -208,7 +209,7 @@ static PlInterval bracket(const Search *search)
     return (PlInterval){ CLAMP(alone.low, among.low, among.high), CLAMP(alone.high, among.low, among.high) };
 }
 
-static double solve(Search *search, PlInterval range)
+static double solve(QuantileSearch *search, PlInterval range)
 {
     if (!(range.low < range.high) || surplus(range.low, search) > 0)
         return range.low;
@@ -230,7 +231,7 @@ static double solve(Search *search, PlInterval range)
 
 double pl_case_quantile(const PlCase *branch, PlRow row, double p)
 {
-    Search search = { .components = branch->components, .p = p };
+    QuantileSearch search = { .components = branch->components, .p = p };
     if (!get_medians(branch, row, search.medians))
         return NAN;
     const PlComponent *const *components = (const PlComponent *const *)branch->components->pdata;

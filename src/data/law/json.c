@@ -63,7 +63,7 @@ static json_t *component_json(const PlComponent *component, const char *unit)
     return object;
 }
 
-static json_t *value_json(const PlValue *value)
+static json_t *value_json(const PlFeatureValue *value)
 {
     return value->label ? pl_text_json(value->label) : pl_number_json(value->number);
 }
@@ -74,9 +74,9 @@ static json_t *condition_json(const PlCondition *condition)
     if (condition->op == PL_OP_IN) {
         value = json_array();
         for (guint i = 0; i < condition->values->len; i++)
-            json_array_append_new(value, value_json(&g_array_index(condition->values, PlValue, i)));
+            json_array_append_new(value, value_json(&g_array_index(condition->values, PlFeatureValue, i)));
     } else if (condition->values->len) {
-        value = value_json(&g_array_index(condition->values, PlValue, 0));
+        value = value_json(&g_array_index(condition->values, PlFeatureValue, 0));
     }
     return json_pack("{so ss so*}", "feature", pl_text_json(condition->feature), "op",
                      pl_op_name(condition->op), "value", value);

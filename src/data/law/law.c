@@ -40,7 +40,7 @@ static void tie_clear(gpointer data)
 
 static void value_clear(gpointer data)
 {
-    g_free(((PlValue *)data)->label);
+    g_free(((PlFeatureValue *)data)->label);
 }
 
 static void condition_clear(gpointer data)
@@ -136,13 +136,13 @@ void pl_law_add_lookalike(PlLaw *law, const char *feature, const char *rival, gb
 PlCondition *pl_case_add_condition(PlCase *branch, const char *feature, PlOp op)
 {
     PlCondition *condition = grow(branch->when);
-    *condition = (PlCondition){ g_strdup(feature), op, array_of(sizeof(PlValue), value_clear), NULL };
+    *condition = (PlCondition){ g_strdup(feature), op, array_of(sizeof(PlFeatureValue), value_clear), NULL };
     return condition;
 }
 
 static guint value_hash(gconstpointer data)
 {
-    const PlValue *value = data;
+    const PlFeatureValue *value = data;
     union {
         double number;
         guint64 bits;
@@ -152,11 +152,11 @@ static guint value_hash(gconstpointer data)
 
 static gboolean value_equal(gconstpointer left, gconstpointer right)
 {
-    const PlValue *a = left, *b = right;
+    const PlFeatureValue *a = left, *b = right;
     return a->label ? g_strcmp0(a->label, b->label) == 0 : a->number == b->number;
 }
 
-static void add_value(PlCondition *condition, PlValue value)
+static void add_value(PlCondition *condition, PlFeatureValue value)
 {
     GArray *values = g_array_append_val(condition->values, value);
     if (values->len <= SHORT_LIST)
@@ -165,25 +165,26 @@ static void add_value(PlCondition *condition, PlValue value)
     if (!condition->index)
         condition->index = g_hash_table_new_full(value_hash, value_equal, g_free, NULL);
     for (guint i = first; i < values->len; i++)
-        g_hash_table_add(condition->index, g_memdup2(&g_array_index(values, PlValue, i), sizeof value));
+        g_hash_table_add(condition->index,
+                         g_memdup2(&g_array_index(values, PlFeatureValue, i), sizeof value));
 }
 
 void pl_condition_add_number(PlCondition *condition, double number)
 {
-    add_value(condition, (PlValue){ NULL, number });
+    add_value(condition, (PlFeatureValue){ NULL, number });
 }
 
 void pl_condition_add_label(PlCondition *condition, const char *label)
 {
-    add_value(condition, (PlValue){ g_strdup(label), NAN });
+    add_value(condition, (PlFeatureValue){ g_strdup(label), NAN });
 }
 
-gboolean pl_condition_lists(const PlCondition *condition, PlValue value)
+gboolean pl_condition_lists(const PlCondition *condition, PlFeatureValue value)
 {
     if (condition->index)
         return g_hash_table_contains(condition->index, &value);
     for (guint i = 0; i < condition->values->len; i++) {
-        if (value_equal(&value, &g_array_index(condition->values, PlValue, i)))
+        if (value_equal(&value, &g_array_index(condition->values, PlFeatureValue, i)))
             return TRUE;
     }
     return FALSE;
@@ -309,7 +310,7 @@ GPtrArray *pl_law_labels(const PlLaw *law, const char *feature)
         for (guint j = 0; j < when->len; j++) {
             const PlCondition *condition = &g_array_index(when, PlCondition, j);
             for (guint k = 0; g_str_equal(condition->feature, feature) && k < condition->values->len; k++) {
-                const char *label = g_array_index(condition->values, PlValue, k).label;
+                const char *label = g_array_index(condition->values, PlFeatureValue, k).label;
                 if (label)
                     g_ptr_array_add(labels, (char *)label);
             }

@@ -68,12 +68,12 @@ typedef enum { PL_OP_LE, PL_OP_GT, PL_OP_EQ, PL_OP_NE, PL_OP_IN, PL_OP_MISSING, 
 typedef struct {
     char *label;
     double number;
-} PlValue;
+} PlFeatureValue;
 
 typedef struct {
     char *feature;
     PlOp op;
-    GArray *values;    /**< PlValue: none for missing and present, any number for in, otherwise one. */
+    GArray *values;    /**< PlFeatureValue: none for missing and present, any number for in, otherwise one. */
     GHashTable *index; /**< Of a long list of values; see pl_condition_lists(). */
 } PlCondition;
 
@@ -139,7 +139,7 @@ PlCondition *pl_case_add_condition(PlCase *branch, const char *feature, PlOp op)
 void pl_condition_add_number(PlCondition *condition, double number);
 void pl_condition_add_label(PlCondition *condition, const char *label);
 /** Whether @value is among those of @condition. */
-gboolean pl_condition_lists(const PlCondition *condition, PlValue value);
+gboolean pl_condition_lists(const PlCondition *condition, PlFeatureValue value);
 /** Its formula is 0, with no spread. */
 PlComponent *pl_case_add_component(PlCase *branch, double probability);
 PlTie *pl_component_add_tie(PlComponent *component, const char *feature, double settled_at);

@@ -14,7 +14,7 @@ typedef struct {
     GString *comments; /* Those read since the last line that was not one. */
     GString *source;   /* The lines of the open contract. */
     GHashTable *lines; /* "function.metric" of each law, to the line that it starts on. */
-} Reader;
+} FileReader;
 
 void pl_law_file_free(PlLawFile *file)
 {
@@ -34,7 +34,7 @@ static char *drain(GString *text)
     return held;
 }
 
-static gboolean close_contract(Reader *reader)
+static gboolean close_contract(FileReader *reader)
 {
     PlParser *parser = &reader->parser;
     if (!parser->contract)
@@ -47,7 +47,7 @@ static gboolean close_contract(Reader *reader)
     return TRUE;
 }
 
-static gboolean open_contract(Reader *reader)
+static gboolean open_contract(FileReader *reader)
 {
     PlParser *parser = &reader->parser;
     const char *place = parser->scanner.at;
@@ -76,7 +76,7 @@ static gboolean read_version(PlScanner *scanner)
                         PL_LAW_FILE_VERSION);
 }
 
-static gboolean read_line(Reader *reader)
+static gboolean read_line(FileReader *reader)
 {
     PlScanner *scanner = &reader->parser.scanner;
     if (pl_scan_at_end(scanner)) {
@@ -108,7 +108,7 @@ static gboolean read_line(Reader *reader)
 }
 
 /* Cuts @text into lines in place. @bad is its first byte that is not text, or NULL. */
-static gboolean read_lines(Reader *reader, char *text, const char *bad)
+static gboolean read_lines(FileReader *reader, char *text, const char *bad)
 {
     PlScanner *scanner = &reader->parser.scanner;
     for (char *next = text; next;) {
@@ -142,7 +142,9 @@ PlLawFile *pl_law_file_parse(const char *name, const char *text, size_t length, 
     g_autoptr(GString) comments = g_string_new(NULL);
     g_autoptr(GString) source = g_string_new(NULL);
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reader reader = { file, { .scanner = { .file = name, .error = error } }, -1, comments, source, lines };
+    FileReader reader = {
+        file, { .scanner = { .file = name, .error = error } }, -1, comments, source, lines
+    };
     char *start = copy + pl_byte_order_mark_length(text, length);
     gboolean good = read_lines(&reader, start, valid ? NULL : copy + (valid_end - text));
     pl_contract_free(reader.parser.contract);

@@ -7,7 +7,7 @@
 enum { GREATEST_POWER = 16 };
 
 typedef struct {
-    PlTerm term;       /* Borrows its feature names from Reader.names. */
+    PlTerm term;       /* Borrows its feature names from FormulaReader.names. */
     const char *unit;  /* Of its coefficient. */
     const char *place; /* Where it starts in the line. */
 } Product;
@@ -22,9 +22,9 @@ typedef struct {
     gboolean shape;
     GPtrArray *names;
     int depth;
-} Reader;
+} FormulaReader;
 
-static gboolean read_sum(Reader *reader, Sum *sum);
+static gboolean read_sum(FormulaReader *reader, Sum *sum);
 
 /* Fails at @place unless @unit is the law's. Zero needs no unit. */
 static gboolean check_unit(PlParser *parser, const char *place, double value, const char *unit)
@@ -50,7 +50,7 @@ gboolean pl_parse_cost(PlParser *parser, double *value)
     return pl_scan_quantity(&parser->scanner, value, &unit) && check_unit(parser, place, *value, unit);
 }
 
-static gboolean add_product(Reader *reader, Sum *sum, Product product)
+static gboolean add_product(FormulaReader *reader, Sum *sum, Product product)
 {
     if (sum->count == PL_LAW_FILE_MAX_TERMS)
         return pl_scan_fail(reader->scanner, product.place, "expected at most %d terms in a formula",
@@ -59,7 +59,7 @@ static gboolean add_product(Reader *reader, Sum *sum, Product product)
     return TRUE;
 }
 
-static gboolean multiply_products(Reader *reader, Product *left, const Product *right)
+static gboolean multiply_products(FormulaReader *reader, Product *left, const Product *right)
 {
     if (*left->unit && *right->unit)
         return pl_scan_fail(reader->scanner, right->place, "expected only one unit in a term");
@@ -85,7 +85,7 @@ static gboolean multiply_products(Reader *reader, Product *left, const Product *
     return TRUE;
 }
 
-static gboolean multiply(Reader *reader, Sum *left, const Sum *right)
+static gboolean multiply(FormulaReader *reader, Sum *left, const Sum *right)
 {
     Sum result = { 0 };
     for (guint i = 0; i < left->count; i++) {
@@ -100,7 +100,7 @@ static gboolean multiply(Reader *reader, Sum *left, const Sum *right)
     return TRUE;
 }
 
-static gboolean raise_to(Reader *reader, Sum *sum, double power, const char *place)
+static gboolean raise_to(FormulaReader *reader, Sum *sum, double power, const char *place)
 {
     if (fabs(power) > GREATEST_POWER)
         return pl_scan_fail(reader->scanner, place, "expected powers of at most %d", GREATEST_POWER);
@@ -124,7 +124,7 @@ static gboolean raise_to(Reader *reader, Sum *sum, double power, const char *pla
                                   "whole powers, and cannot divide");
 }
 
-static gboolean read_feature(Reader *reader, Product *product, double power, int log)
+static gboolean read_feature(FormulaReader *reader, Product *product, double power, int log)
 {
     char *name = pl_scan_name(reader->scanner, log ? "a feature" : "a number or a feature");
     if (!name)
@@ -140,7 +140,7 @@ static gboolean take_other_log(PlScanner *scanner)
            pl_scan_keyword(scanner, "lg") || pl_scan_keyword(scanner, "log10");
 }
 
-static gboolean read_brackets(Reader *reader, Sum *sum)
+static gboolean read_brackets(FormulaReader *reader, Sum *sum)
 {
     if (++reader->depth > PL_LAW_FILE_MAX_NESTING)
         return pl_scan_fail(reader->scanner, reader->scanner->at, "expected brackets at most %d deep",
@@ -151,7 +151,7 @@ static gboolean read_brackets(Reader *reader, Sum *sum)
     return pl_scan_require(reader->scanner, ")");
 }
 
-static gboolean read_atom(Reader *reader, Sum *sum)
+static gboolean read_atom(FormulaReader *reader, Sum *sum)
 {
     PlScanner *scanner = reader->scanner;
     const char *place = pl_scan_peek(scanner);
@@ -173,7 +173,7 @@ static gboolean read_atom(Reader *reader, Sum *sum)
     return read_feature(reader, product, 0, 1) && (!bracketed || pl_scan_require(scanner, ")"));
 }
 
-static gboolean read_power(Reader *reader, Sum *sum)
+static gboolean read_power(FormulaReader *reader, Sum *sum)
 {
     PlScanner *scanner = reader->scanner;
     const char *place = pl_scan_peek(scanner);
@@ -185,7 +185,7 @@ static gboolean read_power(Reader *reader, Sum *sum)
     return raise_to(reader, sum, power, place);
 }
 
-static gboolean read_product(Reader *reader, Sum *sum)
+static gboolean read_product(FormulaReader *reader, Sum *sum)
 {
     PlScanner *scanner = reader->scanner;
     if (!read_power(reader, sum))
@@ -212,7 +212,7 @@ static int take_sign(PlScanner *scanner)
     return pl_scan_symbol(scanner, "+") ? 1 : -pl_scan_symbol(scanner, "-");
 }
 
-static gboolean read_sum(Reader *reader, Sum *sum)
+static gboolean read_sum(FormulaReader *reader, Sum *sum)
 {
     sum->count = 0;
     for (int sign = take_sign(reader->scanner) < 0 ? -1 : 1; sign; sign = take_sign(reader->scanner)) {
@@ -245,7 +245,7 @@ static void add_to_formula(PlFormula *formula, const PlTerm *source, double coef
 gboolean pl_parse_formula(PlParser *parser, PlFormula *formula)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    Reader reader = { &parser->scanner, parser->contract->kind == PL_CONTRACT_SHAPE, names, 0 };
+    FormulaReader reader = { &parser->scanner, parser->contract->kind == PL_CONTRACT_SHAPE, names, 0 };
     Sum sum;
     if (!read_sum(&reader, &sum))
         return FALSE;

@@ -14,7 +14,7 @@ const PlSeen *pl_first_unseen(const PlLaw *law, const PlCase *branch, PlRow row)
 PlInterval pl_plausible_medians(const PlLaw *law, const PlCase *branch, const PlComponent *component,
                                 PlRow row);
 
-/** pl_law_quantile(), with that doubt added outside the seen range. */
+/** pl_law_quantile(), with that uncertainty added outside the seen range. */
 double pl_predict_quantile(const PlLaw *law, PlRow row, double p);
 
 /** The largest value of @feature up to which the quantile @p stays within @budget: NAN if none fits, INFINITY

@@ -103,7 +103,7 @@ char *pl_percent_text(double share, int digits)
     return decimal_text(decimal, "%");
 }
 
-static void append_factor(GString *text, const PlFactor *factor, PlSpelling spell)
+static void append_factor(GString *text, const PlFactor *factor, PlQuoting spell)
 {
     g_autofree char *feature = spell(factor->feature);
     if (factor->power == 0.5) {
@@ -119,7 +119,7 @@ static void append_factor(GString *text, const PlFactor *factor, PlSpelling spel
         g_string_append_printf(text, "^%d", factor->log);
 }
 
-char *pl_shape_spelt(const PlTerm *term, PlSpelling spell)
+char *pl_shape_spelt(const PlTerm *term, PlQuoting spell)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < term->factor_count; i++)
@@ -127,7 +127,7 @@ char *pl_shape_spelt(const PlTerm *term, PlSpelling spell)
     return g_string_free(text, FALSE);
 }
 
-char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlSpelling spell)
+char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlQuoting spell)
 {
     GString *text = g_string_new(NULL);
     if (formula->intercept != 0 || !formula->terms->len)
@@ -152,7 +152,7 @@ char *pl_spread_text(const PlSpread *spread, const char *unit)
     return g_strconcat("±", width, NULL);
 }
 
-char *pl_conditions_spelt(const GArray *when, PlSpelling spell)
+char *pl_conditions_spelt(const GArray *when, PlQuoting spell)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < when->len; i++) {
@@ -161,7 +161,7 @@ char *pl_conditions_spelt(const GArray *when, PlSpelling spell)
         pl_put(text, i ? " and " : "", spell(condition->feature));
         g_string_append_printf(text, " %s", pl_op_name(condition->op));
         for (guint j = 0; j < condition->values->len; j++) {
-            const PlValue *value = &g_array_index(condition->values, PlValue, j);
+            const PlFeatureValue *value = &g_array_index(condition->values, PlFeatureValue, j);
             pl_put(text, j ? ", " : opening,
                    value->label ? spell(value->label) : pl_number_text(value->number, PL_ALL_DIGITS));
         }
@@ -171,7 +171,7 @@ char *pl_conditions_spelt(const GArray *when, PlSpelling spell)
     return g_string_free(text, FALSE);
 }
 
-char *pl_seen_spelt(const PlSeen *seen, PlSpelling spell)
+char *pl_seen_spelt(const PlSeen *seen, PlQuoting spell)
 {
     GString *text = g_string_new(NULL);
     pl_put(text, "", spell(seen->feature));

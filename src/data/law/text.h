@@ -31,11 +31,11 @@ char *pl_conditions_text(const GArray *when);
 char *pl_seen_text(const PlSeen *seen);
 
 /** The same with each feature and label as @spell gives it, for a law file must put some in quotes. */
-typedef char *(*PlSpelling)(const char *name);
-char *pl_shape_spelt(const PlTerm *term, PlSpelling spell);
-char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlSpelling spell);
-char *pl_conditions_spelt(const GArray *when, PlSpelling spell);
-char *pl_seen_spelt(const PlSeen *seen, PlSpelling spell);
+typedef char *(*PlQuoting)(const char *name);
+char *pl_shape_spelt(const PlTerm *term, PlQuoting spell);
+char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlQuoting spell);
+char *pl_conditions_spelt(const GArray *when, PlQuoting spell);
+char *pl_seen_spelt(const PlSeen *seen, PlQuoting spell);
 
 /** A case's conditions and formulas, without evidence, as one line or, for a mixture, several. */
 GStrv pl_case_lines(const PlLaw *law, guint index);

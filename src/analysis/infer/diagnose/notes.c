@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { FEW_CALLS = 10, FEW_POINTS = 8, MOST_NAMES = 4 };
-static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_OUTLIERS = 0.2, SLOW_FEATURE = 0.8;
+static const double WIDE_SPREAD = 0.15, LARGE_DRIFT = 0.1, COSTLY_OUTLIERS = 0.2, DRIFTING_SHARE = 0.8;
 /* Under this, the clock's own noise is much of a call's time. */
 static const double SHORT_CALL_NS = 50;
 static const double CLOSE_FIT = 0.02, LOOSE_FIT = 0.35, MINOR_TERM = 0.5, PERSISTENT_SHARE = 0.3;
@@ -53,11 +53,11 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
              "input, and in a whole program only the costliest functions get them, so name this one with -f");
 }
 
-static void note_slow_features(const PlDataset *dataset, PlLaw *law)
+static void note_drifting_features(const PlDataset *dataset, PlLaw *law)
 {
     for (int i = 0; i < dataset->feature_count; i++) {
         const PlBinnedFeature *feature = &dataset->features[i];
-        if (feature->time_share > SLOW_FEATURE && law->explained < 0.9 &&
+        if (feature->drift_share > DRIFTING_SHARE && law->explained < 0.9 &&
             pl_seen_find(law->seen, feature->column->name))
             note(law,
                  "%s moved only with time, so anything else that did could be the cause; calls in shuffled "
@@ -66,13 +66,13 @@ static void note_slow_features(const PlDataset *dataset, PlLaw *law)
     }
 }
 
-/* Repeats of one size in a row share the machine's mood, so together they are one point. */
+/* Repeats of one size in a row share the machine's state, so together they are one point. */
 static void note_few_points(const PlCalls *calls, PlLaw *law)
 {
     const PlComponent *first = ((const PlCase *)law->cases->pdata[0])->components->pdata[0];
-    gboolean is_plain = law->cases->len == 1 && first->formula.terms->len == 1;
+    gboolean is_simple = law->cases->len == 1 && first->formula.terms->len == 1;
     /* With several cases or terms, a close fit to so few points proves nothing. */
-    gboolean is_convincing = law->heldout_error <= (is_plain ? CLOSE_FIT : 0);
+    gboolean is_convincing = law->heldout_error <= (is_simple ? CLOSE_FIT : 0);
     for (guint i = 0; i < calls->features->len && !is_convincing; i++) {
         const PlColumn *feature = calls->features->pdata[i];
         if (feature->labels || !pl_seen_find(law->seen, feature->name))
@@ -83,8 +83,7 @@ static void note_few_points(const PlCalls *calls, PlLaw *law)
         if (points > 2 && points <= FEW_POINTS && calls->rows >= 2 * points)
             note(law,
                  "the shape is in doubt: it rests on only %zu values of %s, each repeated in one stretch; "
-                 "more "
-                 "values, in shuffled order, would settle it",
+                 "more values, in shuffled order, would settle it",
                  points, feature->name);
     }
 }
@@ -172,7 +171,7 @@ void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *l
     else if (law->heldout_error > LOOSE_FIT && law->seen->len)
         note(law, "single calls are far from this law, so a cause is missing, and the features named may "
                   "only follow it; if it is out of reach, give it with --feature or a region");
-    note_slow_features(dataset, law);
+    note_drifting_features(dataset, law);
     note_few_points(dataset->calls, law);
     if (dataset->scale.noisy)
         note_bends(law);
@@ -188,8 +187,8 @@ void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *l
     }
 }
 
-void pl_add_speed_note(double swing, PlLaw *law)
+void pl_add_speed_note(double speed_range, PlLaw *law)
 {
     note(law, "the core's changing speed moved times by a factor of %.1f; this law is for its usual speed",
-         swing);
+         speed_range);
 }

@@ -8,5 +8,5 @@
 void pl_add_mixture_note(const GArray *fits, PlLaw *law);
 void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law);
 
-/** Says that the times were corrected; see steady.h. */
-void pl_add_speed_note(double swing, PlLaw *law);
+/** Says that the times were corrected; see core_speed.h. */
+void pl_add_speed_note(double speed_range, PlLaw *law);

@@ -95,7 +95,7 @@ static double median_at(PlSubset *subset, const PlMode *mode, size_t i, int feat
 /* The least value of @feature past those seen at which two modes clearly differ, or NAN. */
 static double parting_point(PlSubset *subset, const PlMode *a, const PlMode *b, int feature)
 {
-    const PlValues *values = pl_subset_values(subset, feature);
+    const PlSubsetColumn *values = pl_subset_values(subset, feature);
     size_t top = 0;
     while (values->shaped[PL_SHAPE_LINEAR][top] != values->high)
         top++;
@@ -121,7 +121,7 @@ static void add_best_tie(PlSubset *subset, const PlModel *chosen, int term, int 
     const PlMode *mode = &chosen->modes[0];
     PlPower power = mode->terms[term].powers[index];
     double drift =
-        subset->dataset->features[power.feature].time_share * pl_posterior_drift(posterior, subset, chosen);
+        subset->dataset->features[power.feature].drift_share * pl_posterior_drift(posterior, subset, chosen);
     PlModel best = { .score = INFINITY }, rival;
     for (int shape = 0; shape < PLAUSIBLE_SHAPES; shape++) {
         PlMode variant = *mode;
@@ -195,7 +195,7 @@ static gboolean serves_in_formulas(PlLeaf *leaf, int feature, int rival)
             return FALSE;
         variant = pl_fit_formula(part, &swapped);
         double drift =
-            part->dataset->features[feature].time_share * pl_posterior_drift(posterior, part, &chosen);
+            part->dataset->features[feature].drift_share * pl_posterior_drift(posterior, part, &chosen);
         if (!ties_with(part, &variant, &chosen, drift))
             return FALSE;
     }
@@ -272,10 +272,7 @@ static void add_condition_rivals(const PlDataset *dataset, const PlRule *rule, g
         if (cut->feature == rule->feature || pl_cutpoint_by_presence(cut))
             continue;
         pl_scan_sharpen(subset, inside, NULL, cut);
-        g_autofree guint8 *sides = pl_cutpoint_sides(cut, subset);
-        double differing = 0, n = (double)subset->size;
-        for (size_t i = 0; i < subset->size; i++)
-            differing += sides[i] != inside[i];
+        double differing = (double)pl_cutpoint_differences(cut, subset, members), n = (double)subset->size;
         if (fmin(differing, n - differing) <= (1 - LEAST_CUT_AGREEMENT) * fmin(count, n - count))
             pl_law_add_lookalike(law, feature->column->name, dataset->features[cut->feature].column->name,
                                  FALSE);

@@ -1,4 +1,4 @@
-/* doubts.h: other shapes and other features that the calls support about as well as those chosen. */
+/* rivals.h: other shapes and other features that the calls support about as well as those chosen. */
 #pragma once
 
 #include "analysis/infer/estimate/estimate.h"

@@ -9,7 +9,7 @@
 
 enum { LEAST_DIGITS = 2, MOST_DIGITS = 12, EXACT_REFITS = 3 };
 static const double CONFIDENCE = 0.975;
-/* The curvature of Student's log-likelihood, as a share of the sum of the irls_weights. */
+/* The curvature of Student's log-likelihood, as a share of the sum of the IRLS weights. */
 static const double CURVATURE = (PL_STUDENT_DF + 1) / (PL_STUDENT_DF + 3);
 static const double LEAST_EXACT_SHARE = 0.6, EXACT_TOLERANCE = 1e-9, NEARLY_EXACT = 0.003;
 /* Rounding may move predictions by this share of the noise. */
@@ -105,7 +105,7 @@ gboolean pl_snap_if_exact(PlSubset *subset, const double *weights, PlMode *mode,
     pl_symlog_slope(slopes, subset->costs, subset->dataset->scale.knee, n);
     if (n < (size_t)mode->count + 2)
         return FALSE;
-    /* Least squares on the calls that are nearly exact sheds the irls_weight of all the others. */
+    /* Least squares on the calls that are nearly exact sheds the influence of all the others. */
     PlMode exact = *mode;
     double tolerance = subset->dataset->scale.noisy ? NEARLY_EXACT : 10 * NEARLY_EXACT, step[PL_MAX_UNKNOWNS];
     for (int round = 0; round < EXACT_REFITS; round++, tolerance /= 10) {

@@ -13,7 +13,7 @@
 enum { FOLDS = 4, LEAST_CALLS_PER_UNKNOWN = 3, SPREAD_DIGITS = 2 };
 /* The share of a normal distribution within one standard deviation. */
 static const double WITHIN_WIDTH = 0.6827;
-/* A quantile with fewer calls than this beyond it is not taken on category. */
+/* A quantile with fewer calls than this beyond it is at least as far out as Student's. */
 static const double LEAST_TAIL_CALLS = 2;
 /* One or two times show no spread, but have one. */
 static const double LEAST_SPREAD_CALLS = 2.5, PRESUMED_WIDTH = 0.2;
@@ -120,7 +120,7 @@ static PlSpread find_spread(const double *deviations, const double *weights, siz
     return spread;
 }
 
-/* A skewed tail irls_weights the fit off the median, which is what a formula states. Returns the factor that
+/* A skewed tail pulls the fit off the median, which is what a formula states. Returns the factor that
  * puts it back. Readings of a few ticks have no telling median, but their mean is unbiased. */
 static double recentring(const Estimate *estimate, int k, const double *weights, gboolean absolute)
 {

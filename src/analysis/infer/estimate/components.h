@@ -1,4 +1,4 @@
-/* estimate.h: turns a fitted model into the components that a law states: coefficients with their intervals
+/* components.h: turns a fitted model into the components that a law states: coefficients with their intervals
  * and no idle digits, and spreads taken from calls that the fit did not see. */
 #pragma once
 

@@ -24,11 +24,6 @@ typedef struct {
     GArray *fits;
 } Assembly;
 
-static int compare_strings(gconstpointer left, gconstpointer right)
-{
-    return g_strcmp0(*(char *const *)left, *(char *const *)right);
-}
-
 /* A feature that was always present in the sample may be missing elsewhere. Makes that a condition. */
 static gboolean require_features(const PlDataset *dataset, const PlModel *model, size_t row, PlCase *branch)
 {
@@ -148,7 +143,7 @@ static void add_seen(const Assembly *assembly, const PlColumn *column, guint8 in
         if (occurs[i])
             g_ptr_array_add(labels, column->labels->pdata[i]);
     }
-    g_ptr_array_sort(labels, compare_strings);
+    pl_sort_labels(labels);
     for (guint i = 0; i < labels->len && labels->len <= MOST_SEEN_LABELS; i++)
         pl_seen_add_label(seen, column->name, labels->pdata[i]);
 }

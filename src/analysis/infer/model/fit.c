@@ -11,8 +11,8 @@
 enum { MAX_ITERATIONS = 40 };
 /* Outliers are spread evenly over this many natural logarithms. */
 static const double BACKGROUND_WIDTH = 10;
-static const double FIRST_OUTLIER = 0.02, LEAST_OUTLIER = 0.002, GREATEST_OUTLIER = 0.25;
-/* With few calls, calling one a outlier is too easy a way out: the limit on outliers is halved at this many.
+static const double FIRST_OUTLIER_SHARE = 0.02, LEAST_OUTLIER_SHARE = 0.002, GREATEST_OUTLIER_SHARE = 0.25;
+/* With few calls, calling one an outlier is too easy a way out: the limit on outliers is halved at this many.
  */
 static const double OUTLIER_LIMIT_HALVES_AT = 40;
 static const double CONVERGED_NATS = 0.02, CONVERGED_PER_CALL = 2e-5, TOLERATED_RISE = 0.5;
@@ -61,7 +61,7 @@ static void find_residuals(PlPosterior *posterior, PlSubset *subset, const PlMod
 static void find_shares(PlPosterior *posterior, const PlSubset *subset, const PlModel *model)
 {
     size_t n = subset->size;
-    double outlier = fmax(model->outlier_share, LEAST_OUTLIER);
+    double outlier = fmax(model->outlier_share, LEAST_OUTLIER_SHARE);
     g_autofree double *densities = g_new(double, n);
     pl_fill(densities, outlier / BACKGROUND_WIDTH, n);
     for (int k = 0; k < model->count; k++) {
@@ -146,12 +146,12 @@ static void improve(PlSubset *subset, PlModel *model, const PlPosterior *posteri
         masses[k] = pl_dot(subset->weights, posterior->shares[k], n) + LEAST_PROBABILITY * subset->mass;
         inliers += masses[k];
         pl_multiply(weights, subset->weights, posterior->shares[k], n);
-        double irls_weight = pl_dot(weights, posterior->irls_weights[k], n);
+        double irls_mass = pl_dot(weights, posterior->irls_weights[k], n);
         pl_multiply(weights, weights, posterior->irls_weights[k], n);
         pl_multiply(scratch, posterior->residuals[k], posterior->residuals[k], n);
-        /* Dividing by the sum of irls_weights has the same fixed point as dividing by the count, and nears it
-         * sooner. */
-        double freedom = fmax(irls_weight - (spread_only ? 0 : 1 + mode->count), irls_weight / 4);
+        /* Dividing by the sum of the IRLS weights has the same fixed point as dividing by the count, and
+         * nears it sooner. */
+        double freedom = fmax(irls_mass - (spread_only ? 0 : 1 + mode->count), irls_mass / 4);
         if (freedom > 0)
             mode->sigma = fmax(sqrt(pl_dot(weights, scratch, n) / freedom), subset->least_sigma);
         if (spread_only)
@@ -166,14 +166,14 @@ static void improve(PlSubset *subset, PlModel *model, const PlPosterior *posteri
     }
     for (int k = 0; k < model->count && !spread_only; k++)
         model->modes[k].probability = masses[k] / inliers;
-    double limit = GREATEST_OUTLIER * subset->mass / (subset->mass + OUTLIER_LIMIT_HALVES_AT);
-    model->outlier_share = fmax(fmin(1 - inliers / subset->mass, limit), LEAST_OUTLIER);
+    double limit = GREATEST_OUTLIER_SHARE * subset->mass / (subset->mass + OUTLIER_LIMIT_HALVES_AT);
+    model->outlier_share = fmax(fmin(1 - inliers / subset->mass, limit), LEAST_OUTLIER_SHARE);
 }
 
 static void start_spread(const PlSubset *subset, PlModel *model, const PlPosterior *posterior)
 {
-    model->outlier_share =
-        fmax(model->outlier_share, FIRST_OUTLIER * subset->mass / (subset->mass + OUTLIER_LIMIT_HALVES_AT));
+    model->outlier_share = fmax(model->outlier_share, FIRST_OUTLIER_SHARE * subset->mass /
+                                                          (subset->mass + OUTLIER_LIMIT_HALVES_AT));
     for (int k = 0; k < model->count; k++) {
         PlMode *mode = &model->modes[k];
         if (mode->sigma == 0) {

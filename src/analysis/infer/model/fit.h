@@ -1,7 +1,7 @@
-/* fit.h: fits a model of given terms to a subset, by maximum likelihood.
+/* fit.h: fits a model of given terms to a subset, by maximum likelihood (the EM algorithm).
  *
- * On the dataset's scale, a call's cost is its mode's median plus Student noise, or else it is a outlier from
- * a flat background. The background bounds what any one call can do to a fit. */
+ * On the dataset's scale, a call's cost is its mode's median plus Student noise, or else it is an outlier
+ * from a flat background. The background bounds what any one call can do to a fit. */
 #pragma once
 
 #include "analysis/infer/model/subset.h"
@@ -11,8 +11,7 @@
 typedef struct {
     double *medians[PL_MAX_COMPONENTS];
     double *residuals[PL_MAX_COMPONENTS];
-    double *
-        shares[PL_MAX_COMPONENTS]; /**< The probability that the call is of this mode; the rest is outlier. */
+    double *shares[PL_MAX_COMPONENTS];       /**< The chance that the call is of this mode, and no outlier. */
     double *irls_weights[PL_MAX_COMPONENTS]; /**< As in pl_student(). */
     double *log_densities;
     double loss;

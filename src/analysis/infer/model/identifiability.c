@@ -12,7 +12,7 @@ static double cancellation(PlSubset *subset, const PlMode *mode, const double *m
     g_autofree double *scratch = g_new(double, subset->size);
     double intercept = mode->coefficients[0], parts = 0, result = 0;
     for (int t = 0; t < mode->count; t++) {
-        const PlValues *first = pl_subset_values(subset, mode->terms[t].powers[0].feature);
+        const PlSubsetColumn *first = pl_subset_values(subset, mode->terms[t].powers[0].feature);
         const double *term = pl_subset_term(subset, &mode->terms[t], scratch);
         /* A flag is a step, whichever two numbers stand for it. */
         double origin = mode->terms[t].count == 1 && first->two_valued ? first->low : 0;
@@ -37,7 +37,7 @@ static gboolean goes_negative(const PlSubset *subset, const double *medians)
 /* A curve of several terms must leave a level over to test it, and over a narrow range one for each term. */
 static gboolean has_levels_to_spare(PlSubset *subset, const PlMode *mode, int feature)
 {
-    const PlValues *values = pl_subset_values(subset, feature);
+    const PlSubsetColumn *values = pl_subset_values(subset, feature);
     int terms = 0;
     for (int t = 0; t < mode->count; t++)
         terms += mode->terms[t].count == 1 && mode->terms[t].powers[0].feature == feature;

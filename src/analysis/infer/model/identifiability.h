@@ -1,5 +1,5 @@
-/* support.h: refuses formulas that fit the calls only because they had the freedom to. Repeating a few inputs
- * many times makes any curve through them significant, so the likelihood cannot see this. */
+/* identifiability.h: refuses formulas that fit the calls only because they had the freedom to. Repeating a
+ * few inputs many times makes any curve through them significant, so the likelihood cannot see this. */
 #pragma once
 
 #include "analysis/infer/model/subset.h"

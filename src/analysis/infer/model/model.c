@@ -28,7 +28,7 @@ static const double NEGATIVE_EFFECT = 0.025, CANCELLING_EFFECT = 0.08;
 static const double COMPLEXITY_SURCHARGE = 0.2;
 /* A feature that moves with time must change more than the machine's speed plausibly did. */
 static const double LEAST_DRIFT_EFFECT = 0.1, GREATEST_DRIFT_EFFECT = 0.22, DRIFTS_PER_EFFECT = 2;
-static const double SLOW_SURCHARGE = 5, SLOW_COMPLEXITY_SURCHARGE = 0.04;
+static const double DRIFT_SURCHARGE = 5, DRIFT_COMPLEXITY_SURCHARGE = 0.04;
 /* Fine points of shape mean less amid noise, and less still in a formula that misses in any case. */
 static const double BLURRING_NOISE = 0.2, GREATEST_NOISE = 0.3, BLURRING_MISFIT = 0.012,
                     GREATEST_MISFIT = 0.04;
@@ -233,8 +233,8 @@ double pl_mode_threshold(const PlDataset *dataset, const PlMode *mode, PlScatter
     for (int i = add_mode_features(mode, features, 0); i--;) {
         const PlBinnedFeature *feature = &dataset->features[features[i]];
         threshold += square(FEATURE_EFFECT) * (1 + COMPLEXITY_SURCHARGE * feature->complexity) +
-                     feature->time_share * square(drift_effect) *
-                         (1 + SLOW_COMPLEXITY_SURCHARGE * feature->complexity);
+                     feature->drift_share * square(drift_effect) *
+                         (1 + DRIFT_COMPLEXITY_SURCHARGE * feature->complexity);
     }
     for (int i = 0; i < mode->count; i++) {
         threshold += cancels(mode, i) ? square(CANCELLING_EFFECT) : 0;
@@ -242,7 +242,7 @@ double pl_mode_threshold(const PlDataset *dataset, const PlMode *mode, PlScatter
             PlPower power = mode->terms[i].powers[j];
             double oddness = square(RARITY_EFFECT * pl_shapes[power.shape].rarity) * mode->count;
             threshold += ((i || j ? square(TERM_EFFECT) : 0) + oddness) *
-                         (blur + SLOW_SURCHARGE * dataset->features[power.feature].time_share);
+                         (blur + DRIFT_SURCHARGE * dataset->features[power.feature].drift_share);
         }
     }
     return dataset->scale.noisy ? threshold : threshold / square(COUNT_PRECISION);

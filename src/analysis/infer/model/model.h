@@ -40,7 +40,7 @@ typedef struct {
     PlMode modes[PL_MAX_COMPONENTS];
     double outlier_share;    /**< The share of calls that follow no mode, such as pre-empted ones. */
     double loss;             /**< Minus the log-likelihood. */
-    gboolean unidentifiable; /**< See support.h. */
+    gboolean unidentifiable; /**< See identifiability.h. */
     double score;            /**< The loss plus the penalty of the model's parts; less is better. */
 } PlModel;
 

@@ -10,7 +10,7 @@ static const double LEAST_TIME_SIGMA = 0.01, LEAST_COUNT_SIGMA = 0.002;
 static const double TICK_SIGMA = 0.41;
 /* Values this close, as a share of their size and of their range, are one level. */
 static const double LEVEL_WIDTH = 0.01, NARROW_RATIO = 4;
-enum { LEAST_REPEATS = 3, MOST_OUTLIER_CALLS = 2, LEAST_CALLS_PER_OUTLIER = 8 };
+enum { LEAST_REPEATS = 3, MOST_ISOLATED_CALLS = 2, LEAST_CALLS_PER_ISOLATED = 8 };
 
 static PlSubset *subset_new(const PlDataset *dataset, size_t room, gboolean has_slots)
 {
@@ -19,7 +19,7 @@ static PlSubset *subset_new(const PlDataset *dataset, size_t room, gboolean has_
     subset->rows = g_new(size_t, room);
     subset->slots = has_slots ? g_new(guint16, room) : NULL;
     subset->weights = g_new(double, room);
-    subset->values = g_new0(PlValues *, dataset->feature_count);
+    subset->values = g_new0(PlSubsetColumn *, dataset->feature_count);
     return subset;
 }
 
@@ -111,11 +111,11 @@ void pl_subset_free(PlSubset *subset)
     g_free(subset);
 }
 
-static void count_levels(PlValues *values, size_t n)
+static void count_levels(PlSubsetColumn *values, size_t n)
 {
     const double *x = values->shaped[PL_SHAPE_LINEAR];
     double levels[PL_MANY_LEVELS], range = values->high - values->low;
-    size_t calls[PL_MANY_LEVELS] = { 0 }, repeated = 0, outliers = 0;
+    size_t calls[PL_MANY_LEVELS] = { 0 }, repeated = 0, isolated = 0;
     int count = 0;
     for (size_t i = 0; i < n && count < PL_MANY_LEVELS; i++) {
         double width = LEVEL_WIDTH * MIN(fabs(x[i]), range);
@@ -128,20 +128,20 @@ static void count_levels(PlValues *values, size_t n)
     }
     for (int level = 0; level < count; level++) {
         repeated += calls[level] >= LEAST_REPEATS;
-        outliers += calls[level] < LEAST_REPEATS ? calls[level] : 0;
+        isolated += calls[level] < LEAST_REPEATS ? calls[level] : 0;
     }
     values->levels = count;
-    /* Every shape passes through two levels, and a outlier call or two must not choose among them. */
-    values->shapeless = repeated <= 2 && outliers <= MIN(MOST_OUTLIER_CALLS, n / LEAST_CALLS_PER_OUTLIER);
+    /* Every shape passes through two levels, and an isolated call or two must not choose among them. */
+    values->shapeless = repeated <= 2 && isolated <= MIN(MOST_ISOLATED_CALLS, n / LEAST_CALLS_PER_ISOLATED);
 }
 
-const PlValues *pl_subset_values(PlSubset *subset, int feature)
+const PlSubsetColumn *pl_subset_values(PlSubset *subset, int feature)
 {
     if (subset->values[feature])
         return subset->values[feature];
     const PlColumn *column = subset->dataset->features[feature].column;
-    PlValues *values = subset->values[feature] = g_new(PlValues, 1);
-    *values = (PlValues){ .low = INFINITY, .high = -INFINITY, .complete = !column->labels };
+    PlSubsetColumn *values = subset->values[feature] = g_new(PlSubsetColumn, 1);
+    *values = (PlSubsetColumn){ .low = INFINITY, .high = -INFINITY, .complete = !column->labels };
     double *x = values->shaped[PL_SHAPE_LINEAR] = g_new(double, subset->size);
     for (size_t i = 0; i < subset->size; i++) {
         x[i] = column->values[subset->rows[i]];
@@ -160,7 +160,7 @@ const PlValues *pl_subset_values(PlSubset *subset, int feature)
 
 gboolean pl_subset_allows(PlSubset *subset, PlPower power)
 {
-    const PlValues *values = pl_subset_values(subset, power.feature);
+    const PlSubsetColumn *values = pl_subset_values(subset, power.feature);
     const PlFactorShape *shape = &pl_shapes[power.shape];
     PlFeatureCategory category = subset->dataset->features[power.feature].category;
     if (category == PL_CATEGORY_GARBAGE || subset->dataset->features[power.feature].is_code ||

@@ -14,7 +14,7 @@ typedef struct {
     gboolean shapeless; /**< Its values could not show a curve. */
     int levels;         /**< Clearly different values, counted up to PL_MANY_LEVELS. */
     double *shaped[PL_SHAPES];
-} PlValues;
+} PlSubsetColumn;
 
 typedef struct {
     const PlDataset *dataset;
@@ -27,7 +27,7 @@ typedef struct {
     double mass; /**< The sum of the weights. */
     double least_sigma;
     const guint8 *banned; /**< By feature: no scan proposes it. NULL for none. Parts and unions inherit it. */
-    PlValues **values;    /**< By feature. */
+    PlSubsetColumn **values; /**< By feature. */
 } PlSubset;
 
 /** The dataset's own sample. */
@@ -41,7 +41,7 @@ PlSubset *pl_subset_union(const PlSubset *a, const PlSubset *b);
 void pl_subset_free(PlSubset *subset); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlSubset, pl_subset_free)
 
-const PlValues *pl_subset_values(PlSubset *subset, int feature);
+const PlSubsetColumn *pl_subset_values(PlSubset *subset, int feature);
 /** Whether a formula for these calls can have that factor. */
 gboolean pl_subset_allows(PlSubset *subset, PlPower power);
 gboolean pl_subset_allows_mode(PlSubset *subset, const PlMode *mode);

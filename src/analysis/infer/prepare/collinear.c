@@ -4,19 +4,19 @@
 #include <string.h>
 
 static const double LEAST_INDEXED = 100;
-/* Columns that agree to seven digits hash alike. Only the first of so many can have collinear. */
+/* Columns that agree to seven digits hash alike. Only the first so many of them are indexed. */
 enum { MOST_ALIKE = 1024 };
 static const guint32 HASH_MULTIPLIER = 0x9e3779b1;
 
 typedef struct {
     const double *values;
     int number;
-} Entry;
+} IndexedColumn;
 
 struct PlCollinearIndex {
     const PlRowSample *sample;
     size_t rows;
-    GHashTable *by_proportions, *by_values; /* a hash to a GArray of Entry */
+    GHashTable *by_proportions, *by_values; /* a hash to a GArray of IndexedColumn */
 };
 
 PlCollinearIndex *pl_collinear_index_new(const PlRowSample *sample, size_t rows)
@@ -81,18 +81,18 @@ static gpointer hash_of_proportions(const PlRowSample *sample, const double *val
     return hash_of(sample, values, 0, unit > 0 ? unit : 1);
 }
 
-static void add_entry(GHashTable *table, gpointer hash, Entry entry)
+static void add_entry(GHashTable *table, gpointer hash, IndexedColumn entry)
 {
     GArray *alike = g_hash_table_lookup(table, hash);
     if (!alike)
-        g_hash_table_insert(table, hash, alike = g_array_new(FALSE, FALSE, sizeof(Entry)));
+        g_hash_table_insert(table, hash, alike = g_array_new(FALSE, FALSE, sizeof(IndexedColumn)));
     if (alike->len < MOST_ALIKE)
         g_array_append_val(alike, entry);
 }
 
 void pl_collinear_index_add(PlCollinearIndex *index, const PlColumn *column, int number)
 {
-    Entry entry = { column->values, number };
+    IndexedColumn entry = { column->values, number };
     add_entry(index->by_proportions, hash_of_proportions(index->sample, entry.values), entry);
     add_entry(index->by_values, hash_of(index->sample, entry.values, 0, 1), entry);
 }
@@ -108,7 +108,7 @@ int pl_collinear_index_find(const PlCollinearIndex *index, const PlColumn *colum
     int first = G_MAXINT;
     for (size_t list = 0; list < G_N_ELEMENTS(candidates); list++) {
         for (guint i = 0; candidates[list] && i < candidates[list]->len; i++) {
-            Entry other = g_array_index(candidates[list], Entry, i);
+            IndexedColumn other = g_array_index(candidates[list], IndexedColumn, i);
             if (other.number < first && (is_multiple(values, other.values, index->rows) ||
                                          is_off_by_one(values, other.values, index->rows)))
                 first = other.number;

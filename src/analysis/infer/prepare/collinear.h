@@ -16,5 +16,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCollinearIndex, pl_collinear_index_free)
 /** @number must be greater than those added before. */
 void pl_collinear_index_add(PlCollinearIndex *index, const PlColumn *column, int number);
 
-/** The number of the first column added of which @column is a twin, or -1. */
+/** The number of the first column added with which @column is collinear, or -1. */
 int pl_collinear_index_find(const PlCollinearIndex *index, const PlColumn *column);

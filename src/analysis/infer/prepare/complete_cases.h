@@ -1,4 +1,4 @@
-/* incomplete.h: the calls that were recorded before their function had features, and so have only its
+/* complete_cases.h: the calls that were recorded before their function had features, and so have only its
  * arguments. What they lack was not read, rather than not there, so it must not make a case. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* plainness.h: which of two features that fit alike a reader would rather see in a law. */
+/* complexity.h: which of two features that fit alike a reader would rather see in a law. */
 #pragma once
 
 #include "data/profile/calls.h"

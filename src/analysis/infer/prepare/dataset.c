@@ -155,7 +155,7 @@ static void add_feature(PlDataset *dataset, PlCollinearIndex *collinear, PlColum
                        column->descriptor.hints & PL_HINT_CODE;
     for (size_t i = 0; i < n; i++)
         values[i] = MIN(feature->bins[i], feature->bin_count);
-    feature->time_share = dataset->scale.noisy ? pl_drift(values, dataset->sample.weights, n).share : 0;
+    feature->drift_share = dataset->scale.noisy ? pl_drift(values, dataset->sample.weights, n).share : 0;
 }
 
 /* Where one element is garbage, its neighbours only happen to look tame. */

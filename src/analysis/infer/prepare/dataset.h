@@ -17,10 +17,9 @@ typedef guint64 PlBins;
 
 typedef struct {
     const PlColumn *column;
-    GPtrArray
-        *collinear;    /**< PlColumn *: less plain ones that are always one multiple of it, or off by one. */
-    double complexity; /**< See plainness.h. */
-    double time_share; /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
+    GPtrArray *collinear; /**< PlColumn *: more complex ones that only repeat it; see collinear.h. */
+    double complexity;    /**< See complexity.h. */
+    double drift_share;   /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
     PlFeatureCategory category;
     gboolean has_gaps;  /**< It is missing in some call, sampled or not. */
     gboolean is_code;   /**< It is a number that only names a kind, and so has no place in a formula. */
@@ -38,7 +37,7 @@ typedef struct {
 typedef struct {
     double knee;
     double tick;    /**< The step of a coarse clock, or 0. */
-    gboolean noisy; /**< It depends on the machine's speed, unlike a count of bytes. */
+    gboolean noisy; /**< The machine touches the metric, as it does not a count of bytes. */
     gboolean has_negatives;
 } PlCostScale;
 

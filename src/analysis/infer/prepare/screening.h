@@ -1,4 +1,4 @@
-/* category.h: tells the columns that are seldom the cause of a cost, however well they happen to fit. */
+/* screening.h: tells the columns that are seldom the cause of a cost, however well they happen to fit. */
 #pragma once
 
 #include "data/profile/descriptor.h"

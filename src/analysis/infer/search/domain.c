@@ -123,6 +123,11 @@ static int by_text(gconstpointer left, gconstpointer right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+void pl_sort_labels(GPtrArray *labels)
+{
+    g_ptr_array_sort(labels, by_text);
+}
+
 static void describe_labels(const PlBinnedFeature *feature, PlBins bins, PlCase *branch)
 {
     const PlColumn *column = feature->column;
@@ -130,8 +135,8 @@ static void describe_labels(const PlBinnedFeature *feature, PlBins bins, PlCase 
     g_autoptr(GPtrArray) outside = g_ptr_array_new();
     for (guint i = 0; i < column->labels->len; i++)
         g_ptr_array_add(bins & PL_BIN(feature->label_bins[i]) ? inside : outside, column->labels->pdata[i]);
-    g_ptr_array_sort(inside, by_text);
-    g_ptr_array_sort(outside, by_text);
+    pl_sort_labels(inside);
+    pl_sort_labels(outside);
     if (inside->len > LONG_LABEL_LIST && 2 * outside->len < inside->len) {
         for (guint i = 0; i < outside->len; i++)
             pl_condition_add_label(pl_case_add_condition(branch, column->name, PL_OP_NE), outside->pdata[i]);

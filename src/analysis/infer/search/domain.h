@@ -35,3 +35,5 @@ int pl_domain_unite(const PlDataset *dataset, const PlDomain *a, const PlDomain 
 
 /** Adds the conditions that describe @domain to @branch. */
 void pl_domain_describe(const PlDataset *dataset, const PlDomain *domain, PlCase *branch);
+/** Puts @labels (char *) in the order in which a law lists them. */
+void pl_sort_labels(GPtrArray *labels);

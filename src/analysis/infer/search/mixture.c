@@ -74,7 +74,7 @@ static gboolean modes_are_distinct(PlSubset *subset, const PlModel *model)
     return TRUE;
 }
 
-/* Each call's likeliest mode, or NO_MODE for a outlier. */
+/* Each call's likeliest mode, or NO_MODE for an outlier. */
 static guint8 *assign(const PlSubset *subset, const PlModel *model, const PlPosterior *posterior)
 {
     guint8 *groups = g_new(guint8, subset->size);

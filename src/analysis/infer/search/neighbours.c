@@ -25,7 +25,7 @@ typedef struct {
     PlEquations equations;
     double cost_squares, base_score;
     Move best[KINDS][MOST_KEPT];
-} Search;
+} Neighbourhood;
 
 gboolean pl_feature_set_has(const PlFeatureSet *set, int feature)
 {
@@ -84,12 +84,12 @@ gboolean pl_guess_coefficients(PlSubset *subset, const PlPosterior *posterior, d
     return TRUE;
 }
 
-static void scale_term(const Search *search, const PlProduct *term, double *out)
+static void scale_term(const Neighbourhood *search, const PlProduct *term, double *out)
 {
     pl_multiply(out, pl_subset_term(search->subset, term, out), search->scales, search->subset->size);
 }
 
-static double solve_and_score(const Search *search, const PlEquations *equations, PlMode *mode)
+static double solve_and_score(const Neighbourhood *search, const PlEquations *equations, PlMode *mode)
 {
     const PlSubset *subset = search->subset;
     double solution[PL_MAX_UNKNOWNS], squares = search->cost_squares;
@@ -103,7 +103,7 @@ static double solve_and_score(const Search *search, const PlEquations *equations
     return subset->mass / 2 * log(variance) + pl_mode_penalty(subset->dataset, mode, subset->mass);
 }
 
-static Move best_solution(const Search *search, const PlEquations *equations, PlMode mode)
+static Move best_solution(const Neighbourhood *search, const PlEquations *equations, PlMode mode)
 {
     mode.through_zero = FALSE;
     mode.sigma = 0;
@@ -116,7 +116,7 @@ static Move best_solution(const Search *search, const PlEquations *equations, Pl
     return bound.score < unbound.score ? bound : unbound;
 }
 
-static void keep_if_good(Search *search, Kind kind, const Move *move)
+static void keep_if_good(Neighbourhood *search, Kind kind, const Move *move)
 {
     Move *best = search->best[kind];
     gboolean grows = kind == ADD || kind == EXTEND || kind == MULTIPLY || kind == FORK;
@@ -130,7 +130,7 @@ static void keep_if_good(Search *search, Kind kind, const Move *move)
 }
 
 /* Scores the base formula without its term @removed and with @count terms more. */
-static void consider(Search *search, Kind kind, int removed, const PlProduct *added, int count)
+static void consider(Neighbourhood *search, Kind kind, int removed, const PlProduct *added, int count)
 {
     PlMode mode = *search->base;
     if (removed != NO_TERM)
@@ -166,14 +166,14 @@ static void consider(Search *search, Kind kind, int removed, const PlProduct *ad
     keep_if_good(search, kind, &move);
 }
 
-static gboolean times(const Search *search, PlProduct product, int feature, int shape, PlProduct *out)
+static gboolean times(const Neighbourhood *search, PlProduct product, int feature, int shape, PlProduct *out)
 {
     PlPower power = { feature, shape };
     *out = product;
     return pl_subset_allows(search->subset, power) && pl_product_add(out, power);
 }
 
-static void consider_feature(Search *search, int feature)
+static void consider_feature(Neighbourhood *search, int feature)
 {
     for (int shape = 0; shape < PL_COMMON_SHAPES; shape++) {
         PlProduct product;
@@ -188,8 +188,8 @@ static void consider_feature(Search *search, int feature)
     }
 }
 
-/* An odd shape often stands in for the sum of two plain ones, and a product for the sum of its factors. */
-static void consider_forks(Search *search, int term, PlProduct rest, int feature)
+/* An odd shape often stands in for the sum of two simple ones, and a product for the sum of its factors. */
+static void consider_forks(Neighbourhood *search, int term, PlProduct rest, int feature)
 {
     PlProduct pair[2];
     for (int first = 0; first < PL_COMMON_SHAPES; first++) {
@@ -208,7 +208,7 @@ static void consider_forks(Search *search, int term, PlProduct rest, int feature
     }
 }
 
-static void consider_factor(Search *search, int term, int index, const PlFeatureSet *rivals)
+static void consider_factor(Neighbourhood *search, int term, int index, const PlFeatureSet *substitutes)
 {
     PlPower power = search->base->terms[term].powers[index];
     PlProduct rest = pl_product_without(&search->base->terms[term], index), product;
@@ -218,11 +218,11 @@ static void consider_factor(Search *search, int term, int index, const PlFeature
         if (times(search, rest, power.feature, shape, &product))
             consider(search, RESHAPE, term, &product, 1);
     }
-    for (int i = 0; i < rivals->count; i++) {
-        for (int shape = 0; shape < PL_SHAPES && rivals->features[i] != power.feature; shape++) {
+    for (int i = 0; i < substitutes->count; i++) {
+        for (int shape = 0; shape < PL_SHAPES && substitutes->features[i] != power.feature; shape++) {
             gboolean likely = shape == power.shape || shape == PL_SHAPE_LINEAR ||
                               (search->base->count == 1 && shape < PL_COMMON_SHAPES);
-            if (likely && times(search, rest, rivals->features[i], shape, &product))
+            if (likely && times(search, rest, substitutes->features[i], shape, &product))
                 consider(search, REPLACE, term, &product, 1);
         }
     }
@@ -236,10 +236,11 @@ static void consider_factor(Search *search, int term, int index, const PlFeature
     }
 }
 
-static void search_init(Search *search, PlSubset *subset, const PlMode *base, const PlPosterior *posterior)
+static void search_init(Neighbourhood *search, PlSubset *subset, const PlMode *base,
+                        const PlPosterior *posterior)
 {
     size_t n = subset->size;
-    *search = (Search){ .subset = subset, .base = base, .equations.size = 1 + base->count };
+    *search = (Neighbourhood){ .subset = subset, .base = base, .equations.size = 1 + base->count };
     search->columns[0] = search->scales = g_new(double, n);
     search->costs = g_new(double, n);
     search->added[0] = g_new(double, n);
@@ -263,7 +264,7 @@ static void search_init(Search *search, PlSubset *subset, const PlMode *base, co
     }
 }
 
-static void search_clear(Search *search)
+static void search_clear(Neighbourhood *search)
 {
     for (int i = 0; i <= search->base->count; i++)
         g_free(search->columns[i]);
@@ -273,10 +274,10 @@ static void search_clear(Search *search)
 }
 
 GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPosterior *posterior,
-                           const PlFeatureSet *fresh, const PlFeatureSet *rivals)
+                           const PlFeatureSet *fresh, const PlFeatureSet *substitutes)
 {
     const PlMode *base = &model->modes[0];
-    Search search;
+    Neighbourhood search;
     search_init(&search, subset, base, posterior);
     for (int i = 0; i < fresh->count; i++)
         consider_feature(&search, fresh->features[i]);
@@ -284,7 +285,7 @@ GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPoste
         if (base->terms[term].count > 1)
             consider(&search, DROP, term, NULL, 0);
         for (int index = 0; index < base->terms[term].count; index++)
-            consider_factor(&search, term, index, rivals);
+            consider_factor(&search, term, index, substitutes);
     }
 
     GArray *moves = g_array_new(FALSE, FALSE, sizeof(PlMode));

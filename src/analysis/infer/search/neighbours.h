@@ -1,4 +1,4 @@
-/* moves.h: the formulas one step away from a fitted one, ranked without fitting them.
+/* neighbours.h: the formulas one step away from a fitted one, ranked without fitting them.
  *
  * Around the current fit, relative error is nearly a weighted least-squares problem, so a neighbour costs
  * a few dot products. Only the best of each kind of step are then worth a real fit. */
@@ -20,9 +20,9 @@ gboolean pl_feature_set_has(const PlFeatureSet *set, int feature);
 void pl_feature_set_add(PlFeatureSet *set, int feature);
 
 /** Promising neighbours (PlMode) of the one mode of @model, with first guesses at their coefficients.
- * Features of @fresh may come into any term; those of @rivals may only take another's place. */
+ * Features of @fresh may come into any term; those of @substitutes may only take another's place. */
 GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPosterior *posterior,
-                           const PlFeatureSet *fresh, const PlFeatureSet *rivals);
+                           const PlFeatureSet *fresh, const PlFeatureSet *substitutes);
 
 /** @mode with first guesses at its coefficients, from the fit that @posterior shows. FALSE if it has none. */
 gboolean pl_guess_coefficients(PlSubset *subset, const PlPosterior *posterior, double sigma, PlMode *mode);

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* In ns. The scheduler gives a rival a few ticks; calls that last as long are slowed, not set apart. */
+/* In ns. The scheduler gives a competitor a few ticks; calls that last as long are slowed, not set apart. */
 static const double LEAST_DELAY = 0.8e6, GREATEST_DELAY = 25e6, LONGEST_SHORT_CALL = 1e6;
-/* Each rival for the processor takes about as much time as the function gets. */
-static const double MOST_RIVALS = 2.5, GREATEST_PROBABILITY = 0.3;
+/* Each competitor for the processor takes about as much time as the function gets. */
+static const double MOST_COMPETITORS = 2.5, GREATEST_PROBABILITY = 0.3;
 static const double BIAS_SLACK = 0.9;
 
 static double length_without(const PlModel *model, const PlPosterior *posterior, int k, size_t i)
@@ -36,5 +36,5 @@ gboolean pl_mode_is_preemption(const PlSubset *subset, const PlModel *model, con
      * picks calls of the plain mean. The line is drawn between the two. */
     gboolean hits_long_calls = hit_length / hit_mass >= BIAS_SLACK * sqrt(mean_square);
     return mean <= LONGEST_SHORT_CALL && delay >= LEAST_DELAY && delay <= GREATEST_DELAY &&
-           probability * delay <= MOST_RIVALS * mean && hits_long_calls;
+           probability * delay <= MOST_COMPETITORS * mean && hits_long_calls;
 }

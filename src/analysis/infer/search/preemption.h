@@ -1,4 +1,4 @@
-/* delays.h: tells a mode of the function from the calls that lost the processor on a busy machine. */
+/* preemption.h: tells a mode of the function from the calls that lost the processor on a busy machine. */
 #pragma once
 
 #include "analysis/infer/model/fit.h"

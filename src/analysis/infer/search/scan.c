@@ -9,7 +9,7 @@
 enum { LEAST_SIDE_ROWS = 6, LEAST_SIDE_ROWS_OF_FEW = 3, FEW_ROWS = 40, LEAST_SLOPE_ROWS = 20 };
 static const double LEAST_TREND_NATS = 2, STEP_HANDICAP_NATS = 2, LEAST_ERROR_SHARE = 1e-4;
 /* Evidence from a feature that moves with time counts for less, so that counters crowd no other out. */
-static const double SLOW_DISCOUNT = 0.5;
+static const double DRIFT_DISCOUNT = 0.5;
 /* A simpler feature is tried too if it has this share of the best one's correlation. */
 static const double NEARLY_AS_GOOD = 0.9;
 
@@ -18,19 +18,20 @@ typedef struct {
     PlSums *rows;
     gboolean by_preference;
     int least_rows;
-} Scan;
+} BinScan;
 
-static void scan_clear(Scan *scan)
+static void scan_clear(BinScan *scan)
 {
     g_free(scan->rows);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BinScan, scan_clear)
 
-static Scan scan_of(PlSubset *subset, const double *target, const double *covariate, gboolean by_preference)
+static BinScan scan_of(PlSubset *subset, const double *target, const double *covariate,
+                       gboolean by_preference)
 {
     size_t n = subset->size;
-    Scan scan = { subset, g_new(PlSums, n), by_preference,
-                  n < FEW_ROWS ? LEAST_SIDE_ROWS_OF_FEW : LEAST_SIDE_ROWS };
+    BinScan scan = { subset, g_new(PlSums, n), by_preference,
+                     n < FEW_ROWS ? LEAST_SIDE_ROWS_OF_FEW : LEAST_SIDE_ROWS };
     double target_mean = by_preference ? 0 : pl_dot(target, subset->weights, n) / subset->mass;
     double covariate_mean = covariate ? pl_dot(covariate, subset->weights, n) / subset->mass : 0;
     for (size_t i = 0; i < n; i++) {
@@ -63,7 +64,7 @@ static inline double fitted_squares(const PlSums *sums)
 }
 
 /* What parting @left from the rest of @all achieves; negative if a side is too small. */
-static inline double merit(const Scan *scan, PlSums left, const PlSums *all, int least_rows)
+static inline double merit(const BinScan *scan, PlSums left, const PlSums *all, int least_rows)
 {
     PlSums right = plus(*all, -1, left);
     if (MIN(left.of[PL_SUM_ROWS], right.of[PL_SUM_ROWS]) < (float)least_rows)
@@ -73,7 +74,7 @@ static inline double merit(const Scan *scan, PlSums left, const PlSums *all, int
     return fitted_squares(&left) + fitted_squares(&right);
 }
 
-static double merit_in_nats(const Scan *scan, double achieved, const PlSums *all)
+static double merit_in_nats(const BinScan *scan, double achieved, const PlSums *all)
 {
     if (scan->by_preference || achieved < 0)
         return achieved;
@@ -89,7 +90,7 @@ typedef struct {
     PlBins used_set;
 } Histogram;
 
-static void fill_histogram(const Scan *scan, const PlBinnedFeature *feature, Histogram *histogram)
+static void fill_histogram(const BinScan *scan, const PlBinnedFeature *feature, Histogram *histogram)
 {
     *histogram = (Histogram){ 0 };
     pl_histogram(histogram->bins, feature->bins, scan->subset->slots, scan->rows, scan->subset->size);
@@ -118,8 +119,8 @@ static void sort_bins_by_mean(Histogram *histogram)
 }
 
 /* The best of the cuts into the first bins and the rest, and of those that set one value apart. */
-static double best_present_cut(const Scan *scan, const PlBinnedFeature *feature, const Histogram *histogram,
-                               gboolean try_single_values, PlCutpoint *cut)
+static double best_present_cut(const BinScan *scan, const PlBinnedFeature *feature,
+                               const Histogram *histogram, gboolean try_single_values, PlCutpoint *cut)
 {
     gboolean is_label = feature->column->labels != NULL;
     PlSums left = { 0 };
@@ -154,7 +155,7 @@ static gboolean is_banned(const PlSubset *subset, int feature)
     return subset->banned && subset->banned[feature];
 }
 
-static gboolean best_cut(const Scan *scan, int index, PlCutpoint *cut)
+static gboolean best_cut(const BinScan *scan, int index, PlCutpoint *cut)
 {
     const PlBinnedFeature *feature = &scan->subset->dataset->features[index];
     if (is_banned(scan->subset, index))
@@ -182,11 +183,11 @@ static gboolean best_cut(const Scan *scan, int index, PlCutpoint *cut)
     } else {
         cut->penalty += choices;
     }
-    cut->gain = nats * (scan->by_preference ? 1 : 1 - SLOW_DISCOUNT * feature->time_share) - cut->penalty;
+    cut->gain = nats * (scan->by_preference ? 1 : 1 - DRIFT_DISCOUNT * feature->drift_share) - cut->penalty;
     return nats > 0;
 }
 
-static double trend_nats(const Scan *scan, const PlBinnedFeature *feature)
+static double trend_nats(const BinScan *scan, const PlBinnedFeature *feature)
 {
     Histogram histogram;
     fill_histogram(scan, feature, &histogram);
@@ -204,13 +205,13 @@ static double trend_nats(const Scan *scan, const PlBinnedFeature *feature)
     double step = best_present_cut(scan, feature, &histogram, FALSE, &cut) - STEP_HANDICAP_NATS;
     double line = spread > 0 ? merit_in_nats(scan, cross * cross / spread, &histogram.present) : 0;
     return (fmax(step, line) - pl_category_penalty(feature, mass)) *
-           (1 - SLOW_DISCOUNT * feature->time_share);
+           (1 - DRIFT_DISCOUNT * feature->drift_share);
 }
 
 int pl_scan_trends(PlSubset *subset, const double *target, int *features, int limit)
 {
     const PlDataset *dataset = subset->dataset;
-    g_auto(Scan) scan = scan_of(subset, target, NULL, FALSE);
+    g_auto(BinScan) scan = scan_of(subset, target, NULL, FALSE);
     g_autofree double *nats = g_new0(double, dataset->feature_count);
     double most = 0;
     for (int i = 0; i < dataset->feature_count; i++) {
@@ -248,7 +249,7 @@ static int by_falling_gain(gconstpointer left, gconstpointer right)
 
 GArray *pl_scan_cuts(PlSubset *subset, const double *target, const double *covariate)
 {
-    g_auto(Scan) scan = scan_of(subset, target, covariate, FALSE);
+    g_auto(BinScan) scan = scan_of(subset, target, covariate, FALSE);
     GArray *cuts = g_array_new(FALSE, FALSE, sizeof(PlCutpoint));
     for (int i = 0; i < subset->dataset->feature_count; i++) {
         PlCutpoint cut;
@@ -260,7 +261,7 @@ GArray *pl_scan_cuts(PlSubset *subset, const double *target, const double *covar
 }
 
 /* Tries a threshold between every two neighbouring values, not only between bins. */
-static void sharpen(const Scan *scan, PlCutpoint *cut)
+static void sharpen(const BinScan *scan, PlCutpoint *cut)
 {
     PlSubset *subset = scan->subset;
     if (cut->left != cut->right)
@@ -293,13 +294,13 @@ static void sharpen(const Scan *scan, PlCutpoint *cut)
 
 void pl_scan_sharpen(PlSubset *subset, const double *target, const double *covariate, PlCutpoint *cut)
 {
-    g_auto(Scan) scan = scan_of(subset, target, covariate, FALSE);
+    g_auto(BinScan) scan = scan_of(subset, target, covariate, FALSE);
     sharpen(&scan, cut);
 }
 
 gboolean pl_scan_preference(PlSubset *subset, const double *preference, int feature, PlCutpoint *cut)
 {
-    g_auto(Scan) scan = scan_of(subset, preference, NULL, TRUE);
+    g_auto(BinScan) scan = scan_of(subset, preference, NULL, TRUE);
     gboolean found = FALSE;
     for (int i = 0; i < subset->dataset->feature_count; i++) {
         PlCutpoint other;
@@ -328,6 +329,15 @@ guint8 *pl_cutpoint_sides(const PlCutpoint *cut, PlSubset *subset)
                                            : !(cut->left & PL_BIN(feature->bins[subset->slots[i]]));
     }
     return sides;
+}
+
+size_t pl_cutpoint_differences(const PlCutpoint *cut, PlSubset *subset, const guint8 *sides)
+{
+    g_autofree guint8 *own = pl_cutpoint_sides(cut, subset);
+    size_t differing = 0;
+    for (size_t i = 0; i < subset->size; i++)
+        differing += own[i] != sides[i];
+    return differing;
 }
 
 double pl_round_threshold(const PlColumn *column, double below, double above)

@@ -19,6 +19,9 @@ gboolean pl_cutpoint_by_presence(const PlCutpoint *cut);
 /** For each call, 0 if it goes left and 1 if right. The caller frees them. */
 guint8 *pl_cutpoint_sides(const PlCutpoint *cut, PlSubset *subset);
 
+/** The calls that @cut puts on another side than @sides does. */
+size_t pl_cutpoint_differences(const PlCutpoint *cut, PlSubset *subset, const guint8 *sides);
+
 /** Up to @limit features, usable in a formula, that @target rises or falls with. Returns their number. */
 int pl_scan_trends(PlSubset *subset, const double *target, int *features, int limit);
 

@@ -15,10 +15,10 @@ static const double LOOKAHEAD_PENALTIES = 4;
 typedef struct {
     double overall, rare, least_rare_share;
 } Effect;
-static const Effect PLAIN_EFFECT = { 0.05, 0.25, 0 }, COUNT_EFFECT = { 0.02, 0.1, 0 };
+static const Effect USUAL_EFFECT = { 0.05, 0.25, 0 }, COUNT_EFFECT = { 0.02, 0.1, 0 };
 /* A cut in time could be a change in the machine's speed, or its first, cold calls. */
-static const Effect SLOW_LABEL_EFFECT = { 0.1, 0.5, 0 }, SLOW_STEPS_EFFECT = { 0.16, 0.6, 0.05 },
-                    COUNTER_EFFECT = { 0.3, 0.7, 0.1 }, SLOW_SIZE_EFFECT = { 0.1, 0.5, 0.05 };
+static const Effect DRIFTING_LABEL_EFFECT = { 0.1, 0.5, 0 }, DRIFTING_STEPS_EFFECT = { 0.16, 0.6, 0.05 },
+                    COUNTER_EFFECT = { 0.3, 0.7, 0.1 }, DRIFTING_SIZE_EFFECT = { 0.1, 0.5, 0.05 };
 static const double STRETCH_DENSITY = 0.8;
 static const double LEAST_EFFECT_IN_SIGMAS = 0.4, LEAST_FEW_SIGMAS = 2.5, GREATEST_NEEDED_EFFECT = 0.8;
 
@@ -46,14 +46,14 @@ static Effect needed_effect(const PlLeaf *node, int index)
     const PlBinnedFeature *feature = &dataset->features[index];
     if (!dataset->scale.noisy)
         return COUNT_EFFECT;
-    Effect slow = feature->column->labels              ? SLOW_LABEL_EFFECT
-                  : pl_model_uses(&node->model, index) ? SLOW_SIZE_EFFECT
-                  : feature->bin_count <= FEW_VALUES   ? SLOW_STEPS_EFFECT
-                                                       : COUNTER_EFFECT;
-    double share = fmin(1, 2 * feature->time_share);
-    return (Effect){ PLAIN_EFFECT.overall + share * (slow.overall - PLAIN_EFFECT.overall),
-                     PLAIN_EFFECT.rare + share * (slow.rare - PLAIN_EFFECT.rare),
-                     share == 1 ? slow.least_rare_share : 0 };
+    Effect drifting = feature->column->labels              ? DRIFTING_LABEL_EFFECT
+                      : pl_model_uses(&node->model, index) ? DRIFTING_SIZE_EFFECT
+                      : feature->bin_count <= FEW_VALUES   ? DRIFTING_STEPS_EFFECT
+                                                           : COUNTER_EFFECT;
+    double share = fmin(1, 2 * feature->drift_share);
+    return (Effect){ USUAL_EFFECT.overall + share * (drifting.overall - USUAL_EFFECT.overall),
+                     USUAL_EFFECT.rare + share * (drifting.rare - USUAL_EFFECT.rare),
+                     share == 1 ? drifting.least_rare_share : 0 };
 }
 
 /* Whether no other call came between those of @leaves, as when they are all of one run among many. */
@@ -100,7 +100,7 @@ static double relative_effect(const PlLeaf *node, const PlCutpoint *cut, PlLeaf 
         return 0;
     /* The machine may just have had a bad moment, though the feature does not move with time. */
     const PlDataset *dataset = node->subset->dataset;
-    if (dataset->scale.noisy && dataset->features[cut->feature].time_share < 0.5 &&
+    if (dataset->scale.noisy && dataset->features[cut->feature].drift_share < 0.5 &&
         !pl_cutpoint_by_presence(cut) &&
         are_one_stretch(leaves + (rare ? left_count : 0), rare ? count - left_count : left_count))
         return rare_effect / fmax(apart, COUNTER_EFFECT.rare);
@@ -146,12 +146,9 @@ gboolean pl_cutpoint_between(PlSubset *subset, const PlModel *a, const PlModel *
 static double disagreement(PlSubset *subset, const PlCutpoint *a, const PlCutpoint *b)
 {
     g_autofree guint8 *sides_a = pl_cutpoint_sides(a, subset);
-    g_autofree guint8 *sides_b = pl_cutpoint_sides(b, subset);
-    size_t n = subset->size, differing = 0, right = 0;
-    for (size_t i = 0; i < n; i++) {
-        differing += sides_a[i] != sides_b[i];
+    size_t n = subset->size, differing = pl_cutpoint_differences(b, subset, sides_a), right = 0;
+    for (size_t i = 0; i < n; i++)
         right += sides_a[i];
-    }
     return (double)MIN(differing, n - differing) / (double)MAX(MIN(right, n - right), 1);
 }
 

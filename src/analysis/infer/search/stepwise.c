@@ -96,15 +96,15 @@ static gboolean is_among(const GArray *modes, const PlMode *mode)
 }
 
 /* Moves @model to its best neighbour that is better than it and not yet @visited. Without @scans, it
- * keeps to the features of @rivals. */
-static gboolean take_step(PlSubset *subset, PlModel *model, PlFeatureSet *rivals, gboolean scans,
+ * keeps to the features of @substitutes. */
+static gboolean take_step(PlSubset *subset, PlModel *model, PlFeatureSet *substitutes, gboolean scans,
                           GArray *visited)
 {
     g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, model);
-    PlFeatureSet fresh = scans ? find_fresh_features(subset, model, posterior) : *rivals;
+    PlFeatureSet fresh = scans ? find_fresh_features(subset, model, posterior) : *substitutes;
     for (int i = 0; i < fresh.count; i++)
-        pl_feature_set_add(rivals, fresh.features[i]);
-    g_autoptr(GArray) moves = pl_find_neighbours(subset, model, posterior, &fresh, rivals);
+        pl_feature_set_add(substitutes, fresh.features[i]);
+    g_autoptr(GArray) moves = pl_find_neighbours(subset, model, posterior, &fresh, substitutes);
     g_array_append_val(visited, model->modes[0]);
 
     PlModel best = { .score = INFINITY };
@@ -134,10 +134,10 @@ static void free_intercept(PlSubset *subset, PlModel *model, double nats)
         *model = unbound;
 }
 
-static PlModel descend(PlSubset *subset, PlModel model, PlFeatureSet *rivals, gboolean scans)
+static PlModel descend(PlSubset *subset, PlModel model, PlFeatureSet *substitutes, gboolean scans)
 {
     g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(PlMode));
-    while (visited->len < MAX_STEPS && take_step(subset, &model, rivals, scans, visited))
+    while (visited->len < MAX_STEPS && take_step(subset, &model, substitutes, scans, visited))
         free_intercept(subset, &model, INFINITY);
     return model;
 }
@@ -155,8 +155,8 @@ PlModel pl_search_formula_among(PlSubset *subset, PlFeatureSet features)
 }
 
 /* A derived feature that is taken early, such as b - a, can lead to a roundabout formula that no single step
- * improves: a^2 + a*(b - a) for a*b. So search again without the least plain feature. */
-static gboolean try_simpler_features(PlSubset *subset, PlModel *model, PlFeatureSet *rivals)
+ * improves: a^2 + a*(b - a) for a*b. So search again without the most complex feature. */
+static gboolean try_simpler_features(PlSubset *subset, PlModel *model, PlFeatureSet *substitutes)
 {
     const PlBinnedFeature *features = subset->dataset->features;
     int used[PL_MAX_USED], count = pl_model_features(model, used), last = 0;
@@ -167,9 +167,9 @@ static gboolean try_simpler_features(PlSubset *subset, PlModel *model, PlFeature
         if (used[i] != last)
             pl_feature_set_add(&simpler, used[i]);
     }
-    for (int i = 0; i < rivals->count && simpler.count < RESTART_FEATURES; i++) {
-        if (features[rivals->features[i]].complexity < features[last].complexity)
-            pl_feature_set_add(&simpler, rivals->features[i]);
+    for (int i = 0; i < substitutes->count && simpler.count < RESTART_FEATURES; i++) {
+        if (features[substitutes->features[i]].complexity < features[last].complexity)
+            pl_feature_set_add(&simpler, substitutes->features[i]);
     }
     if (count < 2 || (simpler.count < count && features[last].complexity == 0))
         return FALSE;
@@ -183,15 +183,15 @@ static gboolean try_simpler_features(PlSubset *subset, PlModel *model, PlFeature
 PlModel pl_search_formula(PlSubset *subset, const PlMode *start)
 {
     gboolean resumes = start && start->count && pl_subset_allows_mode(subset, start);
-    PlFeatureSet rivals = { 0 };
+    PlFeatureSet substitutes = { 0 };
     if (resumes && subset->slots)
-        rivals.count = pl_scan_trends(subset, subset->log_costs, rivals.features, FRESH_FEATURES);
+        substitutes.count = pl_scan_trends(subset, subset->log_costs, substitutes.features, FRESH_FEATURES);
     else if (resumes)
-        rivals = pl_feature_set_of(&(PlModel){ .count = 1, .modes = { *start } });
+        substitutes = pl_feature_set_of(&(PlModel){ .count = 1, .modes = { *start } });
     PlModel model = descend(subset, resumes ? pl_fit_formula(subset, start) : pl_fit_constant(subset),
-                            &rivals, subset->slots != NULL);
+                            &substitutes, subset->slots != NULL);
     for (int restarts = 0;
-         restarts < MOST_RESTARTS && subset->slots && try_simpler_features(subset, &model, &rivals);)
+         restarts < MOST_RESTARTS && subset->slots && try_simpler_features(subset, &model, &substitutes);)
         restarts++;
     return finish(subset, model);
 }

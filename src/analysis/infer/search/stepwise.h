@@ -1,4 +1,4 @@
-/* formula.h: the stepwise search for the one formula that fits a subset best. */
+/* stepwise.h: the stepwise search for the one formula that fits a subset best. */
 #pragma once
 
 #include "analysis/infer/search/neighbours.h"

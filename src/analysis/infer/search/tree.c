@@ -34,7 +34,7 @@ static PlSplit split_at_flag(const PlLeaf *node)
     int flag = pl_leaf_flag(node);
     if (flag < 0)
         return (PlSplit){ 0 };
-    const PlValues *values = pl_subset_values(node->subset, flag);
+    const PlSubsetColumn *values = pl_subset_values(node->subset, flag);
     g_autofree guint8 *sides = g_new(guint8, node->subset->size);
     for (size_t i = 0; i < node->subset->size; i++)
         sides[i] = values->shaped[PL_SHAPE_LINEAR][i] == values->high;
@@ -69,10 +69,7 @@ static gboolean prefer_named_feature(PlSubset *subset, const GPtrArray *leaves, 
         PlCutpoint other;
         if (!cut_along(subset, sides, g_array_index(named, int, i), &other))
             continue;
-        g_autofree guint8 *other_sides = pl_cutpoint_sides(&other, subset);
-        size_t differing = 0;
-        for (size_t j = 0; j < subset->size; j++)
-            differing += sides[j] != other_sides[j];
+        size_t differing = pl_cutpoint_differences(&other, subset, sides);
         if (differing == 0 || differing == subset->size) {
             *cut = other;
             return differing > 0;
@@ -91,7 +88,7 @@ static gboolean is_decisive(PlSplit *split, const PlLeaf *node)
     return split->sides[0]->model.count == 1 && split->sides[1]->model.count == 1;
 }
 
-/* Settles the model of @node, and returns its best split. Mixtures are the slower search, so they come
+/* Chooses the model of @node, and returns its best split. Mixtures are the slower search, so they come
  * second. */
 static PlSplit explore(PlLeaf *node)
 {
@@ -114,22 +111,22 @@ static double total_score(const GPtrArray *leaves, double cut_penalty)
     return score;
 }
 
-/* The leaves from @first up to @end, stretched over all of @subset; NULL if they do not cover it. */
-static GPtrArray *stretch(PlSubset *subset, const GPtrArray *leaves, guint first, guint end)
+/* The leaves from @first up to @end, extended over all of @subset; NULL if they do not cover it. */
+static GPtrArray *extend(PlSubset *subset, const GPtrArray *leaves, guint first, guint end)
 {
-    g_autoptr(GPtrArray) stretched = leaves_new();
+    g_autoptr(GPtrArray) extended = leaves_new();
     size_t covered = 0;
     for (guint i = first; i < end; i++) {
         PlLeaf *leaf = g_memdup2(leaves->pdata[i], sizeof *leaf);
         g_autofree guint8 *members = pl_domain_members(&leaf->domain, subset);
         leaf->subset = pl_subset_part(subset, members, TRUE);
-        g_ptr_array_add(stretched, leaf);
+        g_ptr_array_add(extended, leaf);
         if (!pl_subset_can_evaluate(leaf->subset, &leaf->model))
             return NULL;
         pl_fit(leaf->subset, &leaf->model);
         covered += leaf->subset->size;
     }
-    return covered == subset->size ? g_steal_pointer(&stretched) : NULL;
+    return covered == subset->size ? g_steal_pointer(&extended) : NULL;
 }
 
 /* A cut may only have helped the search on its way, and one side's cases then serve both sides. */
@@ -139,9 +136,9 @@ static GPtrArray *without_cut(PlSubset *subset, const GPtrArray *leaves, guint l
     for (int side = 0; side < 2; side++) {
         if (bounds[side + 1] - bounds[side] < 2)
             continue;
-        g_autoptr(GPtrArray) stretched = stretch(subset, leaves, bounds[side], bounds[side + 1]);
-        if (stretched && total_score(stretched, cut_penalty) < total_score(leaves, cut_penalty))
-            return g_steal_pointer(&stretched);
+        g_autoptr(GPtrArray) extended = extend(subset, leaves, bounds[side], bounds[side + 1]);
+        if (extended && total_score(extended, cut_penalty) < total_score(leaves, cut_penalty))
+            return g_steal_pointer(&extended);
     }
     return NULL;
 }

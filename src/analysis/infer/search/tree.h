@@ -1,4 +1,4 @@
-/* tree.h: divides a dataset's calls into cases. */
+/* tree.h: divides a dataset's calls into cases, by a regression tree with a model in each leaf. */
 #pragma once
 
 #include "analysis/infer/search/split.h"

@@ -88,7 +88,7 @@ static void unite_leaves(GPtrArray *leaves)
     }
 }
 
-/* Two small cases do not vouch for each other's look-alike. */
+/* Two small cases are too little evidence for a look-alike that both happen to name. */
 static gboolean is_established(const GPtrArray *leaves, int feature)
 {
     double users = 0, all = 0;

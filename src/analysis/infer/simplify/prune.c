@@ -7,13 +7,13 @@
 #include <math.h>
 
 /* The numbers of features to try, fewest first. A law with no more is readable as it is. */
-static const int allowances[] = { 4, 5, 6 };
+static const int feature_limits[] = { 4, 5, 6 };
 /* What it may cost to be rid of one feature, and of any number, in nats a call: about as much as a spread
  * that is 6% wider, and a quarter wider. */
 static const double LOSS_PER_FEATURE = 0.06, MOST_LOSS = 0.25;
 /* Less may go into mixtures, since a named cause is better than a probability. */
 static const double TOLERATED_ENTROPY = 0.06;
-/* With fewer features than this, few can be echoes. */
+/* With fewer features than this, few can be proxies. */
 enum { MANY_FEATURES = 30 };
 /* No one case may lose this much: a rare one can be worth its feature, though it hardly moves the sum. */
 static const double STARK_LOSS = 3;
@@ -107,9 +107,9 @@ GPtrArray *pl_prune_features(const PlDataset *dataset, GPtrArray *leaves)
         reaches[i] = -reaches[i];
     }
     g_autofree guint32 *widest_first = pl_sort_order(reaches, dataset->feature_count);
-    for (size_t i = 0; i < G_N_ELEMENTS(allowances) && allowances[i] < used; i++) {
-        g_autoptr(GPtrArray) fewer = search_among(dataset, widest_first, allowances[i]);
-        if (serves(dataset, fewer, leaves, used - allowances[i])) {
+    for (size_t i = 0; i < G_N_ELEMENTS(feature_limits) && feature_limits[i] < used; i++) {
+        g_autoptr(GPtrArray) fewer = search_among(dataset, widest_first, feature_limits[i]);
+        if (serves(dataset, fewer, leaves, used - feature_limits[i])) {
             g_ptr_array_unref(leaves);
             return g_steal_pointer(&fewer);
         }

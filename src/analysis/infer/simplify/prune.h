@@ -1,6 +1,6 @@
 /* prune.h: rids a tree of the features that it can do without.
  *
- * A real program's state holds many echoes of each true cause, and each node of a tree picks among them for
+ * A real program's state holds many proxies of each true cause, and each node of a tree picks among them for
  * itself. The result fits, but names a dozen features, and nobody can read it or predict from it. */
 #pragma once
 
