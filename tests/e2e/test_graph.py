@@ -40,9 +40,9 @@ def test_a_call_that_never_returns_has_its_callees_time(graph):
 
 def test_callbacks_are_not_their_callers_own_time(graph):
     functions = by_name(graph)
-    indirect = by_ends(graph["indirect_arcs"])["sorter", "compare"]
-    assert indirect["total_ns"] == pytest.approx(functions["compare"]["total_ns"], rel=0.02)
-    assert functions["sorter"]["self_ns"] == pytest.approx(functions["sorter"]["total_ns"] - indirect["total_ns"], abs=2)
+    arc = by_ends(graph["indirect_arcs"])["sorter", "compare"]
+    assert arc["total_ns"] == pytest.approx(functions["compare"]["total_ns"], rel=0.02)
+    assert functions["sorter"]["self_ns"] == pytest.approx(functions["sorter"]["total_ns"] - arc["total_ns"], abs=2)
 
 
 def test_percentiles_and_laws(perflaw, graph):

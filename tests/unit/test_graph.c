@@ -77,7 +77,10 @@ static PlWriter *start_profile(char **path)
 {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     *path = g_build_filename(folder, "calls.perflaw", NULL);
-    return pl_writer_new(*path, NULL);
+    PlWriter *writer = pl_writer_new(*path, NULL);
+    g_autoptr(PlRun) run = pl_run_new("program");
+    pl_writer_put_run(writer, 0, 0, run);
+    return writer;
 }
 
 /* Takes @writer. */
