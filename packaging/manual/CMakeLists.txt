@@ -20,4 +20,4 @@ add_custom_command(OUTPUT ${share}/man/man5/perflaw-laws.5
 add_custom_target(manual ALL DEPENDS ${share}/man/man1/perflaw.1 ${share}/man/man5/perflaw-laws.5)
 install(DIRECTORY ${share}/ DESTINATION share)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION share/doc/perflaw)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/perflaw)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md DESTINATION share/doc/perflaw)

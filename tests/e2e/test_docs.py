@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 STATUS_MARK = "\nexit status of the step: "
 
 
@@ -71,3 +71,10 @@ def test_the_source_names_only_pages_that_exist():
     named = {(name, str(file)) for file in (ROOT / "src").rglob("*") if file.is_file()
              for name in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text(errors="replace"))}
     assert named and [(name, file) for name, file in named if not (ROOT / name).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages_name_only_files_that_exist(page):
+    folders = "|".join(folder.name for folder in (ROOT / "src").iterdir())
+    for name in re.findall(rf"`((?:src|tests|bench|studies|{folders})/[\w./-]+)", prose(page)):
+        assert (ROOT / name).exists() or (ROOT / "src" / name).exists(), name
