@@ -1,4 +1,4 @@
-add_library(perflaw-blocks STATIC blocks.S)
+add_library(perflaw-blocks STATIC x86_64/blocks.S)
 set_target_properties(perflaw-blocks PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 configure_file(perflaw-blocks.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/perflaw-blocks.pc @ONLY)
 install(TARGETS perflaw-blocks DESTINATION lib)
