@@ -13,7 +13,7 @@ DATA = ROOT / "tests/data"
 METRIC, NUMBER, LABEL, REFERENCE_LOOP = 0, 1, 2, 7
 # The calls made and the calls stored.
 PROFILES = {"version-1.perflaw": (11005, 45), "version-1-sampled.perflaw": (12451, 321),
-            "version-2.perflaw": (120, 120)}
+            "version-1-corrected.perflaw": (803, 803), "version-2.perflaw": (120, 120)}
 LAWS = {
     "version-1.laws": ["lookup.time", "store::Index::rebuild(int, char const*).alloc", "query.latency", "insert.alloc",
                        "insert.time", "sort.time", "operator<.blocks", "join.time"],
@@ -74,6 +74,10 @@ def test_a_stored_law_file_gives_every_law(perflaw, name):
 def test_format_1_is_one_run(perflaw):
     [run] = perflaw.json("info", DATA / "version-1-sampled.perflaw")["runs"]
     assert (run["program"], run["argv"], run["labels"], run["status"]) == ("service", ["./service", "60"], {}, 0)
+
+
+def test_format_1_keeps_what_lets_samples_correct_the_probes(perflaw):
+    assert perflaw.json("graph", DATA / "version-1-corrected.perflaw")["is_corrected_by_samples"]
 
 
 def test_format_2_keeps_its_runs(perflaw):

@@ -6,16 +6,30 @@
 #include <math.h>
 
 /* Format 1 has no runs, so the whole recording becomes one, and no call has a thread or an index. */
-static const char copy_tables[] =
-    "INSERT INTO temp.facts SELECT key, value FROM main.facts;"
-    "INSERT INTO temp.notes SELECT key, text FROM main.notes ORDER BY rowid;"
-    "INSERT INTO temp.skipped SELECT name, reason FROM main.skipped;"
-    "INSERT INTO temp.functions SELECT * FROM main.functions;"
-    "INSERT INTO temp.labels SELECT * FROM main.labels;"
-    "INSERT INTO temp.threads VALUES (0, 0, 0);"
-    "INSERT INTO temp.calls SELECT *, 0, NULL FROM main.calls;"
-    "INSERT INTO temp.arcs SELECT id, caller, callee, line, calls, measured, total_ns, is_tail_call, NULL, 0"
-    " FROM main.arcs;";
+static const char copy_tables[] = "INSERT INTO temp.facts SELECT key, value FROM main.facts;"
+                                  "INSERT INTO temp.notes SELECT key, text FROM main.notes ORDER BY rowid;"
+                                  "INSERT INTO temp.skipped SELECT name, reason FROM main.skipped;"
+                                  "INSERT INTO temp.functions SELECT * FROM main.functions;"
+                                  "INSERT INTO temp.labels SELECT * FROM main.labels;"
+                                  "INSERT INTO temp.threads VALUES (0, 0, 0);"
+                                  "INSERT INTO temp.calls SELECT *, 0, NULL FROM main.calls;";
+
+/* Its earliest files lack the table of frames, and the last two columns of arcs. */
+static gboolean copy_optional_parts(PlDatabase *database, GError **error)
+{
+    gint64 has_frames = 0, has_enclosing = 0;
+    return pl_query_number(database, "SELECT count(*) FROM main.sqlite_master WHERE name = 'frames'",
+                           &has_frames, error) &&
+           (!has_frames ||
+            pl_query_script(database, "INSERT INTO temp.frames SELECT * FROM main.frames", error)) &&
+           pl_query_number(database,
+                           "SELECT count(*) FROM pragma_table_info('arcs', 'main') WHERE name = 'enclosing'",
+                           &has_enclosing, error) &&
+           pl_query_script(database,
+                           has_enclosing ? "INSERT INTO temp.arcs SELECT * FROM main.arcs"
+                                         : "INSERT INTO temp.arcs SELECT *, NULL, 0 FROM main.arcs",
+                           error);
+}
 
 static gboolean execute(sqlite3_stmt *statement)
 {
@@ -71,13 +85,9 @@ gboolean pl_migrate_from_format_1(PlDatabase *database, GError **error)
 {
     g_autofree char *create = pl_schema_create("temp");
     sqlite3_stmt *insert = NULL;
-    gint64 has_frames = 0;
     gboolean is_copied =
         pl_query_script(database, create, error) && pl_query_script(database, copy_tables, error) &&
-        pl_query_number(database, "SELECT count(*) FROM main.sqlite_master WHERE name = 'frames'",
-                        &has_frames, error) &&
-        (!has_frames ||
-         pl_query_script(database, "INSERT INTO temp.frames SELECT * FROM main.frames", error)) &&
+        copy_optional_parts(database, error) &&
         pl_query(database, "SELECT function, position, name, was_read, role FROM main.columns", 0,
                  describe_column, &insert, error) &&
         pl_query(database,
