@@ -37,7 +37,8 @@ pl_fuzzer(law_file
 pl_fuzzer(profile
   SOURCES base/*.c data/profile/*.c analysis/graph/*.c analysis/explain/*.c
           data/export/*.c present/export/*.c data/law/evaluate.c data/law/law.c
-          data/law/predict.c data/law/text.c analysis/stats/*.c analysis/infer/core_speed.c
+          data/law/predict.c data/law/text.c analysis/infer/core_speed.c analysis/stats/least_squares.c
+          analysis/stats/proportion.c analysis/stats/quantile.c analysis/stats/sampling.c
           data/import/pool.c present/terminal/profile_info.c
   GENERATED ${PROJECT_BINARY_DIR}/src/present/pprof.pb-c.c
   FLAGS -O1 -fno-sanitize-coverage=trace-cmp -I${PROJECT_BINARY_DIR}/src/present
