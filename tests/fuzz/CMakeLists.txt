@@ -31,7 +31,7 @@ pl_fuzzer(law_file
   SOURCES data/law/parse*.c data/law/file*.c data/law/scan*.c data/law/contract.c
           data/law/law.c data/law/text.c
           base/arrays.c base/error.c base/names.c base/save.c base/text.c data/profile/guess.c
-  RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws)
+  RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws,${data}/version-3.laws)
 
 # Its input only chooses edits, so tracing comparisons would slow it to no purpose.
 pl_fuzzer(profile

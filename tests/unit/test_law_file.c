@@ -61,6 +61,44 @@ static void test_version_2(void)
     g_assert_true(g_str_has_prefix(whole, "version 2\n"));
 }
 
+static void test_version_3(void)
+{
+    g_autoptr(PlLawFile) file = pl_law_file_load(PL_TEST_DATA "/version-3.laws", NULL);
+    const int versions[] = { 3, 3, 1, 1, 3, 3 };
+    g_assert_cmpuint(file->contracts->len, ==, G_N_ELEMENTS(versions));
+    for (guint i = 0; i < G_N_ELEMENTS(versions); i++) {
+        PlContract *contract = file->contracts->pdata[i];
+        g_autofree char *text = pl_contract_text(contract);
+        g_assert_cmpstr(text, ==, contract->source);
+        g_autoptr(GPtrArray) alone = g_ptr_array_new();
+        g_ptr_array_add(alone, contract);
+        g_autofree char *whole = pl_law_file_text(alone, NULL);
+        g_assert_cmpint(whole[strlen("version ")] - '0', ==, versions[i]);
+    }
+}
+
+static void test_divisors_minima_and_exponentials(void)
+{
+    assert_reads_as("f.time <= 3ms * p^-1 + 8ns / p * n", "f.time <= 3ms / p + 8ns * n / p");
+    assert_reads_as("f.time <= 1ms / p * log2(p) / sqrt(q)", "f.time <= 1ms * log2(p) / p / sqrt(q)");
+    assert_reads_as("f.time is O(p^-2)", "f.time is O(1/p^2)");
+    assert_reads_as("f.time is O(MIN(n,m) * n * min(n, m))", "f.time is O(min(n, m)^2 * n)");
+    assert_reads_as("f.time <= 2min * min * 2^min(a, b)", "f.time <= 120s * min * 2^min(a, b)");
+    assert_reads_as("f.blocks <= 2^3 * 2^n * 3^n + sqrt(4^n)", "f.blocks <= 8 * 6^n + 1 * 2^n");
+    assert_refused("f.blocks <= 1^n", "t:1:13: expected a base above 1");
+    assert_refused("f.blocks <= 1 / 2^n", "t:1:17: expected a base above 1");
+    assert_refused("f.blocks <= n^m", "t:1:15: expected a number");
+    assert_refused("f.blocks <= min(n, 5)", "t:1:20: expected a feature");
+    assert_refused("f.blocks <= min(a, b, c)", "t:1:21: expected ')'");
+}
+
+static void test_old_features_named_like_minima(void)
+{
+    assert_reads_as("f.blocks <= 2 * min(a)", "f.blocks <= 2 * \"min(a)\"");
+    assert_reads_as("f.blocks\n  seen min(a, b) in 1..9\n  2 * min(a, b) exactly",
+                    "f.blocks\n  seen \"min(a, b)\" in 1..9\n  2 * \"min(a, b)\" exactly");
+}
+
 static double any_number(GRand *random)
 {
     return g_rand_double_range(random, -1, 1) * pow(10, g_rand_int_range(random, -9, 20));
@@ -81,9 +119,11 @@ static PlLaw *law_around(const char *name, GRand *random)
     pl_condition_add_label(pl_case_add_condition(branch, name, PL_OP_EQ), name);
     PlComponent *component = pl_case_add_component(branch, 1);
     component->formula.intercept = any_number(random);
-    const double powers[] = { 0, 0.5, 1, 1.5 };
+    const double powers[] = { -2, -0.5, 0, 0.5, 1, 1.585 };
     for (size_t i = 0; i < G_N_ELEMENTS(powers); i++)
         pl_term_add_factor(pl_formula_add_term(&component->formula, any_number(random)), name, powers[i], 1);
+    pl_term_add_min(pl_formula_add_term(&component->formula, any_number(random)), name, name, 1, 1);
+    pl_term_add_exponential(pl_formula_add_term(&component->formula, any_number(random)), name, 1.62);
     component->spread = pl_spread_of_width(g_rand_double(random), FALSE);
     component->spread.quantiles[PL_SPREAD_LEVELS - 1] += g_rand_double(random);
     pl_component_add_tie(component, name, any_number(random))->rival.intercept = any_number(random);
@@ -97,7 +137,7 @@ static void test_names_round_trip(void)
         "(anonymous "
         "namespace)::f|foo.part|main::{lambda()#1}::operator()|*n|len(this.items)|::settings.window|"
         "((PyLongObject *)aa).ob_base.ob_size|a.b <= 3|rows read|größe|12|1e3|log2|sqrt(x)|when|and|in|s|inf|"
-        "version 1|# no comment| padded |a\\b|two\nlines|\xff\xfe|a:|a±b||(n + 1)|\xef\xbb\xbf",
+        "min|min(a, b)|version 1|# no comment| padded |a\\b|two\nlines|\xff\xfe|a:|a±b||(n + 1)|\xef\xbb\xbf",
         "|", -1);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (char **name = names; *name; name++) {
@@ -152,7 +192,7 @@ static void test_errors_name_the_place(void)
     assert_refused("f.time\n when n >= 3: 1ns", "t:2:9: expected <=, >");
     assert_refused("f.time\n when n > 3:\n  60% 1ns\n  30% 2ns", "t:2:2: expected probabilities that add up");
     assert_refused("f.time = 1ns\nf.time = 2ns", "t:2:1: expected one law");
-    assert_refused("version 3", "t:1:9: expected version 1 or 2");
+    assert_refused("version 4", "t:1:9: expected version 1 to 3");
     assert_refused("f.time\n  yardstick 9B\n  1ns", "t:2:13: expected a time");
     assert_refused("f.time = 1ns \xb1"
                    "5%",
@@ -189,6 +229,9 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/law-file/version-1", test_version_1);
     g_test_add_func("/law-file/version-2", test_version_2);
+    g_test_add_func("/law-file/version-3", test_version_3);
+    g_test_add_func("/law-file/divisors-minima-and-exponentials", test_divisors_minima_and_exponentials);
+    g_test_add_func("/law-file/old-features-named-like-minima", test_old_features_named_like_minima);
     g_test_add_func("/law-file/names-round-trip", test_names_round_trip);
     g_test_add_func("/law-file/plain-names-stay-bare", test_plain_names_stay_bare);
     g_test_add_func("/law-file/as-people-type", test_as_people_type);

@@ -1,5 +1,6 @@
 #include "data/law/evaluate.h"
 
+#include <float.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_roots.h>
 #include <math.h>
@@ -72,24 +73,56 @@ int pl_law_find_case(const PlLaw *law, PlRow row)
     return -1;
 }
 
+/* Unlike fmin() and fmax(), these two keep a NAN. */
+static double within(double value, double limit)
+{
+    return CLAMP(value, -limit, limit);
+}
+
+static double lesser(double a, double b)
+{
+    return a < b || isnan(a) ? a : b;
+}
+
 double pl_factor_value(double x, double power, int log)
 {
     if (isnan(x))
         return NAN;
-    double value = power == 1 ? x : pow(x, power);
+    double value = power == 1 ? x : within(pow(x, power), DBL_MAX);
     for (int i = 0; i < log; i++)
         value *= log2(fmax(x, 1));
     return value;
 }
 
+double pl_factor_input(const PlFactor *factor, PlRow row)
+{
+    double x = pl_row_number(row, factor->feature);
+    return factor->other ? lesser(x, pl_row_number(row, factor->other)) : x;
+}
+
+double pl_term_value_by(const PlTerm *term, double (*value_of)(const char *feature, const void *data),
+                        const void *data)
+{
+    double product = term->coefficient;
+    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+        double x = value_of(factor->feature, data);
+        if (factor->other)
+            x = lesser(x, value_of(factor->other, data));
+        double value = factor->base ? pow(factor->base, x) : pl_factor_value(x, factor->power, factor->log);
+        /* An infinity would make NAN of a later 0. */
+        product = within(product * within(value, DBL_MAX), DBL_MAX);
+    }
+    return within(product, PL_LARGEST_VALUE);
+}
+
+static double value_in_row(const char *feature, const void *row)
+{
+    return pl_row_number(*(const PlRow *)row, feature);
+}
+
 double pl_term_value(const PlTerm *term, PlRow row)
 {
-    double value = term->coefficient;
-    for (guint i = 0; i < term->factor_count; i++) {
-        const PlFactor *factor = &term->factors[i];
-        value *= pl_factor_value(pl_row_number(row, factor->feature), factor->power, factor->log);
-    }
-    return value;
+    return pl_term_value_by(term, value_in_row, &row);
 }
 
 double pl_formula_value(const PlFormula *formula, PlRow row)

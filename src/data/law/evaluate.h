@@ -22,8 +22,13 @@ gboolean pl_condition_holds(const PlCondition *condition, PlRow row);
 int pl_law_find_case(const PlLaw *law, PlRow row);
 
 double pl_factor_value(double x, double power, int log);
-/** These are NAN if a feature that they need is missing. A term's value includes its coefficient. */
+/** The x of @factor. This and the next three are NAN if a feature that they need is missing. */
+double pl_factor_input(const PlFactor *factor, PlRow row);
+/** With the coefficient. It stops at ±PL_LARGEST_VALUE, so 2^n at a large n and 1/p at 0 are finite. */
 double pl_term_value(const PlTerm *term, PlRow row);
+/** The same, where @value_of gives each feature's value. */
+double pl_term_value_by(const PlTerm *term, double (*value_of)(const char *feature, const void *data),
+                        const void *data);
 double pl_formula_value(const PlFormula *formula, PlRow row);
 
 /** The cost below which a share @p of the calls around @median fall, for 0 < p < 1. Between and beyond the

@@ -36,22 +36,48 @@ static void append_inferred(GString *text, const PlContract *contract, const PlC
     g_string_append(text, law);
 }
 
-static gboolean has_reference_loop(const GPtrArray *contracts)
+static gboolean has_min_or_exponential(const PlFormula *formula)
 {
-    for (guint i = 0; i < contracts->len; i++) {
-        if (isfinite(((const PlContract *)contracts->pdata[i])->law->reference_loop))
-            return TRUE;
+    for (guint i = 0; i < formula->terms->len; i++) {
+        const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
+        for (guint j = 0; j < term->factor_count; j++) {
+            if (term->factors[j].other || term->factors[j].base)
+                return TRUE;
+        }
     }
     return FALSE;
+}
+
+/* The oldest version that can state @law, so that older releases read all that they can. */
+static int version_needed(const PlLaw *law)
+{
+    gboolean has_new_factors = FALSE;
+    for (guint i = 0; i < law->cases->len; i++) {
+        const GPtrArray *components = ((const PlCase *)law->cases->pdata[i])->components;
+        for (guint j = 0; j < components->len; j++) {
+            const PlComponent *component = components->pdata[j];
+            has_new_factors |= has_min_or_exponential(&component->formula);
+            for (guint k = 0; k < component->ties->len; k++)
+                has_new_factors |= has_min_or_exponential(&g_array_index(component->ties, PlTie, k).rival);
+        }
+    }
+    return has_new_factors ? 3 : isfinite(law->reference_loop) ? 2 : 1;
+}
+
+static int file_version(const GPtrArray *inferred, const PlLawFile *old)
+{
+    int version = 1;
+    for (guint i = 0; i < inferred->len; i++)
+        version = MAX(version, version_needed(((const PlContract *)inferred->pdata[i])->law));
+    for (guint i = 0; old && i < old->contracts->len; i++)
+        version = MAX(version, version_needed(((const PlContract *)old->contracts->pdata[i])->law));
+    return version;
 }
 
 char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
 {
     GString *text = g_string_new(old ? old->head : NULL);
-    g_string_append_printf(text, "version %d\n",
-                           has_reference_loop(inferred) || (old && has_reference_loop(old->contracts))
-                               ? PL_LAW_FILE_VERSION
-                               : 1);
+    g_string_append_printf(text, "version %d\n", file_version(inferred, old));
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL),
                           successors = pl_contracts_by_subject(inferred);
     gboolean after_bound = FALSE;

@@ -19,8 +19,11 @@ static json_t *term_json(const PlTerm *term)
     json_t *factors = json_array();
     for (guint i = 0; i < term->factor_count; i++) {
         const PlFactor *factor = &term->factors[i];
-        json_array_append_new(factors, json_pack("{so so si}", "feature", pl_text_json(factor->feature),
-                                                 "power", pl_number_json(factor->power), "log", factor->log));
+        json_array_append_new(factors,
+                              json_pack("{so so si so* so*}", "feature", pl_text_json(factor->feature),
+                                        "power", pl_number_json(factor->power), "log", factor->log, "min",
+                                        pl_text_json(factor->other), "base",
+                                        factor->base ? pl_number_json(factor->base) : NULL));
     }
     return json_pack("{sf so* so}", "coefficient", term->coefficient, "interval",
                      interval_json(term->interval), "factors", factors);

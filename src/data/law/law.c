@@ -27,8 +27,10 @@ static gpointer grow(GArray *array)
 static void term_clear(gpointer data)
 {
     PlTerm *term = data;
-    for (guint i = 0; i < term->factor_count; i++)
+    for (guint i = 0; i < term->factor_count; i++) {
         g_free(term->factors[i].feature);
+        g_free(term->factors[i].other);
+    }
 }
 
 static void tie_clear(gpointer data)
@@ -227,10 +229,26 @@ PlTerm *pl_formula_add_term(PlFormula *formula, double coefficient)
     return term;
 }
 
-void pl_term_add_factor(PlTerm *term, const char *feature, double power, int log)
+void pl_term_add_copy(PlTerm *term, const PlFactor *factor)
 {
     g_return_if_fail(term->factor_count < PL_MAX_FACTORS);
-    term->factors[term->factor_count++] = (PlFactor){ g_strdup(feature), power, log };
+    term->factors[term->factor_count++] = (PlFactor){ g_strdup(factor->feature), factor->power, factor->log,
+                                                      g_strdup(factor->other), factor->base };
+}
+
+void pl_term_add_factor(PlTerm *term, const char *feature, double power, int log)
+{
+    pl_term_add_min(term, feature, NULL, power, log);
+}
+
+void pl_term_add_min(PlTerm *term, const char *feature, const char *other, double power, int log)
+{
+    pl_term_add_copy(term, &(PlFactor){ (char *)feature, power, log, (char *)other, 0 });
+}
+
+void pl_term_add_exponential(PlTerm *term, const char *feature, double base)
+{
+    pl_term_add_copy(term, &(PlFactor){ .feature = (char *)feature, .base = base });
 }
 
 const PlSeen *pl_seen_find(const GArray *seen, const char *feature)
@@ -277,8 +295,11 @@ static void add_formula_features(GPtrArray *names, const PlFormula *formula)
 {
     for (guint i = 0; i < formula->terms->len; i++) {
         const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
-        for (guint j = 0; j < term->factor_count; j++)
+        for (guint j = 0; j < term->factor_count; j++) {
             g_ptr_array_add(names, term->factors[j].feature);
+            if (term->factors[j].other)
+                g_ptr_array_add(names, term->factors[j].other);
+        }
     }
 }
 
@@ -326,12 +347,22 @@ gboolean pl_law_has_labels(const PlLaw *law, const char *feature)
     return labels->len > 0;
 }
 
+gboolean pl_factor_names(const PlFactor *factor, const char *feature)
+{
+    return g_str_equal(factor->feature, feature) || g_strcmp0(factor->other, feature) == 0;
+}
+
+gboolean pl_factor_rises(const PlFactor *factor)
+{
+    return factor->base || factor->power > 0 || (factor->power == 0 && factor->log);
+}
+
 gboolean pl_formula_names(const PlFormula *formula, const char *feature)
 {
     for (guint i = 0; i < formula->terms->len; i++) {
         const PlTerm *term = &g_array_index(formula->terms, PlTerm, i);
         for (guint j = 0; j < term->factor_count; j++) {
-            if (g_str_equal(term->factors[j].feature, feature))
+            if (pl_factor_names(&term->factors[j], feature))
                 return TRUE;
         }
     }

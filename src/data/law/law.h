@@ -17,11 +17,13 @@ typedef struct {
     double low, high;
 } PlInterval;
 
-/** x^power * log2(max(x, 1))^log */
+/** x^power * log2(max(x, 1))^log, or base^x. */
 typedef struct {
     char *feature;
     double power;
     int log;
+    char *other; /**< If not NULL, x is the lesser of this feature and @feature. */
+    double base; /**< If not 0, it is above 1, and @power and @log are 0. */
 } PlFactor;
 
 typedef struct {
@@ -144,8 +146,11 @@ gboolean pl_condition_lists(const PlCondition *condition, PlFeatureValue value);
 PlComponent *pl_case_add_component(PlCase *branch, double probability);
 PlTie *pl_component_add_tie(PlComponent *component, const char *feature, double settled_at);
 PlTerm *pl_formula_add_term(PlFormula *formula, double coefficient);
-/** @term must have fewer than PL_MAX_FACTORS. */
+/** For these four, @term must have fewer than PL_MAX_FACTORS. */
 void pl_term_add_factor(PlTerm *term, const char *feature, double power, int log);
+void pl_term_add_min(PlTerm *term, const char *feature, const char *other, double power, int log);
+void pl_term_add_exponential(PlTerm *term, const char *feature, double base);
+void pl_term_add_copy(PlTerm *term, const PlFactor *factor);
 /** @seen is a law's or a case's. */
 void pl_seen_add_range(GArray *seen, const char *feature, double low, double high);
 void pl_seen_add_label(GArray *seen, const char *feature, const char *label);
@@ -164,6 +169,9 @@ const PlSeen *pl_seen_find(const GArray *seen, const char *feature);
  */
 GPtrArray *pl_law_features(const PlLaw *law);
 
+gboolean pl_factor_names(const PlFactor *factor, const char *feature);
+/** Whether @factor grows without bound as its x does. */
+gboolean pl_factor_rises(const PlFactor *factor);
 gboolean pl_formula_names(const PlFormula *formula, const char *feature);
 
 /** Whether @law treats @feature as a label. */

@@ -71,8 +71,8 @@ static gboolean read_version(PlScanner *scanner)
     double version = 0;
     if (!pl_scan_number(scanner, &version))
         return FALSE;
-    return version == 1 || version == PL_LAW_FILE_VERSION ||
-           pl_scan_fail(scanner, place, "expected version 1 or %d; a later version needs a newer perflaw",
+    return (version >= 1 && version <= PL_LAW_FILE_VERSION && version == (int)version) ||
+           pl_scan_fail(scanner, place, "expected version 1 to %d; a later version needs a newer perflaw",
                         PL_LAW_FILE_VERSION);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     PlScanner *scanner;
     gboolean shape;
+    const GArray *seen; /* The law's, so far. */
     GPtrArray *names;
     int depth;
 } FormulaReader;
@@ -59,6 +60,18 @@ static gboolean add_product(FormulaReader *reader, Sum *sum, Product product)
     return TRUE;
 }
 
+/* Whether the product of two factors is one factor. */
+static gboolean can_merge(const PlFactor *a, const PlFactor *b)
+{
+    return g_str_equal(a->feature, b->feature) && g_strcmp0(a->other, b->other) == 0 && !a->base == !b->base;
+}
+
+static gboolean check_base(FormulaReader *reader, double base, const char *place)
+{
+    return (base > 1 && isfinite(base)) ||
+           pl_scan_fail(reader->scanner, place, "expected a base above 1 and below 1e308, as in 2^n");
+}
+
 static gboolean multiply_products(FormulaReader *reader, Product *left, const Product *right)
 {
     if (*left->unit && *right->unit)
@@ -69,13 +82,18 @@ static gboolean multiply_products(FormulaReader *reader, Product *left, const Pr
     for (guint i = 0; i < right->term.factor_count; i++) {
         const PlFactor *factor = &right->term.factors[i];
         guint slot = 0;
-        while (slot < term->factor_count && !g_str_equal(term->factors[slot].feature, factor->feature))
+        while (slot < term->factor_count && !can_merge(&term->factors[slot], factor))
             slot++;
         if (slot == PL_MAX_FACTORS)
             return pl_scan_fail(reader->scanner, right->place, "expected at most %d features in a term",
                                 PL_MAX_FACTORS);
-        if (slot == term->factor_count)
-            term->factors[term->factor_count++] = (PlFactor){ factor->feature, 0, 0 };
+        if (slot == term->factor_count) {
+            term->factors[term->factor_count++] = *factor;
+            continue;
+        }
+        term->factors[slot].base *= factor->base;
+        if (factor->base && !check_base(reader, term->factors[slot].base, right->place))
+            return FALSE;
         term->factors[slot].power += factor->power;
         term->factors[slot].log += factor->log;
         if (fabs(term->factors[slot].power) > GREATEST_POWER || term->factors[slot].log > GREATEST_POWER)
@@ -115,6 +133,12 @@ static gboolean raise_to(FormulaReader *reader, Sum *sum, double power, const ch
     PlTerm *term = &sum->products[0].term;
     gboolean simple = sum->count == 1 && !*sum->products[0].unit;
     for (guint i = 0; i < term->factor_count; i++) {
+        if (term->factors[i].base) {
+            term->factors[i].base = pow(term->factors[i].base, power);
+            if (!check_base(reader, term->factors[i].base, place))
+                return FALSE;
+            continue;
+        }
         term->factors[i].power *= power;
         simple &= !term->factors[i].log && fabs(term->factors[i].power) <= GREATEST_POWER;
     }
@@ -124,13 +148,39 @@ static gboolean raise_to(FormulaReader *reader, Sum *sum, double power, const ch
                                   "whole powers, and cannot divide");
 }
 
-static gboolean read_feature(FormulaReader *reader, Product *product, double power, int log)
+static gboolean read_name(FormulaReader *reader, const char *what, char **name)
 {
-    char *name = pl_scan_name(reader->scanner, log ? "a feature" : "a number or a feature");
-    if (!name)
+    *name = pl_scan_name(reader->scanner, what);
+    if (*name)
+        g_ptr_array_add(reader->names, *name);
+    return *name != NULL;
+}
+
+/* Before version 3, a feature named like "min(a, b)" stood without quotes. Its law has seen it. */
+static gboolean take_min(FormulaReader *reader)
+{
+    PlScanner ahead = *reader->scanner;
+    const char *start = pl_scan_peek(&ahead);
+    if (!pl_scan_symbol(&ahead, "min("))
         return FALSE;
-    g_ptr_array_add(reader->names, name);
-    product->term.factors[product->term.factor_count++] = (PlFactor){ name, power, log };
+    g_autofree char *name = g_strndup(start, pl_bare_name_length(start));
+    if (!g_str_equal(name, "min") && (!strchr(name, ',') || pl_seen_find(reader->seen, name)))
+        return FALSE;
+    *reader->scanner = ahead;
+    return TRUE;
+}
+
+/* Reads the x of @factor, a feature or the lesser of two, and adds the factor to @product. */
+static gboolean read_input(FormulaReader *reader, Product *product, PlFactor factor)
+{
+    PlScanner *scanner = reader->scanner;
+    gboolean is_min = take_min(reader);
+    if (!read_name(reader, is_min || factor.log ? "a feature" : "a number or a feature", &factor.feature))
+        return FALSE;
+    if (is_min && !(pl_scan_require(scanner, ",") && read_name(reader, "a feature", &factor.other) &&
+                    pl_scan_require(scanner, ")")))
+        return FALSE;
+    product->term.factors[product->term.factor_count++] = factor;
     return TRUE;
 }
 
@@ -168,9 +218,19 @@ static gboolean read_atom(FormulaReader *reader, Sum *sum)
     if (other_log && !reader->shape)
         return pl_scan_fail(scanner, place, "expected log2, the only logarithm in a formula");
     if (!other_log && !pl_scan_keyword(scanner, "log2"))
-        return read_feature(reader, product, 1, 0);
+        return read_input(reader, product, (PlFactor){ .power = 1 });
     gboolean bracketed = pl_scan_symbol(scanner, "(");
-    return read_feature(reader, product, 0, 1) && (!bracketed || pl_scan_require(scanner, ")"));
+    return read_input(reader, product, (PlFactor){ .log = 1 }) &&
+           (!bracketed || pl_scan_require(scanner, ")"));
+}
+
+/* Reads the n of 2^n, where @product is the 2. */
+static gboolean read_exponent(FormulaReader *reader, Product *product)
+{
+    double base = product->term.coefficient;
+    product->term.coefficient = 1;
+    return check_base(reader, base, product->place) &&
+           read_input(reader, product, (PlFactor){ .base = base });
 }
 
 static gboolean read_power(FormulaReader *reader, Sum *sum)
@@ -180,8 +240,13 @@ static gboolean read_power(FormulaReader *reader, Sum *sum)
     if (!read_atom(reader, sum))
         return FALSE;
     double power = pl_scan_symbol(scanner, "²") ? 2 : pl_scan_symbol(scanner, "³") ? 3 : 1;
-    if (power == 1 && pl_scan_symbol(scanner, "^") && !pl_scan_number(scanner, &power))
-        return FALSE;
+    if (power == 1 && pl_scan_symbol(scanner, "^")) {
+        Product *first = &sum->products[0];
+        if (sum->count == 1 && !first->term.factor_count && !*first->unit && !pl_scan_at_number(scanner))
+            return read_exponent(reader, first);
+        if (!pl_scan_number(scanner, &power))
+            return FALSE;
+    }
     return raise_to(reader, sum, power, place);
 }
 
@@ -233,10 +298,10 @@ static void add_to_formula(PlFormula *formula, const PlTerm *source, double coef
     PlTerm *term = NULL;
     for (guint i = 0; i < source->factor_count; i++) {
         const PlFactor *factor = &source->factors[i];
-        if (factor->power == 0 && factor->log == 0)
+        if (factor->power == 0 && factor->log == 0 && !factor->base)
             continue;
         term = term ? term : pl_formula_add_term(formula, coefficient);
-        pl_term_add_factor(term, factor->feature, factor->power, factor->log);
+        pl_term_add_copy(term, factor);
     }
     if (!term)
         formula->intercept += coefficient;
@@ -245,7 +310,8 @@ static void add_to_formula(PlFormula *formula, const PlTerm *source, double coef
 gboolean pl_parse_formula(PlParser *parser, PlFormula *formula)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    FormulaReader reader = { &parser->scanner, parser->contract->kind == PL_CONTRACT_SHAPE, names, 0 };
+    FormulaReader reader = { &parser->scanner, parser->contract->kind == PL_CONTRACT_SHAPE,
+                             parser->contract->law->seen, names, 0 };
     Sum sum;
     if (!read_sum(&reader, &sum))
         return FALSE;

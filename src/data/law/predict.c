@@ -47,17 +47,24 @@ const PlSeen *pl_first_unseen(const PlLaw *law, const PlCase *branch, PlRow row)
     return NULL;
 }
 
+typedef struct {
+    const PlLaw *law;
+    const PlCase *branch;
+    PlRow row;
+} CallInCase;
+
+static double nearest_seen(const char *feature, const void *data)
+{
+    const CallInCase *call = data;
+    const PlSeen *seen = pl_case_seen(call->law, call->branch, feature);
+    double x = pl_row_number(call->row, feature);
+    return seen ? fmin(fmax(x, seen->low), seen->high) : x;
+}
+
 /* The term at the nearest inputs that were seen. */
 static double clamped_term(const PlLaw *law, const PlCase *branch, const PlTerm *term, PlRow row)
 {
-    double product = term->coefficient;
-    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
-        const PlSeen *seen = pl_case_seen(law, branch, factor->feature);
-        double x = pl_row_number(row, factor->feature);
-        product *=
-            pl_factor_value(seen ? fmin(fmax(x, seen->low), seen->high) : x, factor->power, factor->log);
-    }
-    return product;
+    return pl_term_value_by(term, nearest_seen, &(CallInCase){ law, branch, row });
 }
 
 static double clamped_value(const PlLaw *law, const PlCase *branch, const PlFormula *formula, PlRow row)

@@ -156,7 +156,8 @@ char *pl_name_source(const char *name)
     if (!is_plain(name) || pl_bare_name_length(name) != strlen(name))
         return quoted(name);
     g_autofree char *first = g_ascii_strdown(name, pl_word_end(name) - name);
-    return g_strv_contains(operators, first) ? quoted(name) : g_strdup(name);
+    gboolean like_min = g_str_equal(first, "min") && name[strlen(first)] == '(';
+    return like_min || g_strv_contains(operators, first) ? quoted(name) : g_strdup(name);
 }
 
 char *pl_text_source(const char *text)

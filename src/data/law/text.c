@@ -103,28 +103,66 @@ char *pl_percent_text(double share, int digits)
     return decimal_text(decimal, "%");
 }
 
-static void append_factor(GString *text, const PlFactor *factor, PlQuoting spell)
+static char *input_spelt(const PlFactor *factor, PlQuoting spell)
 {
+    if (!factor->other)
+        return spell(factor->feature);
     g_autofree char *feature = spell(factor->feature);
-    if (factor->power == 0.5) {
-        g_string_append_printf(text, "sqrt(%s)", feature);
-    } else if (factor->power != 0) {
-        g_string_append(text, feature);
-        if (factor->power != 1)
-            pl_put(text, "^", pl_number_text(factor->power, PL_ALL_DIGITS));
+    g_autofree char *other = spell(factor->other);
+    return g_strdup_printf("min(%s, %s)", feature, other);
+}
+
+char *pl_input_text(const PlFactor *factor)
+{
+    return input_spelt(factor, g_strdup);
+}
+
+static void append_power(GString *text, const char *x, double power)
+{
+    if (power == 0.5) {
+        g_string_append_printf(text, "sqrt(%s)", x);
+        return;
     }
+    g_string_append(text, x);
+    if (power != 1)
+        pl_put(text, "^", pl_number_text(power, PL_ALL_DIGITS));
+}
+
+/* All of @factor but a negative power. */
+static void append_multiplier(GString *text, const PlFactor *factor, const char *x)
+{
+    if (factor->base) {
+        pl_put(text, "", pl_number_text(factor->base, PL_ALL_DIGITS));
+        g_string_append_printf(text, "^%s", x);
+    }
+    if (factor->power > 0)
+        append_power(text, x, factor->power);
     if (factor->log)
-        g_string_append_printf(text, "%slog2(%s)", factor->power != 0 ? "*" : "", feature);
+        g_string_append_printf(text, "%slog2(%s)", factor->power > 0 ? "*" : "", x);
     if (factor->log > 1)
         g_string_append_printf(text, "^%d", factor->log);
 }
 
-char *pl_shape_spelt(const PlTerm *term, PlQuoting spell)
+/* What follows a coefficient, with the divisors last: " * n / p". */
+static char *factors_spelt(const PlTerm *term, PlQuoting spell)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < term->factor_count; i++)
-        append_factor(g_string_append(text, i ? " * " : ""), &term->factors[i], spell);
-    return g_string_free(text, FALSE);
+    g_autoptr(GString) divisors = g_string_new(NULL);
+    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+        g_autofree char *x = input_spelt(factor, spell);
+        if (factor->power >= 0 || factor->log)
+            append_multiplier(g_string_append(text, " * "), factor, x);
+        if (factor->power < 0)
+            append_power(g_string_append(divisors, " / "), x, -factor->power);
+    }
+    return g_string_free(g_string_append(text, divisors->str), FALSE);
+}
+
+char *pl_shape_spelt(const PlTerm *term, PlQuoting spell)
+{
+    g_autofree char *factors = factors_spelt(term, spell);
+    return g_strconcat(g_str_has_prefix(factors, " / ") ? "1/" : "", *factors ? factors + strlen(" * ") : "",
+                       NULL);
 }
 
 char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlQuoting spell)
@@ -138,7 +176,7 @@ char *pl_formula_spelt(const PlFormula *formula, const char *unit, PlQuoting spe
         if (text->len)
             g_string_append(text, term->coefficient < 0 ? " - " : " + ");
         pl_put(text, "", pl_quantity_text(coefficient, unit, PL_ALL_DIGITS));
-        pl_put(text, " * ", pl_shape_spelt(term, spell));
+        pl_put(text, "", factors_spelt(term, spell));
     }
     return g_string_free(text, FALSE);
 }

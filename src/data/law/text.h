@@ -19,7 +19,9 @@ char *pl_quantity_text(double value, const char *unit, int digits);
 /** "6%" for 0.06. */
 char *pl_percent_text(double share, int digits);
 
-/** Without the coefficient: "n*log2(n)", "sqrt(n)", "rows^2 * columns". */
+/** A factor's x: "n", "min(n, m)". */
+char *pl_input_text(const PlFactor *factor);
+/** Without the coefficient: "n*log2(n)", "sqrt(n)", "rows^2 * columns", "2^n", "n / p", "1/p". */
 char *pl_shape_text(const PlTerm *term);
 /** "120ns + 3.1ns * n*log2(n)" */
 char *pl_formula_text(const PlFormula *formula, const char *unit);
