@@ -1,5 +1,6 @@
 #include "capture/record/calibration.h"
 
+#include "capture/record/clock_step.h"
 #include "capture/x86_64/clock.h"
 #include "guest/wire/reads.h"
 
@@ -44,17 +45,38 @@ static double fastest_megahertz(void)
     return fastest;
 }
 
-void pl_calibration_init(PlCalibration *calibration)
+/* Each wait is about a cycle longer than the last. All of them take some tens of microseconds. */
+static double measure_step(void)
 {
-    *calibration = (PlCalibration){ 0 };
-    calibration->start_ns = read_clocks(&calibration->start_ticks);
+    guint64 readings[PL_CLOCK_READINGS];
+    for (unsigned i = 0; i < PL_CLOCK_READINGS; i++) {
+        for (unsigned turn = 0; turn < i; turn++)
+            __asm__ volatile("");
+        readings[i] = pl_clock_ticks();
+    }
+    return pl_clock_step(readings);
 }
 
-void pl_calibration_update(PlCalibration *calibration)
+/* Returns the time in ns. */
+static gint64 measure_rate(PlCalibration *calibration)
 {
     guint64 ticks = 0;
     gint64 ns = read_clocks(&ticks);
     calibration->ns_per_tick = (double)(ns - calibration->start_ns) / (ticks - calibration->start_ticks);
+    return ns;
+}
+
+void pl_calibration_init(PlCalibration *calibration)
+{
+    *calibration = (PlCalibration){ 0 };
+    calibration->start_ns = read_clocks(&calibration->start_ticks);
+    calibration->step_ticks = measure_step();
+    measure_rate(calibration);
+}
+
+void pl_calibration_update(PlCalibration *calibration)
+{
+    gint64 ns = measure_rate(calibration);
     if (ns / 1000 >= calibration->megahertz_at) {
         calibration->megahertz = fastest_megahertz();
         calibration->megahertz_at = ns / 1000 + SPEED_INTERVAL_US;
@@ -76,6 +98,29 @@ static double median(const double *ring, guint count)
     return sorted[count / 2];
 }
 
+static gboolean is_in_ticks(PlMetric metric)
+{
+    return metric == PL_METRIC_TIME || metric == PL_METRIC_LOCK_WAIT || metric == PL_METRIC_LOCK_HOLD;
+}
+
+/* The median of a stepping clock's readings is a whole number of steps, and may flip from one run to the
+ * next. The mean of the readings beside it lies between the steps, as the truth does. */
+static double usual_reading(const PlCalibration *calibration, guint site, PlMetric metric, guint count)
+{
+    const double *ring = calibration->samples[site][metric];
+    double middle = median(ring, count), sum = 0;
+    if (!is_in_ticks(metric) || calibration->step_ticks == 1)
+        return middle;
+    guint near = 0;
+    for (guint i = 0; i < MIN(count, PL_CALIBRATION_ROUNDS); i++) {
+        if (fabs(round((ring[i] - middle) / calibration->step_ticks)) > 1)
+            continue;
+        sum += ring[i];
+        near++;
+    }
+    return sum / near;
+}
+
 void pl_calibration_add(PlCalibration *calibration, guint site, PlMetric metric, guint64 raw)
 {
     guint *count = &calibration->sample_counts[site][metric];
@@ -84,13 +129,18 @@ void pl_calibration_add(PlCalibration *calibration, guint site, PlMetric metric,
     calibration->samples[site][metric][(*count)++ % PL_CALIBRATION_ROUNDS] = raw;
     if (site == PL_SITE_COLD && *count % COLD_READINGS_PER_UPDATE == 0)
         calibration->cold_extra[metric] =
-            fmax(median(calibration->samples[site][metric], *count) - calibration->empty[metric], 0);
+            fmax(usual_reading(calibration, site, metric, *count) - calibration->empty[metric], 0);
     if (site != PL_SITE_NESTING || *count != PL_CALIBRATION_ROUNDS)
         return;
-    calibration->empty[metric] = median(calibration->samples[PL_SITE_EMPTY][metric], *count);
+    calibration->empty[metric] = usual_reading(calibration, PL_SITE_EMPTY, metric, *count);
     calibration->nested[metric] =
-        fmax(median(calibration->samples[site][metric], *count) - calibration->empty[metric], 0) /
+        fmax(usual_reading(calibration, site, metric, *count) - calibration->empty[metric], 0) /
         PL_CALIBRATION_NESTED;
+}
+
+double pl_calibration_resolution(const PlCalibration *calibration, PlMetric metric)
+{
+    return is_in_ticks(metric) ? fmax(round(calibration->step_ticks * calibration->ns_per_tick), 1) : 1;
 }
 
 double pl_calibration_cost(const PlCalibration *calibration, PlMetric metric, guint64 raw, guint64 calls,
@@ -99,7 +149,7 @@ double pl_calibration_cost(const PlCalibration *calibration, PlMetric metric, gu
     if (raw == PL_MISSING)
         return NAN;
     double cost = (gint64)raw - calls * calibration->empty[metric] - nested * calibration->nested[metric];
-    if (metric == PL_METRIC_TIME || metric == PL_METRIC_LOCK_WAIT || metric == PL_METRIC_LOCK_HOLD)
+    if (is_in_ticks(metric))
         cost *= calibration->ns_per_tick;
     /* No call takes no time, and laws are fitted in relative error. */
     double least = metric == PL_METRIC_TIME || metric == PL_METRIC_CPU ? calls : 0;

@@ -9,7 +9,8 @@ typedef struct {
     guint64 start_ticks;
     gint64 start_ns;
     double ns_per_tick;
-    double megahertz; /**< of the fastest processor, lately; NAN if not known */
+    double step_ticks; /**< by which the clock moves at a time */
+    double megahertz;  /**< of the fastest processor, lately; NAN if not known */
     gint64 megahertz_at;
     /** What an empty call seems to cost, and what each measured call adds to those around it. */
     double empty[PL_METRIC_COUNT], nested[PL_METRIC_COUNT];
@@ -26,6 +27,9 @@ void pl_calibration_update(PlCalibration *calibration);
 
 /** Takes a reading from one of the calibration sites. */
 void pl_calibration_add(PlCalibration *calibration, guint site, PlMetric metric, guint64 raw);
+
+/** The step in which costs in @metric move. Like them it is a whole number. */
+double pl_calibration_resolution(const PlCalibration *calibration, PlMetric metric);
 
 /** The cost of @calls calls that read @raw in all, with @nested measured calls inside them. */
 double pl_calibration_cost(const PlCalibration *calibration, PlMetric metric, guint64 raw, guint64 calls,

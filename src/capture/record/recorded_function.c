@@ -33,7 +33,8 @@ PlRecordedFunction *pl_recorded_function_new(gint64 id, const char *name)
     return recorded;
 }
 
-void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics, guint64 keep, PlWriter *writer)
+void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics,
+                               const PlCalibration *calibration, guint64 keep, PlWriter *writer)
 {
     if (recorded->kept)
         return;
@@ -41,9 +42,13 @@ void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics, gu
     recorded->positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     recorded->labels = g_hash_table_new_full(label_hash, label_equal, g_free, NULL);
     recorded->row = g_array_new(FALSE, FALSE, sizeof(double));
-    for (PlMetric metric = 0; metric < PL_METRIC_COUNT; metric++)
-        if (metrics & PL_METRIC_BIT(metric))
-            pl_recorded_function_column(recorded, pl_metric_name(metric), PL_ROLE_METRIC);
+    for (PlMetric metric = 0; metric < PL_METRIC_COUNT; metric++) {
+        if (!(metrics & PL_METRIC_BIT(metric)))
+            continue;
+        guint position = pl_recorded_function_column(recorded, pl_metric_name(metric), PL_ROLE_METRIC);
+        PlStoredColumn *column = recorded->stored->columns->pdata[position];
+        column->descriptor.resolution = pl_calibration_resolution(calibration, metric);
+    }
     recorded->caller_column = pl_recorded_function_column(recorded, "caller", PL_ROLE_CALLER);
     recorded->reference_loop_column =
         pl_recorded_function_column(recorded, PL_REFERENCE_LOOP, PL_ROLE_REFERENCE_LOOP);

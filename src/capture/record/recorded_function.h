@@ -2,6 +2,7 @@
  * it. */
 #pragma once
 
+#include "capture/record/calibration.h"
 #include "capture/record/priority_sample.h"
 
 typedef struct {
@@ -24,7 +25,8 @@ void pl_recorded_function_free(PlRecordedFunction *recorded);
 
 /** Makes it ready for columns and calls, which most functions never get. Its first columns are those of
  * @metrics, in their order. Does nothing a second time. */
-void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics, guint64 keep, PlWriter *writer);
+void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics,
+                               const PlCalibration *calibration, guint64 keep, PlWriter *writer);
 
 /** The position of a column, which is added if need be. */
 guint pl_recorded_function_column(PlRecordedFunction *recorded, const char *name, PlRole role);

@@ -74,8 +74,8 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
 void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
 {
     if (site->recorded)
-        pl_recorded_function_open(site->recorded, recording->metrics, pl_sites_keep(recording, FALSE),
-                                  recording->writer);
+        pl_recorded_function_open(site->recorded, recording->metrics, &recording->calibration,
+                                  pl_sites_keep(recording, FALSE), recording->writer);
 }
 
 void pl_site_free(PlProbeSite *site)
