@@ -23,6 +23,7 @@ struct Job {
         long rows;
         const char *text;
     };
+    enum { BOX, LEVEL } kind;
     union {
         struct {
             int width;
@@ -38,10 +39,11 @@ struct Settings {
 } settings;
 int backlog;
 
-extern "C" int subject(int from, int to, int *count, const int &limit, const char *name,
+extern "C" int subject(int from, int to, Job *job, int *count, const int &limit, const char *name,
                        std::vector<int> *items, std::array<int, 2> &pair, std::atomic<int> *flag,
-                       Shape *shape, Job *job, void *opaque)
+                       Shape *shape, void *opaque)
 {
     Settings *local = static_cast<Settings *>(opaque);
-    return from + to + pair[0] + items->size() + *flag + local->depth + settings.depth + backlog;
+    return from + to + pair[0] + items->size() + *flag + local->depth + settings.depth + backlog +
+           (job->rows > 9);
 }

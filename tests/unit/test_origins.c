@@ -62,9 +62,8 @@ static void test_search(void)
         { "shape.radius", FIELD },
         { "*job.owned", FIELD },
         { "job.rows", FIELD | UNION },
-        { "len(job.text)", FIELD | UNION | LENGTH },
-        { "job.as.box.width", FIELD | UNION },
-        { "job.as.level", FIELD | UNION },
+        { "job.as.box.width", FIELD },
+        { "job.as.level", FIELD },
         { "((Settings *)opaque).depth", FIELD | CAST },
         { "::backlog", GLOBAL },
         { "len(::settings.title)", GLOBAL | FIELD | LENGTH },
@@ -80,6 +79,7 @@ static void test_paths(void)
 {
     static const Expected asked[] = {
         { "job->rows", FIELD | UNION },
+        { "len(job.text)", FIELD | UNION | LENGTH },
         { "count[2]", FIELD },
         { "len((char *)opaque)", FIELD | CAST | LENGTH },
         { "((Settings *)job.text).depth", FIELD | CAST | UNION },

@@ -5,6 +5,7 @@
 #include "capture/inspect/globals.h"
 #include "capture/inspect/parameters.h"
 #include "capture/inspect/path.h"
+#include "capture/inspect/ranges.h"
 #include "capture/inspect/search.h"
 #include "capture/inspect/source.h"
 #include "capture/x86_64/abi.h"
@@ -51,17 +52,26 @@ static void add_wanted(PlPlanBuilder *builder, const PlFunction *function, const
     }
 }
 
+static void add_distance(PlPlanBuilder *builder, const PlRoot *start, const PlRoot *end)
+{
+    g_autofree char *name = g_strdup_printf("distance(%s,%s)", start->name, end->name);
+    pl_add_distance_feature(builder, &start->value, &end->value, name);
+}
+
 /* Integers pair with their neighbour. Pointers may have others between them, as in (first, middle, last). */
 static void add_distances(PlPlanBuilder *builder, const GArray *parameters)
 {
     for (guint i = 0; i < parameters->len; i++) {
         PlRoot *first = &g_array_index(parameters, PlRoot, i);
-        guint reach = pl_type_kind(&first->value.type) == PL_KIND_NUMBER ? 1 : MOST_PAIRED;
-        for (guint k = i + 1; k <= i + reach && k < parameters->len; k++) {
-            const PlRoot *last = &g_array_index(parameters, PlRoot, k);
-            g_autofree char *name = g_strdup_printf("distance(%s,%s)", first->name, last->name);
-            if (!g_str_equal(first->name, "this"))
-                pl_add_distance_feature(builder, &first->value, &last->value, name);
+        if (g_str_equal(first->name, "this"))
+            continue;
+        gboolean is_number = pl_type_kind(&first->value.type) == PL_KIND_NUMBER;
+        for (guint k = i + 1; k <= i + (is_number ? 1 : MOST_PAIRED) && k < parameters->len; k++) {
+            const PlRoot *second = &g_array_index(parameters, PlRoot, k);
+            if (is_number || pl_is_range(builder, &first->value, first->name, &second->value, second->name))
+                add_distance(builder, first, second);
+            else if (pl_is_range(builder, &second->value, second->name, &first->value, first->name))
+                add_distance(builder, second, first);
         }
     }
 }

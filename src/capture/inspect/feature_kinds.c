@@ -104,21 +104,18 @@ static gboolean integer_of(PlPlanBuilder *builder, const PlValue *value, PlField
 }
 
 /* The size of what @value points to, and the address; 0 if it is no pointer or iterator. */
-static uint64_t cursor_of(PlPlanBuilder *builder, const PlValue *value, PlValue *element, PlField *field)
+static uint64_t cursor_of(PlPlanBuilder *builder, const PlValue *value, PlValue *element, PlDraft *address)
 {
     Dwarf_Die type = value->type;
-    PlDraft address;
     *element = (PlValue){ 0 };
     if (pl_type_kind(&type) == PL_KIND_POINTER && !pl_type_of(&type, &element->type) &&
-        pl_value_address(builder, value, 0, &address)) {
-        *field = pl_field_of(address, PL_UNSIGNED, 1);
+        pl_value_address(builder, value, 0, address))
         return 1;
-    }
     const char *name = dwarf_diename(&type);
     gboolean is_iterator = name && g_str_has_prefix(name, "__");
     if ((pl_type_kind(&type) != PL_KIND_POINTER && !is_iterator) || !pl_value_follow(builder, value, element))
         return 0;
-    *field = pl_field_of(element->address, PL_UNSIGNED, 1);
+    *address = element->address;
     return pl_type_size(&element->type);
 }
 
@@ -126,22 +123,22 @@ gboolean pl_add_distance_feature(PlPlanBuilder *builder, const PlValue *first, c
                                  const char *name)
 {
     PlField from, to;
-    PlValue a, b;
-    uint64_t size = 1;
-    if (!integer_of(builder, first, &from) || !integer_of(builder, last, &to)) {
-        size = cursor_of(builder, first, &a, &from);
-        if (!size || !cursor_of(builder, last, &b, &to) || a.type.addr != b.type.addr)
-            return FALSE;
-        /* A null pointer is no end of a range. */
-        from = pl_field_of(pl_draft_unless_null(builder, from.read), PL_UNSIGNED, 1);
-        to = pl_field_of(pl_draft_unless_null(builder, to.read), PL_UNSIGNED, 1);
+    g_autoptr(PlFeature) feature = pl_feature_new(name, first->origin | last->origin | PL_ORIGIN_DISTANCE);
+    if (integer_of(builder, first, &from) && integer_of(builder, last, &to)) {
+        from.factor = -1;
+        g_array_append_val(feature->fields, from);
+        g_array_append_val(feature->fields, to);
+        return pl_builder_accept(builder, g_steal_pointer(&feature));
     }
-    PlFeature *feature = pl_feature_new(name, first->origin | last->origin | PL_ORIGIN_DISTANCE);
-    from.factor = -1;
-    g_array_append_val(feature->fields, from);
-    g_array_append_val(feature->fields, to);
-    feature->divisor = size;
-    return pl_builder_accept(builder, feature);
+    PlValue a, b;
+    PlDraft start, end;
+    uint64_t size = cursor_of(builder, first, &a, &start);
+    if (!size || !cursor_of(builder, last, &b, &end) || a.type.addr != b.type.addr)
+        return FALSE;
+    PlDraft elements = pl_draft(builder, (PlRead){ .kind = PL_READ_DISTANCE, .limit = size }, start, end);
+    PlField field = pl_field_of(elements, PL_UNSIGNED, 1);
+    g_array_append_val(feature->fields, field);
+    return pl_builder_accept(builder, g_steal_pointer(&feature));
 }
 
 gboolean pl_add_type_feature(PlPlanBuilder *builder, const PlValue *record, const char *name)

@@ -13,7 +13,8 @@ gboolean pl_add_length_feature(PlPlanBuilder *builder, const PlValue *value, con
 /** The sum of an array of numbers. */
 gboolean pl_add_sum_feature(PlPlanBuilder *builder, const PlValue *array, const char *name);
 
-/** From @first to @last: two integers, or two pointers or iterators of one type. */
+/** From @first to @last: two integers, or two pointers or iterators of one type. That of pointers is missing
+ * when they cannot be in one object. */
 gboolean pl_add_distance_feature(PlPlanBuilder *builder, const PlValue *first, const PlValue *last,
                                  const char *name);
 

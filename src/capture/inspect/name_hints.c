@@ -62,17 +62,6 @@ guint pl_name_hints_cost(const PlPlanBuilder *builder, const char *name, PlValue
     return MIN(cost_by_code(builder, field), is_record ? COST_SIZE : cost_by_name(name));
 }
 
-/* Two pointers span a range if the second is an end. Two numbers do only if the first is also a start. */
-gboolean pl_name_hints_is_range(const char *first, const char *second, Dwarf_Die *type)
-{
-    static const char *const starts[] = {
-        "start", "beg", "first", "from", "off", "pos", "cur", "base", NULL
-    };
-    static const char *const ends[] = { "end", "last", "finish", "limit", NULL };
-    return has_word(second, ends) && !has_word(first, ends) &&
-           (pl_type_kind(type) != PL_KIND_NUMBER || has_word(first, starts));
-}
-
 gboolean pl_name_hints_is_internal(const char *name)
 {
     static const char *const of_locks[] = { "__data", "__size", "__align", NULL };

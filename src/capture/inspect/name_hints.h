@@ -8,8 +8,5 @@
 /** From 1 for the likeliest field to 12. */
 guint pl_name_hints_cost(const PlPlanBuilder *builder, const char *name, PlValue *field);
 
-/** Whether two neighbouring fields, the second of @type, are the start and the end of something. */
-gboolean pl_name_hints_is_range(const char *first, const char *second, Dwarf_Die *type);
-
 /** Whether a field is the inside of a mutex, a stream or the like, which explains nothing. */
 gboolean pl_name_hints_is_internal(const char *name);

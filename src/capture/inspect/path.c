@@ -5,6 +5,7 @@
 #include "capture/inspect/follow.h"
 #include "capture/inspect/globals.h"
 #include "capture/inspect/library_types.h"
+#include "capture/inspect/live_members.h"
 
 #include <string.h>
 
@@ -63,11 +64,23 @@ static gboolean dereference(Parser *parser, Operand *operand)
            pl_fail(parser->error, "what it dereferences is no pointer to data; cast it");
 }
 
+static gboolean step_to_field(Parser *parser, PlValue *value, const char *name)
+{
+    g_autoptr(GArray) variants = pl_variants(parser->builder, value);
+    for (guint i = 0; i < variants->len; i++) {
+        if (g_strcmp0(g_array_index(variants, PlMember, i).name, name) == 0) {
+            *value = g_array_index(variants, PlMember, i).value;
+            return TRUE;
+        }
+    }
+    return pl_value_field(parser->builder, value, name, value);
+}
+
 static gboolean parse_field(Parser *parser, Operand *operand)
 {
     g_autofree char *name = take_name(parser, "_");
     operand->is_cast = FALSE;
-    for (unsigned hops = 0; !pl_value_field(parser->builder, &operand->value, name, &operand->value); hops++)
+    for (unsigned hops = 0; !step_to_field(parser, &operand->value, name); hops++)
         if (hops == MOST_HOPS || !step_in(parser, &operand->value))
             return pl_fail(parser->error,
                            "there is no field '%s' there; `perflaw list --features` shows the fields", name);

@@ -20,7 +20,7 @@ void pl_builder_init(PlPlanBuilder *builder, PlBinary *binary, PlRange code)
         .scan = pl_code_scan_new(),
         .callee_scan = pl_code_scan_new(),
         .uses = pl_argument_uses_find(
-            &binary->image, pl_debug_of(binary) ? code : (PlRange){ 0 }), /* It only ranks fields. */
+            &binary->image, pl_debug_of(binary) ? code : (PlRange){ 0 }), /* Only typed data need it. */
         .plan = pl_feature_plan_new(),
         .drafts = g_array_new(FALSE, FALSE, sizeof(Draft)),
         .planned = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
@@ -92,6 +92,7 @@ const PlPointerUse *pl_draft_use(const PlPlanBuilder *builder, PlDraft draft)
         return pl_pointer_use_field(pl_draft_use(builder, known->a), known->read.offset);
     case PL_READ_ADD: /* The start of a whole object is nearly always that of its base. */
     case PL_READ_IF_WITHIN:
+    case PL_READ_IF_BITS:
     case PL_READ_IF_AMONG:
         return pl_draft_use(builder, known->a);
     default:

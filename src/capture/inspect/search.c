@@ -3,7 +3,9 @@
 #include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/follow.h"
 #include "capture/inspect/library_types.h"
+#include "capture/inspect/live_members.h"
 #include "capture/inspect/name_hints.h"
+#include "capture/inspect/ranges.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,6 +33,7 @@ enum {
 
 typedef struct {
     PlValue value;
+    PlValue holder; /* the record of which it is a field; otherwise zeros */
     char *name;
     guint cost, order, pointers, nesting;
     const void *owner;     /* the DIE of the record that the last pointer led to */
@@ -67,6 +70,7 @@ static Node *push(FeatureSearch *search, const Node *from, const PlValue *value,
 {
     Node *node = g_memdup2(from, sizeof *from);
     node->value = *value;
+    node->holder = (PlValue){ 0 };
     node->name = name;
     node->cost += cost;
     node->nesting++;
@@ -93,6 +97,23 @@ static gboolean is_known_base(PlPlanBuilder *builder, const Node *node, Dwarf_Di
             pl_debug_type_id(builder->debug, type) == node->subobject_of);
 }
 
+static void push_field(FeatureSearch *search, const Node *node, const char *name, PlValue *field)
+{
+    Node *next = name ? push(search, node, field, g_strdup_printf("%s.%s", node->name, name),
+                             pl_name_hints_cost(search->builder, name, field))
+                      : push(search, node, field, g_strdup(node->name), 0);
+    next->holder = node->value;
+}
+
+static void push_members(FeatureSearch *search, const Node *node, GArray *members)
+{
+    for (guint i = 0; i < members->len; i++) {
+        PlMember *member = &g_array_index(members, PlMember, i);
+        if (!member->name || !pl_name_hints_is_internal(member->name))
+            push_field(search, node, member->name, &member->value);
+    }
+}
+
 static void expand_fields(FeatureSearch *search, const Node *node, Dwarf_Die *type)
 {
     PlPlanBuilder *builder = search->builder;
@@ -102,17 +123,14 @@ static void expand_fields(FeatureSearch *search, const Node *node, Dwarf_Die *ty
         PlValue field;
         const char *name = pl_type_is_part(&part) ? dwarf_diename(&part) : NULL;
         if (!pl_type_is_part(&part) || (name && pl_name_hints_is_internal(name)) ||
-            !pl_value_part(builder, &node->value, &part, &field))
+            !pl_value_part(builder, &node->value, &part, &field) ||
+            is_known_base(builder, node, &part, &field.type))
             continue;
-        if (!name) {
-            if (!is_known_base(builder, node, &part, &field.type))
-                push(search, node, &field, g_strdup(node->name), 0);
+        push_field(search, node, name, &field);
+        if (!name)
             continue;
-        }
-        guint cost = pl_name_hints_cost(builder, name, &field);
-        push(search, node, &field, g_strdup_printf("%s.%s", node->name, name), cost);
         if (previous_name && node->pointers <= 1 &&
-            pl_name_hints_is_range(previous_name, name, &field.type)) {
+            pl_is_range(builder, &previous, previous_name, &field, name)) {
             g_autofree char *distance =
                 g_strdup_printf("distance(%s.%s,%s.%s)", node->name, previous_name, node->name, name);
             pl_add_distance_feature(builder, &previous, &field, distance);
@@ -120,6 +138,19 @@ static void expand_fields(FeatureSearch *search, const Node *node, Dwarf_Die *ty
         previous = field;
         previous_name = name;
     }
+}
+
+static void expand_record(FeatureSearch *search, const Node *node, Dwarf_Die *type)
+{
+    Node complete = *node;
+    complete.value.type = *type;
+    gboolean is_union = dwarf_tag(type) == DW_TAG_union_type;
+    g_autoptr(GArray) members = is_union ? pl_live_members(search->builder, &complete.value,
+                                                           node->holder.type.addr ? &node->holder : NULL)
+                                         : pl_variants(search->builder, &complete.value);
+    push_members(search, &complete, members);
+    if (!is_union)
+        expand_fields(search, &complete, type);
 }
 
 static void expand_array(FeatureSearch *search, const Node *node, Dwarf_Die *type)
@@ -206,7 +237,7 @@ static void expand(FeatureSearch *search, const Node *node)
             if (!add_derived(search, pl_add_length_feature, &node->value, "len", node->name))
                 expand_pointer(search, node, &type);
         } else if (pl_type_complete(builder->debug, &type)) {
-            expand_fields(search, node, &type);
+            expand_record(search, node, &type);
             if (node->pointers && !node->nesting)
                 expand_dynamic_type(search, node);
         }

@@ -171,13 +171,14 @@ gboolean pl_value_subobject(PlPlanBuilder *builder, const PlValue *base, const P
 
 void pl_value_guard(PlPlanBuilder *builder, PlValue *value, PlRead condition, PlDraft operand)
 {
-    if (!value->piece_count) {
-        /* The offset goes in first, so that the guarded address is never a bias of 0. */
+    /* The guarded address must never be a bias of 0. One that the code uses is not, and keeps its offsets. */
+    if (!value->piece_count && !pl_draft_use(builder, value->address)) {
         PlDraft offset = pl_draft_source(builder, PL_READ_CONSTANT, value->offset);
-        value->address =
-            pl_draft(builder, condition, pl_draft_add(builder, value->address, offset, 1), operand);
+        value->address = pl_draft_add(builder, value->address, offset, 1);
         value->offset = 0;
     }
+    if (!value->piece_count)
+        value->address = pl_draft(builder, condition, value->address, operand);
     for (guint i = 0; i < value->piece_count; i++)
         value->pieces[i].draft = pl_draft(builder, condition, value->pieces[i].draft, operand);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     AbstractValue registers[REGISTERS];
+    PlPointerUse *compared[2]; /* by the instruction that last set the flags */
 } State;
 
 typedef struct {
@@ -33,16 +34,22 @@ typedef struct {
     unsigned depth, instructions;
 } Dataflow;
 
+static void use_clear(PlPointerUse *use)
+{
+    g_clear_pointer(&use->fields, g_hash_table_unref);
+    g_slist_free(use->ends);
+}
+
 static void use_free(gpointer use)
 {
-    g_clear_pointer(&((PlPointerUse *)use)->fields, g_hash_table_unref);
+    use_clear(use);
     g_free(use);
 }
 
 void pl_argument_uses_free(PlArgumentUses *uses)
 {
     for (int i = 0; i < PL_ARGUMENT_REGISTERS; i++)
-        g_clear_pointer(&uses->arguments[i].fields, g_hash_table_unref);
+        use_clear(&uses->arguments[i]);
     g_free(uses);
 }
 
@@ -123,6 +130,78 @@ static AbstractValue result_of(ZydisMnemonic mnemonic, const ZydisDecodedOperand
     return first;
 }
 
+/* A wider load is a copy, which says nothing of types. */
+static void note_width(const ZydisDecodedOperand *operand, PlPointerUse *field)
+{
+    if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) ||
+        operand->size > 8 * PL_WORD)
+        return;
+    if (operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT32 ||
+        operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT64)
+        field->real_widths |= operand->size / 8;
+    else if (operand->element_count == 1)
+        field->integer_widths |= operand->size / 8;
+}
+
+static gboolean needs_numbers(ZydisMnemonic mnemonic)
+{
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_IMUL:
+    case ZYDIS_MNEMONIC_MUL:
+    case ZYDIS_MNEMONIC_IDIV:
+    case ZYDIS_MNEMONIC_DIV:
+    case ZYDIS_MNEMONIC_SHL:
+    case ZYDIS_MNEMONIC_CVTSI2SD:
+    case ZYDIS_MNEMONIC_CVTSI2SS:
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+static void note_number(PlPointerUse *use)
+{
+    if (use)
+        use->is_number = TRUE;
+}
+
+/* Addresses are compared without sign, and with no constant but 0. */
+static void note_numbers(State *state, const ZydisDecodedInstruction *z, const ZydisDecodedOperand *operands,
+                         const AbstractValue *values)
+{
+    for (unsigned i = 0; i < z->operand_count_visible; i++) {
+        gboolean is_scaled = operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY && operands[i].mem.scale > 1;
+        const AbstractValue *index = is_scaled ? register_of(state, operands[i].mem.index) : NULL;
+        note_number(index ? index->use : NULL);
+        if (needs_numbers(z->mnemonic) && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+            note_number(values[i].use);
+    }
+    gboolean compares = z->mnemonic == ZYDIS_MNEMONIC_CMP || z->mnemonic == ZYDIS_MNEMONIC_TEST;
+    if (z->mnemonic == ZYDIS_MNEMONIC_CMP && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+        operands[1].imm.value.s > 0)
+        note_number(values[0].use);
+    for (size_t i = 0; z->cpu_flags && i < G_N_ELEMENTS(state->compared); i++) {
+        if (z->cpu_flags->tested & ZYDIS_CPUFLAG_SF)
+            note_number(state->compared[i]);
+        if (z->cpu_flags->modified)
+            state->compared[i] = compares ? values[i].use : NULL;
+    }
+}
+
+/* Two pointers that are compared as they came may only be tested for being the same object. */
+static void note_range(ZydisMnemonic mnemonic, AbstractValue first, AbstractValue second)
+{
+    if (!first.use || !second.use || first.use == second.use ||
+        !(mnemonic == ZYDIS_MNEMONIC_SUB ||
+          (mnemonic == ZYDIS_MNEMONIC_CMP && first.offset != second.offset)))
+        return;
+    gboolean is_first_start = mnemonic == ZYDIS_MNEMONIC_CMP && first.offset > second.offset;
+    PlPointerUse *start = is_first_start ? first.use : second.use,
+                 *end = is_first_start ? second.use : first.use;
+    if (!g_slist_find(start->ends, end))
+        start->ends = g_slist_prepend(start->ends, end);
+}
+
 static void execute(const Dataflow *flow, State *state, const PlInstruction *instruction)
 {
     ZydisDecodedInstruction z;
@@ -131,8 +210,14 @@ static void execute(const Dataflow *flow, State *state, const PlInstruction *ins
     if (ZYAN_FAILED(
             ZydisDecoderDecodeFull(&flow->decoder, instruction->bytes, instruction->z.length, &z, operands)))
         return;
-    for (unsigned i = 0; i < z.operand_count_visible; i++)
+    for (unsigned i = 0; i < z.operand_count_visible; i++) {
         values[i] = read_operand(flow, state, &operands[i]);
+        if (values[i].use && operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            address_of(state, &operands[i]).use)
+            note_width(&operands[i], values[i].use);
+    }
+    note_numbers(state, &z, operands, values);
+    note_range(z.mnemonic, values[0], values[1]);
     AbstractValue result = result_of(z.mnemonic, operands, values[0], values[1]);
     if (z.mnemonic == ZYDIS_MNEMONIC_PUSH) {
         stack->offset -= PL_WORD;

@@ -13,6 +13,10 @@ typedef struct {
     unsigned depth;     /**< Of the nearest call that uses it; 0 in the function itself. */
     gboolean is_read;   /**< A field that is only written holds a result, not an input. */
     GHashTable *fields; /**< PlPointerUse * by offset from where it points. NULL if it is not followed. */
+    /** The sizes in bytes, or-ed together, in which it is read as an integer or address, and as a real. */
+    uint8_t integer_widths, real_widths;
+    gboolean is_number; /**< It is multiplied, shifted or tested for its sign, as no pointer is. */
+    GSList *ends;       /**< PlPointerUse *: values that it is subtracted from, or moves up to. */
 } PlPointerUse;
 
 typedef struct {

@@ -31,7 +31,7 @@ typedef enum {
     PL_ORIGIN_GLOBAL = 1 << 0,
     PL_ORIGIN_MACHINE = 1 << 1,
     PL_ORIGIN_FIELD = 1 << 2, /**< A member, an element, or what a pointer leads to. */
-    PL_ORIGIN_UNION = 1 << 3, /**< On the way is a member of a union, which may not be the live one. */
+    PL_ORIGIN_UNION = 1 << 3, /**< On the way is a union's member that no tag shows to be live. */
     PL_ORIGIN_LENGTH = 1 << 4,
     PL_ORIGIN_SUM = 1 << 5,
     PL_ORIGIN_DISTANCE = 1 << 6,

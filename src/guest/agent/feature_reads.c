@@ -129,6 +129,13 @@ static uint64_t length_of(PlThread *thread, uint64_t start, const PlRead *read)
     return length;
 }
 
+static uint64_t distance(PlThread *thread, uint64_t start, uint64_t end, uint64_t element_size)
+{
+    bool is_array = start >= PL_PAGE && start <= end && !(end >> PL_ADDRESS_BITS) &&
+                    (end - start) % element_size == 0 && !pl_memory_has_gap(thread, start, end);
+    return is_array ? (end - start) / element_size : PL_MISSING;
+}
+
 static bool is_among(uint64_t number, const uint64_t *bounds, uint64_t count)
 {
     uint64_t passed = 0;
@@ -156,6 +163,8 @@ __attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlReads
     case PL_READ_SUM:
     case PL_READ_SIGNED_SUM:
         return sum(thread, a + read->offset, read);
+    case PL_READ_DISTANCE:
+        return distance(thread, a, b, read->limit);
     case PL_READ_LOCATE:
         return pl_objects_locate(a);
     case PL_READ_IF_WITHIN:

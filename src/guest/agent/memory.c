@@ -5,6 +5,7 @@
 #include "guest/agent/faults.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 
 enum { WORD = sizeof(uint64_t), CHUNK_SIZE = PL_CHUNK_WORDS * WORD, UNREADABLE = 1 };
@@ -15,6 +16,7 @@ PL_RARE static void begin_epoch(PlThread *thread, uint32_t epoch)
 {
     thread->epoch = epoch;
     thread->last_page = PL_MISSING ^ 1ULL << 62; /* So odd that no pointer lands in it. */
+    thread->mapped_start = thread->mapped_end = 0;
     thread->generation = (thread->generation + 2) % (1u << GENERATION_BITS);
     thread->may_load = !pl_sandbox && !pl_session->careful && pl_faults_reach_us();
 }
@@ -58,6 +60,22 @@ bool pl_memory_may_load(PlThread *thread, uint64_t address)
     return pl_memory_knows_readable(thread, address) ||
            (!(address >> PL_ADDRESS_BITS) &&
             learn_page(thread, address, entry_of_page(thread, address), mark_of_readable(thread, address)));
+}
+
+/* With MS_ASYNC, Linux's msync() does nothing but check its range. */
+bool pl_memory_has_gap(PlThread *thread, uint64_t start, uint64_t end)
+{
+    if (end - start <= PL_PAGE || (start >= thread->mapped_start && end <= thread->mapped_end) || pl_sandbox)
+        return false;
+    start &= -(uint64_t)PL_PAGE;
+    if (pl_syscall(SYS_msync, start, end - start, MS_ASYNC) == -ENOMEM)
+        return true;
+    bool adjoins = start <= thread->mapped_end && end >= thread->mapped_start;
+    if (!adjoins || start < thread->mapped_start)
+        thread->mapped_start = start;
+    if (!adjoins || end > thread->mapped_end)
+        thread->mapped_end = end;
+    return false;
 }
 
 static uint64_t read_through_kernel(PlThread *thread, uint64_t address)

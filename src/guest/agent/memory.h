@@ -19,5 +19,9 @@ bool pl_memory_may_load(PlThread *thread, uint64_t address);
 /** The same, if that is known without asking. */
 bool pl_memory_knows_readable(const PlThread *thread, uint64_t address);
 
+/** Whether something from @start up to @end is not mapped, as between a stack and the heap. It touches none
+ * of it, and says no if it cannot ask the kernel. */
+bool pl_memory_has_gap(PlThread *thread, uint64_t start, uint64_t end);
+
 /** The number of @size bytes (1 to 8) at any @address, or PL_MISSING. */
 __attribute__((noinline)) uint64_t pl_memory_load(PlThread *thread, uint64_t address, unsigned size);

@@ -65,6 +65,7 @@ typedef struct {
     bool may_load;      /* A fault would reach our handler. */
     uint64_t last_page; /* one that is known to be readable */
     uint64_t chunk_address;
+    uint64_t mapped_start, mapped_end; /* a stretch that is known to have no gap */
 
     uint64_t own[PL_METRIC_COUNT]; /* the agent's share of each other metric */
     PlHardware hardware;

@@ -30,6 +30,7 @@ typedef enum {
     PL_READ_SUM,        /* the sum of `limit` unsigned numbers of `size` bytes at a + offset */
     PL_READ_SIGNED_SUM, /* the same, of signed numbers */
     PL_READ_CHAIN,      /* how many links lead on from the one at a + offset */
+    PL_READ_DISTANCE,   /* the elements of `limit` bytes from a to b, if those could lie in one array */
     PL_READ_LOCATE,     /* the address a, as a location (see plan.h) */
     PL_READ_IF_WITHIN,  /* a, if offset <= b < offset + limit */
     PL_READ_IF_BITS,    /* a, if b & limit == offset */

@@ -149,7 +149,7 @@ KEEP std::string hidden_result(int n, std::string_view text)
 // this.left=1 this.right=2 this.as_int=3 n=4
 KEEP int Both::method(int n)
 {
-    use(this, n);
+    use(this, n + as_int);
     return n;
 }
 // type(side)=Leaf side.side=6 side.leaf=7 side.root=5 type(root)=Shared root.own=8 root.leaf=missing shared.root=5
