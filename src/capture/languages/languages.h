@@ -81,7 +81,7 @@ typedef struct {
 extern const PlLanguage pl_languages[];
 
 #define PL_EACH_LANGUAGE(language)                                                                           \
-    for (const PlLanguage *language = pl_languages; (language)->name; (language)++)
+    for (const PlLanguage *(language) = pl_languages; (language)->name; (language)++)
 
 /** The language that mangles names as @symbol is, or NULL. */
 const PlLanguage *pl_language_of_symbol(const char *symbol);

@@ -20,7 +20,7 @@ static int rising(const void *left, const void *right)
 
 /* The median distance between the starts of neighbouring clusters. 0 if there is only one, or if most
  * differences stand alone, so that it is the waits that are spaced out and not the counter. */
-static double rough_step(const guint64 *sorted)
+static guint64 rough_step(const guint64 *sorted)
 {
     guint64 gaps[ORDINARY], cluster = sorted[0];
     size_t count = 0;
@@ -31,7 +31,7 @@ static double rough_step(const guint64 *sorted)
         cluster = sorted[i];
     }
     qsort(gaps, count, sizeof *gaps, rising);
-    return count && count < ORDINARY / 2 ? (double)gaps[(count - 1) / 2] : 0;
+    return count && count < ORDINARY / 2 ? gaps[(count - 1) / 2] : 0;
 }
 
 /* Least squares through the origin. Each difference sharpens the step by which the next is counted. */
@@ -54,7 +54,7 @@ double pl_clock_step(const guint64 readings[PL_CLOCK_READINGS])
     for (size_t i = 0; i < DIFFERENCES; i++)
         sorted[i] = readings[i + 1] - readings[i];
     qsort(sorted, DIFFERENCES, sizeof *sorted, rising);
-    double step = rough_step(sorted);
+    double step = (double)rough_step(sorted);
     if (step < LEAST_STEP_TICKS)
         return 1;
     step = refined_step(sorted, step);
