@@ -159,6 +159,31 @@ def test_shapes(judge, shape, cost, status):
     judge(f"f.time is O({shape})", cost, status=status)
 
 
+@pytest.mark.parametrize("shape, cost, sizes, status", [
+    ("min(n, m)", lambda call, rng: 50 + 9 * min(call["n"], call["m"]), (16, 10_000), 0),
+    ("min(n, m)", linear, (16, 10_000), 1),
+    ("min(n, m)", lambda call, rng: min(call["n"], call["m"]) ** 2, (1000, 10_000), 1),
+    ("2^n", lambda call, rng: 50 + 9 * 2 ** call["n"], (4, 24), 0),
+    ("2^n", lambda call, rng: 9 * 2.3 ** call["n"], (4, 24), 1),
+    ("n^3", lambda call, rng: 9 * 2 ** call["n"], (4, 24), 1),
+    ("2^n", quadratic, (16, 100_000), 0),
+    ("2^n + m", lambda call, rng: 2 ** call["n"] + 900 * call["m"], (4, 24), 0),
+    ("1/n", lambda call, rng: 1e7 / call["n"], (1, 64), 0),
+    ("1/n", lambda call, rng: 1e6 + 1e7 / call["n"], (1, 64), 1),
+])
+def test_shapes_of_minima_exponentials_and_divisors(judge, shape, cost, sizes, status):
+    judge(f"f.time is O({shape})", cost, status=status, sizes=sizes)
+
+
+def test_a_law_with_a_minimum_and_a_divisor(judge):
+    def cost(call, rng):
+        return 9 * min(call["n"], call["m"]) + 1e5 / call["n"]
+
+    law = "f.time = 9ns * min(n, m) + 100us / n ±5%"
+    judge(law, cost, status=0)
+    judge(law, scaled(1.5, cost), status=1)
+
+
 def test_what_cannot_be_tested_is_said(judge):
     laws = "ff.time = 1ns\nf.alloc <= 0\nf.time = 1ns * size\nf.time <= 1s when mode == JOIN\n"
     assert [verdict["findings"][0]["kind"] for verdict in judge(laws, linear, status=2)] == [

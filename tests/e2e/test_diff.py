@@ -25,6 +25,19 @@ def test_the_input_at_which_one_overtakes_the_other(perflaw):
     assert "2ns * n^2 ±10% | 500ns * n ±10%" in text and "overtakes the old above n = 250\n" in text
 
 
+def test_an_exponential_overtakes_a_power(perflaw):
+    [change] = diff(perflaw, "f.time\n seen n in 5..5000\n 256ns * n^2", "f.time\n seen n in 5..5000\n 1ns * 2^n")
+    [crossing] = change["crossings"]
+    assert (crossing["at"], crossing["faster_above"]) == (approx(16, rel=0.01), "old")
+    assert change["max_ratio"] > 1e50
+
+
+def test_a_minimum_is_compared_along_both_its_features(perflaw):
+    seen = "f.time\n seen n in 1..1000, m in 1..10\n "
+    [change] = diff(perflaw, seen + "5ns * n", seen + "5ns * min(n, m)")
+    assert (change["change"], change["max_ratio"]) == ("faster", approx(1))
+
+
 def test_cases_are_paired_by_their_inputs(perflaw):
     [change] = diff(perflaw, "f.time = 100ns", "f.time\n when mode == A: 100ns\n when mode == B: 400ns")
     assert [(part["new_case"], part["ratio"]) for part in change["parts"]] == [(0, approx(1)), (1, approx(4))]

@@ -1,6 +1,7 @@
 #include "analysis/check/shape.h"
 
 #include "analysis/check/reason.h"
+#include "data/law/text.h"
 
 #include <math.h>
 
@@ -26,33 +27,37 @@ typedef struct {
     double level, error; /* Of log(cost / shape). */
 } Band;
 
-static double term_at(const PlTerm *term, PlRow row)
+/* Shapes are kept as logs, since 2^n soon overflows. */
+static double log_term_at(const PlTerm *term, PlRow row)
 {
-    double value = 1;
-    for (guint i = 0; i < term->factor_count; i++) {
-        const PlFactor *factor = &term->factors[i];
-        value *= pl_factor_value(fmax(pl_row_number(row, factor->feature), SMALLEST_INPUT), factor->power,
-                                 factor->log);
+    double sum = 0;
+    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+        double x = fmax(pl_factor_input(factor, row), SMALLEST_INPUT);
+        sum += factor->base ? x * log(factor->base) : factor->power * log(x) + factor->log * log(log2(x));
     }
-    return value;
+    return sum;
 }
 
-/* The shape's value for each call. Its terms are weighted to fit the costs, by multiplicative updates that
+static double log_of_sum(double log_a, double log_b)
+{
+    return fmax(log_a, log_b) + log1p(exp(-fabs(log_a - log_b)));
+}
+
+/* The log of the shape for each call. Its terms are weighted to fit the costs, by multiplicative updates that
  * keep the weights positive: in O(n + m), a call with large m may cost far more than one with large n. */
-static double *shape_values(const PlContractTest *test, const PlBatch *batch)
+static double *log_shapes(const PlContractTest *test, const PlBatch *batch)
 {
     const GArray *terms = pl_contract_formula(test->contract)->terms;
     size_t count = batch->count;
-    double *values = g_new(double, count);
+    double *values = g_new0(double, count);
     g_autofree double *parts = g_new0(double, count * terms->len);
     for (size_t i = 0; i < count * terms->len; i++)
-        parts[i] = term_at(&g_array_index(terms, PlTerm, i / count),
-                           (PlRow){ test->columns, batch->calls[i % count].row });
+        parts[i] = log_term_at(&g_array_index(terms, PlTerm, i / count),
+                               (PlRow){ test->columns, batch->calls[i % count].row });
     for (int round = terms->len > 1 ? FIT_ROUNDS : 0;; round--) {
         for (size_t i = 0; i < count; i++) {
-            values[i] = terms->len ? 0 : 1;
             for (guint j = 0; j < terms->len; j++)
-                values[i] += parts[j * count + i];
+                values[i] = j ? log_of_sum(values[i], parts[j * count + i]) : parts[i];
         }
         if (!round)
             return values;
@@ -60,12 +65,12 @@ static double *shape_values(const PlContractTest *test, const PlBatch *batch)
             double excess = 0, total = 0;
             for (size_t i = 0; i < count; i++) {
                 double influence =
-                    batch->calls[i].cost > 0 ? batch->calls[i].weight * part[i] / values[i] : 0;
-                excess += influence > 0 ? influence * log(batch->calls[i].cost / values[i]) : 0;
+                    batch->calls[i].cost > 0 ? batch->calls[i].weight * exp(part[i] - values[i]) : 0;
+                excess += influence > 0 ? influence * (log(batch->calls[i].cost) - values[i]) : 0;
                 total += influence;
             }
             for (size_t i = 0; total > 0 && i < count; i++)
-                part[i] *= exp(excess / total);
+                part[i] += excess / total;
         }
     }
 }
@@ -137,7 +142,7 @@ static gboolean test_growth(PlContractTest *test, const PlColumn *column, const 
     g_autofree gboolean *marked = g_new(gboolean, batch->count);
     g_autofree double *expected = g_new(double, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
-        expected[i] = exp(base.level) * shapes[i];
+        expected[i] = exp(base.level + shapes[i]);
         marked[i] = pl_group_has(top.group, i) && batch->calls[i].cost > expected[i];
     }
     pl_reason_add_examples(reason, test, batch, marked, expected);
@@ -151,22 +156,47 @@ static PlRanking *rank_ratios(const PlBatch *batch, const double *shapes)
     for (size_t i = 0; i < batch->count; i++)
         least = batch->calls[i].cost > 0 ? fmin(least, batch->calls[i].cost) : least;
     for (size_t i = 0; i < batch->count; i++)
-        ratios[i] = log(fmax(batch->calls[i].cost, isfinite(least) ? least : 1) / shapes[i]);
+        ratios[i] = log(fmax(batch->calls[i].cost, isfinite(least) ? least : 1)) - shapes[i];
     return pl_ranking_new(ratios, batch->count);
+}
+
+/* A column for each min(n, m) in the shape. Along n alone, a cost that outgrows it still levels off at m. */
+static GPtrArray *minimum_columns(const PlContractTest *test)
+{
+    const GArray *terms = pl_contract_formula(test->contract)->terms;
+    GPtrArray *columns = g_ptr_array_new_with_free_func((GDestroyNotify)pl_column_free);
+    for (guint i = 0; i < terms->len; i++) {
+        const PlTerm *term = &g_array_index(terms, PlTerm, i);
+        for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+            g_autofree char *name = pl_input_text(factor);
+            if (!factor->other || pl_column_find(columns, name))
+                continue;
+            PlColumn *column =
+                pl_column_new(name, &(PlDescriptor){ .role = PL_ROLE_NUMBER }, test->calls->rows);
+            for (size_t row = 0; row < test->calls->rows; row++)
+                column->values[row] = pl_factor_input(factor, (PlRow){ test->columns, row });
+            g_ptr_array_add(columns, column);
+        }
+    }
+    return columns;
 }
 
 void pl_check_shape(PlContractTest *test, const PlBatch *batch)
 {
     const GArray *terms = pl_contract_formula(test->contract)->terms;
-    const GPtrArray *columns = terms->len ? test->columns : test->calls->features;
-    g_autofree double *shapes = shape_values(test, batch);
+    const GPtrArray *features = terms->len ? test->columns : test->calls->features;
+    g_autoptr(GPtrArray) minima = minimum_columns(test);
+    guint directions = features->len + minima->len;
+    g_autofree double *shapes = log_shapes(test, batch);
     g_autoptr(PlRanking) ratios = rank_ratios(batch, shapes);
     double critical =
-        pl_critical_score(test->alpha / MAX(columns->len, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
-    for (guint i = 0; i < columns->len; i++) {
-        const PlColumn *column = columns->pdata[i];
+        pl_critical_score(test->alpha / MAX(directions, 1) / G_N_ELEMENTS(levels) / (BANDS - 1));
+    for (guint i = 0; i < directions; i++) {
+        gboolean is_minimum = i < minima->len;
+        const PlColumn *column = is_minimum ? minima->pdata[i] : features->pdata[i - minima->len];
         if (column->labels || !pl_column_is_input(column) ||
-            (terms->len && !pl_formula_names(pl_contract_formula(test->contract), column->name)))
+            (terms->len && !is_minimum &&
+             !pl_formula_names(pl_contract_formula(test->contract), column->name)))
             continue;
         g_autoptr(PlRanking) feature = pl_ranking_of_feature(batch, column);
         Band bands[BANDS];

@@ -16,7 +16,7 @@ PlExplanation *pl_explanation_new(PlProfiled run, PlNode *function, void (*progr
     explanation->path = g_array_new(FALSE, FALSE, sizeof(PlStep));
     g_array_set_clear_func(explanation->path, step_clear);
     explanation->unchanged = g_array_new(FALSE, FALSE, sizeof(PlStep));
-    explanation->growing = g_array_new(FALSE, FALSE, sizeof(PlGrowth));
+    explanation->growing = g_array_new(FALSE, FALSE, sizeof(PlGrowingFunction));
     explanation->notes = g_ptr_array_new_with_free_func(g_free);
     return pl_find_growing(explanation->growing, run, function, progress, error)
                ? g_steal_pointer(&explanation)

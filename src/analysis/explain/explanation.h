@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     GArray *path;     /**< PlStep, never empty. */
     double own_share; /**< What the last function's own code holds of its term, its time or the change. */
-    GArray *growing;  /**< PlGrowth, steepest first: the first function and those that it leads to. */
+    GArray *growing; /**< PlGrowingFunction, steepest first: the first function and those that it leads to. */
     GPtrArray *notes; /**< char *: what limits the answer. */
 
     gboolean is_change; /**< It compares two runs, and these are set: */

@@ -6,17 +6,20 @@
 #include <math.h>
 
 enum { MOST_GROWING = 8, SCALE_UP = 10, LEAST_SIZES = 5, LEAST_LARGEST_SIZE = 20 };
-static const double LOGARITHM_DEGREE = 0.1, LEAST_DEGREE = 1;
+static const double LOGARITHM_DEGREE = 0.1, EXPONENTIAL_DEGREE = 100, LEAST_DEGREE = 1;
 /* Functions that grow about alike are ranked by their cost. */
 static const double DEGREE_STEP = 0.25;
 /* Growth is claimed only from a law that explains most of the calls, over a real range of inputs. */
 static const double LEAST_EXPLAINED = 0.5, LEAST_RANGE = 3;
 
+/* Divisors do not count: n / p is linear in n. */
 static double term_degree(const PlTerm *term)
 {
     double degree = 0;
-    for (guint i = 0; i < term->factor_count; i++)
-        degree += term->factors[i].power + LOGARITHM_DEGREE * term->factors[i].log;
+    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+        if (pl_factor_rises(factor))
+            degree += factor->power + LOGARITHM_DEGREE * factor->log + EXPONENTIAL_DEGREE * factor->base;
+    }
     return degree;
 }
 
@@ -61,7 +64,7 @@ PlLeadingTerm pl_leading_term(const PlLaw *law, const PlCalls *calls, double lea
             for (guint t = 0; t < formula->terms->len; t++) {
                 PlLeadingTerm lead = { &g_array_index(formula->terms, PlTerm, t), formula, i, k };
                 double degree = term_degree(lead.term), weight = weight_of(law, lead, calls, columns);
-                if (weight <= least_share || degree < best_degree ||
+                if (!degree || weight <= least_share || degree < best_degree ||
                     (degree == best_degree && weight <= best_weight))
                     continue;
                 best = lead;
@@ -73,12 +76,21 @@ PlLeadingTerm pl_leading_term(const PlLaw *law, const PlCalls *calls, double lea
     return best;
 }
 
-/* Scales up the term's features in one row of @calls, which spoils it. */
-static PlGrowth measure_growth(const PlNode *node, PlLeadingTerm lead, PlCalls *calls)
+static gboolean rises_with_feature(const PlTerm *term, const char *feature)
+{
+    for (guint i = 0; i < term->factor_count; i++) {
+        if (pl_factor_rises(&term->factors[i]) && pl_factor_names(&term->factors[i], feature))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Scales up the features that the term rises with in one row of @calls, which spoils it. */
+static PlGrowingFunction measure_growth(const PlNode *node, PlLeadingTerm lead, PlCalls *calls)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(node->law, calls);
     const PlColumn *time = pl_column_find(calls->metrics, node->law->metric);
-    PlGrowth growth = { .node = node, .term = lead.term };
+    PlGrowingFunction growth = { .node = node, .term = lead.term };
     size_t largest = 0;
     for (size_t row = 0; row < calls->rows; row++) {
         double median = pl_leading_median(node->law, lead, columns, row, time->values[row]);
@@ -87,8 +99,10 @@ static PlGrowth measure_growth(const PlNode *node, PlLeadingTerm lead, PlCalls *
             largest = row;
         }
     }
-    for (guint i = 0; i < lead.term->factor_count; i++)
-        pl_column_find(columns, lead.term->factors[i].feature)->values[largest] *= SCALE_UP;
+    for (guint i = 0; i < columns->len; i++) {
+        PlColumn *column = columns->pdata[i];
+        column->values[largest] *= rises_with_feature(lead.term, column->name) ? SCALE_UP : 1;
+    }
     growth.tenfold_ns = pl_formula_value(lead.formula, (PlRow){ columns, largest });
     const PlCase *branch = node->law->cases->pdata[lead.branch];
     growth.tenfold_range = pl_plausible_medians(node->law, branch, branch->components->pdata[lead.component],
@@ -116,15 +130,18 @@ static gboolean is_size(const PlColumn *feature, size_t rows)
 
 static gboolean is_well_founded(const PlLaw *law, const PlTerm *term, const PlCalls *calls)
 {
-    for (guint i = 0; i < term->factor_count; i++)
-        if (is_size(pl_column_find(calls->features, term->factors[i].feature), calls->rows))
+    for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
+        /* An exponent is never large. */
+        if (factor->base || (pl_factor_rises(factor) &&
+                             is_size(pl_column_find(calls->features, factor->feature), calls->rows)))
             return law->explained >= LEAST_EXPLAINED;
+    }
     return FALSE;
 }
 
 static int steepest_first(gconstpointer left, gconstpointer right)
 {
-    const PlGrowth *a = left, *b = right;
+    const PlGrowingFunction *a = left, *b = right;
     if (a->degree != b->degree)
         return a->degree < b->degree ? 1 : -1;
     return (a->node->self_ns < b->node->self_ns) - (a->node->self_ns > b->node->self_ns);
@@ -161,7 +178,7 @@ gboolean pl_find_growing(GArray *growing, PlProfiled run, PlNode *function, void
         PlLeadingTerm lead = pl_leading_term(node->law, calls, 0);
         if (lead.term && term_degree(lead.term) >= LEAST_DEGREE &&
             is_well_founded(node->law, lead.term, calls)) {
-            PlGrowth growth = measure_growth(node, lead, calls);
+            PlGrowingFunction growth = measure_growth(node, lead, calls);
             if (growth.degree >= DEGREE_STEP)
                 g_array_append_val(growing, growth);
         }

@@ -26,9 +26,9 @@ typedef struct {
     double largest_ns;        /**< What its largest call costs. */
     double tenfold_ns;        /**< What that call would cost with the term's features ten times as large. */
     PlInterval tenfold_range; /**< Where that cost may really lie. */
-} PlGrowth;
+} PlGrowingFunction;
 
-/** Fills @growing (PlGrowth) from @function and those that it leads to. */
+/** Fills @growing (PlGrowingFunction) from @function and those that it leads to. */
 gboolean pl_find_growing(GArray *growing, PlProfiled run, PlNode *function, void (*progress)(guint, guint),
                          GError **error);
 

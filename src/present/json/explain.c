@@ -33,7 +33,7 @@ static json_t *steps_json(const GArray *steps, gboolean is_change)
     return array;
 }
 
-static json_t *growth_json(const PlGrowth *growth)
+static json_t *growth_json(const PlGrowingFunction *growth)
 {
     g_autofree char *term = pl_shape_text(growth->term);
     return json_pack("{ss ss* ss so* so* so* so* so*}", "function", growth->node->name, "location",
@@ -49,7 +49,8 @@ json_t *pl_explanation_json(const PlExplanation *explanation)
     for (guint i = 0; i < explanation->path->len; i++)
         json_array_append_new(path, json_string(g_array_index(explanation->path, PlStep, i).node->name));
     for (guint i = 0; i < explanation->growing->len; i++)
-        json_array_append_new(growing, growth_json(&g_array_index(explanation->growing, PlGrowth, i)));
+        json_array_append_new(growing,
+                              growth_json(&g_array_index(explanation->growing, PlGrowingFunction, i)));
     json_t *json = json_pack("{so so so* so so}", "path", path, "steps",
                              steps_json(explanation->path, explanation->is_change), "own_share",
                              json_real(explanation->own_share), "growing", growing, "notes", notes);

@@ -61,7 +61,8 @@ static void append_growth(GString *text, const PlFormula *formula)
     const PlFactor *factor = only && only->factor_count == 1 ? only->factors : NULL;
     for (guint power = 0; factor && power < G_N_ELEMENTS(orders); power++) {
         if (factor->power == power && factor->log == !power) {
-            g_string_append_printf(text, ", and each call is %s in %s: ", orders[power], factor->feature);
+            g_autofree char *input = pl_input_text(factor);
+            g_string_append_printf(text, ", and each call is %s in %s: ", orders[power], input);
             pl_put(text, "", pl_formula_text(formula, "ns"));
             return;
         }
@@ -184,17 +185,30 @@ static void append_unchanged(GString *text, const GArray *unchanged)
     }
 }
 
+static void append_outlook(GString *text, const PlGrowingFunction *growth)
+{
+    for (guint i = 0; i < growth->term->factor_count; i++) {
+        const PlFactor *factor = &growth->term->factors[i];
+        if (factor->base) {
+            pl_put(text, ", and each further ", pl_input_text(factor));
+            pl_put(text, " multiplies that by ", pl_number_text(factor->base, PL_ALL_DIGITS));
+            return;
+        }
+    }
+    append_time(text, ", and one ten times as large may take ", growth->tenfold_range.low);
+    append_time(text, " to ", growth->tenfold_range.high);
+}
+
 static void append_growing(GString *text, const GArray *growing)
 {
     for (guint i = 0; i < growing->len; i++) {
-        const PlGrowth *growth = &g_array_index(growing, PlGrowth, i);
+        const PlGrowingFunction *growth = &g_array_index(growing, PlGrowingFunction, i);
         g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", growth->node->name);
         pl_put(text, "  as ", pl_shape_text(growth->term));
         pl_graph_append_location(text, growth->node->location);
         append_time(text, "\n     ", growth->node->total_ns);
         append_time(text, " in all; its largest call takes ", growth->largest_ns);
-        append_time(text, ", and one ten times as large may take ", growth->tenfold_range.low);
-        append_time(text, " to ", growth->tenfold_range.high);
+        append_outlook(text, growth);
         g_string_append_c(text, '\n');
     }
 }

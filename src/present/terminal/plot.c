@@ -40,8 +40,11 @@ static void add_factor_weights(const PlFormula *formula, double share, const PlC
         for (guint j = 0; j < term->factor_count; j++) {
             const PlFactor *factor = &term->factors[j];
             double low = fmax(seen->low, fmin(1, seen->high / 10)), ratio = fabs(log(fabs(seen->high / low)));
-            if (g_str_equal(factor->feature, feature))
-                *weight += share * (isfinite(ratio) ? ratio : 1) * (fabs(factor->power) + 0.2 * factor->log);
+            if (!pl_factor_names(factor, feature))
+                continue;
+            *weight += factor->base ? share * (seen->high - seen->low) * log(factor->base)
+                                    : share * (isfinite(ratio) ? ratio : 1) *
+                                          (fabs(factor->power) + 0.2 * factor->log);
         }
     }
 }

@@ -8,6 +8,7 @@ export const SCORES = {
 /** @typedef {keyof typeof SCORES} Quantile */
 const QUANTILES = /** @type {Quantile[]} */ (Object.keys(SCORES));
 const SMALLEST_RATIO = 1e-9;
+const LARGEST_VALUE = 1e100;
 const BISECTIONS = 48;
 const TAIL_SCORE = 3;
 const FRACTION_DEPTH = 50;
@@ -57,6 +58,24 @@ export function findCase(law, row) {
 }
 
 /**
+ * @param {number} value
+ * @param {number} limit
+ */
+function within(value, limit = Number.MAX_VALUE) {
+    return Math.min(Math.max(value, -limit), limit);
+}
+
+/**
+ * @param {Factor} factor
+ * @param {Row} row
+ */
+function factorValue({ feature, power, log, min, base }, row) {
+    const x = Math.min(numberIn(row, feature), numberIn(row, min ?? feature));
+    if (Number.isNaN(x)) return NaN;
+    return within(base ? base ** x : within(x ** power) * Math.log2(Math.max(x, 1)) ** log);
+}
+
+/**
  * NaN if a feature is missing.
  * @param {Formula} formula
  * @param {Row} row
@@ -65,11 +84,8 @@ export function formulaValue(formula, row) {
     let sum = formula.intercept;
     for (const term of formula.terms) {
         let product = term.coefficient;
-        for (const { feature, power, log } of term.factors) {
-            const x = numberIn(row, feature);
-            product *= Number.isNaN(x) ? NaN : x ** power * Math.log2(Math.max(x, 1)) ** log;
-        }
-        sum += product;
+        for (const factor of term.factors) product = within(product * factorValue(factor, row));
+        sum += within(product, LARGEST_VALUE);
     }
     return sum;
 }
@@ -77,7 +93,7 @@ export function formulaValue(formula, row) {
 /** @param {Formula[]} formulas */
 export function formulaFeatures(formulas) {
     const factors = formulas.flatMap((formula) => formula.terms).flatMap((term) => term.factors);
-    return [...new Set(factors.map((factor) => factor.feature))];
+    return [...new Set(factors.flatMap(({ feature, min }) => [feature, min ?? feature]))];
 }
 
 /**

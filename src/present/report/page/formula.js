@@ -12,21 +12,38 @@ export function variable(feature) {
 }
 
 /** @param {Factor} factor */
-function factorMarkup({ feature, power, log }) {
+function inputMarkup({ feature, min }) {
+    return min === undefined ? variable(feature) : ["min(", variable(feature), ", ", variable(min), ")"];
+}
+
+/** @param {Factor} factor */
+function powerMarkup(factor) {
+    const power = Math.abs(factor.power);
     const exponent = power !== 1 && power !== 0.5 && element("sup", {}, numberText(power, ALL_DIGITS));
-    const logarithm = ["log", element("sub", {}, "2"), log > 1 && element("sup", {}, `${log}`)];
-    return joined([
-        power !== 0 && [power === 0.5 && "√", variable(feature), exponent],
-        log > 0 && [logarithm, "\u2009", variable(feature)],
-    ], "\u00a0");
+    return [power === 0.5 && "√", inputMarkup(factor), exponent];
 }
 
 /**
- * A term without its coefficient.
+ * All of a factor but a negative power.
+ * @param {Factor} factor
+ */
+function multiplierMarkup(factor) {
+    const { power, log, base } = factor;
+    if (base) return [numberText(base, ALL_DIGITS), element("sup", {}, inputMarkup(factor))];
+    const logarithm = ["log", element("sub", {}, "2"), log > 1 && element("sup", {}, `${log}`)];
+    return joined([power > 0 && powerMarkup(factor), log > 0 && [logarithm, "\u2009", inputMarkup(factor)]], "\u00a0");
+}
+
+/**
+ * What follows a term's coefficient, with the divisors last.
  * @param {Term} term
  */
-function shapeMarkup(term) {
-    return joined(term.factors.map(factorMarkup), " · ");
+function factorsMarkup({ factors }) {
+    const multipliers = factors.filter(({ power, log }) => power >= 0 || log > 0).map(multiplierMarkup);
+    return [
+        multipliers.length > 0 && ["\u00a0·\u00a0", joined(multipliers, " · ")],
+        factors.filter(({ power }) => power < 0).map((factor) => ["\u00a0/\u00a0", powerMarkup(factor)]),
+    ];
 }
 
 /**
@@ -51,7 +68,7 @@ export function formulaMarkup({ intercept, intercept_interval: interval, terms }
             return [
                 !leads && (term.coefficient < 0 ? " − " : " + "),
                 coefficientMarkup(leads ? term.coefficient : Math.abs(term.coefficient), term.interval, unit),
-                "\u00a0·\u00a0", shapeMarkup(term),
+                factorsMarkup(term),
             ];
         }));
 }
