@@ -38,6 +38,24 @@ def test_intervals_widen_past_the_seen_range(predict, perflaw):
                                                                      "n=1e5").stdout
 
 
+def test_minima_exponentials_and_divisors(perflaw, tmp_path):
+    (tmp_path / "new.laws").write_text("f.time\n seen n in 4..24, m in 1..30, p in 1..8\n 3ns * 2^min(n, m) / p ±5%")
+
+    def answer(*words):
+        return perflaw.json("predict", "new.laws", "f", *words)["predictions"][0]
+
+    assert answer("n=20", "m=10", "p=4")["quantiles"]["p50"] == 768
+    assert answer("m=30", "p=3", "--budget", "1.1us")["largest"]["p50"] == 10
+    for overflowing in ["n=5000", "m=5000", "p=1"], ["n=5", "m=5", "p=0"]:
+        assert answer(*overflowing)["quantiles"]["p50"] == approx(1e100)
+        assert all(isinstance(cost, (int, float)) for cost in answer(*overflowing)["quantiles"].values())
+
+
+def test_growth_is_shown_beyond_the_seen_range(predict, perflaw):
+    within, beyond = (perflaw("predict", "app.laws", "f.time", "mode=SCAN", f"n={n}").stdout for n in (500, 5000))
+    assert "grows" not in within and "note: grows linearly with n (power " in beyond
+
+
 def test_a_bend_in_a_timing_need_not_go_on(perflaw, tmp_path):
     law = "f.{0}\n  seen n in 10..1000\n  3{1} * n + 0.001{1} * n^2 ±1%\n"
     (tmp_path / "bent.laws").write_text(law.format("time", "ns") + law.format("alloc", "B"))

@@ -144,10 +144,16 @@ mixed.alloc
   otherwise:
     50%  64B + 48B * n exactly
     50%  4096B exactly
+
+mixed.cpu
+  seen n in 3..200, m in 1..50
+  when mode == SCAN:  3ns * min(n, m)*log2(min(n, m)) + 1ns * n^1.58 ±5%
+  when mode == JOIN:  40ns + 2ns * 1.1^n ±5%
+  otherwise:  9ns + 8ns * n / m + 3ms * log2(m) / m^2 ±5%
 """
 
 
-@pytest.mark.parametrize("metric", ["time", "alloc"])
+@pytest.mark.parametrize("metric", ["time", "alloc", "cpu"])
 def test_the_page_evaluates_laws_as_predict_does(page, metric):
     (page.perflaw.folder / "odd.laws").write_text(LAWS)
     rows = [{"mode": mode, "n": n, "m": m} for mode in ["CACHED", "SCAN", "JOIN", "OTHER", None]
@@ -164,6 +170,23 @@ def test_the_page_evaluates_laws_as_predict_does(page, metric):
             predict(law, (feature) => row[feature] ?? undefined, level)));""", metric, rows[:-1])
     assert len(set(expected)) > 15
     assert found == [value and pytest.approx(value, rel=1e-5) for value in expected]
+
+
+def test_the_page_sets_every_kind_of_factor(page):
+    (page.perflaw.folder / "odd.laws").write_text("ping.time = 8ns / p^2 * min(n, m) + 3ns * 2^n")
+    page.report("--against", "odd.laws", calls_of(page.perflaw, "ping"))
+    assert "".join(page.text("#old-law .formula").split()) == "8ns·min(n,m)/p2+3ns·2n"
+    assert page.texts("#old-law .growth")[0] == "doubles with each n"
+
+
+def test_growth_is_the_same_in_the_terminal_in_json_and_on_the_page(page):
+    calls = calls_of(page.perflaw, "square")
+    [growth] = page.perflaw.json("infer", calls)["annotations"][0]["growth"]
+    assert (growth["feature"], growth["power"], growth["log"], growth["is_settled"]) == ("n", 2, 0, True)
+    assert 1 < growth["low"] < 2 < growth["high"] < 3
+    assert page.perflaw("infer", calls).stdout.splitlines()[1] == "  " + growth["text"]
+    page.report(calls)
+    assert page.texts("#law .growth") == [growth["text"]]
 
 
 def test_the_keyboard_reaches_a_law_and_its_calls(page):

@@ -1,6 +1,7 @@
 #include "data/law/json.h"
 
 #include "base/json.h"
+#include "data/law/growth.h"
 #include "data/law/text.h"
 
 #include <math.h>
@@ -14,17 +15,18 @@ static json_t *interval_json(PlInterval interval)
     return json_pack("[ff]", interval.low, interval.high);
 }
 
+static json_t *factor_json(const PlFactor *factor)
+{
+    return json_pack("{so so si so* so*}", "feature", pl_text_json(factor->feature), "power",
+                     pl_number_json(factor->power), "log", factor->log, "min", pl_text_json(factor->other),
+                     "base", factor->base ? pl_number_json(factor->base) : NULL);
+}
+
 static json_t *term_json(const PlTerm *term)
 {
     json_t *factors = json_array();
-    for (guint i = 0; i < term->factor_count; i++) {
-        const PlFactor *factor = &term->factors[i];
-        json_array_append_new(factors,
-                              json_pack("{so so si so* so*}", "feature", pl_text_json(factor->feature),
-                                        "power", pl_number_json(factor->power), "log", factor->log, "min",
-                                        pl_text_json(factor->other), "base",
-                                        factor->base ? pl_number_json(factor->base) : NULL));
-    }
+    for (guint i = 0; i < term->factor_count; i++)
+        json_array_append_new(factors, factor_json(&term->factors[i]));
     return json_pack("{sf so* so}", "coefficient", term->coefficient, "interval",
                      interval_json(term->interval), "factors", factors);
 }
@@ -110,6 +112,22 @@ static json_t *case_json(const PlCase *branch, const char *unit)
                      seen_json(branch->seen));
 }
 
+static json_t *growth_json(const PlLaw *law)
+{
+    g_autoptr(GArray) all = pl_law_growth(law);
+    json_t *array = json_array();
+    for (guint i = 0; i < all->len; i++) {
+        const PlGrowth *growth = &g_array_index(all, PlGrowth, i);
+        json_t *object = factor_json(&growth->order);
+        json_object_update_new(object,
+                               json_pack("{so* so* sb so}", "low", pl_number_json(growth->interval.low),
+                                         "high", pl_number_json(growth->interval.high), "is_settled",
+                                         growth->is_settled, "text", pl_text_json(growth->text)));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
 json_t *pl_law_json(const PlLaw *law)
 {
     json_t *cases = json_array(), *lookalikes = json_array();
@@ -132,6 +150,7 @@ json_t *pl_law_json(const PlLaw *law)
                                      pl_texts_json(law->notes)));
     json_object_update_new(object, json_pack("{so* so*}", "yardstick_ns", json_real(law->reference_loop),
                                              "sensitivity", json_real(law->sensitivity)));
+    json_object_set_new(object, "growth", growth_json(law));
     return object;
 }
 

@@ -1,6 +1,7 @@
 #include "present/terminal/law.h"
 
 #include "base/text.h"
+#include "data/law/growth.h"
 #include "data/law/text.h"
 #include "present/terminal/plot.h"
 
@@ -50,6 +51,15 @@ static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, 
     if (law->location)
         put_printable(text, "  ", g_strdup(law->location));
     g_string_append_c(text, '\n');
+}
+
+static void append_growth(GString *text, const PlLaw *law)
+{
+    g_autoptr(GArray) growth = pl_law_growth(law);
+    for (guint i = 0; i < growth->len; i++) {
+        put_printable(text, "  ", g_strdup(g_array_index(growth, PlGrowth, i).text));
+        g_string_append_c(text, '\n');
+    }
 }
 
 static void append_interval(GString *text, const char *unit, PlInterval interval, char *shape, guint *count)
@@ -194,6 +204,7 @@ static void append_caveats(GString *text, const PlLaw *law)
 void pl_terminal_law(GString *text, const PlLaw *law, const PlCalls *calls, PlTerminalStyle style)
 {
     append_title(text, law, calls, style);
+    append_growth(text, law);
     for (guint i = 0; i < law->cases->len; i++)
         append_case(text, law, law->cases->pdata[i], style);
     append_evidence(text, law);

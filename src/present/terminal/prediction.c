@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "data/law/growth.h"
 #include "data/law/predict.h"
 #include "data/law/text.h"
 
@@ -68,6 +69,17 @@ static void put_heading(GString *text, const PlPrediction *prediction)
         g_string_append_printf(text, "  %s\n", *line);
 }
 
+/* Beyond the range of @feature, an answer is only as sure as the growth with it. */
+static void put_growth(GString *text, const PlLaw *law, const char *feature)
+{
+    g_autoptr(GArray) all = pl_law_growth(law);
+    for (guint i = 0; i < all->len; i++) {
+        const PlGrowth *growth = &g_array_index(all, PlGrowth, i);
+        if (pl_factor_names(&growth->order, feature))
+            g_string_append_printf(text, "  note: %s\n", growth->text);
+    }
+}
+
 char *pl_prediction_text(const PlPrediction *prediction)
 {
     GString *text = g_string_new(NULL);
@@ -85,6 +97,7 @@ char *pl_prediction_text(const PlPrediction *prediction)
         g_autofree char *range = pl_seen_text(unseen);
         g_string_append_printf(text, "  warning: the law has seen only %s; outside that it may not hold%s\n",
                                range, unseen->labels ? "" : ", and its intervals are wider");
+        put_growth(text, prediction->law, unseen->feature);
     }
     return pl_printable(g_string_free(text, FALSE));
 }

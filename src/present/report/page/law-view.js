@@ -31,12 +31,18 @@ function heading({ function: name, metric, info, law, old }) {
         ], " · ")));
 }
 
+/** @param {Law} law */
+function growthLines(law) {
+    return law.growth.map(({ text }) => element("p", "growth", text));
+}
+
 /** @param {Entry} entry */
 function lawCards({ law, old, info }) {
     const absent = info ? "No call was measured, so there is no law." : "It was not called in this recording.";
     return element("div", "tiles",
-        card("law", old ? "Law now" : "Law", law ? lawTree(law, true) : element("p", "notice", absent)),
-        old && card("old-law", "Old law", lawTree(old, false)));
+        card("law", old ? "Law now" : "Law",
+            law ? [growthLines(law), lawTree(law, true)] : element("p", "notice", absent)),
+        old && card("old-law", "Old law", growthLines(old), lawTree(old, false)));
 }
 
 /**

@@ -17,13 +17,24 @@ const GOOD_ERROR = 0.1;
 const FAIR_ERROR = 0.25;
 /** Any power outranks any logarithm. */
 const LOG_ORDER = 0.01;
+/** Any exponential outranks any power. */
+const EXPONENTIAL_ORDER = 100;
 /** Past n log n. */
 export const STEEP_ORDER = 1.25;
 const ORDER_NAMES = new Map([[0.5, "square root"], [1, "linear"], [2, "quadratic"], [3, "cubic"]]);
 
+/**
+ * Divisors do not count: n / p is linear in n.
+ * @param {Term} term
+ */
+function risingFactors({ coefficient, factors }) {
+    return factors.filter(({ power }) => coefficient > 0 && power >= 0);
+}
+
 /** @param {Term} term */
 function orderOf(term) {
-    return term.coefficient > 0 ? term.factors.reduce((sum, { power, log }) => sum + power + LOG_ORDER * log, 0) : 0;
+    return risingFactors(term).reduce(
+        (sum, { power, log, base = 0 }) => sum + power + LOG_ORDER * log + EXPONENTIAL_ORDER * base, 0);
 }
 
 /**
@@ -41,7 +52,9 @@ export function growthOf(law) {
 }
 
 /** @param {Term} term */
-function orderName({ factors }) {
+function orderName(term) {
+    const factors = risingFactors(term);
+    if (factors.some((factor) => factor.base)) return "exponential";
     const power = factors.reduce((sum, factor) => sum + factor.power, 0);
     const hasLog = factors.some((factor) => factor.log > 0);
     if (power === 0) return "logarithmic";
@@ -52,7 +65,18 @@ function orderName({ factors }) {
 /** @param {Law} law */
 export function growthMarkup(law) {
     const { term, order } = growthOf(law);
-    if (term) return element(isCredible(law) && order > STEEP_ORDER ? "b" : "span", {}, orderName(term));
+    const steepest = law.growth.at(0);
+    const title = law.growth.map(({ text }) => text).join("\n");
+    if (steepest && !steepest.is_settled) return element("span", { class: "muted", title }, "not settled");
+    if (term) {
+        // A cache's step may be stated with logarithms that are no part of the growth.
+        const factors = term.factors.map((factor) => ({
+            ...factor, log: law.growth.find(({ feature }) => feature === factor.feature)?.log ?? factor.log,
+        }));
+        const tag = isCredible(law) && order > STEEP_ORDER ? "b" : "span";
+        return element(tag, { title }, orderName({ ...term, factors }));
+    }
+    if (steepest) return element("span", { title }, "falls");
     const word = law.stored_calls < FEWEST_CALLS ? "unknown" : law.cases.length > 1 ? "by case" : "none seen";
     return element("span", "muted", word);
 }

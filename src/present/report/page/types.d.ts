@@ -3,7 +3,7 @@
 declare const Chart: typeof import("chart.js").Chart;
 declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;
 
-interface Factor { feature: string; power: number; log: number }
+interface Factor { feature: string; power: number; log: number; min?: string; base?: number }
 interface Term { coefficient: number; interval?: [number, number]; factors: Factor[] }
 interface Formula { formula: string; intercept: number; intercept_interval?: [number, number]; terms: Term[] }
 type Level = "p01" | "p05" | "p25" | "p75" | "p95" | "p99";
@@ -17,6 +17,7 @@ interface Condition {
 }
 interface Seen { feature: string; min?: number; max?: number; labels?: string[] }
 interface Case { when: Condition[]; components: Component[]; share?: number; seen: Seen[] }
+interface Growth extends Factor { low?: number; high?: number; is_settled: boolean; text: string }
 interface LawKey { function: string; metric: string }
 
 /** As `infer --json` prints it, with four more keys at the end. */
@@ -32,6 +33,7 @@ interface Law extends LawKey {
     seen: Seen[];
     lookalikes: { feature: string; rival: string; identical: boolean }[];
     notes: string[];
+    growth: Growth[];
     is_noisy: boolean;
     may_be_negative: boolean;
     total?: number;
