@@ -81,6 +81,7 @@ def test_high_power_needs_a_range(perflaw, sizes, expected):
 def test_text_has_law_range_and_plot(perflaw):
     lines = perflaw("infer", "--intervals", noisy_line(perflaw)).stdout.splitlines()
     assert lines[0].startswith("scan.time  300 calls, ")
+    assert lines.pop(1).startswith("  grows linearly with n (power ")
     assert lines[1].endswith("ns * n ±5%") and "µs + " in lines[1]
     assert "95% intervals" in lines[2] and lines[3] == "  seen n in 16..8192"
     assert "n (log-log)" in lines[-1] and "\033" not in "".join(lines)

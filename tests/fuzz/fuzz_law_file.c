@@ -1,6 +1,8 @@
-/* Any bytes must give an error that names its place, or laws that write and read back as the same text. */
+/* Any bytes must give an error that names its place, or laws that write and read back as the same text,
+ * and whose growth can be put into words. */
 #include "data/law/file.h"
 #include "data/law/file_text.h"
+#include "data/law/growth.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -36,6 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(PlLawFile) again = must_parse(first);
     g_autofree char *second = canonical_text(again);
     g_assert_cmpstr(first, ==, second);
+    for (guint i = 0; i < file->contracts->len; i++)
+        g_array_unref(pl_law_growth(((const PlContract *)file->contracts->pdata[i])->law));
 
     g_autoptr(GPtrArray) none = pl_contract_array_new();
     g_autofree char *kept = pl_law_file_text(none, file);

@@ -40,7 +40,7 @@ static PlFactor order_of(const PlTerm *term, const PlFactor *input)
 }
 
 /* Any term that adds to the cost outranks one that takes from it. Among equals, the commoner case wins. */
-static gboolean outranks(const PlPiece *a, const PlPiece *b)
+static gboolean outranks(const PlCurvePiece *a, const PlCurvePiece *b)
 {
     const double keys[][2] = {
         { a->term->coefficient > 0, b->term->coefficient > 0 },
@@ -62,15 +62,15 @@ static PlInterval seen_range(const PlLaw *law, const PlCase *branch, const char 
 }
 
 /* Its term is NULL if no formula of @branch has @input. */
-static PlPiece piece_of(const PlLaw *law, const PlCase *branch, const PlFactor *input)
+static PlCurvePiece piece_of(const PlLaw *law, const PlCase *branch, const PlFactor *input)
 {
-    PlPiece best = { .branch = branch };
+    PlCurvePiece best = { .branch = branch };
     for (guint i = 0; i < branch->components->len; i++) {
         const PlComponent *component = branch->components->pdata[i];
         for (guint j = 0; j < component->formula.terms->len; j++) {
             const PlTerm *term = &g_array_index(component->formula.terms, PlTerm, j);
-            PlPiece piece = { branch,  component, term, order_of(term, input), { -INFINITY, INFINITY },
-                              { 0, 0 } };
+            PlCurvePiece piece = { branch,  component, term, order_of(term, input), { -INFINITY, INFINITY },
+                                   { 0, 0 } };
             if (piece.order.feature && (!best.term || component->probability > best.component->probability ||
                                         (component == best.component && outranks(&piece, &best))))
                 best = piece;
@@ -82,7 +82,7 @@ static PlPiece piece_of(const PlLaw *law, const PlCase *branch, const PlFactor *
     return best;
 }
 
-static gboolean same_power(const PlPiece *a, const PlPiece *b)
+static gboolean same_power(const PlCurvePiece *a, const PlCurvePiece *b)
 {
     return a->term && b->term && (a->term->coefficient > 0) == (b->term->coefficient > 0) &&
            a->order.power == b->order.power && a->order.base == b->order.base;
@@ -158,7 +158,7 @@ static void find_pieces(PlCurve *curve)
         const PlCase *branch = case_at(curve, ends[first]);
         while (next < thresholds->len && case_at(curve, ends[next]) == branch)
             next++;
-        PlPiece piece = branch ? piece_of(curve->law, branch, &curve->order) : (PlPiece){ 0 };
+        PlCurvePiece piece = branch ? piece_of(curve->law, branch, &curve->order) : (PlCurvePiece){ 0 };
         piece.holds = (PlInterval){ first ? ends[first - 1] : -INFINITY, ends[next - 1] };
         if (!isnan(piece.seen.low))
             piece.seen = (PlInterval){ fmax(piece.seen.low, piece.holds.low),
@@ -178,11 +178,11 @@ static void find_pieces(PlCurve *curve)
 }
 
 /* Keeps @curves in order, with one for each input. */
-static void offer(GArray *curves, const PlLaw *law, PlPiece piece, guint most)
+static void offer(GArray *curves, const PlLaw *law, PlCurvePiece piece, guint most)
 {
     guint place = 0;
     for (guint i = 0; i < curves->len; i++) {
-        const PlPiece *held = &g_array_index(curves, PlCurve, i).steepest;
+        const PlCurvePiece *held = &g_array_index(curves, PlCurve, i).steepest;
         gboolean is_steeper = outranks(&piece, held);
         place += !is_steeper;
         if (!same_input(&held->order, &piece.order))
@@ -202,7 +202,7 @@ static void offer_inputs(GArray *curves, const PlLaw *law, const PlCase *branch,
     for (guint i = 0; i < terms->len; i++) {
         const PlTerm *term = &g_array_index(terms, PlTerm, i);
         for (guint j = 0; j < term->factor_count; j++) {
-            PlPiece piece = piece_of(law, branch, &term->factors[j]);
+            PlCurvePiece piece = piece_of(law, branch, &term->factors[j]);
             if (piece.term)
                 offer(curves, law, piece, most);
         }
@@ -225,7 +225,7 @@ GArray *pl_law_curves(const PlLaw *law, guint most)
     }
     for (guint i = 0; i < curves->len; i++) {
         PlCurve *curve = &g_array_index(curves, PlCurve, i);
-        curve->pieces = g_array_new(FALSE, FALSE, sizeof(PlPiece));
+        curve->pieces = g_array_new(FALSE, FALSE, sizeof(PlCurvePiece));
         find_pieces(curve);
         for (guint j = 0; j < curve->pieces->len; j++)
             curve->order.log = MIN(curve->order.log, pl_curve_piece(curve, j)->order.log);
@@ -234,7 +234,7 @@ GArray *pl_law_curves(const PlLaw *law, guint most)
     return curves;
 }
 
-const PlPiece *pl_curve_piece_at(const PlCurve *curve, double x)
+const PlCurvePiece *pl_curve_piece_at(const PlCurve *curve, double x)
 {
     guint index = 0;
     while (index + 1 < curve->pieces->len && x > pl_curve_piece(curve, index)->holds.high)
@@ -274,7 +274,7 @@ double pl_curve_term(const PlCurve *curve, const PlTerm *term, double x)
     return pl_term_value_by(term, value_at, &(Point){ curve, x });
 }
 
-double pl_curve_cost(const PlCurve *curve, const PlPiece *piece, double x)
+double pl_curve_cost(const PlCurve *curve, const PlCurvePiece *piece, double x)
 {
     const PlFormula *formula = &piece->component->formula;
     double cost = formula->intercept;
@@ -283,7 +283,7 @@ double pl_curve_cost(const PlCurve *curve, const PlPiece *piece, double x)
     return cost;
 }
 
-double pl_curve_fixed_cost(const PlCurve *curve, const PlPiece *piece)
+double pl_curve_fixed_cost(const PlCurve *curve, const PlCurvePiece *piece)
 {
     const PlFormula *formula = &piece->component->formula;
     double cost = formula->intercept;
@@ -300,7 +300,7 @@ gboolean pl_curve_is_general(const PlCurve *curve)
     if (curve->pieces->len > 1)
         return curve->pieces->len == curve->law->cases->len;
     for (guint i = 0; i < curve->law->cases->len; i++) {
-        PlPiece piece = piece_of(curve->law, curve->law->cases->pdata[i], &curve->order);
+        PlCurvePiece piece = piece_of(curve->law, curve->law->cases->pdata[i], &curve->order);
         if (!same_power(&piece, &curve->steepest) || piece.order.log != curve->order.log)
             return FALSE;
     }

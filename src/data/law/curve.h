@@ -11,13 +11,13 @@ typedef struct {
     PlFactor order;   /**< How that term goes with the input. It may have both a base and a power. */
     PlInterval holds; /**< The case holds above the low end, and up to the high end. */
     PlInterval seen;  /**< The values met; NAN if not known. */
-} PlPiece;
+} PlCurvePiece;
 
 /** It borrows from its law. */
 typedef struct {
     const PlLaw *law;
-    PlPiece steepest;
-    /** PlPiece, in rising order: the steepest, and its neighbours that have the same power. */
+    PlCurvePiece steepest;
+    /** PlCurvePiece, in rising order: the steepest, and its neighbours that have the same power. */
     GArray *pieces;
     PlFactor order; /**< That of the pieces, with the least power of the logarithm among them. */
 } PlCurve;
@@ -25,22 +25,22 @@ typedef struct {
 /** A PlCurve for each of the @most steepest inputs in @law's formulas, steepest first. */
 GArray *pl_law_curves(const PlLaw *law, guint most);
 
-static inline const PlPiece *pl_curve_piece(const PlCurve *curve, guint index)
+static inline const PlCurvePiece *pl_curve_piece(const PlCurve *curve, guint index)
 {
-    return &g_array_index(curve->pieces, PlPiece, index);
+    return &g_array_index(curve->pieces, PlCurvePiece, index);
 }
 
 /** The piece that holds at @x, or the nearest. */
-const PlPiece *pl_curve_piece_at(const PlCurve *curve, double x);
+const PlCurvePiece *pl_curve_piece_at(const PlCurve *curve, double x);
 /** From the first piece to the last. */
 PlInterval pl_curve_holds(const PlCurve *curve);
 PlInterval pl_curve_seen(const PlCurve *curve);
 
 /** Values where the input is @x, and the other features are in the middle of their ranges. */
 double pl_curve_term(const PlCurve *curve, const PlTerm *term, double x);
-double pl_curve_cost(const PlCurve *curve, const PlPiece *piece, double x);
+double pl_curve_cost(const PlCurve *curve, const PlCurvePiece *piece, double x);
 /** The part of @piece's cost that does not depend on the input. */
-double pl_curve_fixed_cost(const PlCurve *curve, const PlPiece *piece);
+double pl_curve_fixed_cost(const PlCurve *curve, const PlCurvePiece *piece);
 
 /** Whether @factor goes up and down with the curve's input. */
 gboolean pl_curve_moves(const PlCurve *curve, const PlFactor *factor);

@@ -77,7 +77,7 @@ static double noise_in_rise(const PlCurve *curve, PlInterval span)
 {
     double calls = 0, scatter = 0;
     for (guint i = 0; i < curve->pieces->len; i++) {
-        const PlPiece *piece = pl_curve_piece(curve, i);
+        const PlCurvePiece *piece = pl_curve_piece(curve, i);
         PlInterval seen = measurable(curve, piece->seen),
                    shared = { fmax(seen.low, span.low), fmin(seen.high, span.high) };
         if (!(shared.low < shared.high))
@@ -138,32 +138,33 @@ static PlInterval as_bases(PlInterval powers, double base)
 
 static PlGrowth growth_along(const PlCurve *curve)
 {
-    PlGrowth growth = { .order = curve->order, .interval = { NAN, NAN }, .is_settled = TRUE };
+    PlFactor order = curve->order;
     PlInterval seen = measurable(curve, pl_curve_seen(curve));
-    PlGrowthEvidence evidence = { .is_certain = isnan(seen.high - seen.low) || is_exact(curve),
+    PlGrowthEvidence evidence = { .interval = { NAN, NAN },
+                                  .is_settled = TRUE,
+                                  .is_certain = isnan(seen.high - seen.low) || is_exact(curve),
                                   .larger = NAN };
     double stated = curve->order.base ? 1 : curve->order.power;
     if (!(curve->steepest.term->coefficient > 0)) {
         /* A term that is taken away gives the cost no power of its own. */
-        growth.order = (PlFactor){ .feature = curve->order.feature, .other = curve->order.other };
+        order = (PlFactor){ .feature = curve->order.feature, .other = curve->order.other };
     } else if (isnan(seen.high - seen.low)) {
-        growth.interval = (PlInterval){ stated, stated };
+        evidence.interval = (PlInterval){ stated, stated };
     } else {
         find_span(curve, seen, &evidence);
-        growth.interval = measure_power(curve, stated, &evidence);
+        evidence.interval = measure_power(curve, stated, &evidence);
         double above = floor(stated) + 1, below = ceil(stated) - 1;
-        gboolean reaches_above = !(growth.interval.high < above),
-                 reaches_below = !(growth.interval.low > below);
-        growth.is_settled =
+        gboolean reaches_above = !(evidence.interval.high < above),
+                 reaches_below = !(evidence.interval.low > below);
+        evidence.is_settled =
             evidence.is_certain || (evidence.limit < PL_LIMIT_MINOR_TERM && !reaches_above && !reaches_below);
         /* If it reaches both, the question is most often whether the cost is linear or quadratic. */
         evidence.rival = reaches_above && (!reaches_below || (stated >= 0 && stated < 2)) ? above : below;
         evidence.larger = larger_input(curve, &evidence);
     }
-    if (growth.order.base)
-        growth.interval = as_bases(growth.interval, growth.order.base);
-    growth.text = pl_growth_text(curve, &growth, &evidence);
-    return growth;
+    if (order.base)
+        evidence.interval = as_bases(evidence.interval, order.base);
+    return (PlGrowth){ order, evidence.interval, evidence.is_settled, pl_growth_text(curve, &evidence) };
 }
 
 static void growth_clear(gpointer data)

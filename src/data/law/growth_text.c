@@ -51,13 +51,12 @@ static void put_order(GString *text, PlFactor order)
         pl_put(text, pl_factor_rises(&order) ? "grows as " : "falls as ", order_text(order));
 }
 
-static void put_interval(GString *text, const PlGrowth *growth)
+static void put_interval(GString *text, PlFactor order, const PlGrowthEvidence *evidence)
 {
-    if (isnan(growth->interval.low))
+    if (isnan(evidence->interval.low))
         return;
-    pl_put(text, growth->order.base ? " (base " : " (power ",
-           pl_number_text(growth->interval.low, PL_ALL_DIGITS));
-    pl_put(text, " to ", pl_number_text(growth->interval.high, PL_ALL_DIGITS));
+    pl_put(text, order.base ? " (base " : " (power ", pl_number_text(evidence->interval.low, PL_ALL_DIGITS));
+    pl_put(text, " to ", pl_number_text(evidence->interval.high, PL_ALL_DIGITS));
     g_string_append_c(text, ')');
 }
 
@@ -96,35 +95,35 @@ static void put_minor_term(GString *text, PlFactor order, PlGrowthLimit limit)
     g_string_append(text, " is under half of the largest call");
 }
 
-static void put_doubt(GString *text, const PlGrowth *growth, const PlGrowthEvidence *evidence)
+static void put_doubt(GString *text, PlFactor order, const PlGrowthEvidence *evidence)
 {
-    g_autofree char *input = pl_input_text(&growth->order);
+    g_autofree char *input = pl_input_text(&order);
     switch (evidence->limit) {
     case PL_LIMIT_FIXED_COST:
     case PL_LIMIT_MINOR_TERM:
-        put_minor_term(text, growth->order, evidence->limit);
+        put_minor_term(text, order, evidence->limit);
         g_string_append_printf(text, ", so growth with %s is not settled", input);
         return;
     case PL_LIMIT_RANGE:
         put_span(g_string_append(text, input), " spans too little", evidence->span);
         break;
     case PL_LIMIT_SHORT_LEAD:
-        pl_put(text, "the term in ", order_text(growth->order));
+        pl_put(text, "the term in ", order_text(order));
         put_span(text, " leads over too short a span", evidence->span);
         break;
     default:
         g_string_append_printf(text, "growth with %s", input);
-        put_interval(text, growth);
+        put_interval(text, order, evidence);
         g_string_append(text,
                         evidence->limit == PL_LIMIT_NOISE ? " rests on too few calls" : " is too unsure");
     }
-    put_question(text, growth->order, evidence->rival);
+    put_question(text, order, evidence->rival);
 }
 
 /* The calls that the curve stands for, unless that is all of them. */
 static void put_scope(GString *text, const PlCurve *curve)
 {
-    const PlPiece *steepest = &curve->steepest;
+    const PlCurvePiece *steepest = &curve->steepest;
     if (steepest->branch->components->len > 1) {
         pl_put(text, " in ", pl_percent_text(steepest->component->probability, ROUGH_DIGITS));
         g_string_append(text, " of calls");
@@ -171,7 +170,7 @@ static void put_steps(GString *text, const PlCurve *curve)
     g_autoptr(GString) steps = g_string_new(NULL);
     pl_put(steps, "; each ", pl_shape_text(&unit));
     for (guint i = 0; i < curve->pieces->len; i++) {
-        const PlPiece *piece = pl_curve_piece(curve, i);
+        const PlCurvePiece *piece = pl_curve_piece(curve, i);
         gboolean is_last = i + 1 == curve->pieces->len;
         double start = i ? fmax(piece->seen.low, piece->holds.low) : piece->holds.high;
         double end = is_last ? fmax(piece->seen.high, start) : piece->holds.high;
@@ -193,7 +192,7 @@ static void put_steps(GString *text, const PlCurve *curve)
     g_string_append(text, steps->str);
 }
 
-char *pl_growth_text(const PlCurve *curve, const PlGrowth *growth, const PlGrowthEvidence *evidence)
+char *pl_growth_text(const PlCurve *curve, const PlGrowthEvidence *evidence)
 {
     GString *text = g_string_new(NULL);
     gboolean adds = curve->steepest.term->coefficient > 0;
@@ -201,18 +200,18 @@ char *pl_growth_text(const PlCurve *curve, const PlGrowth *growth, const PlGrowt
         pl_put(text, pl_factor_rises(&curve->order) ? "falls as " : "levels off as ",
                pl_input_text(&curve->order));
         g_string_append(text, " rises");
-    } else if (growth->is_settled) {
-        put_order(text, growth->order);
+    } else if (evidence->is_settled) {
+        put_order(text, curve->order);
         if (!evidence->is_certain)
-            put_interval(text, growth);
+            put_interval(text, curve->order, evidence);
     } else {
-        put_doubt(text, growth, evidence);
+        put_doubt(text, curve->order, evidence);
     }
     put_scope(text, curve);
-    if (growth->is_settled && evidence->limit >= PL_LIMIT_MINOR_TERM)
-        put_minor_term(g_string_append(text, ", but "), growth->order, evidence->limit);
-    if (!growth->is_settled && isfinite(evidence->larger)) {
-        pl_put(text, "; record ", pl_input_text(&growth->order));
+    if (evidence->is_settled && evidence->limit >= PL_LIMIT_MINOR_TERM)
+        put_minor_term(g_string_append(text, ", but "), curve->order, evidence->limit);
+    if (!evidence->is_settled && isfinite(evidence->larger)) {
+        pl_put(text, "; record ", pl_input_text(&curve->order));
         pl_put(text, " up to ", pl_number_text(evidence->larger, ROUGH_DIGITS));
     }
     if (adds && curve->pieces->len > 1 && curve->order.power > 0)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "data/law/curve.h"
-#include "data/law/growth.h"
 
 /** What most limits the knowledge of a curve's power. */
 typedef enum {
@@ -15,6 +14,8 @@ typedef enum {
 } PlGrowthLimit;
 
 typedef struct {
+    PlInterval interval; /**< This and the next are as in PlGrowth. */
+    gboolean is_settled;
     gboolean is_certain; /**< The law is exact, or has no range of inputs. */
     PlGrowthLimit limit;
     PlInterval span; /**< The inputs over which the slope was measured. */
@@ -23,4 +24,4 @@ typedef struct {
 } PlGrowthEvidence;
 
 /** The caller frees it. */
-char *pl_growth_text(const PlCurve *curve, const PlGrowth *growth, const PlGrowthEvidence *evidence);
+char *pl_growth_text(const PlCurve *curve, const PlGrowthEvidence *evidence);
