@@ -20,6 +20,31 @@ static void print_usage(FILE *out)
           out);
 }
 
+static gboolean takes_value(const GOptionEntry *entries, char letter)
+{
+    for (; entries && entries->long_name; entries++) {
+        if (entries->short_name == letter)
+            return entries->arg != G_OPTION_ARG_NONE;
+    }
+    return FALSE;
+}
+
+/* GLib would read -fhash as four options, one of which asks for help. */
+static GStrv with_values_apart(const PlCommand *command, char **words)
+{
+    g_autoptr(GStrvBuilder) apart = g_strv_builder_new();
+    for (; *words; words++) {
+        const char *word = *words;
+        if (word[0] == '-' && word[1] && word[2] &&
+            (takes_value(command->options, word[1]) || takes_value(command->more_options, word[1]) ||
+             takes_value(command->last_options, word[1])))
+            g_strv_builder_add_many(apart, (char[]){ '-', word[1], '\0' }, word + 2, NULL);
+        else
+            g_strv_builder_add(apart, word);
+    }
+    return g_strv_builder_end(apart);
+}
+
 static int run_command(const PlCommand *command, char **words)
 {
     char **program = NULL;
@@ -46,7 +71,7 @@ static int run_command(const PlCommand *command, char **words)
     if (command->last_options)
         g_option_context_add_main_entries(context, command->last_options, NULL);
 
-    g_auto(GStrv) rest = g_strdupv(words);
+    g_auto(GStrv) rest = with_values_apart(command, words);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, &rest, &error)) {
         pl_cli_say("%s; see `%s --help`", error->message, name);

@@ -105,7 +105,7 @@ def test_progress_and_colour_on_a_terminal(perflaw):
     ("time,n", [(100, 1), (230, 2), (290, 3)], "3 calls are too few"),
     ("time,n", [(100 + i % 7, 64) for i in range(50)], "the inputs never varied (n)"),
     ("time", [(100 + i % 7,) for i in range(50)], "no features were recorded"),
-    ("time,n", [(2 ** Random(i).uniform(5, 12), i % 9) for i in range(200)], "variation has no explanation"),
+    ("time,n", [(2 ** Random(i).uniform(5, 12), i % 9) for i in range(200)], "depends on something not seen"),
     ("time,n", [(100 + i % 7 + 1e6 * (i % 101 == 50), i % 9) for i in range(500)], "1% of the calls are far off"),
 ], ids=range(5))
 def test_notes_name_what_limits_a_law(perflaw, header, rows, advice):
@@ -138,9 +138,10 @@ def test_mistakes_name_the_fix(perflaw, words, cause):
     assert cause in perflaw("infer", *words, status=2).stderr
 
 
-def test_few_sizes_measured_in_stretches_leave_the_shape_in_doubt(perflaw, tmp_path):
+def test_repeats_of_one_size_in_a_row_count_as_one_observation(perflaw, tmp_path):
     rng = Random(1)
     levels = {1000: 1.2, 2000: 0.85, 4000: 1.15, 8000: 0.9, 16000: 1.0}
     rows = [f"{n * n * level * rng.gauss(1, 0.02)},{n}" for n, level in levels.items() for _ in range(10)]
     (tmp_path / "sizes.csv").write_text("\n".join(["time,n", *rows]))
-    assert "it rests on only 5 values of n" in perflaw("infer", "sizes.csv").stdout
+    [case] = perflaw.json("infer", "sizes.csv")["annotations"][0]["cases"]
+    assert [component["formula"] for component in case["components"]] == ["1ns * n^2"]

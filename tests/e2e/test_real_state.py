@@ -107,11 +107,13 @@ def test_an_argument_is_not_given_up_for_a_type(perflaw, tmp_path):
     assert in_conditions(law_of(perflaw, tmp_path, calls)) == {"is_slow"}
 
 
-def test_a_steep_term_that_has_not_taken_over_is_doubted(perflaw, tmp_path):
-    def notes(square):
-        calls = frames(2000, lambda n, _: 900 * n + square * n * n, lambda n, *_: {"n": n})
-        return " ".join(law_of(perflaw, tmp_path, calls)["notes"])
-    assert "n^2 is the lesser term" in notes(0.15) and "lesser term" not in notes(2)
+def test_a_file_number_is_never_named(perflaw, tmp_path):
+    """Later files were larger, but their sizes were not recorded."""
+    chance = random.Random(1)
+    calls = [{"time": round(900 * 2 ** file * chance.lognormvariate(0, 0.05)), "input.file_number": file}
+             for file in range(8) for _ in range(30)]
+    law = law_of(perflaw, tmp_path, calls)
+    assert named(law) == set() and "depends on something not seen" in " ".join(law["notes"])
 
 
 def test_an_argument_that_carries_a_pointer_makes_no_law(perflaw, tmp_path):

@@ -201,7 +201,7 @@ static void test_pooling_keeps_descriptors(void)
         g_assert_true(descriptor(calls->features, "run")->is_per_run);
         g_assert_false(descriptor(calls->features, "k")->is_per_run);
         g_assert_true(descriptor(calls->metrics, "alloc")->is_noisy);
-        g_assert_cmpfloat(descriptor(calls->metrics, "alloc")->resolution, ==, 0);
+        g_assert_cmpfloat(descriptor(calls->metrics, "alloc")->resolution, ==, 16);
         g_assert_cmpfloat(descriptor(calls->metrics, "io")->resolution, ==, 512);
     }
 }

@@ -7,6 +7,7 @@
 #include "analysis/check/shape.h"
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"
+#include "analysis/infer/prepare/dataset.h"
 #include "base/suggest.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -75,6 +76,7 @@ static PlContractTest test_of(const PlContract *contract, GHashTable *by_functio
     if (test.metric &&
         (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(test.metric->descriptor.unit, law->unit)))
         test.columns = pl_law_columns(law, test.calls);
+    test.clock_step = test.columns ? pl_rounding_step(test.metric, test.calls->rows) : 0;
     /* A budget is a promise about the times as they were. */
     if (test.columns && contract->kind == PL_CONTRACT_LAW)
         correct_for_speed(&test);

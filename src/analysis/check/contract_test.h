@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *columns;  /**< The features that the contract names. */
     double tolerance;    /**< As a log ratio. */
     double alpha;        /**< The chance of a false alarm that this contract may spend. */
+    double clock_step;   /**< To which the costs are rounded, or 0. */
     double speed;        /**< Costs are divided by it. */
     PlVerdict *verdict;
 } PlContractTest;

@@ -134,7 +134,11 @@ static PlResiduals *residuals_from(const PlForecast *forecast, double *const *me
     const PlSpread *spread = &pl_forecast_mode(forecast, mode)->spread;
     PlResiduals *residuals = g_new(PlResiduals, 1);
     *residuals = (PlResiduals){ forecast, mode, level, g_new(double, count), g_new(double, count), NULL };
-    double *shifts = g_new(double, count);
+    /* A coarse clock moves a median by up to half a step, and a reading in the tail by a whole one. */
+    double *shifts = g_new(double, count), step = forecast->test->clock_step,
+           rounding = step <= 1      ? 0
+                      : level == 0.5 ? step / 2
+                                     : step;
     for (size_t i = 0; i < count; i++) {
         double quantile =
             level == 0.5 ? medians[mode][i] : pl_spread_quantile(spread, medians[mode][i], level);
@@ -143,7 +147,8 @@ static PlResiduals *residuals_from(const PlForecast *forecast, double *const *me
         for (guint other = 0; other < forecast->modes; other++)
             residuals->above[i] +=
                 other == mode ? 0 : mode_share_above(forecast, other, medians[other][i], quantile);
-        shifts[i] = shift_between(spread, quantile, forecast->batch->calls[i].cost);
+        double cost = forecast->batch->calls[i].cost;
+        shifts[i] = shift_between(spread, quantile, CLAMP(quantile, cost - rounding, cost + rounding));
     }
     residuals->shifts = pl_ranking_new(shifts, count);
     return residuals;

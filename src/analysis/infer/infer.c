@@ -11,15 +11,14 @@
 #include "analysis/infer/search/tree.h"
 #include "analysis/infer/simplify/merge.h"
 #include "analysis/infer/simplify/prune.h"
+#include "analysis/infer/simplify/steps.h"
 
 #include <math.h>
 
 /* The search sees this many calls; the final estimate sees more. */
-enum { SEARCH_CALLS = 2000, NOISY_SEARCH_CALLS = 12000 };
+enum { SEARCH_CALLS = 2000 };
 enum { CORRECTION_ROUNDS = 2 };
 static const double SAME_SENSITIVITY = 0.15;
-/* A held-out error at which a real trend could hide from the smaller sample. */
-static const double NOISY_ERROR = 0.3;
 
 /* @dataset is the work of the first stage, prepare. */
 static PlLaw *run_stages(const PlDataset *dataset)
@@ -27,17 +26,20 @@ static PlLaw *run_stages(const PlDataset *dataset)
     /* Search: a regression tree, with a formula or a mixture in each leaf. */
     g_autoptr(GPtrArray) leaves = pl_grow_tree(dataset, NULL);
 
-    /* Simplify: fewer cases and fewer features. */
+    /* Simplify: fewer cases and fewer features, and a large misfit as a step. */
     pl_merge_leaves(leaves);
     leaves = pl_prune_features(dataset, leaves);
+    pl_state_steps(leaves);
 
     /* Estimate: coefficients, intervals and spreads, from more calls than the search saw. */
     g_autoptr(GArray) fits = NULL;
     PlLaw *law = pl_estimate_law(dataset, leaves, &fits);
 
     /* Diagnose: what else would fit as well. */
-    pl_find_ties(fits);
-    pl_find_lookalikes(dataset, leaves, law);
+    if (!pl_has_unseen_cause(law)) {
+        pl_find_ties(fits);
+        pl_find_lookalikes(dataset, leaves, law);
+    }
     pl_add_mixture_note(fits, law);
     return law;
 }
@@ -62,19 +64,12 @@ static void explain_outliers(const PlDataset *dataset, PlLaw **law, PlOutliers *
     }
 }
 
-/* Prepares a sample, and a larger one if the calls are very noisy. */
 static PlLaw *infer_as_measured(const PlCalls *calls, const PlColumn *metric)
 {
     g_autoptr(PlDataset) dataset = pl_dataset_new(calls, metric, calls->weights, SEARCH_CALLS);
     if (!dataset)
         return NULL;
     PlLaw *law = run_stages(dataset);
-    if (law->heldout_error > NOISY_ERROR && law->cases->len == 1 && law->calls > 3 * SEARCH_CALLS / 2) {
-        pl_dataset_free(dataset);
-        pl_law_free(law);
-        dataset = pl_dataset_new(calls, metric, calls->weights, NOISY_SEARCH_CALLS);
-        law = run_stages(dataset);
-    }
     g_auto(PlOutliers) outliers = pl_find_outliers(dataset, law);
     explain_outliers(dataset, &law, &outliers);
     pl_add_notes(dataset, &outliers, law);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+/* Clang 14 gives clones a symbol that other files do not find. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 #define WIDE __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDE
@@ -31,10 +32,11 @@ static inline double series_log(double x)
            z * (2 + s * (2.0 / 3 + s * (2.0 / 5 + s * (2.0 / 7 + s * (2.0 / 9)))));
 }
 
+/* Separate sums keep several additions in flight, in the same order on every processor. */
+enum { LANES = 16 };
+
 WIDE double pl_dot(const double *a, const double *b, size_t n)
 {
-    /* Separate sums keep several additions in flight, in the same order on every processor. */
-    enum { LANES = 16 };
     double lanes[LANES] = { 0 }, sum = 0;
     size_t i = 0;
     for (; i + LANES <= n; i += LANES) {
@@ -48,11 +50,33 @@ WIDE double pl_dot(const double *a, const double *b, size_t n)
     return sum;
 }
 
+WIDE double pl_sum(const double *a, size_t n)
+{
+    double lanes[LANES] = { 0 }, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += a[i + lane];
+    }
+    for (; i < n; i++)
+        sum += a[i];
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
 WIDE void pl_multiply(double *out, const double *a, const double *b, size_t n)
 {
 #pragma omp simd
     for (size_t i = 0; i < n; i++)
         out[i] = a[i] * b[i];
+}
+
+WIDE void pl_scale(double *out, double factor, size_t n)
+{
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        out[i] *= factor;
 }
 
 WIDE void pl_add_scaled(double *out, double factor, const double *a, size_t n)

@@ -13,8 +13,10 @@ typedef struct {
 } PlSums;
 
 double pl_dot(const double *a, const double *b, size_t n);
+double pl_sum(const double *a, size_t n);
 /** out = a * b; @out may be either. */
 void pl_multiply(double *out, const double *a, const double *b, size_t n);
+void pl_scale(double *out, double factor, size_t n);
 /** out += factor * a */
 void pl_add_scaled(double *out, double factor, const double *a, size_t n);
 void pl_fill(double *out, double value, size_t n);

@@ -33,7 +33,7 @@ static void merge_descriptors(PlDescriptor *pooled, const PlDescriptor *part)
     pooled->is_noisy |= part->is_noisy;
     pooled->follows_speed |= part->follows_speed;
     pooled->may_be_negative |= part->may_be_negative;
-    pooled->resolution = pooled->resolution == part->resolution ? part->resolution : 0;
+    pooled->resolution = MAX(pooled->resolution, part->resolution);
     pooled->is_per_run &= part->is_per_run;
     pooled->is_known_at_end |= part->is_known_at_end;
     pooled->origin |= part->origin;

@@ -11,6 +11,8 @@ enum { MOST_FEATURES = 3, WALK_STEPS = 48, MOST_DOUBLINGS = 40, BASE_DIGITS = 3 
 static const double WIDEST_SPAN = 64, AMPLE_SPAN = 16;
 /* A cache can multiply a time by this much with no change in the work done. */
 static const double CACHE_FACTOR = 2;
+/* An interval of powers that is wider than this chooses none, though it may hold only one that is whole. */
+static const double WIDEST_SETTLED = 1.25;
 static const double UPPER_LEVEL = 0.975, ROUNDING_SLACK = 1e-6;
 
 /* Slopes are taken against log(x) or, for an exponential, against log(base^x), in which its power is 1. */
@@ -154,8 +156,9 @@ static PlGrowth growth_along(const PlCurve *curve)
         find_span(curve, seen, &evidence);
         evidence.interval = measure_power(curve, stated, &evidence);
         double above = floor(stated) + 1, below = ceil(stated) - 1;
-        gboolean reaches_above = !(evidence.interval.high < above),
-                 reaches_below = !(evidence.interval.low > below);
+        gboolean is_vague = evidence.interval.high - evidence.interval.low > WIDEST_SETTLED,
+                 reaches_above = is_vague || !(evidence.interval.high < above),
+                 reaches_below = is_vague || !(evidence.interval.low > below);
         evidence.is_settled =
             evidence.is_certain || (evidence.limit < PL_LIMIT_MINOR_TERM && !reaches_above && !reaches_below);
         /* If it reaches both, the question is most often whether the cost is linear or quadratic. */

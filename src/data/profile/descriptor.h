@@ -46,7 +46,7 @@ typedef enum {
     PL_HINT_SETTING = 1 << 2,     /**< It lies in a structure of options. */
     PL_HINT_CODE = 1 << 3,        /**< Its values name things, and have no order. */
     PL_HINT_BOOKKEEPING = 1 << 4, /**< A count of references, or a thread's id. */
-    PL_HINT_HASH = 1 << 5,
+    PL_HINT_HASH = 1 << 5,        /**< Or another number that only identifies something, as a file's does. */
     PL_HINT_RUNNING_TOTAL = 1 << 6,
 } PlNameHint;
 
@@ -67,7 +67,6 @@ typedef struct {
     PlNameHint hints;
     guint steps, wrappers; /**< The fields, indices and further operands in it; the len(), * and the like. */
     const char *member;    /**< The last member on its path, with its dot, or NULL. */
-    const char *array;     /**< The array of which it is the sum or an element, or NULL. */
     const char *ends[2];   /**< The features between which it is the distance, or NULL. */
 } PlDescriptor;
 

@@ -22,7 +22,8 @@ static struct {
     { PL_HINT_CODE, { .source = "(type|mode|kind|method|opcode|flags?)$" } },
     { PL_HINT_BOOKKEEPING, { .source = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$" } },
     { PL_HINT_HASH,
-      { .source = "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt)\\)?$|^sum\\(.*buf(fer)?\\)$" } },
+      { .source = "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt|fd|ino(de)?|file_?(no|num(ber)?|id)"
+                  ")\\)?$|^sum\\(.*buf(fer)?\\)$" } },
     { PL_HINT_RUNNING_TOTAL,
       { .source =
             "seconds|loops|(?<![a-z])(stats?|statistics|total|processed|hits|misses|calls|"
@@ -107,12 +108,8 @@ void pl_read_feature_name(PlDescriptor *feature, const char *name)
         feature->wrappers += strchr("(*", *c) != NULL;
     }
     feature->member = g_intern_string(strrchr(name, '.'));
-    const char *open = strchr(name, '('), *comma = strchr(name, ','), *bracket = strrchr(name, '[');
+    const char *open = strchr(name, '('), *comma = strchr(name, ',');
     const char *close = open && g_str_has_suffix(name, ")") ? strrchr(name, ')') : NULL;
-    if (close && feature->origin & PL_ORIGIN_SUM)
-        feature->array = intern_between(open + 1, close);
-    else if (bracket && g_str_has_suffix(name, "]"))
-        feature->array = intern_between(name, bracket);
     if (close && comma > open && feature->origin & PL_ORIGIN_DISTANCE) {
         feature->ends[0] = intern_between(open + 1, comma);
         feature->ends[1] = intern_between(comma + 1, close);

@@ -4,6 +4,9 @@
 #include "analysis/infer/diagnose/outliers.h"
 #include "analysis/infer/prepare/dataset.h"
 
+/** Whether so much is left to chance that fine points of @law are not worth a word. */
+gboolean pl_has_unseen_cause(const PlLaw *law);
+
 /** Says so if the modes of any of @fits (PlCaseFit) take turns in long stretches. */
 void pl_add_mixture_note(const GArray *fits, PlLaw *law);
 void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law);

@@ -2,48 +2,18 @@
 
 #include "analysis/infer/estimate/coefficients.h"
 #include "analysis/infer/search/neighbours.h"
-#include "analysis/infer/search/stepwise.h"
 #include "data/law/evaluate.h"
 #include "data/law/text.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_RIVALS = 3,
-    RIVAL_CANDIDATES = 8,
-    MOST_DOUBLINGS = 12,
-    MOST_TIE_CALLS = 2000,
-    PLAUSIBLE_SHAPES = 11
-};
-/* A rival ties if it loses by less than this (odds of 20 to 1), or predicts practically the same. */
-static const double TIE_NATS = 3, SAME_TIME = 0.02, SAME_COUNT = 1e-4, WIDEST_SAME_GAP = 5;
-/* Over a narrow range, a bend this small is as likely the caches' as the algorithm's. */
-static const double SAME_NARROW_TIME = 0.05;
+enum { MOST_RIVALS = 3, RIVAL_CANDIDATES = 8, MOST_DOUBLINGS = 6, MOST_TIE_CALLS = 2000, TIE_SHAPES = 11 };
+/* A rival ties if it loses by less than this: odds of 20 to 1. */
+static const double TIE_NATS = 3;
 /* Calls settle a tie where the rivals differ by this much, and by two sigmas. */
 static const double TELLING_GAP = 0.2;
 static const double LEAST_CUT_AGREEMENT = 0.99;
-
-static double widest_gap(PlSubset *subset, const PlMode *a, const PlMode *b)
-{
-    g_autofree double *first = g_new0(double, subset->size);
-    g_autofree double *second = g_new0(double, subset->size);
-    pl_subset_predict(subset, a, first);
-    pl_subset_predict(subset, b, second);
-    double widest = 0;
-    for (size_t i = 0; i < subset->size; i++)
-        widest = fmax(widest, fabs(first[i] - second[i]) / (fabs(second[i]) + subset->dataset->scale.knee));
-    return widest;
-}
-
-static gboolean ties_with(PlSubset *subset, const PlModel *rival, const PlModel *chosen, double drift)
-{
-    double same = subset->dataset->scale.noisy ? fmax(SAME_TIME, drift) : SAME_COUNT;
-    gboolean exact = chosen->modes[0].sigma <= subset->least_sigma;
-    return rival->loss < chosen->loss + TIE_NATS ||
-           (!exact && pl_model_distance(subset, rival, chosen) < same * same &&
-            widest_gap(subset, &rival->modes[0], &chosen->modes[0]) < WIDEST_SAME_GAP * same);
-}
 
 /* The calls of mode @k, thinned evenly to at most MOST_TIE_CALLS. */
 static PlSubset *calls_of_mode(PlSubset *subset, const PlModel *model, int k)
@@ -57,82 +27,52 @@ static PlSubset *calls_of_mode(PlSubset *subset, const PlModel *model, int k)
     return pl_subset_part(subset, chosen, TRUE);
 }
 
-static gboolean fit_variant(PlSubset *subset, const PlModel *chosen, const PlPosterior *posterior,
-                            PlMode variant, PlModel *out)
+/* Fits @variant into @out, and returns by how many nats it is less likely than @chosen. */
+static double handicap(PlSubset *subset, const PlModel *chosen, PlMode variant, PlModel *out)
 {
+    g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, chosen);
     variant.through_zero = FALSE;
     if (!pl_subset_allows_mode(subset, &variant) ||
         !pl_guess_coefficients(subset, posterior, chosen->modes[0].sigma, &variant))
-        return FALSE;
+        return INFINITY;
     *out = pl_fit_formula(subset, &variant);
-    if (out->unidentifiable)
-        return FALSE;
     for (int i = 0; i <= variant.count; i++) {
         if (out->modes[0].coefficients[i] < 0 && chosen->modes[0].coefficients[i] >= 0)
-            return FALSE;
+            return INFINITY;
     }
-    return TRUE;
-}
-
-/* @mode's median in call @i, had @feature been @value. */
-static double median_at(PlSubset *subset, const PlMode *mode, size_t i, int feature, double value)
-{
-    double median = mode->coefficients[0];
-    for (int t = 0; t < mode->count; t++) {
-        double term = mode->coefficients[1 + t];
-        for (int j = 0; j < mode->terms[t].count; j++) {
-            PlPower power = mode->terms[t].powers[j];
-            double x = power.feature == feature
-                           ? value
-                           : pl_subset_values(subset, power.feature)->shaped[PL_SHAPE_LINEAR][i];
-            term *= pl_factor_value(x, pl_shapes[power.shape].power, pl_shapes[power.shape].log);
-        }
-        median += term;
-    }
-    return median;
+    return out->score - out->penalty - (chosen->score - chosen->penalty);
 }
 
 /* The least value of @feature past those seen at which two modes clearly differ, or NAN. */
 static double parting_point(PlSubset *subset, const PlMode *a, const PlMode *b, int feature)
 {
     const PlSubsetColumn *values = pl_subset_values(subset, feature);
-    size_t top = 0;
-    while (values->shaped[PL_SHAPE_LINEAR][top] != values->high)
-        top++;
+    const PlBinnedFeature *binned = &subset->dataset->features[feature];
+    if (2 * values->high < binned->tops[binned->bin_count - 1]) /* Larger calls are of another case. */
+        return NAN;
     for (int doublings = 1; doublings <= MOST_DOUBLINGS; doublings++) {
         double x = pl_round_digits(ldexp(values->high, doublings), 1);
-        double ratio = median_at(subset, a, top, feature, x) / median_at(subset, b, top, feature, x);
+        double ratio =
+            pl_subset_median_at(subset, a, feature, x) / pl_subset_median_at(subset, b, feature, x);
         if (!(fabs(log(ratio)) < fmax(TELLING_GAP, 2 * a->sigma)))
             return x;
     }
     return NAN;
 }
 
-static gboolean ties_if_narrow(PlSubset *subset, const PlModel *rival, const PlModel *chosen, PlPower power)
-{
-    return subset->dataset->scale.noisy && pl_shapes[power.shape].power > 1 &&
-           pl_subset_values(subset, power.feature)->narrow &&
-           pl_model_distance(subset, rival, chosen) < SAME_NARROW_TIME * SAME_NARROW_TIME;
-}
-
 static void add_best_tie(PlSubset *subset, const PlModel *chosen, int term, int index, PlComponent *component)
 {
-    g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, chosen);
     const PlMode *mode = &chosen->modes[0];
     PlPower power = mode->terms[term].powers[index];
-    double drift =
-        subset->dataset->features[power.feature].drift_share * pl_posterior_drift(posterior, subset, chosen);
-    PlModel best = { .score = INFINITY }, rival;
-    for (int shape = 0; shape < PLAUSIBLE_SHAPES; shape++) {
+    PlModel best = { 0 }, rival = { 0 };
+    double least = TIE_NATS, own_power = pl_product_power(&mode->terms[term], power.feature);
+    for (int shape = 0; shape < TIE_SHAPES; shape++) {
         PlMode variant = *mode;
-        variant.terms[term].powers[index].shape = shape;
-        gboolean near = fabs(pl_shapes[shape].power - pl_shapes[power.shape].power) <= 1;
-        if (shape != power.shape && near && fit_variant(subset, chosen, posterior, variant, &rival) &&
-            rival.score < best.score &&
-            (ties_with(subset, &rival, chosen, drift) ||
-             (pl_shapes[shape].power < pl_shapes[power.shape].power &&
-              ties_if_narrow(subset, &rival, chosen, power))))
-            best = rival;
+        variant.terms[term].powers[index] = (PlPower){ .feature = power.feature, .shape = shape };
+        gboolean is_near = shape != power.shape && fabs(pl_shapes[shape].power - own_power) <= 1;
+        double nats = is_near ? handicap(subset, chosen, variant, &rival) : INFINITY;
+        best = nats < least ? rival : best;
+        least = fmin(least, nats);
     }
     double settled_at = best.count ? parting_point(subset, mode, &best.modes[0], power.feature) : NAN;
     if (!(settled_at > 0))
@@ -150,8 +90,7 @@ static void add_ties(PlSubset *subset, const PlModel *model, PlCase *branch)
         g_autoptr(PlSubset) part = model->modes[k].count ? calls_of_mode(subset, model, k) : NULL;
         if (!part || part->size < 2)
             continue;
-        PlModel chosen = pl_model_of(&model->modes[k]);
-        pl_fit(part, &chosen);
+        PlModel chosen = pl_fit_formula(part, &model->modes[k]);
         for (int term = 0; term < chosen.modes[0].count; term++) {
             for (int index = 0; index < chosen.modes[0].terms[term].count; index++)
                 add_best_tie(part, &chosen, term, index, branch->components->pdata[k]);
@@ -171,35 +110,14 @@ static PlMode with_feature(PlMode mode, int feature, int replacement)
 {
     for (int i = 0; i < mode.count; i++) {
         for (int j = 0; j < mode.terms[i].count; j++) {
-            if (mode.terms[i].powers[j].feature == feature)
-                mode.terms[i].powers[j].feature = replacement;
+            PlPower *factor = &mode.terms[i].powers[j];
+            if (factor->feature == feature)
+                factor->feature = replacement;
+            else if (factor->shape == PL_SHAPE_MIN && factor->other == feature)
+                factor->other = replacement;
         }
     }
     return mode;
-}
-
-static gboolean serves_in_formulas(PlLeaf *leaf, int feature, int rival)
-{
-    for (int k = 0; k < leaf->model.count; k++) {
-        PlModel chosen = pl_model_of(&leaf->model.modes[k]), variant;
-        if (!pl_model_uses(&chosen, feature))
-            continue;
-        g_autoptr(PlSubset) part = calls_of_mode(leaf->subset, &leaf->model, k);
-        if (part->size < 2)
-            return FALSE;
-        pl_fit(part, &chosen);
-        g_autoptr(PlPosterior) posterior = pl_posterior_new(part, &chosen);
-        PlMode swapped = with_feature(chosen.modes[0], feature, rival);
-        if (!pl_subset_allows_mode(part, &swapped) ||
-            !pl_guess_coefficients(part, posterior, chosen.modes[0].sigma, &swapped))
-            return FALSE;
-        variant = pl_fit_formula(part, &swapped);
-        double drift =
-            part->dataset->features[feature].drift_share * pl_posterior_drift(posterior, part, &chosen);
-        if (!ties_with(part, &variant, &chosen, drift))
-            return FALSE;
-    }
-    return TRUE;
 }
 
 /* Whether @rival would do as well in every formula that has @feature. */
@@ -207,9 +125,17 @@ static gboolean serves_as_well(const GPtrArray *leaves, int feature, int rival)
 {
     for (guint i = 0; i < leaves->len; i++) {
         PlLeaf *leaf = leaves->pdata[i];
-        if (pl_model_uses(&leaf->model, feature) &&
-            (pl_model_uses(&leaf->model, rival) || !serves_in_formulas(leaf, feature, rival)))
-            return FALSE;
+        for (int k = 0; k < leaf->model.count; k++) {
+            PlModel chosen = pl_model_of(&leaf->model.modes[k]), variant;
+            if (!pl_model_uses(&chosen, feature))
+                continue;
+            g_autoptr(PlSubset) part = calls_of_mode(leaf->subset, &leaf->model, k);
+            if (part->size < 2 || pl_model_uses(&leaf->model, rival))
+                return FALSE;
+            chosen = pl_fit_formula(part, &chosen.modes[0]);
+            if (handicap(part, &chosen, with_feature(chosen.modes[0], feature, rival), &variant) >= TIE_NATS)
+                return FALSE;
+        }
     }
     return TRUE;
 }

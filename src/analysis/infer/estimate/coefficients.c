@@ -13,7 +13,7 @@ static const double CONFIDENCE = 0.975;
 static const double CURVATURE = (PL_STUDENT_DF + 1) / (PL_STUDENT_DF + 3);
 static const double LEAST_EXACT_SHARE = 0.6, EXACT_TOLERANCE = 1e-9, NEARLY_EXACT = 0.003;
 /* Rounding may move predictions by this share of the noise. */
-static const double ROUNDING_IN_SIGMAS = 0.12, IDLE_IN_SIGMAS = 0.25, IDLE_NATS = 2;
+static const double ROUNDING_IN_SIGMAS = 0.12;
 
 void pl_find_intervals(PlSubset *subset, const PlPosterior *posterior, int k, const PlMode *mode,
                        PlInterval *intervals)
@@ -52,33 +52,6 @@ static double distance(PlSubset *subset, const PlMode *a, const PlMode *b)
 {
     PlModel first = pl_model_of(a), second = pl_model_of(b);
     return sqrt(pl_model_distance(subset, &first, &second));
-}
-
-void pl_test_intercepts(PlSubset *subset, PlModel *model)
-{
-    for (int k = 0; k < model->count; k++) {
-        PlModel unbound = *model;
-        unbound.modes[k].through_zero = FALSE;
-        if (model->modes[k].through_zero) {
-            pl_fit(subset, &unbound);
-            if (unbound.modes[k].coefficients[0] > 0)
-                *model = unbound;
-        }
-        if (!model->modes[k].count || model->modes[k].through_zero)
-            continue;
-        g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, model);
-        PlInterval intervals[1 + PL_MAX_TERMS] = { 0 };
-        pl_find_intervals(subset, posterior, k, &model->modes[k], intervals);
-        if (!(intervals[0].low <= 0 && intervals[0].high >= 0))
-            continue;
-        PlModel bound = *model;
-        bound.modes[k].through_zero = TRUE;
-        bound.modes[k].coefficients[0] = 0;
-        pl_fit(subset, &bound);
-        if (distance(subset, &bound.modes[k], &model->modes[k]) < IDLE_IN_SIGMAS * model->modes[k].sigma ||
-            bound.loss < model->loss + IDLE_NATS)
-            *model = bound;
-    }
 }
 
 /* Sets @hits to the weights of the calls that @mode gives to within @tolerance, and returns their share. */

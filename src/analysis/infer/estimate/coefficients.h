@@ -9,10 +9,6 @@
 void pl_find_intervals(PlSubset *subset, const PlPosterior *posterior, int k, const PlMode *mode,
                        PlInterval *intervals);
 
-/** Holds at 0 each intercept that the calls cannot tell from 0, frees each that they show to be positive,
- * and refits. */
-void pl_test_intercepts(PlSubset *subset, PlModel *model);
-
 /** If short coefficients near @mode's give most calls (by @weights) exactly, takes those and returns TRUE. */
 gboolean pl_snap_if_exact(PlSubset *subset, const double *weights, PlMode *mode, PlInterval *intervals);
 

@@ -249,7 +249,6 @@ PlCaseFigures pl_estimate_case(PlSubset *subset, const double *calls, PlModel *m
 {
     Estimate estimate = { .subset = subset, .calls = calls, .model = model };
     pl_fit(subset, model);
-    pl_test_intercepts(subset, model);
     order_modes(&estimate);
     g_autoptr(PlPosterior) posterior = estimate.posterior = pl_posterior_new(subset, model);
     predict_heldout(&estimate);

@@ -1,7 +1,6 @@
 #include "analysis/infer/estimate/estimate.h"
 
 #include "analysis/infer/estimate/components.h"
-#include "analysis/infer/search/stepwise.h"
 #include "data/law/evaluate.h"
 #include "data/law/text.h"
 
@@ -91,8 +90,6 @@ static void estimate_case(Assembly *assembly, guint index, const PlLeaf *leaf)
             subset->weights[i] * calls->weights[subset->rows[i]] / dataset->weights[subset->rows[i]];
 
     PlModel model = leaf ? leaf->model : pl_fit_constant(subset);
-    if (leaf && model.count == 1 && model.modes[0].count && subset->size > 2 * leaf->subset->size)
-        model = pl_search_formula(subset, &model.modes[0]);
     PlCaseFigures figures = pl_estimate_case(subset, true_weights, &model, branch);
     add_scaled(&assembly->sums, branch->share, &figures);
     PlCaseFit fit = { branch, subset, model };

@@ -1,46 +1,75 @@
 #include "analysis/infer/model/model.h"
 
+#include "data/law/evaluate.h"
+
 #include <math.h>
 #include <string.h>
 
-const PlFactorShape pl_shapes[PL_SHAPES] = {
-    { 1, 0, 0 },    { 2, 0, 0.7 },   { 1, 1, 1.5 }, { 0, 1, 1 },   { 0.5, 0, 1.5 }, { 3, 0, 1.5 },
-    { -1, 0, 2.5 }, { 1.5, 0, 2.5 }, { 2, 1, 2.5 }, { 0, 2, 2.5 }, { 1, 2, 3 },     { 0.5, 1, 4 },
-    { 1.5, 1, 5 },  { 3, 1, 5 },     { 0.5, 2, 6 }, { 2, 2, 6 },   { 1.5, 2, 7 },   { 3, 2, 7 },
+const PlFactorShape pl_shapes[] = {
+    { 1, 0, 0 },
+    { 2, 0, 0.7 },
+    { 1, 1, 1.5 },
+    { 0, 1, 1 },
+    { 0.5, 0, 1.5 },
+    { 3, 0, 1.5 },
+    { -1, 0, 2.5 },
+    { 1.5, 0, 5 },
+    { 2, 1, 2.5 },
+    { 0, 2, 2.5 },
+    { 1, 2, 3 },
+    { -2, 0, 4 },
+    { 0.5, 1, 4 },
+    { 3, 1, 5 },
+    { 2, 2, 6 },
+    { 1.5, 1, 7 },
+    { 1, 3, 7 },
+    { 3, 2, 7 },
+    { 2, 3, 9 },
+    [PL_SHAPE_MIN] = { 1, 0, 2 },
+    [PL_SHAPE_FREE_POWER] = { NAN, 0, 9 },
+    [PL_SHAPE_EXPONENTIAL] = { 4, 0, 4 },
 };
+
+static double power_of(PlPower factor)
+{
+    return factor.shape == PL_SHAPE_FREE_POWER ? factor.hundredths / 100.0 : pl_shapes[factor.shape].power;
+}
+
+static gboolean names(PlPower factor, int feature)
+{
+    return factor.feature == feature || (factor.shape == PL_SHAPE_MIN && factor.other == feature);
+}
+
+double pl_power_value(PlPower factor, double x)
+{
+    return factor.shape == PL_SHAPE_EXPONENTIAL
+               ? pow(factor.hundredths / 100.0, x)
+               : pl_factor_value(x, power_of(factor), pl_shapes[factor.shape].log);
+}
 
 static const double GREATEST_DEGREE = 5;
 
-/* Penalties in nats. Real costs never follow a formula exactly, so with enough calls any addition would be
- * significant: penalties that express prior grow in step with the calls, doubling at PENALTY_DOUBLES_AT. */
-static const double PENALTY_DOUBLES_AT = 2000;
+/* Penalties in nats. */
 static const double FEATURE_PENALTY = 3, COMPLEXITY_PENALTY = 0.7, TERM_PENALTY = 1, FURTHER_TERM_PENALTY = 2,
                     FACTOR_PENALTY = 1.5;
 /* Of two features that fit exactly alike, the earlier, simpler one wins. */
 static const double TIE_BREAK_PENALTY = 0.2;
-static const double NEGATIVE_PENALTY = 2, CANCELLING_PENALTY = 8, FURTHER_FEATURE_PENALTY_PER_CALL = 0.005;
+static const double NEGATIVE_PENALTY = 8, CANCELLING_PENALTY = 12;
 /* By these, a counter must explain half of the variance that is left without it, and garbage nine tenths. */
 static const double COUNTER_PENALTY_PER_CALL = 0.35, GARBAGE_PENALTY_PER_CALL = 1.15;
 
-/* The least relative change in predictions (root mean square) for which each part is worth stating. */
-static const double FEATURE_EFFECT = 0.03, TERM_EFFECT = 0.02, RARITY_EFFECT = 0.01;
-static const double NEGATIVE_EFFECT = 0.025, CANCELLING_EFFECT = 0.08;
-static const double COMPLEXITY_SURCHARGE = 0.2;
-/* A feature that moves with time must change more than the machine's speed plausibly did. */
-static const double LEAST_DRIFT_EFFECT = 0.1, GREATEST_DRIFT_EFFECT = 0.22, DRIFTS_PER_EFFECT = 2;
-static const double DRIFT_SURCHARGE = 5, DRIFT_COMPLEXITY_SURCHARGE = 0.04;
-/* Fine points of shape mean less amid noise, and less still in a formula that misses in any case. */
-static const double BLURRING_NOISE = 0.2, GREATEST_NOISE = 0.3, BLURRING_MISFIT = 0.012,
-                    GREATEST_MISFIT = 0.04;
-/* Counts carry no machine noise, so effects this many times smaller are real. */
-static const double COUNT_PRECISION = 10;
+/* The least relative change in predictions (root mean square) for which a feature is worth naming. One that
+ * moves with time must change more than the machine's speed plausibly did. */
+static const double LEAST_EFFECT = 0.03, DRIFT_EFFECT = 0.12, LEAST_COUNT_EFFECT = 0.003;
+/* Where the true cause is out of reach, many fields follow it a little. So a remote one must explain more. */
+static const double SIGMAS_PER_COMPLEXITY = 0.15, MOST_COMPLEXITY = 6;
 
 gboolean pl_product_add(PlProduct *product, PlPower power)
 {
-    double degree = fabs(pl_shapes[power.shape].power);
+    double degree = fabs(power_of(power));
     for (int i = 0; i < product->count; i++) {
-        degree += fabs(pl_shapes[product->powers[i].shape].power);
-        if (product->powers[i].feature == power.feature)
+        degree += fabs(power_of(product->powers[i]));
+        if (names(product->powers[i], power.feature) || names(power, product->powers[i].feature))
             return FALSE;
     }
     if (product->count == PL_MAX_FACTORS || degree > GREATEST_DEGREE)
@@ -60,6 +89,23 @@ PlProduct pl_product_without(const PlProduct *product, int index)
             rest.powers[rest.count++] = product->powers[i];
     }
     return rest;
+}
+
+double pl_product_power(const PlProduct *product, int feature)
+{
+    for (int i = 0; i < product->count; i++) {
+        if (names(product->powers[i], feature))
+            return power_of(product->powers[i]);
+    }
+    return 0;
+}
+
+double pl_mode_power(const PlMode *mode, int feature)
+{
+    double power = 0;
+    for (int i = 0; i < mode->count; i++)
+        power = fmax(power, pl_product_power(&mode->terms[i], feature));
+    return power;
 }
 
 gboolean pl_product_equal(const PlProduct *a, const PlProduct *b)
@@ -99,7 +145,7 @@ static double growth(const PlProduct *term)
     const double log_as_power = 0.1, tie_break = 1e-6;
     double sum = tie_break * term->powers[0].feature;
     for (int j = 0; j < term->count; j++)
-        sum += pl_shapes[term->powers[j].shape].power + log_as_power * pl_shapes[term->powers[j].shape].log;
+        sum += power_of(term->powers[j]) + log_as_power * pl_shapes[term->powers[j].shape].log;
     return sum;
 }
 
@@ -143,18 +189,30 @@ void pl_model_remove_mode(PlModel *model, int index)
         model->modes[k].probability /= rest;
 }
 
+static int add_feature(int feature, int *features, int count)
+{
+    int place = 0;
+    while (place < count && features[place] != feature)
+        place++;
+    features[place] = feature;
+    return count + (place == count);
+}
+
 static int add_mode_features(const PlMode *mode, int *features, int count)
 {
     for (int i = 0; i < mode->count; i++) {
-        for (int j = 0; j < mode->terms[i].count; j++) {
-            int feature = mode->terms[i].powers[j].feature, place = 0;
-            while (place < count && features[place] != feature)
-                place++;
-            features[place] = feature;
-            count += place == count;
+        for (const PlPower *factor = mode->terms[i].powers;
+             factor < mode->terms[i].powers + mode->terms[i].count; factor++) {
+            count = add_feature(factor->feature, features, count);
+            count = factor->shape == PL_SHAPE_MIN ? add_feature(factor->other, features, count) : count;
         }
     }
     return count;
+}
+
+int pl_mode_features(const PlMode *mode, int features[PL_MAX_USED])
+{
+    return add_mode_features(mode, features, 0);
 }
 
 int pl_model_features(const PlModel *model, int features[PL_MAX_USED])
@@ -191,9 +249,12 @@ double pl_category_penalty(const PlBinnedFeature *feature, double mass)
 
 double pl_feature_penalty(const PlDataset *dataset, int feature, double mass)
 {
-    return FEATURE_PENALTY + log(dataset->feature_count) + TIE_BREAK_PENALTY * log1p(feature) +
+    /* The coefficient of a feature that is fixed within runs has only the runs to rest on. */
+    double discount =
+        dataset->features[feature].is_per_run ? fmax(log(mass / dataset->stretches.run_count), 0) / 2 : 0;
+    return FEATURE_PENALTY - discount + log(dataset->feature_count) + TIE_BREAK_PENALTY * log1p(feature) +
            pl_category_penalty(&dataset->features[feature], mass) +
-           COMPLEXITY_PENALTY * dataset->features[feature].complexity * (1 + mass / PENALTY_DOUBLES_AT);
+           COMPLEXITY_PENALTY * dataset->features[feature].complexity;
 }
 
 double pl_mode_penalty(const PlDataset *dataset, const PlMode *mode, double mass)
@@ -204,8 +265,7 @@ double pl_mode_penalty(const PlDataset *dataset, const PlMode *mode, double mass
         (unknowns + 1) * log(1 + mass) / 2 + unknowns * (unknowns + 1) / fmax(mass - unknowns - 1, 0.1);
     int features[PL_MAX_USED], count = add_mode_features(mode, features, 0);
     for (int i = 0; i < count; i++)
-        penalty += pl_feature_penalty(dataset, features[i], mass) +
-                   (i ? FURTHER_FEATURE_PENALTY_PER_CALL * mass : 0);
+        penalty += pl_feature_penalty(dataset, features[i], mass);
     for (int i = 0; i <= mode->count && mode->count && !dataset->scale.has_negatives; i++)
         prior += mode->coefficients[i] >= 0  ? 0
                  : i && cancels(mode, i - 1) ? CANCELLING_PENALTY
@@ -215,37 +275,24 @@ double pl_mode_penalty(const PlDataset *dataset, const PlMode *mode, double mass
         for (int j = 0; j < mode->terms[i].count; j++)
             prior += pl_shapes[mode->terms[i].powers[j].shape].rarity;
     }
-    return penalty + prior * (1 + mass / PENALTY_DOUBLES_AT);
+    return penalty + prior;
 }
 
-static double square(double x)
+double pl_least_effect(const PlDataset *dataset, int feature, double sigma)
 {
-    return x * x;
+    const PlBinnedFeature *binned = &dataset->features[feature];
+    double least =
+        dataset->scale.noisy ? LEAST_EFFECT + DRIFT_EFFECT * binned->drift_share : LEAST_COUNT_EFFECT;
+    return hypot(least, SIGMAS_PER_COMPLEXITY * sigma * fmin(1 + binned->complexity, MOST_COMPLEXITY));
 }
 
-double pl_mode_threshold(const PlDataset *dataset, const PlMode *mode, PlScatter scatter)
+double pl_mode_threshold(const PlDataset *dataset, const PlMode *mode, double sigma)
 {
-    double drift_effect = CLAMP(DRIFTS_PER_EFFECT * scatter.drift, LEAST_DRIFT_EFFECT, GREATEST_DRIFT_EFFECT);
-    double blur = 1 + square(fmin(scatter.noise, GREATEST_NOISE) / BLURRING_NOISE) +
-                  square(fmin(scatter.misfit, GREATEST_MISFIT) / BLURRING_MISFIT);
-    double threshold = mode->count && mode->coefficients[0] < 0 ? square(NEGATIVE_EFFECT) : 0;
+    double threshold = 0;
     int features[PL_MAX_USED];
-    for (int i = add_mode_features(mode, features, 0); i--;) {
-        const PlBinnedFeature *feature = &dataset->features[features[i]];
-        threshold += square(FEATURE_EFFECT) * (1 + COMPLEXITY_SURCHARGE * feature->complexity) +
-                     feature->drift_share * square(drift_effect) *
-                         (1 + DRIFT_COMPLEXITY_SURCHARGE * feature->complexity);
-    }
-    for (int i = 0; i < mode->count; i++) {
-        threshold += cancels(mode, i) ? square(CANCELLING_EFFECT) : 0;
-        for (int j = 0; j < mode->terms[i].count; j++) {
-            PlPower power = mode->terms[i].powers[j];
-            double oddness = square(RARITY_EFFECT * pl_shapes[power.shape].rarity) * mode->count;
-            threshold += ((i || j ? square(TERM_EFFECT) : 0) + oddness) *
-                         (blur + DRIFT_SURCHARGE * dataset->features[power.feature].drift_share);
-        }
-    }
-    return dataset->scale.noisy ? threshold : threshold / square(COUNT_PRECISION);
+    for (int i = pl_mode_features(mode, features); i--;)
+        threshold += pow(pl_least_effect(dataset, features[i], sigma), 2);
+    return threshold;
 }
 
 void pl_mode_to_formula(const PlDataset *dataset, const PlMode *mode, PlFormula *formula)
@@ -255,8 +302,13 @@ void pl_mode_to_formula(const PlDataset *dataset, const PlMode *mode, PlFormula 
         PlTerm *term = pl_formula_add_term(formula, mode->coefficients[1 + i]);
         for (int j = 0; j < mode->terms[i].count; j++) {
             PlPower power = mode->terms[i].powers[j];
-            pl_term_add_factor(term, dataset->features[power.feature].column->name,
-                               pl_shapes[power.shape].power, pl_shapes[power.shape].log);
+            const char *name = dataset->features[power.feature].column->name;
+            if (power.shape == PL_SHAPE_MIN)
+                pl_term_add_min(term, name, dataset->features[power.other].column->name, 1, 0);
+            else if (power.shape == PL_SHAPE_EXPONENTIAL)
+                pl_term_add_exponential(term, name, power.hundredths / 100.0);
+            else
+                pl_term_add_factor(term, name, power_of(power), pl_shapes[power.shape].log);
         }
     }
 }

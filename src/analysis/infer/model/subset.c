@@ -1,6 +1,7 @@
 #include "analysis/infer/model/subset.h"
 
 #include "analysis/stats/kernels.h"
+#include "analysis/stats/random_effects.h"
 
 #include <math.h>
 
@@ -9,8 +10,10 @@ static const double LEAST_TIME_SIGMA = 0.01, LEAST_COUNT_SIGMA = 0.002;
 /* The standard deviation of a difference of two readings of a clock, in ticks: 1 / sqrt(6). */
 static const double TICK_SIGMA = 0.41;
 /* Values this close, as a share of their size and of their range, are one level. */
-static const double LEVEL_WIDTH = 0.01, NARROW_RATIO = 4;
-enum { LEAST_REPEATS = 3, MOST_ISOLATED_CALLS = 2, LEAST_CALLS_PER_ISOLATED = 8 };
+static const double LEVEL_WIDTH = 0.01;
+/* A factor with a parameter of its own needs values to spare. No exponential cost ever grew further. */
+static const double GREATEST_FREE_FACTOR = 1e30;
+enum { LEAST_FREE_LEVELS = 5, LEAST_REPEATS = 3, MOST_ISOLATED_CALLS = 2, LEAST_CALLS_PER_ISOLATED = 8 };
 
 static PlSubset *subset_new(const PlDataset *dataset, size_t room, gboolean has_slots)
 {
@@ -42,8 +45,11 @@ static PlSubset *finish(PlSubset *subset)
     const PlCostScale *scale = &subset->dataset->scale;
     subset->costs = g_new0(double, subset->size);
     subset->log_costs = g_new(double, subset->size);
-    for (size_t i = 0; i < subset->size; i++)
+    subset->stretches = g_new(guint16, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
         subset->costs[i] = subset->dataset->metric->values[subset->rows[i]];
+        subset->stretches[i] = subset->dataset->stretches.of_row[subset->rows[i]];
+    }
     pl_symlog(subset->log_costs, subset->costs, scale->knee, subset->size);
     double level = subset->size ? pl_dot(subset->log_costs, subset->weights, subset->size) / subset->mass : 0;
     subset->least_sigma = fmax(scale->noisy ? LEAST_TIME_SIGMA : LEAST_COUNT_SIGMA,
@@ -100,11 +106,14 @@ void pl_subset_free(PlSubset *subset)
     for (int feature = 0; feature < subset->dataset->feature_count; feature++) {
         for (int shape = 0; subset->values[feature] && shape < PL_SHAPES; shape++)
             g_free(subset->values[feature]->shaped[shape]);
+        if (subset->values[feature])
+            g_free(subset->values[feature]->places);
         g_free(subset->values[feature]);
     }
     g_free(subset->values);
     g_free(subset->rows);
     g_free(subset->slots);
+    g_free(subset->stretches);
     g_free(subset->costs);
     g_free(subset->log_costs);
     g_free(subset->weights);
@@ -141,21 +150,35 @@ const PlSubsetColumn *pl_subset_values(PlSubset *subset, int feature)
         return subset->values[feature];
     const PlColumn *column = subset->dataset->features[feature].column;
     PlSubsetColumn *values = subset->values[feature] = g_new(PlSubsetColumn, 1);
-    *values = (PlSubsetColumn){ .low = INFINITY, .high = -INFINITY, .complete = !column->labels };
+    *values = (PlSubsetColumn){
+        .low = INFINITY, .high = -INFINITY, .least_positive = INFINITY, .complete = !column->labels
+    };
     double *x = values->shaped[PL_SHAPE_LINEAR] = g_new(double, subset->size);
     for (size_t i = 0; i < subset->size; i++) {
         x[i] = column->values[subset->rows[i]];
         values->complete &= !isnan(x[i]);
         values->low = x[i] < values->low ? x[i] : values->low;
+        values->least_positive = x[i] > 0 && x[i] < values->least_positive ? x[i] : values->least_positive;
+        values->top = x[i] > values->high ? i : values->top;
         values->high = x[i] > values->high ? x[i] : values->high;
     }
-    values->two_valued = values->low < values->high;
-    for (size_t i = 0; i < subset->size && values->two_valued; i++)
-        values->two_valued = x[i] == values->low || x[i] == values->high;
-    values->narrow = values->low > 0 && values->high < NARROW_RATIO * values->low;
     if (values->complete)
         count_levels(values, subset->size);
     return values;
+}
+
+const double *pl_subset_places(PlSubset *subset, int feature)
+{
+    const PlBinnedFeature *binned = &subset->dataset->features[feature];
+    PlSubsetColumn *values = (PlSubsetColumn *)pl_subset_values(subset, feature);
+    if (values->places)
+        return values->places;
+    values->places = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++) {
+        double octaves = log2(fmax(values->shaped[PL_SHAPE_LINEAR][i] / binned->least_size, 1));
+        values->places[i] = fmin(octaves * binned->knots_per_octave, PL_SPLINE_SIZE - PL_SPLINE_REACH);
+    }
+    return values->places;
 }
 
 gboolean pl_subset_allows(PlSubset *subset, PlPower power)
@@ -164,10 +187,15 @@ gboolean pl_subset_allows(PlSubset *subset, PlPower power)
     const PlFactorShape *shape = &pl_shapes[power.shape];
     PlFeatureCategory category = subset->dataset->features[power.feature].category;
     if (category == PL_CATEGORY_GARBAGE || subset->dataset->features[power.feature].is_code ||
-        !values->complete || !(values->low < values->high))
+        !values->complete || values->shapeless)
         return FALSE;
-    if (values->two_valued || values->shapeless || category == PL_CATEGORY_COUNTER)
+    if (category == PL_CATEGORY_COUNTER)
         return power.shape == PL_SHAPE_LINEAR;
+    if (power.shape == PL_SHAPE_MIN)
+        return pl_subset_allows(subset, (PlPower){ .feature = power.other });
+    if (power.shape > PL_SHAPE_MIN)
+        return values->low >= 0 && values->levels >= LEAST_FREE_LEVELS &&
+               pl_power_value(power, values->high) < GREATEST_FREE_FACTOR;
     if (values->low < 0)
         return !shape->log && (shape->power == 1 || shape->power == 2);
     return (shape->power >= 0 || values->low > 0) && (!shape->log || values->high > 2);
@@ -216,6 +244,8 @@ static const double *shaped(PlSubset *subset, int feature, double power, int log
             out[i] = x[i] > 1 ? log2(x[i]) : 0;
     } else if (log) {
         pl_multiply(out, shaped(subset, feature, power, log - 1), shaped(subset, feature, 0, 1), n);
+    } else if (power < -1) {
+        pl_multiply(out, shaped(subset, feature, power + 1, 0), shaped(subset, feature, -1, 0), n);
     } else if (power > 1) {
         pl_multiply(out, shaped(subset, feature, power - 1, 0), x, n);
     } else {
@@ -225,15 +255,26 @@ static const double *shaped(PlSubset *subset, int feature, double power, int log
     return *kept = out;
 }
 
+static double factor_in_call(PlSubset *subset, PlPower factor, size_t i, int changed, double x)
+{
+    double own = factor.feature == changed ? x : shaped(subset, factor.feature, 1, 0)[i];
+    if (factor.shape == PL_SHAPE_MIN)
+        return fmin(own, factor.other == changed ? x : shaped(subset, factor.other, 1, 0)[i]);
+    return pl_power_value(factor, own);
+}
+
 const double *pl_subset_term(PlSubset *subset, const PlProduct *term, double *scratch)
 {
     const double *product = NULL;
-    for (int j = 0; j < term->count; j++) {
-        const PlFactorShape *shape = &pl_shapes[term->powers[j].shape];
-        const double *factor = shaped(subset, term->powers[j].feature, shape->power, shape->log);
-        if (product)
-            pl_multiply(scratch, product, factor, subset->size);
-        product = product ? scratch : factor;
+    for (const PlPower *factor = term->powers; factor < term->powers + term->count; factor++) {
+        const PlFactorShape *shape = &pl_shapes[factor->shape];
+        const double *kept =
+            factor->shape < PL_SHAPES ? shaped(subset, factor->feature, shape->power, shape->log) : NULL;
+        if (kept && product)
+            pl_multiply(scratch, product, kept, subset->size);
+        for (size_t i = 0; !kept && i < subset->size; i++)
+            scratch[i] = (product ? product[i] : 1) * factor_in_call(subset, *factor, i, -1, 0);
+        product = kept && !product ? kept : scratch;
     }
     return product;
 }
@@ -245,4 +286,17 @@ void pl_subset_predict(PlSubset *subset, const PlMode *mode, double *medians)
     for (int i = 0; i < mode->count; i++)
         pl_add_scaled(medians, mode->coefficients[1 + i], pl_subset_term(subset, &mode->terms[i], scratch),
                       subset->size);
+}
+
+double pl_subset_median_at(PlSubset *subset, const PlMode *mode, int feature, double x)
+{
+    size_t top = pl_subset_values(subset, feature)->top;
+    double median = mode->coefficients[0];
+    for (int t = 0; t < mode->count; t++) {
+        double term = mode->coefficients[1 + t];
+        for (int j = 0; j < mode->terms[t].count; j++)
+            term *= factor_in_call(subset, mode->terms[t].powers[j], top, feature, x);
+        median += term;
+    }
+    return median;
 }

@@ -7,13 +7,13 @@
 enum { PL_MANY_LEVELS = 8 };
 
 typedef struct {
-    double low, high;
-    gboolean complete; /**< It is a number, and is present in every call. */
-    gboolean two_valued;
-    gboolean narrow;    /**< It is positive, and spans only a small factor. */
-    gboolean shapeless; /**< Its values could not show a curve. */
+    double low, high, least_positive;
+    size_t top;         /**< A call in which it is highest. */
+    gboolean complete;  /**< It is a number, and is present in every call. */
+    gboolean shapeless; /**< Its values could not show a curve, and so can only make cases. */
     int levels;         /**< Clearly different values, counted up to PL_MANY_LEVELS. */
     double *shaped[PL_SHAPES];
+    double *places;
 } PlSubsetColumn;
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     size_t size;
     size_t *rows;   /**< In call order. */
     guint16 *slots; /**< NULL if the calls are not from the dataset's sample, and so have no bins. */
+    guint16 *stretches;
     double *costs;
     double *log_costs; /**< The costs on the dataset's scale. */
     double *weights;
@@ -42,6 +43,8 @@ void pl_subset_free(PlSubset *subset); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlSubset, pl_subset_free)
 
 const PlSubsetColumn *pl_subset_values(PlSubset *subset, int feature);
+/** Where each call lies on the spline of the misfit in @feature. */
+const double *pl_subset_places(PlSubset *subset, int feature);
 /** Whether a formula for these calls can have that factor. */
 gboolean pl_subset_allows(PlSubset *subset, PlPower power);
 gboolean pl_subset_allows_mode(PlSubset *subset, const PlMode *mode);
@@ -52,3 +55,5 @@ gboolean pl_subset_can_evaluate(PlSubset *subset, const PlModel *model);
 const double *pl_subset_term(PlSubset *subset, const PlProduct *term, double *scratch);
 /** Sets @medians to the value of @mode's formula in each call. */
 void pl_subset_predict(PlSubset *subset, const PlMode *mode, double *medians);
+/** The value of @mode at the call in which @feature is highest, had that been @x. */
+double pl_subset_median_at(PlSubset *subset, const PlMode *mode, int feature, double x);

@@ -2,7 +2,16 @@
 
 #include <string.h>
 
-static const double GLOBAL_COMPLEXITY = 4, SYSTEM_COMPLEXITY = 8, WRAPPER_COMPLEXITY = 0.5;
+static const double WRAPPER_COMPLEXITY = 0.5;
+
+static const struct {
+    PlOrigin origin;
+    double complexity;
+} origins[] = {
+    { PL_ORIGIN_GLOBAL, 4 },
+    { PL_ORIGIN_MACHINE, 8 },
+    { PL_ORIGIN_UNION, 3 }, /* Unless a tag said so, the member may not be the live one. */
+};
 
 static const struct {
     PlNameHint hint;
@@ -15,10 +24,9 @@ static const struct {
 
 double pl_feature_complexity(const PlDescriptor *feature)
 {
-    double complexity = feature->origin & PL_ORIGIN_GLOBAL    ? GLOBAL_COMPLEXITY
-                        : feature->origin & PL_ORIGIN_MACHINE ? SYSTEM_COMPLEXITY
-                                                              : 0;
-    complexity += feature->steps + WRAPPER_COMPLEXITY * feature->wrappers;
+    double complexity = feature->steps + WRAPPER_COMPLEXITY * feature->wrappers;
+    for (size_t i = 0; i < G_N_ELEMENTS(origins); i++)
+        complexity += feature->origin & origins[i].origin ? origins[i].complexity : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
         complexity += feature->hints & hints[i].hint ? hints[i].complexity : 0;
     return complexity;

@@ -3,30 +3,21 @@
 #include "analysis/infer/prepare/collinear.h"
 #include "analysis/infer/prepare/complexity.h"
 #include "analysis/stats/blocks.h"
+#include "analysis/stats/lattice.h"
 #include "analysis/stats/quantile.h"
+#include "analysis/stats/random_effects.h"
 
 #include <math.h>
 #include <string.h>
 
 /* With the knee this many ticks up, rounding to a tick is at most a 5% error on the scale. */
 static const double KNEE_TICKS = 8;
-static const double LEAST_TIED_SHARE = 0.1, LEAST_NEGATIVE_SHARE = 0.01, KNEE_BELOW_LEAST = 0.01;
+static const double LEAST_NEGATIVE_SHARE = 0.01, KNEE_BELOW_LEAST = 0.01;
 
-/* The step of the clock, if costs are often tied and all are multiples of the least gap between two. */
-static double find_tick(const double *costs, const guint32 *order, size_t n)
+double pl_rounding_step(const PlColumn *metric, size_t rows)
 {
-    double gap = INFINITY;
-    size_t ties = 0, multiples = 0;
-    for (size_t i = 1; i < n; i++) {
-        double step = costs[order[i]] - costs[order[i - 1]];
-        ties += step == 0;
-        gap = step > 0 ? fmin(gap, step) : gap;
-    }
-    if (isinf(gap) || (double)ties < LEAST_TIED_SHARE * (double)n)
-        return 0;
-    for (size_t i = 0; i < n; i++)
-        multiples += fabs(remainder(costs[i] - costs[order[0]], gap)) < 0.01 * gap;
-    return multiples == n ? gap : 0;
+    double known = metric->descriptor.resolution;
+    return !metric->descriptor.is_noisy ? 0 : known > 1 ? known : pl_lattice_step(metric->values, rows);
 }
 
 static PlCostScale find_scale(const PlDataset *dataset)
@@ -42,7 +33,7 @@ static PlCostScale find_scale(const PlDataset *dataset)
     g_autofree guint32 *order = pl_sort_order(costs, n);
     PlCostScale scale = { .noisy = dataset->metric->descriptor.is_noisy,
                           .has_negatives = (double)negatives > LEAST_NEGATIVE_SHARE * (double)n };
-    scale.tick = scale.noisy ? find_tick(costs, order, n) : 0;
+    scale.tick = pl_rounding_step(dataset->metric, dataset->calls->rows);
     scale.knee = isinf(least) ? 1 : costs[order[0]] > 0 ? KNEE_BELOW_LEAST * least : least;
     /* Costs that cross zero have noise of their own size there. */
     if (scale.has_negatives)
@@ -106,6 +97,15 @@ static void bin_numbers(PlBinnedFeature *feature, const double *values, size_t n
         feature->tops[bin] = value;
     }
     feature->bin_count = bin + 1;
+
+    size_t zeros = 0;
+    while (zeros < feature->present && keys[order[zeros]] == 0)
+        zeros++;
+    if (distinct > 2 && keys[order[zeros]] > 0) {
+        feature->least_size = keys[order[zeros]];
+        feature->knots_per_octave =
+            fmin(1, (PL_SPLINE_SIZE - PL_SPLINE_REACH) / log2(feature->tops[bin] / feature->least_size));
+    }
 }
 
 static gboolean varies(const PlColumn *column, const PlRowSample *sample)
@@ -151,28 +151,13 @@ static void add_feature(PlDataset *dataset, PlCollinearIndex *collinear, PlColum
                                   .has_gaps = has_gaps,
                                   .bins = g_new(guint8, n) };
     (column->labels ? bin_labels : bin_numbers)(feature, values, n);
+    feature->is_per_run = dataset->stretches.run_count > 1 &&
+                          pl_is_fixed_within_runs(&dataset->stretches, column, dataset->sample.rows, n);
     feature->is_code = feature->bin_count > 2 && feature->bin_count <= PL_MOST_CODES &&
                        column->descriptor.hints & PL_HINT_CODE;
     for (size_t i = 0; i < n; i++)
         values[i] = MIN(feature->bins[i], feature->bin_count);
     feature->drift_share = dataset->scale.noisy ? pl_drift(values, dataset->sample.weights, n).share : 0;
-}
-
-/* Where one element is garbage, its neighbours only happen to look tame. */
-static void screen_whole_arrays(PlDataset *dataset)
-{
-    g_autoptr(GHashTable) spoilt = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int i = 0; i < dataset->feature_count; i++) {
-        const PlBinnedFeature *feature = &dataset->features[i];
-        const char *array = feature->column->descriptor.array;
-        if (array && feature->category == PL_CATEGORY_GARBAGE)
-            g_hash_table_add(spoilt, (char *)array);
-    }
-    for (int i = 0; i < dataset->feature_count; i++) {
-        const char *array = dataset->features[i].column->descriptor.array;
-        if (array && g_hash_table_contains(spoilt, array))
-            dataset->features[i].category = PL_CATEGORY_GARBAGE;
-    }
 }
 
 gboolean pl_dataset_has_row(const PlDataset *dataset, size_t row)
@@ -191,6 +176,7 @@ PlDataset *pl_dataset_new(const PlCalls *calls, const PlColumn *metric, const do
     if (!dataset->sample.size)
         return NULL;
     dataset->scale = find_scale(dataset);
+    dataset->stretches = pl_stretches_of(calls);
 
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     for (guint i = 0; i < calls->features->len; i++) {
@@ -198,12 +184,12 @@ PlDataset *pl_dataset_new(const PlCalls *calls, const PlColumn *metric, const do
         if (pl_column_is_input(column) && varies(column, &dataset->sample))
             g_ptr_array_add(columns, column);
     }
+    dataset->has_varied_inputs = columns->len > 0;
     pl_sort_simplest_first(columns);
     dataset->features = g_new0(PlBinnedFeature, columns->len);
     g_autoptr(PlCollinearIndex) collinear = pl_collinear_index_new(&dataset->sample, calls->rows);
     for (guint i = 0; i < columns->len; i++)
         add_feature(dataset, collinear, columns->pdata[i]);
-    screen_whole_arrays(dataset);
     return g_steal_pointer(&dataset);
 }
 
@@ -216,6 +202,7 @@ void pl_dataset_free(PlDataset *dataset)
         g_free(dataset->features[i].order);
     }
     g_free(dataset->features);
+    pl_stretches_clear(&dataset->stretches);
     pl_row_sample_clear(&dataset->sample);
     g_free(dataset);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/infer/prepare/screening.h"
+#include "analysis/infer/prepare/stretches.h"
 #include "analysis/stats/sampling.h"
 #include "data/profile/calls.h"
 
@@ -21,7 +22,9 @@ typedef struct {
     double complexity;    /**< See complexity.h. */
     double drift_share;   /**< 0 if it varies freely from call to call; 1 if it moves with time alone. */
     PlFeatureCategory category;
-    gboolean has_gaps;  /**< It is missing in some call, sampled or not. */
+    gboolean is_per_run;                 /**< It is fixed within each of several runs. */
+    double least_size, knots_per_octave; /**< Of the spline of its misfit; the second is 0 if it has none. */
+    gboolean has_gaps;                   /**< It is missing in some call, sampled or not. */
     gboolean is_code;   /**< It is a number that only names a kind, and so has no place in a formula. */
     gboolean discrete;  /**< It is a label, or has so few values that each has its own bin. */
     gboolean has_names; /**< It is discrete, and has no fraction, so one value may be a case of its own. */
@@ -47,6 +50,8 @@ typedef struct {
     const double *weights; /**< By row. The calls' own, unless rare calls are being oversampled. */
     PlRowSample sample;
     PlCostScale scale;
+    PlStretches stretches;
+    gboolean has_varied_inputs; /**< Even if screening has left none. */
     int feature_count;
     PlBinnedFeature *features; /**< Simplest first, whatever the order of the columns. */
 } PlDataset;
@@ -58,3 +63,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlDataset, pl_dataset_free)
 
 /** Whether @row has a cost and a weight. */
 gboolean pl_dataset_has_row(const PlDataset *dataset, size_t row);
+
+/** The step to which a noisy @metric is rounded: the one that was measured, or else one that it shows, or 0.
+ */
+double pl_rounding_step(const PlColumn *metric, size_t rows);

@@ -58,13 +58,6 @@ void pl_domain_narrow(PlDomain *domain, const PlCutpoint *cut, int side)
     domain->rules[0] = rule;
 }
 
-void pl_domain_replace(PlDomain *domain, int feature, int surrogate, PlBins bins)
-{
-    PlRule rule = take_rule(domain, surrogate);
-    rule.bins &= bins;
-    *pl_domain_rule(domain, feature) = rule;
-}
-
 static PlBins real_bins(const PlBinnedFeature *feature)
 {
     return PL_BIN(feature->bin_count) - 1;
@@ -188,7 +181,7 @@ void pl_domain_describe(const PlDataset *dataset, const PlDomain *domain, PlCase
             pl_case_add_condition(branch, feature->column->name, PL_OP_MISSING);
         else if (bins == real_bins(feature) && isinf(rule->low) && isinf(rule->high))
             pl_case_add_condition(branch, feature->column->name, PL_OP_PRESENT);
-        else if (feature->discrete)
+        else if (bins != real_bins(feature) || feature->column->labels)
             (feature->column->labels ? describe_labels : describe_values)(feature, bins, branch);
         if (isfinite(rule->low))
             add_comparison(branch, feature, PL_OP_GT, rule->low);

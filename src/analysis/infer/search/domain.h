@@ -20,9 +20,6 @@ typedef struct {
 /** Limits @domain to one side of @cut (0 is the left), and puts that rule first. */
 void pl_domain_narrow(PlDomain *domain, const PlCutpoint *cut, int side);
 
-/** Puts a rule that @surrogate lies in @bins in the place of the rule for @feature. Both are discrete. */
-void pl_domain_replace(PlDomain *domain, int feature, int surrogate, PlBins bins);
-
 /** For each call of @subset, which has slots, whether it is in @domain. The caller frees them. */
 guint8 *pl_domain_members(const PlDomain *domain, const PlSubset *subset);
 

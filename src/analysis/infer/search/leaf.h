@@ -6,18 +6,12 @@
 
 typedef struct {
     PlSubset *subset;
-    PlModel single;                 /**< The best single formula. */
-    PlModel model;                  /**< That, or a mixture. */
-    gboolean has_searched_mixtures; /**< Mixtures have been searched. */
+    PlModel single; /**< The best single formula. */
+    PlModel model;  /**< That, or a mixture. */
+    gboolean has_searched_mixtures;
     PlDomain domain;
 } PlLeaf;
 
 /** Takes @subset and searches its formula. Modes of @inherited, which may be NULL, are kept if they fit. */
 PlLeaf *pl_leaf_new(PlSubset *subset, const PlModel *inherited);
 void pl_leaf_free(PlLeaf *leaf);
-
-/** The two-valued feature of the formula at which @leaf reads best divided, or -1. */
-int pl_leaf_flag(const PlLeaf *leaf);
-
-/** Takes up the formula of @part if that fits @whole better: the search on the whole may have gone astray. */
-void pl_leaf_try_formula(PlLeaf *whole, const PlLeaf *part);

@@ -4,7 +4,6 @@
 #include "analysis/infer/search/stepwise.h"
 #include "analysis/stats/quantile.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 enum { LEAST_MODE_CALLS = 6, REVISIONS = 3, NO_MODE = G_MAXUINT8, INDISTINCT_TRIES = 3 };
@@ -13,21 +12,11 @@ static const double LEAST_PROBABILITY = 0.02;
 static const double MODE_PENALTY_PER_CALL = 0.015;
 /* Modes are distinct if there is a dip between them, and their ratio matters: e^0.18 is 20%. */
 static const double LEAST_GAP_IN_SIGMAS = 2.8, LEAST_GAP = 0.18, LEAST_COUNT_GAP = 0.02;
-/* Modes that take turns in long stretches may be the machine's speed, and need a wider gap. */
-static const double LEAST_PERSISTENT_GAP = 0.4, PERSISTENT_SHARE = 0.2;
 /* A rare mode that is much wider than the main one, or hardly outnumbers the outliers, is a tail of
  * interruptions. */
 static const double RARE_PROBABILITY = 0.2, WIDEST_RARE_SIGMA = 0.25, WIDEST_RARE_RATIO = 1.5,
                     LEAST_RARE_TO_OUTLIER = 2;
 static const double LEAST_SIGMA_TO_DIVIDE = 0.06, LEAST_COUNT_SIGMA_TO_DIVIDE = 0.005;
-
-double pl_mixture_persistence(const PlSubset *subset, const PlModel *mixture, const PlPosterior *posterior)
-{
-    double most = 0;
-    for (int k = 0; k < mixture->count && subset->size > 1; k++)
-        most = fmax(most, gsl_stats_lag1_autocorrelation(posterior->shares[k], 1, subset->size));
-    return most;
-}
 
 static double mean_gap(const PlSubset *subset, const PlPosterior *posterior, int a, int b)
 {
@@ -53,10 +42,7 @@ static gboolean is_tail(const PlModel *model, const PlMode *mode, const PlMode *
 static gboolean modes_are_distinct(PlSubset *subset, const PlModel *model)
 {
     g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, model);
-    double least_gap = !subset->dataset->scale.noisy ? LEAST_COUNT_GAP
-                       : pl_mixture_persistence(subset, model, posterior) > PERSISTENT_SHARE
-                           ? LEAST_PERSISTENT_GAP
-                           : LEAST_GAP;
+    double least_gap = subset->dataset->scale.noisy ? LEAST_GAP : LEAST_COUNT_GAP;
     const PlMode *main_mode = &model->modes[0];
     for (int k = 1; k < model->count; k++)
         main_mode = model->modes[k].probability > main_mode->probability ? &model->modes[k] : main_mode;
@@ -144,11 +130,6 @@ static void revise_formulas(PlSubset *subset, PlModel *model)
     }
 }
 
-static double least_score_gain(const PlSubset *subset)
-{
-    return MODE_PENALTY_PER_CALL * subset->mass;
-}
-
 /* Two copies of mode @k, one above and one below it. */
 static PlModel with_copy(PlSubset *subset, const PlModel *model, int k)
 {
@@ -206,7 +187,7 @@ static PlModel with_one_more_mode(PlSubset *subset, const PlModel *model)
             continue;
         /* Copies are cheap, and show whether a mode has enough structure to be worth searching. */
         PlModel copied = with_copy(subset, model, k);
-        if (copied.loss > model->loss - least_score_gain(subset))
+        if (copied.loss > model->loss - MODE_PENALTY_PER_CALL * subset->mass)
             continue;
         keep_better(&best, copied);
         keep_better(&best, with_seeded_mode(subset, model, posterior, k, ABOVE));
@@ -222,34 +203,24 @@ static PlModel with_one_more_mode(PlSubset *subset, const PlModel *model)
     return best;
 }
 
-/* Growth by one mode at a time can leave an early one with nothing to do. */
-static void drop_idle_modes(PlSubset *subset, PlModel *model)
-{
-    for (int k = model->count; k-- && model->count > 2;) {
-        PlModel fewer = *model;
-        pl_model_remove_mode(&fewer, k);
-        pl_fit(subset, &fewer);
-        if (fewer.score < model->score + least_score_gain(subset))
-            *model = fewer;
-    }
-}
-
 PlModel pl_search_mixture(PlSubset *subset, const PlModel *single)
 {
     PlModel best = *single, current = *single;
+    current.score = current.loss + current.penalty;
     for (int misses = 0, tries = 1; misses < INDISTINCT_TRIES && tries <= PL_MAX_COMPONENTS; tries++) {
         if (current.count == PL_MAX_COMPONENTS ||
             subset->size < (size_t)LEAST_MODE_CALLS * (current.count + 2))
             break;
         PlModel next = with_one_more_mode(subset, &current);
-        if (!(next.score < current.score - least_score_gain(subset)))
+        if (!(next.score < current.score - MODE_PENALTY_PER_CALL * subset->mass))
             break;
-        drop_idle_modes(subset, &next);
         current = next;
         gboolean distinct = modes_are_distinct(subset, &current);
         misses = distinct ? 0 : misses + 1;
         if (distinct)
-            best = current;
+            pl_score(subset, &next);
+        if (distinct && next.score < best.score)
+            best = next;
     }
     return best;
 }
@@ -268,9 +239,10 @@ gboolean pl_adapt_mixture(PlSubset *subset, PlModel *mixture, gboolean revise)
         return FALSE;
     if (mixture->count < count)
         pl_fit(subset, mixture);
-    if (revise) {
+    if (revise)
         revise_formulas(subset, mixture);
-        drop_idle_modes(subset, mixture);
-    }
-    return modes_are_distinct(subset, mixture);
+    if (!modes_are_distinct(subset, mixture))
+        return FALSE;
+    pl_score(subset, mixture);
+    return TRUE;
 }

@@ -9,6 +9,3 @@ PlModel pl_search_mixture(PlSubset *subset, const PlModel *single);
 /** Fits @mixture, which was found on other calls, to @subset, dropping the modes that it lacks. With @revise,
  * the formulas are searched again too. FALSE unless distinct modes are left. */
 gboolean pl_adapt_mixture(PlSubset *subset, PlModel *mixture, gboolean revise);
-
-/** How strongly a call's mode goes with that of the one before: 0 if not at all, 1 if modes never change. */
-double pl_mixture_persistence(const PlSubset *subset, const PlModel *mixture, const PlPosterior *posterior);

@@ -4,10 +4,11 @@
 
 #include <math.h>
 
-typedef enum { ADD, EXTEND, MULTIPLY, RESHAPE, REPLACE, FORK, FUSE, DROP, KINDS } Kind;
+typedef enum { ADD, EXTEND, MULTIPLY, RESHAPE, REPLACE, FORK, LESSER, DROP, KINDS } Kind;
 enum { MOST_KEPT = 3, NO_TERM = -1 };
 static const int kept_of_kind[KINDS] = {
-    [ADD] = 2, [EXTEND] = 1, [MULTIPLY] = 2, [RESHAPE] = 3, [REPLACE] = 2, [FORK] = 2, [FUSE] = 1, [DROP] = 2,
+    [ADD] = 2,     [EXTEND] = 1, [MULTIPLY] = 2, [RESHAPE] = 3,
+    [REPLACE] = 2, [FORK] = 2,   [LESSER] = 1,   [DROP] = 2,
 };
 /* A move that looks this much worse than staying is not worth a fit. */
 static const double HOPELESS_NATS = 10, HOPELESS_PER_CALL = 0.1, HOPELESS_GROWTH_NATS = 4;
@@ -27,7 +28,7 @@ typedef struct {
     Move best[KINDS][MOST_KEPT];
 } Neighbourhood;
 
-gboolean pl_feature_set_has(const PlFeatureSet *set, int feature)
+static gboolean set_has(const PlFeatureSet *set, int feature)
 {
     for (int i = 0; i < set->count; i++) {
         if (set->features[i] == feature)
@@ -38,7 +39,7 @@ gboolean pl_feature_set_has(const PlFeatureSet *set, int feature)
 
 void pl_feature_set_add(PlFeatureSet *set, int feature)
 {
-    if (set->count < PL_MAX_SET_FEATURES && !pl_feature_set_has(set, feature))
+    if (set->count < PL_MAX_SET_FEATURES && !set_has(set, feature))
         set->features[set->count++] = feature;
 }
 
@@ -59,7 +60,7 @@ static void find_chords(const PlSubset *subset, const PlPosterior *posterior, do
 {
     pl_symlog_slope(slopes, subset->costs, subset->dataset->scale.knee, subset->size);
     for (size_t i = 0; i < subset->size; i++) {
-        double residual = posterior->residuals[0][i];
+        double residual = posterior ? posterior->residuals[0][i] : 0;
         if (fabs(residual) > 1e-4)
             slopes[i] = residual / (subset->costs[i] - posterior->medians[0][i]);
         weights[i] = subset->weights[i] / MAX(1, fabs(residual) / (PL_HUBER_SIGMAS * sigma));
@@ -119,7 +120,7 @@ static Move best_solution(const Neighbourhood *search, const PlEquations *equati
 static void keep_if_good(Neighbourhood *search, Kind kind, const Move *move)
 {
     Move *best = search->best[kind];
-    gboolean grows = kind == ADD || kind == EXTEND || kind == MULTIPLY || kind == FORK;
+    gboolean grows = kind == ADD || kind == EXTEND || kind == MULTIPLY || kind == FORK || kind == LESSER;
     double slack = grows ? HOPELESS_GROWTH_NATS : HOPELESS_NATS + HOPELESS_PER_CALL * search->subset->mass;
     int place = kept_of_kind[kind] - 1;
     if (!(move->score < best[place].score) || (kind != DROP && move->score > search->base_score + slack))
@@ -168,7 +169,7 @@ static void consider(Neighbourhood *search, Kind kind, int removed, const PlProd
 
 static gboolean times(const Neighbourhood *search, PlProduct product, int feature, int shape, PlProduct *out)
 {
-    PlPower power = { feature, shape };
+    PlPower power = { .feature = feature, .shape = shape };
     *out = product;
     return pl_subset_allows(search->subset, power) && pl_product_add(out, power);
 }
@@ -208,6 +209,12 @@ static void consider_forks(Neighbourhood *search, int term, PlProduct rest, int 
     }
 }
 
+static gboolean ranges_overlap(PlSubset *subset, int a, int b)
+{
+    const PlSubsetColumn *first = pl_subset_values(subset, a), *second = pl_subset_values(subset, b);
+    return first->low < second->high && second->low < first->high;
+}
+
 static void consider_factor(Neighbourhood *search, int term, int index, const PlFeatureSet *substitutes)
 {
     PlPower power = search->base->terms[term].powers[index];
@@ -226,14 +233,15 @@ static void consider_factor(Neighbourhood *search, int term, int index, const Pl
                 consider(search, REPLACE, term, &product, 1);
         }
     }
-    consider_forks(search, term, rest, power.feature);
-    /* A factor in a look-alike of another's feature only bends that one's shape. */
-    for (int other = 0; other < rest.count; other++) {
-        for (int shape = 0; shape < PL_SHAPES; shape++) {
-            if (times(search, pl_product_without(&rest, other), rest.powers[other].feature, shape, &product))
-                consider(search, FUSE, term, &product, 1);
-        }
+    for (int i = 0; i < substitutes->count && power.shape < PL_SHAPES; i++) {
+        int other = substitutes->features[i];
+        PlPower lesser = { MIN(power.feature, other), PL_SHAPE_MIN, MAX(power.feature, other), 0 };
+        product = rest.count == 1 && rest.powers[0].feature == other ? (PlProduct){ 0 } : rest;
+        if (other != power.feature && ranges_overlap(search->subset, power.feature, other) &&
+            pl_subset_allows(search->subset, lesser) && pl_product_add(&product, lesser))
+            consider(search, LESSER, term, &product, 1);
     }
+    consider_forks(search, term, rest, power.feature);
 }
 
 static void search_init(Neighbourhood *search, PlSubset *subset, const PlMode *base,
@@ -295,4 +303,21 @@ GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPoste
     }
     search_clear(&search);
     return moves;
+}
+
+PlModel pl_fit_formula(PlSubset *subset, const PlMode *mode)
+{
+    PlModel model = pl_model_of(mode);
+    pl_fit(subset, &model);
+    pl_score(subset, &model);
+    if (!mode->count || model.modes[0].coefficients[0] >= 0)
+        return model;
+    g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, &model);
+    PlModel bound = model;
+    bound.modes[0].through_zero = TRUE;
+    if (!pl_guess_coefficients(subset, posterior, model.modes[0].sigma, &bound.modes[0]))
+        return model;
+    pl_fit(subset, &bound);
+    pl_score(subset, &bound);
+    return bound.score < model.score ? bound : model;
 }

@@ -16,7 +16,6 @@ typedef struct {
 
 /** The features that @model uses. */
 PlFeatureSet pl_feature_set_of(const PlModel *model);
-gboolean pl_feature_set_has(const PlFeatureSet *set, int feature);
 void pl_feature_set_add(PlFeatureSet *set, int feature);
 
 /** Promising neighbours (PlMode) of the one mode of @model, with first guesses at their coefficients.
@@ -24,5 +23,10 @@ void pl_feature_set_add(PlFeatureSet *set, int feature);
 GArray *pl_find_neighbours(PlSubset *subset, const PlModel *model, const PlPosterior *posterior,
                            const PlFeatureSet *fresh, const PlFeatureSet *substitutes);
 
-/** @mode with first guesses at its coefficients, from the fit that @posterior shows. FALSE if it has none. */
+/** @mode with first guesses at its coefficients, from the fit that @posterior shows, or from the costs alone
+ * if that is NULL. FALSE if it has none. */
 gboolean pl_guess_coefficients(PlSubset *subset, const PlPosterior *posterior, double sigma, PlMode *mode);
+
+/** Fits and scores @mode, whose coefficients are a first guess. Its intercept is negative only if that is
+ * well earned. */
+PlModel pl_fit_formula(PlSubset *subset, const PlMode *mode);

@@ -1,26 +1,24 @@
 #include "analysis/infer/search/split.h"
 
+#include "analysis/infer/model/identifiability.h"
+#include "analysis/infer/model/score.h"
+#include "analysis/stats/quantile.h"
+
 #include <math.h>
 
-enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, INTERACTION_FEATURES = 12, FEW_VALUES = 16, FEW_CALLS = 25 };
-static const double WIDE_SIGMA = 0.2, GREATEST_PREFERENCE = 6;
+enum { RESIDUAL_PROPOSALS = 3, REFINEMENTS = 3, INTERACTION_FEATURES = 12 };
+static const double GREATEST_PREFERENCE = 6;
 /* Two cuts that disagree on less than this share of the smaller side are the same proposal. */
 static const double SAME_CUT_SHARE = 0.15;
 /* A cut whose sides fit no better may still be the way to a later one, if its scan saw this many times its
  * penalty. */
 static const double LOOKAHEAD_PENALTIES = 4;
 
-/* The least root mean square change in predictions that justifies a split: over all the node's calls, or, for
- * a rare case, over the smaller side. */
-typedef struct {
-    double overall, rare, least_rare_share;
-} Effect;
-static const Effect USUAL_EFFECT = { 0.05, 0.25, 0 }, COUNT_EFFECT = { 0.02, 0.1, 0 };
-/* A cut in time could be a change in the machine's speed, or its first, cold calls. */
-static const Effect DRIFTING_LABEL_EFFECT = { 0.1, 0.5, 0 }, DRIFTING_STEPS_EFFECT = { 0.16, 0.6, 0.05 },
-                    COUNTER_EFFECT = { 0.3, 0.7, 0.1 }, DRIFTING_SIZE_EFFECT = { 0.1, 0.5, 0.05 };
-static const double STRETCH_DENSITY = 0.8;
-static const double LEAST_EFFECT_IN_SIGMAS = 0.4, LEAST_FEW_SIGMAS = 2.5, GREATEST_NEEDED_EFFECT = 0.8;
+/* A split must change predictions (root mean square) by this many least effects and sigmas, or its smaller
+ * side must differ this many times more, though never by more than the last. */
+static const double LEAST_EFFECTS = 1.5, LEAST_EFFECT_IN_SIGMAS = 0.4, RARE_RATIO = 5,
+                    GREATEST_NEEDED_EFFECT = 0.8;
+static const double BRIEF_SHARE = 0.1, STRETCH_DENSITY = 0.8;
 
 void pl_split_clear(PlSplit *split)
 {
@@ -28,35 +26,48 @@ void pl_split_clear(PlSplit *split)
     g_clear_pointer(&split->sides[1], pl_leaf_free);
 }
 
-/* The undivided model gets its own spread on each leaf too: calls that are merely noisier make no case. */
+/* The score of @node's own model on @leaves. It gets its own spread on each, as calls that are merely noisier
+ * make no case. If @is_scaled, it gets its own factor on each too. */
+static double undivided_score(const PlLeaf *node, PlLeaf *const *leaves, guint count, gboolean is_scaled)
+{
+    g_autofree PlModel *models = g_new(PlModel, count);
+    g_autofree PlPart *parts = g_new(PlPart, count);
+    for (guint i = 0; i < count; i++) {
+        PlSubset *subset = leaves[i]->subset;
+        models[i] = node->model;
+        if (is_scaled) {
+            g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, &models[i]);
+            pl_mode_scale(&models[i].modes[0],
+                          exp(pl_weighted_median(posterior->residuals[0], subset->weights, subset->size)));
+        }
+        pl_fit_spread(subset, &models[i]);
+        parts[i] = (PlPart){ subset, &models[i] };
+    }
+    return pl_marginal_loss(parts, count, TRUE) + node->model.penalty +
+           is_scaled * (count - 1) * log(1 + node->subset->mass) / 2;
+}
+
 static double gain_in_nats(const PlLeaf *node, const PlCutpoint *cut, PlLeaf *const *leaves, guint count)
 {
-    double gain = node->model.score - node->model.loss - (count - 1) * cut->penalty;
+    g_autofree PlPart *parts = g_new(PlPart, count);
+    double divided = 0;
     for (guint i = 0; i < count; i++) {
-        PlModel undivided = node->model;
-        pl_fit_spread(leaves[i]->subset, &undivided);
-        gain += undivided.loss - leaves[i]->model.score;
+        parts[i] = (PlPart){ leaves[i]->subset, &leaves[i]->model };
+        divided += leaves[i]->model.penalty;
+        if (pl_subset_values(leaves[i]->subset, cut->feature)->high ==
+                pl_subset_values(node->subset, cut->feature)->high &&
+            !pl_may_be_steeper(leaves[i]->subset, &leaves[i]->model, &node->model, cut->feature))
+            return -INFINITY;
     }
-    return gain;
+    divided += pl_marginal_loss(parts, count, FALSE);
+    /* A case often only multiplies the cost, and need not then pay for a formula of its own. */
+    if (node->model.count == 1 && count == 2)
+        divided = fmin(divided, undivided_score(node, leaves, count, TRUE));
+    return fmin(node->model.score, undivided_score(node, leaves, count, FALSE)) - divided -
+           (count - 1) * cut->penalty;
 }
 
-static Effect needed_effect(const PlLeaf *node, int index)
-{
-    const PlDataset *dataset = node->subset->dataset;
-    const PlBinnedFeature *feature = &dataset->features[index];
-    if (!dataset->scale.noisy)
-        return COUNT_EFFECT;
-    Effect drifting = feature->column->labels              ? DRIFTING_LABEL_EFFECT
-                      : pl_model_uses(&node->model, index) ? DRIFTING_SIZE_EFFECT
-                      : feature->bin_count <= FEW_VALUES   ? DRIFTING_STEPS_EFFECT
-                                                           : COUNTER_EFFECT;
-    double share = fmin(1, 2 * feature->drift_share);
-    return (Effect){ USUAL_EFFECT.overall + share * (drifting.overall - USUAL_EFFECT.overall),
-                     USUAL_EFFECT.rare + share * (drifting.rare - USUAL_EFFECT.rare),
-                     share == 1 ? drifting.least_rare_share : 0 };
-}
-
-/* Whether no other call came between those of @leaves, as when they are all of one run among many. */
+/* Whether next to no other call came between those of @leaves. */
 static gboolean are_one_stretch(PlLeaf *const *leaves, guint count)
 {
     size_t first = G_MAXSIZE, last = 0, size = 0;
@@ -83,28 +94,20 @@ static double relative_effect(const PlLeaf *node, const PlCutpoint *cut, PlLeaf 
         for (int k = 0; k < model->count; k++)
             sigmas[side] += subset->mass * model->modes[k].probability * model->modes[k].sigma;
     }
-    Effect needed = needed_effect(node, cut->feature);
     int rare = masses[1] < masses[0];
-    double mass = masses[0] + masses[1], sigma = (sigmas[0] + sigmas[1]) / mass;
-    if (masses[rare] < needed.least_rare_share * mass && !pl_cutpoint_by_presence(cut))
-        return 0;
-    /* The smaller a part of the whole law, the more it must differ to be worth a reader's time. */
-    double whole = node->subset->dataset->sample.mass,
-           least = fmax(needed.overall, LEAST_EFFECT_IN_SIGMAS * sigma);
-    double overall = fmin(least * pow(whole / mass, 0.25), GREATEST_NEEDED_EFFECT);
-    double apart = fmin(fmax(needed.rare, least * sqrt(whole / masses[rare])), GREATEST_NEEDED_EFFECT);
-    /* A few scattered calls are outliers that happen to be neighbours, not a case. */
-    double rare_effect = sqrt(squares[rare] / masses[rare]), rare_sigma = sigmas[rare] / masses[rare];
-    if (masses[rare] < FEW_CALLS && masses[rare] < mass / 4 && rare_effect < LEAST_FEW_SIGMAS * rare_sigma &&
-        !pl_cutpoint_by_presence(cut))
-        return 0;
-    /* The machine may just have had a bad moment, though the feature does not move with time. */
     const PlDataset *dataset = node->subset->dataset;
-    if (dataset->scale.noisy && dataset->features[cut->feature].drift_share < 0.5 &&
+    double mass = masses[0] + masses[1], rare_effect = sqrt(squares[rare] / masses[rare]);
+    const PlBinnedFeature *feature = &dataset->features[cut->feature];
+    double sigma = (sigmas[0] + sigmas[1]) / mass,
+           least = fmax(LEAST_EFFECTS * pl_least_effect(dataset, cut->feature, sigma),
+                        LEAST_EFFECT_IN_SIGMAS * sigma);
+    /* A brief stretch may be the first, cold calls, or a bad moment of the machine. */
+    if (dataset->scale.noisy && masses[rare] < BRIEF_SHARE * mass && !feature->column->labels &&
         !pl_cutpoint_by_presence(cut) &&
         are_one_stretch(leaves + (rare ? left_count : 0), rare ? count - left_count : left_count))
-        return rare_effect / fmax(apart, COUNTER_EFFECT.rare);
-    return fmax(sqrt((squares[0] + squares[1]) / mass) / overall, rare_effect / apart);
+        return (1 - feature->drift_share) * rare_effect / GREATEST_NEEDED_EFFECT;
+    return fmax(sqrt((squares[0] + squares[1]) / mass) / fmin(least, GREATEST_NEEDED_EFFECT),
+                rare_effect / fmin(RARE_RATIO * least, GREATEST_NEEDED_EFFECT));
 }
 
 gboolean pl_split_is_justified(const PlLeaf *node, const PlCutpoint *cut, PlLeaf *const *leaves, guint count,
@@ -128,8 +131,8 @@ PlSplit pl_split_at(const PlLeaf *node, const PlCutpoint *cut)
     return split;
 }
 
-gboolean pl_cutpoint_between(PlSubset *subset, const PlModel *a, const PlModel *b, int feature,
-                             PlCutpoint *cut)
+/* The cut that best parts the calls that fit @a from those that fit @b. */
+static gboolean cut_between(PlSubset *subset, const PlModel *a, const PlModel *b, PlCutpoint *cut)
 {
     if (!pl_subset_can_evaluate(subset, a) || !pl_subset_can_evaluate(subset, b))
         return FALSE;
@@ -139,7 +142,7 @@ gboolean pl_cutpoint_between(PlSubset *subset, const PlModel *a, const PlModel *
     for (size_t i = 0; i < subset->size; i++)
         preference[i] = CLAMP(posterior_a->log_densities[i] - posterior_b->log_densities[i],
                               -GREATEST_PREFERENCE, GREATEST_PREFERENCE);
-    return pl_scan_preference(subset, preference, feature, cut);
+    return pl_scan_preference(subset, preference, PL_ANY_FEATURE, cut);
 }
 
 /* The calls that two cuts put on different sides, as a share of the smaller side. */
@@ -187,18 +190,14 @@ static void propose_from_model(PlSubset *subset, const PlModel *model, guint lim
     propose(subset, target, has_slope ? predicted : NULL, limit, proposals);
     for (int k = 0; k < model->count - (model->count <= 2); k++)
         propose(subset, posterior->shares[k], NULL, 1, proposals);
-    if (model->count == 1 &&
-        (model->modes[0].sigma > WIDE_SIGMA || model->outlier_share * subset->mass > 3)) {
-        for (size_t i = 0; i < subset->size; i++)
-            target[i] = fabs(target[i]);
-        propose(subset, target, NULL, 1, proposals);
-    }
 }
 
 /* Two features may decide the mode together while neither does alone. Such a pair shows when the mode's share
  * is negated on one side of the first. */
-static void propose_interaction(PlSubset *subset, const PlModel *mixture, GArray *proposals)
+static PlSplit split_for_interaction(const PlLeaf *node)
 {
+    PlSubset *subset = node->subset;
+    const PlModel *mixture = &node->model;
     g_autoptr(PlPosterior) posterior = pl_posterior_new(subset, mixture);
     g_autofree double *target = g_new0(double, subset->size);
     for (int index = 0, tried = 0; index < subset->dataset->feature_count && tried < INTERACTION_FEATURES;
@@ -216,13 +215,13 @@ static void propose_interaction(PlSubset *subset, const PlModel *mixture, GArray
         PlCutpoint second = seconds->len ? g_array_index(seconds, PlCutpoint, 0) : first;
         if (second.feature != index && second.gain > LOOKAHEAD_PENALTIES * second.penalty) {
             pl_scan_sharpen(subset, target, NULL, &second);
-            g_array_append_val(proposals, second);
-            return;
+            return pl_split_at(node, &second);
         }
     }
+    return (PlSplit){ 0 };
 }
 
-static void keep_better(PlSplit *best, PlSplit other)
+void pl_split_keep_better(PlSplit *best, PlSplit other)
 {
     if (other.gain > best->gain) {
         pl_split_clear(best);
@@ -237,23 +236,15 @@ static void refine(const PlLeaf *node, PlSplit *split)
 {
     for (int round = 0; round < REFINEMENTS; round++) {
         PlCutpoint cut;
-        if (!pl_cutpoint_between(node->subset, &split->sides[0]->model, &split->sides[1]->model,
-                                 PL_ANY_FEATURE, &cut) ||
+        if (!cut_between(node->subset, &split->sides[0]->model, &split->sides[1]->model, &cut) ||
             disagreement(node->subset, &cut, &split->cut) == 0)
             return;
         double before = split->gain;
         cut.gain = split->cut.gain;
-        keep_better(split, pl_split_at(node, &cut));
+        pl_split_keep_better(split, pl_split_at(node, &cut));
         if (split->gain == before)
             return;
     }
-}
-
-static PlSplit split_for_interaction(const PlLeaf *node)
-{
-    g_autoptr(GArray) proposals = g_array_new(FALSE, FALSE, sizeof(PlCutpoint));
-    propose_interaction(node->subset, &node->model, proposals);
-    return proposals->len ? pl_split_at(node, &g_array_index(proposals, PlCutpoint, 0)) : (PlSplit){ 0 };
 }
 
 PlSplit pl_find_split(const PlLeaf *node)
@@ -263,9 +254,6 @@ PlSplit pl_find_split(const PlLeaf *node)
     if (node->model.count > 1)
         propose_from_model(subset, &node->model, 1, proposals);
     propose_from_model(subset, &node->single, RESIDUAL_PROPOSALS - (node->model.count > 1), proposals);
-    /* A formula can mimic a step so well that the residuals no longer show where it is. */
-    if (proposals->len && node->single.modes[0].count)
-        propose(subset, subset->log_costs, NULL, 1, proposals);
 
     PlSplit best = { .gain = -INFINITY };
     for (guint i = 0; i < proposals->len; i++) {
@@ -273,7 +261,7 @@ PlSplit pl_find_split(const PlLeaf *node)
         if (split.sides[0] && relative_effect(node, &split.cut, split.sides, 2, 1) < 0.5 &&
             !pl_cutpoint_by_presence(&split.cut))
             split.gain = -INFINITY;
-        keep_better(&best, split);
+        pl_split_keep_better(&best, split);
     }
     if (best.sides[0])
         refine(node, &best);

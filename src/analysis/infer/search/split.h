@@ -12,14 +12,12 @@ typedef struct {
 void pl_split_clear(PlSplit *split);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlSplit, pl_split_clear)
 
+/** Takes @other, and leaves in @best the one that gains more. */
+void pl_split_keep_better(PlSplit *best, PlSplit other);
+
 PlSplit pl_split_at(const PlLeaf *node, const PlCutpoint *cut);
 /** The most promising split of @node, if any is. */
 PlSplit pl_find_split(const PlLeaf *node);
-
-/** The cut of @subset, on @feature or PL_ANY_FEATURE, that best parts the calls that fit @a from those that
- * fit @b. */
-gboolean pl_cutpoint_between(PlSubset *subset, const PlModel *a, const PlModel *b, int feature,
-                             PlCutpoint *cut);
 
 /** Whether @leaves, the first @left_count of which are left of @cut, are both significantly and noticeably
  * better than the one model of @node. */

@@ -1,13 +1,9 @@
 #include "analysis/infer/search/tree.h"
 
 #include "analysis/infer/search/mixture.h"
+#include "analysis/infer/search/stepwise.h"
 
 static const double DECISIVE_NATS_PER_CALL = 0.3;
-
-static GPtrArray *leaves_new(void)
-{
-    return g_ptr_array_new_with_free_func((GDestroyNotify)pl_leaf_free);
-}
 
 static void search_mixtures(PlLeaf *leaf)
 {
@@ -27,19 +23,6 @@ static gboolean cut_along(PlSubset *subset, const guint8 *sides, int feature, Pl
     for (size_t i = 0; i < subset->size; i++)
         preference[i] = sides[i] ? 1 : -1;
     return pl_scan_preference(subset, preference, feature, cut);
-}
-
-static PlSplit split_at_flag(const PlLeaf *node)
-{
-    int flag = pl_leaf_flag(node);
-    if (flag < 0)
-        return (PlSplit){ 0 };
-    const PlSubsetColumn *values = pl_subset_values(node->subset, flag);
-    g_autofree guint8 *sides = g_new(guint8, node->subset->size);
-    for (size_t i = 0; i < node->subset->size; i++)
-        sides[i] = values->shaped[PL_SHAPE_LINEAR][i] == values->high;
-    PlCutpoint cut;
-    return cut_along(node->subset, sides, flag, &cut) ? pl_split_at(node, &cut) : (PlSplit){ 0 };
 }
 
 /* Fields behind one pointer all go missing together: of the cuts that divide alike, prefer one on a feature
@@ -103,96 +86,45 @@ static PlSplit explore(PlLeaf *node)
     return pl_find_split(node);
 }
 
-static double total_score(const GPtrArray *leaves, double cut_penalty)
+/* A cut may only have helped the search on its way, and the formula of @part then serves the @whole. */
+static void try_formula(PlLeaf *whole, const PlLeaf *part)
 {
-    double score = (leaves->len - 1) * cut_penalty;
-    for (guint i = 0; i < leaves->len; i++)
-        score += ((PlLeaf *)leaves->pdata[i])->model.score;
-    return score;
-}
-
-/* The leaves from @first up to @end, extended over all of @subset; NULL if they do not cover it. */
-static GPtrArray *extend(PlSubset *subset, const GPtrArray *leaves, guint first, guint end)
-{
-    g_autoptr(GPtrArray) extended = leaves_new();
-    size_t covered = 0;
-    for (guint i = first; i < end; i++) {
-        PlLeaf *leaf = g_memdup2(leaves->pdata[i], sizeof *leaf);
-        g_autofree guint8 *members = pl_domain_members(&leaf->domain, subset);
-        leaf->subset = pl_subset_part(subset, members, TRUE);
-        g_ptr_array_add(extended, leaf);
-        if (!pl_subset_can_evaluate(leaf->subset, &leaf->model))
-            return NULL;
-        pl_fit(leaf->subset, &leaf->model);
-        covered += leaf->subset->size;
-    }
-    return covered == subset->size ? g_steal_pointer(&extended) : NULL;
-}
-
-/* A cut may only have helped the search on its way, and one side's cases then serve both sides. */
-static GPtrArray *without_cut(PlSubset *subset, const GPtrArray *leaves, guint left_count, double cut_penalty)
-{
-    const guint bounds[] = { 0, left_count, leaves->len };
-    for (int side = 0; side < 2; side++) {
-        if (bounds[side + 1] - bounds[side] < 2)
-            continue;
-        g_autoptr(GPtrArray) extended = extend(subset, leaves, bounds[side], bounds[side + 1]);
-        if (extended && total_score(extended, cut_penalty) < total_score(leaves, cut_penalty))
-            return g_steal_pointer(&extended);
-    }
-    return NULL;
+    const PlMode *mode = &part->model.modes[0];
+    if (part->model.count == 1 && mode->count && !pl_mode_same_terms(mode, &whole->single.modes[0]) &&
+        pl_subset_allows_mode(whole->subset, mode) &&
+        pl_fit_formula(whole->subset, mode).score < whole->model.score)
+        whole->model = whole->single = pl_search_formula(whole->subset, mode);
 }
 
 static GPtrArray *grow(PlLeaf *node, int depth);
 
 /* The leaves under @split, or NULL if @node is better whole. */
-static GPtrArray *grow_sides(PlLeaf *node, PlSplit *split, gboolean forced, int depth)
+static GPtrArray *grow_sides(PlLeaf *node, PlSplit *split, int depth)
 {
     g_autoptr(GPtrArray) leaves = grow(g_steal_pointer(&split->sides[0]), depth + 1);
     guint left_count = leaves->len;
     g_ptr_array_extend_and_steal(leaves, grow(g_steal_pointer(&split->sides[1]), depth + 1));
     for (guint i = 0; i < leaves->len; i++)
-        pl_leaf_try_formula(node, leaves->pdata[i]);
-    if (!(forced && pl_leaf_flag(node) >= 0) &&
-        !pl_split_is_justified(node, &split->cut, (PlLeaf **)leaves->pdata, leaves->len, left_count))
+        try_formula(node, leaves->pdata[i]);
+    if (!pl_split_is_justified(node, &split->cut, (PlLeaf **)leaves->pdata, leaves->len, left_count))
         return NULL;
-    GPtrArray *uncut = without_cut(node->subset, leaves, left_count, split->cut.penalty);
-    if (uncut)
-        return uncut;
     gboolean swapped = prefer_named_feature(node->subset, leaves, &split->cut);
     for (guint i = 0; i < leaves->len; i++)
         pl_domain_narrow(&((PlLeaf *)leaves->pdata[i])->domain, &split->cut, (i >= left_count) != swapped);
     return g_steal_pointer(&leaves);
 }
 
-static GPtrArray *grow_at_flag(PlLeaf *node, int depth)
-{
-    g_auto(PlSplit) split = split_at_flag(node);
-    return split.sides[0] ? grow_sides(node, &split, TRUE, depth) : NULL;
-}
-
-/* The leaves that @node is best divided into, or NULL. */
-static GPtrArray *divide(PlLeaf *node, int depth)
-{
-    GPtrArray *leaves = grow_at_flag(node, depth);
-    if (leaves)
-        return leaves;
-    g_auto(PlSplit) split = explore(node);
-    leaves = split.sides[0] ? grow_sides(node, &split, FALSE, depth) : NULL;
-    /* The formula may have taken up a flag on the way. */
-    return leaves ? leaves : grow_at_flag(node, depth);
-}
-
 /* Takes @node, and returns its leaves. */
 static GPtrArray *grow(PlLeaf *node, int depth)
 {
-    GPtrArray *leaves = depth < PL_MAX_DEPTH ? divide(node, depth) : NULL;
+    g_auto(PlSplit) split = depth < PL_MAX_DEPTH ? explore(node) : (PlSplit){ 0 };
+    GPtrArray *leaves = split.sides[0] ? grow_sides(node, &split, depth) : NULL;
     if (leaves) {
         pl_leaf_free(node);
         return leaves;
     }
     search_mixtures(node);
-    leaves = leaves_new();
+    leaves = g_ptr_array_new_with_free_func((GDestroyNotify)pl_leaf_free);
     g_ptr_array_add(leaves, node);
     return leaves;
 }

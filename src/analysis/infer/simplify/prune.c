@@ -11,12 +11,8 @@ static const int feature_limits[] = { 4, 5, 6 };
 /* What it may cost to be rid of one feature, and of any number, in nats a call: about as much as a spread
  * that is 6% wider, and a quarter wider. */
 static const double LOSS_PER_FEATURE = 0.06, MOST_LOSS = 0.25;
-/* Less may go into mixtures, since a named cause is better than a probability. */
-static const double TOLERATED_ENTROPY = 0.06;
 /* With fewer features than this, few can be proxies. */
 enum { MANY_FEATURES = 30 };
-/* No one case may lose this much: a rare one can be worth its feature, though it hardly moves the sum. */
-static const double STARK_LOSS = 3;
 
 /* For each feature, the weight of the calls whose case names it. A formula counts as much as all conditions.
  */
@@ -40,48 +36,6 @@ static double loss_of(const GPtrArray *leaves)
     for (guint i = 0; i < leaves->len; i++)
         loss += ((const PlLeaf *)leaves->pdata[i])->model.loss;
     return loss;
-}
-
-/* What the leaves put down to chance. */
-static double entropy_of(const GPtrArray *leaves)
-{
-    double entropy = 0;
-    for (guint i = 0; i < leaves->len; i++) {
-        const PlLeaf *leaf = leaves->pdata[i];
-        for (int k = 0; k < leaf->model.count; k++)
-            entropy -=
-                leaf->subset->mass * leaf->model.modes[k].probability * log(leaf->model.modes[k].probability);
-    }
-    return entropy;
-}
-
-/* By slot. */
-static double *log_densities(const PlDataset *dataset, const GPtrArray *leaves)
-{
-    double *densities = g_new0(double, dataset->sample.size);
-    for (guint i = 0; i < leaves->len; i++) {
-        const PlLeaf *leaf = leaves->pdata[i];
-        g_autoptr(PlPosterior) posterior = pl_posterior_new(leaf->subset, &leaf->model);
-        for (size_t j = 0; j < leaf->subset->size; j++)
-            densities[leaf->subset->slots[j]] = posterior->log_densities[j];
-    }
-    return densities;
-}
-
-static gboolean serves(const PlDataset *dataset, const GPtrArray *fewer, const GPtrArray *leaves, int dropped)
-{
-    g_autofree double *before = log_densities(dataset, leaves), *after = log_densities(dataset, fewer);
-    for (guint i = 0; i < leaves->len; i++) {
-        const PlSubset *subset = ((const PlLeaf *)leaves->pdata[i])->subset;
-        double lost = 0;
-        for (size_t j = 0; j < subset->size; j++)
-            lost += subset->weights[j] * (before[subset->slots[j]] - after[subset->slots[j]]);
-        if (lost > STARK_LOSS * subset->mass)
-            return FALSE;
-    }
-    return loss_of(fewer) <
-               loss_of(leaves) + fmin(LOSS_PER_FEATURE * dropped, MOST_LOSS) * dataset->sample.mass &&
-           entropy_of(fewer) < entropy_of(leaves) + TOLERATED_ENTROPY * dataset->sample.mass;
 }
 
 static GPtrArray *search_among(const PlDataset *dataset, const guint32 *features, int count)
@@ -109,7 +63,9 @@ GPtrArray *pl_prune_features(const PlDataset *dataset, GPtrArray *leaves)
     g_autofree guint32 *widest_first = pl_sort_order(reaches, dataset->feature_count);
     for (size_t i = 0; i < G_N_ELEMENTS(feature_limits) && feature_limits[i] < used; i++) {
         g_autoptr(GPtrArray) fewer = search_among(dataset, widest_first, feature_limits[i]);
-        if (serves(dataset, fewer, leaves, used - feature_limits[i])) {
+        double allowed =
+            fmin(LOSS_PER_FEATURE * (used - feature_limits[i]), MOST_LOSS) * dataset->sample.mass;
+        if (loss_of(fewer) < loss_of(leaves) + allowed) {
             g_ptr_array_unref(leaves);
             return g_steal_pointer(&fewer);
         }
