@@ -66,14 +66,19 @@ static PlOrigin guess_origin(const char *name)
            (g_str_has_prefix(name, "type(") ? PL_ORIGIN_TYPE : 0);
 }
 
-PlDescriptor pl_guess_feature(const char *name)
+static PlDescriptor stored_part_of_feature(const char *name)
 {
-    PlDescriptor feature = {
+    return (PlDescriptor){
         .role = g_str_equal(name, PL_REFERENCE_LOOP) ? PL_ROLE_REFERENCE_LOOP : PL_ROLE_NUMBER,
         .quantity = g_str_equal(name, PL_THREADS) ? PL_QUANTITY_THREADS : PL_QUANTITY_OTHER,
         .is_noisy = g_str_equal(name, PL_REFERENCE_LOOP) || g_str_equal(name, PL_CPU_MHZ),
         .origin = guess_origin(name),
     };
+}
+
+PlDescriptor pl_guess_feature(const char *name)
+{
+    PlDescriptor feature = stored_part_of_feature(name);
     pl_read_feature_name(&feature, name);
     return feature;
 }
@@ -86,7 +91,7 @@ PlDescriptor pl_guess_recorded(const char *name, PlRole role)
         column = pl_guess_metric(name, NULL);
         column.resolution = 1; /* The recorder rounds costs to whole units. */
     } else if (pl_role_is_feature(role)) {
-        column = pl_guess_feature(name);
+        column = stored_part_of_feature(name);
     }
     column.role = role;
     return column;

@@ -22,7 +22,8 @@ const PlKnownMetric *pl_known_metric(const char *name);
 PlDescriptor pl_guess_metric(const char *name, const char *unit);
 PlDescriptor pl_guess_feature(const char *name);
 
-/** A column that the recorder has in the @role, whatever that is. */
+/** A column that the recorder has in the @role, whatever that is. It has only the parts that a profile
+ * stores. */
 PlDescriptor pl_guess_recorded(const char *name, PlRole role);
 
 /** Fills in those parts of @feature that always follow from its @name. */
