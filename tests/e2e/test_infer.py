@@ -145,3 +145,13 @@ def test_repeats_of_one_size_in_a_row_count_as_one_observation(perflaw, tmp_path
     (tmp_path / "sizes.csv").write_text("\n".join(["time,n", *rows]))
     [case] = perflaw.json("infer", "sizes.csv")["annotations"][0]["cases"]
     assert [component["formula"] for component in case["components"]] == ["1ns * n^2"]
+
+
+def test_a_cut_on_the_size_beats_a_stranger_that_differs_in_one_call(perflaw):
+    rng = Random(1)
+    sizes = [round(2 ** rng.uniform(1, 14)) for _ in range(400)]
+    rows = [(10 * n * rng.lognormvariate(0, 0.06), n, 0) if n > 64 else (25 * n * rng.lognormvariate(0, 0.3), n, "")
+            for n in sizes]
+    rows.insert(200, (2400, 200, ""))
+    cases = perflaw.json("infer", write(perflaw, "time,n,key.size", rows))["annotations"][0]["cases"]
+    assert {condition["feature"] for case in cases for condition in case["when"]} == {"n"}

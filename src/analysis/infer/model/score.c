@@ -18,9 +18,14 @@ typedef struct {
     PlSubset *subset;
     PlModel model;
     PlPosterior *posterior; /* Its residuals are those that the effects leave. */
-    double *precisions[PL_MAX_COMPONENTS];
+    double *precisions;     /* Of each call, one mode after another. */
     double freedom[PL_MAX_COMPONENTS];
 } Scored;
+
+static double *precisions_in(const Scored *part, int mode)
+{
+    return part->precisions + mode * part->subset->size;
+}
 
 /* The misfit of one mode in one feature, in some neighbouring parts. */
 typedef struct {
@@ -48,7 +53,7 @@ static double fit_misfit(Misfit *misfit)
     for (guint p = 0; p < misfit->count; p++) {
         const Scored *part = &misfit->parts[p];
         series[p] =
-            (PlSeries){ pl_subset_places(part->subset, misfit->feature), part->precisions[misfit->mode],
+            (PlSeries){ pl_subset_places(part->subset, misfit->feature), precisions_in(part, misfit->mode),
                         part->posterior->residuals[misfit->mode], part->subset->size };
     }
     PlEffectsFit fit = pl_fit_spline(&misfit->spline, series, misfit->count);
@@ -70,8 +75,9 @@ static PlEffectsFit fit_levels(Scored *parts, guint count, PlCluster *stretches)
         for (int k = 0; k < part->model.count; k++) {
             for (size_t i = 0; i < part->subset->size; i++) {
                 guint s = part->subset->stretches[i];
-                stretches[s].precision += part->precisions[k][i];
-                stretches[s].sum += part->precisions[k][i] * (part->posterior->residuals[k][i] + before[s]);
+                stretches[s].precision += precisions_in(part, k)[i];
+                stretches[s].sum +=
+                    precisions_in(part, k)[i] * (part->posterior->residuals[k][i] + before[s]);
             }
         }
     }
@@ -95,8 +101,8 @@ static void weigh(Scored *part)
 {
     for (int k = 0; k < part->model.count; k++) {
         double sigma = part->model.modes[k].sigma;
-        pl_posterior_weights(part->posterior, part->subset, k, part->precisions[k]);
-        pl_scale(part->precisions[k], 1 / (sigma * sigma), part->subset->size);
+        pl_posterior_weights(part->posterior, part->subset, k, precisions_in(part, k));
+        pl_scale(precisions_in(part, k), 1 / (sigma * sigma), part->subset->size);
         part->freedom[k] = 0;
     }
 }
@@ -106,8 +112,8 @@ static double fit_noise(Scored *part, double level_freedom)
 {
     for (int k = 0; k < part->model.count; k++) {
         PlMode *mode = &part->model.modes[k];
-        pl_scale(part->precisions[k], mode->sigma * mode->sigma, part->subset->size);
-        mode->sigma = pl_posterior_sigma(part->posterior, part->subset, k, part->precisions[k],
+        pl_scale(precisions_in(part, k), mode->sigma * mode->sigma, part->subset->size);
+        mode->sigma = pl_posterior_sigma(part->posterior, part->subset, k, precisions_in(part, k),
                                          1 + mode->count + part->freedom[k] +
                                              level_freedom * mode->probability * part->subset->mass);
     }
@@ -127,8 +133,7 @@ double pl_marginal_loss(const PlPart *parts, guint count, gboolean share_misfit)
         all[p] = (Scored){ .subset = parts[p].subset,
                            .model = *parts[p].model,
                            .posterior = pl_posterior_new(parts[p].subset, parts[p].model) };
-        for (int k = 0; k < all[p].model.count; k++)
-            all[p].precisions[k] = g_new(double, all[p].subset->size);
+        all[p].precisions = g_new(double, all[p].model.count *all[p].subset->size);
         if (!share_misfit || !p)
             add_misfits(misfits, &all[p], share_misfit ? count : 1);
         best += all[p].posterior->loss;
@@ -148,8 +153,7 @@ double pl_marginal_loss(const PlPart *parts, guint count, gboolean share_misfit)
             break;
     }
     for (guint p = 0; p < count; p++) {
-        for (int k = 0; k < all[p].model.count; k++)
-            g_free(all[p].precisions[k]);
+        g_free(all[p].precisions);
         pl_posterior_free(all[p].posterior);
     }
     return best;

@@ -34,6 +34,7 @@ PlStretches pl_stretches_of(const PlCalls *calls)
         guint32 *number = &numbers[pl_calls_provenance(calls, row).run];
         *number = *number ? *number : ++runs;
     }
+    runs = MAX(runs, 1);
     PlStretches stretches = { g_new(guint16, calls->rows), g_new(guint8, MOST_STRETCHES), 0,
                               MIN(runs, PL_MOST_RUNS) };
     guint16 found[PL_MOST_RUNS][PL_BLOCKS] = { 0 };

@@ -61,7 +61,7 @@ static void find_chords(const PlSubset *subset, const PlPosterior *posterior, do
     pl_symlog_slope(slopes, subset->costs, subset->dataset->scale.knee, subset->size);
     for (size_t i = 0; i < subset->size; i++) {
         double residual = posterior ? posterior->residuals[0][i] : 0;
-        if (fabs(residual) > 1e-4)
+        if (posterior && fabs(residual) > 1e-4)
             slopes[i] = residual / (subset->costs[i] - posterior->medians[0][i]);
         weights[i] = subset->weights[i] / MAX(1, fabs(residual) / (PL_HUBER_SIGMAS * sigma));
     }

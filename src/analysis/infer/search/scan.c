@@ -315,6 +315,14 @@ gboolean pl_scan_preference(PlSubset *subset, const double *preference, int feat
     return found;
 }
 
+gboolean pl_scan_sides(PlSubset *subset, const guint8 *sides, int feature, PlCutpoint *cut)
+{
+    g_autofree double *preference = g_new(double, subset->size);
+    for (size_t i = 0; i < subset->size; i++)
+        preference[i] = sides[i] ? 1 : -1;
+    return pl_scan_preference(subset, preference, feature, cut);
+}
+
 gboolean pl_cutpoint_by_presence(const PlCutpoint *cut)
 {
     return cut->left == PL_BIN(PL_MISSING_BIN);

@@ -33,6 +33,8 @@ void pl_scan_sharpen(PlSubset *subset, const double *target, const double *covar
 /** The cut, on @feature or PL_ANY_FEATURE, that best parts the calls of positive @preference from the rest.
  */
 gboolean pl_scan_preference(PlSubset *subset, const double *preference, int feature, PlCutpoint *cut);
+/** The cut on @feature that comes nearest to dividing the calls into @sides. */
+gboolean pl_scan_sides(PlSubset *subset, const guint8 *sides, int feature, PlCutpoint *cut);
 
 /** A threshold t with @below <= t < @above: one that the code compares against, or else the roundest. */
 double pl_round_threshold(const PlColumn *column, double below, double above);

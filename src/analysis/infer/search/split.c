@@ -247,6 +247,28 @@ static void refine(const PlLeaf *node, PlSplit *split)
     }
 }
 
+/* A feature that the formula names is paid for, so its likeness of a cut may fit worse by that much. */
+static void try_named_features(const PlLeaf *node, PlSplit *split)
+{
+    PlSubset *subset = node->subset;
+    g_autofree guint8 *sides = pl_cutpoint_sides(&split->cut, subset);
+    int named[PL_MAX_USED], count = pl_model_features(&node->model, named);
+    for (int i = 0; i < count; i++) {
+        if (named[i] == split->cut.feature)
+            return;
+    }
+    for (int i = 0; i < count; i++) {
+        PlCutpoint cut;
+        if (!pl_scan_sides(subset, sides, named[i], &cut) ||
+            disagreement(subset, &split->cut, &cut) >= SAME_CUT_SHARE)
+            continue;
+        cut.gain = split->cut.gain;
+        PlSplit other = pl_split_at(node, &cut);
+        other.gain += pl_feature_penalty(subset->dataset, named[i], subset->mass);
+        pl_split_keep_better(split, other);
+    }
+}
+
 PlSplit pl_find_split(const PlLeaf *node)
 {
     PlSubset *subset = node->subset;
@@ -263,8 +285,10 @@ PlSplit pl_find_split(const PlLeaf *node)
             split.gain = -INFINITY;
         pl_split_keep_better(&best, split);
     }
-    if (best.sides[0])
+    if (best.sides[0]) {
         refine(node, &best);
+        try_named_features(node, &best);
+    }
     if (best.gain <= 0 && best.cut.gain < LOOKAHEAD_PENALTIES * best.cut.penalty)
         pl_split_clear(&best);
     return best.sides[0] || node->model.count == 1 ? best : split_for_interaction(node);

@@ -17,14 +17,6 @@ static void search_mixtures(PlLeaf *leaf)
         leaf->model = inherited;
 }
 
-static gboolean cut_along(PlSubset *subset, const guint8 *sides, int feature, PlCutpoint *cut)
-{
-    g_autofree double *preference = g_new(double, subset->size);
-    for (size_t i = 0; i < subset->size; i++)
-        preference[i] = sides[i] ? 1 : -1;
-    return pl_scan_preference(subset, preference, feature, cut);
-}
-
 /* Fields behind one pointer all go missing together: of the cuts that divide alike, prefer one on a feature
  * that the law names anyway, and then a simpler one. Returns whether the sides have changed places. */
 static gboolean prefer_named_feature(PlSubset *subset, const GPtrArray *leaves, PlCutpoint *cut)
@@ -50,7 +42,7 @@ static gboolean prefer_named_feature(PlSubset *subset, const GPtrArray *leaves, 
     g_autofree guint8 *sides = pl_cutpoint_sides(cut, subset);
     for (guint i = 0; i < named->len; i++) {
         PlCutpoint other;
-        if (!cut_along(subset, sides, g_array_index(named, int, i), &other))
+        if (!pl_scan_sides(subset, sides, g_array_index(named, int, i), &other))
             continue;
         size_t differing = pl_cutpoint_differences(&other, subset, sides);
         if (differing == 0 || differing == subset->size) {
