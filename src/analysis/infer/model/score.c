@@ -133,7 +133,7 @@ double pl_marginal_loss(const PlPart *parts, guint count, gboolean share_misfit)
         all[p] = (Scored){ .subset = parts[p].subset,
                            .model = *parts[p].model,
                            .posterior = pl_posterior_new(parts[p].subset, parts[p].model) };
-        all[p].precisions = g_new(double, all[p].model.count *all[p].subset->size);
+        all[p].precisions = g_new0(double, all[p].model.count *all[p].subset->size);
         if (!share_misfit || !p)
             add_misfits(misfits, &all[p], share_misfit ? count : 1);
         best += all[p].posterior->loss;
