@@ -71,8 +71,12 @@ static void take_cost(const PlRecording *recording, OpenRun *open)
     const PlRunEnd *end = end_of(recording, open);
     open->run->wall_ns = end ? (double)end->ticks * recording->calibration.ns_per_tick
                              : (double)(gint64)(now_ns(recording) - open->start_ns);
-    if (end)
-        open->run->cpu_ns = (double)end->cpu_ns;
+    if (!end)
+        return;
+    open->run->cpu_ns = (double)end->cpu_ns;
+    guint64 start_ns = pl_calibration_elapsed_ns(&recording->calibration, end->start);
+    open->run->started_us += (gint64)(start_ns - open->start_ns) / 1000;
+    open->start_ns = start_ns;
 }
 
 guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const char *path)

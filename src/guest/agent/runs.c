@@ -30,6 +30,7 @@ void pl_run_end(int status)
         return;
     pl_store(&end->run, 0);
     end->status = status;
+    end->start = start_ticks;
     end->ticks = pl_since(pl_cpu_ticks(), start_ticks);
     end->cpu_ns = pl_since(pl_clock_ns(CLOCK_PROCESS_CPUTIME_ID), start_cpu_ns);
     pl_store(&end->run, pl_settings.run);

@@ -20,4 +20,5 @@ typedef struct {
     uint32_t run;   /* set last */
     int32_t status; /* or PL_RUN_REPLACED */
     uint64_t ticks, cpu_ns;
+    uint64_t start; /* Of the ticks: when the recorder let the program go on. */
 } PlRunEnd;
