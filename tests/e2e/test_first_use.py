@@ -136,3 +136,8 @@ def test_a_law_file_does_not_say_where_the_checkout_lies(perflaw, tmp_path):
     program = build(tmp_path, "__attribute__((noipa)) int work(void) { return 0; }\nint main(void) { return work(); }")
     perflaw("run", "--laws", "work.laws", "-f", "work", "--", program)
     assert "  source program.c:1\n" in (tmp_path / "work.laws").read_text()
+
+
+def test_stripped_program_whose_few_symbols_are_never_called(perflaw, tmp_path):
+    stripped = build(tmp_path, SOURCE, "gcc -O2 -s -Wl,--export-dynamic-symbol=unused")
+    assert "none of the functions that program has symbols for" in perflaw("record", "--", stripped).stderr

@@ -164,6 +164,20 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
     }
 }
 
+/* A stripped program keeps the odd exported symbol, which is then all that was probed. */
+static void note_nothing_called(PlRecording *recording)
+{
+    const PlBinary *binary = ((const PlProbeSite *)recording->sites->pdata[PL_FIRST_SITE])->binary;
+    if (recording->options->patterns || !binary || binary->debug) {
+        pl_recording_note(recording, "uncalled",
+                          "the probed functions were never called; give the program inputs that reach them");
+        return;
+    }
+    g_autofree char *advice = pl_source_debug_advice(binary);
+    pl_recording_note(recording, "uncalled", "none of the functions that %s has symbols for was called; %s",
+                      binary->name, advice);
+}
+
 static void diagnose_sites(PlRecording *recording)
 {
     gboolean is_detailed = recording->options->patterns && recording->functions->len <= MOST_DETAILED;
@@ -183,8 +197,7 @@ static void diagnose_sites(PlRecording *recording)
             diagnose_function(recording, site);
     }
     if (!is_detailed && uncalled && uncalled == recording->sites->len - PL_FIRST_SITE)
-        pl_recording_note(recording, "uncalled",
-                          "the probed functions were never called; give the program inputs that reach them");
+        note_nothing_called(recording);
     for (guint i = 0;
          recording->options->patterns && i < MIN(recording->skipped->len, MOST_DETAILED) && is_detailed; i++)
         recording->options->warn(recording->skipped->pdata[i]);
