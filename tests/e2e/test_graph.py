@@ -48,7 +48,8 @@ def test_callbacks_are_not_their_callers_own_time(graph):
 def test_percentiles_and_laws(perflaw, graph):
     work = by_name(graph)["work"]
     assert work["p50_ns"] < work["p90_ns"] <= work["p99_ns"]
-    assert "turns" in str(work["law"]["cases"])
+    [inferred] = perflaw.json("infer", "-f", "work")["annotations"]
+    assert work["law"]["cases"] == inferred["cases"] and inferred["cases"][0]["seen"]
     assert "law" not in by_name(graph)["leave"]
     text = perflaw("graph", "-f", "work").stdout
     assert re.search(r"300 +from jumper \(tail call\)", text) and "law:" in text

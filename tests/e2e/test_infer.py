@@ -155,3 +155,11 @@ def test_a_cut_on_the_size_beats_a_stranger_that_differs_in_one_call(perflaw):
     rows.insert(200, (2400, 200, ""))
     cases = perflaw.json("infer", write(perflaw, "time,n,key.size", rows))["annotations"][0]["cases"]
     assert {condition["feature"] for case in cases for condition in case["when"]} == {"n"}
+
+
+def test_a_step_in_an_argument_beats_a_curve_through_four_levels_of_a_bystander(perflaw):
+    rng = Random(1)
+    calls = [(5001, threads) for threads in (4, 3, 2) for _ in range(100)] + [(20000, 1)] * 120
+    rows = [(1.67 * turns * rng.gauss(1, 0.01), turns, threads) for turns, threads in calls]
+    [law] = perflaw.json("infer", write(perflaw, "time,turns,sys.threads", rows))["annotations"]
+    assert {seen["feature"] for case in law["cases"] for seen in case["seen"]} == {"turns"}

@@ -26,13 +26,14 @@ static double cancellation(PlSubset *subset, PlMode mode)
     return pl_dot(medians, subset->weights, subset->size) / sum;
 }
 
-/* A curve has at most two terms, and must leave a level over to test it. */
+/* A curve has at most two terms, and must leave a level over to test it: each chooses a shape and a
+ * coefficient. */
 static gboolean has_levels_to_spare(PlSubset *subset, const PlMode *mode, int feature)
 {
     int terms = 0;
     for (int t = 0; t < mode->count; t++)
         terms += mode->terms[t].count == 1 && mode->terms[t].powers[0].feature == feature;
-    return terms < 2 || (terms == 2 && pl_subset_values(subset, feature)->levels > 1 + terms);
+    return terms < 2 || (terms == 2 && pl_subset_values(subset, feature)->levels > 2 * terms);
 }
 
 /* With a part subtracted, such a curve passes through any few levels. */

@@ -80,10 +80,31 @@ static gboolean are_one_stretch(PlLeaf *const *leaves, guint count)
     return (double)size > STRETCH_DENSITY * (double)(last + 1 - first);
 }
 
+/* Whether @leaves do without a feature that the undivided @node needed. */
+static gboolean drops_a_feature(const PlLeaf *node, const PlCutpoint *cut, PlLeaf *const *leaves, guint count)
+{
+    int needed[PL_MAX_USED], named[PL_MAX_USED];
+    for (int i = pl_model_features(&node->model, needed); i--;) {
+        gboolean is_kept = needed[i] == cut->feature;
+        for (guint leaf = 0; leaf < count; leaf++) {
+            for (int j = pl_model_features(&leaves[leaf]->model, named); j--;)
+                is_kept |= named[j] == needed[i];
+            for (int j = 0; j < leaves[leaf]->domain.count; j++)
+                is_kept |= leaves[leaf]->domain.rules[j].feature == needed[i];
+        }
+        if (!is_kept)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* The change in predictions, as a multiple of the least that matters. */
 static double relative_effect(const PlLeaf *node, const PlCutpoint *cut, PlLeaf *const *leaves, guint count,
                               guint left_count)
 {
+    /* A feature that takes the place of another need only score better. */
+    if (drops_a_feature(node, cut, leaves, count))
+        return 1;
     double masses[2] = { 0 }, squares[2] = { 0 }, sigmas[2] = { 0 };
     for (guint i = 0; i < count; i++) {
         PlSubset *subset = leaves[i]->subset;
@@ -192,6 +213,20 @@ static void propose_from_model(PlSubset *subset, const PlModel *model, guint lim
         propose(subset, posterior->shares[k], NULL, 1, proposals);
 }
 
+/* A curve through a few levels can mimic a step in another feature, and leave no trace of it in the
+ * residuals. */
+static void propose_instead_of_curve(PlSubset *subset, const PlModel *model, GArray *proposals)
+{
+    int named[PL_MAX_USED];
+    gboolean has_few_levels = FALSE;
+    for (int i = pl_model_features(model, named); i--;)
+        has_few_levels |= pl_subset_values(subset, named[i])->levels < PL_MANY_LEVELS;
+    if (has_few_levels) {
+        PlModel constant = pl_fit_constant(subset);
+        propose_from_model(subset, &constant, 1, proposals);
+    }
+}
+
 /* Two features may decide the mode together while neither does alone. Such a pair shows when the mode's share
  * is negated on one side of the first. */
 static PlSplit split_for_interaction(const PlLeaf *node)
@@ -247,12 +282,13 @@ static void refine(const PlLeaf *node, PlSplit *split)
     }
 }
 
-/* A feature that the formula names is paid for, so its likeness of a cut may fit worse by that much. */
+/* A feature that a side's formula names is paid for, so a like cut on it may fit worse by that much. */
 static void try_named_features(const PlLeaf *node, PlSplit *split)
 {
     PlSubset *subset = node->subset;
     g_autofree guint8 *sides = pl_cutpoint_sides(&split->cut, subset);
-    int named[PL_MAX_USED], count = pl_model_features(&node->model, named);
+    const PlLeaf *larger = split->sides[split->sides[1]->subset->mass > split->sides[0]->subset->mass];
+    int named[PL_MAX_USED], count = pl_model_features(&larger->model, named);
     for (int i = 0; i < count; i++) {
         if (named[i] == split->cut.feature)
             return;
@@ -276,6 +312,7 @@ PlSplit pl_find_split(const PlLeaf *node)
     if (node->model.count > 1)
         propose_from_model(subset, &node->model, 1, proposals);
     propose_from_model(subset, &node->single, RESIDUAL_PROPOSALS - (node->model.count > 1), proposals);
+    propose_instead_of_curve(subset, &node->single, proposals);
 
     PlSplit best = { .gain = -INFINITY };
     for (guint i = 0; i < proposals->len; i++) {
