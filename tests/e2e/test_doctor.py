@@ -28,7 +28,7 @@ def test_each_way_is_tried_and_the_verdicts_agree_with_record(perflaw):
 
 @pytest.mark.parametrize("flags, suited, remark", [
     (["-O0", "-g"], {"patching", "regions", "sampling", "counters"}, "-O0"),
-    (["-O2", "-DPERFLAW_DISABLE", str(ROOT / "src/guest/blocks/blocks.S")],
+    (["-O2", "-DPERFLAW_DISABLE", str(ROOT / "src/guest/blocks/x86_64/blocks.S")],
      {"patching", "blocks", "sampling", "counters"},
      "no debug information"),
     (["-O2", "-static"], {"sampling"}, "without -static"),

@@ -27,7 +27,9 @@ def test_the_flame_graph_zooms_and_leads_to_laws(page, old):
 
 def test_the_flame_graph_follows_the_keyboard(page, old):
     page.report(old, view="graph", at="parse")
-    page.press("/", "find", Keys.TAB, Keys.TAB, Keys.UP, Keys.ENTER)
+    controls = page.run(
+        'return document.querySelector("main .controls").querySelectorAll("input, select, button").length')
+    page.press("/", "find", Keys.TAB * controls, Keys.UP, Keys.ENTER)
     assert page.text("#chosen h2") == "handle" and "checksum" in widths(page)
     assert [text.split()[-1] for text in page.texts("#flame button:not(.faded)")] == ["find_key"]
     page.press(Keys.ESCAPE)

@@ -1,8 +1,6 @@
 #include "capture/inspect/plan_cache.h"
 #include "data/profile/guess.h"
 
-#include <glib/gstdio.h>
-
 enum {
     ARGUMENT = 0,
     GLOBAL = PL_ORIGIN_GLOBAL,
@@ -68,7 +66,6 @@ static void test_search(void)
         { "::backlog", GLOBAL },
         { "len(::settings.title)", GLOBAL | FIELD | LENGTH },
     };
-    g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
     for (int round = 0; round < 2; round++) {
         g_autoptr(PlFeaturePlan) plan = plan_with(NULL, 0);
         assert_origins(plan, expected, G_N_ELEMENTS(expected));
@@ -105,15 +102,16 @@ static void test_names_agree(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_autofree char *path = NULL;
-    g_close(g_file_open_tmp("origins-XXXXXX.so", &path, NULL), NULL);
+    /* G_TEST_OPTION_ISOLATE_DIRS would do this, but it leaks, which the sanitizer reports. */
+    g_autofree char *folder = g_dir_make_tmp("origins-XXXXXX", NULL);
+    g_setenv("XDG_CACHE_HOME", folder, TRUE);
+    g_test_init(&argc, &argv, NULL);
+    g_autofree char *path = g_build_filename(folder, "origins.so", NULL);
     g_autofree char *source = g_build_filename(PL_TEST_DATA, "origins.cc", NULL);
     char *command[] = { "g++", "-g", "-shared", "-fPIC", source, "-o", path, NULL };
     g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
     g_autoptr(GError) error = NULL;
     binary = pl_binary_open(path, &error);
-    g_remove(path);
     g_assert_no_error(error);
 
     g_test_add_func("/origins/search", test_search);
@@ -121,5 +119,7 @@ int main(int argc, char **argv)
     g_test_add_func("/origins/names-agree", test_names_agree);
     int status = g_test_run();
     pl_binary_free(binary);
+    g_spawn_sync(NULL, (char *[]){ "rm", "-r", folder, NULL }, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
+                 NULL, NULL, NULL);
     return status;
 }

@@ -97,10 +97,11 @@ PlDescriptor pl_guess_recorded(const char *name, PlRole role)
     return column;
 }
 
+/* Not g_intern_string, whose table leaks each time that it grows. */
 static const char *intern_between(const char *start, const char *end)
 {
     g_autofree char *text = g_strndup(start, end - start);
-    return g_intern_string(text);
+    return g_ref_string_new_intern(text);
 }
 
 void pl_read_feature_name(PlDescriptor *feature, const char *name)
@@ -112,7 +113,8 @@ void pl_read_feature_name(PlDescriptor *feature, const char *name)
         feature->steps += strchr(".[,", *c) != NULL;
         feature->wrappers += strchr("(*", *c) != NULL;
     }
-    feature->member = g_intern_string(strrchr(name, '.'));
+    const char *dot = strrchr(name, '.');
+    feature->member = dot ? intern_between(dot, name + strlen(name)) : NULL;
     const char *open = strchr(name, '('), *comma = strchr(name, ',');
     const char *close = open && g_str_has_suffix(name, ")") ? strrchr(name, ')') : NULL;
     if (close && comma > open && feature->origin & PL_ORIGIN_DISTANCE) {
