@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* In hundredths. A power nearer than LEAST_FRACTION to a whole one is better stated with a logarithm. */
-enum { FIRST_STRIDE = 16, LEAST_FRACTION = 20, MOST_TURNS = 30 };
+enum { FIRST_STRIDE = 16, LEAST_FRACTION = 25, MOST_TURNS = 30 };
 static const double WHOLE_BASE_NATS = 4, LEAST_MISFIT_NATS = 1;
 
 static PlModel fit_with_parameter(PlSubset *subset, PlMode mode, int index, int hundredths)

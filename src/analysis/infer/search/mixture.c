@@ -81,6 +81,31 @@ static gboolean uses_suspect_feature(const PlDataset *dataset, const PlModel *mo
     return FALSE;
 }
 
+/* The penalty for those features of @found that @other has not paid for. */
+static double new_feature_penalty(const PlSubset *part, const PlModel *found, const PlMode *other)
+{
+    int own[PL_MAX_USED], paid[PL_MAX_USED];
+    double penalty = 0;
+    for (int i = pl_model_features(found, own); i--;) {
+        gboolean is_paid = FALSE;
+        for (int j = pl_mode_features(other, paid); j--;)
+            is_paid |= paid[j] == own[i];
+        penalty += is_paid ? 0 : pl_feature_penalty(part->dataset, own[i], part->mass);
+    }
+    return penalty;
+}
+
+/* Among features that move together, a mode's few calls choose by chance. Another mode's choice is paid for.
+ */
+static void try_formula_of(PlSubset *part, const PlMode *other, PlModel *found)
+{
+    double saving = new_feature_penalty(part, found, other);
+    if (!other->count || saving == 0 || !pl_subset_allows_mode(part, other))
+        return;
+    PlModel borrowed = pl_fit_formula(part, other);
+    *found = borrowed.score < found->score + saving ? borrowed : *found;
+}
+
 /* Gives mode @k the best formula for the calls of group @k. */
 static gboolean search_mode(PlSubset *subset, const guint8 *groups, PlModel *model, int k,
                             const PlMode *start)
@@ -89,6 +114,10 @@ static gboolean search_mode(PlSubset *subset, const guint8 *groups, PlModel *mod
     if (part->size < LEAST_MODE_CALLS)
         return FALSE;
     PlModel found = pl_search_formula(part, start);
+    for (int j = 0; j < model->count; j++) {
+        if (j != k)
+            try_formula_of(part, &model->modes[j], &found);
+    }
     /* A feature that only this mode's calls have cannot be used: which calls those are is not known. */
     if (!pl_subset_can_evaluate(subset, &found) || !pl_subset_allows_mode(subset, &found.modes[0]) ||
         uses_suspect_feature(subset->dataset, &found))
