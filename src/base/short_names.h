@@ -1,0 +1,18 @@
+/* short_names.h: long C++ and Rust names, cut down to what tells them apart.
+ *
+ * A long name has a fixed ladder of abbreviations, from `parser::key` through `parser<Json>::key(int)` to
+ * `parser::key~3fa2`, which ends in a hash of the whole. It is shown as the first that no other name shares.
+ * The ladder depends on the name alone, so any rung is understood in any other input. */
+#pragma once
+
+#include <glib.h>
+
+/** From full name (borrowed) to short name (owned), for those of @names that get shorter. @names may hold
+ * repeats. */
+GHashTable *pl_short_names(const GPtrArray *names);
+
+/** The short name of @name, or else @name. @short_names may be NULL. */
+const char *pl_short_name(GHashTable *short_names, const char *name);
+
+/** Whether @short_name is on the ladder of @name. It may be on others too. */
+gboolean pl_is_short_name_of(const char *short_name, const char *name);
