@@ -1,6 +1,7 @@
 #include "base/names.h"
 
 #include "base/arrays.h"
+#include "base/short_names.h"
 
 #include <string.h>
 
@@ -42,7 +43,7 @@ gboolean pl_function_matches(const char *pattern, const char *function)
         if (g_pattern_match_simple(whole, function))
             return TRUE;
     }
-    return g_str_equal(pattern, function);
+    return g_str_equal(pattern, function) || pl_is_short_name_of(glob, function);
 }
 
 gboolean pl_function_is_chosen(char *const *patterns, const char *function)

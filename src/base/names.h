@@ -12,7 +12,7 @@ void pl_names_drop_repeats(GPtrArray *names);
 char *pl_names_join(const GPtrArray *names);
 
 /** Whether @pattern, a name or a glob, chooses a recorded @function. It may end in @library, and may leave
- * out scopes, template arguments and parameter types. */
+ * out scopes, template arguments and parameter types, or be a short name. */
 gboolean pl_function_matches(const char *pattern, const char *function);
 /** The same for any of @patterns. NULL chooses every function. */
 gboolean pl_function_is_chosen(char *const *patterns, const char *function);

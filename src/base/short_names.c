@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define LONGEST_WHOLE_NAME 48
 /* Beyond this, a hash is easier to read than more detail. */
 #define LONGEST_DETAILED_NAME 72
 #define ALL G_MAXUINT
@@ -92,7 +91,8 @@ GHashTable *pl_short_names(const GPtrArray *names)
     GHashTableIter each;
     g_hash_table_iter_init(&each, ladders);
     for (gpointer name, forms; g_hash_table_iter_next(&each, &name, &forms);) {
-        char *form = forms && strlen(name) > LONGEST_WHOLE_NAME ? first_own_form(forms, name, owners) : NULL;
+        char *form =
+            forms && strlen(name) > PL_LONGEST_WHOLE_NAME ? first_own_form(forms, name, owners) : NULL;
         if (form)
             g_hash_table_insert(short_names, name, form);
     }
@@ -122,7 +122,7 @@ static gboolean has_words_of(const char *name, const char *short_name)
 
 gboolean pl_is_short_name_of(const char *short_name, const char *name)
 {
-    if (strlen(name) <= MAX(LONGEST_WHOLE_NAME, strlen(short_name)) || !has_words_of(name, short_name))
+    if (strlen(name) <= MAX(PL_LONGEST_WHOLE_NAME, strlen(short_name)) || !has_words_of(name, short_name))
         return FALSE;
     g_autoptr(PlSplitName) split = pl_split_name_new(name);
     for (size_t rung = 0; split && rung < RUNGS; rung++) {
@@ -131,4 +131,20 @@ gboolean pl_is_short_name_of(const char *short_name, const char *name)
             return TRUE;
     }
     return FALSE;
+}
+
+GPtrArray *pl_full_names(const char *name, const GPtrArray *names)
+{
+    GPtrArray *fitting = g_ptr_array_new();
+    guint exact = 0;
+    if (g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, &exact)) {
+        g_ptr_array_add(fitting, names->pdata[exact]);
+        return fitting;
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < names->len; i++) {
+        if (pl_is_short_name_of(name, names->pdata[i]) && g_hash_table_add(seen, names->pdata[i]))
+            g_ptr_array_add(fitting, names->pdata[i]);
+    }
+    return fitting;
 }

@@ -3,7 +3,9 @@
 #include "base/names.h"
 #include "capture/record/metric_names.h"
 #include "cli/cli.h"
+#include "cli/law_names.h"
 #include "cli/recording.h"
+#include "cli/shown_names.h"
 #include "data/law/contract.h"
 #include "data/profile/guess.h"
 #include "data/profile/profile.h"
@@ -75,6 +77,10 @@ GPtrArray *pl_cli_record_contracts(const GPtrArray *contracts, PlCheckedProgram 
     GPtrArray *functions = record(contracts, program, path) ? pl_profile_load_calls(path, &error) : NULL;
     if (error)
         pl_cli_fail(error);
+    if (functions) {
+        pl_cli_note_profile_at(path);
+        pl_cli_expand_law_names_from_calls(contracts, functions);
+    }
     if (folder) {
         g_remove(path);
         g_rmdir(folder);

@@ -5,6 +5,7 @@
 #include "cli/contracts.h"
 #include "cli/output.h"
 #include "cli/recording.h"
+#include "cli/shown_names.h"
 #include "cli/versions.h"
 #include "data/law/predict.h"
 #include "present/json/verdict.h"
@@ -38,7 +39,7 @@ static const GOptionEntry options[] = {
 static gboolean save_reports(const PlCheck *check, const char *laws_path, GError **error)
 {
     g_autofree char *junit = junit_path ? pl_check_junit(check, laws_path) : NULL;
-    g_autofree char *markdown = markdown_path ? pl_check_markdown(check) : NULL;
+    g_autofree char *markdown = markdown_path ? pl_cli_shortened(pl_check_markdown(check)) : NULL;
     return (!junit || pl_save_text(junit_path, junit, error)) &&
            (!markdown || pl_save_text(markdown_path, markdown, error));
 }
@@ -49,7 +50,7 @@ static int conclude(const PlCheck *check, const char *laws_path)
         pl_cli_print_json(stdout, pl_check_json(check));
     } else {
         g_autofree char *text = pl_check_text(check);
-        fputs(text, stdout);
+        pl_cli_print_text(stdout, text);
     }
     fflush(stdout);
     g_autoptr(GError) error = NULL;

@@ -2,6 +2,7 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
+#include "cli/shown_names.h"
 #include "cli/versions.h"
 #include "present/json/diff.h"
 #include "present/terminal/diff.h"
@@ -61,7 +62,7 @@ static int run(char **operands, char **program)
         pl_cli_print_json(stdout, pl_diff_json(diffs));
     } else {
         g_autofree char *text = pl_diff_text(diffs, output_width());
-        fputs(text, stdout);
+        pl_cli_print_text(stdout, text);
     }
     return PL_EXIT_OK;
 }

@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/laws.h"
+#include "cli/shown_names.h"
 #include "data/law/json.h"
 #include "present/json/explain.h"
 #include "present/terminal/explain.h"
@@ -30,8 +31,10 @@ static gboolean load(PlProfiled *input, const char *path, GError **error)
                        "%s is not a profile, and only profiles say who called whom; make one with "
                        "`perflaw record -- PROGRAM`",
                        path);
-    return (input->profile = pl_profile_open(path, error)) &&
-           (input->graph = pl_graph_of_profile(input->profile, NULL, error));
+    if (!(input->profile = pl_profile_open(path, error)))
+        return FALSE;
+    pl_cli_note_profile(input->profile);
+    return (input->graph = pl_graph_of_profile(input->profile, NULL, error)) != NULL;
 }
 
 /* Of several overloads or matches, the costliest. */
@@ -78,7 +81,7 @@ static char *explain(char *name, char **paths, GError **error)
     if (!explanation)
         return NULL;
     json_auto_t *json = as_json ? pl_explanation_json(explanation) : NULL;
-    return json ? json_dumps(json, PL_JSON_FLAGS) : pl_explanation_text(explanation);
+    return json ? json_dumps(json, PL_JSON_FLAGS) : pl_cli_shortened(pl_explanation_text(explanation));
 }
 
 static int run(char **operands, char **program)

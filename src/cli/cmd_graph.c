@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/laws.h"
 #include "cli/output.h"
+#include "cli/shown_names.h"
 #include "present/json/graph.h"
 #include "present/terminal/graph.h"
 
@@ -45,6 +46,7 @@ static gboolean load_profile(Loaded *loaded, const char *path, GError **error)
     g_autoptr(PlStacks) samples = loaded->profile ? pl_stacks_load(loaded->profile, error) : NULL;
     if (!samples || !(loaded->graph = pl_graph_of_profile(loaded->profile, samples, error)))
         return FALSE;
+    pl_cli_note_profile(loaded->profile);
     if (samples_only && !samples->period_ns)
         return pl_fail(error, "%s has no samples; record it with --sample", path);
     gboolean stands_alone = samples_only || !loaded->graph->nodes->len;
@@ -68,6 +70,8 @@ static gboolean load(Loaded *loaded, char **operands, GError **error)
                            operands[i], operands[i]);
         g_autoptr(PlGprofCounts) counts = pl_gmon_load(operands[i], operands[1 - i], error);
         loaded->graph = counts ? pl_graph_of_gprof(counts) : NULL;
+        for (guint j = 0; loaded->graph && j < loaded->graph->nodes->len; j++)
+            pl_cli_note_name(((PlNode *)loaded->graph->nodes->pdata[j])->name);
         return loaded->graph != NULL;
     }
     if (count > 1)
@@ -110,7 +114,7 @@ static gboolean print(Loaded *loaded, guint top, GError **error)
     if (loaded->sampled)
         pl_graph_sampled_text(g_string_append_c(text, '\n'), loaded->sampled, &sampled, loaded->graph);
     g_autofree char *printable = pl_printable(g_string_free(text, FALSE));
-    fputs(printable, stdout);
+    pl_cli_print_text(stdout, printable);
     return TRUE;
 }
 

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/shown_names.h"
 #include "present/terminal/profile_info.h"
 
 static gboolean as_json;
@@ -17,8 +18,10 @@ static int run(char **operands, char **program)
     g_autoptr(PlProfile) profile = pl_profile_open(path, &error);
     if (!profile)
         return pl_cli_fail(error);
+    pl_cli_note_profile(profile);
     json_auto_t *json = as_json ? pl_profile_info_json(profile) : NULL;
-    g_autofree char *text = as_json ? json_dumps(json, JSON_INDENT(2)) : pl_profile_info_text(profile);
+    g_autofree char *text =
+        as_json ? json_dumps(json, JSON_INDENT(2)) : pl_cli_shortened(pl_profile_info_text(profile));
     /* A slow reader of our output must not hold up a recorder. */
     g_clear_pointer(&profile, pl_profile_free);
     printf("%s%s", text, as_json ? "\n" : "");

@@ -1,11 +1,15 @@
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "base/short_names.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/predict_call.h"
 #include "cli/predict_table.h"
+#include "cli/shown_names.h"
+
+#include <string.h>
 
 enum { SUGGESTIONS = 5 };
 
@@ -47,11 +51,22 @@ static GArray *parse_levels(GError **error)
     return g_steal_pointer(&levels);
 }
 
+/* Either @wanted or the law file may have the short name. */
+static gboolean names_law(const char *wanted, const PlLaw *law)
+{
+    g_autofree char *ending = g_strconcat(".", law->metric, NULL);
+    g_autofree char *function =
+        g_strndup(wanted, strlen(wanted) - (g_str_has_suffix(wanted, ending) ? strlen(ending) : 0));
+    return pl_function_matches(wanted, law->function) || g_str_equal(function, law->function) ||
+           pl_is_short_name_of(function, law->function) || pl_is_short_name_of(law->function, function);
+}
+
 /* The laws (PlLaw *, borrowed) of @function, which may end in .METRIC, or of all functions if it is NULL. */
 static GPtrArray *choose_laws(const GPtrArray *contracts, const char *function, GError **error)
 {
     g_autoptr(GPtrArray) laws = g_ptr_array_new();
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
+    pl_cli_note_contracts(contracts);
     for (guint i = 0; i < contracts->len; i++) {
         const PlContract *contract = contracts->pdata[i];
         PlLaw *law = contract->law;
@@ -60,7 +75,7 @@ static GPtrArray *choose_laws(const GPtrArray *contracts, const char *function, 
         char *title = g_strconcat(law->function, ".", law->metric, NULL);
         g_ptr_array_add(titles, title);
         if ((!metric_name || g_ascii_strcasecmp(metric_name, law->metric) == 0) &&
-            (!function || g_str_equal(function, title) || pl_function_matches(function, law->function)))
+            (!function || names_law(function, law)))
             g_ptr_array_add(laws, law);
     }
     if (laws->len)

@@ -3,6 +3,7 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
+#include "cli/shown_names.h"
 #include "cli/versions.h"
 #include "data/profile/profile.h"
 #include "present/report/html.h"
@@ -130,7 +131,10 @@ static gboolean make_report(char *const *operands, GError **error)
         load_versions(&old, &new, operands, error) ? open_profiles(inputs, error) : NULL;
     if (!profiles)
         return FALSE;
-    PlReport report = { .inputs = inputs, .profiles = profiles, .version = { new.contracts, new.functions } };
+    PlReport report = { .inputs = inputs,
+                        .profiles = profiles,
+                        .version = { new.contracts, new.functions },
+                        .short_names = pl_cli_short_names() };
     return baseline_path
                ? write_comparison(report, (PlVersion){ old.contracts, old.functions }, tolerance, path, error)
                : write_page(&report, path, error);

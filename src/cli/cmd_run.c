@@ -3,6 +3,7 @@
 #include "cli/contracts.h"
 #include "cli/laws.h"
 #include "cli/recording.h"
+#include "cli/shown_names.h"
 #include "present/terminal/graph.h"
 
 enum { SAMPLED_TOP = 10 };
@@ -26,7 +27,7 @@ static void print_samples(const char *path, GError **error)
     GString *text = g_string_new(NULL);
     pl_graph_flat_text(text, graph, choice.flat);
     g_autofree char *printable = pl_printable(g_string_free(text, FALSE));
-    fputs(printable, stderr);
+    pl_cli_print_text(stderr, printable);
 }
 
 static int run(char **operands, char **program)
@@ -41,6 +42,7 @@ static int run(char **operands, char **program)
         pl_cli_fail(error);
         return PL_STATUS_FAILED;
     }
+    pl_cli_note_profile_at(path);
     /* If nothing was called, the recorder has said why. */
     if (!all->len)
         print_samples(path, &error);

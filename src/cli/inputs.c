@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "cli/shown_names.h"
 #include "data/import/measurements.h"
 #include "data/import/pool.h"
 
@@ -14,11 +15,15 @@ enum { MOST_SUGGESTIONS = 5 };
 static GPtrArray *load_input(const char *path, char *const *metrics, GError **error)
 {
     pl_cli_progress("Reading %s", path);
-    if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
+    if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw")) {
+        pl_cli_note_profile_at(path);
         return pl_graph_load_calls(path, error);
+    }
     GPtrArray *functions = pl_measurements_load(path, metrics, error);
     if (!functions && g_str_has_suffix(path, ".laws"))
         g_prefix_error(error, "a law file holds no calls; name a profile or a table here\n");
+    for (guint i = 0; functions && i < functions->len; i++)
+        pl_cli_note_name(((PlCalls *)functions->pdata[i])->function);
     return functions;
 }
 

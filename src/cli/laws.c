@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
+#include "cli/shown_names.h"
 #include "data/law/json.h"
 #include "present/terminal/law.h"
 
@@ -190,7 +191,7 @@ static void print_text(FILE *out, const GPtrArray *laws, const GArray *ranking, 
                                "`perflaw infer` shows others with "
                                "--top N or -f NAME.\n",
                                top, ranking->len);
-    fputs(text->str, out);
+    pl_cli_print_text(out, text->str);
 }
 
 GPtrArray *pl_cli_print_laws(FILE *out, const GPtrArray *all, char *const *metrics, gboolean want_all,

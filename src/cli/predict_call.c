@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/short_names.h"
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "cli/shown_names.h"
 #include "data/import/table_cells.h"
 #include "data/law/parse.h"
 #include "data/law/predict.h"
@@ -13,6 +15,16 @@
 #include <string.h>
 
 enum { MOST_LABELS = 20 };
+
+/* A label may be a function's name, as a caller is, and so may have been shown short. */
+static const char *full_label(const GPtrArray *laws, const char *feature, const char *given)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (guint i = 0; i < laws->len; i++)
+        g_ptr_array_extend_and_steal(labels, pl_law_labels(laws->pdata[i], feature));
+    g_autoptr(GPtrArray) fitting = pl_full_names(given, labels);
+    return fitting->len == 1 ? fitting->pdata[0] : given;
+}
 
 static gboolean set_input(PlCalls *call, const GPtrArray *laws, const char *word, GError **error)
 {
@@ -37,7 +49,8 @@ static gboolean set_input(PlCalls *call, const GPtrArray *laws, const char *word
         !pl_parse_quantity(equals + 1, "", &number, NULL))
         return pl_fail(error, "%s takes a plain number, such as 1500000 or 1.5e6, not '%s'", feature,
                        equals + 1);
-    return pl_calls_set_feature(call, 0, feature, label ? equals + 1 : NULL, number);
+    return pl_calls_set_feature(call, 0, feature, label ? full_label(laws, feature, equals + 1) : NULL,
+                                number);
 }
 
 /* The features of @law that @call does not give. Those that only other cases use are left out. */
@@ -148,6 +161,6 @@ gboolean pl_cli_predict_call(const GPtrArray *laws, char **inputs, PlPredictOpti
         pl_cli_print_json(stdout,
                           json_pack("{si sO}", "version", PL_PREDICTION_JSON_VERSION, "predictions", list));
     else
-        fputs(text->str, stdout);
+        pl_cli_print_text(stdout, text->str);
     return text->len > 0;
 }

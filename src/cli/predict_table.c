@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/short_names.h"
 #include "cli/cli.h"
 #include "data/import/raw_table.h"
 #include "data/import/table.h"
@@ -71,6 +72,37 @@ static GHashTable *group_rows(const PlRawTable *table, int function_column, cons
         g_array_append_val(rows, row);
     }
     return groups;
+}
+
+static void add_group_to(GHashTable *groups, const char *from, char *to)
+{
+    GArray *rows = g_hash_table_lookup(groups, from), *others = g_hash_table_lookup(groups, to);
+    if (!others)
+        g_hash_table_insert(groups, to, g_array_copy(rows));
+    else if (others != rows)
+        g_array_append_vals(others, rows->data, rows->len);
+}
+
+/* The table may have a short name for the law file's full one, or the other way round. */
+static void join_groups_by_short_name(GHashTable *groups, const GPtrArray *laws)
+{
+    g_autoptr(GPtrArray) of_laws = g_ptr_array_new(), of_table = g_ptr_array_new();
+    for (guint i = 0; i < laws->len; i++)
+        g_ptr_array_add(of_laws, ((PlLaw *)laws->pdata[i])->function);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, groups);
+    for (gpointer name; g_hash_table_iter_next(&each, &name, NULL);)
+        g_ptr_array_add(of_table, name);
+    for (guint i = 0; i < of_table->len; i++) {
+        g_autoptr(GPtrArray) fitting = pl_full_names(of_table->pdata[i], of_laws);
+        if (fitting->len == 1)
+            add_group_to(groups, of_table->pdata[i], fitting->pdata[0]);
+    }
+    for (guint i = 0; i < of_laws->len; i++) {
+        g_autoptr(GPtrArray) fitting = pl_full_names(of_laws->pdata[i], of_table);
+        if (fitting->len == 1 && !pl_names_have(of_laws, fitting->pdata[0]))
+            add_group_to(groups, fitting->pdata[0], of_laws->pdata[i]);
+    }
 }
 
 static gboolean predict_rows(Job *job, const PlLaw *law, const GArray *rows, GError **error)
@@ -143,6 +175,7 @@ gboolean pl_cli_predict_table(const GPtrArray *laws, const char *path, const GAr
         predictions[i] = NAN;
     Job job = { .table = table, .levels = levels, .predictions = predictions };
     g_autoptr(GHashTable) groups = group_rows(table, function_column, ((PlLaw *)laws->pdata[0])->function);
+    join_groups_by_short_name(groups, laws);
     for (guint i = 0; i < laws->len; i++) {
         const PlLaw *law = laws->pdata[i];
         const GArray *rows = g_hash_table_lookup(groups, law->function);

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "cli/contracts.h"
 #include "cli/inputs.h"
+#include "cli/law_names.h"
 #include "cli/laws.h"
 #include "data/import/table.h"
 
@@ -85,9 +86,21 @@ static gboolean keep_functions(PlLoadedVersion *version, char *const *patterns, 
     return TRUE;
 }
 
+static void expand_short_names(PlLoadedVersion *version, const PlLoadedVersion *other)
+{
+    if (!version->contracts)
+        return;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < name_count(other); i++)
+        g_ptr_array_add(names, *name_at(other, i));
+    pl_cli_expand_law_names(version->contracts, names);
+}
+
 gboolean pl_cli_match_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *patterns,
                                GError **error)
 {
+    expand_short_names(old, new);
+    expand_short_names(new, old);
     gboolean old_is_nameless = g_strcmp0(only_function(old), PL_TABLE_FUNCTION) == 0;
     PlLoadedVersion *first = old_is_nameless ? new : old, *second = old_is_nameless ? old : new;
     if (!keep_functions(first, patterns, error))

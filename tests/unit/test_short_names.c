@@ -1,4 +1,5 @@
 #include "base/short_names.h"
+#include "base/shortener.h"
 
 #include <string.h>
 
@@ -135,6 +136,20 @@ static void test_cut_off_names(void)
     }
 }
 
+static void test_text(void)
+{
+    g_autoptr(PlShortener) shortener = pl_shortener_new();
+    pl_shortener_add(shortener, LONG "a::f");
+    pl_shortener_add(shortener, LONG "a::f.part");
+    pl_shortener_add(shortener, LONG "a::f.other");
+    g_autofree char *text =
+        pl_shortener_apply(shortener, LONG "a::f.time, " LONG "a::f.part's " LONG "a::f2 " LONG "a::f");
+    g_assert_cmpstr(text, ==, "a::f.time, a::f.part's " LONG "a::f2 a::f");
+    pl_shortener_add(shortener, "b::a::f");
+    g_autofree char *later = pl_shortener_apply(shortener, LONG "a::f");
+    g_assert_cmpstr(later, ==, "detail::a::f");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -147,5 +162,6 @@ int main(int argc, char **argv)
     g_test_add_func("/short-names/repeats", test_repeats);
     g_test_add_func("/short-names/many-namesakes", test_many_namesakes);
     g_test_add_func("/short-names/cut-off-names", test_cut_off_names);
+    g_test_add_func("/short-names/text", test_text);
     return g_test_run();
 }

@@ -1,5 +1,6 @@
 #include "capture/inspect/functions.h"
 
+#include "base/short_names.h"
 #include "capture/inspect/demangle.h"
 #include "capture/x86_64/code_scan.h"
 
@@ -174,7 +175,8 @@ static gboolean matches(const PlPattern *pattern, const PlSymbol *symbol, const 
                         gboolean in_any_scope)
 {
     if (pl_pattern_matches(pattern, name->plain, in_any_scope) ||
-        pl_pattern_matches(pattern, name->shown, in_any_scope))
+        pl_pattern_matches(pattern, name->shown, in_any_scope) ||
+        (in_any_scope && pl_is_short_name_of(pattern->name, name->shown)))
         return TRUE;
     gboolean is_mangled = g_str_has_prefix(symbol->name, "_Z");
     g_autofree char *stem = g_strndup(symbol->name, pl_symbol_stem_length(symbol->name));

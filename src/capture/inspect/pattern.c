@@ -72,7 +72,8 @@ char *pl_pattern_needle(const PlPattern *pattern)
     while (g_ascii_isalnum(last[length]) || last[length] == '_')
         length++;
     /* Operators and the commonest standard names are abbreviated when mangled. */
-    if (strstr(bare, "operator") || g_str_has_prefix(bare, "std"))
+    if (strstr(bare, "operator") || g_str_has_prefix(bare, "std") || g_str_has_prefix(last, "basic_") ||
+        g_str_has_prefix(last, "allocator"))
         length = 0;
     return g_strndup(last, length);
 }

@@ -19,4 +19,5 @@ typedef struct {
     const GPtrArray *profiles;  /**< PlProfile *: those of the inputs that are not tables. */
     PlVersion version;          /**< Its laws come costliest first. */
     const PlBaseline *baseline; /**< May be NULL. */
+    GHashTable *short_names;    /**< As from pl_short_names(); may be NULL. */
 } PlReport;

@@ -1,6 +1,7 @@
 #include "present/report/data.h"
 
 #include "base/json.h"
+#include "base/short_names.h"
 #include "data/law/file_text.h"
 #include "data/law/json.h"
 #include "data/law/predict.h"
@@ -56,16 +57,24 @@ static GHashTable *undercounted_names(const GPtrArray *profiles)
     return names;
 }
 
+static json_t *short_name_json(const PlReport *report, const char *name)
+{
+    const char *short_name = pl_short_name(report->short_names, name);
+    return short_name == name ? NULL : pl_text_json(short_name);
+}
+
 static json_t *functions_json(const PlReport *report)
 {
     g_autoptr(GHashTable) undercounted = undercounted_names(report->profiles);
     json_t *functions = json_array();
     for (guint i = 0; i < report->version.functions->len; i++) {
         const PlCalls *calls = report->version.functions->pdata[i];
-        json_array_append_new(functions, json_pack("{so so* sI sb}", "name", pl_text_json(calls->function),
-                                                   "location", pl_text_json(calls->location), "calls",
-                                                   (json_int_t)calls->total_calls, "calls_is_lower_bound",
-                                                   g_hash_table_contains(undercounted, calls->function)));
+        json_array_append_new(functions,
+                              json_pack("{so so* so* sI sb}", "name", pl_text_json(calls->function),
+                                        "short_name", short_name_json(report, calls->function), "location",
+                                        pl_text_json(calls->location), "calls",
+                                        (json_int_t)calls->total_calls, "calls_is_lower_bound",
+                                        g_hash_table_contains(undercounted, calls->function)));
     }
     return functions;
 }

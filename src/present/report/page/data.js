@@ -57,3 +57,8 @@ export function entriesOf(name) {
 export function timeEntry(name) {
     return entriesOf(name).find((entry) => entry.metric === report.wall_time);
 }
+
+/** @param {string} name */
+export function shortName(name) {
+    return info.get(name)?.short_name ?? name;
+}

@@ -1,6 +1,6 @@
 // The flame graph: each function below its caller, as wide as its time.
 import { statusOf } from "comparison.js";
-import { report, timeEntry } from "data.js";
+import { report, shortName, timeEntry } from "data.js";
 import { element } from "dom.js";
 import { percentText, quantityText } from "format.js";
 import { STEEP_ORDER, growthOf, isCredible } from "summary.js";
@@ -83,7 +83,7 @@ export function heightOf(boxes) {
 
 /** @param {Box} box */
 function labelOf({ frame, width }) {
-    return width < LEAST_LABELLED_WIDTH ? "" : KINDS[kindOf(frame.name)].mark + frame.name;
+    return width < LEAST_LABELLED_WIDTH ? "" : KINDS[kindOf(frame.name)].mark + shortName(frame.name);
 }
 
 /**

@@ -1,7 +1,7 @@
 // The view of one function: its law, plots, calls and neighbours.
 import { costliestCalls } from "calls.js";
 import { verdictCard } from "comparison.js";
-import { entriesOf, report } from "data.js";
+import { entriesOf, report, shortName } from "data.js";
 import { card, element, joined } from "dom.js";
 import { counted, quantityText } from "format.js";
 import { evidenceCard, lawTree } from "law-tree.js";
@@ -22,7 +22,8 @@ function heading({ function: name, metric, info, law, old }) {
             "aria-current": each.metric === metric ? "page" : undefined,
         }, each.metric)));
     return element("div", "heading",
-        element("h1", "name", name, !tabs && element("span", "muted", `.${metric}`)), tabs,
+        element("h1", { class: "name", title: name }, shortName(name), !tabs && element("span", "muted", `.${metric}`)),
+        tabs,
         element("p", "muted", joined([
             info && `${info.calls_is_lower_bound ? "at least " : ""}${counted(info.calls, "call")}`,
             law?.total !== undefined && `${quantityText(law.total, law.unit)} in all`,

@@ -1,6 +1,6 @@
 // Draws the view that the address names.
 import { changesView } from "comparison.js";
-import { entries, report } from "data.js";
+import { entries, report, shortName } from "data.js";
 import { button, element, fill } from "dom.js";
 import { graphView } from "graph-view.js";
 import { loadLawView } from "law-view.js";
@@ -36,7 +36,7 @@ async function draw() {
     const view = name === undefined ? VIEWS.find(({ key }) => key === route().get("view")) ?? VIEWS[0] : undefined;
     const content = view?.draw ?? await loadLawView(name ?? "");
     if (drawing !== latestDrawing) return;
-    document.title = `${name ?? view?.title} · ${source} · perflaw`;
+    document.title = `${view?.title ?? shortName(name ?? "")} · ${source} · perflaw`;
     fill(tabs, VIEWS.map((each) => element("a",
         { href: address({ view: each.key }), "aria-current": each === view ? "page" : undefined }, each.title)));
     fill(main, content());

@@ -81,7 +81,8 @@ function entryRow(entry, greatest) {
  * @param {string} query
  */
 function matches(entry, query) {
-    const text = [entry.function, entry.info?.location, ...featuresOf(entry.law?.cases ?? [])].join(" ").toLowerCase();
+    const text = [entry.function, entry.info?.short_name, entry.info?.location, ...featuresOf(entry.law?.cases ?? [])]
+        .join(" ").toLowerCase();
     return query.toLowerCase().split(/[\s*]+/).every((word) => text.includes(word));
 }
 

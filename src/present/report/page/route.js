@@ -1,5 +1,5 @@
 // The page's state lives in the fragment of its address, so that links and reloads keep it.
-import { entriesOf } from "data.js";
+import { entriesOf, shortName } from "data.js";
 import { element } from "dom.js";
 
 export function route() {
@@ -28,6 +28,6 @@ export function remember(changes) {
 export function functionLink(name, metric) {
     const href = address(metric ? { function: name, metric } : { function: name });
     return entriesOf(name).length
-        ? element("a", { class: "name", href, title: name }, name)
+        ? element("a", { class: "name", href, title: name }, shortName(name))
         : element("span", { class: "name", title: name }, name);
 }

@@ -57,7 +57,9 @@ interface Change extends LawKey {
 }
 interface Baseline { name: string; summary: string; laws: Law[]; verdicts: Verdict[]; changes: Change[] }
 
-interface FunctionInfo { name: string; location?: string; calls: number; calls_is_lower_bound: boolean }
+interface FunctionInfo {
+    name: string; short_name?: string; location?: string; calls: number; calls_is_lower_bound: boolean;
+}
 interface Recording {
     name: string;
     command?: string;
