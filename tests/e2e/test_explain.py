@@ -26,9 +26,9 @@ def test_names_the_function_that_got_slower(perflaw, old):
     assert perflaw.json("explain", "handle", new, old)["path"] == ["handle", "parse", "find_key"]
 
 
-@pytest.mark.parametrize("largest", [113, 167])
-def test_blames_the_caller_for_more_calls_whatever_the_inputs(perflaw, old, largest):
-    answer = perflaw.json("explain", "handle", old, record_service(perflaw, "new.perflaw", largest, "write"))
+@pytest.mark.parametrize("largest, regression", [(113, "both more and dearer writes"), (167, "writes")])
+def test_blames_the_caller_for_more_calls_whatever_the_inputs(perflaw, old, largest, regression):
+    answer = perflaw.json("explain", "handle", old, record_service(perflaw, "new.perflaw", largest, regression))
     assert answer["path"] == ["handle", "reply", "flush"]
     assert [answer["repeated"][key] for key in ("function", "old_calls", "calls")] == ["write_line", 2, 200]
 

@@ -29,7 +29,7 @@ static void find_repeated(const PlComparison *comparison, const PlNode *root_cau
     for (guint i = 0; i < root_cause->callees->len; i++) {
         const PlEdge *edge = root_cause->callees->pdata[i];
         PlStep step = compare_along(comparison, edge, 1);
-        double each = step.old_ns > 0 ? step.old_ns * comparison->machine.speed : step.ns;
+        double each = fmax(step.old_ns * comparison->machine.speed, step.ns);
         double effect = comparison->sign * (step.calls - step.old_calls) * root_cause->calls * each;
         if (edge->callee != root_cause && effect > most) {
             most = effect;

@@ -92,6 +92,22 @@ static double shifted_excess(const PlComparison *comparison, const PlEdge *edge)
     return all > 0 ? excess * claim_of(comparison, edge, excess < 0) / all : 0;
 }
 
+/* Calls that are both more and dearer owe their time to the two factors jointly, so each factor gets a part
+ * by its logarithm. Otherwise a little drift in a callee would be blamed for a hundred times as many calls.
+ */
+static double without_more_calls(const PlComparison *comparison, const PlEdge *edge, double excess)
+{
+    const PlEdge *old = pl_old_edge(comparison, edge);
+    if (!old)
+        return excess;
+    double flow = pl_edge_flow(edge), dearer = flow / (flow - excess);
+    double more =
+        pl_step_along(edge).calls / pl_step_along(old).calls / comparison->pairs[edge->caller->index].inputs;
+    if (!(more > 1 && dearer > 1 && isfinite(more * dearer)))
+        return excess;
+    return flow * (1 - 1 / (more * dearer)) * log(dearer) / log(more * dearer);
+}
+
 /* A function that was retired in both runs gives no sure evidence, and what its callees gained passes
  * through. */
 double pl_excess(const PlComparison *comparison, const PlEdge *edge)
@@ -100,7 +116,8 @@ double pl_excess(const PlComparison *comparison, const PlEdge *edge)
     double whole = callee->flow_in;
     if (edge->callee->calls_is_lower_bound && callee->old && callee->old->calls_is_lower_bound)
         return whole > 0 ? callee->passed_on * pl_edge_flow(edge) / whole : 0;
-    return (callee->shift.is_known ? shifted_excess : measured_excess)(comparison, edge);
+    return without_more_calls(comparison, edge,
+                              (callee->shift.is_known ? shifted_excess : measured_excess)(comparison, edge));
 }
 
 double pl_excess_of(const PlComparison *comparison, const GPtrArray *edges)

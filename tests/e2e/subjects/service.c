@@ -35,12 +35,12 @@ APART void checksum(void)
 
 APART void write_line(void)
 {
-    spin(10000);
+    spin(regression == 'b' ? 25000 : 10000);
 }
 
 APART void flush(void)
 {
-    for (int i = 0; i < (regression == 'w' ? 200 : 2); i++)
+    for (int i = 0; i < (regression == 'w' || regression == 'b' ? 200 : 2); i++)
         write_line();
     sink++;
 }
