@@ -26,3 +26,8 @@ size_t pl_byte_order_mark_length(const char *text, size_t size)
     static const char mark[] = "\xef\xbb\xbf";
     return size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
 }
+
+void pl_put_printable(GString *text, const char *before, char *piece)
+{
+    pl_put(text, before, g_strdelimit(pl_printable(piece), "\n", '?'));
+}

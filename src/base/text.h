@@ -6,6 +6,9 @@
 /** Appends @before, then @piece, which it frees. */
 void pl_put(GString *text, const char *before, char *piece);
 
+/** The same for a @piece that may hold a user's names, whose control characters would drive the terminal. */
+void pl_put_printable(GString *text, const char *before, char *piece);
+
 /** Valid UTF-8 with no control characters but line feeds. Takes @text. */
 char *pl_printable(char *text);
 

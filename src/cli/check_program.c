@@ -7,6 +7,7 @@
 #include "cli/recording.h"
 #include "cli/shown_names.h"
 #include "data/law/contract.h"
+#include "data/profile/context.h"
 #include "data/profile/guess.h"
 #include "data/profile/profile.h"
 
@@ -18,6 +19,7 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
 {
     g_autoptr(GPtrArray) patterns = g_ptr_array_new();
     g_autoptr(GPtrArray) features = g_ptr_array_new();
+    g_autoptr(GPtrArray) callees = g_ptr_array_new_with_free_func(g_free);
     PlRecordOptions options = { .command = program.command,
                                 .path = path,
                                 .labels = (const char *const *)program.labels };
@@ -27,15 +29,21 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
         if (!pl_metric_find(law->metric, &metric))
             continue;
         options.metrics |= PL_METRIC_BIT(metric);
-        g_ptr_array_add(patterns, law->function);
-        /* The search for features cannot guess a cast. */
+        if (!pl_names_program(law->function))
+            g_ptr_array_add(patterns, law->function);
         g_autoptr(GPtrArray) named = pl_law_features(law);
         for (guint j = 0; j < named->len; j++) {
+            char *callee = pl_counted_callee(named->pdata[j]);
+            if (callee) {
+                g_ptr_array_add(callees, callee);
+                g_ptr_array_add(patterns, callee);
+            }
+            /* The search for features cannot guess a cast. */
             if (pl_guess_feature(named->pdata[j]).origin & PL_ORIGIN_CAST)
                 g_ptr_array_add(features, named->pdata[j]);
         }
     }
-    if (!patterns->len) {
+    if (!options.metrics) {
         pl_cli_say("the laws are for no metric that perflaw records; check them against a table");
         return FALSE;
     }
@@ -45,13 +53,13 @@ static gboolean record(const GPtrArray *contracts, PlCheckedProgram program, con
     pl_names_drop_repeats(features);
     g_ptr_array_add(patterns, NULL);
     g_ptr_array_add(features, NULL);
-    options.patterns = (const char *const *)patterns->pdata;
+    options.patterns = patterns->len > 1 ? (const char *const *)patterns->pdata : NULL;
     options.features = (const char *const *)features->pdata;
 
     int status = 0, own_stdout = program.spare_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     if (own_stdout >= 0)
         dup2(STDERR_FILENO, STDOUT_FILENO);
-    gboolean recorded = pl_cli_record(options, &status);
+    gboolean recorded = pl_cli_record(options, (PlSweepRequest){ .each = program.each }, &status);
     if (own_stdout >= 0) {
         dup2(own_stdout, STDOUT_FILENO);
         close(own_stdout);

@@ -8,6 +8,7 @@ typedef struct {
     const char *path;      /**< The profile to keep; NULL for none. */
     char **features;       /**< Further paths to read. May be NULL. */
     char **labels;         /**< KEY=VALUE for each run. May be NULL. */
+    char **each;           /**< The values of --each. May be NULL. */
     gboolean spare_stdout; /**< Send the program's output to stderr. */
 } PlCheckedProgram;
 

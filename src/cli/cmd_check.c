@@ -14,7 +14,7 @@
 /* Pauses double up to this many seconds, since a busy neighbour stays for a while. */
 enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };
 
-static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features, **labels;
+static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features, **labels, **each;
 static gboolean json, shape_only, strict;
 static int retries = DEFAULT_RETRIES;
 
@@ -32,6 +32,7 @@ static const GOptionEntry options[] = {
       "Rerun the program if a busy machine could explain a failure (default: 4 times)", "N" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &profile_path, "Keep the program's profile", "PROFILE" },
     { "feature", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features, "Also read this from the program", "PATH" },
+    PL_EACH_OPTION(&each),
     PL_LABEL_OPTION(&labels),
     { 0 },
 };
@@ -88,8 +89,8 @@ static gboolean machine_could_explain(const PlCheck *check)
 static GPtrArray *gather_calls(GPtrArray *contracts, char **inputs, char **program)
 {
     if (program)
-        return pl_cli_record_contracts(contracts,
-                                       (PlCheckedProgram){ program, profile_path, features, labels, json });
+        return pl_cli_record_contracts(
+            contracts, (PlCheckedProgram){ program, profile_path, features, labels, each, json });
     g_autoptr(GError) error = NULL;
     PlLoadedVersion laws = { .contracts = contracts }, calls = { 0 };
     if (!pl_cli_load_version_calls(&calls, inputs, NULL, &laws, &error) ||
@@ -128,8 +129,8 @@ static gboolean check_usage(char **operands, char **program, GError **error)
         return pl_fail(error,
                        "check takes a law file, then either inputs or a program: `perflaw check app.laws "
                        "calls.perflaw` or `perflaw check app.laws -- ./app`");
-    if (!program && (profile_path || features || labels))
-        return pl_fail(error, "--label, --feature and -o need a program to record, after `--`");
+    if (!program && (profile_path || features || labels || each))
+        return pl_fail(error, "--each, --label, --feature and -o need a program to record, after `--`");
     if (!pl_cli_check_output("--junit", junit_path, operands, error) ||
         !pl_cli_check_output("--markdown", markdown_path, operands, error))
         return FALSE;

@@ -23,26 +23,31 @@ static int run(char **operands, char **program)
     }
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
-    g_autoptr(GPtrArray) all = pl_cli_load_inputs(operands, metrics, &error);
+    g_autoptr(PlLedger) ledger = pl_ledger_new();
+    gboolean wants_findings = !patterns && pl_cli_wants_metric(metrics, "time");
+    g_autoptr(GPtrArray) all = pl_cli_load_inputs(operands, metrics, wants_findings ? ledger : NULL, &error);
     if (!all || !pl_cli_keep_functions(all, patterns, &error))
         return pl_cli_fail(error);
-    g_autoptr(GPtrArray) laws = pl_cli_print_laws(stdout, all, metrics, laws_path != NULL, &error);
+    g_autoptr(GPtrArray) laws = pl_cli_print_laws(stdout, all, ledger, metrics, laws_path != NULL, &error);
     return laws && (!laws_path || pl_cli_save_laws(laws_path, laws, all, &error)) ? PL_EXIT_OK
                                                                                   : pl_cli_fail(error);
 }
 
 const PlCommand pl_cmd_infer = {
     .name = "infer",
-    .summary = "Infer laws from profiles or tables of measurements",
+    .summary = "Find what is slow, and infer laws, from profiles or tables",
     .operands = "[INPUT...]",
-    .description = "Prints a law for each function and metric: formulas for the median cost of a call, the "
-                   "conditions under which each applies, and the spread of calls around it. A law holds for "
-                   "the inputs that were seen, on the machine that ran them. It states those ranges, and how "
-                   "much of the variation it explains.\n"
-                   "An INPUT is a profile, a CSV table with one call a row, the JSON of Google Benchmark or "
-                   "hyperfine, or - for standard input. Several are pooled. The default is calls.perflaw. In "
-                   "a table, columns named after a metric hold costs, one named function holds the "
-                   "function's name, and the others are features.",
+    .description =
+        "For profiles of whole programs, it first prints the findings: the functions that hold the time, and "
+        "how that grows with the size of the job.\n"
+        "It infers a law for each function and metric: formulas for the median cost of a call, the "
+        "conditions under which each applies, and the spread of calls around it. A law holds for "
+        "the inputs that were seen, on the machine that ran them. It states those ranges, and how "
+        "much of the variation it explains.\n"
+        "An INPUT is a profile, a CSV table with one call a row, the JSON of Google Benchmark or "
+        "hyperfine, or - for standard input. Several are pooled. The default is calls.perflaw. In "
+        "a table, columns named after a metric hold costs, one named function holds the "
+        "function's name, and the others are features.",
     .examples = "# Keep the laws of the last recording\n"
                 "perflaw infer -o app.laws\n"
                 "# Pool several runs, for one function\n"

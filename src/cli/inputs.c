@@ -1,6 +1,6 @@
 #include "cli/inputs.h"
 
-#include "analysis/graph/graph.h"
+#include "analysis/findings/charge.h"
 #include "base/arrays.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -9,16 +9,30 @@
 #include "cli/shown_names.h"
 #include "data/import/measurements.h"
 #include "data/import/pool.h"
+#include "data/profile/context.h"
 
 enum { MOST_SUGGESTIONS = 5 };
 
-static GPtrArray *load_input(const char *path, char *const *metrics, GError **error)
+static GPtrArray *load_profile(const char *path, PlLedger *ledger, gboolean *is_whole, GError **error)
+{
+    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
+    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
+    PlProfiled input = { profile, graph };
+    if (!graph || (ledger && !pl_ledger_charge(ledger, input, samples, error)))
+        return NULL;
+    pl_cli_note_profile(profile);
+    *is_whole &= pl_profile_is_of_whole_program(profile);
+    return pl_graph_all_calls(input, error);
+}
+
+static GPtrArray *load_input(const char *path, char *const *metrics, PlLedger *ledger, gboolean *is_whole,
+                             GError **error)
 {
     pl_cli_progress("Reading %s", path);
-    if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw")) {
-        pl_cli_note_profile_at(path);
-        return pl_graph_load_calls(path, error);
-    }
+    if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
+        return load_profile(path, ledger, is_whole, error);
+    *is_whole = FALSE;
     GPtrArray *functions = pl_measurements_load(path, metrics, error);
     if (!functions && g_str_has_suffix(path, ".laws"))
         g_prefix_error(error, "a law file holds no calls; name a profile or a table here\n");
@@ -27,7 +41,7 @@ static GPtrArray *load_input(const char *path, char *const *metrics, GError **er
     return functions;
 }
 
-GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError **error)
+GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger *ledger, GError **error)
 {
     static char *const default_paths[] = { PL_DEFAULT_PROFILE, NULL };
     if (!paths || !*paths) {
@@ -35,19 +49,27 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, GError *
         if (!g_file_test(PL_DEFAULT_PROFILE, G_FILE_TEST_EXISTS)) {
             pl_fail(error,
                     "there is no " PL_DEFAULT_PROFILE " here; name a profile or a table, or make one with "
-                    "`perflaw record -f FUNCTION -- PROGRAM`");
+                    "`perflaw record -- PROGRAM`");
             return NULL;
         }
     }
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    gboolean is_whole = TRUE;
     for (; *paths; paths++) {
-        GPtrArray *input = load_input(*paths, metrics, error);
+        GPtrArray *input = load_input(*paths, metrics, ledger, &is_whole, error);
         pl_cli_progress_end();
         if (!input)
             return NULL;
         g_ptr_array_add(inputs, input);
     }
-    return pl_pool_inputs(inputs, error);
+    if (ledger)
+        ledger->is_partial = !is_whole;
+    GPtrArray *all = pl_pool_inputs(inputs, error);
+    for (guint i = 0; all && i < all->len; i++) {
+        PlCalls *calls = all->pdata[i];
+        calls->is_on_request = calls->is_program && !(is_whole && pl_runs_differ(calls));
+    }
+    return all;
 }
 
 static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)
@@ -64,13 +86,15 @@ static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError 
 
 gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **error)
 {
-    if (!patterns || !*patterns)
-        return TRUE;
     g_autofree gboolean *kept = g_new0(gboolean, all->len);
-    for (; *patterns; patterns++) {
+    for (guint i = 0; i < all->len; i++)
+        kept[i] = !(patterns && *patterns) && !((PlCalls *)all->pdata[i])->is_on_request;
+    for (; patterns && *patterns; patterns++) {
         gboolean found = FALSE;
         for (guint i = 0; i < all->len; i++) {
-            if (pl_function_matches(*patterns, ((PlCalls *)all->pdata[i])->function))
+            const PlCalls *calls = all->pdata[i];
+            if (pl_function_matches(*patterns, calls->function) &&
+                (!calls->is_program || pl_names_program(*patterns)))
                 kept[i] = found = TRUE;
         }
         if (!found)

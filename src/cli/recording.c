@@ -11,6 +11,7 @@
 enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 
 static char **patterns, **metric_lists, **features, **libraries, **labels;
+static PlSweepRequest sweep;
 static char *every, *keep, *output;
 static gboolean exact_counts, careful, samples, no_samples;
 
@@ -22,6 +23,9 @@ const GOptionEntry pl_recording_options[] = {
       "METRIC,..." },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
       "The profile to write (default: " PL_DEFAULT_PROFILE ")", "PROFILE" },
+    PL_EACH_OPTION(&sweep.each),
+    { "for", 0, 0, G_OPTION_ARG_STRING, &sweep.budget,
+      "How long --each may go on repeating and refining (default: 60s)", "TIME" },
     { "every", 0, 0, G_OPTION_ARG_STRING, &every,
       "Measure one call in N (default: auto, within 1% of the time)", "N|auto" },
     { "keep", 0, 0, G_OPTION_ARG_STRING, &keep, "Store at most N calls of a function (default: 4096)",
@@ -64,14 +68,14 @@ static gboolean check_labels(const char *const *labels_given, GError **error)
     return TRUE;
 }
 
-gboolean pl_cli_record(PlRecordOptions options, int *status)
+gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *status)
 {
     options.warn = warn;
     options.progress = show_progress;
     options.shows_calls = !isatty(STDOUT_FILENO); /* A status line would garble the program's own output. */
     g_autoptr(GError) error = NULL;
     *status = PL_STATUS_FAILED;
-    if (check_labels(options.labels, &error) && pl_record(&options, status, &error))
+    if (check_labels(options.labels, &error) && pl_cli_record_sweep(options, request, status, &error))
         return TRUE;
     pl_cli_fail(error);
     return FALSE;
@@ -151,5 +155,5 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
         return FALSE;
     }
     options.every = gap;
-    return pl_cli_record(options, status);
+    return pl_cli_record(options, sweep, status);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/record/record.h"
+#include "cli/sweeping.h"
 
 #define PL_LABEL_OPTION(labels)                                                                              \
     {                                                                                                        \
@@ -18,4 +19,4 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
 
 /** Records as @options say, filling in their callbacks. Prints any error. Sets @status as pl_record() does.
  */
-gboolean pl_cli_record(PlRecordOptions options, int *status);
+gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *status);

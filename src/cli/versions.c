@@ -49,7 +49,7 @@ gboolean pl_cli_load_version_calls(PlLoadedVersion *version, char *const *paths,
         g_ptr_array_add(known, law_at(other, i)->metric);
     pl_names_drop_repeats(known);
     g_ptr_array_add(known, NULL);
-    version->functions = pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, error);
+    version->functions = pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, NULL, error);
     return version->functions != NULL;
 }
 
@@ -69,7 +69,8 @@ static guint name_count(const PlLoadedVersion *version)
 static const char *only_function(const PlLoadedVersion *version)
 {
     for (guint i = 1; i < name_count(version); i++) {
-        if (!g_str_equal(*name_at(version, i), *name_at(version, 0)))
+        gboolean is_aside = version->functions && ((PlCalls *)version->functions->pdata[i])->is_on_request;
+        if (!is_aside && !g_str_equal(*name_at(version, i), *name_at(version, 0)))
             return NULL;
     }
     return name_count(version) ? *name_at(version, 0) : NULL;
@@ -96,11 +97,25 @@ static void expand_short_names(PlLoadedVersion *version, const PlLoadedVersion *
     pl_cli_expand_law_names(version->contracts, names);
 }
 
+/* A program is wanted in one version if it is in the other. */
+static void request_programs(PlLoadedVersion *version, const PlLoadedVersion *other)
+{
+    for (guint i = 0; version->functions && i < version->functions->len; i++) {
+        PlCalls *calls = version->functions->pdata[i];
+        for (guint k = 0; calls->is_on_request && k < name_count(other); k++)
+            calls->is_on_request =
+                !g_str_equal(*name_at(other, k), calls->function) ||
+                (other->functions && ((PlCalls *)other->functions->pdata[k])->is_on_request);
+    }
+}
+
 gboolean pl_cli_match_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *patterns,
                                GError **error)
 {
     expand_short_names(old, new);
     expand_short_names(new, old);
+    request_programs(old, new);
+    request_programs(new, old);
     gboolean old_is_nameless = g_strcmp0(only_function(old), PL_TABLE_FUNCTION) == 0;
     PlLoadedVersion *first = old_is_nameless ? new : old, *second = old_is_nameless ? old : new;
     if (!keep_functions(first, patterns, error))

@@ -44,6 +44,8 @@ def test_the_tutorial_works_as_written(perflaw, tmp_path):
     for (command, shown), (output, status) in zip(steps, results):
         assert status == ("BROKEN" in shown), f"{command}\n{output}"
         assert verdicts(output) == verdicts(shown), command
+        if "and quadratic" in shown:
+            assert re.search(r"^1\. parse_reading .* and quadratic$", output, re.M), output
         if command.startswith(("perflaw predict", "echo")):
             assert output == shown, command
     assert {"laws.xml", "laws.md", "report.html"} <= set(os.listdir(tmp_path / "build/tutorial"))

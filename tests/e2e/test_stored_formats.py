@@ -13,7 +13,7 @@ DATA = ROOT / "tests/data"
 METRIC, NUMBER, LABEL, REFERENCE_LOOP = 0, 1, 2, 7
 # The calls made and the calls stored.
 PROFILES = {"version-1.perflaw": (11005, 45), "version-1-sampled.perflaw": (12451, 321),
-            "version-1-corrected.perflaw": (803, 803), "version-2.perflaw": (120, 120)}
+            "version-1-corrected.perflaw": (803, 803), "version-2.perflaw": (124, 124)}
 LAWS = {
     "version-1.laws": ["lookup.time", "store::Index::rebuild(int, char const*).alloc", "query.latency", "insert.alloc",
                        "insert.time", "sort.time", "operator<.blocks", "join.time"],
@@ -42,7 +42,8 @@ def stored_calls(path):
 
         labels = {row[:3]: row[3] for row in query("SELECT * FROM labels")}
         for key, function in query("SELECT id, name FROM functions"):
-            columns = query("SELECT position, name, role FROM columns WHERE function = ? ORDER BY position", key)
+            columns = query("SELECT position, name, iif(was_read OR role = 0, role, -1) FROM columns"
+                            " WHERE function = ? ORDER BY position", key)
             yield function, [
                 {name: labels[key, position, value] if role == LABEL else value
                  for (position, name, role), value in zip(columns, unpacked(packed))

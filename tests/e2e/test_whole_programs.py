@@ -65,7 +65,7 @@ def test_a_later_process_starts_without_the_retired_probes(perflaw):
     assert found["tiny"]["calls"] < 10_000_000 and found["large"]["calls"] == 200
 
 
-def test_library_widens_a_whole_program(perflaw):
+def test_a_whole_program_has_its_libraries_and_the_option_adds_runtimes(perflaw):
     for name in "first", "second":
         build(perflaw.folder, f"long in_{name}(long n) {{ return n * 3 + 12345; }}\n", "gcc -O2 -g -shared -fPIC",
               name=f"lib{name}.so")
@@ -77,9 +77,8 @@ def test_library_widens_a_whole_program(perflaw):
         perflaw("record", *options, "--", program)
         return {name: function["calls"] for name, function in functions(perflaw).items() if function["calls"]}
 
-    assert called() == {"main": 1}
-    assert called("--library", "libfirst") == {"main": 1, "in_first": 2}
-    assert called("--library", "libf*", "--library", "libsecond.so") == {"main": 1, "in_first": 2, "in_second": 1}
+    assert called() == {"main": 1, "in_first": 2, "in_second": 1}
+    assert called("--library", "libc.so*", "--library", "libf*").keys() > {"main", "in_first", "in_second", "exit"}
     assert "libthird" in perflaw("record", "--library", "libthird", "--", program).stderr
     refused = perflaw("record", "-f", "main", "--library", "libfirst", "--", program, status=125)
     assert "-f '*@libfirst'" in refused.stderr

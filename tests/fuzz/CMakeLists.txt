@@ -31,7 +31,7 @@ pl_fuzzer(law_file
   SOURCES data/law/parse*.c data/law/file*.c data/law/scan*.c data/law/contract.c
           data/law/law.c data/law/text.c data/law/curve.c data/law/growth*.c data/law/evaluate.c
           data/law/predict.c data/profile/calls.c data/profile/run.c base/json.c
-          base/arrays.c base/error.c base/names.c base/save.c base/text.c data/profile/guess.c
+          base/arrays.c base/error.c base/names.c base/abbreviate.c base/short_names.c base/save.c base/text.c data/profile/guess.c
   FLAGS -ljansson
   RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws,${data}/version-3.laws)
 

@@ -211,7 +211,7 @@ static gboolean use_calls(PlProfile *profile, FILE *sink, GError **error)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     while (inputs->len < 2) {
-        GPtrArray *input = pl_graph_load_calls(profile->path, error);
+        GPtrArray *input = pl_profile_all_calls(profile, error);
         if (!input)
             return FALSE;
         g_ptr_array_add(inputs, input);

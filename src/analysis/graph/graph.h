@@ -90,9 +90,9 @@ PlGraph *pl_graph_of_samples(const PlStacks *samples);
 void pl_graph_free(PlGraph *graph); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlGraph, pl_graph_free)
 
-/** As pl_profile_load_calls(), but each function's total time is the graph's: a recursion counts once, and
+/** As pl_profile_all_calls(), but each function's total time is the graph's: a recursion counts once, and
  * samples correct it. */
-GPtrArray *pl_graph_load_calls(const char *path, GError **error);
+GPtrArray *pl_graph_all_calls(PlProfiled input, GError **error);
 
 /** Infers the law of time for those of @nodes (PlNode *) that have enough stored calls in @profile. */
 gboolean pl_graph_add_laws(PlProfile *profile, const GPtrArray *nodes, void (*progress)(guint, guint),

@@ -132,17 +132,15 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
     return g_steal_pointer(&graph);
 }
 
-GPtrArray *pl_graph_load_calls(const char *path, GError **error)
+GPtrArray *pl_graph_all_calls(PlProfiled input, GError **error)
 {
-    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
-    g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
-    g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
-    GPtrArray *all = graph ? pl_profile_all_calls(profile, error) : NULL;
+    GPtrArray *all = pl_profile_all_calls(input.profile, error);
     for (guint i = 0; all && i < all->len; i++) {
         PlCalls *calls = all->pdata[i];
         /* A function that no sample hit has next to no time, which is not the same as an unknown one. */
-        if (calls->total_ns)
-            calls->total_ns = fmax(pl_graph_find(graph, calls->function)->total_ns, 1);
+        const PlNode *node = calls->total_ns ? pl_graph_find(input.graph, calls->function) : NULL;
+        if (node && node->stored)
+            calls->total_ns = fmax(calls->total_ns / node->stored->total_ns * node->total_ns, 1);
     }
     return all;
 }

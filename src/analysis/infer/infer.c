@@ -8,6 +8,7 @@
 #include "analysis/infer/diagnose/rivals.h"
 #include "analysis/infer/estimate/estimate.h"
 #include "analysis/infer/prepare/complete_cases.h"
+#include "analysis/infer/prepare/context.h"
 #include "analysis/infer/search/tree.h"
 #include "analysis/infer/simplify/merge.h"
 #include "analysis/infer/simplify/prune.h"
@@ -19,6 +20,9 @@
 enum { SEARCH_CALLS = 2000 };
 enum { CORRECTION_ROUNDS = 2 };
 static const double SAME_SENSITIVITY = 0.15;
+/* A law that explains less than the first is tried in its calls' context, and gives way to one that leaves
+ * less than the second of what it left. */
+static const double WELL_EXPLAINED = 0.9, CONTEXT_LEAVES = 0.6;
 
 /* @dataset is the work of the first stage, prepare. */
 static PlLaw *run_stages(const PlDataset *dataset)
@@ -112,7 +116,7 @@ static PlLaw *infer_from_all(const PlCalls *calls, const PlColumn *metric)
     return law;
 }
 
-PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+static PlLaw *infer_from_best_calls(const PlCalls *calls, const PlColumn *metric)
 {
     g_autoptr(PlCalls) complete =
         g_ptr_array_find(calls->metrics, metric, NULL) ? pl_complete_calls(calls) : NULL;
@@ -120,4 +124,21 @@ PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
         complete ? infer_from_all(complete, pl_column_find(complete->metrics, metric->name)) : NULL;
     return law && !pl_incomplete_calls_would_help(law, calls, complete) ? g_steal_pointer(&law)
                                                                         : infer_from_all(calls, metric);
+}
+
+PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+{
+    PlCalls own = *calls;
+    g_autoptr(GPtrArray) features = pl_own_features(calls);
+    own.features = features;
+    g_autoptr(PlLaw) law = infer_from_best_calls(&own, metric);
+    g_autoptr(PlCalls) wider =
+        law && !(law->explained >= WELL_EXPLAINED) && g_ptr_array_find(calls->metrics, metric, NULL)
+            ? pl_calls_in_context(calls, metric, law)
+            : NULL;
+    g_autoptr(PlLaw) other =
+        wider ? infer_from_best_calls(wider, pl_column_find(wider->metrics, metric->name)) : NULL;
+    return other && 1 - other->explained < CONTEXT_LEAVES * (1 - fmax(law->explained, 0))
+               ? g_steal_pointer(&other)
+               : g_steal_pointer(&law);
 }

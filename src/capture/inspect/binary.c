@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "capture/x86_64/elf_codes.h"
+#include "capture/x86_64/linkage.h"
 
 #include <dwarf.h>
 #include <errno.h>
@@ -80,9 +81,13 @@ static void read_dynamic(PlBinary *binary, Elf *elf, Elf_Data *data, const GElf_
 {
     GElf_Dyn tag;
     for (int i = 0; gelf_getdyn(data, i, &tag) && tag.d_tag != DT_NULL; i++) {
-        const char *soname = tag.d_tag == DT_SONAME ? elf_strptr(elf, header->sh_link, tag.d_un.d_val) : NULL;
-        if (soname)
+        const char *soname = tag.d_tag == DT_SONAME || tag.d_tag == DT_NEEDED
+                                 ? elf_strptr(elf, header->sh_link, tag.d_un.d_val)
+                                 : NULL;
+        if (soname && tag.d_tag == DT_SONAME)
             binary->soname = soname;
+        else if (soname)
+            g_ptr_array_add(binary->needed, (char *)soname);
         if (tag.d_tag == DT_TEXTREL || (tag.d_tag == DT_FLAGS && tag.d_un.d_val & DF_TEXTREL))
             binary->hazard = "the loader rewrites its code; build it with -fPIC";
         binary->is_program |= tag.d_tag == DT_FLAGS_1 && tag.d_un.d_val & DF_1_PIE;
@@ -98,6 +103,7 @@ static void read_slots(PlBinary *binary, Elf *elf, Elf_Data *data, const GElf_Sh
     for (int i = 0; symbols && gelf_getshdr(table, &table_header) && gelf_getrela(data, i, &relocation);
          i++) {
         unsigned type = GELF_R_TYPE(relocation.r_info);
+        type = type == PL_RELOCATION_CALL ? PL_RELOCATION_ADDRESS : type;
         GElf_Sym symbol;
         if ((type != PL_RELOCATION_ADDRESS && type != PL_RELOCATION_THREAD_OFFSET &&
              type != PL_RELOCATION_THREAD_MODULE) ||
@@ -122,13 +128,18 @@ static void read_sections(PlBinary *binary, Elf *elf)
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
             continue;
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        if (header.sh_flags & SHF_EXECINSTR && name && g_str_has_prefix(name, ".plt") &&
+            pl_image_segment(&binary->image, header.sh_addr + header.sh_size - 1))
+            g_array_append_vals(binary->link_sections,
+                                &(PlRange){ header.sh_addr, header.sh_addr + header.sh_size }, 1);
         if (header.sh_type == SHT_DYNAMIC)
             read_dynamic(binary, elf, elf_getdata(section, NULL), &header);
         else if (header.sh_type == SHT_RELA)
             read_slots(binary, elf, elf_getdata(section, NULL), &header);
         else if (header.sh_flags & SHF_EXECINSTR)
             g_array_append_val(binary->image.starts, header.sh_addr);
-        else if (g_strcmp0(elf_strptr(elf, names, header.sh_name), ".go.buildinfo") == 0)
+        else if (g_strcmp0(name, ".go.buildinfo") == 0)
             binary->hazard = "Go's runtime walks and moves its stacks, and would reject our frames";
     }
 }
@@ -145,6 +156,25 @@ static int by_address_then_size(gconstpointer left, gconstpointer right)
     return a->address != b->address ? by_number(&a->address, &b->address) : by_number(&a->size, &b->size);
 }
 
+/* Stripping takes the names of the versions of strlen and its like, which are the code that runs. */
+static void add_variants(PlBinary *binary)
+{
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0, count = binary->functions->len; i < count; i++) {
+        PlSymbol resolver = g_array_index(binary->functions, PlSymbol, i);
+        if (!resolver.is_indirect || !resolver.is_global)
+            continue;
+        pl_linkage_add_variants(&binary->image,
+                                (PlRange){ resolver.address, resolver.address + resolver.size },
+                                g_array_set_size(addresses, 0));
+        for (guint k = 0; k < addresses->len; k++) {
+            PlRange code = pl_image_extent(&binary->image, g_array_index(addresses, uint64_t, k));
+            PlSymbol variant = { resolver.name, code.start, code.end - code.start, .is_variant = TRUE };
+            g_array_append_val(binary->functions, variant);
+        }
+    }
+}
+
 static void read_symbols(PlBinary *binary)
 {
     for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
@@ -158,7 +188,7 @@ static void read_symbols(PlBinary *binary)
         const char *version = strchr(name, '@');
         PlSymbol symbol = { version ? g_string_chunk_insert_len(binary->strings, name, version - name) : name,
                             raw.st_value, raw.st_size, GELF_ST_BIND(raw.st_info) != STB_LOCAL,
-                            type == STT_GNU_IFUNC };
+                            .is_indirect = type == STT_GNU_IFUNC };
         if (type == STT_FUNC || type == STT_GNU_IFUNC) {
             g_array_append_val(binary->functions, symbol);
             g_array_append_val(binary->image.starts, symbol.address);
@@ -166,6 +196,8 @@ static void read_symbols(PlBinary *binary)
             g_array_append_val(type == STT_TLS ? binary->thread_variables : binary->variables, symbol);
         }
     }
+    g_array_sort(binary->image.starts, by_number);
+    add_variants(binary);
     g_array_sort(binary->functions, by_address_then_size);
     for (guint i = 0; i < binary->functions->len; i++) {
         const PlSymbol *function = &g_array_index(binary->functions, PlSymbol, i);
@@ -174,7 +206,6 @@ static void read_symbols(PlBinary *binary)
     }
     g_array_sort(binary->variables, by_address_then_size);
     g_array_sort(binary->thread_variables, by_address_then_size);
-    g_array_sort(binary->image.starts, by_number);
 }
 
 static int open_elf(const char *path, GError **error)
@@ -239,6 +270,8 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error)
     binary->variables = g_array_new(FALSE, FALSE, sizeof(PlSymbol));
     binary->thread_variables = g_array_new(FALSE, FALSE, sizeof(PlSymbol));
     binary->slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    binary->link_sections = g_array_new(FALSE, FALSE, sizeof(PlRange));
+    binary->needed = g_ptr_array_new();
     binary->strings = g_string_chunk_new(1 << 12);
     binary->unwind_starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     struct stat file = { 0 };
@@ -283,10 +316,11 @@ void pl_binary_free(PlBinary *binary)
     g_datalist_clear(&binary->indexes);
     GArray *arrays[] = { binary->image.segments, binary->image.starts, binary->image.functions,
                          binary->functions,      binary->variables,    binary->thread_variables,
-                         binary->unwind_starts };
+                         binary->unwind_starts,  binary->link_sections };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_hash_table_unref(binary->slots);
+    g_ptr_array_unref(binary->needed);
     g_string_chunk_free(binary->strings);
     dwfl_end(binary->dwfl);
     g_free(binary->identity);

@@ -10,6 +10,8 @@ typedef struct {
     const char *name; /**< As in the symbol table, less any version. */
     uint64_t address, size;
     gboolean is_global, is_indirect;
+    gboolean
+        is_variant; /**< It is made up, for a version that the indirect function of this name may choose. */
 } PlSymbol;
 
 /** A word of the global offset table that the loader fills in. */
@@ -27,6 +29,7 @@ typedef struct {
     char *path;
     const char *name;   /**< The last part of the path. */
     const char *soname; /**< "" if it has none. */
+    GPtrArray *needed;  /**< const char *: the sonames of the libraries that it is linked with. */
     char *identity;     /**< The same for copies of this very file, and for no other. */
     PlImage image;
     uint64_t frame_index;  /**< The address of its .eh_frame_hdr, or 0. */
@@ -39,6 +42,7 @@ typedef struct {
     const char *hazard;                               /**< Why nothing in it may be patched, or NULL. */
     GArray *functions, *variables, *thread_variables; /**< PlSymbol, by rising address. */
     GHashTable *slots;                                /**< PlSlot by address. */
+    GArray *link_sections;                            /**< PlRange: those of the procedure linkage table. */
 
     Dwfl *dwfl;
     Dwfl_Module *module;

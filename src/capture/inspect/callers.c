@@ -4,18 +4,13 @@
 
 enum { MOST_VISITED = 64 };
 
-static const PlFunction *direct_callee(PlBinary *binary, uint64_t return_address)
+const PlFunction *pl_callers_direct_callee(PlBinary *binary, uint64_t return_address)
 {
     uint64_t target;
     const PlFunction *function = pl_direct_call_before(&binary->image, return_address, &target)
                                      ? pl_functions_at(binary, target)
                                      : NULL;
     return function && function->code.start == target ? function : NULL;
-}
-
-gboolean pl_callers_is_direct(PlBinary *binary, uint64_t return_address)
-{
-    return direct_callee(binary, return_address) != NULL;
 }
 
 gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const PlFunction *callee)
@@ -27,7 +22,7 @@ gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const
 const PlFunction *pl_callers_through_tail_calls(PlBinary *binary, uint64_t return_address,
                                                 const PlBinary *callee_binary, const PlFunction *callee)
 {
-    const PlFunction *called = direct_callee(binary, return_address);
+    const PlFunction *called = pl_callers_direct_callee(binary, return_address);
     if (!called || called == callee)
         return NULL;
     /* The shortest chain of jumps is the likeliest. */

@@ -3,8 +3,8 @@
 
 #include "capture/inspect/functions.h"
 
-/** Whether the call that returns to @return_address names its callee in the code. */
-gboolean pl_callers_is_direct(PlBinary *binary, uint64_t return_address);
+/** The function that the call before @return_address names in the code, or NULL. */
+const PlFunction *pl_callers_direct_callee(PlBinary *binary, uint64_t return_address);
 
 /** Whether @function has a direct jump to @callee. */
 gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const PlFunction *callee);

@@ -76,6 +76,18 @@ static void add_distances(PlPlanBuilder *builder, const GArray *parameters)
     }
 }
 
+static void describe_result(PlFeaturePlan *plan, Dwarf_Die *function)
+{
+    Dwarf_Die type;
+    if (!pl_type_of(function, &type) || pl_type_kind(&type) != PL_KIND_NUMBER ||
+        pl_type_size(&type) > PL_WORD)
+        return;
+    unsigned encoding = pl_type_encoding(&type);
+    plan->result_is_signed = encoding == DW_ATE_signed;
+    if (plan->result_is_signed || encoding == DW_ATE_unsigned || encoding == DW_ATE_boolean)
+        plan->result_bits = pl_type_size(&type) * CHAR_BIT;
+}
+
 PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function, GArray *wanted, guint budget)
 {
     PlPlanBuilder builder;
@@ -90,6 +102,8 @@ PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function,
         plan->location = pl_source_location(&builder.function);
         plan->is_unoptimised = pl_source_is_unoptimised(&builder.function);
         plan->may_be_inlined = dwarf_hasattr(&builder.function, DW_AT_abstract_origin);
+        if (!function->is_clone) /* It may have dropped a result that no caller wants. */
+            describe_result(plan, &builder.function);
         g_autoptr(GArray) parameters = pl_parameters_find(&builder, function->is_clone);
         g_autoptr(GArray) globals = pl_globals_find(&builder), casts = pl_roots_new();
         add_wanted(&builder, function, parameters, wanted);

@@ -1,5 +1,6 @@
 #include "capture/inspect/demangle.h"
 
+#include "base/names.h"
 #include "capture/languages/languages.h"
 
 #include <libiberty/demangle.h>
@@ -75,4 +76,19 @@ char *pl_name_without_templates(const char *name)
         }
     }
     return g_strchomp(g_string_free(bare, FALSE));
+}
+
+char *pl_symbol_written_name(const char *symbol)
+{
+    /* Only functions of files get a 64 for large offsets. In crc64 or sinf64 it is part of the name. */
+    static PlNameRegex substitute = {
+        .source =
+            "^(?:__isoc\\d\\d_(\\w+)|__(\\w+?)(?:64)?_(?:chk|2)|("
+            "(?:f|l)?stat(?:at|v?fs)?|(?:f|fre)?open(?:at)?|creat|lseek|p(?:read|write)v?|mmap|f?truncate|"
+            "f(?:seeko|tello|[gs]etpos|cntl)|readdir|scandir|glob|n?ftw|mko?stemps?|tmpfile|sendfile|"
+            "(?:posix_)?f(?:allocate|advise)|[gs]etrlimit|lockf)64)$"
+    };
+    return pl_name_fits(symbol, &substitute)
+               ? g_regex_replace(substitute.compiled, symbol, -1, 0, "\\1\\2\\3", 0, NULL)
+               : g_strdup(symbol);
 }

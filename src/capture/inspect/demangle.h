@@ -14,3 +14,8 @@ char *pl_symbol_source_name(const char *symbol, gboolean with_parameters);
 
 /** @name less all its template arguments. */
 char *pl_name_without_templates(const char *name);
+
+/** The name that a programmer writes to call @symbol, where glibc's headers put another in its place: sscanf
+ * for
+ * __isoc99_sscanf, read for __read_chk, and stat for stat64. Any other comes back as it is. */
+char *pl_symbol_written_name(const char *symbol);

@@ -35,6 +35,8 @@ typedef struct {
     GArray *thresholds;  /**< double: constants that the function compares with. */
     char *left_out;      /**< What the search had no room for, in words; or NULL. */
     char *location;      /**< "file:line", or NULL. */
+    guint8 result_bits;  /**< Of the integer that the function returns; 0 if it returns none. */
+    gboolean result_is_signed;
     gboolean has_debug_information, is_unoptimised, may_be_inlined;
 } PlFeaturePlan;
 

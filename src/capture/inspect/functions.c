@@ -3,6 +3,7 @@
 #include "base/short_names.h"
 #include "capture/inspect/demangle.h"
 #include "capture/x86_64/code_scan.h"
+#include "capture/x86_64/linkage.h"
 
 #include <string.h>
 
@@ -93,6 +94,8 @@ static void name_symbols(const PlBinary *binary, Name *names)
 /* Among aliases, the name that a programmer would have written. */
 static gboolean is_plainer(const PlSymbol *symbol, const char *name, const PlFunction *than)
 {
+    if (symbol->is_variant != than->symbol->is_variant)
+        return than->symbol->is_variant;
     size_t ours = strspn(name, "_"), theirs = strspn(than->name, "_");
     if (ours != theirs)
         return ours < theirs;
@@ -115,7 +118,8 @@ static void add_function(PlNames *names, const PlSymbol *symbol, Name *name)
         function->name = name->shown;
         function->symbol = symbol;
     }
-    function->code = (PlRange){ symbol->address, symbol->address + symbol->size };
+    if (!symbol->is_variant || !function->code.end)
+        function->code = (PlRange){ symbol->address, symbol->address + symbol->size };
     for (const char *const *word = (const char *const[]){ "isra", "constprop", "part", "specialized", NULL };
          *word; word++)
         function->is_clone |= pl_symbol_has_suffix(symbol->name, *word);
@@ -197,6 +201,30 @@ static int by_address(gconstpointer left, gconstpointer right)
     return (a->code.start > b->code.start) - (a->code.start < b->code.start);
 }
 
+/* A substitute that only checks its arguments and goes on to the plain function would count each call twice.
+ */
+static gboolean stands_in_for(PlBinary *binary, const PlSymbol *symbol, const PlFunction *function,
+                              const PlPattern *pattern)
+{
+    g_autofree char *written = pl_symbol_written_name(symbol->name);
+    if (pattern->is_glob || symbol->is_variant || !g_str_equal(written, pattern->name))
+        return FALSE;
+    const GPtrArray *callees = pl_functions_exits(binary, function)->tail_callees;
+    for (guint i = 0; i < binary->functions->len && callees->len; i++)
+        if (g_str_equal(symbol_of(binary, i)->name, written) &&
+            g_ptr_array_find((GPtrArray *)callees, binary->names->of_symbol[i].function, NULL))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean has_variants(const PlBinary *binary, const PlSymbol *resolver)
+{
+    g_autoptr(GArray) variants = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    pl_linkage_add_variants(&binary->image,
+                            (PlRange){ resolver->address, resolver->address + resolver->size }, variants);
+    return variants->len > 0;
+}
+
 static gboolean add_matches(PlBinary *binary, PlPattern *pattern, gboolean in_any_scope, GHashTable *found)
 {
     gboolean any = FALSE;
@@ -204,12 +232,16 @@ static gboolean add_matches(PlBinary *binary, PlPattern *pattern, gboolean in_an
     g_autofree char *needle = pl_pattern_needle(pattern);
     for (guint i = 0; i < binary->functions->len; i++) {
         const PlSymbol *symbol = symbol_of(binary, i);
-        if (!strstr(symbol->name, needle) || is_cold(symbol))
+        if (!strstr(symbol->name, needle) || is_cold(symbol) ||
+            (symbol->is_indirect && has_variants(binary, symbol)))
             continue;
         const Name *name = &names_of(binary)->of_symbol[i];
-        if (!matches(pattern, symbol, name, in_any_scope))
+        gboolean is_named = matches(pattern, symbol, name, in_any_scope);
+        if (!is_named && !stands_in_for(binary, symbol, name->function, pattern))
             continue;
         any = pattern->has_matched = TRUE;
+        if (!is_named)
+            name->function->name = g_string_chunk_insert_const(binary->strings, pattern->name);
         if (g_hash_table_add(found, name->function) &&
             !pl_pattern_matches(pattern, name->function->name, in_any_scope) && !pattern->is_glob)
             name->function->name = name->shown; /* The alias that was asked for. */

@@ -19,8 +19,9 @@ typedef struct {
     const char *name;
     const PlSymbol *symbol;
     PlRange code, cold;
-    gboolean is_clone; /**< Its arguments may not be where the calling convention says. */
-    PlExits exits;     /**< See pl_functions_exits(). */
+    gboolean is_clone;  /**< Its arguments may not be where the calling convention says. */
+    gboolean is_import; /**< It is only a stub that leads into a library, and has no symbol; see imports.h. */
+    PlExits exits;      /**< See pl_functions_exits(). */
 } PlFunction;
 
 /** The functions (PlFunction *, which @binary owns) that any of @patterns matches, by rising address. */

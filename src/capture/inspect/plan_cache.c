@@ -11,7 +11,7 @@ enum { LEAST_DETOURS_US = 5000, LEAST_COMPILE_US = 1000 };
 
 #define DETOURS_TYPE "(ayayas)"
 #define FEATURE_TYPE "(^ay@aydd@ma(tay)bu)"
-#define PLAN_TYPE "(ayayaya(ayayddma(tay)bu)msmsbb)"
+#define PLAN_TYPE "(ayayaya(ayayddma(tay)bu)msmsbbyb)"
 
 typedef struct {
     PlDetour detour; /* without its branches, which follow one another in an array of their own */
@@ -132,9 +132,10 @@ static GVariant *variant_of_plan(const PlFeaturePlan *plan)
                               feature->divisor, feature->offset, variant_of_enumerators(feature->enumerators),
                               feature->is_vtable, (guint32)feature->origin);
     }
-    return g_variant_new("(@ay@ay@ay@*msmsbb)", variant_of_array(plan->reads), variant_of_array(plan->bounds),
-                         variant_of_array(plan->thresholds), g_variant_builder_end(&features), plan->left_out,
-                         plan->location, plan->is_unoptimised, plan->may_be_inlined);
+    return g_variant_new(
+        "(@ay@ay@ay@*msmsbbyb)", variant_of_array(plan->reads), variant_of_array(plan->bounds),
+        variant_of_array(plan->thresholds), g_variant_builder_end(&features), plan->left_out, plan->location,
+        plan->is_unoptimised, plan->may_be_inlined, plan->result_bits, plan->result_is_signed);
 }
 
 static GHashTable *enumerators_of(GVariant *maybe)
@@ -167,8 +168,9 @@ static PlFeaturePlan *plan_of(GVariant *stored)
 {
     PlFeaturePlan *plan = pl_feature_plan_new();
     g_autoptr(GVariant) features = NULL;
-    g_variant_get(stored, "(@ay@ay@ay@*msmsbb)", NULL, NULL, NULL, &features, &plan->left_out,
-                  &plan->location, &plan->is_unoptimised, &plan->may_be_inlined);
+    g_variant_get(stored, "(@ay@ay@ay@*msmsbbyb)", NULL, NULL, NULL, &features, &plan->left_out,
+                  &plan->location, &plan->is_unoptimised, &plan->may_be_inlined, &plan->result_bits,
+                  &plan->result_is_signed);
     append_child(plan->reads, stored, 0);
     append_child(plan->bounds, stored, 1);
     append_child(plan->thresholds, stored, 2);

@@ -40,6 +40,8 @@ static const char *refusal_of(PlBinary *binary, const PlFunction *function)
 {
     if (binary->hazard)
         return binary->hazard;
+    if (function->is_import)
+        return NULL;
     if (g_str_has_prefix(binary->soname, "ld-linux"))
         return "it is part of the dynamic loader";
     if (function->symbol->is_indirect)

@@ -69,8 +69,9 @@ gboolean pl_source_is_unoptimised(Dwarf_Die *function)
     const char *level = g_strrstr(producer, " -O");
     if (level)
         return level[3] == '0';
-    /* clang records no flags, but describes call sites only when it optimises. */
-    if (strstr(producer, "clang"))
+    /* clang records no flags, but describes call sites only when it optimises. rustc, under its name, never
+     * does. */
+    if (strstr(producer, "clang") && !strstr(producer, "rustc"))
         return !dwarf_hasattr(function, DW_AT_call_all_calls) &&
                !dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
     return g_str_has_prefix(producer, "GNU C") && strstr(producer, " -");

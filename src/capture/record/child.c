@@ -71,19 +71,20 @@ static char **environment_with(const char *agent_path, const char *session)
     return g_strv_builder_end(builder);
 }
 
-static void allow_many_files(void)
+/* Returns the limit as it was at first, which is what every command must get. */
+static const struct rlimit *allow_many_files(void)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    static struct rlimit inherited;
+    if (!inherited.rlim_max && getrlimit(RLIMIT_NOFILE, &inherited) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited.rlim_max, inherited.rlim_max });
+    return &inherited;
 }
 
 gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, const char *session,
                         GError **error)
 {
     g_auto(GStrv) environment = environment_with(agent_path, session);
+    const struct rlimit *files = allow_many_files();
     int report[2], cause = 0;
     *child = (PlChild){ .status = PL_STATUS_FAILED, .has_descendants = TRUE };
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* Daemons become our children, so we hear of their end. */
@@ -91,6 +92,7 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
         return pl_fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
     if (child->pid == 0) {
         pl_signals_return();
+        setrlimit(RLIMIT_NOFILE, files);
         execvpe(command[0], command, environment);
         cause = errno;
         _exit(write(report[1], &cause, sizeof cause) > 0 ? PL_STATUS_CANNOT_RUN : PL_STATUS_FAILED);
@@ -98,7 +100,6 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
     close(report[1]);
     gboolean has_failed = read(report[0], &cause, sizeof cause) > 0;
     close(report[0]);
-    allow_many_files();
     if (!has_failed) {
         /* No sooner, or it would vouch for a signal that came before the command existed. */
         child->relay.sentinel = pl_sentinel_start();

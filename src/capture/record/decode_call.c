@@ -45,6 +45,18 @@ static void take_features(const PlRecording *recording, const PlProbeSite *site,
     *pl_recorded_function_cell(recorded, recorded->speed_column) = recording->calibration.megahertz;
 }
 
+static void take_outcome(const PlProbeSite *site, const PlRingCall *call)
+{
+    const PlRecordedFunction *recorded = site->recorded;
+    unsigned unused = 64 - site->plan->result_bits;
+    if (recorded->result_column && site->plan->result_bits)
+        *pl_recorded_function_cell(recorded, recorded->result_column) =
+            site->plan->result_is_signed ? (double)((gint64)(call->result << unused) >> unused)
+                                         : (double)(call->result << unused >> unused);
+    if (recorded->bytes_read_column)
+        *pl_recorded_function_cell(recorded, recorded->bytes_read_column) = (double)call->bytes_read;
+}
+
 /* The column for calls of @callee; that for their time is the next. Without a callee, the one that marks
  * them. */
 static guint callee_column(PlProbeSite *site, const PlRecordedFunction *callee)
@@ -142,6 +154,8 @@ static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, guint32 run, 
         pl_early_calls_read(site->plan, words, values);
         take_features(recording, site, values);
     }
+    if (has_features)
+        take_outcome(site, call);
     words += feature_words(site, call);
     size_t attached = attached_words(recording, site, call);
     if (attached)

@@ -149,7 +149,8 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
 {
     const PlBinary *binary = site->binary;
     g_autofree char *key = g_strconcat("build ", binary->path, NULL);
-    if (!site->plan || !site->calls || g_hash_table_contains(recording->notes, key))
+    if (!site->plan || !site->calls || site->recorded->stored->code != PL_CODE_OWN ||
+        g_hash_table_contains(recording->notes, key))
         return;
     if (site->plan->is_unoptimised) {
         pl_recording_note(recording, key,
@@ -232,7 +233,10 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
     g_autoptr(GString) unmatched = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {
         const PlPattern *pattern = recording->patterns->pdata[i];
-        g_autofree char *text = pattern->has_matched ? NULL : explain_unmatched(recording, pattern);
+        /* A stripped program may do its work in a library that was probed. */
+        gboolean is_served =
+            pattern->has_matched || (pattern->is_for_programs_only && has_sites && recording->library_bytes);
+        g_autofree char *text = is_served ? NULL : explain_unmatched(recording, pattern);
         if (text && (has_sites || has_skipped))
             pl_recording_note(recording, pattern->text, "%s", text);
         else if (text)

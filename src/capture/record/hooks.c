@@ -40,10 +40,11 @@ static const struct {
     { PL_HOOK_UNLOCK, LOCKS, LIBC, "pthread_mutex_unlock pthread_rwlock_unlock" },
     { PL_HOOK_CONDITION_WAIT, LOCKS, LIBC,
       "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait" },
+    { PL_HOOK_READ, ALWAYS, LIBC,
+      "read pread64 readv preadv preadv2 recv recvfrom recvmsg __read_nocancel __pread64_nocancel" },
     { PL_HOOK_IO, PL_METRIC_BIT(PL_METRIC_IO), LIBC,
-      "read write pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2 recv recvfrom recvmsg send "
-      "sendto "
-      "sendmsg sendfile splice copy_file_range __read_nocancel __write_nocancel __pread64_nocancel" },
+      "write pwrite64 writev pwritev pwritev2 send sendto sendmsg sendfile splice copy_file_range "
+      "__write_nocancel" },
 };
 
 static void add_hook(GArray *targets, const PlBinary *binary, const PlSymbol *symbol, PlHook hook)

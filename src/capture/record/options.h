@@ -12,8 +12,19 @@ typedef enum {
     PL_SAMPLING_IN_FULL,
 } PlSampling;
 
+/** The commands of a sweep, which go into one profile. */
+typedef struct {
+    /** The next command, or NULL if there is none. Sets @features to those (PlPair) of its runs. Both are
+     * borrowed until the next call. */
+    char **(*next)(gpointer data, const GArray **features);
+    /** That command has ended. Unless its @status is 0, its runs are left out. */
+    void (*ended)(gpointer data, int status, double ns);
+    gpointer data;
+} PlCommandSource;
+
 typedef struct {
     char **command;
+    const PlCommandSource *sweep; /**< If not NULL, its commands are run, and @command only describes them. */
     const char *path;
     const char *const *patterns; /**< NULL for the whole program. */
     const char *const

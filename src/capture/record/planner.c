@@ -6,6 +6,7 @@
 #include "capture/inspect/runtimes.h"
 #include "capture/record/extensions.h"
 #include "capture/record/hooks.h"
+#include "capture/record/libraries.h"
 #include "capture/record/named_sites.h"
 #include "capture/record/runs.h"
 #include "capture/record/sites.h"
@@ -54,9 +55,7 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
 {
     PlBinary *binary = object->binary;
     const char *start_up = pl_extensions_prepare(recording, binary);
-    g_autoptr(GPtrArray) functions = pl_extensions_hide(recording, binary)
-                                         ? g_ptr_array_new()
-                                         : pl_functions_match(binary, recording->patterns);
+    g_autoptr(GPtrArray) functions = pl_libraries_choose_functions(recording, binary);
     if (functions->len)
         pl_recording_progress(recording, "reading %s", binary->name);
     recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;

@@ -7,6 +7,7 @@
 #include "capture/record/execs.h"
 #include "capture/record/feature_budget.h"
 #include "capture/record/hot_spots.h"
+#include "capture/record/libraries.h"
 #include "capture/record/metric_names.h"
 #include "capture/record/planner.h"
 #include "capture/record/runs.h"
@@ -41,7 +42,7 @@ enum {
 typedef struct {
     PlRecording recording;
     PlChild child;
-    PlSampler *sampler; /* NULL unless samples are being taken. */
+    char *agent_path;
     gint64 tick_at, poke_at, summing_at, commit_at;
     gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
@@ -65,6 +66,7 @@ static void put_opening_facts(Recorder *recorder)
     put_fact(recorder, "command", pl_command_line((const char *const *)command, g_strv_length(command)));
     put_fact(recorder, "metrics", g_strdup(metrics->str));
     put_fact(recorder, "started", g_date_time_format(now, "%FT%TZ"));
+    put_fact(recorder, "scope", g_strdup(recorder->recording.options->patterns ? "functions" : "program"));
     put_fact(recorder, "state", g_strdup("unfinished"));
 }
 
@@ -114,7 +116,7 @@ static void keep_user_informed(Recorder *recorder, gint64 now)
     if (now - recorder->recording.started < SLOW_START_US)
         return;
     if (recording->sites->len == PL_FIRST_SITE && !recording->skipped->len && !recorder->has_said_unmatched &&
-        (recording->options->patterns || !recorder->sampler)) {
+        (recording->options->patterns || !recorder->recording.sampler)) {
         recording->options->warn("no function matches yet; waiting for the program to load or run more");
         recorder->has_said_unmatched = TRUE;
     }
@@ -123,7 +125,7 @@ static void keep_user_informed(Recorder *recorder, gint64 now)
             "the command has ended, but not all that it started; Ctrl-C stops the recording");
         recorder->has_said_waiting = TRUE;
     }
-    if (recording->options->shows_calls)
+    if (recording->options->shows_calls && !recording->options->sweep)
         pl_recording_progress(recording, "recording: %" G_GUINT64_FORMAT " calls in %" G_GINT64_FORMAT " s",
                               recording->calls, (now - recorder->recording.started) / G_USEC_PER_SEC);
 }
@@ -149,8 +151,8 @@ static void do_chores(Recorder *recorder)
     if (now >= recorder->summing_at && (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_sum_counters(recording);
         interval = MAX(interval, MIN((g_get_monotonic_time() - now) * SUMMING_SHARE, 2 * MOST_INTERVAL_US));
-        if (recorder->sampler)
-            pl_hot_spots_update(recording, recorder->sampler);
+        if (recorder->recording.sampler)
+            pl_hot_spots_update(recording, recorder->recording.sampler);
         recorder->summing_at = pl_feature_budget_share(recording) ? now : now + interval;
     }
     if (now >= MAX(recorder->commit_at,
@@ -177,9 +179,6 @@ static unsigned wait_ms(const Recorder *recorder)
 static void watch(Recorder *recorder)
 {
     PlRecording *recording = &recorder->recording;
-    recorder->recording.started = g_get_monotonic_time();
-    recorder->commit_at = recorder->recording.started + COMMIT_US;
-    pl_runs_begin_command(recording, recorder->child.pid);
     for (gboolean goes_on = TRUE; goes_on;) {
         guint32 doorbell = __atomic_load_n(&recording->shared.session->doorbell, __ATOMIC_ACQUIRE);
         pl_planner_serve(recording);
@@ -205,15 +204,22 @@ static PlBinary *find_binary(const char *path, gpointer recording)
     return object ? object->binary : NULL;
 }
 
+static PlCodeKind kind_of_binary(PlBinary *binary, gpointer recording)
+{
+    return pl_libraries_kind(recording, binary);
+}
+
 static void store_samples(Recorder *recorder)
 {
     PlRecording *recording = &recorder->recording;
     gboolean is_asked = recording->options->sampling == PL_SAMPLING_IN_FULL;
     pl_recording_progress(recording, "naming the samples");
+    gboolean is_whole = !recording->options->patterns && !recording->interpreter;
     g_autoptr(PlStacks) samples =
-        pl_sampler_finish(recorder->sampler, (PlSymbolSource){ find_binary, recording, is_asked });
+        pl_sampler_finish(recording->sampler, (PlSymbolSource){ find_binary, is_whole ? kind_of_binary : NULL,
+                                                                recording, is_asked });
     samples->were_unasked = !is_asked;
-    samples->are_of_whole_program = !recording->options->patterns && !recording->interpreter;
+    samples->are_of_whole_program = is_whole;
     pl_writer_put_samples(recording->writer, samples);
 }
 
@@ -224,9 +230,9 @@ static gboolean judge_outcome(Recorder *recorder, const char *obstacle, GError *
     PlRecording *recording = &recorder->recording;
     gboolean has_agent = recording->objects->len && !obstacle;
     pl_execs_report(recording);
-    if (recorder->sampler)
+    if (recorder->recording.sampler)
         store_samples(recorder);
-    if (!recorder->sampler || (recording->objects->len && recording->options->patterns) ||
+    if (!recorder->recording.sampler || (recording->objects->len && recording->options->patterns) ||
         (!has_agent && recording->options->sampling != PL_SAMPLING_IN_FULL))
         return pl_diagnose_outcome(recording, obstacle, error);
     g_autoptr(GError) cause = NULL;
@@ -271,7 +277,8 @@ static gboolean prepare_sampler(Recorder *recorder, GError **error)
                                 : options->patterns                      ? NAMED_FUNCTION_SAMPLES
                                                                          : WHOLE_PROGRAM_SAMPLES;
     g_autoptr(GError) refusal = NULL;
-    if ((recorder->sampler = pl_sampler_new(recording->shared.session, samples_per_halving, &refusal)))
+    if ((recorder->recording.sampler =
+             pl_sampler_new(recording->shared.session, samples_per_halving, &refusal)))
         return TRUE;
     if (options->sampling == PL_SAMPLING_IN_FULL)
         return pl_fail(error, "cannot sample: %s; or leave out --sample", refusal->message);
@@ -280,6 +287,45 @@ static gboolean prepare_sampler(Recorder *recorder, GError **error)
     pl_writer_put_note(recording->writer, "sampling", text);
     if (!options->patterns) /* The calls of a named function are seldom so short as to need them. */
         options->warn(text);
+    return TRUE;
+}
+
+static gboolean run_command(Recorder *recorder, char **command, const GArray *features, GError **error)
+{
+    PlRecording *recording = &recorder->recording;
+    pl_child_clear(&recorder->child);
+    if (!pl_child_start(&recorder->child, command, recorder->agent_path, recording->shared.name, error))
+        return FALSE;
+    if (!recording->started) {
+        if (recording->sampler)
+            pl_sampler_start(recording->sampler);
+        recording->started = g_get_monotonic_time();
+        recorder->commit_at = recording->started + COMMIT_US;
+    }
+    pl_runs_begin_command(recording, recorder->child.pid, command, features);
+    watch(recorder);
+    return TRUE;
+}
+
+/* Its status is 0 if any command's was, and otherwise the last one's. A signal to end it ends the sweep. */
+static gboolean run_sweep(Recorder *recorder, const PlCommandSource *sweep, GError **error)
+{
+    PlRecording *recording = &recorder->recording;
+    PlChild *child = &recorder->child;
+    gboolean has_succeeded = FALSE;
+    const GArray *features;
+    for (char **command; !child->relay.interruptions && (command = sweep->next(sweep->data, &features));) {
+        guint32 first_run = recording->run_count + 1;
+        g_autoptr(GError) failure = NULL;
+        if (!run_command(recorder, command, features, recording->started ? &failure : error) && !failure)
+            return FALSE;
+        if (child->status != 0)
+            pl_writer_leave_out_runs(recording->writer, first_run);
+        has_succeeded |= child->status == 0;
+        if (!child->relay.interruptions)
+            sweep->ended(sweep->data, child->status, pl_runs_longest_ns(recording));
+    }
+    child->status = has_succeeded && !child->relay.interruptions ? 0 : child->status;
     return TRUE;
 }
 
@@ -292,19 +338,16 @@ static gboolean record(Recorder *recorder, const PlRecordOptions *options, GErro
     g_autofree char *obstacle = pl_child_obstacle(options->command[0], &is_foreign);
     if (is_foreign)
         return pl_fail(error, "%s", obstacle);
-    g_autofree char *agent_path = pl_child_agent_path(error);
-    if (!agent_path)
+    if (!(recorder->agent_path = pl_child_agent_path(error)))
         return FALSE;
-    g_strlcpy(recording->shared.session->agent_path, agent_path, PL_MAX_PATH);
+    g_strlcpy(recording->shared.session->agent_path, recorder->agent_path, PL_MAX_PATH);
     put_opening_facts(recorder);
     add_usage(recorder, -1);
     if (!prepare_sampler(recorder, error))
         return FALSE;
-    if (!pl_child_start(&recorder->child, options->command, agent_path, recording->shared.name, error))
+    if (options->sweep ? !run_sweep(recorder, options->sweep, error)
+                       : !run_command(recorder, options->command, NULL, error))
         return FALSE;
-    if (recorder->sampler)
-        pl_sampler_start(recorder->sampler);
-    watch(recorder);
     if (finish(recorder, obstacle, error))
         return TRUE;
     recorder->child.status = PL_STATUS_FAILED;
@@ -320,7 +363,8 @@ gboolean pl_record(const PlRecordOptions *options, int *status, GError **error)
     options->progress(NULL);
     *status = recorder->child.status;
     g_clear_error(&recorder->write_error);
-    pl_sampler_free(recorder->sampler);
+    g_free(recorder->agent_path);
+    pl_sampler_free(recorder->recording.sampler);
     pl_recording_clear(&recorder->recording);
     pl_child_clear(&recorder->child);
     pl_signals_return();

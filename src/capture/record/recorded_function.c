@@ -116,7 +116,9 @@ void pl_recorded_function_end_call(PlRecordedFunction *recorded, PlCallStart sta
 {
     for (guint i = 0; recorded->unread_columns && i < recorded->row->len; i++) {
         PlStoredColumn *column = recorded->stored->columns->pdata[i];
-        if (!column->was_read && !isnan(*pl_recorded_function_cell(recorded, i))) {
+        double value = *pl_recorded_function_cell(recorded, i);
+        /* Most functions read nothing, which is no feature worth listing. */
+        if (!column->was_read && !isnan(value) && (value != 0 || !i || i != recorded->bytes_read_column)) {
             column->was_read = recorded->columns_changed = TRUE;
             column->is_written = FALSE;
             recorded->unread_columns--;

@@ -42,9 +42,15 @@ typedef struct {
         squared_octaves; /**< Sums over the measured calls of 1, log2(ns) and its square. */
 } PlProbeSite;
 
+/** Sums over measured calls. */
+typedef struct {
+    double weight, weighted_ns;
+} PlWeightedTime;
+
 /** The recorder's side of a PlSlab. */
 typedef struct {
     GPtrArray *arcs; /**< In the slab's order; NULL until it is used. */
+    GArray *times;   /**< PlWeightedTime of each of those, in this slab alone. */
     gint64 active_until;
 } PlSlabView;
 
@@ -66,8 +72,10 @@ typedef struct {
     GHashTable *functions_by_name;
     GPtrArray *arcs; /**< See arcs.h. */
     GHashTable *arcs_by_place;
-    GPtrArray *open_runs; /**< See runs.h. */
+    struct PlRuns *runs; /**< See runs.h. */
     guint32 run_count;
+    guint64 library_bytes;       /**< See libraries.h. */
+    struct PlSampler *sampler;   /**< NULL unless samples are being taken. */
     PlSlabView *slabs;           /**< One for each slab there can be. */
     GHashTable *notes;           /**< Text by key. */
     GPtrArray *skipped;          /**< "name: reason" */

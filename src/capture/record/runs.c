@@ -1,13 +1,27 @@
 #include "capture/record/runs.h"
 
+#include "capture/record/run_features.h"
+#include "capture/sample/sampler.h"
+#include "data/profile/guess.h"
+
+#include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     guint32 number, pid;
     guint64 start_ns; /* since the recording began */
     PlRun *run;
     gboolean has_agent, is_replaced;
+    guint64 input_pipe, output_pipe; /* their inodes, or 0 */
 } OpenRun;
+
+struct PlRuns {
+    GPtrArray *open;        /* OpenRun * */
+    GHashTable *pipe_bytes; /* what the runs that have ended wrote, by the inode of their output */
+    const GArray *features;
+    double longest_ns;
+};
 
 static void open_run_free(gpointer open)
 {
@@ -15,9 +29,18 @@ static void open_run_free(gpointer open)
     g_free(open);
 }
 
-GPtrArray *pl_open_runs_new(void)
+PlRuns *pl_runs_begin_recording(void)
 {
-    return g_ptr_array_new_with_free_func(open_run_free);
+    PlRuns runs = { .open = g_ptr_array_new_with_free_func(open_run_free),
+                    .pipe_bytes = g_hash_table_new(NULL, NULL) };
+    return g_memdup2(&runs, sizeof runs);
+}
+
+void pl_runs_free(PlRuns *runs)
+{
+    g_ptr_array_unref(runs->open);
+    g_hash_table_unref(runs->pipe_bytes);
+    g_free(runs);
 }
 
 static guint64 now_ns(const PlRecording *recording)
@@ -34,15 +57,29 @@ static void add(PlRecording *recording, OpenRun open)
         g_auto(GStrv) pair = g_strsplit(*label, "=", 2);
         pl_pairs_set(open.run->labels, pair[0], pair[1]);
     }
+    const GArray *features = recording->runs->features;
+    for (guint i = 0; features && i < features->len; i++)
+        pl_pairs_set(open.run->features, g_array_index(features, PlPair, i).key,
+                     g_array_index(features, PlPair, i).value);
     pl_writer_put_run(recording->writer, open.number, open.start_ns, open.run);
-    g_ptr_array_add(recording->open_runs, g_memdup2(&open, sizeof open));
+    g_ptr_array_add(recording->runs->open, g_memdup2(&open, sizeof open));
 }
 
-void pl_runs_begin_command(PlRecording *recording, guint32 pid)
+void pl_runs_begin_command(PlRecording *recording, guint32 pid, char **command, const GArray *features)
 {
-    PlRun *run = pl_run_of_command((const char *const *)recording->options->command);
-    run->path = g_find_program_in_path(*recording->options->command);
-    add(recording, (OpenRun){ .number = recording->run_count = PL_COMMAND_RUN, .pid = pid, .run = run });
+    PlRun *run = pl_run_of_command((const char *const *)command);
+    run->path = g_find_program_in_path(*command);
+    recording->runs->features = features;
+    recording->runs->longest_ns = 0;
+    guint32 number = ++recording->run_count;
+    add(recording,
+        (OpenRun){
+            .number = number, .pid = pid, .run = run, .start_ns = number > 1 ? now_ns(recording) : 0 });
+}
+
+double pl_runs_longest_ns(const PlRecording *recording)
+{
+    return recording->runs->longest_ns;
 }
 
 static PlRun *run_of(const PlRunStart *start)
@@ -89,43 +126,73 @@ guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const ch
     const PlObject *object = pl_recording_object(recording, path);
     fresh.run->path = *path ? g_strdup(path) : NULL;
     fresh.run->build_id = object ? pl_binary_build_id(object->binary) : NULL;
-    for (guint i = recording->open_runs->len; i-- && fresh.pid != PL_OWNER_UNKNOWN;) {
-        OpenRun *open = recording->open_runs->pdata[i];
+    for (guint i = recording->runs->open->len; i-- && fresh.pid != PL_OWNER_UNKNOWN;) {
+        OpenRun *open = recording->runs->open->pdata[i];
         if (open->pid == fresh.pid && !open->has_agent) {
             fresh.number = open->number;
-            g_ptr_array_remove_index(recording->open_runs, i);
+            g_ptr_array_remove_index(recording->runs->open, i);
         } else if (open->pid == fresh.pid && !open->is_replaced) {
             take_cost(recording, open);
             open->is_replaced = TRUE;
         }
     }
     fresh.number = fresh.number ? fresh.number : ++recording->run_count;
+    pl_run_features_read(fresh.run, fresh.pid);
+    fresh.input_pipe = pl_pipe_of(fresh.pid, STDIN_FILENO);
+    fresh.output_pipe = pl_pipe_of(fresh.pid, STDOUT_FILENO);
+    recording->shared.session->run_ends[fresh.number % PL_RUN_ENDS].wants_traffic =
+        fresh.input_pipe || fresh.output_pipe;
+    if (recording->sampler && fresh.run->path)
+        pl_sampler_begin_run(recording->sampler, fresh.pid, fresh.run->path, fresh.number);
     add(recording, fresh);
     return fresh.number;
 }
 
+/* A pipe has no size, but what came through it is no more than its writers wrote, or its reader read. */
+static void measure_piped_input(const PlRecording *recording, OpenRun *reader)
+{
+    gpointer pipe = GSIZE_TO_POINTER(reader->input_pipe);
+    guint64 written = GPOINTER_TO_SIZE(g_hash_table_lookup(recording->runs->pipe_bytes, pipe));
+    for (guint i = 0; pipe && i < recording->runs->open->len; i++) {
+        const OpenRun *writer = recording->runs->open->pdata[i];
+        const PlRunEnd *end = writer->output_pipe == reader->input_pipe ? end_of(recording, writer) : NULL;
+        written += end ? end->bytes_written : 0;
+    }
+    const PlRunEnd *end = end_of(recording, reader);
+    if (end && written)
+        pl_run_set_feature(reader->run, PL_STDIN_SIZE, (double)MIN(written, end->bytes_read));
+    pipe = GSIZE_TO_POINTER(reader->output_pipe);
+    if (end && pipe)
+        g_hash_table_insert(
+            recording->runs->pipe_bytes, pipe,
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(recording->runs->pipe_bytes, pipe)) +
+                             end->bytes_written));
+}
+
 static void end_run(PlRecording *recording, guint index, int status)
 {
-    OpenRun *open = recording->open_runs->pdata[index];
+    OpenRun *open = recording->runs->open->pdata[index];
     if (!open->is_replaced)
         take_cost(recording, open);
     open->run->status = status;
+    measure_piped_input(recording, open);
+    recording->runs->longest_ns = fmax(recording->runs->longest_ns, open->run->wall_ns);
     pl_writer_put_run(recording->writer, open->number, open->start_ns, open->run);
-    g_ptr_array_remove_index(recording->open_runs, index);
+    g_ptr_array_remove_index(recording->runs->open, index);
 }
 
 void pl_runs_end_process(PlRecording *recording, guint32 pid, int status)
 {
-    for (guint i = recording->open_runs->len; i--;)
-        if (((OpenRun *)recording->open_runs->pdata[i])->pid == pid)
+    for (guint i = recording->runs->open->len; i--;)
+        if (((OpenRun *)recording->runs->open->pdata[i])->pid == pid)
             end_run(recording, i, status);
 }
 
 void pl_runs_collect(PlRecording *recording, gboolean last)
 {
     /* Latest first, as the end of a process takes its earlier runs from the list. */
-    for (guint i = recording->open_runs->len; i--; i = MIN(i, recording->open_runs->len)) {
-        const OpenRun *open = recording->open_runs->pdata[i];
+    for (guint i = recording->runs->open->len; i--; i = MIN(i, recording->runs->open->len)) {
+        const OpenRun *open = recording->runs->open->pdata[i];
         /* In this order, or the process could post its end and go in between. */
         gboolean is_over = last || pl_shared_owner_has_ended(open->pid);
         const PlRunEnd *end = end_of(recording, open);

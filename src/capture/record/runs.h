@@ -6,9 +6,17 @@
 /** The first run is the command's, which is there even if it never loads the agent. */
 enum { PL_COMMAND_RUN = 1 };
 
-GPtrArray *pl_open_runs_new(void);
+typedef struct PlRuns PlRuns;
 
-void pl_runs_begin_command(PlRecording *recording, guint32 pid);
+PlRuns *pl_runs_begin_recording(void);
+void pl_runs_free(PlRuns *runs);
+
+/** Process @pid is about to execute @command. All runs from now on get @features (PlPair) too, which are
+ * borrowed, and may be NULL. */
+void pl_runs_begin_command(PlRecording *recording, guint32 pid, char **command, const GArray *features);
+
+/** The wall time of the longest run since then. */
+double pl_runs_longest_ns(const PlRecording *recording);
 
 /** Answers @request, of the program at @path, with the number of a new run. */
 guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const char *path);

@@ -89,7 +89,7 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
         .unrecorded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_recorded_function_free),
         .functions_by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .open_runs = pl_open_runs_new(),
+        .runs = pl_runs_begin_recording(),
         .slabs = g_new0(PlSlabView, PL_MAX_SLABS),
         .processors = count_processors(),
         .notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -119,19 +119,22 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
 void pl_recording_clear(PlRecording *recording)
 {
     pl_shared_clear(&recording->shared);
-    for (guint i = 0; i < PL_MAX_SLABS; i++)
+    for (guint i = 0; i < PL_MAX_SLABS; i++) {
         g_clear_pointer(&recording->slabs[i].arcs, g_ptr_array_unref);
+        g_clear_pointer(&recording->slabs[i].times, g_array_unref);
+    }
     g_free(recording->slabs);
     GHashTable *tables[] = { recording->objects_by_file, recording->functions_by_name,
                              recording->arcs_by_place, recording->notes, recording->unrecorded };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
-    GPtrArray *arrays[] = { recording->arcs,         recording->sites,    recording->functions,
-                            recording->objects,      recording->patterns, recording->skipped,
-                            recording->called_sites, recording->open_runs };
+    GPtrArray *arrays[] = { recording->arcs,        recording->sites,    recording->functions,
+                            recording->objects,     recording->patterns, recording->skipped,
+                            recording->called_sites };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(recording->wanted_features);
+    pl_runs_free(recording->runs);
     pl_named_free(recording->named);
     pl_writer_free(recording->writer);
 }

@@ -2,6 +2,7 @@
 
 #include "capture/inspect/line_cache.h"
 #include "capture/inspect/plan_cache.h"
+#include "capture/record/libraries.h"
 #include "data/profile/guess.h"
 
 /* For a few functions that the user named, and for each of a program's thousands. */
@@ -62,6 +63,9 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     site->binary = binary;
     site->function = function;
     site->recorded = function ? recorded_named(recording, function->name) : NULL;
+    if (function && binary)
+        site->recorded->stored->code =
+            function->is_import ? PL_CODE_FOREIGN : pl_libraries_kind(recording, binary);
     g_ptr_array_add(recording->sites, site);
     allow(recording, site, recording->is_broad ? &other : &named);
     if (!function) { /* With no reads at all, calibration would take another way through the agent. */
@@ -86,6 +90,17 @@ void pl_site_free(PlProbeSite *site)
     g_free(site);
 }
 
+/* 0 if a field has the name already. */
+static guint add_context_column(PlRecordedFunction *recorded, const char *name)
+{
+    guint count = recorded->stored->columns->len,
+          column = pl_recorded_function_column(recorded, name, PL_ROLE_NUMBER);
+    if (column < count)
+        return 0;
+    ((PlStoredColumn *)recorded->stored->columns->pdata[column])->descriptor = pl_guess_context(name);
+    return column;
+}
+
 static void add_columns(PlProbeSite *site)
 {
     PlRecordedFunction *recorded = site->recorded;
@@ -103,6 +118,10 @@ static void add_columns(PlProbeSite *site)
             (PlFeatureSlot){ descriptor->role == role ? column : G_MAXUINT, pl_feature_as_integer(feature) };
     }
     recorded->speed_column = pl_recorded_function_column(recorded, PL_CPU_MHZ, PL_ROLE_NUMBER);
+    if (plan->result_bits && !recorded->result_column)
+        recorded->result_column = add_context_column(recorded, PL_CALL_RESULT);
+    if (site->binary && !recorded->bytes_read_column)
+        recorded->bytes_read_column = add_context_column(recorded, PL_CALL_BYTES_READ);
     g_array_append_vals(stored->thresholds, plan->thresholds->data, plan->thresholds->len);
     if (!stored->location)
         stored->location = g_strdup(plan->location);

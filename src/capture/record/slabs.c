@@ -26,8 +26,10 @@ static guint32 owner_of(const PlRecording *recording, guint index)
 static GPtrArray *arcs_of(PlRecording *recording, guint index)
 {
     const PlSlab *slab = pl_shared_slab(&recording->shared, index);
-    if (!recording->slabs[index].arcs)
+    if (!recording->slabs[index].arcs) {
         recording->slabs[index].arcs = g_ptr_array_new();
+        recording->slabs[index].times = g_array_new(FALSE, TRUE, sizeof(PlWeightedTime));
+    }
     GPtrArray *arcs = recording->slabs[index].arcs;
     for (guint count = LOAD(&slab->arc_count); arcs->len < MIN(count, PL_MAX_ARCS);) {
         PlArc arc = slab->arcs[arcs->len];
@@ -42,11 +44,30 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
         total->is_set_up = TRUE;
         total->is_count_only |= arc.is_count_only != 0;
     }
+    g_array_set_size(recording->slabs[index].times, arcs->len);
     return arcs;
 }
 
+static guint32 run_of(const PlRecording *recording, const PlSlab *slab)
+{
+    guint32 run = LOAD(&slab->run);
+    return run && run <= recording->run_count ? run : PL_COMMAND_RUN;
+}
+
+static gboolean take_call(PlRecording *recording, guint32 run, const PlSlabView *view, const PlRingCall *call)
+{
+    if (call->arc >= view->arcs->len || !view->arcs->pdata[call->arc] ||
+        !pl_decode_call(recording, view->arcs->pdata[call->arc], run, call))
+        return FALSE;
+    PlWeightedTime *time = &g_array_index(view->times, PlWeightedTime, call->arc);
+    time->weight += call->weight;
+    time->weighted_ns +=
+        call->weight * pl_calibration_call_cost(&recording->calibration, PL_METRIC_TIME, call->ticks, call);
+    return TRUE;
+}
+
 /* Returns the words used, which stops short of a call that @words cuts off; or -1 if they make no sense. */
-static gssize take_batch(PlRecording *recording, guint32 run, const GPtrArray *arcs, const guint64 *batch,
+static gssize take_batch(PlRecording *recording, guint32 run, const PlSlabView *view, const guint64 *batch,
                          size_t words)
 {
     size_t used = 0;
@@ -56,8 +77,7 @@ static gssize take_batch(PlRecording *recording, guint32 run, const GPtrArray *a
             return -1;
         if (call->words > words - used)
             break;
-        recording->malformed += call->arc >= arcs->len || !arcs->pdata[call->arc] ||
-                                !pl_decode_call(recording, arcs->pdata[call->arc], run, call);
+        recording->malformed += !take_call(recording, run, view, call);
         used += call->words;
     }
     return used ? (gssize)used : -1;
@@ -69,16 +89,17 @@ static void drain(PlRecording *recording, guint index)
     guint64 head = LOAD(&slab->head), tail = LOAD(&slab->tail);
     if (head == tail)
         return;
-    const GPtrArray *arcs = arcs_of(recording, index);
-    guint32 run = LOAD(&slab->run);
-    run = run && run <= recording->run_count ? run : PL_COMMAND_RUN;
+    arcs_of(recording, index);
+    guint32 run = run_of(recording, slab);
     g_autofree guint64 *batch = g_new(guint64, BATCH_WORDS);
     while (tail != head) {
         size_t words = MIN(head - tail, BATCH_WORDS),
                before_end = MIN(words, PL_RING_WORDS - tail % PL_RING_WORDS);
         memcpy(batch, slab->ring + tail % PL_RING_WORDS, before_end * sizeof *batch);
         memcpy(batch + before_end, slab->ring, (words - before_end) * sizeof *batch);
-        gssize used = head - tail <= PL_RING_WORDS ? take_batch(recording, run, arcs, batch, words) : -1;
+        gssize used = head - tail <= PL_RING_WORDS
+                          ? take_batch(recording, run, &recording->slabs[index], batch, words)
+                          : -1;
         recording->malformed += used < 0;
         tail = used < 0 ? head : tail + used;
         __atomic_store_n(&slab->tail, tail, __ATOMIC_RELEASE);
@@ -214,12 +235,42 @@ void pl_slabs_poke(PlRecording *recording)
     }
 }
 
+/* A run calls thousands of functions, and a recording may have thousands of runs. Only the costly are stored.
+ */
+static void store_run_totals(PlRecording *recording, guint index)
+{
+    enum { LEAST_PART = 200 };
+    PlSlab *slab = pl_shared_slab(&recording->shared, index);
+    const PlSlabView *view = &recording->slabs[index];
+    g_autofree PlRunTotal *totals = g_new0(PlRunTotal, recording->functions->len + 1);
+    double greatest = 0;
+    for (guint i = 0; i < view->arcs->len; i++) {
+        const PlArcTotal *arc = view->arcs->pdata[i];
+        const PlWeightedTime *time = &g_array_index(view->times, PlWeightedTime, i);
+        if (!arc || !arc->site->recorded)
+            continue;
+        guint64 calls = PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
+        PlRunTotal *total = &totals[arc->site->recorded->stored->id];
+        total->calls += calls;
+        total->total_ns += time->weight ? time->weighted_ns / time->weight * (double)calls : 0;
+        greatest = MAX(greatest, total->total_ns);
+    }
+    for (guint id = 1; id <= recording->functions->len; id++) {
+        totals[id].function = id;
+        totals[id].run = run_of(recording, slab);
+        if (totals[id].total_ns > greatest / LEAST_PART)
+            pl_writer_add_run_total(recording->writer, &totals[id]);
+    }
+}
+
 static void release(PlRecording *recording, guint index)
 {
     pl_calibration_update(&recording->calibration);
     drain(recording, index);
     add_counts(recording, index, TRUE);
+    store_run_totals(recording, index);
     g_clear_pointer(&recording->slabs[index].arcs, g_ptr_array_unref);
+    g_clear_pointer(&recording->slabs[index].times, g_array_unref);
     PlSlab *slab = pl_shared_slab(&recording->shared, index);
     size_t kept = recording->is_broad && index < PL_RESIDENT_SLABS ? PL_COUNTING_BYTES : 0;
     memset(slab, 0, kept);

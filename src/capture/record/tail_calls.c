@@ -134,7 +134,7 @@ static void infer_group(PlRecording *recording, const GPtrArray *group)
     PlBinary *binary = pl_recording_binary(recording, place);
     if (!binary)
         return;
-    gboolean is_direct = pl_callers_is_direct(binary, PL_LOCATION_ADDRESS(place));
+    gboolean is_direct = pl_callers_direct_callee(binary, PL_LOCATION_ADDRESS(place)) != NULL;
     g_auto(Jumpers) jumpers = find_jumpers(group);
     for (guint i = 0; i < group->len; i++) {
         PlArcTotal *arc = group->pdata[i];

@@ -76,6 +76,7 @@ PlAddressSpace *pl_address_space_new(guint32 pid, const PlAddressSpace *parent)
     PlAddressSpace *space = g_new0(PlAddressSpace, 1);
     space->pid = pid;
     space->threads = 1;
+    space->execution = parent ? parent->execution : 0;
     space->ranges = parent ? g_array_copy(parent->ranges) : g_array_new(FALSE, FALSE, sizeof(PlCodeRange));
     return space;
 }

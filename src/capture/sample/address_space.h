@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     guint32 pid;
     guint threads;
-    GArray *ranges; /**< PlCodeRange; a later one hides an earlier. */
+    guint execution; /**< The sampler's number for the `exec` that made it. A forked child keeps that. */
+    GArray *ranges;  /**< PlCodeRange; a later one hides an earlier. */
 } PlAddressSpace;
 
 /** A table of PlCodeFile by path, for pl_address_space_add(). */

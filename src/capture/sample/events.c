@@ -28,6 +28,7 @@ typedef struct {
 struct PlEvents {
     GArray *rings;
     size_t mapped_size;
+    int anchor;
 };
 
 /* The layouts that perf_event_open(2) gives for our choice of fields. */
@@ -75,6 +76,20 @@ static int open_event(int processor, gboolean is_clock)
         .sample_id_all = 1,
     };
     return syscall(SYS_perf_event_open, &attributes, 0, processor, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* The kernel swaps the events of a parent and a child that has a copy of them all. The child's exec would
+ * then use up `enable_on_exec`, and no later command would be sampled. One event that is not inherited
+ * prevents that. */
+static int open_anchor(void)
+{
+    struct perf_event_attr attributes = { .size = sizeof attributes,
+                                          .type = PERF_TYPE_SOFTWARE,
+                                          .config = PERF_COUNT_SW_DUMMY,
+                                          .disabled = 1,
+                                          .exclude_kernel = 1,
+                                          .exclude_hv = 1 };
+    return syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static gboolean fail_to_open(int cause, GError **error)
@@ -143,6 +158,7 @@ PlEvents *pl_events_open(GError **error)
 {
     PlEvents *events = g_new0(PlEvents, 1);
     events->rings = g_array_new(FALSE, FALSE, sizeof(Ring));
+    events->anchor = open_anchor();
     if (!open_rings(events, error))
         g_clear_pointer(&events, pl_events_free);
     return events;
@@ -159,6 +175,8 @@ void pl_events_free(PlEvents *events)
             close(ring->clock);
         close(ring->descriptor);
     }
+    if (events->anchor >= 0)
+        close(events->anchor);
     g_array_unref(events->rings);
     g_free(events);
 }

@@ -16,11 +16,13 @@ struct PlSampler {
     PlEvents *events;
     GThread *thread;
     pid_t own_pid;
-    int ending; /* an eventfd */
+    int bell; /* an eventfd, which cuts the thread's wait short */
+    gint must_end, must_restart;
+    PlExecutions *executions;
     PlProbeMap *probes;
     GHashTable *files;
     GHashTable *spaces; /* by process id */
-    GHashTable *counts; /* by GBytes of PlCodeAddress */
+    GHashTable *counts; /* by GBytes of PlSampledStack */
     guint64 kept_frames, taken, lost;
     GMutex lock; /* for the next two */
     GArray *hits;
@@ -38,7 +40,8 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
     sampler->events = events;
     g_mutex_init(&sampler->lock);
     sampler->own_pid = getpid();
-    sampler->ending = eventfd(0, EFD_CLOEXEC);
+    sampler->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    sampler->executions = pl_executions_new();
     sampler->probes = pl_probe_map_new(session);
     session->wants_code_log = TRUE;
     sampler->samples_per_halving = samples_per_halving;
@@ -76,15 +79,15 @@ GArray *pl_sampler_take_hits(PlSampler *sampler, guint64 *samples)
 
 static void count_sample(PlSampler *sampler, PlAddressSpace *space, const PlSample *sample)
 {
-    PlCodeAddress frames[PL_MOST_FRAMES];
-    guint depth = pl_unwind(space, sampler->probes, sample, frames);
-    note_hits(sampler, frames, depth);
-    GBytes *stack = g_bytes_new(frames, depth * sizeof *frames);
+    PlSampledStack sampled = { .execution = space->execution };
+    guint depth = pl_unwind(space, sampler->probes, sample, sampled.frames);
+    note_hits(sampler, sampled.frames, depth);
+    GBytes *stack = g_bytes_new(&sampled, PL_SAMPLED_STACK_SIZE(depth));
     if (!g_hash_table_contains(sampler->counts, stack) &&
         (sampler->kept_frames += depth) > MOST_KEPT_FRAMES) {
         g_bytes_unref(stack);
-        frames[1] = (PlCodeAddress){ NULL, PL_PSEUDO_TRUNCATED };
-        stack = g_bytes_new(frames, 2 * sizeof *frames);
+        sampled.frames[1] = (PlCodeAddress){ NULL, PL_PSEUDO_TRUNCATED };
+        stack = g_bytes_new(&sampled, PL_SAMPLED_STACK_SIZE(2));
     }
     gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(sampler->counts, stack));
     g_hash_table_insert(sampler->counts, stack, GSIZE_TO_POINTER(count + sampler->weight));
@@ -111,6 +114,8 @@ static void take_event(const PlEvent *event, gpointer data)
     } else if (event->kind == PL_EVENT_SAMPLE) {
         count_sample(sampler, space, &event->sample);
     } else if (event->kind == PL_EVENT_MAPPING) {
+        if (!space->execution) /* The kernel maps the program first. */
+            space->execution = pl_executions_add(sampler->executions, event->pid, event->mapping.path);
         pl_address_space_add(space, &event->mapping, sampler->files);
     } else if (event->kind == PL_EVENT_FORK) {
         space->threads++;
@@ -130,13 +135,16 @@ static void drain(PlSampler *sampler)
     pl_events_drain(sampler->events, take_code_log, take_event, sampler);
 }
 
-/* FALSE if the sampling is to end. */
-static gboolean drain_until(PlSampler *sampler, gint64 deadline)
+/* Or until the bell rings. */
+static void drain_until(PlSampler *sampler, gint64 deadline)
 {
-    for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0; drain(sampler))
-        if (!pl_events_wait(sampler->events, sampler->ending, MIN(left, DRAIN_US)))
-            return FALSE;
-    return TRUE;
+    eventfd_t rings;
+    for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0; drain(sampler)) {
+        if (!pl_events_wait(sampler->events, sampler->bell, MIN(left, DRAIN_US))) {
+            eventfd_read(sampler->bell, &rings);
+            deadline = 0;
+        }
+    }
 }
 
 static guint weight_earned(const PlSampler *sampler)
@@ -147,30 +155,39 @@ static guint weight_earned(const PlSampler *sampler)
 }
 
 /* The pause follows the burst's real length, and is random so as not to keep step with the program. */
-static gboolean pause_after(PlSampler *sampler, gint64 burst_us, GRand *random)
+static void pause_after(PlSampler *sampler, gint64 burst_us, GRand *random)
 {
     pl_events_run_clock(sampler->events, FALSE);
     drain(sampler);
     gint64 pause_us =
         (gint64)((double)burst_us * (sampler->weight - 1) * g_rand_double_range(random, 0.5, 1.5));
     sampler->weight = 0;
-    if (!drain_until(sampler, g_get_monotonic_time() + pause_us))
-        return FALSE;
-    pl_events_run_clock(sampler->events, TRUE);
-    return TRUE;
+    drain_until(sampler, g_get_monotonic_time() + pause_us);
+    pl_events_run_clock(sampler->events, !g_atomic_int_get(&sampler->must_end));
 }
 
 static gpointer keep_draining(gpointer data)
 {
     PlSampler *sampler = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(sampler->own_pid);
-    for (;;) {
+    while (!g_atomic_int_get(&sampler->must_end)) {
         gint64 began = g_get_monotonic_time();
-        sampler->weight = sampler->most_weight = weight_earned(sampler);
-        if (!drain_until(sampler, began + (sampler->weight > 1 ? BURST_US : DRAIN_US)) ||
-            (sampler->weight > 1 && !pause_after(sampler, g_get_monotonic_time() - began, random)))
-            return NULL;
+        sampler->taken = g_atomic_int_and(&sampler->must_restart, 0) ? 0 : sampler->taken;
+        sampler->weight = weight_earned(sampler);
+        sampler->most_weight = MAX(sampler->most_weight, sampler->weight);
+        drain_until(sampler, began + (sampler->weight > 1 ? BURST_US : DRAIN_US));
+        if (sampler->weight > 1 && !g_atomic_int_get(&sampler->must_end) &&
+            !g_atomic_int_get(&sampler->must_restart))
+            pause_after(sampler, g_get_monotonic_time() - began, random);
     }
+    return NULL;
+}
+
+void pl_sampler_begin_run(PlSampler *sampler, guint32 pid, const char *path, guint32 id)
+{
+    pl_executions_add_run(sampler->executions, pid, path, id);
+    g_atomic_int_set(&sampler->must_restart, TRUE);
+    eventfd_write(sampler->bell, 1);
 }
 
 /* Signals are for the thread that waits for the program. */
@@ -185,7 +202,8 @@ void pl_sampler_start(PlSampler *sampler)
 
 static void stop(PlSampler *sampler)
 {
-    eventfd_write(sampler->ending, 1);
+    g_atomic_int_set(&sampler->must_end, TRUE);
+    eventfd_write(sampler->bell, 1);
     g_clear_pointer(&sampler->thread, g_thread_join);
 }
 
@@ -198,7 +216,7 @@ PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source)
     stacks->period_ns = PL_SAMPLE_PERIOD_NS;
     stacks->stride = sampler->most_weight;
     stacks->lost = sampler->lost;
-    pl_symbolise(sampler->counts, source, stacks);
+    pl_symbolise(sampler->counts, sampler->executions, source, stacks);
     return stacks;
 }
 
@@ -210,7 +228,8 @@ void pl_sampler_free(PlSampler *sampler)
     pl_events_free(sampler->events);
     g_clear_pointer(&sampler->hits, g_array_unref);
     g_mutex_clear(&sampler->lock);
-    close(sampler->ending);
+    close(sampler->bell);
+    pl_executions_free(sampler->executions);
     pl_probe_map_free(sampler->probes);
     g_hash_table_unref(sampler->counts);
     g_hash_table_unref(sampler->spaces);

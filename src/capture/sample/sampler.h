@@ -12,12 +12,16 @@ typedef struct PlSampler PlSampler;
  * the setting that forbids sampling.
  *
  * A running clock makes each context switch dearer. So after every @samples_per_halving, unless that is 0, it
- * runs for half as much of the time, in short bursts, and each sample counts for twice as many. */
+ * runs for half as much of the time, in short bursts, and each sample counts for twice as many. Each new run
+ * starts that afresh. */
 PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error);
 void pl_sampler_free(PlSampler *sampler); /**< Accepts NULL. */
 
 /** Call it after the fork. */
 void pl_sampler_start(PlSampler *sampler);
+
+/** Process @pid, which has executed the program at @path, begins the run with that @id. */
+void pl_sampler_begin_run(PlSampler *sampler, guint32 pid, const char *path, guint32 id);
 
 /** Where a sample was, innermost, in one of the files on its stack. */
 typedef struct {

@@ -1,7 +1,9 @@
 #include "capture/sample/symbolise.h"
 
+#include "capture/inspect/callers.h"
 #include "capture/inspect/demangle.h"
 #include "capture/inspect/functions.h"
+#include "capture/inspect/imports.h"
 #include "capture/inspect/source.h"
 
 #include <stdlib.h>
@@ -15,7 +17,19 @@ typedef struct {
     PlBinary *binary;   /* NULL if it cannot be read */
     PlBinary *owned;    /* the same, unless it is borrowed */
     GHashTable *chains; /* by address: GArray of SourceFrame, outermost first */
+    PlCodeKind code;
 } FileSymbols;
+
+typedef struct {
+    PlSymbolSource source;
+    GHashTable *files;       /* FileSymbols, by PlCodeFile * */
+    GHashTable *own_samples; /* by PlFunction *: those in it, or in foreign code that it called */
+    gsize all_samples;
+    PlStacks *stacks;
+} Symboliser;
+
+/* A function with one sample in this many is costly. */
+enum { COSTLY_PART = 10 };
 
 static void source_frame_clear(gpointer data)
 {
@@ -108,45 +122,139 @@ static PlBinary *open_binary(const PlCodeFile *file)
     return file && file->path ? pl_binary_open(real ? real : file->path, NULL) : NULL;
 }
 
-static const GArray *source_frames_at(GHashTable *sources, PlSymbolSource from, PlCodeAddress frame)
+static FileSymbols *symbols_of(const Symboliser *symboliser, const PlCodeFile *file)
 {
-    FileSymbols *source = g_hash_table_lookup(sources, frame.file);
-    if (!source) {
-        source = g_new0(FileSymbols, 1);
-        if (!frame.file || !frame.file->path || !(source->binary = from.find(frame.file->path, from.data)))
-            source->binary = source->owned = open_binary(frame.file);
-        source->chains = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-        g_hash_table_insert(sources, (gpointer)frame.file, source);
-    }
-    GArray *chain = g_hash_table_lookup(source->chains, GSIZE_TO_POINTER(frame.address));
+    FileSymbols *symbols = g_hash_table_lookup(symboliser->files, file);
+    if (symbols)
+        return symbols;
+    const PlSymbolSource *source = &symboliser->source;
+    symbols = g_new0(FileSymbols, 1);
+    if (!file || !file->path || !(symbols->binary = source->find(file->path, source->data)))
+        symbols->binary = symbols->owned = open_binary(file);
+    symbols->chains = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    if (source->kind_of)
+        symbols->code = symbols->binary ? source->kind_of(symbols->binary, source->data) : PL_CODE_FOREIGN;
+    g_hash_table_insert(symboliser->files, (gpointer)file, symbols);
+    return symbols;
+}
+
+static const PlFunction *function_of(const Symboliser *symboliser, PlCodeAddress frame)
+{
+    PlBinary *binary = symbols_of(symboliser, frame.file)->binary;
+    return binary ? function_at(binary, frame.address) : NULL;
+}
+
+static const GArray *source_frames_at(const Symboliser *symboliser, PlCodeAddress frame)
+{
+    FileSymbols *symbols = symbols_of(symboliser, frame.file);
+    GArray *chain = g_hash_table_lookup(symbols->chains, GSIZE_TO_POINTER(frame.address));
     if (!chain) {
+        gsize own =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(symboliser->own_samples, function_of(symboliser, frame)));
         chain = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
         g_array_set_clear_func(chain, source_frame_clear);
-        describe(chain, source->binary, frame, from.reads_dwarf);
-        g_hash_table_insert(source->chains, GSIZE_TO_POINTER(frame.address), chain);
+        describe(chain, symbols->binary, frame,
+                 symboliser->source.reads_dwarf || own * COSTLY_PART > symboliser->all_samples);
+        g_hash_table_insert(symbols->chains, GSIZE_TO_POINTER(frame.address), chain);
     }
     return chain;
 }
 
-void pl_symbolise(GHashTable *counts, PlSymbolSource source, PlStacks *stacks)
+static size_t depth_of(GBytes *stack)
 {
-    g_autoptr(GHashTable) sources = g_hash_table_new_full(NULL, NULL, NULL, source_free);
+    return (g_bytes_get_size(stack) - PL_SAMPLED_STACK_SIZE(0)) / sizeof(PlCodeAddress);
+}
+
+static void count_own_samples(gpointer stack, gpointer count, gpointer data)
+{
+    Symboliser *symboliser = data;
+    const PlCodeAddress *frame = ((const PlSampledStack *)g_bytes_get_data(stack, NULL))->frames,
+                        *last = frame + depth_of(stack) - 1;
+    while (frame < last && symbols_of(symboliser, frame->file)->code == PL_CODE_FOREIGN)
+        frame++;
+    gpointer function = (gpointer)function_of(symboliser, *frame);
+    gsize own = GPOINTER_TO_SIZE(g_hash_table_lookup(symboliser->own_samples, function));
+    if (function)
+        g_hash_table_insert(symboliser->own_samples, function,
+                            GSIZE_TO_POINTER(own + GPOINTER_TO_SIZE(count)));
+    symboliser->all_samples += GPOINTER_TO_SIZE(count);
+}
+
+static PlStackFrame *add_frame(const Symboliser *symboliser, const PlStackFrame *caller, SourceFrame named,
+                               gboolean is_inlined, const FileSymbols *symbols)
+{
+    PlStacks *stacks = symboliser->stacks;
+    PlStackFrame *frame = pl_stacks_frame(stacks, caller, named.function, named.line, is_inlined);
+    frame->code = symbols->code;
+    if (symboliser->source.kind_of && symbols->binary && !symbols->binary->is_program && !frame->library) {
+        g_autofree char *library =
+            g_utf8_make_valid(*symbols->binary->soname ? symbols->binary->soname : symbols->binary->name, -1);
+        frame->library = g_string_chunk_insert_const(stacks->strings, library);
+    }
+    return frame;
+}
+
+/* The code that runs in a library often has another name than the one that was called, or none. And if a
+ * function ended by jumping there, it has left no frame. This puts both back, between @caller and @callee. */
+static PlStackFrame *add_library_call(const Symboliser *symboliser, PlStackFrame *frame, PlCodeAddress caller,
+                                      PlCodeAddress callee)
+{
+    const FileSymbols *from = symbols_of(symboliser, caller.file), *to = symbols_of(symboliser, callee.file);
+    const PlFunction *function = function_of(symboliser, callee);
+    if (!symboliser->source.kind_of || from == to || from->code == PL_CODE_FOREIGN || !from->binary ||
+        !to->binary || to->binary->is_program || (function && to->code != PL_CODE_FOREIGN))
+        return frame;
+    const PlFunction *jumper = pl_callers_direct_callee(from->binary, caller.address + 1);
+    if (jumper)
+        frame = add_frame(symboliser, frame, (SourceFrame){ (char *)jumper->name, NULL }, FALSE, from);
+    g_autofree char *name = pl_import_called(from->binary, caller.address + 1);
+    name = name ? name : pl_export_at(to->binary, callee.address);
+    name = name || !function ? name : g_strdup_printf("[%s]", callee.file->name);
+    return name && (!function || !g_str_equal(name, function->name))
+               ? add_frame(symboliser, frame, (SourceFrame){ name, NULL }, FALSE, to)
+               : frame;
+}
+
+static PlStackFrame *add_stack(const Symboliser *symboliser, const PlCodeAddress *frames, size_t depth)
+{
+    PlStackFrame *frame = NULL;
+    for (size_t i = depth; i--;) {
+        const FileSymbols *symbols = symbols_of(symboliser, frames[i].file);
+        g_autofree char *stub = !i && symbols->binary && symbols->code != PL_CODE_FOREIGN &&
+                                        symboliser->source.kind_of && !function_of(symboliser, frames[i])
+                                    ? pl_import_at(symbols->binary, frames[i].address)
+                                    : NULL;
+        if (stub)
+            return add_frame(symboliser, frame, (SourceFrame){ stub, NULL }, FALSE,
+                             &(FileSymbols){ .code = PL_CODE_FOREIGN });
+        if (frame)
+            frame = add_library_call(symboliser, frame, frames[i + 1], frames[i]);
+        const GArray *chain = source_frames_at(symboliser, frames[i]);
+        for (guint k = 0; k < chain->len; k++)
+            frame = add_frame(symboliser, frame, g_array_index(chain, SourceFrame, k), k > 0, symbols);
+    }
+    return frame;
+}
+
+void pl_symbolise(GHashTable *counts, const PlExecutions *executions, PlSymbolSource source, PlStacks *stacks)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, source_free);
+    g_autoptr(GHashTable) own_samples = g_hash_table_new(NULL, NULL);
+    Symboliser symboliser = { source, files, own_samples, 0, stacks };
+    if (source.kind_of)
+        g_hash_table_foreach(counts, count_own_samples, &symboliser);
     GHashTableIter each;
     g_hash_table_iter_init(&each, counts);
     for (gpointer stack, count; g_hash_table_iter_next(&each, &stack, &count);) {
-        gsize size;
-        const PlCodeAddress *frames = g_bytes_get_data(stack, &size);
-        PlStackFrame *frame = NULL;
-        for (size_t i = size / sizeof *frames; i--;) {
-            const GArray *chain = source_frames_at(sources, source, frames[i]);
-            for (guint k = 0; k < chain->len; k++) {
-                const SourceFrame *named = &g_array_index(chain, SourceFrame, k);
-                frame = pl_stacks_frame(stacks, frame, named->function, named->line, k > 0);
-            }
-        }
-        if (frame) {
-            frame->samples += GPOINTER_TO_SIZE(count);
-            frame->ns = frame->samples * stacks->period_ns;
-        }
+        const PlSampledStack *sampled = g_bytes_get_data(stack, NULL);
+        PlStackFrame *frame = add_stack(&symboliser, sampled->frames, depth_of(stack));
+        PlRunSamples part = { frame, pl_executions_run(executions, sampled->execution),
+                              GPOINTER_TO_SIZE(count) };
+        if (!frame)
+            continue;
+        frame->samples += part.samples;
+        frame->ns = frame->samples * stacks->period_ns;
+        if (part.run)
+            g_array_append_val(stacks->by_run, part);
     }
 }

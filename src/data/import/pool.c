@@ -101,6 +101,7 @@ static PlCalls *pool_function(const GPtrArray *parts, GError **error)
             pooled->provenance[first] = pl_calls_provenance(part, row);
         }
         pooled->total_calls = MIN(pooled->total_calls + part->total_calls, PL_MOST_CALLS);
+        pooled->is_program |= part->is_program;
         pooled->calls_is_lower_bound |= part->calls_is_lower_bound;
         pooled->total_ns = part->total_ns && (!i || pooled->total_ns) ? pooled->total_ns + part->total_ns : 0;
         if (!pooled->location)

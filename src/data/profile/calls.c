@@ -103,6 +103,7 @@ PlCalls *pl_calls_select(const PlCalls *calls, const size_t *rows, size_t count)
     selected->location = g_strdup(calls->location);
     selected->total_calls = calls->total_calls;
     selected->calls_is_lower_bound = calls->calls_is_lower_bound;
+    selected->is_program = calls->is_program;
     selected->total_ns = calls->total_ns;
     selected->runs = calls->runs ? g_ptr_array_ref(calls->runs) : NULL;
     selected->provenance = g_new(PlProvenance, count);
@@ -173,7 +174,12 @@ gboolean pl_column_is_input(const PlColumn *feature)
 
 gboolean pl_calls_have_inputs(const PlCalls *calls)
 {
-    return calls->features->len > (pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP) != NULL);
+    for (guint i = 0; i < calls->features->len; i++) {
+        const PlColumn *feature = calls->features->pdata[i];
+        if (pl_column_is_input(feature) && !(feature->descriptor.origin & PL_ORIGIN_CONTEXT))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 PlColumn *pl_column_find(const GPtrArray *columns, const char *name)

@@ -31,7 +31,9 @@ typedef struct {
     char *location;      /**< "file:line", or NULL. */
     guint64 total_calls; /**< All calls made, stored or not. */
     gboolean calls_is_lower_bound;
-    double total_ns; /**< Their time, as estimated from all that were measured; 0 if not known. */
+    gboolean is_program;    /**< The function is `[NAME]`, and each call is a run. */
+    gboolean is_on_request; /**< It is left out unless a pattern or a law names it. */
+    double total_ns;        /**< Their time, as estimated from all that were measured; 0 if not known. */
     size_t rows;
     /** The calls that each row stands for. A profile keeps its slowest and most extreme calls on purpose,
      * with small weights, so any estimate that ignores weights is biased. */
@@ -80,6 +82,7 @@ PlColumn *pl_calls_feature_of_role(const PlCalls *calls, PlRole role);
 
 /** Whether @feature is one that a cost may depend on, which the reference loop is not. */
 gboolean pl_column_is_input(const PlColumn *feature);
+/** Whether any such feature is of the calls themselves, and not of their context. */
 gboolean pl_calls_have_inputs(const PlCalls *calls);
 
 /** The column called @name among @columns, or NULL. */

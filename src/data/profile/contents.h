@@ -4,6 +4,14 @@
 
 #include "data/profile/descriptor.h"
 
+/** Whose code a function is, and so whether the user is to look at it or at its caller. Profiles store these
+ * numbers. */
+typedef enum {
+    PL_CODE_OWN,      /**< of a program, or of a probed library that has debug information */
+    PL_CODE_EXPORTED, /**< of a probed library that has none */
+    PL_CODE_FOREIGN,  /**< of any other library, or the program's way into it */
+} PlCodeKind;
+
 typedef struct {
     char *name;
     PlDescriptor descriptor;
@@ -18,6 +26,7 @@ typedef struct {
     char *name;
     char *location; /**< "file:line", or NULL. */
     char *left_out; /**< What the search for features had no room for, or NULL. */
+    PlCodeKind code;
     guint64 calls, measured, stored;
     gboolean calls_is_lower_bound; /**< Its probe was removed, or could not be set in some process. */
     double total_ns;               /**< Over all its arcs, so a recursive call counts at each level. */
@@ -38,6 +47,14 @@ typedef struct {
     char *enclosing;       /**< A probed function that was under way during one of the calls, or NULL. */
     gboolean shows_in_samples; /**< The callee is on the stack for as long as its calls last. */
 } PlStoredArc;
+
+/** A function's calls in one run. They are stored only if they took a noticeable part of it. */
+typedef struct {
+    gint64 function; /**< its id */
+    guint32 run;     /**< Its id for a writer; for a reader, an index into PlProfile.runs. */
+    guint64 calls;
+    double total_ns; /**< A recursive call counts at each level. */
+} PlRunTotal;
 
 /** Calls name their thread, and through it their run, as that takes the least room. */
 typedef struct {

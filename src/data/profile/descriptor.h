@@ -37,6 +37,9 @@ typedef enum {
     PL_ORIGIN_DISTANCE = 1 << 6,
     PL_ORIGIN_TYPE = 1 << 7,
     PL_ORIGIN_CAST = 1 << 8, /**< It is reached through a pointer that was cast. */
+    /** It is no input of the call, but tells of its circumstances: its run, its place in that, or its end. */
+    PL_ORIGIN_CONTEXT = 1 << 9,
+    PL_ORIGIN_ORDER = 1 << 10, /**< It is the call's index. */
 } PlOrigin;
 
 /** What the programmer's choice of a name suggests. */
@@ -73,7 +76,7 @@ typedef struct {
 /** Whether the caller chose the feature's value, whereas a field or a global is whatever memory held. */
 static inline gboolean pl_is_argument(const PlDescriptor *feature)
 {
-    return !(feature->origin & (PL_ORIGIN_GLOBAL | PL_ORIGIN_MACHINE | PL_ORIGIN_FIELD));
+    return !(feature->origin & (PL_ORIGIN_GLOBAL | PL_ORIGIN_MACHINE | PL_ORIGIN_FIELD | PL_ORIGIN_CONTEXT));
 }
 
 /** Whether the metric is a length of time. Others, such as cycles, may follow the machine's speed too. */

@@ -66,6 +66,34 @@ static PlOrigin guess_origin(const char *name)
            (g_str_has_prefix(name, "type(") ? PL_ORIGIN_TYPE : 0);
 }
 
+char *pl_counted_callee(const char *feature)
+{
+    static const char start[] = "calls(";
+    return g_str_has_prefix(feature, start) && g_str_has_suffix(feature, ")")
+               ? g_strndup(feature + strlen(start), strlen(feature) - strlen(start) - 1)
+               : NULL;
+}
+
+PlDescriptor pl_guess_context(const char *name)
+{
+    gboolean is_index = g_str_equal(name, PL_CALL_INDEX), is_of_call = g_str_has_prefix(name, "call");
+    return (PlDescriptor){ .role = PL_ROLE_NUMBER,
+                           .is_per_run = !is_of_call,
+                           .is_known_at_end = is_of_call && !is_index,
+                           .origin = PL_ORIGIN_CONTEXT | (is_index ? PL_ORIGIN_ORDER : 0) |
+                                     (g_str_has_prefix(name, "size(") ? PL_ORIGIN_LENGTH : 0),
+                           .steps = (strchr(name, '[') != NULL) + 2 * g_str_equal(name, PL_FILES_SIZE) };
+}
+
+/* An argument may be called `run` too, so only the names that no field is likely to have are known. */
+static gboolean names_context(const char *name)
+{
+    static PlNameRegex context = {
+        .source = "^(call\\.(index|result|bytes_read)$|calls\\(|run\\.argv\\[|size\\(run\\.)"
+    };
+    return pl_name_fits(name, &context);
+}
+
 static PlDescriptor stored_part_of_feature(const char *name)
 {
     return (PlDescriptor){
@@ -78,6 +106,8 @@ static PlDescriptor stored_part_of_feature(const char *name)
 
 PlDescriptor pl_guess_feature(const char *name)
 {
+    if (names_context(name))
+        return pl_guess_context(name);
     PlDescriptor feature = stored_part_of_feature(name);
     pl_read_feature_name(&feature, name);
     return feature;
@@ -106,6 +136,8 @@ static const char *intern_between(const char *start, const char *end)
 
 void pl_read_feature_name(PlDescriptor *feature, const char *name)
 {
+    if (feature->origin & PL_ORIGIN_CONTEXT)
+        return;
     feature->hints = feature->steps = feature->wrappers = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
         feature->hints |= pl_name_fits(name, &hints[i].regex) ? hints[i].hint : 0;

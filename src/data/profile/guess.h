@@ -8,6 +8,12 @@
 #define PL_REFERENCE_LOOP "sys.yardstick_ns"
 #define PL_THREADS "sys.threads"
 #define PL_CPU_MHZ "sys.cpu_mhz"
+/* Those of a call's context. */
+#define PL_CALL_INDEX "call.index"
+#define PL_CALL_RESULT "call.result"
+#define PL_CALL_BYTES_READ "call.bytes_read"
+#define PL_FILES_SIZE "size(run.files)"
+#define PL_STDIN_SIZE "size(run.stdin)"
 
 /** A metric that perflaw records. */
 typedef struct {
@@ -21,6 +27,12 @@ const PlKnownMetric *pl_known_metric(const char *name);
 /** @unit is NULL for the metric's usual one. Any cost that is not known is noisy, unless it is in bytes. */
 PlDescriptor pl_guess_metric(const char *name, const char *unit);
 PlDescriptor pl_guess_feature(const char *name);
+
+/** One that is known to be of a call's context, whatever its name. */
+PlDescriptor pl_guess_context(const char *name);
+
+/** The callee (which the caller frees) if @feature is `calls(callee)`, and otherwise NULL. */
+char *pl_counted_callee(const char *feature);
 
 /** A column that the recorder has in the @role, whatever that is. It has only the parts that a profile
  * stores. */

@@ -1,8 +1,10 @@
 /* Turns a profile's packed rows into calls in columns. */
+#include "data/profile/context.h"
 #include "data/profile/database.h"
 #include "data/profile/guess.h"
 #include "data/profile/packing.h"
 #include "data/profile/profile.h"
+#include "data/profile/schema.h"
 
 #include <math.h>
 
@@ -108,6 +110,14 @@ static void calibrate_weights(const Loading *loading)
         loading->context->weights[row] = calls->weights[row];
 }
 
+static gboolean subtract_left_out(sqlite3_stmt *row, gpointer data)
+{
+    PlCalls *calls = data;
+    calls->total_calls -= MIN(pl_query_count(row, 0), calls->total_calls);
+    calls->total_ns -= fmin(pl_query_amount(row, 1), calls->total_ns);
+    return TRUE;
+}
+
 PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
                           GError **error)
 {
@@ -131,8 +141,12 @@ PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, 
         columns[i] = add_column(&loading, function->columns->pdata[i]);
     if (!pl_query(profile->database,
                   "SELECT weight, is_outlier, packed, thread, start_ns, call_index FROM calls"
-                  " WHERE function = ? ORDER BY start_ns, slot",
-                  function->id, read_call, &loading, error))
+                  " WHERE function = ? AND " PL_CALL_COUNTS " ORDER BY start_ns, slot",
+                  function->id, read_call, &loading, error) ||
+        !pl_query(
+            profile->database,
+            "SELECT calls, total_ns FROM run_totals JOIN runs ON id = run WHERE function = ? AND is_left_out",
+            function->id, subtract_left_out, calls, error))
         return NULL;
     calibrate_weights(&loading);
     if (context)
@@ -149,14 +163,19 @@ GPtrArray *pl_profile_load_calls(const char *path, GError **error)
 GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error)
 {
     g_autoptr(GPtrArray) all = pl_calls_array_new();
+    g_autoptr(PlCalls) runs = pl_runs_table(profile->runs);
     for (guint i = 0; i < profile->functions->len; i++) {
         const PlStoredFunction *function = profile->functions->pdata[i];
         if (!function->calls)
             continue;
-        PlCalls *calls = pl_profile_calls(profile, function, NULL, error);
+        g_autoptr(PlCalls) callees = NULL;
+        PlCalls *calls = pl_profile_calls(profile, function, &callees, error);
         if (!calls)
             return NULL;
+        pl_add_context_features(calls, callees, runs);
         g_ptr_array_add(all, calls);
     }
+    g_auto(GStrv) metrics = g_strsplit(g_hash_table_lookup(profile->facts, "metrics") ?: "", ",", -1);
+    pl_add_program_calls(all, runs, (const char *const *)metrics);
     return g_steal_pointer(&all);
 }

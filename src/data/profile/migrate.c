@@ -9,7 +9,7 @@
 static const char copy_tables[] = "INSERT INTO temp.facts SELECT key, value FROM main.facts;"
                                   "INSERT INTO temp.notes SELECT key, text FROM main.notes ORDER BY rowid;"
                                   "INSERT INTO temp.skipped SELECT name, reason FROM main.skipped;"
-                                  "INSERT INTO temp.functions SELECT * FROM main.functions;"
+                                  "INSERT INTO temp.functions SELECT *, 0 FROM main.functions;"
                                   "INSERT INTO temp.labels SELECT * FROM main.labels;"
                                   "INSERT INTO temp.threads VALUES (0, 0, 0);"
                                   "INSERT INTO temp.calls SELECT *, 0, NULL FROM main.calls;";
@@ -21,7 +21,7 @@ static gboolean copy_optional_parts(PlDatabase *database, GError **error)
     return pl_query_number(database, "SELECT count(*) FROM main.sqlite_master WHERE name = 'frames'",
                            &has_frames, error) &&
            (!has_frames ||
-            pl_query_script(database, "INSERT INTO temp.frames SELECT * FROM main.frames", error)) &&
+            pl_query_script(database, "INSERT INTO temp.frames SELECT *, 0, NULL FROM main.frames", error)) &&
            pl_query_number(database,
                            "SELECT count(*) FROM pragma_table_info('arcs', 'main') WHERE name = 'enclosing'",
                            &has_enclosing, error) &&

@@ -45,46 +45,73 @@ static gboolean read_arc(sqlite3_stmt *row, gpointer arcs)
     return arc.callee != NULL;
 }
 
-typedef struct {
-    PlProfile *profile;
-    GHashTable *threads; /* by a run's id, one of its threads but for the tid */
-} RunReading;
-
+/* `runs_by_id` has a PlStoredThread of each run, but for the tid. */
 static gboolean read_run(sqlite3_stmt *row, gpointer data)
 {
-    RunReading *reading = data;
+    PlProfile *profile = data;
     PlRun *run = pl_schema_read_run(row, 2);
     if (!run)
         return FALSE;
-    PlStoredThread thread = { .run = reading->profile->runs->len,
-                              .run_start_ns = (gint64)pl_query_count(row, 1) };
-    g_hash_table_insert(reading->threads, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)),
+    PlStoredThread thread = { .run = profile->runs->len, .run_start_ns = (gint64)pl_query_count(row, 1) };
+    g_hash_table_insert(profile->runs_by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)),
                         g_memdup2(&thread, sizeof thread));
-    g_ptr_array_add(reading->profile->runs, run);
+    g_ptr_array_add(profile->runs, run);
     return TRUE;
 }
 
 static gboolean read_thread(sqlite3_stmt *row, gpointer data)
 {
-    RunReading *reading = data;
+    PlProfile *profile = data;
     PlStoredThread *thread =
-        g_hash_table_lookup(reading->threads, GSIZE_TO_POINTER(sqlite3_column_int64(row, 1)));
-    if (!thread || sqlite3_column_int64(row, 0) != reading->profile->threads->len)
+        g_hash_table_lookup(profile->runs_by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 1)));
+    if (!thread || sqlite3_column_int64(row, 0) != profile->threads->len)
         return FALSE;
     thread->tid = sqlite3_column_int(row, 2);
-    g_array_append_vals(reading->profile->threads, thread, 1);
+    g_array_append_vals(profile->threads, thread, 1);
     return TRUE;
 }
 
 static gboolean read_runs(PlProfile *profile, GError **error)
 {
-    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    RunReading reading = { profile, threads };
     return pl_query(profile->database,
                     "SELECT id, start_ns, " PL_RUN_FIELDS " FROM runs ORDER BY start_ns, id", 0, read_run,
-                    &reading, error) &&
+                    profile, error) &&
            pl_query(profile->database, "SELECT id, run, tid FROM threads ORDER BY id", 0, read_thread,
-                    &reading, error);
+                    profile, error);
+}
+
+int pl_profile_run_index(const PlProfile *profile, gint64 id)
+{
+    const PlStoredThread *thread = g_hash_table_lookup(profile->runs_by_id, GSIZE_TO_POINTER(id));
+    return thread ? (int)thread->run : -1;
+}
+
+typedef struct {
+    const PlProfile *profile;
+    GArray *totals;
+} TotalsReading;
+
+static gboolean read_run_total(sqlite3_stmt *row, gpointer data)
+{
+    TotalsReading *reading = data;
+    int run = pl_profile_run_index(reading->profile, sqlite3_column_int64(row, 1));
+    PlRunTotal total = { sqlite3_column_int64(row, 0), run, pl_query_count(row, 2), pl_query_amount(row, 3) };
+    g_array_append_val(reading->totals, total);
+    return run >= 0;
+}
+
+GArray *pl_profile_run_totals(PlProfile *profile, const PlStoredFunction *function, GError **error)
+{
+    g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(PlRunTotal));
+    return pl_query(profile->database, "SELECT * FROM run_totals WHERE function = ?", function->id,
+                    read_run_total, &(TotalsReading){ profile, totals }, error)
+               ? g_steal_pointer(&totals)
+               : NULL;
+}
+
+gboolean pl_profile_is_of_whole_program(const PlProfile *profile)
+{
+    return g_strcmp0(g_hash_table_lookup(profile->facts, "scope"), "program") == 0;
 }
 
 static gboolean read_function(sqlite3_stmt *row, gpointer functions)
@@ -100,6 +127,7 @@ static gboolean read_function(sqlite3_stmt *row, gpointer functions)
     function->total_ns = pl_query_amount(row, 7);
     function->least_weight = pl_query_amount(row, 8);
     function->stored = pl_query_count(row, 10);
+    function->code = pl_schema_read_code(row, 11);
 
     const guint8 *packed = sqlite3_column_blob(row, 9);
     size_t size = sqlite3_column_bytes(row, 9);
@@ -157,7 +185,8 @@ static gboolean read_functions(PlProfile *profile, GError **error)
     if (!pl_query(profile->database,
                   "SELECT id, name, location, left_out, calls, measured, calls_is_lower_bound, total_ns, "
                   "least_weight,"
-                  " thresholds, (SELECT count(*) FROM calls WHERE function = id) FROM functions"
+                  " thresholds, (SELECT count(*) FROM calls WHERE function = id AND " PL_CALL_COUNTS
+                  "), code FROM functions"
                   " ORDER BY total_ns DESC, calls DESC, name",
                   0, read_function, profile->functions, error))
         return FALSE;
@@ -230,6 +259,7 @@ PlProfile *pl_profile_open(const char *path, GError **error)
     profile->arcs = g_ptr_array_new_with_free_func(arc_free);
     profile->runs = pl_runs_new();
     profile->threads = g_array_new(FALSE, FALSE, sizeof(PlStoredThread));
+    profile->runs_by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     gint64 version = 0;
     if (!open_database(profile, &version, error) ||
         !pl_query(profile->database, "SELECT key, value FROM facts", 0, read_fact, profile->facts, error) ||
@@ -254,6 +284,7 @@ void pl_profile_free(PlProfile *profile)
     pl_database_free(profile->database);
     g_ptr_array_unref(profile->runs);
     g_array_unref(profile->threads);
+    g_hash_table_unref(profile->runs_by_id);
     g_hash_table_unref(profile->facts);
     g_ptr_array_unref(profile->notes);
     g_ptr_array_unref(profile->skipped);

@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *arcs;      /**< PlStoredArc * */
     GPtrArray *runs;      /**< PlRun *, in the order that they began. */
     GArray *threads;      /**< PlStoredThread, by id. */
+    GHashTable *runs_by_id; /**< For pl_profile_run_index(). */
     struct PlDatabase *database;
 } PlProfile;
 
@@ -24,12 +25,22 @@ PlProfile *pl_profile_open(const char *path, GError **error);
 void pl_profile_free(PlProfile *profile); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlProfile, pl_profile_free)
 
+/** Whether it was recorded with no function named. */
+gboolean pl_profile_is_of_whole_program(const PlProfile *profile);
+
+/** The place in PlProfile.runs of the run with that @id, or -1. */
+int pl_profile_run_index(const PlProfile *profile, gint64 id);
+
+/** The PlRunTotal of @function, which the caller frees. */
+GArray *pl_profile_run_totals(PlProfile *profile, const PlStoredFunction *function, GError **error);
+
 /** The stored calls of @function. Unless @context is NULL, it gets the same rows with the other columns as
  * its features: the caller, and the calls and time of each direct callee. Their roles tell them apart. Totals
  * are missing in calls whose callees were not totalled. */
 PlCalls *pl_profile_calls(PlProfile *profile, const PlStoredFunction *function, PlCalls **context,
                           GError **error);
 
-/** The stored calls (PlCalls *) of each function that was called, costliest function first. */
+/** The stored calls (PlCalls *) of each function that was called, costliest function first, with the features
+ * of their context. After them come the runs of each program; see context.h. */
 GPtrArray *pl_profile_load_calls(const char *path, GError **error);
 GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error);

@@ -11,11 +11,19 @@ static void pair_clear(gpointer data)
     g_free(((PlPair *)data)->value);
 }
 
-static GArray *pairs_new(void)
+GArray *pl_pairs_new(void)
 {
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(PlPair));
     g_array_set_clear_func(pairs, pair_clear);
     return pairs;
+}
+
+const char *pl_pairs_get(const GArray *pairs, const char *key)
+{
+    for (guint i = 0; i < pairs->len; i++)
+        if (g_str_equal(g_array_index(pairs, PlPair, i).key, key))
+            return g_array_index(pairs, PlPair, i).value;
+    return NULL;
 }
 
 void pl_pairs_set(GArray *pairs, const char *key, const char *value)
@@ -42,8 +50,8 @@ PlRun *pl_run_new(const char *program)
     PlRun *run = g_atomic_rc_box_new(PlRun);
     *run = (PlRun){ .program = g_strdup(program),
                     .argv = g_ptr_array_new_with_free_func(g_free),
-                    .labels = pairs_new(),
-                    .features = pairs_new(),
+                    .labels = pl_pairs_new(),
+                    .features = pl_pairs_new(),
                     .wall_ns = NAN,
                     .cpu_ns = NAN,
                     .status = PL_STATUS_UNKNOWN };

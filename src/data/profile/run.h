@@ -24,6 +24,7 @@ typedef struct {
     gint64 started_us;      /**< Since 1970; 0 if not known. */
     double wall_ns, cpu_ns; /**< NAN if not known. */
     int status;             /**< As a shell gives it, or PL_STATUS_UNKNOWN. */
+    gboolean is_left_out;   /**< It belongs to a command of a sweep that failed, so its calls do not count. */
 } PlRun;
 
 /** A run of which nothing else is known. */
@@ -37,6 +38,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlRun, pl_run_unref)
 /** An empty array that holds a reference to each run put in it. */
 GPtrArray *pl_runs_new(void);
 
+/** An empty array of PlPair. */
+GArray *pl_pairs_new(void);
+/** The value of @key, or NULL. */
+const char *pl_pairs_get(const GArray *pairs, const char *key);
 /** Copies both strings into @pairs, in place of any value that @key had. */
 void pl_pairs_set(GArray *pairs, const char *key, const char *value);
 /** A new object of texts. */

@@ -11,10 +11,13 @@ static const char *const tables[] = {
     "skipped (name TEXT PRIMARY KEY, reason TEXT NOT NULL)",
     ("runs (id INTEGER PRIMARY KEY, start_ns INTEGER, program TEXT NOT NULL, path TEXT, build_id TEXT,"
      " argv TEXT, labels TEXT, features TEXT, host TEXT, started_us INTEGER, wall_ns REAL, cpu_ns REAL,"
-     " status INTEGER)"),
+     " status INTEGER, is_left_out INTEGER)"),
     "threads (id INTEGER PRIMARY KEY, run INTEGER, tid INTEGER)",
     ("functions (id INTEGER PRIMARY KEY, name TEXT NOT NULL, location TEXT, left_out TEXT, calls INTEGER,"
-     " measured INTEGER, calls_is_lower_bound INTEGER, total_ns REAL, least_weight REAL, thresholds BLOB)"),
+     " measured INTEGER, calls_is_lower_bound INTEGER, total_ns REAL, least_weight REAL, thresholds BLOB,"
+     " code INTEGER)"),
+    ("run_totals (function INTEGER, run INTEGER, calls INTEGER, total_ns REAL, PRIMARY KEY (function, run))"
+     " WITHOUT ROWID"),
     ("columns (function INTEGER, position INTEGER, name TEXT NOT NULL, was_read INTEGER, role INTEGER,"
      " quantity INTEGER, unit TEXT, is_noisy INTEGER, follows_speed INTEGER, resolution REAL,"
      " is_per_run INTEGER, is_known_at_end INTEGER, origin INTEGER, PRIMARY KEY (function, position))"
@@ -26,7 +29,8 @@ static const char *const tables[] = {
     ("arcs (id INTEGER PRIMARY KEY, caller TEXT, callee TEXT NOT NULL, line TEXT, calls INTEGER,"
      " measured INTEGER, total_ns REAL, is_tail_call INTEGER, enclosing TEXT, shows_in_samples INTEGER)"),
     ("frames (id INTEGER PRIMARY KEY, caller INTEGER, function TEXT NOT NULL, line TEXT, is_inlined INTEGER,"
-     " samples INTEGER)"),
+     " samples INTEGER, code INTEGER, library TEXT)"),
+    "run_samples (frame INTEGER, run INTEGER, samples INTEGER, PRIMARY KEY (frame, run)) WITHOUT ROWID",
 };
 
 char *pl_schema_create(const char *schema)
@@ -90,6 +94,7 @@ void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run)
         sqlite3_bind_null(statement, first);
     else
         sqlite3_bind_int(statement, first, run->status);
+    sqlite3_bind_int(statement, first + 1, run->is_left_out);
 }
 
 static json_t *read_json(sqlite3_stmt *row, int column)
@@ -140,5 +145,11 @@ PlRun *pl_schema_read_run(sqlite3_stmt *row, int first)
     run->cpu_ns = read_cost(row, first++);
     if (sqlite3_column_type(row, first) != SQLITE_NULL)
         run->status = MAX(sqlite3_column_int(row, first), PL_STATUS_UNKNOWN);
+    run->is_left_out = sqlite3_column_int(row, first + 1) != 0;
     return g_steal_pointer(&run);
+}
+
+PlCodeKind pl_schema_read_code(sqlite3_stmt *row, int column)
+{
+    return MIN(pl_query_count(row, column), PL_CODE_FOREIGN);
 }

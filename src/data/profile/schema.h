@@ -2,7 +2,7 @@
  * docs/formats.md describes them. */
 #pragma once
 
-#include "data/profile/descriptor.h"
+#include "data/profile/contents.h"
 #include "data/profile/run.h"
 
 #include <sqlite3.h>
@@ -21,10 +21,17 @@ void pl_schema_bind_descriptor(sqlite3_stmt *statement, int first, const PlDescr
 /** Reads them, from cell @first on. FALSE if they make no sense. */
 gboolean pl_schema_read_descriptor(sqlite3_stmt *row, int first, PlDescriptor *descriptor);
 
-#define PL_INSERT_RUN "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+#define PL_INSERT_RUN "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 #define PL_RUN_FIELDS                                                                                        \
-    "program, path, build_id, argv, labels, features, host, started_us, wall_ns, cpu_ns, status"
+    "program, path, build_id, argv, labels, features, host, started_us, wall_ns, cpu_ns, status, "           \
+    "is_left_out"
 
 /** The same for PL_RUN_FIELDS. The second gives NULL if they make no sense. */
 void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run);
 PlRun *pl_schema_read_run(sqlite3_stmt *row, int first);
+
+PlCodeKind pl_schema_read_code(sqlite3_stmt *row, int column);
+
+/** The condition on a row of `calls` that it counts. */
+#define PL_CALL_COUNTS                                                                                       \
+    "thread NOT IN (SELECT threads.id FROM threads JOIN runs ON run = runs.id WHERE is_left_out)"

@@ -1,6 +1,7 @@
 #include "data/profile/stacks.h"
 
 #include "data/profile/database.h"
+#include "data/profile/schema.h"
 
 #include <string.h>
 
@@ -22,6 +23,7 @@ PlStacks *pl_stacks_new(void)
 {
     PlStacks *stacks = g_new0(PlStacks, 1);
     stacks->frames = g_ptr_array_new_with_free_func(g_free);
+    stacks->by_run = g_array_new(FALSE, FALSE, sizeof(PlRunSamples));
     stacks->by_place = g_hash_table_new(frame_hash, frame_equal);
     stacks->strings = g_string_chunk_new(1 << 12);
     return stacks;
@@ -32,6 +34,7 @@ void pl_stacks_free(PlStacks *stacks)
     if (!stacks)
         return;
     g_hash_table_unref(stacks->by_place);
+    g_array_unref(stacks->by_run);
     g_ptr_array_unref(stacks->frames);
     g_string_chunk_free(stacks->strings);
     g_free(stacks);
@@ -66,7 +69,28 @@ static gboolean read_frame(sqlite3_stmt *row, gpointer data)
                                           line, sqlite3_column_int(row, 4));
     frame->samples = MIN(pl_query_count(row, 5), G_MAXUINT32);
     frame->ns = frame->samples * stacks->period_ns;
+    g_autofree char *library = pl_query_text(row, 7);
+    frame->code = pl_schema_read_code(row, 6);
+    frame->library = library ? g_string_chunk_insert_const(stacks->strings, library) : NULL;
     return frame->index == count;
+}
+
+typedef struct {
+    const PlProfile *profile;
+    PlStacks *stacks;
+} RunsReading;
+
+static gboolean read_run_samples(sqlite3_stmt *row, gpointer data)
+{
+    RunsReading *reading = data;
+    guint64 frame = sqlite3_column_int64(row, 0);
+    int run = pl_profile_run_index(reading->profile, sqlite3_column_int64(row, 1));
+    if (frame >= reading->stacks->frames->len || run < 0)
+        return FALSE;
+    PlRunSamples part = { reading->stacks->frames->pdata[frame], run,
+                          MIN(pl_query_count(row, 2), G_MAXUINT32) };
+    g_array_append_val(reading->stacks->by_run, part);
+    return TRUE;
 }
 
 static guint64 count_fact(const PlProfile *profile, const char *key)
@@ -84,9 +108,9 @@ PlStacks *pl_stacks_load(PlProfile *profile, GError **error)
     stacks->are_of_whole_program = count_fact(profile, "samples_are_of_whole_program") != 0;
     stacks->lost = count_fact(profile, "samples_lost");
     if (stacks->period_ns &&
-        !pl_query(profile->database,
-                  "SELECT id, caller, function, line, is_inlined, samples FROM frames ORDER BY id", 0,
-                  read_frame, stacks, error))
+        (!pl_query(profile->database, "SELECT * FROM frames ORDER BY id", 0, read_frame, stacks, error) ||
+         !pl_query(profile->database, "SELECT * FROM run_samples", 0, read_run_samples,
+                   &(RunsReading){ profile, stacks }, error)))
         return NULL;
     return g_steal_pointer(&stacks);
 }

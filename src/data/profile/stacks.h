@@ -13,14 +13,24 @@ struct PlStackFrame {
     const char *function;       /**< Equal names are the same pointer. */
     const char *line;           /**< "file:line" that the frame was running, or NULL. */
     gboolean is_inlined;        /**< into its caller */
+    PlCodeKind code;
+    const char *library; /**< The file name of its library, or NULL. */
     guint index;
     /* Of the stack that ends here: */
     guint64 samples;
     double calls, ns;
 };
 
+/** The samples of one stack in one run. */
+typedef struct {
+    const PlStackFrame *frame;
+    guint32 run; /**< As in PlRunTotal. */
+    guint64 samples;
+} PlRunSamples;
+
 typedef struct {
     GPtrArray *frames; /**< PlStackFrame *, each after its caller. */
+    GArray *by_run;    /**< PlRunSamples. A process that did not load the agent is in no run. */
     double period_ns;  /**< The processor time that a sample stands for; 0 if these are no samples. */
     guint stride; /**< The most that one sample was counted for, as the clock ran only part of the time. */
     guint64 lost;

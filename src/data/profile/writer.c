@@ -222,9 +222,23 @@ void pl_writer_put_counts(PlWriter *writer, const PlStoredFunction *function)
 {
     g_autofree guint8 *thresholds = g_malloc(PL_PACKED_SIZE(function->thresholds->len));
     size_t size = pl_pack((const double *)function->thresholds->data, function->thresholds->len, thresholds);
-    put(writer, "REPLACE INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itttiiirrb", function->id,
-        function->name, function->location, function->left_out, function->calls, function->measured,
-        (gint64)function->calls_is_lower_bound, function->total_ns, function->least_weight, thresholds, size);
+    put(writer, "REPLACE INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itttiiirrbi",
+        function->id, function->name, function->location, function->left_out, function->calls,
+        function->measured, (gint64)function->calls_is_lower_bound, function->total_ns,
+        function->least_weight, thresholds, size, (gint64)function->code);
+}
+
+void pl_writer_add_run_total(PlWriter *writer, const PlRunTotal *total)
+{
+    put(writer,
+        "INSERT INTO run_totals VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET calls = calls + excluded.calls, total_ns = total_ns + excluded.total_ns",
+        "iiir", total->function, (gint64)total->run, total->calls, total->total_ns);
+}
+
+void pl_writer_leave_out_runs(PlWriter *writer, guint32 first)
+{
+    put(writer, "UPDATE runs SET is_left_out = 1 WHERE id >= ?", "i", (gint64)first);
 }
 
 void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function)
@@ -257,9 +271,16 @@ void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples)
         (gint64)samples->were_unasked, (gint64)samples->are_of_whole_program);
     for (gint64 id = 0; id < samples->frames->len; id++) {
         const PlStackFrame *frame = samples->frames->pdata[id];
-        put(writer, "REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?)", "iittii", id,
+        put(writer, "REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iittiiit", id,
             frame->caller ? (gint64)frame->caller->index : -1, frame->function, frame->line,
-            (gint64)frame->is_inlined, frame->samples);
+            (gint64)frame->is_inlined, frame->samples, (gint64)frame->code, frame->library);
+    }
+    for (guint i = 0; i < samples->by_run->len; i++) {
+        const PlRunSamples *part = &g_array_index(samples->by_run, PlRunSamples, i);
+        put(writer,
+            "INSERT INTO run_samples VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET samples = samples + excluded.samples",
+            "iii", (gint64)part->frame->index, (gint64)part->run, part->samples);
     }
 }
 

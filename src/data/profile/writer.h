@@ -24,6 +24,11 @@ void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function);
 void pl_writer_put_arc(PlWriter *writer, const PlStoredArc *arc);
 void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples);
 
+/** Adds to what the function has in that run already, as from other threads. */
+void pl_writer_add_run_total(PlWriter *writer, const PlRunTotal *total);
+/** Marks the runs from id @first on. */
+void pl_writer_leave_out_runs(PlWriter *writer, guint32 first);
+
 /** Where and when a call began. See PlProvenance. */
 typedef struct {
     guint32 run; /**< the id of one that has been put */

@@ -138,18 +138,18 @@ __attribute__((noinline, flatten)) static void leave(const uint64_t *slot, uint6
     /* The mark comes first, or a handler's measurements could be taken out of a time that has ended. */
     bool is_marked = pl_thread->top && pl_busy_begin(slot);
     uint64_t now = pl_cpu_ticks();
-    if (pl_unlikely(pl_settings.meters))
+    if (pl_unlikely(pl_settings.meters || slot == pl_totals.transferring.slot))
         pl_meters_exit(slot, result);
     if (is_marked) {
-        pl_measure_end(pl_thread, slot, digest, now);
+        pl_measure_end(pl_thread, slot, digest, now, result);
         pl_busy_end();
     }
 }
 
 __attribute__((noinline, flatten)) static void leave_by_fast_path(PlThread *thread, PlFrame *frame,
-                                                                  uint64_t now)
+                                                                  uint64_t now, uint64_t result)
 {
-    pl_fast_path_end(thread, frame, now);
+    pl_fast_path_end(thread, frame, now, result);
     pl_busy_end();
 }
 
@@ -162,7 +162,8 @@ __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t resul
     pl_busy_mark(slot);
     PlThread *thread = pl_thread;
     PlFrame *frame = thread->top;
-    if (pl_unlikely(!frame || frame->below || frame->slot != slot || frame->digest != digest)) {
+    if (pl_unlikely(!frame || frame->below || frame->slot != slot || frame->digest != digest ||
+                    slot == pl_totals.transferring.slot)) {
         pl_busy_end();
         leave(slot, result, digest);
         return;
@@ -171,5 +172,5 @@ __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t resul
     if (pl_fast_path_pass_over(thread, frame, now))
         pl_busy_end();
     else
-        leave_by_fast_path(thread, frame, now);
+        leave_by_fast_path(thread, frame, now, result);
 }

@@ -6,6 +6,7 @@
 #include "guest/agent/feature_reads.h"
 #include "guest/agent/measure.h"
 #include "guest/agent/memory.h"
+#include "guest/agent/meters.h"
 #include "guest/agent/ring.h"
 #include "guest/agent/stubs.h"
 
@@ -68,6 +69,7 @@ uint64_t pl_fast_path_begin(PlThread *thread, PlEntry *entry, const PlProbe *pro
     frame->own_ticks = thread->own_ticks;
     __builtin_memcpy(&frame->call, &ready->call, offsetof(PlRingCall, nested));
     frame->call.nested = thread->measured;
+    frame->call.bytes_read = pl_totals.bytes_read;
     pl_cpu_add(&ready->counter->tally, PL_TALLY_STEP + 1); /* leaving the countdown as it is */
     pl_arcs_identify(thread, &frame->call);
     thread->top = frame;
@@ -95,9 +97,9 @@ bool pl_fast_path_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now
     return true;
 }
 
-void pl_fast_path_end(PlThread *thread, PlFrame *frame, uint64_t now)
+void pl_fast_path_end(PlThread *thread, PlFrame *frame, uint64_t now, uint64_t result)
 {
-    pl_measure_stop_clock(thread, frame, now);
+    pl_measure_stop_clock(thread, frame, now, result);
     pl_measure_publish(thread, &frame->call);
     close_only_frame(thread);
 }

@@ -20,4 +20,4 @@ void pl_fast_path_prepare(PlThread *thread, const PlEntry *entry, const PlProbe 
 bool pl_fast_path_pass_over(PlThread *thread, const PlFrame *frame, uint64_t now);
 
 /** Finishes it otherwise. */
-void pl_fast_path_end(PlThread *thread, PlFrame *frame, uint64_t now);
+void pl_fast_path_end(PlThread *thread, PlFrame *frame, uint64_t now, uint64_t result);

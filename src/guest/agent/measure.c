@@ -106,6 +106,7 @@ static PlFrame *open_frame(PlThread *thread, const PlCandidate *candidate, const
         .reads = reads ? reads->id : 0,
         .is_cold = pl_since(work->start ? work->start : pl_cpu_ticks(), thread->worked_at) > COOLING_TICKS,
         .nested = thread->measured,
+        .bytes_read = pl_totals.bytes_read,
     };
     if (candidate->weight)
         pl_arcs_identify(thread, &frame->call);
@@ -162,12 +163,14 @@ static void add_callee(PlFrame *caller, uint32_t site, const PlRingCall *call)
     callees[i].nested += call->nested;
 }
 
-void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now)
+void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now, uint64_t result)
 {
     uint64_t ticks = pl_since(now - frame->call.start, thread->own_ticks - frame->own_ticks),
              measured = thread->measured;
     frame->call.nested = pl_since(measured, frame->call.nested);
     frame->call.ticks = ticks;
+    frame->call.result = result;
+    frame->call.bytes_read = pl_since(pl_totals.bytes_read, frame->call.bytes_read);
     thread->measured = measured + 1;
 }
 
@@ -183,11 +186,11 @@ void pl_measure_publish(PlThread *thread, PlRingCall *call)
     arc->measured++;
 }
 
-static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, uint64_t now)
+static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, uint64_t now, uint64_t result)
 {
     PlRingCall *call = &frame->call;
     PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
-    pl_measure_stop_clock(thread, frame, now);
+    pl_measure_stop_clock(thread, frame, now, result);
     if (frame->is_direct_callee && frame->below->call.has_callees)
         add_callee(frame->below, arc->site, call);
     if (!call->weight)
@@ -209,7 +212,7 @@ static void close_frame(PlThread *thread, PlFrame *frame, const PlWork *work, ui
         pl_rate_charge_scan(thread, arc, frame->scan_ticks, call->ticks);
 }
 
-void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now)
+void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now, uint64_t result)
 {
     uint64_t totals[PL_METRIC_COUNT];
     PlWork work = { now, totals };
@@ -222,7 +225,7 @@ void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uin
         frame->call.has_callees = false;
     for (unsigned sharing = frame->tail_calls + 1; frame && sharing--; frame = frame->below)
         if (frame->digest == digest)
-            close_frame(thread, frame, &work, now);
+            close_frame(thread, frame, &work, now, result);
     pl_frames_set_top(thread, frame);
     if (frame || !pl_settings.every)
         pl_work_end(thread, &work);

@@ -36,8 +36,8 @@ typedef struct {
 /** Reads the features and starts the clocks, closing @work. Returns the stub to go through, or 0. */
 uint64_t pl_measure_begin(PlThread *thread, const PlCandidate *candidate, PlWork *work);
 
-/** Finishes the calls that have returned through @slot at tick @now. */
-void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now);
+/** Finishes the calls that have returned through @slot at tick @now, with @result. */
+void pl_measure_end(PlThread *thread, const uint64_t *slot, uint64_t digest, uint64_t now, uint64_t result);
 
 /** What to read at @probe's calls, or NULL. */
 const PlReads *pl_measure_reads(const PlProbe *probe);
@@ -48,8 +48,8 @@ static inline uint32_t pl_measure_feature_words(const PlReads *reads)
     return !reads ? PL_SAVED_REGISTERS : reads->count <= PL_MAX_READS ? reads->count : 0;
 }
 
-/** Sets the ticks of @frame's call, less the agent's, and the number of calls measured within it. */
-void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now);
+/** Sets the ticks of @frame's call, less the agent's, and what else is known only at its end. */
+void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now, uint64_t result);
 
 /** Hands a finished @call, with its callees if they are whole, to the ring. */
 void pl_measure_publish(PlThread *thread, PlRingCall *call);

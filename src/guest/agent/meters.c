@@ -113,6 +113,7 @@ bool pl_meters_enter(PlHook hook, PlEntry *entry)
         if (hook == PL_HOOK_CONDITION_WAIT)
             release(pl_totals.locking.start);
         return true;
+    case PL_HOOK_READ:
     case PL_HOOK_IO:
         return pl_thread->top && begin(&pl_totals.transferring, hook, entry);
     default:
@@ -130,7 +131,9 @@ void pl_meters_exit(const uint64_t *slot, uint64_t result)
         pl_totals.allocating.slot = NULL;
     if (slot == pl_totals.transferring.slot) {
         pl_totals.transferring.slot = NULL;
-        pl_totals.io += (int64_t)result > 0 ? result : 0;
+        uint64_t bytes = (int64_t)result > 0 ? result : 0;
+        pl_totals.io += bytes;
+        pl_totals.bytes_read += pl_totals.transferring.hook == PL_HOOK_READ ? bytes : 0;
     }
     if (slot == pl_totals.locking.slot) {
         uint64_t now = pl_cpu_ticks();

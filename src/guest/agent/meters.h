@@ -14,6 +14,7 @@ typedef struct {
 /* The totals that hooks keep. Times are in ticks. */
 typedef struct {
     uint64_t blocks, alloc, io, lock_wait, lock_hold;
+    uint64_t bytes_read; /* a feature, which is kept whatever the metrics */
     uint64_t held_since;
     uint32_t locks_held;
     PlPending allocating, locking, transferring;

@@ -114,13 +114,17 @@ static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, u
     uint64_t elapsed = pl_since(now, arc->rate_set_at),
              spacing =
                  arc->cost * (is_slow(arc) ? BUDGET : thread->spacing_factor + thread->extra_spacing_factor);
+    const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
+    /* A function with features is worth a share of its own time, whatever the other arcs have spent. Calls
+     * that get dearer soon earn more than was set for the first ones. */
+    uint64_t earned = site->reads
+                          ? 1 + quotient((uint64_t)arc->cost * budget_now() * SLOW_MARGIN, arc->mean_ticks)
+                          : UINT32_MAX;
+    arc->weight = arc->weight / 2 > earned ? earned : arc->weight;
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
     uint64_t weight = 1 + quotient(spacing, quotient(elapsed, calls));
-    const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
-    /* A function with features is worth a share of its own time, whatever the other arcs have spent. */
-    uint64_t earned = 1 + quotient((uint64_t)arc->cost * budget_now() * SLOW_MARGIN, arc->mean_ticks);
-    weight = site->reads && earned < weight ? earned : weight;
+    weight = earned < weight ? earned : weight;
     uint64_t most = 1ULL << doublings_earned(site);
     most = most < (uint64_t)REVIEW_AFTER * arc->weight ? most : (uint64_t)REVIEW_AFTER * arc->weight;
     arc->weight = weight < most ? weight : most;

@@ -192,7 +192,7 @@ static void end_with_frame(PlThread *thread, const PlSpan *span, PlFrame *frame,
     pl_attached_insert(frame, span->attached, span->attached_count);
     frame->entry_ticks = span->entry_ticks + span->paused_ticks;
     thread->top = frame;
-    pl_measure_end(thread, frame->slot, frame->digest, now);
+    pl_measure_end(thread, frame->slot, frame->digest, now, 0);
     pl_frames_set_top(thread, top);
 }
 

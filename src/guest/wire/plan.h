@@ -41,7 +41,8 @@ typedef enum {
     PL_HOOK_LOCK,
     PL_HOOK_UNLOCK,
     PL_HOOK_CONDITION_WAIT,
-    PL_HOOK_IO,
+    PL_HOOK_READ,
+    PL_HOOK_IO, /* any other transfer */
     PL_HOOK_COUNT,
     PL_HOOK_ALLOC_FIXED = PL_HOOK_COUNT, /* This plus i allocates PlSession.fixed_sizes[i] bytes. */
 } PlHook;

@@ -20,5 +20,7 @@ typedef struct {
     uint32_t run;   /* set last */
     int32_t status; /* or PL_RUN_REPLACED */
     uint64_t ticks, cpu_ns;
-    uint64_t start; /* Of the ticks: when the recorder let the program go on. */
+    uint64_t start;         /* Of the ticks: when the recorder let the program go on. */
+    uint64_t wants_traffic; /* The recorder sets this before it answers, if the program is at a pipe's end. */
+    uint64_t bytes_read, bytes_written; /* from and to all files; 0 unless wanted */
 } PlRunEnd;

@@ -68,6 +68,8 @@ typedef struct {
         is_cold; /* The thread had measured nothing for a while, so the agent's code had left the caches. */
     uint64_t nested; /* measured calls within it */
     uint64_t start, ticks;
+    uint64_t result;     /* the register in which an integer is returned */
+    uint64_t bytes_read; /* through libc */
     uint64_t index : 42; /* calls of its site that the process had begun before */
     uint64_t tid : 22;   /* 0 if not known; the kernel's ids have no more bits */
 } PlRingCall;

@@ -10,14 +10,6 @@
 enum { RANGE_DIGITS = 3, FIGURE_DIGITS = 2, LEAST_SPREAD_CALLS = 3, MOST_CAVEATS = 2 };
 /* With a 95th percentile this far over the median, one ± figure would mislead. */
 static const double LONG_TAIL = 0.5;
-#define BOLD "\033[1m"
-#define PLAIN "\033[0m"
-
-/* pl_put() for a @piece that may hold a user's names, whose control characters would drive the terminal. */
-static void put_printable(GString *text, const char *before, char *piece)
-{
-    pl_put(text, before, g_strdelimit(pl_printable(piece), "\n", '?'));
-}
 
 double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
 {
@@ -35,9 +27,9 @@ double pl_total_cost(const PlCalls *calls, const PlColumn *metric)
 
 static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, PlTerminalStyle style)
 {
-    g_string_append(text, style.colour ? BOLD : "");
-    put_printable(text, "", g_strdup_printf("%s.%s", law->function, law->metric));
-    g_string_append(text, style.colour ? PLAIN : "");
+    g_string_append(text, style.colour ? PL_BOLD : "");
+    pl_put_printable(text, "", g_strdup_printf("%s.%s", law->function, law->metric));
+    g_string_append(text, style.colour ? PL_PLAIN : "");
     g_string_append_printf(text, "  %s%" G_GUINT64_FORMAT " call%s",
                            calls && calls->calls_is_lower_bound ? ">=" : "", law->total_calls,
                            law->total_calls == 1 ? "" : "s");
@@ -45,19 +37,18 @@ static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, 
         g_string_append_printf(text, " (%" G_GUINT64_FORMAT " stored)", law->calls);
     const PlColumn *metric = calls ? pl_column_find(calls->metrics, law->metric) : NULL;
     if (metric) {
-        put_printable(text, ", ", pl_quantity_text(pl_total_cost(calls, metric), law->unit, 3));
+        pl_put_printable(text, ", ", pl_quantity_text(pl_total_cost(calls, metric), law->unit, 3));
         g_string_append(text, " in all");
     }
     if (law->location)
-        put_printable(text, "  ", g_strdup(law->location));
-    g_string_append_c(text, '\n');
+        pl_put_printable(text, "  ", g_strdup(law->location));
 }
 
 static void append_growth(GString *text, const PlLaw *law)
 {
     g_autoptr(GArray) growth = pl_law_growth(law);
     for (guint i = 0; i < growth->len; i++) {
-        put_printable(text, "  ", g_strdup(g_array_index(growth, PlGrowth, i).text));
+        pl_put_printable(text, "  ", g_strdup(g_array_index(growth, PlGrowth, i).text));
         g_string_append_c(text, '\n');
     }
 }
@@ -66,9 +57,9 @@ static void append_interval(GString *text, const char *unit, PlInterval interval
 {
     if (interval.low < interval.high) {
         g_string_append(text, (*count)++ ? ", " : "      95% intervals: ");
-        put_printable(text, "", pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
-        put_printable(text, "..", pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
-        put_printable(text, *shape ? " * " : "", g_strdup(shape));
+        pl_put_printable(text, "", pl_quantity_text(interval.low, unit, PL_ALL_DIGITS));
+        pl_put_printable(text, "..", pl_quantity_text(interval.high, unit, PL_ALL_DIGITS));
+        pl_put_printable(text, *shape ? " * " : "", g_strdup(shape));
     }
     g_free(shape);
 }
@@ -91,12 +82,12 @@ static void append_component(GString *text, const PlComponent *component, const 
                              PlTerminalStyle style)
 {
     const PlFormula *formula = &component->formula;
-    g_string_append(text, style.colour ? BOLD : "");
-    put_printable(text, "", pl_formula_text(formula, unit));
-    g_string_append(text, style.colour ? PLAIN " " : " ");
-    put_printable(text, "",
-                  calls && calls < LEAST_SPREAD_CALLS ? g_strdup("(spread not known)")
-                                                      : spread_text(&component->spread, unit));
+    g_string_append(text, style.colour ? PL_BOLD : "");
+    pl_put_printable(text, "", pl_formula_text(formula, unit));
+    g_string_append(text, style.colour ? PL_PLAIN " " : " ");
+    pl_put_printable(text, "",
+                     calls && calls < LEAST_SPREAD_CALLS ? g_strdup("(spread not known)")
+                                                         : spread_text(&component->spread, unit));
     g_string_append_c(text, '\n');
     if (!style.intervals)
         return;
@@ -114,8 +105,8 @@ static void append_case(GString *text, const PlLaw *law, const PlCase *branch, P
     gboolean mixed = branch->components->len > 1, divided = law->cases->len > 1 || branch->when->len;
     if (divided) {
         g_string_append(text, branch->when->len ? "  when " : "  otherwise");
-        put_printable(text, "", pl_conditions_text(branch->when));
-        put_printable(text, ":  (", pl_percent_text(branch->share, FIGURE_DIGITS));
+        pl_put_printable(text, "", pl_conditions_text(branch->when));
+        pl_put_printable(text, ":  (", pl_percent_text(branch->share, FIGURE_DIGITS));
         g_string_append(text, " of calls)\n");
     }
     for (guint k = 0; k < branch->components->len; k++) {
@@ -133,25 +124,25 @@ static void append_evidence(GString *text, const PlLaw *law)
         PlSeen seen = g_array_index(law->seen, PlSeen, i);
         seen.low = seen.low == trunc(seen.low) ? seen.low : pl_round_digits(seen.low, RANGE_DIGITS);
         seen.high = seen.high == trunc(seen.high) ? seen.high : pl_round_digits(seen.high, RANGE_DIGITS);
-        put_printable(text, i ? ", " : "  seen ", pl_seen_text(&seen));
+        pl_put_printable(text, i ? ", " : "  seen ", pl_seen_text(&seen));
     }
     g_string_append(text, law->seen->len ? "\n" : "");
     if (!(law->heldout_error > 0))
         return;
     g_string_append(text, "  ");
     if (law->seen->len) {
-        put_printable(text, "explains ",
-                      pl_percent_text(fmin(law->explained, 0.999), law->explained > 0.99 ? 3 : 2));
+        pl_put_printable(text, "explains ",
+                         pl_percent_text(fmin(law->explained, 0.999), law->explained > 0.99 ? 3 : 2));
         g_string_append(text, " of the variation; ");
     }
-    put_printable(text, "median error on held-out calls ",
-                  pl_percent_text(law->heldout_error, FIGURE_DIGITS));
+    pl_put_printable(text, "median error on held-out calls ",
+                     pl_percent_text(law->heldout_error, FIGURE_DIGITS));
     g_string_append_c(text, '\n');
 }
 
 static void append_note(GString *text, char *sentence)
 {
-    put_printable(text, "  note: ", sentence);
+    pl_put_printable(text, "  note: ", sentence);
     g_string_append_c(text, '\n');
 }
 
@@ -204,6 +195,7 @@ static void append_caveats(GString *text, const PlLaw *law)
 void pl_terminal_law(GString *text, const PlLaw *law, const PlCalls *calls, PlTerminalStyle style)
 {
     append_title(text, law, calls, style);
+    g_string_append_c(text, '\n');
     append_growth(text, law);
     for (guint i = 0; i < law->cases->len; i++)
         append_case(text, law, law->cases->pdata[i], style);
@@ -211,4 +203,10 @@ void pl_terminal_law(GString *text, const PlLaw *law, const PlCalls *calls, PlTe
     append_caveats(text, law);
     if (calls && style.plot)
         pl_plot_law(text, law, calls, style.colour);
+}
+
+void pl_terminal_law_title(GString *text, const PlLaw *law, const PlCalls *calls, PlTerminalStyle style)
+{
+    append_title(text, law, calls, style);
+    g_string_append(text, "  (no input explains it)\n");
 }

@@ -40,7 +40,9 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    count++ < MOST_NAMES ? feature->name : "...");
     }
-    if (names->len)
+    if (calls->is_program)
+        note(law, "no size of its runs explains their cost; `--each` varies one");
+    else if (names->len)
         note(law,
              "the inputs never varied (%s), so nothing shows what the cost depends on; run it on inputs of "
              "different sizes",
@@ -96,7 +98,9 @@ void pl_add_mixture_note(const GArray *fits, PlLaw *law)
 
 void pl_add_notes(const PlDataset *dataset, const PlOutliers *outliers, PlLaw *law)
 {
-    if (law->calls < FEW_CALLS)
+    if (law->calls < FEW_CALLS && dataset->calls->is_program)
+        note(law, "it rests on only %" G_GUINT64_FORMAT " run%s", law->calls, law->calls == 1 ? "" : "s");
+    else if (law->calls < FEW_CALLS)
         note(law, "%" G_GUINT64_FORMAT " call%s too few to trust a law; record 30 or more, on varied inputs",
              law->calls, law->calls == 1 ? " is" : "s are");
     else if (round(pl_effective_size(pl_weight_sums(dataset->calls->weights, dataset->calls->rows))) <

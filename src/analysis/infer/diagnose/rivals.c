@@ -147,10 +147,12 @@ static gboolean is_derived(const PlColumn *rival, const PlColumn *feature)
     return g_strcmp0(ends[0], feature->name) == 0 || g_strcmp0(ends[1], feature->name) == 0;
 }
 
-/* One field, reached by two paths. */
-static gboolean is_alias(const PlColumn *rival, const PlColumn *feature)
+/* One field, reached by two paths; or a sweep's value, and the argument that holds it. */
+static gboolean is_alias(const PlColumn *rival, const PlColumn *feature, gboolean is_equal)
 {
-    return feature->descriptor.member && rival->descriptor.member == feature->descriptor.member;
+    return feature->descriptor.is_per_run
+               ? is_equal && rival->descriptor.is_per_run
+               : feature->descriptor.member && rival->descriptor.member == feature->descriptor.member;
 }
 
 static void add_collinear(const PlDataset *dataset, const PlBinnedFeature *feature, guint limit, PlLaw *law)
@@ -160,7 +162,7 @@ static void add_collinear(const PlDataset *dataset, const PlBinnedFeature *featu
             const PlColumn *own = feature->column, *rival = feature->collinear->pdata[i];
             gboolean is_equal =
                 memcmp(own->values, rival->values, dataset->calls->rows * sizeof(double)) == 0;
-            if (is_equal == wants_equal && !is_alias(rival, own) && !is_derived(rival, own))
+            if (is_equal == wants_equal && !is_alias(rival, own, is_equal) && !is_derived(rival, own))
                 pl_law_add_lookalike(law, own->name, rival->name, is_equal);
         }
     }

@@ -10,6 +10,7 @@ static const struct {
 } origins[] = {
     { PL_ORIGIN_GLOBAL, 4 },
     { PL_ORIGIN_MACHINE, 8 },
+    { PL_ORIGIN_CONTEXT, 1 },
     { PL_ORIGIN_UNION, 3 }, /* Unless a tag said so, the member may not be the live one. */
 };
 
@@ -24,7 +25,7 @@ static const struct {
 
 double pl_feature_complexity(const PlDescriptor *feature)
 {
-    double complexity = feature->steps + WRAPPER_COMPLEXITY * feature->wrappers;
+    double complexity = feature->steps + WRAPPER_COMPLEXITY * feature->wrappers + feature->is_known_at_end;
     for (size_t i = 0; i < G_N_ELEMENTS(origins); i++)
         complexity += feature->origin & origins[i].origin ? origins[i].complexity : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)

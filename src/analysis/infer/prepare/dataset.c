@@ -78,7 +78,11 @@ static void bin_numbers(PlBinnedFeature *feature, const double *values, size_t n
     size_t distinct = 1;
     for (size_t i = 1; i < feature->present; i++)
         distinct += keys[order[i]] != keys[order[i - 1]];
-    feature->discrete = feature->has_names = distinct <= PL_MISSING_BIN;
+    const PlDescriptor *descriptor = &feature->column->descriptor;
+    feature->discrete = distinct <= PL_MISSING_BIN;
+    /* A few files have a few sizes, but no program looks for one of them. */
+    feature->has_names =
+        feature->discrete && !(descriptor->is_per_run && descriptor->origin & PL_ORIGIN_LENGTH);
     for (size_t i = 0; i < feature->present; i++)
         feature->has_names &= keys[order[i]] == trunc(keys[order[i]]);
     feature->order = g_new(guint16, feature->present);
@@ -113,8 +117,11 @@ static gboolean varies(const PlColumn *column, const PlRowSample *sample)
     double first = column->values[sample->rows[0]];
     for (size_t i = 1; i < sample->size; i++) {
         double value = column->values[sample->rows[i]];
-        if (value != first && !(isnan(value) && isnan(first)))
+        /* A gap in the machine's state tells only of the recording. */
+        if (islessgreater(value, first) ||
+            (!isnan(value) != !isnan(first) && !(column->descriptor.origin & PL_ORIGIN_MACHINE)))
             return TRUE;
+        first = isnan(first) ? value : first;
     }
     return FALSE;
 }

@@ -1,0 +1,79 @@
+#include "capture/record/libraries.h"
+
+#include "base/names.h"
+#include "capture/inspect/debug.h"
+#include "capture/inspect/imports.h"
+#include "capture/record/extensions.h"
+
+/* Planning takes time in proportion to the code. */
+enum { MOST_LIBRARY_BYTES = 8 << 20 };
+
+/* A call into one of these is its caller's to answer for. One that has an allocator may be a sanitiser. */
+static gboolean is_runtime(const PlBinary *binary)
+{
+    static PlNameRegex runtimes = {
+        .source =
+            "^(ld-linux|lib(m|mvec|pthread|dl|rt|gcc_s|stdc\\+\\+|c\\+\\+(abi)?|unwind|ubsan|gfortran)\\.|"
+            "libstd-|libperflaw)"
+    };
+    return pl_name_fits(binary->soname, &runtimes) || pl_symbols_named(binary->functions, "malloc");
+}
+
+/* As opposed to one that only another library needs. A plug-in has no soname. */
+static gboolean is_programs_choice(const PlRecording *recording, const PlBinary *library)
+{
+    for (guint i = 0; i < recording->objects->len; i++) {
+        const PlBinary *program = ((const PlObject *)recording->objects->pdata[i])->binary;
+        if (program->is_program && pl_pattern_covers(recording->patterns->pdata[0], program) &&
+            (!pl_binary_is_system_library(library) || !*library->soname ||
+             pl_names_have(program->needed, library->soname)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static guint64 code_bytes(const PlBinary *binary)
+{
+    guint64 bytes = 0;
+    for (guint i = 0; i < binary->image.segments->len; i++) {
+        const PlSegment *segment = &g_array_index(binary->image.segments, PlSegment, i);
+        bytes += segment->is_code ? segment->range.end - segment->range.start : 0;
+    }
+    return bytes;
+}
+
+static gboolean take_unasked(PlRecording *recording, const PlBinary *binary)
+{
+    if (binary->is_program || binary->hazard || recording->interpreter || is_runtime(binary) ||
+        !is_programs_choice(recording, binary) ||
+        recording->library_bytes + code_bytes(binary) > MOST_LIBRARY_BYTES)
+        return FALSE;
+    recording->library_bytes += code_bytes(binary);
+    return TRUE;
+}
+
+GPtrArray *pl_libraries_choose_functions(PlRecording *recording, PlBinary *binary)
+{
+    if (pl_extensions_hide(recording, binary))
+        return g_ptr_array_new();
+    GPtrArray *functions = pl_functions_match(binary, recording->patterns);
+    if (recording->options->patterns)
+        return functions;
+    if (!functions->len && take_unasked(recording, binary)) {
+        g_autoptr(GPtrArray) everything = pl_patterns_new((const char *[]){ "*@*", NULL });
+        g_ptr_array_extend_and_steal(functions, pl_functions_match(binary, everything));
+    }
+    if (functions->len && !is_runtime(binary))
+        pl_imports_add_scanners(binary, functions);
+    g_datalist_set_data(&binary->indexes, "probed", GINT_TO_POINTER(functions->len > 0));
+    return functions;
+}
+
+PlCodeKind pl_libraries_kind(const PlRecording *recording, PlBinary *binary)
+{
+    if (binary->is_program || recording->options->patterns)
+        return PL_CODE_OWN;
+    if (!g_datalist_get_data(&binary->indexes, "probed"))
+        return PL_CODE_FOREIGN;
+    return pl_debug_of(binary) ? PL_CODE_OWN : PL_CODE_EXPORTED;
+}

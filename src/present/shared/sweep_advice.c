@@ -1,0 +1,85 @@
+#include "present/shared/sweep_advice.h"
+
+#include "base/numbers.h"
+#include "data/profile/guess.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The range ends at a size that is known to work. A smaller number is more likely a setting than a size. */
+enum { RANGE_FACTOR = 16, LONGEST_COMMAND = 240 };
+
+/* 0 if @run has no such feature. */
+static double feature_value(const PlRun *run, const char *name)
+{
+    const char *text = pl_pairs_get(run->features, name);
+    return text ? g_ascii_strtod(text, NULL) : 0;
+}
+
+/* The argument that stands for the most: a number, or the bytes of a file. 0 if none is a likely size. */
+static guint largest_argument(const PlRun *run, double *most, gboolean *is_file)
+{
+    guint largest = 0;
+    *most = RANGE_FACTOR - 1;
+    for (guint i = 1; i < run->argv->len; i++) {
+        g_autofree char *name = g_strdup_printf("run.argv[%u]", i), *size = g_strdup_printf("size(%s)", name);
+        double value = fmax(feature_value(run, name), feature_value(run, size));
+        if (value > *most) {
+            largest = i;
+            *most = value;
+            *is_file = feature_value(run, size) > 0;
+        }
+    }
+    return largest;
+}
+
+/* @run's command, with @mark for the value in the argument at @place, unless that is 0. */
+static char *command_with(const PlRun *run, guint place, const char *mark)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < run->argv->len; i++) {
+        const char *word = run->argv->pdata[i];
+        gboolean is_marked = place && i == place;
+        g_autofree char *kept =
+            g_strndup(word, is_marked ? (size_t)(pl_value_in_argument(word) - word) : strlen(word));
+        g_autofree char *quoted =
+            is_marked && !*kept ? g_strdup("") : pl_command_line((const char *[]){ kept }, 1);
+        g_string_append_printf(text, "%s%s%s", i ? " " : "", quoted, is_marked ? mark : "");
+    }
+    if (text->len > LONGEST_COMMAND || strchr(text->str, '\n'))
+        g_string_printf(text, "%s ... %s", (const char *)run->argv->pdata[0], place ? mark : "");
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+/* A glob of the files beside @path that have its ending. */
+static char *files_like(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *ending = strrchr(name, '.');
+    g_autofree char *each = g_strdup_printf("file=%.*s*%s", (int)(name - path), path, ending ? ending : "");
+    return g_shell_quote(each);
+}
+
+char *pl_sweep_advice(const PlRun *run)
+{
+    double most;
+    gboolean is_file = FALSE;
+    guint place = largest_argument(run, &most, &is_file);
+    gboolean reads_input = feature_value(run, PL_STDIN_SIZE) > most;
+    g_autofree char *command = command_with(run, reads_input ? 0 : place, is_file ? "{file}" : "{n}");
+    if (reads_input) {
+        g_autofree char *script = g_strconcat(command, " < \"$0\"", NULL), *quoted = g_shell_quote(script);
+        return g_strdup_printf("Inputs of several sizes would show it:\n"
+                               "  perflaw run --each 'file=inputs/*' -- sh -c %s {file}",
+                               quoted);
+    }
+    if (!place)
+        return g_strdup_printf("To measure it, put {n} where the command takes the size of its job:\n"
+                               "  perflaw run --each n=1k.. -- %s",
+                               command);
+    if (!is_file)
+        return g_strdup_printf("A sweep would show it:\n  perflaw run --each n=%.0f..%.0f -- %s",
+                               floor(most / RANGE_FACTOR), most, command);
+    g_autofree char *each = files_like(pl_value_in_argument(run->argv->pdata[place]));
+    return g_strdup_printf("Inputs of several sizes would show it:\n  perflaw run --each %s -- %s", each,
+                           command);
+}
