@@ -260,3 +260,14 @@ def test_a_cache_that_others_may_write_is_not_used(perflaw):
     cache.chmod(0o777)
     perflaw("record", "-f", "list_sort_impl", "--", *PYTHON, env={**os.environ, "XDG_CACHE_HOME": str(cache.parent)})
     assert not list(cache.iterdir())
+
+
+def test_a_deep_recursion_is_not_measured_at_every_level(perflaw):
+    program = build(perflaw.folder, """
+        static volatile long sink;
+        __attribute__((noipa)) void descend(long depth) { if (depth) descend(depth - 1); sink++; }
+        int main(void) { for (int i = 0; i < 1000; i++) descend(19999); }
+        """)
+    perflaw("record", "-f", "descend", "--", program)
+    descend = functions(perflaw)["descend"]
+    assert descend["calls"] == 20_000_000 and descend["measured"] < descend["calls"] / 20

@@ -22,6 +22,11 @@ static double rising_squared(double place)
     return 100 + 2e4 * place * place;
 }
 
+static double rising_with_a_step(double place)
+{
+    return rising(place) * (place < 0.3 ? 1 : 12);
+}
+
 static double warming_up(double place)
 {
     return 1000 + 5e4 * exp(-20 * place);
@@ -40,6 +45,11 @@ static double in_two_phases(double place)
 static double after_a_cheap_start(double place)
 {
     return place < 0.1 ? 50 : drifting(place);
+}
+
+static double soon_bounded(double place)
+{
+    return rising(fmin(place, 0.3));
 }
 
 static double logarithmic(double place)
@@ -70,6 +80,7 @@ static void test_trends(void)
         g_assert_true(trend_of(rising, 0, seed).rises);
         g_assert_cmpint(trend_of(falling, 0, seed).power, ==, 2);
         g_assert_false(trend_of(falling, 0, seed).rises);
+        g_assert_cmpint(trend_of(rising_with_a_step, 0, seed).power, ==, 2);
         g_assert_cmpint(trend_of(rising_squared, 0, seed).power, ==, 3);
     }
 }
@@ -82,7 +93,8 @@ static void test_unmeasured_start(void)
 
 static void test_lookalikes(void)
 {
-    static const Cost costs[] = { warming_up, drifting, in_two_phases, after_a_cheap_start, logarithmic };
+    static const Cost costs[] = { warming_up,          drifting,     in_two_phases,
+                                  after_a_cheap_start, soon_bounded, logarithmic };
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
             g_assert_cmpint(trend_of(costs[i], 0, seed).power, ==, 0);

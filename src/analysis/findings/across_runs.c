@@ -4,13 +4,22 @@
 #include "data/law/growth.h"
 #include "data/profile/context.h"
 
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_fit.h>
 #include <math.h>
 
 enum { LEAST_RUNS = 4, LEAST_SAMPLED_NS = 3000000 };
 /* An account with this share of a run's processor time has the run's growth. */
 static const double DOMINANT = 0.7;
-/* Caches that run out give linear work a slope of up to this over any range that a sweep can cover. */
-static const double CACHE_SLOPE = 1.3;
+/* Caches that run out make an item of a linked structure this many times dearer, and so give linear work a
+ * slope of up to 1.5. A whole power needs the first slope above the one below, and surely the second. */
+static const double GREAT_CACHE_FACTOR = 6, LIKELY_SLOPE = 0.65, SURE_SLOPE = 0.35;
+
+/* On log scales. */
+typedef struct {
+    double slope, margin; /* the second for a 95% interval */
+    PlInterval sizes;
+} Line;
 
 /* A run that ended otherwise may have given up early. */
 static gboolean is_alike(const PlRun *run, const PlRun *other)
@@ -50,6 +59,39 @@ static PlCalls *totals_of(const PlLedger *ledger, const PlCalls *table, const Pl
     return totals;
 }
 
+static Line line_through(const PlCalls *totals, const char *feature)
+{
+    const double *sizes = pl_column_find(totals->features, feature)->values;
+    g_autofree double *x = g_new(double, totals->rows), *y = g_new(double, totals->rows);
+    Line line = { NAN, NAN, { INFINITY, 0 } };
+    size_t count = 0;
+    for (size_t row = 0; row < totals->rows; row++) {
+        if (!(sizes[row] > 0))
+            continue;
+        line.sizes = (PlInterval){ fmin(line.sizes.low, sizes[row]), fmax(line.sizes.high, sizes[row]) };
+        x[count] = log(sizes[row]);
+        y[count++] = log(pl_calls_wall_time(totals)->values[row]);
+    }
+    if (count < LEAST_RUNS || !(line.sizes.high > line.sizes.low))
+        return line;
+    double intercept, covariance[3], squares;
+    gsl_fit_linear(x, 1, y, 1, count, &intercept, &line.slope, covariance, covariance + 1, covariance + 2,
+                   &squares);
+    line.margin = gsl_cdf_tdist_Pinv(0.975, (double)count - 2) * sqrt(covariance[2]);
+    return line;
+}
+
+/* A law of a few noisy runs is unsure of its spread, and so of everything. A straight line needs fewer, and a
+ * fixed cost only flattens it. NAN if neither shows a power. */
+static double shown_power(const PlGrowth *growth, Line line)
+{
+    if (growth->is_settled && (growth->order.power <= 1 || growth->interval.low > 1 + SURE_SLOPE))
+        return growth->order.power;
+    double least_excess = fmax(LIKELY_SLOPE, log(GREAT_CACHE_FACTOR) / log(line.sizes.high / line.sizes.low));
+    double power = 1 + fmin(floor(line.slope - least_excess), floor(line.slope - line.margin - SURE_SLOPE));
+    return power >= 2 ? power : NAN;
+}
+
 /* How many runs the account's program has, or 0 unless they differ in size. */
 static guint differing_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
 {
@@ -69,13 +111,13 @@ PlRunGrowth pl_growth_across_runs(const PlLedger *ledger, const PlCalls *table, 
         totals && pl_runs_differ(totals) ? pl_infer_law(totals, pl_calls_wall_time(totals)) : NULL;
     g_autoptr(GArray) all = law ? pl_law_growth(law) : NULL;
     const PlGrowth *steepest = all && all->len ? &g_array_index(all, PlGrowth, 0) : NULL;
-    if (!steepest || !steepest->is_settled || steepest->order.base || steepest->order.other ||
-        (steepest->order.power > 1 && steepest->interval.low < CACHE_SLOPE))
+    if (!steepest || steepest->order.base || steepest->order.other)
         return (PlRunGrowth){ .power = NAN, .runs = differing_runs(ledger, table, account) };
-    const PlSeen *seen = pl_seen_find(law->seen, steepest->order.feature);
-    return (PlRunGrowth){ steepest->order.power,
-                          steepest->order.log > 0,
-                          g_strdup(seen->feature),
-                          { seen->low, seen->high },
-                          totals->rows };
+    Line line = line_through(totals, steepest->order.feature);
+    return (PlRunGrowth){ .power = isnan(line.slope) ? NAN : shown_power(steepest, line),
+                          .has_log = steepest->order.log > 0,
+                          .size = isnan(line.slope) ? NULL : g_strdup(steepest->order.feature),
+                          .seen = line.sizes,
+                          .slope = line.slope,
+                          .runs = totals->rows };
 }

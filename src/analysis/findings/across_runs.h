@@ -8,8 +8,9 @@
 typedef struct {
     double power; /**< NAN if the runs do not settle it. */
     gboolean has_log;
-    char *size;      /**< The feature that it is a power of, or NULL. */
+    char *size;      /**< The feature that it grows with, or NULL. */
     PlInterval seen; /**< Its range. */
+    double slope;    /**< Of the total in it, on log scales, whatever the cause. */
     guint runs;      /**< 0 unless they differ in size. */
 } PlRunGrowth;
 

@@ -5,7 +5,14 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { PARTS = 12, LEAST_CALLS = 2 * PARTS, SURE_CALLS = 3, SURE_PER_PART_OFF = 5, MOST_POWER = 3 };
+enum {
+    PARTS = 12,
+    LEAST_CALLS = 2 * PARTS,
+    OPENING_CALLS = 4,
+    SURE_CALLS = 3,
+    SURE_PER_PART_OFF = 5,
+    MOST_POWER = 3
+};
 /* The machine's speed moves a part this far from the line. From end to end, it and caches do less than the
  * next. */
 static const double DRIFT_FACTOR = 1.6, LEAST_RISE = 5;
@@ -66,29 +73,64 @@ static gboolean find_parts(const PlCalls *calls, const double *costs, const doub
     return count >= LEAST_CALLS;
 }
 
-/* The power of the place that the sure @parts rise with, by the median slope on log scales (Theil and Sen); 0
- * unless they keep to it. */
+/* The sure parts, on log scales. */
+typedef struct {
+    double place[PARTS], level[PARTS];
+    size_t count;
+} Levels;
+
+/* How many of the @levels from @first up to @end are off their best line of that @slope. */
+static size_t count_off(const Levels *levels, size_t first, size_t end, double slope)
+{
+    double offsets[PARTS];
+    size_t off = 0;
+    for (size_t i = first; i < end; i++)
+        offsets[i] = levels->level[i] - slope * levels->place[i];
+    double middle = end > first ? gsl_stats_median(offsets + first, 1, end - first) : 0;
+    for (size_t i = first; i < end; i++)
+        off += fabs(offsets[i] - middle) > log(DRIFT_FACTOR);
+    return off;
+}
+
+/* The median slope (Theil and Sen) of @levels, which may jump before the one at @step; 0 unless they keep to
+ * it. */
+static double slope_with_step(const Levels *levels, size_t step)
+{
+    double slopes[PARTS * PARTS / 2];
+    size_t pairs = 0;
+    for (size_t i = 0; i < levels->count; i++)
+        for (size_t k = i < step ? 0 : step; k < i; k++)
+            slopes[pairs++] = (levels->level[i] - levels->level[k]) / (levels->place[i] - levels->place[k]);
+    double slope = gsl_stats_median(slopes, 1, pairs);
+    size_t off = count_off(levels, 0, step, slope) + count_off(levels, step, levels->count, slope);
+    return off + (step > 0) <= levels->count / SURE_PER_PART_OFF && slope >= LEAST_SLOPE ? slope : 0;
+}
+
+/* The power of the place that @parts rise with, or 0. The price of an item may jump once, as when blocks get
+ * too large for the allocator to keep, or a callee's probe is retired. That comes early, and leaves a long
+ * stretch to judge. */
 static double steady_slope(const Part parts[PARTS])
 {
-    double x[PARTS], y[PARTS], slopes[PARTS * PARTS / 2], offsets[PARTS];
-    size_t sure = 0, pairs = 0, off = 0;
+    Levels levels = { .count = 0 };
     for (int i = 0; i < PARTS; i++) {
-        x[sure] = log(i + 0.5);
-        y[sure] = log(parts[i].level);
-        sure += parts[i].is_sure != 0;
+        levels.place[levels.count] = log(i + 0.5);
+        levels.level[levels.count] = log(parts[i].level);
+        levels.count += parts[i].is_sure != 0;
     }
-    if (sure <= PARTS / 2)
-        return 0;
-    for (size_t i = 0; i < sure; i++)
-        for (size_t k = 0; k < i; k++)
-            slopes[pairs++] = (y[i] - y[k]) / (x[i] - x[k]);
-    double slope = gsl_stats_median(slopes, 1, pairs);
-    for (size_t i = 0; i < sure; i++)
-        offsets[i] = y[i] - slope * x[i];
-    double middle = gsl_stats_median(offsets, 1, sure);
-    for (size_t i = 0; i < sure; i++)
-        off += fabs(offsets[i] - middle) > log(DRIFT_FACTOR);
-    return off <= sure / SURE_PER_PART_OFF && slope >= LEAST_SLOPE ? slope : 0;
+    double slope = 0;
+    for (size_t step = 0; !slope && step + PARTS / 2 < levels.count; step++)
+        slope = slope_with_step(&levels, step);
+    return slope;
+}
+
+/* The dearest of the first few calls, which are always stored; NAN if they are not among the chosen. */
+static double opening_cost(const PlCalls *calls, const double *costs, const double *weights)
+{
+    double most = NAN;
+    for (size_t row = 0; row < calls->rows; row++)
+        most = weights[row] && pl_calls_provenance(calls, row).index < OPENING_CALLS ? fmax(most, costs[row])
+                                                                                     : most;
+    return most;
 }
 
 /* Noise only adds to a cost, so an end has the lesser level of its two parts. */
@@ -108,6 +150,7 @@ PlTrend pl_find_trend(const PlCalls *calls, const PlColumn *costs, const guint8 
     if (calls->calls_is_lower_bound || !find_parts(calls, costs->values, weights, parts))
         return (PlTrend){ 0 };
     double first = level_at_end(parts, 1), last = level_at_end(parts + PARTS - 1, -1);
+    first = first < last ? fmin(first, opening_cost(calls, costs->values, weights)) : first;
     if (!(fmax(first / last, last / first) >= LEAST_RISE))
         return (PlTrend){ 0 };
     for (int i = 0; i < PARTS; i++)

@@ -101,29 +101,25 @@ static uint32_t doublings_earned(const PlSite *site)
     return doublings < 0 ? 0 : doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS;
 }
 
-/* Such calls are measured in full, however much the thread's other arcs have spent. */
-static bool is_slow(const PlArc *arc)
-{
-    return arc->mean_ticks > (uint64_t)arc->cost * BUDGET * SLOW_MARGIN;
-}
-
 static void review_arc(PlThread *thread, const PlCounter *counter, PlArc *arc, uint64_t now)
 {
     review_thread(thread, now);
     uint64_t total = PL_TALLY_CALLS(counter->tally), calls = pl_since(total, arc->rate_set_calls);
-    uint64_t elapsed = pl_since(now, arc->rate_set_at),
-             spacing =
-                 arc->cost * (is_slow(arc) ? BUDGET : thread->spacing_factor + thread->extra_spacing_factor);
+    uint64_t elapsed = pl_since(now, arc->rate_set_at), interval = quotient(elapsed, calls);
+    /* The calls of a recursion overlap, so each adds far less time than it lasts. */
+    uint64_t length = arc->mean_ticks < interval ? arc->mean_ticks : interval;
+    /* Slow calls are measured in full, however much the thread's other arcs have spent. */
+    bool is_slow = length > (uint64_t)arc->cost * BUDGET * SLOW_MARGIN;
+    uint64_t spacing = arc->cost * (is_slow ? BUDGET : thread->spacing_factor + thread->extra_spacing_factor);
     const PlSite *site = &pl_session->sites[arc->site % PL_MAX_SITES];
     /* A function with features is worth a share of its own time, whatever the other arcs have spent. Calls
      * that get dearer soon earn more than was set for the first ones. */
-    uint64_t earned = site->reads
-                          ? 1 + quotient((uint64_t)arc->cost * budget_now() * SLOW_MARGIN, arc->mean_ticks)
-                          : UINT32_MAX;
+    uint64_t earned =
+        site->reads ? 1 + quotient((uint64_t)arc->cost * budget_now() * SLOW_MARGIN, length) : UINT32_MAX;
     arc->weight = arc->weight / 2 > earned ? earned : arc->weight;
     if (calls < (uint64_t)REVIEW_AFTER * arc->weight && elapsed < REVIEW_AFTER * spacing)
         return;
-    uint64_t weight = 1 + quotient(spacing, quotient(elapsed, calls));
+    uint64_t weight = 1 + quotient(spacing, interval);
     weight = earned < weight ? earned : weight;
     uint64_t most = 1ULL << doublings_earned(site);
     most = most < (uint64_t)REVIEW_AFTER * arc->weight ? most : (uint64_t)REVIEW_AFTER * arc->weight;

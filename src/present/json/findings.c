@@ -19,13 +19,13 @@ static json_t *finding_json(const PlFinding *finding)
         [PL_GROWTH_UNKNOWN] = NULL, [PL_GROWTH_WITHIN_RUN] = "calls", [PL_GROWTH_ACROSS_RUNS] = "runs"
     };
     const PlAccount *account = finding->account;
-    return json_pack("{s:s, s:s*, s:s*, s:f, s:o*, s:s*, s:s*, s:o*, s:o*}", "function", account->function,
-                     "location", account->location, "inside",
-                     finding->library_call ? finding->library_call->name : NULL, "share",
-                     pl_round_digits(finding->share, SHARE_DIGITS), "power",
-                     isnan(finding->power) ? NULL : json_real(finding->power), "growth_from",
-                     sources[finding->source], "size", finding->across.size, "place",
-                     place_json(finding->place), "caller", place_json(finding->caller));
+    return json_pack(
+        "{s:s, s:s*, s:s*, s:f, s:o*, s:s*, s:s*, s:o*, s:o*}", "function", account->function, "location",
+        account->location, "inside", finding->library_call ? finding->library_call->name : NULL, "share",
+        pl_round_digits(finding->share, SHARE_DIGITS), "power",
+        isnan(finding->power) ? NULL : json_real(finding->power), "growth_from", sources[finding->source],
+        "size", finding->source == PL_GROWTH_ACROSS_RUNS ? finding->across.size : NULL, "place",
+        place_json(finding->place), "caller", place_json(finding->caller));
 }
 
 json_t *pl_findings_json(const GArray *findings)

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { FIGURE_DIGITS = 2 };
-static const double WELL_EXPLAINED = 0.7;
+static const double WELL_EXPLAINED = 0.85;
 
 gboolean pl_law_explains(const PlLaw *law)
 {
@@ -68,8 +68,8 @@ static char *growth_of_a_call(const PlLaw *law)
 
 char *pl_finding_headline(const PlFinding *finding, const PlLaw *law)
 {
-    g_autofree char *growth =
-        isnan(finding->power) ? growth_of_a_call(law) : power_text(finding->power, finding->across.has_log);
+    g_autofree char *growth = isnan(finding->power) ? growth_of_a_call(finding->across.size ? NULL : law)
+                                                    : power_text(finding->power, finding->across.has_log);
     return g_strdup_printf("%.0f%% of the time%s%s", 100 * finding->share,
                            isnan(finding->power) ? "" : ", and ", growth);
 }
@@ -111,6 +111,23 @@ static void append_law(GString *text, const PlFinding *finding, const PlLaw *law
     g_string_append(text, ".\n");
 }
 
+static char *factor_text(double factor)
+{
+    return factor < 10 ? pl_number_text(factor, FIGURE_DIGITS)
+                       : count_text(pl_round_digits(factor, FIGURE_DIGITS));
+}
+
+static void append_unsettled(GString *text, const PlRunGrowth *across)
+{
+    if (!across->size)
+        return;
+    double range = across->seen.high / across->seen.low;
+    g_autofree char *larger = factor_text(range), *longer = factor_text(pow(range, across->slope));
+    g_string_append_printf(
+        text, "Over %u runs, %s times the %s took about %s times as long. That settles no power.\n",
+        across->runs, larger, across->size, longer);
+}
+
 static void append_growth(GString *text, const PlFinding *finding)
 {
     const PlAccount *account = finding->account;
@@ -131,12 +148,10 @@ static void append_growth(GString *text, const PlFinding *finding)
         pl_put(text, ", from ", pl_quantity_text(account->trend.first, "ns", FIGURE_DIGITS));
         pl_put(text, " to ", pl_quantity_text(account->trend.last, "ns", FIGURE_DIGITS));
     } else {
+        append_unsettled(text, across);
         return;
     }
-    double factor = pow(10, finding->power);
-    pl_put(text, ". Ten times the job: about ",
-           factor < 10 ? pl_number_text(factor, FIGURE_DIGITS)
-                       : count_text(pl_round_digits(factor, FIGURE_DIGITS)));
+    pl_put(text, ". Ten times the job: about ", factor_text(pow(10, finding->power)));
     g_string_append(text, " times as long.\n");
 }
 
