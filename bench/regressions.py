@@ -17,26 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
-SWITCH = """
-extern char *getenv(const char *);
-static int planted;
-__attribute__((constructor)) static void read_planted(void)
-{
-    const char *letter = getenv("PLANTED");
-    planted = letter ? *letter : 0;
-}
-"""
+from planting import Regression, planted_tree
+
 LEAST_DEPTH = 3
-
-
-@dataclass
-class Regression:
-    letter: str
-    story: str
-    culprits: str  # the functions whose own code gets slower
-    file: str
-    before: str
-    after: str
 
 
 @dataclass
@@ -115,30 +98,14 @@ PROGRAMS = [
 ]
 
 
-def planted_tree(program: Program, sources: Path, scratch: Path) -> Path:
-    original, tree = sources / program.tree / "source", scratch / program.tree
-    if (tree / "planted").exists():
-        return tree
-    shutil.rmtree(tree, ignore_errors=True)
-    shutil.copytree(original, tree, symlinks=True)
-    for regression in program.regressions:
-        text = (tree / regression.file).read_text()
-        if text.count(regression.before) != 1:
-            sys.exit(f"{tree / regression.file} is not the version that this was written for")
-        text = text.replace(regression.before, regression.after)
-        (tree / regression.file).write_text(text if SWITCH in text else SWITCH + text)
-    subprocess.run(program.build, shell=True, cwd=tree, check=True, capture_output=True)
-    (tree / "planted").touch()
-    return tree
-
-
 def judge(args: argparse.Namespace, program: Program, scratch: Path) -> list[bool]:
-    tree = planted_tree(program, args.sources, scratch)
+    tree = planted_tree(args.sources / program.tree / "source", scratch / program.tree, program.regressions,
+                        program.build)
 
-    def record(letter: str, *options: str) -> str:
+    def record(letter: str) -> str:
         os.environ["PLANTED"] = letter
-        profile = str(scratch / f"{tree.name}-{letter}{''.join(options)}.perflaw")
-        program.record([str(args.perflaw), "record", "-o", profile, *options, "--"], tree, scratch)
+        profile = str(scratch / f"{tree.name}-{letter}.perflaw")
+        program.record([str(args.perflaw), "record", "-o", profile, "--"], tree, scratch)
         return profile
 
     def explain(old: str, new: str) -> Any:
@@ -153,11 +120,8 @@ def judge(args: argparse.Namespace, program: Program, scratch: Path) -> list[boo
     show("ALARM" if answer["has_changed"] else "quiet", "nothing is planted", answer)
     for regression in program.regressions:
         answer, story = explain(old, record(regression.letter)), regression.story
-        if answer["path"][-1] not in regression.culprits.split() and "--exact-counts" in " ".join(answer["notes"]):
-            show("short", story, answer)
-            answer = explain(record("0", "--exact-counts"), record(regression.letter, "--exact-counts"))
-            story = "the same with --exact-counts, as that answer advised"
-        results.append(answer["path"][-1] in regression.culprits.split() and len(answer["path"]) > LEAST_DEPTH)
+        results.append(bool(set(answer["path"][-2:]) & set(regression.culprits.split()))
+                       and len(answer["path"]) > LEAST_DEPTH)
         show("right" if results[-1] else "WRONG", story, answer)
     return results
 

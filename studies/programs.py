@@ -27,6 +27,14 @@ def sqlite3(cases: Path) -> Path:
                 "gcc -O2 -g -pg shell.c sqlite3.c -lm -o sqlite3-pg", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3")
 
 
+def lua(cases: Path) -> Path:
+    debian.install("gcc")
+    tree = debian.source("lua5.4", cases)
+    return make(tree / "lua", tree,
+                """echo "#define DEB_HOST_MULTIARCH \\"$(gcc -dumpmachine)\\"" >src/lua5.4-deb-multiarch.h""",
+                "gcc -O2 -g -DLUA_USE_LINUX $(ls src/*.c | grep -v luac.c) -lm -o lua")
+
+
 def redis(cases: Path) -> Path:
     debian.install("gcc", "make", "pkg-config")
     tree = debian.source("redis", cases)
@@ -55,7 +63,7 @@ def mariadb(cases: Path) -> Path:
 
 
 def main() -> None:
-    recipes = {"sqlite3": sqlite3, "redis": redis, "x264": x264}
+    recipes = {"sqlite3": sqlite3, "lua": lua, "redis": redis, "x264": x264}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="+", choices=recipes)
     parser.add_argument("--cases", type=Path, default=CASES, help="where to build them")

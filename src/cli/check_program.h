@@ -1,17 +1,23 @@
-/* check_program.h: records what a law file is about, for `check LAWS -- PROGRAM`. */
+/* check_program.h: records a program for `check`. */
 #pragma once
 
-#include <glib.h>
+#include "cli/sweeping.h"
+#include "cli/versions.h"
 
 typedef struct {
     char **command;
-    const char *path;      /**< The profile to keep; NULL for none. */
-    char **features;       /**< Further paths to read. May be NULL. */
-    char **labels;         /**< KEY=VALUE for each run. May be NULL. */
-    char **each;           /**< The values of --each. May be NULL. */
+    const char *path; /**< The profile to keep; NULL for none. */
+    char **features;  /**< Further paths to read. May be NULL. */
+    char **labels;    /**< KEY=VALUE for each run. May be NULL. */
+    PlSweepRequest sweep;
     gboolean spare_stdout; /**< Send the program's output to stderr. */
+    gint64 input_at;       /**< Where standard input is to stand, or -1 if it cannot be moved. */
 } PlCheckedProgram;
 
-/** Records the functions and metrics that @contracts name, and returns their calls (PlCalls *). If recording
- * or the program fails, says why and returns NULL. */
-GPtrArray *pl_cli_record_contracts(const GPtrArray *contracts, PlCheckedProgram program);
+/* If recording or the program fails, these say why and return FALSE. */
+
+/** Records the functions and metrics that @laws are about, and gives @new their calls and totals. */
+gboolean pl_cli_record_laws(PlLoadedVersion *new, PlVersion laws, PlCheckedProgram program);
+
+/** Records the whole program in @metrics (PL_METRIC_BIT of each), and gives @new only its totals. */
+gboolean pl_cli_record_totals(PlLoadedVersion *new, guint32 metrics, PlCheckedProgram program);

@@ -1,24 +1,35 @@
+#include "analysis/check/rounds.h"
 #include "base/error.h"
 #include "base/save.h"
-#include "cli/check_program.h"
+#include "cli/check_base.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
 #include "cli/output.h"
 #include "cli/recording.h"
 #include "cli/shown_names.h"
-#include "cli/versions.h"
+#include "cli/totals.h"
 #include "data/law/predict.h"
 #include "present/json/verdict.h"
 #include "present/terminal/verdict.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 /* Pauses double up to this many seconds, since a busy neighbour stays for a while. */
 enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };
+/* Any one call can be kept from a processor for this long. */
+static const double LONG_WAIT_NS = 5e7;
 
-static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features, **labels, **each;
+static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features, **labels, **each, *base,
+    **metric_lists;
 static gboolean json, shape_only, strict;
 static int retries = DEFAULT_RETRIES;
 
 static const GOptionEntry options[] = {
+    { "base", 0, 0, G_OPTION_ARG_FILENAME, &base,
+      "In place of LAWS, run this older build in turn with the new one", "PROGRAM" },
+    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
+      "With --base, what to measure (default: time)", "METRIC,..." },
     { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text, "How much a cost may grow (default: 10%)",
       "PERCENT" },
     { "shape-only", 0, 0, G_OPTION_ARG_NONE, &shape_only,
@@ -57,10 +68,15 @@ static int conclude(const PlCheck *check, const char *laws_path)
     g_autoptr(GError) error = NULL;
     if (!save_reports(check, laws_path, &error))
         return pl_cli_fail(error);
-    guint untested = check->counts[PL_STATUS_UNTESTED];
+    guint untested = check->counts[PL_STATUS_UNTESTED], missed = 0;
+    for (guint i = 0; i < check->verdicts->len; i++) {
+        const PlVerdict *verdict = check->verdicts->pdata[i];
+        missed += verdict->status == PL_STATUS_UNTESTED && !verdict->is_covered &&
+                  !verdict->contract->is_untestable;
+    }
     if (check->counts[PL_STATUS_BROKEN])
         return PL_EXIT_BROKEN;
-    if (untested < check->verdicts->len && !(strict && untested))
+    if (untested < check->verdicts->len && !(strict && missed))
         return PL_EXIT_OK;
     pl_cli_say("%s of %s could be tested", untested == check->verdicts->len ? "no law" : "not every law",
                laws_path);
@@ -75,60 +91,143 @@ static gboolean machine_could_explain(const PlCheck *check)
             return FALSE;
         for (guint j = 0; j < verdict->reasons->len; j++) {
             const PlReason *reason = verdict->reasons->pdata[j];
-            gboolean few_calls_suffice = reason->kind == PL_REASON_TAIL ||
-                                         reason->kind == PL_REASON_MIXTURE ||
-                                         (reason->kind == PL_REASON_BUDGET && reason->share < 0.5);
-            if (reason->effect == PL_EFFECT_WORSE && reason->ratio > PL_BEYOND_MACHINE_NOISE &&
-                !few_calls_suffice)
+            gboolean few_calls_suffice =
+                reason->kind == PL_REASON_TAIL ||
+                (reason->kind == PL_REASON_TOTAL && verdict->excess.value < LONG_WAIT_NS) ||
+                reason->kind == PL_REASON_MIXTURE ||
+                (reason->kind == PL_REASON_BUDGET && reason->share < 0.5);
+            if (reason->effect == PL_EFFECT_WORSE &&
+                (reason->kind == PL_REASON_POWER || reason->kind == PL_REASON_CALLS ||
+                 (reason->ratio > PL_BEYOND_MACHINE_NOISE && !few_calls_suffice)))
                 return FALSE;
         }
     }
-    return check->counts[PL_STATUS_BROKEN] > 0;
+    return check->counts[PL_STATUS_BROKEN] > 0 || pl_check_is_in_doubt(check);
 }
 
-static GPtrArray *gather_calls(GPtrArray *contracts, char **inputs, char **program)
+static PlCheckedProgram checked_program(char **command)
 {
-    if (program)
-        return pl_cli_record_contracts(
-            contracts, (PlCheckedProgram){ program, profile_path, features, labels, each, json });
-    g_autoptr(GError) error = NULL;
-    PlLoadedVersion laws = { .contracts = contracts }, calls = { 0 };
-    if (!pl_cli_load_version_calls(&calls, inputs, NULL, &laws, &error) ||
-        !pl_cli_match_versions(&laws, &calls, NULL, &error)) {
-        pl_cli_fail(error);
-        pl_loaded_version_clear(&calls);
-    }
-    return calls.functions;
+    return (PlCheckedProgram){
+        command, profile_path, features, labels, { .each = each }, json, lseek(STDIN_FILENO, 0, SEEK_CUR)
+    };
 }
 
-/* One look at the calls. */
+static gboolean has_whole_totals(const PlLoadedVersion *laws)
+{
+    return laws->totals->len && ((const PlTotals *)laws->totals->pdata[0])->is_whole;
+}
+
+static int check_inputs(PlLoadedVersion *laws, char **operands, PlCheckOptions settings)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(PlLoadedVersion) new = { 0 };
+    if (!pl_cli_load_version_calls(&new, operands + 1, NULL, laws, &error) ||
+        !pl_cli_match_versions(laws, &new, NULL, &error) ||
+        (laws->totals->len &&
+         !(new.totals = pl_cli_load_totals(operands + 1, NULL, has_whole_totals(laws), &error))))
+        return pl_cli_fail(error);
+    pl_cli_progress("Checking the calls");
+    g_autoptr(PlCheck) check = pl_check(pl_version_of(laws), pl_version_of(&new), settings);
+    pl_cli_progress_end();
+    return conclude(check, operands[0]);
+}
+
+/* One look at the program. */
 typedef struct {
-    GPtrArray *functions;
-    PlCheck *check; /* NULL if there were none to be had. */
+    PlLoadedVersion new;
+    PlCheck *check; /* NULL if it could not be recorded. */
 } Attempt;
 
 static void attempt_clear(Attempt *attempt)
 {
     g_clear_pointer(&attempt->check, pl_check_free);
-    g_clear_pointer(&attempt->functions, g_ptr_array_unref);
+    pl_loaded_version_clear(&attempt->new);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
-static Attempt attempt(GPtrArray *contracts, char **inputs, char **program, PlCheckOptions settings)
+/* A whole job's totals are the mean of all @recordings so far, while single calls are those of this one. */
+static Attempt attempt(const PlLoadedVersion *laws, PlCheckedProgram program, GPtrArray *recordings,
+                       PlCheckOptions settings)
 {
-    GPtrArray *functions = gather_calls(contracts, inputs, program);
+    Attempt result = { 0 };
+    if (!pl_cli_record_laws(&result.new, pl_version_of(laws), program))
+        return result;
+    if (has_whole_totals(laws)) {
+        g_ptr_array_add(recordings, result.new.totals);
+        result.new.totals = pl_cli_pool_totals(recordings);
+    }
     pl_cli_progress("Checking the calls");
-    Attempt result = { functions, functions ? pl_check(contracts, functions, settings) : NULL };
+    result.check = pl_check(pl_version_of(laws), pl_version_of(&result.new), settings);
     pl_cli_progress_end();
     return result;
 }
 
+/* What one run has read of a pipe, the next would lack. */
+static gboolean has_piped_input(void)
+{
+    int waiting = 0;
+    return lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && !isatty(STDIN_FILENO) &&
+           ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
+}
+
+static int check_program(const PlLoadedVersion *laws, const char *laws_path, char **command,
+                         PlCheckOptions settings)
+{
+    PlCheckedProgram program = checked_program(command);
+    g_autoptr(GPtrArray) recordings = pl_cli_recordings_new();
+    int most_retries = has_whole_totals(laws) && has_piped_input() ? 0 : retries;
+    g_auto(Attempt) last = attempt(laws, program, recordings, settings);
+    if (!last.check)
+        return PL_EXIT_FAILED;
+    for (int retry = 0, seconds = 1; retry < most_retries && machine_could_explain(last.check); retry++) {
+        const PlLaw *worst = ((const PlVerdict *)last.check->verdicts->pdata[0])->contract->law;
+        if (last.check->counts[PL_STATUS_BROKEN])
+            pl_cli_say("%s.%s failed, but a busy machine could explain that; running again in %ds (%d of %d)",
+                       worst->function, worst->metric, seconds, retry + 1, retries);
+        else
+            pl_cli_say("the run cost more, but perhaps by chance; running again in %ds (%d of %d)", seconds,
+                       retry + 1, retries);
+        g_usleep((gulong)seconds * G_USEC_PER_SEC);
+        seconds = MIN(2 * seconds, LONGEST_PAUSE);
+        g_auto(Attempt) next = attempt(laws, program, recordings, settings);
+        /* A program that has used up its input must not pass by doing nothing. */
+        if (!next.check || next.check->counts[PL_STATUS_UNTESTED] > last.check->counts[PL_STATUS_UNTESTED])
+            break;
+        attempt_clear(&last);
+        last = next;
+        next = (Attempt){ 0 };
+    }
+    return conclude(last.check, laws_path);
+}
+
+static int check_against_base(char **command, PlCheckOptions settings)
+{
+    g_autoptr(GError) error = NULL;
+    guint32 metrics = 0;
+    if (!pl_cli_parse_metrics(metric_lists, &metrics, &error) ||
+        (has_piped_input() &&
+         !pl_fail(
+             &error,
+             "standard input is a pipe, which only one run can read; `< FILE` gives every run the same")))
+        return pl_cli_fail(error);
+    g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
+    g_autoptr(PlCheck) check =
+        pl_cli_check_against_base(&old, &new, base, checked_program(command), metrics, settings);
+    return check ? conclude(check, base) : PL_EXIT_FAILED;
+}
+
 static gboolean check_usage(char **operands, char **program, GError **error)
 {
-    if (!operands[0] || (program && (operands[1] || !*program)))
+    if (base && (operands[0] || !program || !*program))
+        return pl_fail(error, "--base takes the place of a law file, as in `perflaw check --base old/app -- "
+                              "new/app ARGUMENT...`");
+    if (!base && (!operands[0] || (program && (operands[1] || !*program))))
         return pl_fail(error,
                        "check takes a law file, then either inputs or a program: `perflaw check app.laws "
                        "calls.perflaw` or `perflaw check app.laws -- ./app`");
+    if (!base && metric_lists)
+        return pl_fail(error, "a law file names its own metrics; -m goes with --base, or with the `perflaw "
+                              "run` that stores the laws");
     if (!program && (profile_path || features || labels || each))
         return pl_fail(error, "--each, --label, --feature and -o need a program to record, after `--`");
     if (!pl_cli_check_output("--junit", junit_path, operands, error) ||
@@ -144,42 +243,34 @@ static int run(char **operands, char **program)
     if (!check_usage(operands, program, &error) ||
         !pl_cli_parse_tolerance(tolerance_text, &settings.tolerance, &error))
         return pl_cli_fail(error);
+    if (base)
+        return check_against_base(program, settings);
     g_autoptr(PlLawFile) file = pl_cli_load_law_file(operands[0], &error);
     if (!file)
         return pl_cli_fail(error);
-    g_auto(Attempt) last = attempt(file->contracts, operands + 1, program, settings);
-    if (!last.check)
-        return PL_EXIT_FAILED;
-    for (int retry = 0, seconds = 1; program && retry < retries && machine_could_explain(last.check);
-         retry++) {
-        const PlLaw *worst = ((const PlVerdict *)last.check->verdicts->pdata[0])->contract->law;
-        pl_cli_say("%s.%s failed, but a busy machine could explain that; running again in %ds (%d of %d)",
-                   worst->function, worst->metric, seconds, retry + 1, retries);
-        g_usleep((gulong)seconds * G_USEC_PER_SEC);
-        seconds = MIN(2 * seconds, LONGEST_PAUSE);
-        g_auto(Attempt) next = attempt(file->contracts, operands + 1, program, settings);
-        /* A program that has used up its input must not pass by doing nothing. */
-        if (!next.check || next.check->counts[PL_STATUS_UNTESTED] > last.check->counts[PL_STATUS_UNTESTED])
-            break;
-        attempt_clear(&last);
-        last = (Attempt){ g_steal_pointer(&next.functions), g_steal_pointer(&next.check) };
-    }
-    return conclude(last.check, operands[0]);
+    PlLoadedVersion laws = { .contracts = file->contracts, .totals = file->totals };
+    return program ? check_program(&laws, operands[0], program, settings)
+                   : check_inputs(&laws, operands, settings);
 }
 
 const PlCommand pl_cmd_check = {
     .name = "check",
-    .summary = "Test calls against stored laws, budgets and shapes",
-    .operands = "LAWS [INPUT... | -- PROGRAM [ARGUMENT...]]",
+    .summary = "Test a build against stored laws, or against an older build",
+    .operands = "{LAWS | --base OLD} [INPUT... | -- PROGRAM [ARGUMENT...]]",
     .description =
         "Tests each law, budget and shape in the law file LAWS, and says which are broken, and for what "
         "inputs. The calls may have other inputs than those that the laws came from. A law is broken only by "
-        "a change that is both significant and past the tolerance.\n"
+        "a change that is both significant and past the tolerance. The laws of a whole program fail only by "
+        "a change that matters to the whole run, and the verdict gives the path to its cause.\n"
+        "With `--base`, it runs OLD and PROGRAM in turn with the same arguments, until the verdict is clear. "
+        "That is the sound way to compare times on a shared machine.\n"
         "With PROGRAM, it records the functions and metrics that LAWS names. Otherwise it reads each INPUT "
         "as `perflaw infer` does. Timings hold only on the machine that made the laws, or with "
         "`--shape-only`; the metrics blocks, alloc and io have no noise, and so suit a shared machine.",
     .examples = "# Run a program, and fail if it has become slower\n"
                 "perflaw check app.laws -- ./program\n"
+                "# The same with no law file\n"
+                "perflaw check --base old/program -- new/program input.txt\n"
                 "# In CI, with a test report\n"
                 "perflaw check --strict --junit laws.xml app.laws new.perflaw",
     .statuses = "0 Nothing is broken.\n"

@@ -48,20 +48,22 @@ static int run(char **operands, char **program)
         !pl_cli_load_version_laws(&new, operands[1], metrics, &error) ||
         !pl_cli_load_version_calls(&old, (char *[]){ operands[0], NULL }, metrics, &new, &error) ||
         !pl_cli_load_version_calls(&new, operands + 1, metrics, &old, &error) ||
+        !pl_cli_load_version_totals(&old, (char *[]){ operands[0], NULL }, metrics, patterns, &error) ||
+        !pl_cli_load_version_totals(&new, operands + 1, metrics, patterns, &error) ||
         !pl_cli_match_versions(&old, &new, patterns, &error) ||
         !pl_cli_infer_version(&old, metrics, &error) || !pl_cli_infer_version(&new, metrics, &error))
         return pl_cli_fail(error);
-    g_autoptr(GPtrArray) diffs = pl_diff((PlVersion){ old.contracts, old.functions },
-                                         (PlVersion){ new.contracts, new.functions }, tolerance);
-    if (!diffs->len) {
+    g_autoptr(GPtrArray) comparisons = pl_compare_versions(pl_version_of(&old), pl_version_of(&new), 0);
+    g_autoptr(GPtrArray) diffs = pl_diff(pl_version_of(&old), pl_version_of(&new), comparisons, tolerance);
+    if (!diffs->len && !comparisons->len) {
         pl_cli_say(
             "neither version has a law for those functions and metrics; leave out -f and -m to see all");
         return PL_EXIT_FAILED;
     }
     if (json) {
-        pl_cli_print_json(stdout, pl_diff_json(diffs));
+        pl_cli_print_json(stdout, pl_diff_json(diffs, comparisons));
     } else {
-        g_autofree char *text = pl_diff_text(diffs, output_width());
+        g_autofree char *text = pl_diff_text(diffs, comparisons, output_width());
         pl_cli_print_text(stdout, text);
     }
     return PL_EXIT_OK;
@@ -69,7 +71,7 @@ static int run(char **operands, char **program)
 
 const PlCommand pl_cmd_diff = {
     .name = "diff",
-    .summary = "Compare the laws of two versions, worst change first",
+    .summary = "Compare the laws of two versions, the largest added cost first",
     .operands = "OLD NEW",
     .description = "Shows the laws of two versions side by side, with the inputs at which the new one is "
                    "slower or faster, and where one overtakes the other. OLD and NEW are each a profile, a "

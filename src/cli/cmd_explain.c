@@ -1,3 +1,5 @@
+#include "analysis/explain/change.h"
+#include "analysis/explain/explain.h"
 #include "base/error.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
@@ -8,11 +10,16 @@
 #include "present/terminal/explain.h"
 #include "present/terminal/graph.h"
 
+#include <string.h>
+
 enum { MOST_SUGGESTIONS = 5 };
 
 static gboolean as_json;
+static char *metric;
 
 static const GOptionEntry options[] = {
+    { "metric", 'm', 0, G_OPTION_ARG_STRING, &metric,
+      "The cost to follow (default: the first that was recorded)", "METRIC" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
     { 0 },
 };
@@ -59,6 +66,12 @@ static PlNode *find_function(PlProfiled input, char *name, GError **error)
     return NULL;
 }
 
+static char *choose_metric(const PlProfile *profile)
+{
+    const char *names = metric ? metric : g_hash_table_lookup(profile->facts, "metrics");
+    return names ? g_ascii_strdown(names, metric ? -1 : (gssize)strcspn(names, ", ")) : g_strdup("time");
+}
+
 static char *explain(char *name, char **paths, GError **error)
 {
     g_auto(PlProfiled) old = { 0 }, new = { 0 };
@@ -70,13 +83,15 @@ static char *explain(char *name, char **paths, GError **error)
     PlNode *function = find_function(new, name, error);
     if (!function || (is_change && !find_function(old, function->name, error)))
         return NULL;
-    if (is_change && !pl_graph_find(old.graph, function->name)) {
+    const PlNode *namesake = is_change ? pl_graph_find(old.graph, function->name) : function;
+    if (!namesake || !namesake->is_probed) {
         pl_fail(error, "%s has other overloads of %s; name one that both have", paths[0], function->name);
         return NULL;
     }
+    g_autofree char *chosen = choose_metric(new.profile);
     g_autoptr(PlExplanation) explanation =
-        is_change ? pl_explain_change(old, new, function, pl_cli_show_inference, error)
-                  : pl_explain(new, function, pl_cli_show_inference, error);
+        is_change ? pl_explain_change(old, new, function, chosen, pl_cli_show_inference, error)
+                  : pl_explain(new, function, chosen, pl_cli_show_inference, error);
     pl_cli_progress_end();
     if (!explanation)
         return NULL;
@@ -105,10 +120,10 @@ const PlCommand pl_cmd_explain = {
     .summary = "Follow a function's cost, or a change in it, down to the callee that holds it",
     .operands = "[FUNCTION] [PROFILE [NEW_PROFILE]]",
     .description = "With one profile, it takes the dominant term of the law for FUNCTION's time, and follows "
-                   "it from callee to callee. With two, it finds the function in which a change of time "
+                   "it from callee to callee. With two, it finds the function in which a change of cost "
                    "began, and says whether its own code got slower or it makes more calls.\n"
-                   "FUNCTION is the costliest one by default, and PROFILE is calls.perflaw. Only callees "
-                   "that were probed can be named, so record with no `-f`.",
+                   "FUNCTION is the costliest one by default, and PROFILE is calls.perflaw. With `-f`, only "
+                   "the functions that were named can be on the path, so record with none.",
     .examples = "# Why handle costs what it does\n"
                 "perflaw explain handle\n"
                 "# Why it got slower\n"

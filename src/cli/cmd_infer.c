@@ -2,6 +2,7 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/laws.h"
+#include "cli/totals.h"
 
 static char **patterns, **metric_lists, *laws_path;
 
@@ -29,8 +30,11 @@ static int run(char **operands, char **program)
     if (!all || !pl_cli_keep_functions(all, patterns, &error))
         return pl_cli_fail(error);
     g_autoptr(GPtrArray) laws = pl_cli_print_laws(stdout, all, ledger, metrics, laws_path != NULL, &error);
-    return laws && (!laws_path || pl_cli_save_laws(laws_path, laws, all, &error)) ? PL_EXIT_OK
-                                                                                  : pl_cli_fail(error);
+    g_autoptr(GPtrArray) totals =
+        laws && laws_path ? pl_cli_load_totals(operands, metrics, !patterns, &error) : NULL;
+    return laws && (!laws_path || (totals && pl_cli_save_laws(laws_path, laws, all, totals, &error)))
+               ? PL_EXIT_OK
+               : pl_cli_fail(error);
 }
 
 const PlCommand pl_cmd_infer = {

@@ -87,9 +87,8 @@ static gboolean write_comparison(PlReport report, PlVersion old, double toleranc
     if (!profiles)
         return FALSE;
     pl_cli_progress("Comparing with %s", baseline_path);
-    g_autoptr(PlCheck) check =
-        pl_check(old.contracts, report.version.functions, (PlCheckOptions){ .tolerance = tolerance });
-    g_autoptr(GPtrArray) diffs = pl_diff(old, report.version, tolerance);
+    g_autoptr(PlCheck) check = pl_check(old, report.version, (PlCheckOptions){ .tolerance = tolerance });
+    g_autoptr(GPtrArray) diffs = pl_diff(old, report.version, check->comparisons, tolerance);
     report.baseline = &(PlBaseline){ .name = baseline_path,
                                      .profile = profiles->len ? profiles->pdata[0] : NULL,
                                      .version = old,
@@ -104,7 +103,9 @@ static gboolean load_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
     if (baseline_path &&
         (!pl_cli_load_version_laws(old, baseline_path, metrics, error) ||
-         !pl_cli_load_version_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error)))
+         !pl_cli_load_version_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error) ||
+         !pl_cli_load_version_totals(old, (char *[]){ baseline_path, NULL }, metrics, patterns, error) ||
+         !pl_cli_load_version_totals(new, operands, metrics, patterns, error)))
         return FALSE;
     if (!pl_cli_load_version_calls(new, operands, metrics, old, error) ||
         !(baseline_path
@@ -133,11 +134,10 @@ static gboolean make_report(char *const *operands, GError **error)
         return FALSE;
     PlReport report = { .inputs = inputs,
                         .profiles = profiles,
-                        .version = { new.contracts, new.functions },
+                        .version = pl_version_of(&new),
                         .short_names = pl_cli_short_names() };
-    return baseline_path
-               ? write_comparison(report, (PlVersion){ old.contracts, old.functions }, tolerance, path, error)
-               : write_page(&report, path, error);
+    return baseline_path ? write_comparison(report, pl_version_of(&old), tolerance, path, error)
+                         : write_page(&report, path, error);
 }
 
 static int run(char **operands, char **program)

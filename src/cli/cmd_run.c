@@ -3,6 +3,7 @@
 #include "cli/inputs.h"
 #include "cli/laws.h"
 #include "cli/recording.h"
+#include "cli/totals.h"
 
 static char *laws_path;
 
@@ -28,7 +29,9 @@ static int run(char **operands, char **program)
     g_autoptr(GPtrArray) laws = all->len || ledger->ns
                                     ? pl_cli_print_laws(stderr, all, ledger, NULL, laws_path != NULL, &error)
                                     : NULL;
-    gboolean saved = laws && laws_path && pl_cli_save_laws(laws_path, laws, all, &error);
+    g_autoptr(GPtrArray) totals =
+        laws && laws_path ? pl_cli_load_totals((char *[]){ (char *)path, NULL }, NULL, TRUE, &error) : NULL;
+    gboolean saved = totals && pl_cli_save_laws(laws_path, laws, all, totals, &error);
     if (error)
         pl_cli_fail(error);
     return laws_path && !saved && status == 0 ? PL_STATUS_FAILED : status;

@@ -9,7 +9,7 @@ PlLawFile *pl_cli_load_law_file(const char *path, GError **error)
     g_autoptr(PlLawFile) file = pl_law_file_load(path, error);
     if (!file && !g_str_has_suffix(path, ".laws") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
         g_prefix_error(error, "a law file comes first; `perflaw infer -o FILE.laws INPUT` makes one\n");
-    if (!file || file->contracts->len)
+    if (!file || file->contracts->len || file->totals->len)
         return g_steal_pointer(&file);
     pl_fail(error, "%s holds no laws; `perflaw infer -o %s INPUT` writes some", path, path);
     return NULL;
@@ -23,19 +23,21 @@ static void shorten_location(PlLaw *law)
     law->location = g_strdup(whole && g_str_has_prefix(whole, folder) ? whole + strlen(folder) : whole);
 }
 
-gboolean pl_cli_save_laws(const char *path, GPtrArray *laws, const GPtrArray *functions, GError **error)
+gboolean pl_cli_save_laws(const char *path, GPtrArray *laws, const GPtrArray *functions,
+                          const GPtrArray *totals, GError **error)
 {
     for (guint i = 0; i < laws->len; i++)
         shorten_location(laws->pdata[i]);
     g_autoptr(GPtrArray) contracts = pl_contracts_of_laws(laws, functions);
     guint dropped = 0;
-    if (!pl_law_file_save(path, contracts, &dropped, error))
+    if (!pl_law_file_save(path, contracts, totals, &dropped, error))
         return FALSE;
     pl_cli_say("wrote %u law%s to %s", contracts->len, contracts->len == 1 ? "" : "s", path);
     if (dropped)
         pl_cli_say("dropped %u that had been inferred earlier, for other functions or metrics", dropped);
     const PlContract *worst = NULL;
-    for (guint i = 0; i < contracts->len; i++) {
+    gboolean is_whole = totals->len && ((const PlTotals *)totals->pdata[0])->is_whole;
+    for (guint i = 0; i < contracts->len && !is_whole; i++) {
         const PlContract *contract = contracts->pdata[i];
         worst = contract->swing > (worst ? worst->swing : PL_DEFAULT_TOLERANCE) ? contract : worst;
     }

@@ -302,7 +302,7 @@ GPtrArray *pl_cli_print_laws(FILE *out, const GPtrArray *all, const PlLedger *le
     guint subjects = options.json ? 0 : put_subjects_first(ranking, findings);
     GPtrArray *laws =
         infer_top(all, ranking, metrics, want_all && !options.top ? G_MAXUINT : MAX(shown, subjects), error);
-    if (!laws || ((want_all || !findings->len) && !unless_none(laws, error)))
+    if (!laws || (!findings->len && !unless_none(laws, error)))
         return NULL;
     if (options.json) {
         json_t *json = pl_laws_json(laws);

@@ -81,9 +81,9 @@ gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *sta
     return FALSE;
 }
 
-static gboolean parse_metrics(guint32 *metrics, GError **error)
+gboolean pl_cli_parse_metrics(char *const *lists, guint32 *metrics, GError **error)
 {
-    g_auto(GStrv) names = pl_cli_split_names(metric_lists);
+    g_auto(GStrv) names = pl_cli_split_names(lists);
     *metrics = names && *names ? 0 : PL_METRIC_BIT(PL_METRIC_TIME);
     for (char **name = names; name && *name; name++) {
         PlMetric metric;
@@ -147,7 +147,8 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
     };
     guint64 gap = 0;
     g_autoptr(GError) error = NULL;
-    if (!check_words(operands, command, &error) || !parse_metrics(&options.metrics, &error) ||
+    if (!check_words(operands, command, &error) ||
+        !pl_cli_parse_metrics(metric_lists, &options.metrics, &error) ||
         !parse_count("--every", every, "auto", 0, MOST_EVERY, &gap, &error) ||
         !parse_count("--keep", keep, "all", PL_KEEP_ALL, MOST_KEEP, &options.keep, &error)) {
         pl_cli_fail(error);

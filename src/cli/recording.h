@@ -20,3 +20,6 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
 /** Records as @options say, filling in their callbacks. Prints any error. Sets @status as pl_record() does.
  */
 gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *status);
+
+/** Sets @metrics to the PL_METRIC_BIT of each that the values of -m name, or to that of time. */
+gboolean pl_cli_parse_metrics(char *const *lists, guint32 *metrics, GError **error);

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "capture/record/record.h"
 #include "cli/cli.h"
+#include "data/profile/run.h"
 
 #include <math.h>
 #include <sys/ioctl.h>
@@ -21,7 +22,27 @@ typedef struct {
     off_t input_at; /* where standard input stood at first; -1 unless it is a file */
     gint64 started_us;
     guint runs;
+    int failure;       /* the last status of a scripted run that was not 0 */
+    GPtrArray *script; /* ScriptedRun * */
 } Sweeping;
+
+typedef struct {
+    GStrv command;
+    GArray *features;
+} ScriptedRun;
+
+static void scripted_run_free(gpointer data)
+{
+    ScriptedRun *run = data;
+    g_strfreev(run->command);
+    g_array_unref(run->features);
+    g_free(run);
+}
+
+GPtrArray *pl_sweep_script_new(void)
+{
+    return g_ptr_array_new_with_free_func(scripted_run_free);
+}
 
 static void show_progress(const Sweeping *sweeping)
 {
@@ -67,11 +88,55 @@ static char **next_command(gpointer data, const GArray **features)
     return sweeping->command;
 }
 
+static void add_to_script(const Sweeping *sweeping)
+{
+    ScriptedRun run = { g_strdupv(sweeping->command), pl_pairs_new() };
+    const GArray *features = pl_sweep_features(sweeping->sweep);
+    for (guint i = 0; i < features->len; i++)
+        pl_pairs_set(run.features, g_array_index(features, PlPair, i).key,
+                     g_array_index(features, PlPair, i).value);
+    g_ptr_array_add(sweeping->script, g_memdup2(&run, sizeof run));
+}
+
+static char **next_scripted(gpointer data, const GArray **features)
+{
+    Sweeping *sweeping = data;
+    if (sweeping->runs == sweeping->script->len)
+        return NULL;
+    ScriptedRun *run = sweeping->script->pdata[sweeping->runs++];
+    g_free(*run->command);
+    *run->command = g_strdup(*sweeping->words);
+    if (sweeping->input_at >= 0)
+        lseek(STDIN_FILENO, sweeping->input_at, SEEK_SET);
+    *features = run->features;
+    return run->command;
+}
+
+static void scripted_ended(gpointer data, int status, G_GNUC_UNUSED double ns)
+{
+    Sweeping *sweeping = data;
+    sweeping->failure = status ? status : sweeping->failure;
+}
+
+/* A failure is the whole script's, since what is left would be another job. */
+static gboolean record_script(PlRecordOptions options, GPtrArray *script, int *status, GError **error)
+{
+    Sweeping sweeping = { .words = options.command,
+                          .input_at = lseek(STDIN_FILENO, 0, SEEK_CUR),
+                          .script = script };
+    options.sweep = &(PlCommandSource){ next_scripted, scripted_ended, &sweeping };
+    gboolean is_recorded = pl_record(&options, status, error);
+    *status = is_recorded && sweeping.failure ? sweeping.failure : *status;
+    return is_recorded;
+}
+
 static void command_ended(gpointer data, int status, double ns)
 {
     Sweeping *sweeping = data;
     if (status != 0)
         pl_cli_say("the run with %s ended with status %d, and is left out", sweeping->values, status);
+    else if (sweeping->script)
+        add_to_script(sweeping);
     pl_sweep_report(sweeping->sweep, status == 0 ? ns : NAN);
 }
 
@@ -88,6 +153,8 @@ gboolean pl_cli_record_sweep(PlRecordOptions options, PlSweepRequest request, in
     if (!request.each)
         return request.budget ? pl_fail(error, "--for limits a sweep; add --each, or leave it out")
                               : pl_record(&options, status, error);
+    if (request.script && request.script->len)
+        return record_script(options, request.script, status, error);
     const char *budget = request.budget ? request.budget : DEFAULT_BUDGET;
     double budget_ns = pl_typed_duration(budget);
     if (!(budget_ns > 0))
@@ -99,6 +166,7 @@ gboolean pl_cli_record_sweep(PlRecordOptions options, PlSweepRequest request, in
     Sweeping sweeping = { .sweep = sweep,
                           .parameters = parameters,
                           .words = options.command,
+                          .script = request.script,
                           .input_at = lseek(STDIN_FILENO, 0, SEEK_CUR),
                           .started_us = g_get_monotonic_time() };
     if (sweeping.input_at < 0)

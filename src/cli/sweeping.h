@@ -14,7 +14,12 @@
 typedef struct {
     char **each;        /**< The values of --each, or NULL. */
     const char *budget; /**< That of --for, or NULL. */
+    /** If it is empty, it gets the commands that succeed. Otherwise they are run again, by this program. May
+     * be NULL. */
+    GPtrArray *script;
 } PlSweepRequest;
+
+GPtrArray *pl_sweep_script_new(void);
 
 /** As pl_record(), but for the sweep of the command that @request asks for, if any. */
 gboolean pl_cli_record_sweep(PlRecordOptions options, PlSweepRequest request, int *status, GError **error);

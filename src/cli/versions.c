@@ -7,12 +7,14 @@
 #include "cli/inputs.h"
 #include "cli/law_names.h"
 #include "cli/laws.h"
+#include "cli/totals.h"
 #include "data/import/table.h"
 
 void pl_loaded_version_clear(PlLoadedVersion *version)
 {
     g_clear_pointer(&version->contracts, g_ptr_array_unref);
     g_clear_pointer(&version->functions, g_ptr_array_unref);
+    g_clear_pointer(&version->totals, g_ptr_array_unref);
 }
 
 static PlLaw *law_at(const PlLoadedVersion *version, guint index)
@@ -36,6 +38,10 @@ gboolean pl_cli_load_version_laws(PlLoadedVersion *version, const char *path, ch
     for (guint i = 0; i < version->contracts->len; i++)
         kept[i] = pl_cli_wants_metric(metrics, law_at(version, i)->metric);
     pl_array_keep(version->contracts, kept);
+    version->totals = g_ptr_array_ref(file->totals);
+    for (guint i = version->totals->len; i--;)
+        if (!pl_cli_wants_metric(metrics, ((const PlTotals *)version->totals->pdata[i])->metric))
+            g_ptr_array_remove_index(version->totals, i);
     return TRUE;
 }
 
@@ -137,4 +143,12 @@ gboolean pl_cli_infer_version(PlLoadedVersion *version, char *const *metrics, GE
     if (laws)
         version->contracts = pl_contracts_of_laws(laws, version->functions);
     return version->contracts != NULL;
+}
+
+gboolean pl_cli_load_version_totals(PlLoadedVersion *version, char *const *paths, char *const *metrics,
+                                    char *const *patterns, GError **error)
+{
+    if (patterns)
+        g_clear_pointer(&version->totals, g_ptr_array_unref);
+    return patterns || version->totals || (version->totals = pl_cli_load_totals(paths, metrics, TRUE, error));
 }

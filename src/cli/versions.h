@@ -1,12 +1,18 @@
 /* versions.h: loads the old and the new version that `check`, `diff` and `report` compare. */
 #pragma once
 
-#include <glib.h>
+#include "analysis/excess/version.h"
 
 typedef struct {
     GPtrArray *contracts; /**< PlContract *: a law file's, or those inferred from @functions; else NULL. */
     GPtrArray *functions; /**< PlCalls *; NULL for a law file. */
+    GPtrArray *totals;    /**< PlTotals *; NULL until they are loaded. */
 } PlLoadedVersion;
+
+static inline PlVersion pl_version_of(const PlLoadedVersion *version)
+{
+    return (PlVersion){ version->contracts, version->functions, version->totals };
+}
 
 void pl_loaded_version_clear(PlLoadedVersion *version);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlLoadedVersion, pl_loaded_version_clear)
@@ -27,3 +33,7 @@ gboolean pl_cli_match_versions(PlLoadedVersion *old, PlLoadedVersion *new, char 
 
 /** Infers the contracts of @version, unless it has them. */
 gboolean pl_cli_infer_version(PlLoadedVersion *version, char *const *metrics, GError **error);
+
+/** Loads the totals of the profiles at @paths, unless @version is a law file. With @patterns it has none. */
+gboolean pl_cli_load_version_totals(PlLoadedVersion *version, char *const *paths, char *const *metrics,
+                                    char *const *patterns, GError **error);

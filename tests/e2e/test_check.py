@@ -86,6 +86,11 @@ def test_mixtures_tell_probabilities_from_levels(judge):
     assert (finding["kind"], finding["component"], finding["ratio"]) == ("level", 1, approx(1.5, rel=0.05))
 
 
+@pytest.mark.parametrize("fixed", [lambda call, rng: 300, lambda call, rng: 130, scaled(0.1, hit_or_miss(0.1))])
+def test_a_fix_is_no_new_mixture(judge, fixed):
+    judge(scaled(8, hit_or_miss(0.8)), fixed, status=0)
+
+
 def test_a_new_tail_is_traced_to_a_feature_that_the_law_lacks(judge):
     finding = only(judge(linear, scaled(lambda call: 4 if call["m"] > 900 else 1), status=1))
     assert (finding["kind"], finding["feature"], finding["min"]) == ("tail", "m", approx(900, abs=10))

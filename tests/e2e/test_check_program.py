@@ -56,8 +56,8 @@ def test_an_unoptimised_build_against_an_optimised_one(perflaw):
         perflaw("record", "-f", "count_distinct", "-f", "hash", "-m", "blocks", "-o", f"{level}.perflaw", "--",
                 f"./{level}", 1, 20, 500, 100)
     changes = perflaw.json("diff", "0.perflaw", "2.perflaw")["changes"]
-    assert [(change["function"], change["change"]) for change in changes] == [
-        ("count_distinct", "faster"), ("hash", "removed")]
+    assert {change["function"]: change["change"] for change in changes} == {
+        "count_distinct": "faster", "hash": "removed"}
 
 
 def test_a_program_that_fails_is_not_checked(perflaw, tmp_path):

@@ -8,13 +8,13 @@ def diff(perflaw, old, new):
     return perflaw.json("diff", "old.laws", "new.laws")["changes"]
 
 
-def test_worst_change_comes_first(perflaw):
-    changes = diff(perflaw, "a.time = 9ns\nb.time = 9ns\nc.time = 9ns\nd.time = 9ns\ngone.time = 9ns\na.alloc <= 8B",
-                   "a.time = 9.1ns\nb.time = 3ns\nc.time = 18ns\nd.time = 90ns\nfresh.time = 9ns\na.alloc <= 9B")
+def test_the_largest_excess_comes_first(perflaw):
+    changes = diff(perflaw, "a.time = 9ns\nb.time = 9ns\nc.time = 1ms\nd.time = 9ns\ngone.time = 9ns\na.alloc <= 8B",
+                   "a.time = 9.1ns\nb.time = 3ns\nc.time = 2ms\nd.time = 90ns\nfresh.time = 1µs\na.alloc <= 9B")
     assert [(change["contract"], change["change"]) for change in changes] == [
-        ("d.time", "slower"), ("c.time", "slower"), ("b.time", "faster"), ("fresh.time", "added"),
-        ("a.alloc <= 9B", "added"), ("gone.time", "removed"), ("a.alloc <= 8B", "removed"), ("a.time", "same")]
-    assert changes[0]["ratio"] == approx(10)
+        ("c.time", "slower"), ("fresh.time", "added"), ("d.time", "slower"), ("gone.time", "removed"),
+        ("b.time", "faster"), ("a.alloc <= 8B", "removed"), ("a.alloc <= 9B", "added"), ("a.time", "same")]
+    assert (changes[2]["ratio"], changes[2]["excess"]) == (approx(10), approx(81))
 
 
 def test_the_input_at_which_one_overtakes_the_other(perflaw):

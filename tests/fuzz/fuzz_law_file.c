@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_array_unref(pl_law_growth(((const PlContract *)file->contracts->pdata[i])->law));
 
     g_autoptr(GPtrArray) none = pl_contract_array_new();
-    g_autofree char *kept = pl_law_file_text(none, file);
+    g_autofree char *kept = pl_law_file_text(none, file->totals, file);
     pl_law_file_free(must_parse(kept));
     return 0;
 }

@@ -2,6 +2,7 @@
  *
  * Random bytes seldom get past SQLite, so the input is a list of edits to a stored sample: most change a
  * cell or a row, and a few the schema or the file's bytes. */
+#include "analysis/explain/change.h"
 #include "analysis/explain/explain.h"
 #include "analysis/infer/infer.h"
 #include "data/export/csv.h"
@@ -238,7 +239,7 @@ static gboolean explain_change(PlProfiled old, PlProfiled new, GError **error)
     const PlNode *namesake = function ? pl_graph_find(old.graph, function->name) : NULL;
     if (!namesake || !namesake->is_probed)
         return TRUE;
-    g_autoptr(PlExplanation) change = pl_explain_change(old, new, function, NULL, error);
+    g_autoptr(PlExplanation) change = pl_explain_change(old, new, function, "time", NULL, error);
     return change != NULL;
 }
 
@@ -251,7 +252,7 @@ static gboolean explain(PlProfiled run, GError **error)
         sample.graph = pl_graph_of_profile(sample.profile, NULL, NULL);
     }
     PlNode *function = pl_explain_default(run.graph);
-    g_autoptr(PlExplanation) cost = function ? pl_explain(run, function, NULL, error) : NULL;
+    g_autoptr(PlExplanation) cost = function ? pl_explain(run, function, "time", NULL, error) : NULL;
     return !function || (cost && explain_change(sample, run, error) && explain_change(run, sample, error));
 }
 

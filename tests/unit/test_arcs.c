@@ -10,7 +10,7 @@ typedef struct {
 static double mean_ns(const Batch *batches)
 {
     PlProbeSite site = { 0 };
-    PlArcTotal arc = { .site = &site };
+    PlArcSum arc = { .site = &site };
     for (; batches->count; batches++) {
         for (guint i = 0; i < batches->count; i++)
             pl_arc_add_call(&arc, batches->weight, batches->ns);

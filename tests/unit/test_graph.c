@@ -1,11 +1,11 @@
-#include "analysis/explain/explain.h"
+#include "analysis/graph/graph.h"
 #include "data/profile/guess.h"
 #include "data/profile/packing.h"
 #include "data/profile/writer.h"
 
 #include <glib/gstdio.h>
 
-enum { NODES = 12, ROUNDS = 200, STORED_CALLS = 40, BYSTANDERS = 40 };
+enum { NODES = 12, ROUNDS = 200, STORED_CALLS = 40 };
 
 static PlGraph *random_graph(GRand *chance, gboolean reaches[NODES][NODES])
 {
@@ -168,81 +168,11 @@ static void test_a_short_callee_keeps_its_time_beside_a_long_exact_one(void)
     pl_profile_free(run.profile);
 }
 
-/* top calls many costly bystanders, and middle, which calls leaf. */
-static PlProfiled record(double slowness, double leaf_ns)
-{
-    g_autofree char *path = NULL;
-    PlWriter *writer = start_profile(&path);
-    put_function(writer, NULL, "top", CALLS, slowness * (BYSTANDERS * 1000 + 200 + leaf_ns));
-    put_function(writer, "top", "middle", CALLS, slowness * (100 + leaf_ns));
-    put_function(writer, "middle", "leaf", CALLS, slowness * leaf_ns);
-    for (int i = 0; i < BYSTANDERS; i++) {
-        g_autofree char *name = g_strdup_printf("bystander%d", i);
-        put_function(writer, "top", name, CALLS, slowness * 1000);
-    }
-    return open_run(writer, path);
-}
-
-/* Takes the runs. */
-static void expect_answer(PlProfiled old, PlProfiled new, double slowness, const char *root_cause)
-{
-    PlProfiled runs[] = { old, new };
-    PlExplanation *answer =
-        pl_explain_change(runs[0], runs[1], pl_graph_find(runs[1].graph, "top"), NULL, NULL);
-    const PlStep *last = &g_array_index(answer->path, PlStep, answer->path->len - 1);
-    g_assert_cmpstr(answer->has_changed ? last->node->name : NULL, ==, root_cause);
-    g_assert_cmpfloat_with_epsilon(answer->speed, slowness, 1e-9);
-    pl_explanation_free(answer);
-    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
-        pl_graph_free(runs[i].graph);
-        pl_profile_free(runs[i].profile);
-    }
-}
-
-static void expect_root_cause(double slowness, double leaf_ns, const char *root_cause)
-{
-    expect_answer(record(1, 500), record(slowness, leaf_ns), slowness, root_cause);
-}
-
-/* top calls leaf @repeats times. */
-static PlProfiled record_loop(double own_ns, guint64 repeats, double leaf_ns)
-{
-    g_autofree char *path = NULL;
-    PlWriter *writer = start_profile(&path);
-    put_function(writer, NULL, "top", CALLS, own_ns + (double)repeats * leaf_ns);
-    put_calls(writer, "top", "leaf", repeats * CALLS, repeats * CALLS, leaf_ns);
-    return open_run(writer, path);
-}
-
-static void test_a_callee_that_moved_within_its_jitter_is_found_below_a_clear_change(void)
-{
-    expect_answer(record_loop(200, 10, 400), record_loop(200, 10, 540), 1, "leaf");
-    expect_answer(record_loop(200, 10, 400), record_loop(5000, 10, 540), 1, "top");
-    /* Here only the cheap calls of leaf are gone. */
-    expect_answer(record_loop(200, 10, 400), record_loop(1600, 7, 540), 1, "top");
-}
-
-static void test_a_slower_machine_is_no_change(void)
-{
-    expect_root_cause(1.5, 500, NULL);
-}
-
-static void test_a_small_clear_change_shows_on_any_machine(void)
-{
-    expect_root_cause(1, 3000, "leaf");
-    expect_root_cause(1.5, 3000, "leaf");
-    expect_root_cause(0.5, 3000, "leaf");
-}
-
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
     g_test_add_func("/graph/cycles", test_cycles_join_functions_that_reach_each_other);
     g_test_add_func("/graph/short-callee", test_a_short_callee_keeps_its_time_beside_a_long_exact_one);
     g_test_add_func("/graph/correction", test_each_time_comes_from_what_knows_it_better);
-    g_test_add_func("/explain/slower-machine", test_a_slower_machine_is_no_change);
-    g_test_add_func("/explain/small-change", test_a_small_clear_change_shows_on_any_machine);
-    g_test_add_func("/explain/likely-path",
-                    test_a_callee_that_moved_within_its_jitter_is_found_below_a_clear_change);
     return g_test_run();
 }

@@ -57,7 +57,7 @@ static void test_version_2(void)
     g_assert_cmpstr(text, ==, contract->source);
     g_assert_cmpfloat(contract->law->reference_loop, ==, 111);
     g_assert_cmpfloat(contract->law->sensitivity, ==, 1.1);
-    g_autofree char *whole = pl_law_file_text(file->contracts, NULL);
+    g_autofree char *whole = pl_law_file_text(file->contracts, NULL, NULL);
     g_assert_true(g_str_has_prefix(whole, "version 2\n"));
 }
 
@@ -72,9 +72,18 @@ static void test_version_3(void)
         g_assert_cmpstr(text, ==, contract->source);
         g_autoptr(GPtrArray) alone = g_ptr_array_new();
         g_ptr_array_add(alone, contract);
-        g_autofree char *whole = pl_law_file_text(alone, NULL);
+        g_autofree char *whole = pl_law_file_text(alone, NULL, NULL);
         g_assert_cmpint(whole[strlen("version ")] - '0', ==, versions[i]);
     }
+}
+
+static void test_version_3_totals(void)
+{
+    g_autofree char *stored = NULL;
+    g_assert_true(g_file_get_contents(PL_TEST_DATA "/version-3-totals.laws", &stored, NULL, NULL));
+    g_autoptr(PlLawFile) file = pl_law_file_load(PL_TEST_DATA "/version-3-totals.laws", NULL);
+    g_autofree char *text = pl_law_file_text(file->contracts, file->totals, NULL);
+    g_assert_cmpstr(text, ==, stored);
 }
 
 static void test_divisors_minima_and_exponentials(void)
@@ -217,7 +226,7 @@ static void test_rewriting_keeps_what_people_wrote(void)
                                      "stale.time\n  seen 9 calls\n  5ns ±1%\n"
                                      "f.alloc <= 8B*(n+1)  # the header\ng.time = 2us\n# The end.\n");
     g_autoptr(PlLawFile) fresh = parse("h.time = 1ns exactly\nf.time = 7ns ±2%");
-    g_autofree char *text = pl_law_file_text(fresh->contracts, old);
+    g_autofree char *text = pl_law_file_text(fresh->contracts, NULL, old);
     g_assert_cmpstr(
         text, ==,
         "# Ours.\nversion 1\n\n# Hot.\n# Too slow.\nf.time\n  7ns ±2%\n\n"
@@ -230,6 +239,7 @@ int main(int argc, char **argv)
     g_test_add_func("/law-file/version-1", test_version_1);
     g_test_add_func("/law-file/version-2", test_version_2);
     g_test_add_func("/law-file/version-3", test_version_3);
+    g_test_add_func("/law-file/version-3-totals", test_version_3_totals);
     g_test_add_func("/law-file/divisors-minima-and-exponentials", test_divisors_minima_and_exponentials);
     g_test_add_func("/law-file/old-features-named-like-minima", test_old_features_named_like_minima);
     g_test_add_func("/law-file/names-round-trip", test_names_round_trip);

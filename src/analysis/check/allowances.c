@@ -87,6 +87,7 @@ void pl_find_allowances(const PlContractTest *test, PlContract *contract)
 {
     g_autoptr(PlBatch) unmatched = NULL;
     g_autoptr(GPtrArray) batches = pl_sort_into_batches(test, &unmatched);
+    contract->is_untestable = !pl_law_can_be_tested(test, batches);
     for (guint i = 0; i < batches->len; i += 2) {
         const PlBatch *batch = batches->pdata[i];
         for (guint j = 0; batch->count && j <= test->columns->len; j++) {

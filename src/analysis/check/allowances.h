@@ -4,5 +4,6 @@
 
 #include "analysis/check/contract_test.h"
 
-/** Adds offsets and a swing to @contract, the test's own, from the calls that its law was inferred from. */
+/** Adds offsets and a swing to @contract, the test's own, and marks it if it cannot be tested, from the calls
+ * that its law was inferred from. */
 void pl_find_allowances(const PlContractTest *test, PlContract *contract);

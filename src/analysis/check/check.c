@@ -5,16 +5,21 @@
 #include "analysis/check/law.h"
 #include "analysis/check/reason.h"
 #include "analysis/check/shape.h"
+#include "analysis/check/totals.h"
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"
 #include "analysis/infer/prepare/dataset.h"
 #include "base/suggest.h"
+#include "data/profile/context.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* The chance that a whole check of an unchanged program fails, were there no tolerance. */
 static const double FALSE_ALARM_RATE = 0.01;
+/* For other inputs, a law that nobody named must explain this much, and be off by this factor: an input that
+ * was fixed while it was inferred is not in it. */
+static const double WELL_EXPLAINED = 0.85, UNNAMED_FACTOR = 1.5;
 enum { SUGGESTIONS = 3 };
 /* Each lost name is compared with all that are there, so one check seeks near names only this far. */
 enum { MOST_NAME_COMPARISONS = 1000000 };
@@ -24,6 +29,7 @@ typedef struct {
     const GPtrArray *functions;
     GHashTable *by_function;
     guint64 name_comparisons;
+    const GPtrArray *comparisons;
 } Evidence;
 
 static void verdict_free(gpointer data)
@@ -31,13 +37,17 @@ static void verdict_free(gpointer data)
     PlVerdict *verdict = data;
     g_ptr_array_unref(verdict->reasons);
     pl_law_free(verdict->successor);
+    pl_explanation_free(verdict->cause);
     g_free(verdict);
 }
 
 void pl_check_free(PlCheck *check)
 {
-    if (check)
-        g_ptr_array_unref(check->verdicts);
+    if (!check)
+        return;
+    g_ptr_array_unref(check->verdicts);
+    g_ptr_array_unref(check->comparisons);
+    g_ptr_array_unref(check->job_contracts);
     g_free(check);
 }
 
@@ -161,20 +171,19 @@ static void note_speed(PlContractTest *test, PlEffect worst)
         pl_add_reason(test, PL_REASON_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = test->slowdown;
 }
 
-static PlVerdict *judge(PlContractTest *test, Evidence *evidence)
+static PlVerdict *open_verdict(PlContractTest *test)
 {
-    PlVerdict *verdict = test->verdict = g_new0(PlVerdict, 1);
-    verdict->contract = test->contract;
-    verdict->calls = test->calls;
-    verdict->ratio = NAN;
-    verdict->reasons = g_ptr_array_new_with_free_func((GDestroyNotify)pl_reason_free);
-    if (!test->calls || !test->calls->rows)
-        note_no_calls(test, evidence);
-    else if (!test->columns)
-        pl_add_reason(test, test->metric ? PL_REASON_OTHER_UNIT : PL_REASON_NO_METRIC, PL_EFFECT_NOTE, -1);
-    else
-        run_tests(test, evidence);
+    PlVerdict verdict = { .contract = test->contract,
+                          .calls = test->calls,
+                          .ratio = NAN,
+                          .excess = { .value = NAN },
+                          .reasons = g_ptr_array_new_with_free_func((GDestroyNotify)pl_reason_free) };
+    return test->verdict = g_memdup2(&verdict, sizeof verdict);
+}
 
+/* Returns the worst effect. */
+static PlEffect close_verdict(PlVerdict *verdict)
+{
     g_ptr_array_sort(verdict->reasons, compare_reasons);
     PlEffect worst =
         verdict->reasons->len ? ((PlReason *)verdict->reasons->pdata[0])->effect : PL_EFFECT_NOTE;
@@ -182,10 +191,127 @@ static PlVerdict *judge(PlContractTest *test, Evidence *evidence)
                       : worst == PL_EFFECT_WORSE  ? PL_STATUS_BROKEN
                       : worst == PL_EFFECT_BETTER ? PL_STATUS_IMPROVED
                                                   : PL_STATUS_HOLDS;
+    if (worst > PL_EFFECT_BETTER && !verdict->comparison)
+        verdict->excess.value = NAN;
+    return worst;
+}
+
+static PlVerdict *judge(PlContractTest *test, Evidence *evidence)
+{
+    PlVerdict *verdict = open_verdict(test);
+    const PlComparison *comparison = pl_comparison_of(evidence->comparisons, test->contract->law->metric);
+    if (!test->calls || !test->calls->rows)
+        note_no_calls(test, evidence);
+    else if (!test->columns)
+        pl_add_reason(test, test->metric ? PL_REASON_OTHER_UNIT : PL_REASON_NO_METRIC, PL_EFFECT_NOTE, -1);
+    else
+        run_tests(test, evidence);
+    if (comparison && test->columns && test->contract->kind == PL_CONTRACT_LAW && test->contract->law->calls)
+        pl_check_function_total(test, comparison);
+    PlEffect worst = close_verdict(verdict);
     note_speed(test, worst);
     if (worst <= PL_EFFECT_BETTER && test->contract->kind != PL_CONTRACT_BUDGET)
         verdict->successor = pl_infer_law(test->calls, test->metric);
+    if (worst == PL_EFFECT_WORSE && comparison)
+        pl_find_cause(test, comparison);
     return verdict;
+}
+
+/* The verdict on the totals, if it stands for @contract, a law that came with all the others. */
+static PlVerdict *job_over(const PlCheck *check, const PlContract *contract)
+{
+    for (guint i = 0;
+         i < check->job_contracts->len && contract->kind == PL_CONTRACT_LAW && contract->law->calls; i++) {
+        PlVerdict *job = check->verdicts->pdata[i];
+        if (job->comparison && g_str_equal(job->contract->law->metric, contract->law->metric))
+            return job;
+    }
+    return NULL;
+}
+
+static gboolean is_culprit(const PlVerdict *job, const char *function)
+{
+    const GArray *path = job->cause ? job->cause->path : NULL;
+    const PlStep *last = path ? &g_array_index(path, PlStep, path->len - 1) : NULL;
+    return last && g_str_equal((last->is_library && path->len > 1 ? last - 1 : last)->function, function);
+}
+
+/* For other inputs, totals cannot be compared, and the best laws of the costly functions stand in. */
+static gboolean needs_own_test(const PlVerdict *job, const PlContract *contract, double tolerance)
+{
+    const PlTotals *totals = job->comparison->new;
+    const PlFunctionTotal *function = pl_totals_find(totals, contract->law->function);
+    return job->comparison->other_input && contract->law->explained >= WELL_EXPLAINED && function &&
+           function->total.value > tolerance * pl_totals_root(totals)->total.value;
+}
+
+static PlVerdict *cover(PlContractTest *test, const PlVerdict *job)
+{
+    PlVerdict *verdict = open_verdict(test);
+    const PlFunctionExcess *function = pl_excess_named(job->comparison, test->contract->law->function);
+    verdict->is_covered = TRUE;
+    if (!job->comparison->other_input) {
+        verdict->tested_calls = test->calls ? test->calls->rows : 0;
+        verdict->ratio = function ? pl_excess_ratio(function->total) : NAN;
+    }
+    gboolean is_broken = function && is_culprit(job, test->contract->law->function);
+    pl_add_reason(test, is_broken ? PL_REASON_TOTAL : PL_REASON_COVERED,
+                  is_broken ? PL_EFFECT_WORSE : PL_EFFECT_NOTE, -1)
+        ->ratio = is_broken ? pl_excess_ratio(function->total) : NAN;
+    verdict->status = is_broken                      ? PL_STATUS_BROKEN
+                      : job->comparison->other_input ? PL_STATUS_UNTESTED
+                                                     : PL_STATUS_HOLDS;
+    if (is_broken)
+        verdict->excess = function->total;
+    if (is_broken && test->calls && test->calls->rows && test->metric)
+        verdict->successor = pl_infer_law(test->calls, test->metric);
+    return verdict;
+}
+
+static PlVerdict *judge_unnamed(PlContractTest *test, Evidence *evidence, PlVerdict *job)
+{
+    double tolerance = expm1(test->tolerance);
+    if (!needs_own_test(job, test->contract, tolerance))
+        return cover(test, job);
+    test->tolerance = fmax(test->tolerance, log(UNNAMED_FACTOR));
+    test->speed = test->corrected ? test->speed : fmax(test->speed, job->comparison->machine.speed);
+    PlVerdict *verdict = judge(test, evidence);
+    const PlTotals *totals = job->comparison->new;
+    if (verdict->status != PL_STATUS_UNTESTED &&
+        !(fabs(verdict->excess.value) > tolerance * pl_totals_root(totals)->total.value * totals->commands)) {
+        guint64 tested_calls = verdict->tested_calls;
+        verdict_free(verdict);
+        verdict = cover(test, job);
+        verdict->tested_calls = tested_calls;
+        verdict->status = PL_STATUS_HOLDS;
+    }
+    verdict->is_covered |= verdict->status == PL_STATUS_UNTESTED;
+    if (job->status == PL_STATUS_UNTESTED && verdict->tested_calls &&
+        pl_names_program(test->contract->law->function)) {
+        job->tested_calls = totals->commands;
+        job->status = PL_STATUS_HOLDS;
+    }
+    return verdict;
+}
+
+static void judge_jobs(PlCheck *check, const GPtrArray *all)
+{
+    for (guint i = 0; all && i < all->len; i++) {
+        const PlTotals *totals = all->pdata[i];
+        if (!totals->is_whole)
+            continue;
+        PlContract *contract =
+            pl_contract_new(PL_CONTRACT_TOTALS,
+                            pl_law_new(pl_totals_root(totals)->name, totals->metric, &totals->descriptor));
+        contract->line = totals->line;
+        g_ptr_array_add(check->job_contracts, contract);
+        PlContractTest test = { .contract = contract,
+                                .tolerance = log1p(check->options.tolerance),
+                                .alpha = FALSE_ALARM_RATE / 2 / all->len / MAX(check->options.looks, 1) };
+        g_ptr_array_add(check->verdicts, open_verdict(&test));
+        pl_check_job(&test, pl_comparison_of(check->comparisons, totals->metric));
+        close_verdict(test.verdict);
+    }
 }
 
 static gboolean scales_with_machine(const PlContract *contract)
@@ -212,12 +338,7 @@ static double find_speed_factor(const GPtrArray *contracts, GHashTable *by_funct
 
 static double severity(const PlVerdict *verdict)
 {
-    double worst = 0;
-    for (guint i = 0; i < verdict->reasons->len; i++) {
-        const PlReason *reason = verdict->reasons->pdata[i];
-        worst = reason->effect == PL_EFFECT_WORSE ? fmax(worst, reason->ratio) : worst;
-    }
-    return worst;
+    return verdict->contract->kind == PL_CONTRACT_TOTALS ? INFINITY : fmax(fabs(verdict->excess.value), 0);
 }
 
 static int compare_verdicts(gconstpointer left, gconstpointer right)
@@ -227,28 +348,43 @@ static int compare_verdicts(gconstpointer left, gconstpointer right)
                                   : (severity(a) < severity(b)) - (severity(a) > severity(b));
 }
 
-PlCheck *pl_check(const GPtrArray *contracts, const GPtrArray *functions, PlCheckOptions options)
+static guint count_testable(const PlCheck *check, const GPtrArray *contracts, GHashTable *by_function)
 {
-    g_autoptr(GHashTable) by_function = pl_calls_by_function(functions);
-    Evidence evidence = { functions, by_function, 0 };
+    guint count = 0;
+    for (guint i = 0; i < contracts->len; i++) {
+        const PlVerdict *job = job_over(check, contracts->pdata[i]);
+        if (job && !needs_own_test(job, contracts->pdata[i], check->options.tolerance))
+            continue;
+        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+        count += test.columns != NULL;
+    }
+    return count;
+}
+
+PlCheck *pl_check(PlVersion old, PlVersion new, PlCheckOptions options)
+{
+    g_autoptr(GHashTable) by_function = pl_calls_by_function(new.functions);
     PlCheck *check = g_new0(PlCheck, 1);
     check->options = options;
-    check->speed_factor = options.shape_only ? find_speed_factor(contracts, by_function) : 1;
+    check->speed_factor = options.shape_only ? find_speed_factor(old.contracts, by_function) : 1;
     check->verdicts = g_ptr_array_new_with_free_func(verdict_free);
-    guint testable = 0;
-    for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
-        testable += test.columns != NULL;
-    }
-    for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+    check->comparisons = pl_compare_versions(old, new, options.shape_only ? INFINITY : options.speed_error);
+    check->job_contracts = pl_contract_array_new();
+    Evidence evidence = { new.functions, by_function, 0, check->comparisons };
+    judge_jobs(check, old.totals);
+    double alpha = FALSE_ALARM_RATE / (check->comparisons->len ? 2 : 1) /
+                   MAX(count_testable(check, old.contracts, by_function), 1);
+    for (guint i = 0; i < old.contracts->len; i++) {
+        g_auto(PlContractTest) test = test_of(old.contracts->pdata[i], by_function);
         test.tolerance = log1p(options.tolerance);
-        test.alpha = FALSE_ALARM_RATE / MAX(testable, 1);
+        test.alpha = alpha;
         test.speed = scales_with_machine(test.contract) ? check->speed_factor : 1;
-        PlVerdict *verdict = judge(&test, &evidence);
-        check->counts[verdict->status]++;
-        g_ptr_array_add(check->verdicts, verdict);
+        PlVerdict *job = job_over(check, test.contract);
+        g_ptr_array_add(check->verdicts,
+                        job ? judge_unnamed(&test, &evidence, job) : judge(&test, &evidence));
     }
+    for (guint i = 0; i < check->verdicts->len; i++)
+        check->counts[((const PlVerdict *)check->verdicts->pdata[i])->status]++;
     g_ptr_array_sort(check->verdicts, compare_verdicts);
     return check;
 }

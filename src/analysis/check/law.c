@@ -74,15 +74,6 @@ double pl_typical_shift(const PlContractTest *test, const GPtrArray *batches)
     return NAN;
 }
 
-static gboolean has_effect(const PlVerdict *verdict, guint first, PlEffect effect)
-{
-    for (guint i = first; i < verdict->reasons->len; i++) {
-        if (((const PlReason *)verdict->reasons->pdata[i])->effect == effect)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static void test_inside(PlContractTest *test, PlForecast *upper, double alpha)
 {
     guint first = test->verdict->reasons->len;
@@ -93,22 +84,56 @@ static void test_inside(PlContractTest *test, PlForecast *upper, double alpha)
     }
     pl_test_level(test, upper, 1, LEVEL_PART * alpha);
     /* Whatever moves all calls moves the slowest too, and saying so twice would not help. */
-    if (!has_effect(test->verdict, first, PL_EFFECT_WORSE) &&
-        !has_effect(test->verdict, first, PL_EFFECT_DOUBTFUL))
+    if (!pl_verdict_has_effect(test->verdict, first, PL_EFFECT_WORSE) &&
+        !pl_verdict_has_effect(test->verdict, first, PL_EFFECT_DOUBTFUL))
         pl_test_tail(test, upper, TAIL_PART * alpha);
-    if (has_effect(test->verdict, first, PL_EFFECT_WORSE))
+    if (pl_verdict_has_effect(test->verdict, first, PL_EFFECT_WORSE))
         return;
     g_autoptr(PlForecast) lower = pl_forecast_new(test, upper->batch, PL_OFFSETS_DOWN);
     memcpy(lower->probabilities, upper->probabilities, sizeof lower->probabilities);
     pl_test_level(test, lower, -1, LEVEL_PART * alpha);
 }
 
+static gboolean has_enough_calls(const PlContractTest *test, const PlBatch *batch)
+{
+    const PlLaw *law = test->contract->law;
+    const PlCase *branch = law->cases->pdata[batch->case_index];
+    double fewest = pl_law_is_noisy(law) ? FEWEST_TIMINGS : 1;
+    return pl_group_size((PlGroup){ .batch = batch }).effective >= fewest &&
+           (!branch->calls || (double)branch->calls >= fewest);
+}
+
+gboolean pl_law_can_be_tested(const PlContractTest *test, const GPtrArray *batches)
+{
+    for (guint i = 0; i < batches->len; i++)
+        if (has_enough_calls(test, batches->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
+PlExcess pl_law_excess(const PlContractTest *test, const GPtrArray *batches)
+{
+    PlExcess excess = { 0 };
+    for (guint i = 0; i < batches->len; i++) {
+        const PlBatch *batch = batches->pdata[i];
+        g_autoptr(PlForecast) forecast = pl_forecast_new(test, batch, PL_OFFSETS_NONE);
+        for (size_t call = 0; call < batch->count; call++) {
+            double expected = 0, weight = batch->calls[call].weight * test->speed;
+            for (guint mode = 0; mode < forecast->modes; mode++)
+                expected += forecast->probabilities[mode] * forecast->medians[mode][call];
+            double beyond = weight * (batch->calls[call].cost - expected);
+            excess = (PlExcess){ excess.expected + weight * expected, excess.value + beyond,
+                                 pl_law_is_noisy(test->contract->law) || batch->calls[call].weight > 1
+                                     ? hypot(excess.error, beyond)
+                                     : excess.error };
+        }
+    }
+    return excess;
+}
+
 static gboolean test_batch(PlContractTest *test, const PlBatch *batch, double alpha)
 {
-    const PlCase *branch = test->contract->law->cases->pdata[batch->case_index];
-    double fewest = pl_law_is_noisy(test->contract->law) ? FEWEST_TIMINGS : 1;
-    if (pl_group_size((PlGroup){ .batch = batch }).effective < fewest ||
-        (branch->calls && (double)branch->calls < fewest))
+    if (!has_enough_calls(test, batch))
         return FALSE;
     test->verdict->tested_calls += batch->count;
     g_autoptr(PlForecast) upper = pl_forecast_new(test, batch, PL_OFFSETS_UP);
@@ -143,6 +168,7 @@ void pl_check_law(PlContractTest *test, const GPtrArray *batches, double total)
 {
     guint cases = batches->len / 2;
     test->verdict->ratio = exp(pl_typical_shift(test, batches));
+    test->verdict->excess = pl_law_excess(test, batches);
     for (guint i = 0; i < cases; i++) {
         const PlBatch *inside = batches->pdata[2 * i], *outside = batches->pdata[2 * i + 1];
         gboolean tested = test_batch(test, inside, test->alpha / cases);

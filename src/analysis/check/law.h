@@ -10,5 +10,11 @@ void pl_check_law(PlContractTest *test, const GPtrArray *batches, double total);
  * those outside it. Sets @unmatched to the others that have a cost. */
 GPtrArray *pl_sort_into_batches(const PlContractTest *test, PlBatch **unmatched);
 
+/** Whether any of @batches has enough calls, and its case enough behind it, for a test. */
+gboolean pl_law_can_be_tested(const PlContractTest *test, const GPtrArray *batches);
+
+/** What the calls of @batches cost beyond the law's medians. */
+PlExcess pl_law_excess(const PlContractTest *test, const GPtrArray *batches);
+
 /** The log of the typical cost over what a law says; NAN without calls. */
 double pl_typical_shift(const PlContractTest *test, const GPtrArray *batches);

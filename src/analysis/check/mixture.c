@@ -140,7 +140,8 @@ void pl_test_mixture(PlContractTest *test, PlForecast *forecast, double alpha)
             best = mode;
         }
     }
-    if (best)
+    /* Calls that all got cheaper may then fit any mode. */
+    if (best && (shift < 0 || shift + log(fmin(factor, 1)) > test->tolerance))
         report_mixture(test, forecast, divides[best], shift, best_score);
     for (guint mode = 0; mode < forecast->modes; mode++) {
         if (best)

@@ -129,3 +129,12 @@ void pl_reason_locate(PlReason *reason, const PlContractTest *test, const PlBatc
         }
     }
 }
+
+gboolean pl_verdict_has_effect(const PlVerdict *verdict, guint first, PlEffect effect)
+{
+    for (guint i = first; i < verdict->reasons->len; i++) {
+        if (((const PlReason *)verdict->reasons->pdata[i])->effect == effect)
+            return TRUE;
+    }
+    return FALSE;
+}

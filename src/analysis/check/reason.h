@@ -8,6 +8,9 @@ PlReason *pl_add_reason(PlContractTest *test, PlReasonKind kind, PlEffect effect
 void pl_reason_free(PlReason *reason);
 void pl_reason_set_range(PlReason *reason, const char *feature, double low, double high);
 
+/** Whether any of its reasons, from number @first on, has that @effect. */
+gboolean pl_verdict_has_effect(const PlVerdict *verdict, guint first, PlEffect effect);
+
 /** Adds a few typical calls among those of @batch that are @marked, with the costs @expected of them. */
 void pl_reason_add_examples(PlReason *reason, const PlContractTest *test, const PlBatch *batch,
                             const gboolean *marked, const double *expected);

@@ -1,6 +1,7 @@
 /* verdict.h: what the test of one contract found, and why. A verdict holds figures, not words. */
 #pragma once
 
+#include "analysis/explain/explanation.h"
 #include "data/law/contract.h"
 #include "data/profile/calls.h"
 
@@ -43,6 +44,12 @@ typedef enum {
     PL_REASON_FEATURE_GONE,    /**< where.feature, suggestion */
     PL_REASON_SPEED_CORRECTED, /**< ratio by which the speed of the core moved the times */
     PL_REASON_OTHER_SPEED,     /**< ratio of the reference loop to the law's, which was not allowed for */
+    PL_REASON_TOTAL,           /**< ratio of the total to what was expected */
+    PL_REASON_CALLS,           /**< ratio of the number of calls */
+    PL_REASON_POWER,           /**< exponent, base_ratio as the old one, and the function as where.label */
+    PL_REASON_OTHER_INPUT,     /**< where.feature, unless it is a word that differs */
+    PL_REASON_NOT_WHOLE,       /**< none */
+    PL_REASON_COVERED,         /**< none */
 } PlReasonKind;
 
 /** Some values of one feature: a label, or else a range. */
@@ -80,4 +87,8 @@ typedef struct {
     double ratio;       /**< The typical cost over what a law says; NAN for a budget or a shape. */
     GPtrArray *reasons; /**< PlReason *, in the order of PlEffect. */
     PlLaw *successor;   /**< The law of the new calls, if a law or shape broke or improved; else NULL. */
+    PlExcess excess;    /**< Over all the calls, if it broke or improved; its value is otherwise NAN. */
+    const PlComparison *comparison; /**< Set in the verdict on totals. */
+    PlExplanation *cause;           /**< The path to where a failure began, or NULL. */
+    gboolean is_covered;            /**< Nobody named the law, and the verdict on the totals stands for it. */
 } PlVerdict;

@@ -17,6 +17,7 @@ typedef struct {
     int old_case, new_case;
     double shift; /* The log of new over old; NAN unless both laws predict. */
     gboolean outside;
+    double cost; /* By the new law. */
 } Comparison;
 
 /* The mean log of a mode's calls over its median, from the stored quantiles. */
@@ -56,12 +57,14 @@ static double log_scatter(const PlCase *branch)
 
 static Comparison compare_at(const PlLawPair *pair, PlRow row)
 {
-    Comparison result = { pl_law_find_case(pair->old, row), pl_law_find_case(pair->new, row), NAN, FALSE };
+    Comparison result = { pl_law_find_case(pair->old, row), pl_law_find_case(pair->new, row), NAN, FALSE,
+                          NAN };
     if (result.old_case < 0 || result.new_case < 0)
         return result;
     const PlCase *old = pair->old->cases->pdata[result.old_case],
                  *new = pair->new->cases->pdata[result.new_case];
     gboolean mixed = old->components->len > 1 || new->components->len > 1;
+    result.cost = exp(log_typical(pair->new, new, row, mixed));
     result.shift = log_typical(pair->new, new, row, mixed) - log_typical(pair->old, old, row, mixed);
     result.outside = pl_first_unseen(pair->old, old, row) || pl_first_unseen(pair->new, new, row);
     return result;
@@ -254,14 +257,17 @@ static void compare_points(PlLawDiff *diff, const PlLawPair *pair, PlCalls *poin
     }
 }
 
+static PlCalls *find_points(const PlLawPair *pair, const PlCalls *old, const PlCalls *new)
+{
+    PlCalls *points = pl_points_of_calls(pair, new);
+    points = points ? points : pl_points_of_calls(pair, old);
+    return points || pair->unrelated ? points : pl_points_of_laws(pair);
+}
+
 static void compare_laws(PlLawDiff *diff, const PlCalls *old, const PlCalls *new, double tolerance)
 {
     g_auto(PlLawPair) pair = pl_law_pair(diff->old->law, diff->new->law);
-    g_autoptr(PlCalls) points = pl_points_of_calls(&pair, new);
-    if (!points)
-        points = pl_points_of_calls(&pair, old);
-    if (!points && !pair.unrelated)
-        points = pl_points_of_laws(&pair);
+    g_autoptr(PlCalls) points = find_points(&pair, old, new);
     if (points && g_str_equal(pair.old->unit, pair.new->unit))
         compare_points(diff, &pair, points, tolerance);
     if (!diff->parts->len)
@@ -270,6 +276,46 @@ static void compare_laws(PlLawDiff *diff, const PlCalls *old, const PlCalls *new
                  ? log(diff->ratio) > tolerance
                  : diff->change == PL_CHANGE_SLOWER && log(diff->ratio) < -tolerance)
         diff->change = PL_CHANGE_MIXED;
+}
+
+/* The mean of what the new law of @pair gives at @points, less @old_part of what the old one does. */
+static double mean_excess(const PlLawPair *pair, const PlCalls *points, double old_part)
+{
+    double sum = 0, total = 0;
+    for (size_t row = 0; points && row < points->rows; row++) {
+        Comparison there = compare_at(pair, (PlRow){ points->features, row });
+        sum +=
+            isnan(there.shift) ? 0 : points->weights[row] * there.cost * (1 - old_part * exp(-there.shift));
+        total += isnan(there.shift) ? 0 : points->weights[row];
+    }
+    return sum / total;
+}
+
+/* A law with no counterpart has all its cost as excess. */
+static double excess_by_laws(const PlLawDiff *diff, const PlCalls *old, const PlCalls *new)
+{
+    const PlLaw *latest = (diff->new ? diff->new : diff->old)->law;
+    g_auto(PlLawPair) pair = pl_law_pair(diff->old ? diff->old->law : latest, latest);
+    g_autoptr(PlCalls) points = find_points(&pair, old, new);
+    return (diff->new ? 1 : -1) * (double)MAX(latest->total_calls, 1) *
+           mean_excess(&pair, points, diff->old && diff->new);
+}
+
+static void find_excess(PlLawDiff *diff, const GPtrArray *comparisons, GHashTable *old_calls,
+                        GHashTable *new_calls)
+{
+    const PlContract *either = diff->new ? diff->new : diff->old;
+    const char *name = either->law->function;
+    const PlComparison *comparison = pl_comparison_of(comparisons, either->law->metric);
+    const PlFunctionExcess *function =
+        comparison && comparison->new->is_whole ? pl_excess_named(comparison, name) : NULL;
+    if (either->kind != PL_CONTRACT_LAW)
+        return;
+    diff->excess = function && !comparison->other_input
+                       ? function->total.value
+                       : excess_by_laws(diff, g_hash_table_lookup(old_calls, name),
+                                        g_hash_table_lookup(new_calls, name));
+    diff->is_minor = function && either->law->calls && !pl_own_cost_moved(comparison, function);
 }
 
 static void diff_free(gpointer data)
@@ -283,8 +329,9 @@ static void diff_free(gpointer data)
 static PlLawDiff *add_diff(GPtrArray *diffs, const PlContract *old, const PlContract *new)
 {
     PlLawDiff *diff = g_new(PlLawDiff, 1);
-    *diff =
-        (PlLawDiff){ .old = old, .new = new, .ratio = NAN, .least = NAN, .greatest = NAN, .core_ratio = NAN };
+    *diff = (PlLawDiff){
+        .old = old, .new = new, .ratio = NAN, .least = NAN, .greatest = NAN, .core_ratio = NAN, .excess = NAN
+    };
     diff->change = !old ? PL_CHANGE_ADDED : !new ? PL_CHANGE_REMOVED : PL_CHANGE_SAME;
     diff->parts = g_array_new(FALSE, FALSE, sizeof(PlDiffPart));
     diff->crossings = g_array_new(FALSE, FALSE, sizeof(PlCrossing));
@@ -300,15 +347,25 @@ static void suspect_core(PlLawDiff *diff)
         diff->core_ratio = ratio;
 }
 
+/* Those that cost more, then less, then those that cannot be told, and last the same. */
+static int group_of(const PlLawDiff *diff)
+{
+    return diff->change == PL_CHANGE_SAME                             ? 3
+           : diff->change == PL_CHANGE_UNKNOWN || isnan(diff->excess) ? 2
+                                                                      : diff->excess < 0;
+}
+
 static int worst_first(gconstpointer left, gconstpointer right)
 {
     const PlLawDiff *a = *(PlLawDiff *const *)left, *b = *(PlLawDiff *const *)right;
-    if (a->change != b->change && MAX(a->change, b->change) > PL_CHANGE_MIXED)
-        return (int)a->change - (int)b->change;
-    return (a->greatest < b->greatest) - (a->greatest > b->greatest);
+    const PlLaw *first = (a->new ? a->new : a->old)->law, *second = (b->new ? b->new : b->old)->law;
+    int order = group_of(a) != group_of(b) ? group_of(a) - group_of(b) : g_strcmp0(second->unit, first->unit);
+    return order ? order
+                 : (fmax(fabs(a->excess), 0) < fmax(fabs(b->excess), 0)) -
+                       (fmax(fabs(a->excess), 0) > fmax(fabs(b->excess), 0));
 }
 
-GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance)
+GPtrArray *pl_diff(PlVersion old, PlVersion new, const GPtrArray *comparisons, double tolerance)
 {
     GPtrArray *diffs = g_ptr_array_new_with_free_func(diff_free);
     g_autoptr(GHashTable) old_calls = pl_calls_by_function(old.functions);
@@ -332,6 +389,8 @@ GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance)
         if (g_hash_table_remove(unpaired, title))
             add_diff(diffs, NULL, new.contracts->pdata[i]);
     }
+    for (guint i = 0; i < diffs->len; i++)
+        find_excess(diffs->pdata[i], comparisons, old_calls, new_calls);
     g_ptr_array_sort(diffs, worst_first);
     return diffs;
 }

@@ -1,16 +1,10 @@
 /* diff.h: compares two versions' laws, formula against formula. It describes; check.h judges. */
 #pragma once
 
+#include "analysis/excess/version.h"
 #include "data/law/contract.h"
 #include "data/profile/calls.h"
 
-/** One version. */
-typedef struct {
-    const GPtrArray *contracts; /**< PlContract * */
-    const GPtrArray *functions; /**< PlCalls *: the calls behind them, or NULL for a law file. */
-} PlVersion;
-
-/** In the order of a diff. */
 typedef enum {
     PL_CHANGE_SLOWER,
     PL_CHANGE_MIXED, /**< Slower for some inputs and faster for others. */
@@ -47,14 +41,16 @@ typedef struct {
     double ratio, least, greatest; /**< Over all parts; NAN if there are none. */
     double core_ratio; /**< Of their reference loops, if the core's speed moved the same way as the cost; else
                           NAN. */
+    double excess; /**< Over all calls: by the totals of one job, or else by the laws. NAN if not known. */
+    gboolean is_minor; /**< The totals of the whole program show no change that matters to it. */
     gboolean outside;  /**< The laws have seen no inputs in common. */
     GArray *parts;     /**< PlDiffPart */
     GArray *crossings; /**< PlCrossing */
 } PlLawDiff;
 
-/** Returns PlLawDiff *, worst change first, which borrow from the versions. Ratios within @tolerance of 1 are
- * no change. */
-GPtrArray *pl_diff(PlVersion old, PlVersion new, double tolerance);
+/** Returns PlLawDiff *, by falling excess, which borrow from the versions. @comparisons are those of the
+ * versions' totals. Ratios within @tolerance of 1 are no change. */
+GPtrArray *pl_diff(PlVersion old, PlVersion new, const GPtrArray *comparisons, double tolerance);
 
 /** "slower", "mixed" and so on. */
 const char *pl_change_name(PlChange change);

@@ -1,168 +1,189 @@
-/* Tells of a change between two runs: the path to where it starts, and what was passed over on the way. */
-#include "analysis/explain/explain.h"
-#include "analysis/explain/likely_path.h"
-#include "analysis/explain/root_cause.h"
+#include "analysis/explain/change.h"
+
+#include "analysis/excess/inputs.h"
+#include "analysis/excess/of_profile.h"
+#include "analysis/excess/trail.h"
+#include "analysis/infer/infer.h"
 
 #include <math.h>
 
 enum { MOST_UNCHANGED = 4 };
+/* What has less than this share of the cost of the function asked about is ignored. */
+static const double LEAST_SHARE = 0.03;
+/* A cost or a count that moves by less is not said to have moved. */
+static const double LEAST_FACTOR = 1.15;
+/* In standard errors. Someone who asks where a change lies has reason to think that there is one. */
+static const double CRITICAL_SCORE = 3;
 
-static PlStep compare_along(const PlComparison *comparison, const PlEdge *edge, double change)
+static PlStep compare_step(const PlComparison *comparison, const PlFunctionTotal *function,
+                           const PlArcTotal *arc)
 {
-    const PlEdge *old = pl_old_edge(comparison, edge);
-    PlStep step = pl_step_along(edge), before = old ? pl_step_along(old) : (PlStep){ 0 };
-    const PlNode *callee = comparison->pairs[edge->callee->index].old;
-    step.old_calls = callee && callee->calls_is_lower_bound ? NAN : before.calls;
-    step.old_ns = pl_old_mean_ns(comparison, edge) > 0 ? pl_old_mean_ns(comparison, edge) : NAN;
-    step.ns = pl_mean_ns(edge) > 0 ? pl_mean_ns(edge) : NAN;
-    step.share = fmin(fmax(pl_excess(comparison, edge) / change, 0), 1);
-    step.is_more_often = step.calls > (1 + PL_RUN_NOISE) * step.old_calls;
-    step.is_costlier = step.ns > (1 + PL_RUN_NOISE) * comparison->machine.speed * step.old_ns;
+    const PlFunctionTotal *old = pl_excess_at(comparison, function->index)->old;
+    const PlArcTotal *old_arc = arc ? pl_old_arc(comparison, arc) : NULL;
+    PlStep step = pl_step_to(function, arc);
+    if (old_arc || (old && !arc)) {
+        PlStep before = pl_step_to(old, old_arc);
+        step.old_calls = before.calls;
+        step.old_each = before.each;
+        step.old_total = before.total;
+        pl_step_clear(&before);
+    } else if (!old || old->is_counted) {
+        step.old_calls = 0;
+    }
     return step;
 }
 
-/* Looks for a callee whose count, and not its cost, accounts for most of what began in @root_cause. */
-static void find_repeated(const PlComparison *comparison, const PlNode *root_cause,
-                          PlExplanation *explanation)
+static void list_unchanged(const PlComparison *comparison, const PlTrail *trail, PlExplanation *explanation)
 {
-    double most = pl_own_change(comparison, root_cause) / 2;
-    for (guint i = 0; i < root_cause->callees->len; i++) {
-        const PlEdge *edge = root_cause->callees->pdata[i];
-        PlStep step = compare_along(comparison, edge, 1);
-        double each = fmax(step.old_ns * comparison->machine.speed, step.ns);
-        double effect = comparison->sign * (step.calls - step.old_calls) * root_cause->calls * each;
-        if (edge->callee != root_cause && effect > most) {
-            most = effect;
-            explanation->repeated = step;
+    double least = LEAST_SHARE * g_array_index(explanation->path, PlStep, 0).total;
+    for (guint i = 0; i < trail->arcs->len; i++) {
+        const PlArcTotal *taken = trail->arcs->pdata[i];
+        for (guint k = 0; k < taken->caller->callees->len && explanation->unchanged->len < MOST_UNCHANGED;
+             k++) {
+            const PlArcTotal *arc = taken->caller->callees->pdata[k];
+            if (arc == taken || arc->total.value < fmax(least, taken->total.value / 2) ||
+                fabs(pl_arc_excess(comparison, arc)) > (LEAST_FACTOR - 1) * arc->total.value)
+                continue;
+            PlStep step = compare_step(comparison, arc->callee, arc);
+            g_array_append_val(explanation->unchanged, step);
         }
     }
 }
 
-static void list_unchanged(const PlComparison *comparison, PlExplanation *explanation)
+static void mark_rises(PlStep *step, double speed)
 {
-    const GArray *path = explanation->path;
-    double least_ns = PL_LEAST_SHARE * g_array_index(path, PlStep, 0).node->total_ns;
-    for (guint i = 0; i < path->len; i++) {
-        const PlNode *node = g_array_index(path, PlStep, i).node;
-        const PlNode *next =
-            i + 1 < path->len ? g_array_index(path, PlStep, i + 1).node : explanation->repeated.node;
-        for (guint k = 0; k < node->callees->len && explanation->unchanged->len < MOST_UNCHANGED; k++) {
-            const PlEdge *edge = node->callees->pdata[k];
-            PlStep step = compare_along(comparison, edge, 1);
-            if (edge->callee != next && pl_edge_flow(edge) > least_ns && step.old_ns > 0 &&
-                !isnan(step.calls) && !step.is_more_often && !step.is_costlier &&
-                fabs(pl_excess(comparison, edge)) < PL_CLEAR_FACTOR * PL_RUN_NOISE * pl_edge_flow(edge))
-                g_array_append_val(explanation->unchanged, step);
-        }
-    }
+    step->is_more_often = step->calls > LEAST_FACTOR * step->old_calls;
+    step->is_costlier = step->each > LEAST_FACTOR * speed * step->old_each;
 }
 
-static void note_inputs_hit(const PlComparison *comparison, const PlNode *node, PlExplanation *explanation)
+static PlStep *step_at(PlExplanation *explanation, guint index)
 {
-    const PlShift *moved = &comparison->pairs[node->index].shift;
-    if (moved->feature && comparison->sign > 0)
-        g_ptr_array_add(
-            explanation->notes,
-            g_strdup_printf("%s is clearly slower only for %s in %.6g..%.6g, by a factor of up to %.1f.",
-                            node->name, moved->feature, moved->low, moved->high, moved->rise));
+    guint length = explanation->path->len;
+    return index < length    ? &g_array_index(explanation->path, PlStep, index)
+           : index == length ? &explanation->repeated
+                             : &g_array_index(explanation->unchanged, PlStep, index - length - 1);
 }
 
-static void extend_by_likely_steps(const PlComparison *comparison, PlExplanation *explanation)
+static void conclude(PlExplanation *explanation, const PlComparison *comparison)
 {
-    g_autoptr(GArray) steps = pl_find_likely_steps(comparison, explanation->path);
-    PlStep step = g_array_index(explanation->path, PlStep, explanation->path->len - 1);
-    if (steps->len)
-        g_ptr_array_add(
-            explanation->notes,
-            g_strdup_printf("The change is clear down to %s. Below that, the path is only the likeliest.",
-                            step.node->name));
-    for (guint i = 0; i < steps->len; i++) {
-        const PlLikelyStep *next = &g_array_index(steps, PlLikelyStep, i);
-        double share = step.share * next->share;
-        step = compare_along(comparison, next->edge, 1);
-        step.share = share;
-        g_array_append_val(explanation->path, step);
-        explanation->own_share = share * next->own_share;
-    }
-}
-
-static void conclude(PlComparison *comparison, PlExplanation *explanation)
-{
-    const PlNode *asked = comparison->nodes->pdata[0];
-    const PlNodePair *pair = &comparison->pairs[asked->index];
-    PlStep first = { .node = asked,
-                     .share = 1,
-                     .calls = NAN,
-                     .old_calls = NAN,
-                     .ns = pl_node_mean_ns(asked),
-                     .old_ns = pl_node_mean_ns(pair->old) };
-    explanation->ratio = first.old_ns > 0 ? first.ns / first.old_ns : 1;
+    const PlStep *first = step_at(explanation, 0);
+    double ratio = isnan(first->each / first->old_each) ? first->total / first->old_total
+                                                        : first->each / first->old_each;
+    explanation->ratio = isfinite(ratio) ? ratio : 1;
     explanation->speed = comparison->machine.speed;
-    /* It must have moved by the clock, against the other functions, and against the reference loop. */
-    double by_clock = explanation->ratio / pair->inputs,
-           core = comparison->new.graph->reference_loop / comparison->old.graph->reference_loop;
-    double least = by_clock / fmax(fmax(comparison->machine.speed, core), 1),
-           most = by_clock / fmin(fmin(comparison->machine.speed, core), 1);
-    PlFactors rise = { least, least }, fall = { 1 / most, 1 / most };
-    if (pair->shift.is_known) {
-        rise = (PlFactors){ 1 + pair->shift.excess_ns / pair->shift.expected_ns, pair->shift.rise };
-        fall = (PlFactors){ 1 / rise.overall, pair->shift.fall };
+    const PlFunctionExcess *function = pl_excess_named(comparison, first->function);
+    explanation->excess = function->total;
+    for (guint i = 0; i <= explanation->path->len; i++)
+        mark_rises(step_at(explanation, i), comparison->machine.speed);
+}
+
+PlExplanation *pl_explain_rise(const PlComparison *comparison, const PlFunctionTotal *function,
+                               double critical)
+{
+    PlExplanation *explanation = pl_explanation_new(comparison->new->descriptor.unit);
+    g_auto(PlTrail) trail = pl_follow_excess(comparison, function, critical);
+    explanation->is_change = TRUE;
+    explanation->has_changed = trail.excess > 0;
+    for (guint i = 0; i <= trail.arcs->len; i++) {
+        const PlArcTotal *arc = i ? trail.arcs->pdata[i - 1] : NULL;
+        PlStep step = compare_step(comparison, arc ? arc->callee : function, arc);
+        step.share = arc ? CLAMP(pl_arc_excess(comparison, arc) / trail.excess, 0, 1) : 1;
+        g_array_append_val(explanation->path, step);
     }
-    const PlNode *root_cause = pl_find_root_cause(comparison, 1, rise);
-    if (!root_cause && fall.peak > (comparison->machine.is_contended ? PL_CLEAR_FACTOR : 1 + PL_RUN_NOISE))
-        root_cause = pl_find_root_cause(comparison, -1, fall);
-    explanation->has_changed = root_cause != NULL;
-    if (fabs(log(pair->inputs)) > (pair->shift.is_known ? log(PL_CLEAR_FACTOR) : 0))
+    if (trail.repeated)
+        explanation->repeated = compare_step(comparison, trail.repeated->callee, trail.repeated);
+    explanation->own_share = explanation->has_changed ? CLAMP(trail.own / trail.excess, 0, 1) : 0;
+    const PlArcTotal *last = trail.arcs->len ? trail.arcs->pdata[trail.arcs->len - 1] : NULL;
+    const PlFunctionTotal *end = !last ? function : last->callee->is_library ? last->caller : last->callee;
+    const PlFunctionExcess *pair = pl_excess_at(comparison, end->index);
+    if (last && pair->old && end->calls && isnan(pair->more_calls))
         g_ptr_array_add(explanation->notes,
-                        g_strdup_printf("By its old law, the new inputs of %s account for a factor of %.2f.",
-                                        asked->name, pair->inputs));
-    if (comparison->machine.is_contended)
+                        g_strdup_printf("The calls of %s were too many to count, so a caller may be making "
+                                        "more of them; `record --exact-counts` tells.",
+                                        end->name));
+    list_unchanged(comparison, &trail, explanation);
+    conclude(explanation, comparison);
+    return explanation;
+}
+
+static void swap(double *a, double *b)
+{
+    double first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* A fall is a rise from the new run to the old. */
+static void reverse(PlExplanation *explanation, const PlComparison *forwards)
+{
+    for (guint i = 0; i <= explanation->path->len + explanation->unchanged->len; i++) {
+        PlStep *step = step_at(explanation, i);
+        swap(&step->calls, &step->old_calls);
+        swap(&step->each, &step->old_each);
+        swap(&step->total, &step->old_total);
+    }
+    conclude(explanation, forwards);
+}
+
+/* A function that still follows its old law has not changed, whatever its new inputs cost. */
+static gboolean find_input_factors(GHashTable *factors, PlProfiled old, PlProfiled new,
+                                   const PlTotals *totals, GError **error)
+{
+    for (guint i = 0; i < old.graph->nodes->len; i++) {
+        const PlNode *before = old.graph->nodes->pdata[i], *now = pl_graph_find(new.graph, before->name);
+        if (!now || !pl_node_has_features(before) || !pl_node_has_features(now) ||
+            fmax(before->total_ns / old.graph->total_ns, now->total_ns / new.graph->total_ns) < LEAST_SHARE)
+            continue;
+        g_autoptr(PlCalls) old_calls = pl_profile_calls(old.profile, before->stored, NULL, error);
+        g_autoptr(PlCalls) new_calls =
+            old_calls ? pl_profile_calls(new.profile, now->stored, NULL, error) : NULL;
+        if (!new_calls)
+            return FALSE;
+        const PlColumn *costs = pl_column_find(old_calls->metrics, totals->metric);
+        g_autoptr(PlLaw) law = costs ? pl_infer_law(old_calls, costs) : NULL;
+        if (law)
+            pl_input_factors_add(factors, law, old_calls, totals, new_calls);
+    }
+    return TRUE;
+}
+
+static PlExplanation *explain_either_way(const PlTotals *old, const PlTotals *new, const char *function,
+                                         GHashTable *factors)
+{
+    g_autoptr(PlComparison) forwards = pl_compare(old, new, (PlCompareOptions){ .input_factors = factors });
+    g_autoptr(PlExplanation) rise = pl_explain_rise(forwards, pl_totals_find(new, function), CRITICAL_SCORE);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, factors);
+    for (double *factor; g_hash_table_iter_next(&each, NULL, (gpointer *)&factor);)
+        *factor = 1 / *factor;
+    g_autoptr(PlComparison) backwards = pl_compare(new, old, (PlCompareOptions){ .input_factors = factors });
+    g_autoptr(PlExplanation) fall = pl_explain_rise(backwards, pl_totals_find(old, function), CRITICAL_SCORE);
+    if (!fall->has_changed || (rise->has_changed && rise->excess.value >= 0))
+        return g_steal_pointer(&rise);
+    reverse(fall, forwards);
+    return g_steal_pointer(&fall);
+}
+
+PlExplanation *pl_explain_change(PlProfiled old, PlProfiled new, PlNode *function, const char *metric,
+                                 void (*progress)(guint, guint), GError **error)
+{
+    g_autoptr(PlTotals) before = pl_totals_of_profile(old.profile, metric, error);
+    g_autoptr(PlTotals) now = before ? pl_totals_of_profile(new.profile, metric, error) : NULL;
+    g_autoptr(GHashTable) factors = pl_input_factors_new();
+    gboolean is_other_job = now && pl_totals_other_input(before, now);
+    if (!now || (is_other_job && !find_input_factors(factors, old, new, before, error)))
+        return NULL;
+    g_autoptr(PlExplanation) explanation = explain_either_way(before, now, function->name, factors);
+    if (is_other_job)
+        g_ptr_array_add(explanation->notes, g_strdup("The runs had other inputs, so each function is held to "
+                                                     "its old law, for as many calls as it now has."));
+    if (before->is_disturbed || now->is_disturbed)
         g_ptr_array_add(
             explanation->notes,
             g_strdup(
                 "The machine was busy, so only a large change can be told from waiting for a processor."));
-    first.is_costlier = explanation->ratio > 1 + PL_RUN_NOISE;
-    g_array_append_val(explanation->path, first);
-    if (!root_cause)
-        return;
-    note_inputs_hit(comparison, asked, explanation);
-    if (root_cause != asked)
-        note_inputs_hit(comparison, root_cause, explanation);
-    double began = pl_own_change(comparison, root_cause);
-    double change =
-        comparison->sign * fmax(comparison->sign * pl_excess_of(comparison, asked->callers), began);
-    g_autoptr(GPtrArray) path_up = g_ptr_array_new();
-    for (const PlNode *node = root_cause; node != asked;
-         node = comparison->pairs[node->index].best_arc->caller)
-        g_ptr_array_add(path_up, (gpointer)comparison->pairs[node->index].best_arc);
-    for (guint i = path_up->len; i--;) {
-        PlStep step = compare_along(comparison, path_up->pdata[i], change);
-        g_array_append_val(explanation->path, step);
-    }
-    explanation->own_share = comparison->pairs[root_cause->index].under * began / fabs(change);
-    if (root_cause->calls_is_lower_bound != comparison->pairs[root_cause->index].old->calls_is_lower_bound)
-        g_ptr_array_add(explanation->notes,
-                        g_strdup_printf("In one run, %s was timed only until its probe was retired; confirm "
-                                        "this with `record --exact-counts`.",
-                                        root_cause->name));
-    find_repeated(comparison, root_cause, explanation);
-    if (!explanation->repeated.node)
-        extend_by_likely_steps(comparison, explanation);
-    list_unchanged(comparison, explanation);
-    if (!explanation->repeated.node)
-        pl_explanation_note_limits(explanation);
-}
-
-PlExplanation *pl_explain_change(PlProfiled old, PlProfiled new, PlNode *function,
-                                 void (*progress)(guint, guint), GError **error)
-{
-    g_autoptr(PlExplanation) explanation = pl_explanation_new(new, function, progress, error);
-    if (!explanation)
-        return NULL;
-    g_auto(PlComparison) comparison = { .old = old, .new = new };
-    if (!pl_comparison_init(&comparison, function, progress, error))
-        return NULL;
-    explanation->is_change = TRUE;
-    conclude(&comparison, explanation);
-    return g_steal_pointer(&explanation);
+    return now->descriptor.quantity != PL_QUANTITY_WALL_TIME ||
+                   pl_find_growing(explanation->growing, new, function, progress, error)
+               ? g_steal_pointer(&explanation)
+               : NULL;
 }

@@ -2,7 +2,8 @@
  * Fitting every part to the terms of the caller's law therefore splits each coefficient among them. */
 #include "analysis/explain/explain.h"
 
-#include "analysis/explain/recursion.h"
+#include "analysis/excess/of_profile.h"
+#include "analysis/excess/trail.h"
 #include "analysis/infer/infer.h"
 #include "analysis/stats/least_squares.h"
 #include "analysis/stats/weights.h"
@@ -125,8 +126,7 @@ static void weigh_for_variation(Breakdown *breakdown)
 
 /* The callee that holds the most, or NULL if the function's own code does, and its @share. Without
  * @breakdown, goes by the graph's totals. */
-static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const Breakdown *breakdown,
-                                  double *share)
+static const PlEdge *largest_part(const PlNode *node, const Breakdown *breakdown, double *share)
 {
     size_t rows = breakdown ? breakdown->calls->rows : 0;
     double own =
@@ -141,7 +141,7 @@ static const PlEdge *largest_part(const PlPath *path, const PlNode *node, const 
                       : breakdown ? 0
                                   : pl_edge_flow(edge);
         own -= breakdown ? part : 0;
-        if (!(part > 0) || !pl_leads_on(path, edge))
+        if (!(part > 0) || edge->callee == node)
             continue;
         others += part;
         best = part > most ? edge : best;
@@ -184,8 +184,8 @@ static gboolean has_terms(const PlLaw *law)
 /* Infers how often the callee is called, and what each call costs, from the features of its caller. */
 static void describe_calls(PlStep *step, const Breakdown *breakdown, const PlTerm *term)
 {
-    const PlColumn *counts = g_hash_table_lookup(breakdown->callee_calls, step->node->name);
-    const PlColumn *totals = g_hash_table_lookup(breakdown->callee_times, step->node->name);
+    const PlColumn *counts = g_hash_table_lookup(breakdown->callee_calls, step->function);
+    const PlColumn *totals = g_hash_table_lookup(breakdown->callee_times, step->function);
     if (!counts || !totals)
         return;
     const PlDescriptor exact_count = { .role = PL_ROLE_METRIC, .unit = g_intern_static_string("") };
@@ -204,12 +204,81 @@ static void describe_calls(PlStep *step, const Breakdown *breakdown, const PlTer
     step->is_costlier = has_terms(step->each_law) && rises_with(breakdown, term, each->values);
 }
 
-/* Sets @next to the step after the path's last; its node is NULL at the end. */
-static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfile *profile, PlStep *next,
-                        GError **error)
+/* A path as it is being found. */
+typedef struct {
+    PlProfiled run;
+    PlTotals *totals;
+    PlExplanation *explanation;
+    GHashTable *passed; /* the names on it */
+} Walk;
+
+static PlStep *step_back(const Walk *walk, guint steps)
 {
-    PlStep *step = &g_array_index(explanation->path, PlStep, explanation->path->len - 1);
-    const PlNode *node = step->node;
+    GArray *path = walk->explanation->path;
+    return steps < path->len ? &g_array_index(path, PlStep, path->len - 1 - steps) : NULL;
+}
+
+static PlStep *append_step(Walk *walk, const PlFunctionTotal *function, const PlArcTotal *arc, double share)
+{
+    PlStep step = pl_step_to(function, arc);
+    step.share = walk->explanation->own_share = share;
+    g_array_append_val(walk->explanation->path, step);
+    g_hash_table_add(walk->passed, function->name);
+    return step_back(walk, 0);
+}
+
+/* Goes to the least function that holds most of the last one's cost, all of which is an excess over nothing.
+ */
+static void follow_cost(Walk *walk)
+{
+    const PlFunctionTotal *start = pl_totals_find(walk->totals, step_back(walk, 0)->function), *end = start;
+    g_autoptr(PlTotals) nothing = pl_totals_new("", walk->totals->metric, &walk->totals->descriptor);
+    nothing->arguments = walk->totals->arguments;
+    g_autoptr(PlComparison) comparison = pl_compare(nothing, walk->totals, (PlCompareOptions){ 0 });
+    g_auto(PlTrail) trail = pl_follow_excess(comparison, start, 0);
+    end = trail.arcs->len ? ((const PlArcTotal *)trail.arcs->pdata[trail.arcs->len - 1])->callee : end;
+    gboolean turns_back = g_hash_table_contains(walk->passed, end->name);
+    while (turns_back && step_back(walk, 1) && !g_str_equal(step_back(walk, 0)->function, end->name)) {
+        g_hash_table_remove(walk->passed, step_back(walk, 0)->function);
+        g_array_remove_index(walk->explanation->path, walk->explanation->path->len - 1);
+    }
+    for (guint i = 0; i < trail.arcs->len && !turns_back; i++) {
+        const PlArcTotal *arc = trail.arcs->pdata[i];
+        append_step(walk, arc->callee, arc, fmin(arc->total.value / arc->caller->total.value, 1));
+    }
+    walk->explanation->own_share = end->total.value > 0 ? fmin(end->own.value / end->total.value, 1) : 1;
+}
+
+/* A library call without a probe has so far passed for its caller's own code. */
+static void follow_library(Walk *walk)
+{
+    const PlFunctionTotal *function = pl_totals_find(walk->totals, step_back(walk, 0)->function);
+    const PlArcTotal *most = NULL;
+    double unprobed = function->own.value;
+    for (guint i = 0; i < function->callees->len; i++) {
+        const PlArcTotal *arc = function->callees->pdata[i];
+        if (arc->callee->is_library && !arc->callee->is_counted) {
+            unprobed += arc->total.value;
+            most = !most || arc->total.value > most->total.value ? arc : most;
+        }
+    }
+    double share = walk->explanation->own_share;
+    walk->explanation->own_share *= unprobed > 0 ? function->own.value / unprobed : 1;
+    if (!most || most->total.value <= function->own.value)
+        return;
+    append_step(walk, most->callee, most, share * most->total.value / unprobed);
+    walk->explanation->own_share = 1;
+}
+
+/* Adds the steps that follow @node, the last on the path, if any do. */
+static gboolean descend(Walk *walk, const PlNode *node, GError **error)
+{
+    PlExplanation *explanation = walk->explanation;
+    PlProfile *profile = walk->run.profile;
+    PlStep *step = step_back(walk, 0);
+    const PlNode *caller =
+        step_back(walk, 1) ? pl_graph_find(walk->run.graph, step_back(walk, 1)->function) : NULL;
+    const PlEdge *way_in = caller ? pl_graph_find_edge(walk->run.graph, caller, node) : NULL;
     g_auto(Breakdown) breakdown = { 0 };
     if (node->stored &&
         !(breakdown.calls = pl_profile_calls(profile, node->stored, &breakdown.context, error)))
@@ -219,7 +288,7 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
         breakdown.callee_calls = columns_of_role(breakdown.context, PL_ROLE_CALLEE_CALLS);
         breakdown.callee_times = columns_of_role(breakdown.context, PL_ROLE_CALLEE_TIME);
         breakdown.weights = g_new(double, breakdown.calls->rows);
-        choose_rows(&breakdown, step->edge ? step->edge->caller : NULL);
+        choose_rows(&breakdown, caller);
     }
     PlLeadingTerm lead = node->law && breakdown.time
                              ? pl_leading_term(node->law, breakdown.calls, DOMINANT_SHARE)
@@ -232,9 +301,10 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
         weigh_for_variation(&breakdown);
     /* The graph's totals rest on more calls, but mix those of all callers. */
     gboolean uses_rows = follows_term || follows_variation ||
-                         (has_rows && step->edge && node->callers->len > 1 &&
-                          node->callees->len <= MOST_TOTALLED && stands_for(&breakdown, step->edge));
-    const PlEdge *edge = largest_part(path, node, uses_rows ? &breakdown : NULL, &explanation->own_share);
+                         (has_rows && way_in && node->callers->len > 1 &&
+                          node->callees->len <= MOST_TOTALLED && stands_for(&breakdown, way_in));
+    const PlEdge *edge = largest_part(node, uses_rows ? &breakdown : NULL, &explanation->own_share);
+    step->law = node->law;
     step->term = follows_term || !node->callees->len ? lead.term : NULL;
     if (lead.term && !step->term && edge)
         g_ptr_array_add(
@@ -242,27 +312,52 @@ static gboolean descend(PlExplanation *explanation, const PlPath *path, PlProfil
             g_strdup_printf("Too few calls of %s totalled their callees, so the path follows its time "
                             "and not its law; record for longer, or with --every 1.",
                             node->name));
-    *next = edge ? pl_step_along(edge) : (PlStep){ 0 };
-    next->share = explanation->own_share;
-    if (edge && follows_term)
-        describe_calls(next, &breakdown, lead.term);
+    const PlArcTotal *arc = edge ? pl_totals_find_arc(walk->totals, pl_totals_find(walk->totals, node->name),
+                                                      pl_totals_find(walk->totals, edge->callee->name))
+                                 : NULL;
+    /* Inside a recursion every arc has the same time, and what the probes missed has none. */
+    if ((arc && g_hash_table_contains(walk->passed, arc->callee->name)) ||
+        (!follows_term && !follows_variation && (node->cycle || !arc))) {
+        follow_cost(walk);
+    } else if (arc) {
+        PlStep *next = append_step(walk, arc->callee, arc, explanation->own_share);
+        if (follows_term)
+            describe_calls(next, &breakdown, lead.term);
+    }
     return TRUE;
 }
 
-PlExplanation *pl_explain(PlProfiled run, PlNode *function, void (*progress)(guint, guint), GError **error)
+static gboolean follow_terms(Walk *walk, GError **error)
 {
-    g_autoptr(PlExplanation) explanation = pl_explanation_new(run, function, progress, error);
-    if (!explanation)
-        return NULL;
-    PlStep step = { .node = function, .share = 1, .calls = NAN, .ns = pl_node_mean_ns(function) };
-    g_auto(PlPath) path = pl_path_start(explanation->path);
-    while (step.node) {
-        pl_path_append(&path, step);
-        if (!descend(explanation, &path, run.profile, &step, error))
-            return NULL;
-        pl_leave_cycle(&path, &step);
+    g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
+    for (;;) {
+        const PlNode *node = pl_graph_find(walk->run.graph, step_back(walk, 0)->function);
+        if (!node || !g_hash_table_add(left, (gpointer)node))
+            break;
+        if (!descend(walk, node, error))
+            return FALSE;
     }
-    pl_explanation_note_limits(explanation);
+    if (step_back(walk, 0)->term)
+        follow_library(walk);
+    return TRUE;
+}
+
+PlExplanation *pl_explain(PlProfiled run, PlNode *function, const char *metric,
+                          void (*progress)(guint, guint), GError **error)
+{
+    g_autoptr(PlTotals) totals = pl_totals_of_profile(run.profile, metric, error);
+    if (!totals)
+        return NULL;
+    g_autoptr(PlExplanation) explanation = pl_explanation_new(totals->descriptor.unit);
+    g_autoptr(GHashTable) passed = g_hash_table_new(g_str_hash, g_str_equal);
+    Walk walk = { run, totals, explanation, passed };
+    append_step(&walk, pl_totals_function(totals, function->name), NULL, 1);
+    /* Calls total only the time of their callees. */
+    if (totals->descriptor.quantity != PL_QUANTITY_WALL_TIME)
+        follow_cost(&walk);
+    else if (!pl_find_growing(explanation->growing, run, function, progress, error) ||
+             !follow_terms(&walk, error))
+        return NULL;
     return g_steal_pointer(&explanation);
 }
 

@@ -2,31 +2,37 @@
 
 #include <math.h>
 
-static void step_clear(gpointer data)
+void pl_step_clear(PlStep *step)
 {
-    PlStep *step = data;
+    g_free(step->function);
+    g_free(step->location);
+    g_free(step->called_at);
     pl_law_free(step->calls_law);
     pl_law_free(step->each_law);
 }
 
-PlExplanation *pl_explanation_new(PlProfiled run, PlNode *function, void (*progress)(guint, guint),
-                                  GError **error)
+static GArray *steps_new(void)
 {
-    g_autoptr(PlExplanation) explanation = g_new0(PlExplanation, 1);
-    explanation->path = g_array_new(FALSE, FALSE, sizeof(PlStep));
-    g_array_set_clear_func(explanation->path, step_clear);
-    explanation->unchanged = g_array_new(FALSE, FALSE, sizeof(PlStep));
-    explanation->growing = g_array_new(FALSE, FALSE, sizeof(PlGrowingFunction));
-    explanation->notes = g_ptr_array_new_with_free_func(g_free);
-    return pl_find_growing(explanation->growing, run, function, progress, error)
-               ? g_steal_pointer(&explanation)
-               : NULL;
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(PlStep));
+    g_array_set_clear_func(steps, (GDestroyNotify)pl_step_clear);
+    return steps;
+}
+
+PlExplanation *pl_explanation_new(const char *unit)
+{
+    PlExplanation explanation = { .unit = unit,
+                                  .path = steps_new(),
+                                  .unchanged = steps_new(),
+                                  .growing = g_array_new(FALSE, FALSE, sizeof(PlGrowingFunction)),
+                                  .notes = g_ptr_array_new_with_free_func(g_free) };
+    return g_memdup2(&explanation, sizeof explanation);
 }
 
 void pl_explanation_free(PlExplanation *explanation)
 {
     if (!explanation)
         return;
+    pl_step_clear(&explanation->repeated);
     g_array_unref(explanation->path);
     g_array_unref(explanation->unchanged);
     g_array_unref(explanation->growing);
@@ -34,28 +40,20 @@ void pl_explanation_free(PlExplanation *explanation)
     g_free(explanation);
 }
 
-PlStep pl_step_along(const PlEdge *edge)
+PlStep pl_step_to(const PlFunctionTotal *function, const PlArcTotal *arc)
 {
-    gboolean is_counted = !edge->caller->calls_is_lower_bound && !edge->callee->calls_is_lower_bound;
-    return (PlStep){ .node = edge->callee,
-                     .edge = edge,
-                     .calls =
-                         is_counted && edge->caller->calls ? (double)edge->calls / edge->caller->calls : NAN,
-                     .ns = edge->mean_ns ? edge->mean_ns : NAN };
-}
-
-void pl_explanation_note_limits(PlExplanation *explanation)
-{
-    const PlNode *node = g_array_index(explanation->path, PlStep, explanation->path->len - 1).node;
-    for (guint i = 0; i < node->callees->len; i++) {
-        const PlNode *callee = ((PlEdge *)node->callees->pdata[i])->callee;
-        if (!callee->calls_is_lower_bound)
-            continue;
-        g_ptr_array_add(
-            explanation->notes,
-            g_strdup_printf("The own time of %s includes tiny callees whose probes were retired, such "
-                            "as %s; `record --exact-counts` keeps them apart.",
-                            node->name, callee->name));
-        return;
-    }
+    double total = arc ? arc->total.value : function->total.value, calls = arc ? arc->calls : function->calls;
+    gboolean is_counted = function->is_counted && calls > 0;
+    return (PlStep){ .function = g_strdup(function->name),
+                     .location = g_strdup(function->location),
+                     .called_at = arc ? g_strdup(arc->line) : NULL,
+                     .is_library = function->is_library,
+                     .share = 1,
+                     .calls = is_counted && arc && arc->caller->is_counted && arc->caller->calls > 0
+                                  ? calls / arc->caller->calls
+                                  : NAN,
+                     .each = is_counted && total > 0 ? total / calls : NAN,
+                     .total = total,
+                     .old_calls = NAN,
+                     .old_each = NAN };
 }

@@ -7,7 +7,6 @@
 
 enum {
     SIGNIFICANCE = 3,   /* in standard errors */
-    CALL_VARIATION = 2, /* the coefficient of variation that is assumed of an arc's calls */
     LEAST_SAMPLES = 10, /* to share a function's time out by */
 };
 /* Samples miss page faults and short waits for the processor, which come all through the code. Time that they
@@ -40,9 +39,7 @@ static double sampling_error(const PlCorrection *correction, double ns)
 
 static double probing_error(const PlEdge *edge)
 {
-    double calls = (double)edge->calls, measured = fmax((double)edge->measured, 1);
-    return calls * PL_PROBE_ERROR_NS +
-           edge->total_ns * CALL_VARIATION * sqrt(fmax(1 / measured - 1 / fmax(calls, 1), 0));
+    return (double)edge->calls * PL_PROBE_ERROR_NS + pl_edge_sampling_error(edge);
 }
 
 static gboolean is_better_sampled(const PlCorrection *correction, const PlNode *node)

@@ -138,6 +138,13 @@ double pl_edge_time(const PlEdge *edge)
                   : edge->total_ns;
 }
 
+double pl_edge_sampling_error(const PlEdge *edge)
+{
+    enum { CALL_VARIATION = 2 }; /* the coefficient of variation that is assumed of an arc's calls */
+    return edge->total_ns * CALL_VARIATION *
+           sqrt(fmax(1 / fmax((double)edge->measured, 1) - 1 / fmax((double)edge->calls, 1), 0));
+}
+
 double pl_edge_flow(const PlEdge *edge)
 {
     return edge->caller == edge->callee ? 0 : fmax(edge->total_ns - edge->indirect_ns, 0);

@@ -71,7 +71,7 @@ typedef struct {
     GPtrArray *cycles; /**< PlCycle * */
     double total_ns;   /**< The sum of the self times, over all threads; or any greater total, as samples miss
                           the kernel. */
-    double reference_loop;  /**< Its mean over the stored calls, in ns; NAN if not known. */
+    double reference_loop;  /**< Its mean over the run, in ns; NAN if not known. */
     gboolean was_contended; /**< The program often waited for a processor, which its wall times include. */
     guint64 samples, lost_samples;
     double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
@@ -113,6 +113,9 @@ double pl_node_mean_ns(const PlNode *node);
 
 /** @edge's time to show: in a recursion, no more than either end has. */
 double pl_edge_time(const PlEdge *edge);
+
+/** The standard error of its time that comes of measuring only some calls. */
+double pl_edge_sampling_error(const PlEdge *edge);
 
 /** The time that passes along @edge and no other; 0 for a function's calls to itself. */
 double pl_edge_flow(const PlEdge *edge);

@@ -5,13 +5,16 @@
 #include "analysis/stats/quantile.h"
 #include "analysis/stats/weights.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* For each second of processor time. The recorder's own waking can cause the first, but not the second. */
 enum { SOME_PREEMPTIONS = 50, MANY_PREEMPTIONS = 400, LEAST_PREEMPTIONS = 10 };
-static const double CONTENDED_SLOWDOWN = 1.2, INTERRUPTED_SHARE = 0.02;
+static const double CONTENDED_SLOWDOWN = 1.2;
+
+typedef struct {
+    double at_ns, loop_ns;
+} Reading;
 
 static void add_arc(PlGraph *graph, const PlStoredArc *arc)
 {
@@ -45,8 +48,7 @@ static void set_percentiles(PlNode *node, const PlCalls *calls, const PlColumn *
                                                         sums.sum * pl_percentiles[level] / 100);
 }
 
-static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *readings_ns,
-                           GError **error)
+static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GArray *readings, GError **error)
 {
     g_autoptr(PlCalls) context = NULL;
     g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
@@ -57,11 +59,39 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
     }
     const PlColumn *reference_loop = calls ? pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP) : NULL;
     for (size_t row = 0; reference_loop && row < calls->rows; row++) {
-        if (calls->weights[row] > 1 &&
-            reference_loop->values[row] > 0) /* The first calls saw only the start. */
-            g_array_append_val(readings_ns, reference_loop->values[row]);
+        PlProvenance origin = pl_calls_provenance(calls, row);
+        const PlRun *run = calls->runs->pdata[origin.run], *first = calls->runs->pdata[0];
+        Reading reading = { (double)(run->started_us - first->started_us) * 1e3 + (double)origin.start_ns,
+                            reference_loop->values[row] };
+        if (reading.loop_ns > 0)
+            g_array_append_val(readings, reading);
     }
     return calls != NULL;
+}
+
+static int earliest_first(gconstpointer left, gconstpointer right)
+{
+    const Reading *a = left, *b = right;
+    return (a->at_ns > b->at_ns) - (a->at_ns < b->at_ns);
+}
+
+/* Most stored calls are early ones, so each stretch of time counts once, by its median. */
+static double mean_over_time(GArray *readings)
+{
+    enum { STRETCHES = 64 };
+    g_array_sort(readings, earliest_first);
+    const Reading *all = (const Reading *)readings->data;
+    g_autofree double *stretch = g_new(double, readings->len);
+    double sum = 0, count = 0;
+    for (guint first = 0, end = 0; first < readings->len; first = end) {
+        for (; end < readings->len &&
+               all[end].at_ns - all[first].at_ns <= (all[readings->len - 1].at_ns - all->at_ns) / STRETCHES;
+             end++)
+            stretch[end - first] = all[end].loop_ns;
+        sum += gsl_stats_median(stretch, 1, end - first);
+        count++;
+    }
+    return sum / count;
 }
 
 static double number_fact(const PlProfile *profile, const char *key)
@@ -114,15 +144,11 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
     g_autoptr(PlCorrection) correction =
         samples_can_correct(graph, samples) ? pl_correction_begin(graph, samples) : NULL;
     /* The cheapest go first, since of two functions that claim the same calls the nearer is right. */
-    g_autoptr(GArray) readings_ns = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(Reading));
     for (guint i = probed; i--;)
-        if (!read_calls(graph, profile, graph->nodes->pdata[i], readings_ns, error))
+        if (!read_calls(graph, profile, graph->nodes->pdata[i], readings, error))
             return NULL;
-    double *readings = (double *)readings_ns->data;
-    gsl_sort(readings, 1, readings_ns->len);
-    graph->reference_loop =
-        readings_ns->len ? gsl_stats_trmean_from_sorted_data(INTERRUPTED_SHARE, readings, 1, readings_ns->len)
-                         : NAN;
+    graph->reference_loop = mean_over_time(readings);
     graph->was_contended = was_contended(profile);
     pl_add_enclosing_arcs(graph);
     pl_graph_reconcile(graph, thread_ns(profile));

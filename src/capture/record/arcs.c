@@ -10,19 +10,19 @@ enum { LEAST_PEAK_WEIGHT = 16, LEAST_PEAK_NS = 20000, PEAK_FACTOR = 50 };
 
 static guint arc_hash(gconstpointer data)
 {
-    const PlArcTotal *arc = data;
+    const PlArcSum *arc = data;
     return g_int64_hash(&arc->caller) * 31 + arc->site->index;
 }
 
 static gboolean arc_equal(gconstpointer left, gconstpointer right)
 {
-    const PlArcTotal *a = left, *b = right;
+    const PlArcSum *a = left, *b = right;
     return a->site == b->site && a->caller == b->caller;
 }
 
 static void arc_free(gpointer data)
 {
-    PlArcTotal *arc = data;
+    PlArcSum *arc = data;
     g_free(arc->stored.caller);
     g_free(arc->stored.line);
     g_free(arc);
@@ -34,7 +34,7 @@ void pl_arcs_init(PlRecording *recording)
     recording->arcs_by_place = g_hash_table_new(arc_hash, arc_equal);
 }
 
-static void name_caller(const PlRecording *recording, PlArcTotal *arc)
+static void name_caller(const PlRecording *recording, PlArcSum *arc)
 {
     PlBinary *binary = pl_recording_binary(recording, arc->caller);
     guint64 address = PL_LOCATION_ADDRESS(arc->caller);
@@ -50,10 +50,10 @@ static void name_caller(const PlRecording *recording, PlArcTotal *arc)
     arc->stored.caller = caller ? g_strdup(caller->name) : pl_functions_name_unknown(binary, address - 1);
 }
 
-PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller)
+PlArcSum *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller)
 {
-    PlArcTotal key = { .site = site, .caller = caller },
-               *arc = g_hash_table_lookup(recording->arcs_by_place, &key);
+    PlArcSum key = { .site = site, .caller = caller },
+             *arc = g_hash_table_lookup(recording->arcs_by_place, &key);
     if (arc)
         return arc;
     arc = g_memdup2(&key, sizeof key);
@@ -69,7 +69,7 @@ PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 calle
     return arc;
 }
 
-void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns)
+void pl_arc_add_call(PlArcSum *arc, guint32 weight, double ns)
 {
     double octave = ilogb(ns + 1);
     arc->site->timed++;
@@ -87,7 +87,7 @@ void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns)
 
 /* One call that lost the processor for a millisecond, measured for a thousand others, would add a second
  * that was never spent. So calls far above the rest count only for themselves, unless there are many. */
-double pl_arc_total_ns(const PlArcTotal *arc)
+double pl_arc_total_ns(const PlArcSum *arc)
 {
     double weight = arc->weight, ns = arc->weighted_ns, apart_ns = 0;
     if (!weight)
@@ -105,24 +105,24 @@ double pl_arc_total_ns(const PlArcTotal *arc)
     return total;
 }
 
-static void set_total(PlArcTotal *arc, double ns)
+static void set_total(PlArcSum *arc, double ns)
 {
     arc->weight = (double)arc->calls;
     arc->weighted_ns = ns;
     arc->peaks[0].weight = 0;
 }
 
-PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls, double ns)
+PlArcSum *pl_arcs_split(PlRecording *recording, PlArcSum *arc, guint64 calls, double ns)
 {
     double total = pl_arc_total_ns(arc);
-    PlArcTotal *part = g_new0(PlArcTotal, 1);
-    *part = (PlArcTotal){ .site = arc->site,
-                          .caller = arc->caller,
-                          .stored = { .id = recording->arcs->len,
-                                      .callee = arc->stored.callee,
-                                      .enclosing = arc->stored.enclosing },
-                          .calls = calls,
-                          .measured = (guint64)((double)arc->measured * (double)calls / (double)arc->calls) };
+    PlArcSum *part = g_new0(PlArcSum, 1);
+    *part = (PlArcSum){ .site = arc->site,
+                        .caller = arc->caller,
+                        .stored = { .id = recording->arcs->len,
+                                    .callee = arc->stored.callee,
+                                    .enclosing = arc->stored.enclosing },
+                        .calls = calls,
+                        .measured = (guint64)((double)arc->measured * (double)calls / (double)arc->calls) };
     arc->calls -= part->calls;
     arc->measured -= part->measured;
     set_total(part, fmin(ns, total));
@@ -144,7 +144,7 @@ static gboolean shows_in_samples(const PlRecording *recording, const PlProbeSite
 void pl_arcs_flush(PlRecording *recording, gboolean last)
 {
     for (guint i = 0; i < recording->arcs->len; i++) {
-        PlArcTotal *arc = recording->arcs->pdata[i];
+        PlArcSum *arc = recording->arcs->pdata[i];
         PlStoredArc *stored = &arc->stored;
         if (!stored->callee || !arc->calls ||
             (!last && arc->calls == stored->calls && arc->measured == stored->measured))

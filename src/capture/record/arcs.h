@@ -9,7 +9,7 @@ typedef struct {
     double ns, weight;
 } PlPeak;
 
-typedef struct PlArcTotal {
+typedef struct PlArcSum {
     PlProbeSite *site;
     guint64 caller; /**< the location of the return address, or 0 */
     PlStoredArc stored;
@@ -21,22 +21,22 @@ typedef struct PlArcTotal {
     gboolean has_label;
     gboolean is_set_up;     /**< in some slab */
     gboolean is_count_only; /**< Its caller may look up its return address. */
-} PlArcTotal;
+} PlArcSum;
 
 void pl_arcs_init(PlRecording *recording);
 
 /** Finds or adds the arc. */
-PlArcTotal *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller);
+PlArcSum *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller);
 
 /** Takes in a call that was measured for @weight calls. */
-void pl_arc_add_call(PlArcTotal *arc, guint32 weight, double ns);
+void pl_arc_add_call(PlArcSum *arc, guint32 weight, double ns);
 
 /** Its calls times the mean of those measured. */
-double pl_arc_total_ns(const PlArcTotal *arc);
+double pl_arc_total_ns(const PlArcSum *arc);
 
 /** Moves @calls, fewer than it has, and @ns of its time from @arc to a new arc without a caller's name. No
  * call may come after this. */
-PlArcTotal *pl_arcs_split(PlRecording *recording, PlArcTotal *arc, guint64 calls, double ns);
+PlArcSum *pl_arcs_split(PlRecording *recording, PlArcSum *arc, guint64 calls, double ns);
 
 /** Writes the arcs that have changed. The @last time, looks up their source lines too. */
 void pl_arcs_flush(PlRecording *recording, gboolean last);

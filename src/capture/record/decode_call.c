@@ -126,7 +126,7 @@ static size_t attached_words(const PlRecording *recording, const PlProbeSite *si
 
 /* @has_features says whether the function's rows are to have them, which a call without reads then gets in
  * part. */
-static gboolean offer_row(PlRecording *recording, PlArcTotal *arc, guint32 run, const PlRingCall *call,
+static gboolean offer_row(PlRecording *recording, PlArcSum *arc, guint32 run, const PlRingCall *call,
                           gboolean has_features)
 {
     PlProbeSite *site = arc->site;
@@ -186,7 +186,7 @@ void pl_decode_early_calls(PlRecording *recording, PlRecordedFunction *recorded,
     recorded->must_keep = FALSE;
 }
 
-gboolean pl_decode_call(PlRecording *recording, PlArcTotal *arc, guint32 run, const PlRingCall *call)
+gboolean pl_decode_call(PlRecording *recording, PlArcSum *arc, guint32 run, const PlRingCall *call)
 {
     PlProbeSite *site = arc->site;
     PlRecordedFunction *recorded = site->recorded;

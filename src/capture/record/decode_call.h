@@ -4,7 +4,7 @@
 #include "capture/record/arcs.h"
 
 /** @call is followed by the rest of its words, in the recorder's own memory. FALSE if it makes no sense. */
-gboolean pl_decode_call(PlRecording *recording, PlArcTotal *arc, guint32 run, const PlRingCall *call);
+gboolean pl_decode_call(PlRecording *recording, PlArcSum *arc, guint32 run, const PlRingCall *call);
 
 /** Replaces the rows of @recorded, which has just got features, by its early calls with their arguments: a
  * few of them or, if no more calls are to come (@is_last), all. */

@@ -94,7 +94,7 @@ static guint64 calls_from_runtimes(const PlRecording *recording, const PlProbeSi
 {
     guint64 calls = 0;
     for (guint i = 0; i < recording->arcs->len; i++) {
-        const PlArcTotal *arc = recording->arcs->pdata[i];
+        const PlArcSum *arc = recording->arcs->pdata[i];
         calls += arc->is_count_only && (!site || arc->site == site) ? arc->calls : 0;
     }
     return calls;

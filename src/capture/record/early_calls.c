@@ -19,7 +19,7 @@ void pl_early_calls_thin(GPtrArray *calls)
     g_ptr_array_set_size(calls, FIRST_KEPT + SLOWEST_KEPT);
 }
 
-void pl_early_calls_add(GPtrArray **calls, struct PlArcTotal *arc, guint32 run, const PlRingCall *call)
+void pl_early_calls_add(GPtrArray **calls, struct PlArcSum *arc, guint32 run, const PlRingCall *call)
 {
     if (!*calls)
         *calls = g_ptr_array_new_with_free_func(g_free);

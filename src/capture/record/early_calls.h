@@ -9,7 +9,7 @@
 #include "guest/wire/slab.h"
 
 typedef struct {
-    struct PlArcTotal *arc;
+    struct PlArcSum *arc;
     guint32 run;
     PlRingCall call;
     uint64_t words[]; /**< the rest of the call */
@@ -17,7 +17,7 @@ typedef struct {
 
 /** Adds @call to *@calls (PlEarlyCall *), which may be NULL. Of many, only the first and the slowest are
  * held. */
-void pl_early_calls_add(GPtrArray **calls, struct PlArcTotal *arc, guint32 run, const PlRingCall *call);
+void pl_early_calls_add(GPtrArray **calls, struct PlArcSum *arc, guint32 run, const PlRingCall *call);
 
 /** Leaves only a few of the first and the slowest. */
 void pl_early_calls_thin(GPtrArray *calls);

@@ -63,6 +63,10 @@ GPtrArray *pl_libraries_choose_functions(PlRecording *recording, PlBinary *binar
         g_autoptr(GPtrArray) everything = pl_patterns_new((const char *[]){ "*@*", NULL });
         g_ptr_array_extend_and_steal(functions, pl_functions_match(binary, everything));
     }
+    /* The counter of basic blocks is linked into the program, but it is ours. */
+    for (guint i = functions->len; i--;)
+        if (g_str_equal(((const PlFunction *)functions->pdata[i])->name, "__sanitizer_cov_trace_pc"))
+            g_ptr_array_remove_index(functions, i);
     if (functions->len && !is_runtime(binary))
         pl_imports_add_scanners(binary, functions);
     g_datalist_set_data(&binary->indexes, "probed", GINT_TO_POINTER(functions->len > 0));

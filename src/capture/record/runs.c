@@ -69,6 +69,7 @@ void pl_runs_begin_command(PlRecording *recording, guint32 pid, char **command, 
 {
     PlRun *run = pl_run_of_command((const char *const *)command);
     run->path = g_find_program_in_path(*command);
+    run->is_command = TRUE;
     recording->runs->features = features;
     recording->runs->longest_ns = 0;
     guint32 number = ++recording->run_count;
@@ -130,6 +131,7 @@ guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const ch
         OpenRun *open = recording->runs->open->pdata[i];
         if (open->pid == fresh.pid && !open->has_agent) {
             fresh.number = open->number;
+            fresh.run->is_command = open->run->is_command;
             g_ptr_array_remove_index(recording->runs->open, i);
         } else if (open->pid == fresh.pid && !open->is_replaced) {
             take_cost(recording, open);

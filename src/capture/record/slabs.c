@@ -35,7 +35,7 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
         PlArc arc = slab->arcs[arcs->len];
         gboolean is_sound = arc.site < recording->sites->len;
         recording->malformed += !is_sound;
-        PlArcTotal *total =
+        PlArcSum *total =
             is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller) : NULL;
         g_ptr_array_add(arcs, total);
         if (!total)
@@ -149,7 +149,7 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
     const GPtrArray *arcs = arcs_of(recording, index);
     *(for_good ? &recording->past_thinned : &recording->thinned) += LOAD(&slab->thinned);
     for (guint i = 0; i < arcs->len; i++) {
-        PlArcTotal *arc = arcs->pdata[i];
+        PlArcSum *arc = arcs->pdata[i];
         if (!arc)
             continue;
         *(for_good ? &arc->past_measured : &arc->measured) += LOAD(&slab->arcs[i].measured);
@@ -168,7 +168,7 @@ static void count_arcs(PlRecording *recording)
         if (recording->shared.session->sites[i].calls)
             pl_arcs_get(recording, recording->sites->pdata[i], 0);
     for (guint i = 0; i < recording->arcs->len; i++) {
-        PlArcTotal *arc = recording->arcs->pdata[i];
+        PlArcSum *arc = recording->arcs->pdata[i];
         arc->calls = arc->past_calls +
                      (arc->caller ? 0 : LOAD(&recording->shared.session->sites[arc->site->index].calls));
         arc->measured = arc->past_measured;
@@ -201,7 +201,7 @@ void pl_slabs_sum_counters(PlRecording *recording)
     }
     recording->calls = 0;
     for (guint i = 0; i < recording->arcs->len; i++) {
-        const PlArcTotal *arc = recording->arcs->pdata[i];
+        const PlArcSum *arc = recording->arcs->pdata[i];
         PlProbeSite *site = arc->site;
         if (!site->recorded)
             continue;
@@ -245,7 +245,7 @@ static void store_run_totals(PlRecording *recording, guint index)
     g_autofree PlRunTotal *totals = g_new0(PlRunTotal, recording->functions->len + 1);
     double greatest = 0;
     for (guint i = 0; i < view->arcs->len; i++) {
-        const PlArcTotal *arc = view->arcs->pdata[i];
+        const PlArcSum *arc = view->arcs->pdata[i];
         const PlWeightedTime *time = &g_array_index(view->times, PlWeightedTime, i);
         if (!arc || !arc->site->recorded)
             continue;

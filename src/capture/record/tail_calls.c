@@ -7,13 +7,13 @@
 
 static int by_caller(gconstpointer left, gconstpointer right)
 {
-    const PlArcTotal *a = *(PlArcTotal *const *)left, *b = *(PlArcTotal *const *)right;
+    const PlArcSum *a = *(PlArcSum *const *)left, *b = *(PlArcSum *const *)right;
     return (a->caller > b->caller) - (a->caller < b->caller);
 }
 
 static int busiest_first(gconstpointer left, gconstpointer right)
 {
-    const PlArcTotal *a = *(PlArcTotal *const *)left, *b = *(PlArcTotal *const *)right;
+    const PlArcSum *a = *(PlArcSum *const *)left, *b = *(PlArcSum *const *)right;
     return (a->calls < b->calls) - (a->calls > b->calls);
 }
 
@@ -32,24 +32,24 @@ static void jumpers_clear(Jumpers *jumpers)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Jumpers, jumpers_clear)
 
-static gboolean is_uncounted(const PlArcTotal *arc)
+static gboolean is_uncounted(const PlArcSum *arc)
 {
     return arc->site->recorded->stored->calls_is_lower_bound;
 }
 
-static const PlExits *exits_of(const PlArcTotal *arc)
+static const PlExits *exits_of(const PlArcSum *arc)
 {
     return pl_functions_exits(arc->site->binary, arc->site->function);
 }
 
-static void add_direct_jumper(GHashTable *by_target, PlArcTotal *jumper, const GPtrArray *group)
+static void add_direct_jumper(GHashTable *by_target, PlArcSum *jumper, const GPtrArray *group)
 {
     const GPtrArray *targets = exits_of(jumper)->tail_callees;
     /* Either list may be long: a dispatcher's targets, or the functions behind one pointer. */
     gboolean asks_group = group->len < targets->len;
     for (guint i = 0; i < MIN(group->len, targets->len); i++) {
         const PlFunction *target =
-            asks_group ? ((PlArcTotal *)group->pdata[i])->site->function : targets->pdata[i];
+            asks_group ? ((PlArcSum *)group->pdata[i])->site->function : targets->pdata[i];
         GPtrArray *known = g_hash_table_lookup(by_target, target);
         if (known && pl_callers_jumps_to(jumper->site->binary, jumper->site->function, target) &&
             (!known->len || known->pdata[known->len - 1] != jumper))
@@ -63,10 +63,10 @@ static Jumpers find_jumpers(const GPtrArray *group)
                             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
                         .through_pointer = g_ptr_array_new() };
     for (guint i = 0; i < group->len; i++)
-        g_hash_table_insert(jumpers.by_target, (gpointer)((PlArcTotal *)group->pdata[i])->site->function,
+        g_hash_table_insert(jumpers.by_target, (gpointer)((PlArcSum *)group->pdata[i])->site->function,
                             g_ptr_array_new());
     for (guint i = 0; i < group->len; i++) {
-        PlArcTotal *arc = group->pdata[i];
+        PlArcSum *arc = group->pdata[i];
         add_direct_jumper(jumpers.by_target, arc, group);
         if (!exits_of(arc)->jumps_through_pointer)
             continue;
@@ -80,18 +80,18 @@ static Jumpers find_jumpers(const GPtrArray *group)
 
 /* Those that jump straight to @arc's function, busiest first. NULL unless they have calls enough to account
  * for its own. */
-static const GPtrArray *direct_jumpers(const Jumpers *jumpers, const PlArcTotal *arc)
+static const GPtrArray *direct_jumpers(const Jumpers *jumpers, const PlArcSum *arc)
 {
     GPtrArray *found = g_hash_table_lookup(jumpers->by_target, arc->site->function);
     guint64 offered = 0;
     for (guint i = 0; i < found->len; i++)
-        offered += is_uncounted(found->pdata[i]) ? arc->calls : ((PlArcTotal *)found->pdata[i])->calls;
+        offered += is_uncounted(found->pdata[i]) ? arc->calls : ((PlArcSum *)found->pdata[i])->calls;
     g_ptr_array_sort(found, busiest_first);
     return found->len && offered >= arc->calls ? found : NULL;
 }
 
 /* The busiest of the others that jump through a pointer, on the same condition. */
-static const PlArcTotal *pointer_jumper(const Jumpers *jumpers, const PlArcTotal *arc)
+static const PlArcSum *pointer_jumper(const Jumpers *jumpers, const PlArcSum *arc)
 {
     const GPtrArray *all = jumpers->through_pointer;
     gboolean is_one = exits_of(arc)->jumps_through_pointer != 0, is_inexact = is_one && is_uncounted(arc);
@@ -102,7 +102,7 @@ static const PlArcTotal *pointer_jumper(const Jumpers *jumpers, const PlArcTotal
     return all->pdata[all->pdata[0] == arc];
 }
 
-static void credit(PlArcTotal *arc, const PlArcTotal *jumper)
+static void credit(PlArcSum *arc, const PlArcSum *jumper)
 {
     g_free(arc->stored.caller);
     arc->stored.caller = g_strdup(jumper->site->function->name);
@@ -110,16 +110,16 @@ static void credit(PlArcTotal *arc, const PlArcTotal *jumper)
 }
 
 /* Each jumper gets a part of @arc, or all the time of its calls would pass for its own. */
-static void share_among(PlRecording *recording, PlArcTotal *arc, const GPtrArray *jumpers)
+static void share_among(PlRecording *recording, PlArcSum *arc, const GPtrArray *jumpers)
 {
     double calls = 0, ns = 0;
     for (guint i = 0; i < jumpers->len; i++) {
-        calls += ((PlArcTotal *)jumpers->pdata[i])->calls;
+        calls += ((PlArcSum *)jumpers->pdata[i])->calls;
         ns += pl_arc_total_ns(jumpers->pdata[i]);
     }
     double call_share = arc->calls / fmax(calls, 1), time_share = ns > 0 ? pl_arc_total_ns(arc) / ns : 0;
     for (guint i = 1; i < jumpers->len; i++) {
-        const PlArcTotal *jumper = jumpers->pdata[i];
+        const PlArcSum *jumper = jumpers->pdata[i];
         guint64 part = (guint64)ceil(jumper->calls * call_share);
         if (part && part < arc->calls)
             credit(pl_arcs_split(recording, arc, part, pl_arc_total_ns(jumper) * time_share), jumper);
@@ -130,18 +130,18 @@ static void share_among(PlRecording *recording, PlArcTotal *arc, const GPtrArray
 /* @group holds the arcs to machine code from one return address. */
 static void infer_group(PlRecording *recording, const GPtrArray *group)
 {
-    guint64 place = ((PlArcTotal *)group->pdata[0])->caller;
+    guint64 place = ((PlArcSum *)group->pdata[0])->caller;
     PlBinary *binary = pl_recording_binary(recording, place);
     if (!binary)
         return;
     gboolean is_direct = pl_callers_direct_callee(binary, PL_LOCATION_ADDRESS(place)) != NULL;
     g_auto(Jumpers) jumpers = find_jumpers(group);
     for (guint i = 0; i < group->len; i++) {
-        PlArcTotal *arc = group->pdata[i];
+        PlArcSum *arc = group->pdata[i];
         if (is_direct && !arc->stored.is_tail_call)
             continue;
         const GPtrArray *direct = direct_jumpers(&jumpers, arc);
-        const PlArcTotal *indirect = !direct && is_direct ? pointer_jumper(&jumpers, arc) : NULL;
+        const PlArcSum *indirect = !direct && is_direct ? pointer_jumper(&jumpers, arc) : NULL;
         if (direct)
             share_among(recording, arc, direct);
         else if (indirect)
@@ -155,10 +155,10 @@ void pl_tail_calls_infer(PlRecording *recording)
     g_ptr_array_extend(arcs, recording->arcs, NULL, NULL);
     g_ptr_array_sort(arcs, by_caller);
     for (guint i = 0; i < arcs->len; i++) {
-        PlArcTotal *arc = arcs->pdata[i];
+        PlArcSum *arc = arcs->pdata[i];
         if (arc->site->binary)
             g_ptr_array_add(group, arc);
-        if (i + 1 < arcs->len && ((PlArcTotal *)arcs->pdata[i + 1])->caller == arc->caller)
+        if (i + 1 < arcs->len && ((PlArcSum *)arcs->pdata[i + 1])->caller == arc->caller)
             continue;
         if (group->len > 1)
             infer_group(recording, group);

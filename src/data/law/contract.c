@@ -51,6 +51,7 @@ const char *pl_contract_kind_name(PlContractKind kind)
         [PL_CONTRACT_LAW] = "law",
         [PL_CONTRACT_BUDGET] = "budget",
         [PL_CONTRACT_SHAPE] = "shape",
+        [PL_CONTRACT_TOTALS] = "totals",
     };
     return names[kind];
 }

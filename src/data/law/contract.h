@@ -7,6 +7,8 @@ typedef enum {
     PL_CONTRACT_LAW,    /**< The calls are distributed as the law says. */
     PL_CONTRACT_BUDGET, /**< A share of the calls cost no more than a formula. */
     PL_CONTRACT_SHAPE,  /**< The cost grows no faster than a formula, whatever its coefficients. */
+    PL_CONTRACT_TOTALS, /**< The job costs what its totals say. Only `check` makes one, and it has no cases.
+                         */
 } PlContractKind;
 
 /** A range of inputs in which the calls behind a law stood off from its formulas. No formula is perfect, and
@@ -26,9 +28,10 @@ typedef struct {
     GArray *offsets; /**< PlOffset */
     /** How much slower than the law some stretches of its own calls were, as 0.3 for 30%. */
     double swing;
-    guint line;     /**< Where it starts in its file; 0 if it comes from none. */
-    char *comments; /**< The comment lines above it, or NULL. */
-    char *source;   /**< Its own lines as they were typed, or NULL. */
+    gboolean is_untestable; /**< The calls behind the law were too few for any test of single calls. */
+    guint line;             /**< Where it starts in its file; 0 if it comes from none. */
+    char *comments;         /**< The comment lines above it, or NULL. */
+    char *source;           /**< Its own lines as they were typed, or NULL. */
 } PlContract;
 
 /** Takes @law. */
@@ -45,7 +48,7 @@ void pl_contract_add_offset(PlContract *contract, guint case_index, const char *
 /** The formula of a budget or a shape. */
 const PlFormula *pl_contract_formula(const PlContract *contract);
 
-/** "law", "budget" or "shape". */
+/** "law", "budget", "shape" or "totals". */
 const char *pl_contract_kind_name(PlContractKind kind);
 
 /** Maps a PlLaw to the law, not budget or shape, that @contracts hold for the same function and metric. It

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/save.h"
+#include "base/text.h"
 #include "data/law/file_text.h"
+#include "data/law/totals_text.h"
 
 #include <errno.h>
 #include <math.h>
@@ -48,9 +50,10 @@ static gboolean has_min_or_exponential(const PlFormula *formula)
     return FALSE;
 }
 
-/* The oldest version that can state @law, so that older releases read all that they can. */
-static int version_needed(const PlLaw *law)
+/* The oldest version that can state @contract, so that older releases read all that they can. */
+static int version_needed(const PlContract *contract)
 {
+    const PlLaw *law = contract->law;
     gboolean has_new_factors = FALSE;
     for (guint i = 0; i < law->cases->len; i++) {
         const GPtrArray *components = ((const PlCase *)law->cases->pdata[i])->components;
@@ -61,23 +64,23 @@ static int version_needed(const PlLaw *law)
                 has_new_factors |= has_min_or_exponential(&g_array_index(component->ties, PlTie, k).rival);
         }
     }
-    return has_new_factors ? 3 : isfinite(law->reference_loop) ? 2 : 1;
+    return has_new_factors || contract->is_untestable ? 3 : isfinite(law->reference_loop) ? 2 : 1;
 }
 
 static int file_version(const GPtrArray *inferred, const PlLawFile *old)
 {
     int version = 1;
     for (guint i = 0; i < inferred->len; i++)
-        version = MAX(version, version_needed(((const PlContract *)inferred->pdata[i])->law));
+        version = MAX(version, version_needed(inferred->pdata[i]));
     for (guint i = 0; old && i < old->contracts->len; i++)
-        version = MAX(version, version_needed(((const PlContract *)old->contracts->pdata[i])->law));
+        version = MAX(version, version_needed(old->contracts->pdata[i]));
     return version;
 }
 
-char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
+char *pl_law_file_text(const GPtrArray *inferred, const GPtrArray *totals, const PlLawFile *old)
 {
     GString *text = g_string_new(old ? old->head : NULL);
-    g_string_append_printf(text, "version %d\n", file_version(inferred, old));
+    g_string_append_printf(text, "version %d\n", totals && totals->len ? 3 : file_version(inferred, old));
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL),
                           successors = pl_contracts_by_subject(inferred);
     gboolean after_bound = FALSE;
@@ -103,12 +106,15 @@ char *pl_law_file_text(const GPtrArray *inferred, const PlLawFile *old)
         if (!g_hash_table_contains(written, inferred->pdata[i]))
             append_inferred(g_string_append_c(text, '\n'), inferred->pdata[i], NULL);
     }
+    for (guint i = 0; totals && i < totals->len; i++)
+        pl_put(text, "\n", pl_totals_text(totals->pdata[i]));
     if (old && old->tail)
         g_string_append_printf(text, "\n%s", old->tail);
     return g_string_free(text, FALSE);
 }
 
-gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, guint *dropped, GError **error)
+gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, const GPtrArray *totals,
+                          guint *dropped, GError **error)
 {
     g_autoptr(PlLawFile) old = NULL;
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !pl_is_stream(path) &&
@@ -117,7 +123,7 @@ gboolean pl_law_file_save(const char *path, const GPtrArray *inferred, guint *dr
                               "name another\n");
         return FALSE;
     }
-    g_autofree char *text = pl_law_file_text(inferred, old);
+    g_autofree char *text = pl_law_file_text(inferred, totals, old);
     g_autoptr(PlLawFile) proof = pl_law_file_parse(path, text, strlen(text), error);
     if (!proof) {
         g_prefix_error(error, "these laws do not fit in a law file; choose fewer with -f or -m\n");

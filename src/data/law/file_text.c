@@ -214,6 +214,8 @@ static void put_law(GString *text, const PlContract *contract)
         pl_put(fit, ", swing ", percent(contract->swing));
     put_list(text, LAW_INDENT, "fit", fit);
     put_speed(text, law);
+    if (contract->is_untestable)
+        start_line(text, LAW_INDENT, "untestable");
     for (guint i = 0; i < law->lookalikes->len; i++) {
         const PlLookalike *pair = &g_array_index(law->lookalikes, PlLookalike, i);
         start_line(text, LAW_INDENT, "lookalike");
@@ -235,8 +237,9 @@ char *pl_contract_title(const PlContract *contract)
     const PlLaw *law = contract->law;
     GString *text = g_string_new(NULL);
     pl_put(text, "", pl_subject_source(law->function, law->metric));
-    if (contract->kind == PL_CONTRACT_LAW)
-        return g_string_free(text, FALSE);
+    if (contract->kind == PL_CONTRACT_LAW || contract->kind == PL_CONTRACT_TOTALS)
+        return g_string_free(g_string_append(text, contract->kind == PL_CONTRACT_LAW ? "" : " totals"),
+                             FALSE);
     if (contract->level != 1) {
         pl_put(text, " p", percent(contract->level));
         g_string_truncate(text, text->len - strlen("%"));

@@ -21,6 +21,7 @@ void pl_law_file_free(PlLawFile *file)
     if (!file)
         return;
     g_ptr_array_unref(file->contracts);
+    g_ptr_array_unref(file->totals);
     g_free(file->head);
     g_free(file->tail);
     g_free(file);
@@ -39,10 +40,15 @@ static gboolean close_contract(FileReader *reader)
     PlParser *parser = &reader->parser;
     if (!parser->contract)
         return TRUE;
-    if (!pl_parse_finish_contract(parser))
+    if (parser->totals) {
+        g_ptr_array_add(reader->file->totals, parser->totals);
+        pl_contract_free(parser->contract);
+    } else if (pl_parse_finish_contract(parser)) {
+        parser->contract->source = drain(reader->source);
+        g_ptr_array_add(reader->file->contracts, parser->contract);
+    } else {
         return FALSE;
-    parser->contract->source = drain(reader->source);
-    g_ptr_array_add(reader->file->contracts, parser->contract);
+    }
     *parser = (PlParser){ .scanner = parser->scanner };
     return TRUE;
 }
@@ -54,6 +60,9 @@ static gboolean open_contract(FileReader *reader)
     if (!close_contract(reader) || !pl_parse_first_line(parser))
         return FALSE;
     PlContract *contract = parser->contract;
+    if (parser->totals)
+        return !pl_totals_of_metric(reader->file->totals, parser->totals->metric) ||
+               pl_scan_fail(&parser->scanner, place, "expected the totals of a metric only once");
     contract->comments = drain(reader->comments);
     if (contract->kind != PL_CONTRACT_LAW)
         return TRUE;
@@ -100,9 +109,12 @@ static gboolean read_line(FileReader *reader)
             reader->margin = indent;
         if (!(continues ? pl_parse_indented_line(&reader->parser) : open_contract(reader)))
             return FALSE;
-        g_string_append_printf(reader->source, "%s%s\n", reader->comments->str,
-                               g_utf8_offset_to_pointer(scanner->line, reader->margin));
-        g_string_truncate(reader->comments, 0);
+        /* Totals are always replaced, so comments among them wait for what follows. */
+        if (!reader->parser.totals) {
+            g_string_append_printf(reader->source, "%s%s\n", reader->comments->str,
+                                   g_utf8_offset_to_pointer(scanner->line, reader->margin));
+            g_string_truncate(reader->comments, 0);
+        }
     }
     return pl_scan_at_end(scanner) || pl_scan_expected(scanner, "the end of the line");
 }
@@ -139,6 +151,7 @@ PlLawFile *pl_law_file_parse(const char *name, const char *text, size_t length, 
 
     g_autoptr(PlLawFile) file = g_new0(PlLawFile, 1);
     file->contracts = pl_contract_array_new();
+    file->totals = pl_totals_array_new();
     g_autoptr(GString) comments = g_string_new(NULL);
     g_autoptr(GString) source = g_string_new(NULL);
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -148,6 +161,7 @@ PlLawFile *pl_law_file_parse(const char *name, const char *text, size_t length, 
     char *start = copy + pl_byte_order_mark_length(text, length);
     gboolean good = read_lines(&reader, start, valid ? NULL : copy + (valid_end - text));
     pl_contract_free(reader.parser.contract);
+    pl_totals_free(reader.parser.totals);
     return good ? g_steal_pointer(&file) : NULL;
 }
 

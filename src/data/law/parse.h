@@ -3,9 +3,11 @@
 
 #include "data/law/contract.h"
 #include "data/law/file_limits.h"
+#include "data/law/totals.h"
 
 typedef struct {
     GPtrArray *contracts; /**< PlContract *, in the order written. */
+    GPtrArray *totals;    /**< PlTotals *, one for each of some metrics. */
     char *head, *tail;    /**< Comments above the version line and below the last contract, or NULL. */
 } PlLawFile;
 

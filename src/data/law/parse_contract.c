@@ -140,6 +140,8 @@ gboolean pl_parse_indented_line(PlParser *parser)
 {
     PlScanner *scanner = &parser->scanner;
     const char *place = pl_scan_peek(scanner);
+    if (parser->totals)
+        return pl_parse_totals_line(parser);
     if (parser->contract->kind != PL_CONTRACT_LAW)
         return pl_scan_fail(scanner, place, "expected no indented line: a budget or a shape takes one line");
     gboolean conditional = pl_scan_keyword(scanner, "when");
@@ -205,7 +207,12 @@ gboolean pl_parse_first_line(PlParser *parser)
                             &(PlDescriptor){ .unit = metric ? metric->unit : "" });
     parser->contract = pl_contract_new(PL_CONTRACT_LAW, law);
     parser->contract->line = parser->scanner.line_number;
-    return read_claim(parser);
+    if (!pl_scan_keyword(&parser->scanner, "totals"))
+        return read_claim(parser);
+    PlDescriptor descriptor = pl_guess_metric(law->metric, law->unit);
+    parser->totals = pl_totals_new(function, law->metric, &descriptor);
+    parser->totals->line = parser->contract->line;
+    return TRUE;
 }
 
 /* A lone case has seen all that its law has. */

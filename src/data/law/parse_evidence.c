@@ -174,6 +174,11 @@ static gboolean read_note(PlParser *parser)
     return note != NULL;
 }
 
+static gboolean read_untestable(PlParser *parser)
+{
+    return parser->contract->is_untestable = TRUE;
+}
+
 static gboolean read_lookalike(PlParser *parser)
 {
     PlScanner *scanner = &parser->scanner;
@@ -278,6 +283,7 @@ gboolean pl_parse_evidence(PlParser *parser, gboolean *found)
         { "rival", read_rival, TRUE },
         { "offsets", read_offsets, TRUE },
         { "yardstick", read_reference_loop, FALSE },
+        { "untestable", read_untestable, FALSE },
     };
     const char *place = pl_scan_peek(&parser->scanner);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {

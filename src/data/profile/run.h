@@ -25,6 +25,7 @@ typedef struct {
     double wall_ns, cpu_ns; /**< NAN if not known. */
     int status;             /**< As a shell gives it, or PL_STATUS_UNKNOWN. */
     gboolean is_left_out;   /**< It belongs to a command of a sweep that failed, so its calls do not count. */
+    gboolean is_command;    /**< perflaw started it, and not another run. */
 } PlRun;
 
 /** A run of which nothing else is known. */

@@ -11,7 +11,7 @@ static const char *const tables[] = {
     "skipped (name TEXT PRIMARY KEY, reason TEXT NOT NULL)",
     ("runs (id INTEGER PRIMARY KEY, start_ns INTEGER, program TEXT NOT NULL, path TEXT, build_id TEXT,"
      " argv TEXT, labels TEXT, features TEXT, host TEXT, started_us INTEGER, wall_ns REAL, cpu_ns REAL,"
-     " status INTEGER, is_left_out INTEGER)"),
+     " status INTEGER, is_left_out INTEGER, is_command INTEGER)"),
     "threads (id INTEGER PRIMARY KEY, run INTEGER, tid INTEGER)",
     ("functions (id INTEGER PRIMARY KEY, name TEXT NOT NULL, location TEXT, left_out TEXT, calls INTEGER,"
      " measured INTEGER, calls_is_lower_bound INTEGER, total_ns REAL, least_weight REAL, thresholds BLOB,"
@@ -95,6 +95,7 @@ void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run)
     else
         sqlite3_bind_int(statement, first, run->status);
     sqlite3_bind_int(statement, first + 1, run->is_left_out);
+    sqlite3_bind_int(statement, first + 2, run->is_command);
 }
 
 static json_t *read_json(sqlite3_stmt *row, int column)
@@ -146,6 +147,7 @@ PlRun *pl_schema_read_run(sqlite3_stmt *row, int first)
     if (sqlite3_column_type(row, first) != SQLITE_NULL)
         run->status = MAX(sqlite3_column_int(row, first), PL_STATUS_UNKNOWN);
     run->is_left_out = sqlite3_column_int(row, first + 1) != 0;
+    run->is_command = sqlite3_column_int(row, first + 2) != 0;
     return g_steal_pointer(&run);
 }
 

@@ -21,10 +21,10 @@ void pl_schema_bind_descriptor(sqlite3_stmt *statement, int first, const PlDescr
 /** Reads them, from cell @first on. FALSE if they make no sense. */
 gboolean pl_schema_read_descriptor(sqlite3_stmt *row, int first, PlDescriptor *descriptor);
 
-#define PL_INSERT_RUN "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+#define PL_INSERT_RUN "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 #define PL_RUN_FIELDS                                                                                        \
     "program, path, build_id, argv, labels, features, host, started_us, wall_ns, cpu_ns, status, "           \
-    "is_left_out"
+    "is_left_out, is_command"
 
 /** The same for PL_RUN_FIELDS. The second gives NULL if they make no sense. */
 void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run);

@@ -13,7 +13,7 @@
     (PL_METRIC_BIT(PL_METRIC_MINOR_FAULTS) | PL_METRIC_BIT(PL_METRIC_MAJOR_FAULTS) |                         \
      PL_METRIC_BIT(PL_METRIC_SWITCHES))
 
-__thread PlTotals pl_totals;
+__thread PlMeterTotals pl_totals;
 
 static uint64_t cpu_time(void)
 {

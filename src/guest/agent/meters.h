@@ -18,10 +18,10 @@ typedef struct {
     uint64_t held_since;
     uint32_t locks_held;
     PlPending allocating, locking, transferring;
-} PlTotals;
+} PlMeterTotals;
 
 #pragma GCC visibility push(hidden)
-extern __thread PlTotals pl_totals;
+extern __thread PlMeterTotals pl_totals;
 #pragma GCC visibility pop
 
 /** Writes the total of each of pl_settings.meters, or PL_MISSING, in their order. */

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "data/law/file_text.h"
 #include "data/law/json.h"
+#include "present/json/excess.h"
 
 enum { JSON_VERSION = 1 };
 
@@ -35,19 +36,22 @@ static json_t *law_diff_json(const PlLawDiff *diff)
         json_array_append_new(crossings, crossing_json(&g_array_index(diff->crossings, PlCrossing, i)));
     const PlContract *either = diff->new ? diff->new : diff->old;
     g_autofree char *title = pl_contract_title(either);
-    return json_pack("{so so ss ss ss so* so* so* so* sb so so so* so*}", "function",
+    return json_pack("{so so ss ss ss so* so* so* so* sb so so so* so* so*}", "function",
                      pl_text_json(either->law->function), "metric", pl_text_json(either->law->metric), "kind",
                      pl_contract_kind_name(either->kind), "contract", title, "change",
                      pl_change_name(diff->change), "ratio", json_real(diff->ratio), "min_ratio",
                      json_real(diff->least), "max_ratio", json_real(diff->greatest), "core_ratio",
                      json_real(diff->core_ratio), "outside", diff->outside, "parts", parts, "crossings",
-                     crossings, "old", contract_law_json(diff->old), "new", contract_law_json(diff->new));
+                     crossings, "old", contract_law_json(diff->old), "new", contract_law_json(diff->new),
+                     "excess", json_real(diff->excess));
 }
 
-json_t *pl_diff_json(const GPtrArray *diffs)
+json_t *pl_diff_json(const GPtrArray *diffs, const GPtrArray *comparisons)
 {
-    json_t *changes = json_array();
+    json_t *changes = json_array(), *totals = json_array();
+    for (guint i = 0; i < comparisons->len; i++)
+        json_array_append_new(totals, pl_comparison_json(comparisons->pdata[i]));
     for (guint i = 0; i < diffs->len; i++)
         json_array_append_new(changes, law_diff_json(diffs->pdata[i]));
-    return json_pack("{si so}", "version", JSON_VERSION, "changes", changes);
+    return json_pack("{si so so}", "version", JSON_VERSION, "changes", changes, "totals", totals);
 }

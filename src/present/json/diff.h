@@ -5,4 +5,4 @@
 
 #include <jansson.h>
 
-json_t *pl_diff_json(const GPtrArray *diffs);
+json_t *pl_diff_json(const GPtrArray *diffs, const GPtrArray *comparisons);

@@ -1,7 +1,7 @@
 /* explain.h: the JSON of an explanation, as docs/formats.md describes. */
 #pragma once
 
-#include "analysis/explain/explain.h"
+#include "analysis/explain/explanation.h"
 
 #include <jansson.h>
 

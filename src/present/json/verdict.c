@@ -3,7 +3,11 @@
 #include "base/json.h"
 #include "data/law/file_text.h"
 #include "data/law/json.h"
+#include "present/json/excess.h"
+#include "present/json/explain.h"
 #include "present/shared/verdict_words.h"
+
+#include <math.h>
 
 enum { JSON_VERSION = 1 };
 
@@ -26,6 +30,12 @@ static const char *const kind_names[] = {
     [PL_REASON_FEATURE_GONE] = "feature_gone",
     [PL_REASON_SPEED_CORRECTED] = "steadied",
     [PL_REASON_OTHER_SPEED] = "other_speed",
+    [PL_REASON_TOTAL] = "total",
+    [PL_REASON_CALLS] = "calls",
+    [PL_REASON_POWER] = "power",
+    [PL_REASON_OTHER_INPUT] = "other_input",
+    [PL_REASON_NOT_WHOLE] = "not_whole",
+    [PL_REASON_COVERED] = "covered",
 };
 
 /* json_real() gives NULL for a figure that is not finite, and "o*" then leaves its key out. */
@@ -76,12 +86,15 @@ static json_t *verdict_json(const PlVerdict *verdict)
         json_array_append_new(reasons, reason_json(verdict, verdict->reasons->pdata[i]));
     const PlContract *contract = verdict->contract;
     g_autofree char *title = pl_contract_title(contract);
-    return json_pack("{so so ss ss ss si ss sI so* so so*}", "function",
+    return json_pack("{so so ss ss ss si ss sI so* so so* so* so* so*}", "function",
                      pl_text_json(contract->law->function), "metric", pl_text_json(contract->law->metric),
                      "unit", contract->law->unit, "kind", pl_contract_kind_name(contract->kind), "contract",
                      title, "line", (int)contract->line, "status", pl_status_name(verdict->status), "calls",
                      (json_int_t)verdict->tested_calls, "ratio", json_real(verdict->ratio), "findings",
-                     reasons, "new_law", verdict->successor ? pl_law_json(verdict->successor) : NULL);
+                     reasons, "new_law", verdict->successor ? pl_law_json(verdict->successor) : NULL,
+                     "excess", isnan(verdict->excess.value) ? NULL : pl_excess_json(verdict->excess),
+                     "totals", verdict->comparison ? pl_comparison_json(verdict->comparison) : NULL, "cause",
+                     verdict->cause ? pl_explanation_json(verdict->cause) : NULL);
 }
 
 json_t *pl_check_json(const PlCheck *check)

@@ -143,7 +143,8 @@ static json_t *baseline_json(const PlBaseline *baseline)
 {
     json_t *verdicts = json_array(), *changes = json_array();
     for (guint i = 0; i < baseline->check->verdicts->len; i++)
-        json_array_append_new(verdicts, verdict_json(baseline->check->verdicts->pdata[i]));
+        if (((const PlVerdict *)baseline->check->verdicts->pdata[i])->contract->kind != PL_CONTRACT_TOTALS)
+            json_array_append_new(verdicts, verdict_json(baseline->check->verdicts->pdata[i]));
     for (guint i = 0; i < baseline->diffs->len; i++) {
         const PlLawDiff *diff = baseline->diffs->pdata[i];
         if (diff->old && diff->new && diff->new->kind == PL_CONTRACT_LAW)

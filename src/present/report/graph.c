@@ -1,5 +1,7 @@
 #include "present/report/graph.h"
 
+#include "analysis/explain/change.h"
+#include "analysis/explain/explain.h"
 #include "base/json.h"
 #include "present/terminal/explain.h"
 
@@ -112,11 +114,11 @@ static json_t *path_json(const PlExplanation *explanation)
 {
     json_t *steps = json_array(), *notes = pl_texts_json(explanation->notes);
     for (guint i = 0; i < explanation->path->len; i++) {
-        const PlNode *node = g_array_index(explanation->path, PlStep, i).node;
+        const PlStep *step = &g_array_index(explanation->path, PlStep, i);
         g_autofree char *words = pl_step_text(explanation, i);
         json_array_append_new(steps,
-                              json_pack("{so so* so}", "function", pl_text_json(node->name), "location",
-                                        pl_text_json(node->location), "words", pl_text_json(words)));
+                              json_pack("{so so* so}", "function", pl_text_json(step->function), "location",
+                                        pl_text_json(step->location), "words", pl_text_json(words)));
     }
     g_autofree char *conclusion = pl_conclusion_text(explanation);
     return json_pack("{sb so so so}", "is_change", explanation->is_change, "steps", steps, "conclusion",
@@ -153,9 +155,10 @@ static gboolean append_paths(json_t *paths, const PlReport *report, GError **err
             !g_hash_table_contains(changed, law->function))
             continue;
         g_autoptr(PlExplanation) explanation =
-            old && pl_graph_find(old, law->function)
-                ? pl_explain_change((PlProfiled){ before, old }, (PlProfiled){ now, new }, node, NULL, error)
-                : pl_explain((PlProfiled){ now, new }, node, NULL, error);
+            old && pl_graph_find(old, law->function) && pl_graph_find(old, law->function)->is_probed
+                ? pl_explain_change((PlProfiled){ before, old }, (PlProfiled){ now, new }, node, law->metric,
+                                    NULL, error)
+                : pl_explain((PlProfiled){ now, new }, node, law->metric, NULL, error);
         if (!explanation)
             return FALSE;
         json_array_append_new(paths, path_json(explanation));

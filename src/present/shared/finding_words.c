@@ -39,7 +39,7 @@ static gboolean is_own(const PlFinding *finding, const char *function)
     return g_str_equal(function, finding->account->function);
 }
 
-static char *power_text(double power, gboolean has_log)
+char *pl_power_words(double power, gboolean has_log)
 {
     static const char *const names[] = { "constant", "linear", "quadratic", "cubic" };
     /* Caches pass for a logarithm, so a finding claims none. */
@@ -61,7 +61,7 @@ static char *growth_of_a_call(const PlLaw *law)
     g_autofree char *input = pl_input_text(&steepest->order);
     g_autofree char *power = steepest->order.base
                                  ? g_strdup("exponential")
-                                 : power_text(steepest->order.power, steepest->order.log > 0);
+                                 : pl_power_words(steepest->order.power, steepest->order.log > 0);
     return g_strdup_printf("; a %s is %s in %s", pl_names_program(law->function) ? "run" : "call", power,
                            input);
 }
@@ -69,7 +69,7 @@ static char *growth_of_a_call(const PlLaw *law)
 char *pl_finding_headline(const PlFinding *finding, const PlLaw *law)
 {
     g_autofree char *growth = isnan(finding->power) ? growth_of_a_call(finding->across.size ? NULL : law)
-                                                    : power_text(finding->power, finding->across.has_log);
+                                                    : pl_power_words(finding->power, finding->across.has_log);
     return g_strdup_printf("%.0f%% of the time%s%s", 100 * finding->share,
                            isnan(finding->power) ? "" : ", and ", growth);
 }

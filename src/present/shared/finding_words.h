@@ -19,3 +19,6 @@ const char *pl_finding_subject(const PlFinding *finding);
 char *pl_finding_headline(const PlFinding *finding, const PlLaw *law);
 /** How it grows, where in it the time is, and who calls it: a line each, where known. */
 GStrv pl_finding_sentences(const PlFinding *finding, const PlLaw *law);
+
+/** "linear", "quadratic" and so on. */
+char *pl_power_words(double power, gboolean has_log);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "data/law/predict.h"
 #include "data/law/text.h"
+#include "present/shared/finding_words.h"
 
 #include <math.h>
 
@@ -131,6 +132,19 @@ static void put_change(GString *text, const PlLaw *law, const PlReason *reason)
         pl_put(text, "the tail has grown: the costliest ", share_words(reason->expected_share));
         pl_put(text, " of calls are at least ", pl_ratio_words(reason->ratio, law));
         break;
+    case PL_REASON_TOTAL:
+        pl_put(text, "", pl_ratio_words(reason->ratio, law));
+        g_string_append(text, " for the same input");
+        return;
+    case PL_REASON_CALLS:
+        pl_put(text, "is called ", pl_number_text(reason->ratio, RATIO_DIGITS));
+        g_string_append(text, " times as often for the same input");
+        return;
+    case PL_REASON_POWER:
+        pl_put(text, "it was ", pl_power_words(reason->base_ratio, FALSE));
+        g_string_append_printf(text, ", and now %s", reason->where.label);
+        pl_put(text, " is ", pl_power_words(reason->exponent, FALSE));
+        return;
     case PL_REASON_BUDGET:
         put_budget(text, law, reason);
         break;
@@ -190,6 +204,20 @@ static void put_note(GString *text, const PlVerdict *verdict, const PlReason *re
     case PL_REASON_FEW_SIZES:
         g_string_append_printf(text, "%s varied too little to show a shape; use inputs of several sizes",
                                reason->where.feature ? reason->where.feature : "every feature");
+        break;
+    case PL_REASON_OTHER_INPUT:
+        g_string_append_printf(text,
+                               "%s differs from the stored job's, so only growth and the best laws are "
+                               "tested, not totals; store the laws again if the job has changed",
+                               reason->where.feature ? reason->where.feature : "an argument");
+        break;
+    case PL_REASON_NOT_WHOLE:
+        g_string_append_printf(
+            text, "the input is no profile of a whole program in %s; record one with no -f", law->metric);
+        break;
+    case PL_REASON_COVERED:
+        g_string_append(text,
+                        "nobody named this law, so it fails only by a change that matters to the whole run");
         break;
     case PL_REASON_NO_CALLS:
         g_string_append(text,
@@ -260,17 +288,25 @@ char *pl_example_words(const PlVerdict *verdict, const PlExample *example)
     return g_string_free(text, FALSE);
 }
 
+gboolean pl_verdict_is_shown(const PlVerdict *verdict)
+{
+    return !verdict->is_covered || verdict->status == PL_STATUS_BROKEN;
+}
+
 char *pl_check_summary(const PlCheck *check)
 {
     GString *text = g_string_new(NULL);
     for (PlStatus status = 0; status < PL_STATUS_COUNT; status++) {
-        guint count = check->counts[status];
+        guint count = 0;
+        for (guint i = 0; i < check->verdicts->len; i++)
+            count += ((const PlVerdict *)check->verdicts->pdata[i])->status == status &&
+                     pl_verdict_is_shown(check->verdicts->pdata[i]);
         if (count)
             g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", count,
                                    status == PL_STATUS_HOLDS && count > 1 ? "hold" : pl_status_name(status));
     }
     pl_put(text, " (tolerance ", pl_percent_text(check->options.tolerance, PL_ALL_DIGITS));
-    if (check->options.shape_only)
+    if (check->options.shape_only && !check->job_contracts->len)
         pl_put(text, "; timings divided by a common factor of ",
                pl_number_text(check->speed_factor, COST_DIGITS));
     return g_string_free(g_string_append_c(text, ')'), FALSE);

@@ -3,11 +3,12 @@
 #include "base/text.h"
 #include "data/law/file_text.h"
 #include "data/law/text.h"
+#include "present/shared/excess_words.h"
 #include "present/shared/verdict_words.h"
 
 #include <math.h>
 
-enum { INPUT_DIGITS = 3, INDENT = 4, GUTTER = 3 };
+enum { INPUT_DIGITS = 3, INDENT = 4, GUTTER = 3, MOST_CHANGES = 20 };
 /* A part whose ratios all lie within this factor has one ratio. */
 static const double EVEN_RATIOS = 1.1;
 
@@ -106,12 +107,30 @@ static void put_parts(GString *text, const PlLawDiff *diff, int width)
         put_line(text, g_strdup("the two have seen no inputs in common, so this rests on extrapolation"));
 }
 
-char *pl_diff_text(const GPtrArray *diffs, int width)
+static void put_totals(GString *text, const PlComparison *comparison)
+{
+    const PlTotals *totals = comparison->new;
+    g_string_append_printf(text, "%s.%s: ", pl_totals_root(totals)->name, totals->metric);
+    if (comparison->other_input)
+        g_string_append(text, "the inputs differ, so each function is held to its old law");
+    else
+        pl_put(text, "", pl_expectation_words(pl_excess_at(comparison, 0)->total, totals->descriptor.unit));
+    pl_put(text, "\n", pl_comparison_lines(comparison, "  ", MOST_CHANGES));
+    g_string_append_c(text, '\n');
+}
+
+char *pl_diff_text(const GPtrArray *diffs, const GPtrArray *comparisons, int width)
 {
     GString *text = g_string_new(NULL);
-    guint counts[PL_CHANGE_COUNT] = { 0 };
+    guint counts[PL_CHANGE_COUNT] = { 0 }, minor = 0;
+    for (guint i = 0; i < comparisons->len; i++)
+        if (((const PlComparison *)comparisons->pdata[i])->new->is_whole)
+            put_totals(text, comparisons->pdata[i]);
     for (guint i = 0; i < diffs->len; i++) {
         const PlLawDiff *diff = diffs->pdata[i];
+        minor += diff->is_minor;
+        if (diff->is_minor)
+            continue;
         const PlContract *either = diff->new ? diff->new : diff->old;
         g_autofree char *title = pl_contract_title(either);
         g_string_append_printf(text, "%-8s %s", pl_change_name(diff->change), title);
@@ -121,6 +140,10 @@ char *pl_diff_text(const GPtrArray *diffs, int width)
             gboolean uneven = diff->change <= PL_CHANGE_MIXED && diff->greatest > EVEN_RATIOS * diff->ratio;
             g_string_append_printf(text, "  (typically %s%s%s)", change, uneven ? ", at worst " : "",
                                    uneven ? worst : "");
+        }
+        if (diff->change != PL_CHANGE_SAME && !isnan(diff->excess)) {
+            pl_put(text, "  ", pl_excess_words((PlExcess){ .value = diff->excess }, either->law->unit));
+            g_string_append(text, " in all");
         }
         g_string_append_c(text, '\n');
         size_t brief = text->len;
@@ -139,5 +162,10 @@ char *pl_diff_text(const GPtrArray *diffs, int width)
             g_string_append_printf(text, "%s%u %s", separator, counts[change], pl_change_name(change));
         separator = counts[change] ? ", " : separator;
     }
+    if (minor)
+        g_string_append_printf(
+            text,
+            "%s%u laws of functions whose own cost did not clearly move by 1%% of the run; -f shows any",
+            separator, minor);
     return pl_printable(g_string_free(g_string_append_c(text, '\n'), FALSE));
 }

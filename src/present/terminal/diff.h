@@ -4,7 +4,7 @@
 #include "analysis/diff/diff.h"
 
 /** The laws side by side, or one above the other where they need more than @width columns. */
-char *pl_diff_text(const GPtrArray *diffs, int width);
+char *pl_diff_text(const GPtrArray *diffs, const GPtrArray *comparisons, int width);
 
 /** "20% slower at n = 16, and 3 times faster at n = 9000" */
 char *pl_diff_part_words(const PlLawDiff *diff, const PlDiffPart *part);

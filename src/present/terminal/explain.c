@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "data/law/text.h"
+#include "present/shared/excess_words.h"
 #include "present/terminal/graph.h"
 
 #include <math.h>
@@ -18,6 +19,11 @@ static const PlStep *step_at(const PlExplanation *explanation, guint index)
 static void append_time(GString *text, const char *words, double ns)
 {
     pl_put(text, words, pl_quantity_text(ns, "ns", DIGITS));
+}
+
+static void append_cost(GString *text, const char *words, double cost, const char *unit)
+{
+    pl_put(text, words, pl_quantity_text(cost, unit, DIGITS));
 }
 
 static void append_count(GString *text, const char *words, double calls)
@@ -70,32 +76,38 @@ static void append_growth(GString *text, const PlFormula *formula)
     pl_put(text, ", and each call takes ", pl_formula_text(formula, "ns"));
 }
 
-static void append_calls(GString *text, const PlStep *step)
+static const char *verb_for(const char *unit)
+{
+    return g_str_equal(unit, "ns") ? "takes " : "costs ";
+}
+
+static void append_calls(GString *text, const PlStep *step, const char *unit)
 {
     if (step->is_more_often) {
         pl_put(text, "is called ", count_formula_text(usual_formula(step->calls_law)));
         g_string_append(text, " times");
     } else if (isnan(step->calls)) {
-        g_string_append(text, "is called an unknown number of times");
+        append_cost(text, verb_for(unit), step->total, unit);
+        g_string_append(text, " in all");
     } else {
         append_count(text, "is called ", step->calls);
     }
     if (step->is_costlier)
         append_growth(text, usual_formula(step->each_law));
-    else if (!isnan(step->ns))
-        append_time(text, ", and a call takes ", step->ns);
+    else if (!isnan(step->each))
+        append_cost(g_string_append(text, ", and a call "), verb_for(unit), step->each, unit);
 }
 
-static void append_change(GString *text, const PlStep *step)
+static void append_change(GString *text, const PlStep *step, const char *unit)
 {
-    if (!isnan(step->old_ns) && !isnan(step->ns)) {
-        append_time(text, "takes ", step->ns);
-        append_time(text, " a call, against ", step->old_ns);
-    }
+    gboolean is_by_call = !isnan(step->each + step->old_each);
+    append_cost(text, verb_for(unit), is_by_call ? step->each : step->total, unit);
+    append_cost(text, is_by_call ? " a call, against " : " in all, against ",
+                is_by_call ? step->old_each : step->old_total, unit);
     if (isnan(step->calls + step->old_calls) ||
-        fabs(step->calls - step->old_calls) < LEAST_SPEED_CHANGE * step->calls)
+        fabs(step->calls - step->old_calls) <= LEAST_SPEED_CHANGE * step->calls)
         return;
-    append_count(text, isnan(step->old_ns) ? "is called " : ", and is called ", step->calls);
+    append_count(text, ", and is called ", step->calls);
     if (step->old_calls)
         append_count(text, ", against ", step->old_calls);
     else
@@ -105,15 +117,16 @@ static void append_change(GString *text, const PlStep *step)
 char *pl_step_text(const PlExplanation *explanation, guint index)
 {
     const PlStep *step = step_at(explanation, index);
+    const char *unit = explanation->unit;
     GString *text = g_string_new(NULL);
     if (explanation->is_change)
-        append_change(text, step);
+        append_change(text, step, unit);
     else if (index)
-        append_calls(text, step);
+        append_calls(text, step, unit);
     else
-        append_time(text, "takes ", step->ns);
+        append_cost(text, verb_for(unit), isnan(step->each) ? step->total : step->each, unit);
     if (!explanation->is_change && !index)
-        g_string_append(text, " a call");
+        g_string_append(text, isnan(step->each) ? " in all" : " a call");
     return g_string_free(text, FALSE);
 }
 
@@ -123,36 +136,50 @@ static void append_share(GString *text, const PlExplanation *explanation, double
 {
     g_string_append_printf(text, "%.0f%% of ", 100 * share);
     g_autofree char *shape = of->term ? pl_shape_text(of->term) : NULL;
-    g_autofree char *whose = is_named ? g_strconcat(of->node->name, "'s", NULL) : g_strdup("its");
+    g_autofree char *whose = is_named ? g_strconcat(of->function, "'s", NULL) : g_strdup("its");
     if (explanation->is_change)
         g_string_append(text, "the change");
     else if (shape)
         g_string_append_printf(text, "%s term in %s", whose, shape);
     else
-        g_string_append_printf(text, "%s %s", whose, of->is_costlier ? "growth" : "time");
+        g_string_append_printf(text, "%s %s", whose,
+                               of->is_costlier                        ? "growth"
+                               : g_str_equal(explanation->unit, "ns") ? "time"
+                                                                      : "cost");
+}
+
+static void append_repetition(GString *text, const PlStep *caller, const PlStep *callee)
+{
+    g_string_printf(text, "The change starts in %s, which calls %s", caller->function, callee->function);
+    if (isnan(callee->calls + callee->old_calls)) {
+        g_string_append(text, callee->total > callee->old_total ? " more often" : " less often");
+        return;
+    }
+    append_count(text, " ", callee->calls);
+    if (callee->old_calls)
+        append_count(text, ", against ", callee->old_calls);
+    else
+        g_string_append(text, ", and did not before");
 }
 
 char *pl_conclusion_text(const PlExplanation *explanation)
 {
     const PlStep *last = step_at(explanation, explanation->path->len - 1), *repeated = &explanation->repeated;
+    const char *start = explanation->is_change ? "change starts" : "path ends";
     GString *text = g_string_new(NULL);
     if (explanation->is_change && !explanation->has_changed) {
         g_string_printf(text, "Nothing in or under %s changed by more than runs usually differ",
-                        last->node->name);
-    } else if (repeated->node) {
-        g_string_printf(text, "The change starts in %s, which calls %s", last->node->name,
-                        repeated->node->name);
-        append_count(text, " ", repeated->calls);
-        if (repeated->old_calls)
-            append_count(text, ", against ", repeated->old_calls);
-        else
-            g_string_append(text, ", and did not before");
+                        last->function);
+    } else if (repeated->function) {
+        append_repetition(text, last, repeated);
+    } else if (last->is_library && explanation->path->len > 1) {
+        g_string_printf(text, "The %s in %s, whose calls of the library function %s hold ", start,
+                        last[-1].function, last->function);
+        append_share(text, explanation, last->share, last - 1, FALSE);
     } else {
-        g_string_printf(text,
-                        explanation->is_change ? "The change starts in %s, whose own code holds "
-                                               : "The path ends in %s, whose own code holds ",
-                        last->node->name);
+        g_string_printf(text, "The %s in %s, whose own code holds ", start, last->function);
         append_share(text, explanation, explanation->own_share, last, FALSE);
+        g_string_append(text, explanation->own_share < 0.5 ? "; no one callee has most of the rest" : "");
     }
     g_string_append_c(text, '.');
     return g_string_free(text, FALSE);
@@ -161,26 +188,26 @@ char *pl_conclusion_text(const PlExplanation *explanation)
 static void append_step(GString *text, const PlExplanation *explanation, guint index)
 {
     const PlStep *step = step_at(explanation, index);
-    g_string_append_printf(text, "%s%s", index ? "-> " : "", step->node->name);
-    pl_graph_append_location(text, step->node->location);
-    if (index && step->edge->line)
-        pl_graph_append_location(g_string_append(text, "  called at"), step->edge->line);
+    g_string_append_printf(text, "%s%s", index ? "-> " : "", step->function);
+    pl_graph_append_location(text, step->location);
+    if (step->called_at)
+        pl_graph_append_location(g_string_append(text, "  called at"), step->called_at);
     if (index) {
         append_share(g_string_append(text, "\n     holds "), explanation, step->share, step - 1, TRUE);
     }
     g_autofree char *sentence = pl_step_text(explanation, index);
     g_string_append_printf(text, "%s%s\n", *sentence ? "\n     " : "", sentence);
-    g_auto(GStrv) lines = step->term ? pl_law_lines(step->node->law) : NULL;
+    g_auto(GStrv) lines = step->term ? pl_law_lines(step->law) : NULL;
     for (char **line = lines; line && *line; line++)
         g_string_append_printf(text, "%9s %s\n", line == lines ? "law:" : "", *line);
 }
 
-static void append_unchanged(GString *text, const GArray *unchanged)
+static void append_unchanged(GString *text, const GArray *unchanged, const char *unit)
 {
     for (guint i = 0; i < unchanged->len; i++) {
         const PlStep *step = &g_array_index(unchanged, PlStep, i);
-        g_string_append_printf(text, "%s  %s ", i ? "" : "\nCostly, but passed over:\n", step->node->name);
-        append_change(text, step);
+        g_string_append_printf(text, "%s  %s ", i ? "" : "\nCostly, but passed over:\n", step->function);
+        append_change(text, step, unit);
         g_string_append_c(text, '\n');
     }
 }
@@ -220,6 +247,11 @@ char *pl_explanation_text(const PlExplanation *explanation)
         append_step(text, explanation, i);
     pl_put(text, "\n", pl_conclusion_text(explanation));
     g_string_append_c(text, '\n');
+    if (explanation->has_changed && isfinite(explanation->excess.error)) {
+        g_autofree char *excess = pl_excess_words(explanation->excess, explanation->unit);
+        g_string_append_printf(text, "In all, %s has changed by %s.\n", step_at(explanation, 0)->function,
+                               excess);
+    }
     if (explanation->is_change && fabs(explanation->speed - 1) > LEAST_SPEED_CHANGE)
         g_string_append_printf(text,
                                "The usual function takes %.2f times as long as before, which is put down to "
@@ -227,7 +259,7 @@ char *pl_explanation_text(const PlExplanation *explanation)
                                explanation->speed);
     for (guint i = 0; i < explanation->notes->len; i++)
         g_string_append_printf(text, "%s\n", (const char *)explanation->notes->pdata[i]);
-    append_unchanged(text, explanation->unchanged);
+    append_unchanged(text, explanation->unchanged, explanation->unit);
     append_growing(text, explanation->growing);
     return pl_printable(g_string_free(text, FALSE));
 }

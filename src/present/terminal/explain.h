@@ -1,7 +1,7 @@
 /* explain.h: an explanation as `explain` prints it. */
 #pragma once
 
-#include "analysis/explain/explain.h"
+#include "analysis/explain/explanation.h"
 
 char *pl_explanation_text(const PlExplanation *explanation);
 

@@ -1,0 +1,70 @@
+#include "analysis/excess/of_samples.h"
+
+#include <math.h>
+
+typedef struct {
+    PlTotals *totals;
+    GHashTable *visits; /* the last stack that each function or arc was in, as a recursion counts once */
+    const PlStackFrame *leaf;
+    PlEstimate cost;
+} Stack;
+
+/* The addresses of unnamed code differ from build to build. Of a library, only the way in is shown, and only
+ * where the stack ends in it, so that a callback's caller is the one that its probe saw. */
+static const PlStackFrame *next_shown(const PlStackFrame *frame, gboolean is_innermost)
+{
+    while (frame && (frame->is_inlined || *frame->function == '[' || g_str_equal(frame->function, "_start") ||
+                     (frame->code == PL_CODE_FOREIGN &&
+                      (!is_innermost || !frame->caller || frame->caller->code == PL_CODE_FOREIGN))))
+        frame = frame->caller;
+    return frame;
+}
+
+static void add_once(const Stack *stack, PlEstimate *sum)
+{
+    if (g_hash_table_lookup(stack->visits, sum) != stack->leaf)
+        pl_estimate_add(sum, stack->cost, 1);
+    g_hash_table_insert(stack->visits, sum, (gpointer)stack->leaf);
+}
+
+static void add_stack(const Stack *stack)
+{
+    PlFunctionTotal *callee = NULL;
+    for (const PlStackFrame *frame = next_shown(stack->leaf, TRUE);;
+         frame = next_shown(frame->caller, FALSE)) {
+        PlFunctionTotal *function =
+            frame ? pl_totals_function(stack->totals, frame->function) : pl_totals_root(stack->totals);
+        function->is_library = frame && frame->code == PL_CODE_FOREIGN;
+        add_once(stack, &function->total);
+        if (!callee)
+            add_once(stack, &function->own);
+        else if (callee != function)
+            add_once(stack, &pl_totals_arc(stack->totals, function, callee)->total);
+        if (!frame)
+            return;
+        callee = function;
+    }
+}
+
+void pl_totals_add_samples(PlTotals *totals, PlTotals *in_probes, const PlStacks *samples,
+                           const GPtrArray *runs)
+{
+    g_autofree double *left_out = g_new0(double, samples->frames->len);
+    for (guint i = 0; i < samples->by_run->len; i++) {
+        const PlRunSamples *part = &g_array_index(samples->by_run, PlRunSamples, i);
+        left_out[part->frame->index] +=
+            ((const PlRun *)runs->pdata[part->run])->is_left_out ? (double)part->samples : 0;
+    }
+    g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < samples->frames->len; i++) {
+        const PlStackFrame *leaf = samples->frames->pdata[i];
+        double count = (double)leaf->samples - left_out[i];
+        /* The error is that of a Poisson count. */
+        if (count > 0)
+            add_stack(&(Stack){
+                g_str_equal(leaf->function, PL_FRAME_PROBES) ? in_probes : totals,
+                visits,
+                leaf,
+                { count * samples->period_ns, sqrt(count * samples->stride) * samples->period_ns } });
+    }
+}
