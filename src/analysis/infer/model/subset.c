@@ -4,6 +4,7 @@
 #include "analysis/stats/random_effects.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Fits tighter than this earn no more credit, so that ties and exact counts cannot swamp the score. */
 static const double LEAST_TIME_SIGMA = 0.01, LEAST_COUNT_SIGMA = 0.002;
@@ -104,11 +105,14 @@ void pl_subset_free(PlSubset *subset)
     if (!subset)
         return;
     for (int feature = 0; feature < subset->dataset->feature_count; feature++) {
-        for (int shape = 0; subset->values[feature] && shape < PL_SHAPES; shape++)
-            g_free(subset->values[feature]->shaped[shape]);
-        if (subset->values[feature])
-            g_free(subset->values[feature]->places);
-        g_free(subset->values[feature]);
+        PlSubsetColumn *values = subset->values[feature];
+        if (!values)
+            continue;
+        for (int shape = 0; shape < PL_SHAPES; shape++)
+            g_free(values->shaped[shape]);
+        g_free(values->unlisted_values);
+        g_free(values->places);
+        g_free(values);
     }
     g_free(subset->values);
     g_free(subset->rows);
@@ -263,18 +267,26 @@ static double factor_in_call(PlSubset *subset, PlPower factor, size_t i, int cha
     return pl_power_value(factor, own);
 }
 
+static const double *factor_values(PlSubset *subset, PlPower factor)
+{
+    if (factor.shape < PL_SHAPES)
+        return shaped(subset, factor.feature, pl_shapes[factor.shape].power, pl_shapes[factor.shape].log);
+    PlSubsetColumn *values = (PlSubsetColumn *)pl_subset_values(subset, factor.feature);
+    if (memcmp(&values->unlisted, &factor, sizeof factor) != 0) {
+        values->unlisted = factor;
+        values->unlisted_values = g_renew(double, values->unlisted_values, subset->size);
+        for (size_t i = 0; i < subset->size; i++)
+            values->unlisted_values[i] = factor_in_call(subset, factor, i, -1, 0);
+    }
+    return values->unlisted_values;
+}
+
 const double *pl_subset_term(PlSubset *subset, const PlProduct *term, double *scratch)
 {
-    const double *product = NULL;
-    for (const PlPower *factor = term->powers; factor < term->powers + term->count; factor++) {
-        const PlFactorShape *shape = &pl_shapes[factor->shape];
-        const double *kept =
-            factor->shape < PL_SHAPES ? shaped(subset, factor->feature, shape->power, shape->log) : NULL;
-        if (kept && product)
-            pl_multiply(scratch, product, kept, subset->size);
-        for (size_t i = 0; !kept && i < subset->size; i++)
-            scratch[i] = (product ? product[i] : 1) * factor_in_call(subset, *factor, i, -1, 0);
-        product = kept && !product ? kept : scratch;
+    const double *product = factor_values(subset, term->powers[0]);
+    for (int i = 1; i < term->count; i++) {
+        pl_multiply(scratch, product, factor_values(subset, term->powers[i]), subset->size);
+        product = scratch;
     }
     return product;
 }

@@ -13,6 +13,8 @@ typedef struct {
     gboolean shapeless; /**< Its values could not show a curve, and so can only make cases. */
     int levels;         /**< Clearly different values, counted up to PL_MANY_LEVELS. */
     double *shaped[PL_SHAPES];
+    PlPower unlisted; /**< The last factor used that has a parameter or a second feature. */
+    double *unlisted_values;
     double *places;
 } PlSubsetColumn;
 
@@ -51,7 +53,8 @@ gboolean pl_subset_allows_mode(PlSubset *subset, const PlMode *mode);
 /** Whether every feature of @model is present in every call. */
 gboolean pl_subset_can_evaluate(PlSubset *subset, const PlModel *model);
 
-/** The value of @term in each call. It points into the subset or, for a product, to @scratch. */
+/** The value of @term in each call. It points into the subset until the next use or, for a product, to
+ * @scratch. */
 const double *pl_subset_term(PlSubset *subset, const PlProduct *term, double *scratch);
 /** Sets @medians to the value of @mode's formula in each call. */
 void pl_subset_predict(PlSubset *subset, const PlMode *mode, double *medians);
