@@ -217,7 +217,7 @@ static double add_unsampled(PlTotals *totals, const PlTotals *probed, PlTotals *
         add_claim(&same_arc(totals, by_probes)->total, by_probes->total,
                   same_arc(in_probes, by_probes)->total, part);
     }
-    return unseen_ns - part * claimed;
+    return fmax(unseen_ns - claimed, 0);
 }
 
 typedef struct {

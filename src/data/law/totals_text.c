@@ -12,7 +12,7 @@ static void put_estimate(GString *text, const char *before, PlEstimate estimate,
 {
     const PlDescriptor *metric = &totals->descriptor;
     pl_put(text, before,
-           pl_quantity_text(estimate.value, metric->unit,
+           pl_quantity_text(fmax(estimate.value, 0), metric->unit,
                             metric->is_noisy || estimate.error ? NOISY_DIGITS : DIGITS));
     if (estimate.error)
         pl_put(text, " ±", pl_quantity_text(estimate.error, metric->unit, ERROR_DIGITS));
