@@ -134,13 +134,29 @@ static const char *intern_between(const char *start, const char *end)
     return g_ref_string_new_intern(text);
 }
 
+/* The functions of a program have much the same features, and matching is slow, so the answers are kept. */
+static PlNameHint hints_of(const char *name)
+{
+    static GMutex lock;
+    static GHashTable *known;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    gpointer answer = NULL;
+    known = known ? known : g_hash_table_new(g_str_hash, g_str_equal);
+    if (g_hash_table_lookup_extended(known, name, NULL, &answer))
+        return GPOINTER_TO_UINT(answer);
+    PlNameHint found = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+        found |= pl_name_fits(name, &hints[i].regex) ? hints[i].hint : 0;
+    g_hash_table_insert(known, g_strdup(name), GUINT_TO_POINTER(found));
+    return found;
+}
+
 void pl_read_feature_name(PlDescriptor *feature, const char *name)
 {
     if (feature->origin & PL_ORIGIN_CONTEXT)
         return;
-    feature->hints = feature->steps = feature->wrappers = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
-        feature->hints |= pl_name_fits(name, &hints[i].regex) ? hints[i].hint : 0;
+    feature->hints = hints_of(name);
+    feature->steps = feature->wrappers = 0;
     for (const char *c = name; *c; c++) {
         feature->steps += strchr(".[,", *c) != NULL;
         feature->wrappers += strchr("(*", *c) != NULL;
