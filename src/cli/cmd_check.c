@@ -17,8 +17,6 @@
 
 /* Pauses double up to this many seconds, since a busy neighbour stays for a while. */
 enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };
-/* Any one call can be kept from a processor for this long. */
-static const double LONG_WAIT_NS = 5e7;
 
 static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features, **labels, **each, *base,
     **metric_lists;
@@ -93,7 +91,7 @@ static gboolean machine_could_explain(const PlCheck *check)
             const PlReason *reason = verdict->reasons->pdata[j];
             gboolean few_calls_suffice =
                 reason->kind == PL_REASON_TAIL ||
-                (reason->kind == PL_REASON_TOTAL && verdict->excess.value < LONG_WAIT_NS) ||
+                (reason->kind == PL_REASON_TOTAL && verdict->excess.value < PL_LONGEST_WAIT_NS) ||
                 reason->kind == PL_REASON_MIXTURE ||
                 (reason->kind == PL_REASON_BUDGET && reason->share < 0.5);
             if (reason->effect == PL_EFFECT_WORSE &&

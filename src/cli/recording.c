@@ -45,9 +45,13 @@ const GOptionEntry pl_recording_options[] = {
     { 0 },
 };
 
+/* `check` may record one program many times. */
 static void warn(const char *text)
 {
-    pl_cli_say("%s", text);
+    static GHashTable *said;
+    said = said ? said : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(said, g_strdup(text)))
+        pl_cli_say("%s", text);
 }
 
 static void show_progress(const char *text)

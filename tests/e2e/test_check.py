@@ -130,6 +130,13 @@ def test_shape_only_allows_one_factor_for_all_laws(judge):
     judge(linear, scaled(3, quadratic), "--shape-only", status=1)
 
 
+@pytest.mark.parametrize("ns, status", [(3e8, 1), (2e7, 2)])
+def test_one_timing_fails_only_by_more_than_any_wait(perflaw, tmp_path, ns, status):
+    (tmp_path / "app.laws").write_text("f.time = 1µs * n")
+    (tmp_path / "one.csv").write_text(f"n,time\n1000,{ns}\n")
+    perflaw("check", "app.laws", "one.csv", status=status)
+
+
 def test_exact_laws_need_few_calls(judge):
     exact = {"metric": "alloc", "noise": 0, "count": 4, "old_table": {"count": 100}}
     judge(linear, linear, status=0, **exact)

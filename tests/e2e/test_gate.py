@@ -115,6 +115,13 @@ def test_time_in_a_library_is_not_called_own_code(perflaw):
         assert "calls of the library function sscanf" in perflaw("explain", "main", *profiles).stdout
 
 
+def test_a_stripped_program_is_not_blamed_on_the_library_that_starts_it(perflaw):
+    record_samples(perflaw, "--", build(perflaw, "ledger", "-s"), 20000)
+    perflaw("infer", "-o", "app.laws")
+    assert re.findall(r"^  function (\S+)", (perflaw.folder / "app.laws").read_text(), re.M)[0] == '"[ledger]"'
+    assert "__libc_start" not in (perflaw.folder / "app.laws").read_text()
+
+
 def test_base_needs_no_law_file(perflaw):
     good, bad = ledger(perflaw, "good"), ledger(perflaw, "bad", "-DAUDIT")
     assert job(perflaw.json("check", "-m", "blocks", "--base", good, "--", good, 200))["ratio"] == 1

@@ -131,10 +131,33 @@ PlExcess pl_law_excess(const PlContractTest *test, const GPtrArray *batches)
     return excess;
 }
 
+/* One or two timings prove nothing good, but no machine makes each of them this much too long. */
+static gboolean test_gross_change(PlContractTest *test, const PlBatch *batch)
+{
+    const PlLaw *law = test->contract->law;
+    const PlCase *branch = law->cases->pdata[batch->case_index];
+    if (!batch->count || !pl_is_duration(&law->descriptor) ||
+        (branch->calls && (double)branch->calls < FEWEST_TIMINGS))
+        return FALSE;
+    g_autoptr(PlForecast) forecast = pl_forecast_new(test, batch, PL_OFFSETS_UP);
+    double ratio = INFINITY;
+    for (size_t i = 0; i < batch->count; i++) {
+        double slowest = forecast->references[forecast->modes - 1][i];
+        if (!(batch->calls[i].cost > PL_BEYOND_MACHINE_NOISE * slowest + PL_LONGEST_WAIT_NS))
+            return FALSE;
+        ratio = fmin(ratio, batch->calls[i].cost / slowest);
+    }
+    PlReason *reason = pl_add_reason(test, PL_REASON_LEVEL, PL_EFFECT_WORSE, batch->case_index);
+    reason->outside = batch->outside;
+    reason->ratio = ratio;
+    test->verdict->tested_calls += reason->calls = batch->count;
+    return TRUE;
+}
+
 static gboolean test_batch(PlContractTest *test, const PlBatch *batch, double alpha)
 {
     if (!has_enough_calls(test, batch))
-        return FALSE;
+        return test_gross_change(test, batch);
     test->verdict->tested_calls += batch->count;
     g_autoptr(PlForecast) upper = pl_forecast_new(test, batch, PL_OFFSETS_UP);
     if (batch->outside)

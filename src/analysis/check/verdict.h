@@ -7,6 +7,8 @@
 
 /** No busy neighbour slows typical calls by this factor. */
 #define PL_BEYOND_MACHINE_NOISE 4.0
+/** Nor does it keep one call from a processor for longer than this. */
+#define PL_LONGEST_WAIT_NS 2.5e7
 
 /** Worst first. */
 typedef enum {

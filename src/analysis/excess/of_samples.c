@@ -13,10 +13,13 @@ typedef struct {
  * where the stack ends in it, so that a callback's caller is the one that its probe saw. */
 static const PlStackFrame *next_shown(const PlStackFrame *frame, gboolean is_innermost)
 {
-    while (frame && (frame->is_inlined || *frame->function == '[' || g_str_equal(frame->function, "_start") ||
-                     (frame->code == PL_CODE_FOREIGN &&
-                      (!is_innermost || !frame->caller || frame->caller->code == PL_CODE_FOREIGN))))
-        frame = frame->caller;
+    for (; frame; frame = frame->caller) {
+        gboolean is_foreign = frame->code == PL_CODE_FOREIGN;
+        if (!frame->is_inlined && *frame->function != '[' && !g_str_equal(frame->function, "_start") &&
+            (!is_foreign || (is_innermost && frame->caller && frame->caller->code != PL_CODE_FOREIGN)))
+            break;
+        is_innermost &= is_foreign;
+    }
     return frame;
 }
 

@@ -48,7 +48,9 @@ static void put_excess(GString *text, const char *indent, const PlVerdict *verdi
         (!isnan(verdict->excess.value) || verdict->cause || !verdict->comparison->other_input))
         pl_put(text, "",
                pl_comparison_lines(verdict->comparison, indent,
-                                   isnan(verdict->excess.value) && !verdict->cause ? 0 : MOST_CHANGES));
+                                   isnan(verdict->excess.value) && !verdict->cause ? 0
+                                   : verdict->comparison->other_input              ? 1
+                                                                                   : MOST_CHANGES));
     if (verdict->cause)
         put_cause(text, indent, verdict->cause);
 }
