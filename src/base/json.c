@@ -20,3 +20,14 @@ json_t *pl_number_json(double value)
 {
     return value == trunc(value) && fabs(value) < 0x1p63 ? json_integer((json_int_t)value) : json_real(value);
 }
+
+const char *pl_json_text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double pl_json_number(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}

@@ -13,3 +13,8 @@ json_t *pl_texts_json(const GPtrArray *texts);
 
 /** Whole numbers keep every digit. NULL if @value is not finite. */
 json_t *pl_number_json(double value);
+
+/** The text under @key in @object, or "" if there is none. */
+const char *pl_json_text_at(const json_t *object, const char *key);
+/** NAN unless @value is a number. */
+double pl_json_number(const json_t *value);

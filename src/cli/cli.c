@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/shown_names.h"
 
 #include <stdio.h>
@@ -14,7 +15,7 @@ void pl_cli_say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *message = pl_cli_shortened(g_strdup_vprintf(format, arguments));
+    g_autofree char *message = pl_printable(pl_cli_shortened(g_strdup_vprintf(format, arguments)));
     va_end(arguments);
     pl_cli_progress_end();
     fprintf(stderr, "perflaw: %s\n", message);

@@ -48,8 +48,10 @@ const PlCommand pl_cmd_infer = {
         "conditions under which each applies, and the spread of calls around it. A law holds for "
         "the inputs that were seen, on the machine that ran them. It states those ranges, and how "
         "much of the variation it explains.\n"
-        "An INPUT is a profile, a CSV table with one call a row, the JSON of Google Benchmark or "
-        "hyperfine, or - for standard input. Several are pooled. The default is calls.perflaw. In "
+        "An INPUT is a profile, a CSV table with one call a row, the results of a benchmarking tool, or - "
+        "for standard input. The tools are Google Benchmark, hyperfine, go test, cargo bench, Criterion, "
+        "Catch2, pytest-benchmark, JMH and Extra-P. Several inputs are pooled. The default is calls.perflaw. "
+        "In "
         "a table, columns named after a metric hold costs, one named function holds the "
         "function's name, and the others are features.",
     .examples = "# Keep the laws of the last recording\n"

@@ -32,7 +32,8 @@ gboolean pl_cli_save_laws(const char *path, GPtrArray *laws, const GPtrArray *fu
     guint dropped = 0;
     if (!pl_law_file_save(path, contracts, totals, &dropped, error))
         return FALSE;
-    pl_cli_say("wrote %u law%s to %s%s", contracts->len, contracts->len == 1 ? "" : "s", path, totals->len ? ", with the job's totals" : "");
+    pl_cli_say("wrote %u law%s to %s%s", contracts->len, contracts->len == 1 ? "" : "s", path,
+               totals->len ? ", with the job's totals" : "");
     if (dropped)
         pl_cli_say("dropped %u that had been inferred earlier, for other functions or metrics", dropped);
     const PlContract *worst = NULL;

@@ -85,7 +85,7 @@ def test_a_counter_that_is_not_a_number_is_passed_over(perflaw):
     ("", "it is empty"),
     (GOOGLE.read_text()[:3000], "run to its end"),
     ("Running ./bench\n{}", "--benchmark_out"),
-    ('{"version": 1}', "neither Google Benchmark's nor hyperfine's"),
+    ('{"version": 1}', "is not that of Google Benchmark"),
     ('{"benchmarks": []}', "no benchmark in it ran"),
     ('{"benchmarks": [7]}', "lacks a name"),
     ('{"benchmarks": [{"name": "a", "real_time": 1, "time_unit": "h"}]}', "time_unit"),

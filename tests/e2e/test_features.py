@@ -46,6 +46,19 @@ def test_every_kind_of_feature(perflaw, tmp_path, command):
     assert not wrong
 
 
+@pytest.mark.parametrize("command", [
+    "g++ -O2 -g", "g++ -O2 -g -D_GLIBCXX_DEBUG", "g++ -O2 -g -D_GLIBCXX_USE_CXX11_ABI=0", "clang++ -O2 -g",
+    "clang++ -O2 -g -D_GLIBCXX_DEBUG", "clang++ -O2 -g -stdlib=libc++", "clang++ -O2 -g -gsimple-template-names",
+])
+def test_a_container_with_state_has_its_true_length(perflaw, tmp_path, command):
+    perflaw("record", "-f", "stateful", "-f", "usual", "--", build(tmp_path, "containers.cc", command + " -std=c++17"))
+    lengths = {"table": 1, "vector": 2, "string": 3, "deque": 4, "list": 5, "chain": 6, "set": 7, "bits": 70}
+    lengths |= {"string": None, "list": None} if "ABI=0" in command else {}
+    for function in "usual", "stateful":
+        [row] = rows(perflaw, function)
+        assert {name: row.get(f"len(all.{name})") for name in lengths} == lengths, function
+
+
 def test_named_features_reach_past_the_search(perflaw, tmp_path):
     paths = {"job->next->next.next.next.size": 5, "((struct job *)context).size": 5, "job[2].size": 3,
              "len(((job *)context).name)": 7, "*(long *)context": 5, "::limits[33]": 8, "sum(::limits)": 8,

@@ -5,21 +5,22 @@
 
 #include <string.h>
 
-typedef GPtrArray *(*Importer)(FILE *file, const char *path, char *const *metrics, GError **error);
-
-static GPtrArray *import(Importer read, const char *path, const char *text, const char *metric)
+static GPtrArray *import(const char *path, const char *text, const char *metric)
 {
-    FILE *file = fmemopen((char *)text, strlen(text), "r");
+    FILE *rest = fopen("/dev/null", "re");
+    g_autoptr(GString) start = g_string_new(text);
     g_autoptr(GError) error = NULL;
-    GPtrArray *all = read(file, path, (char *[]){ (char *)metric, NULL }, &error);
-    fclose(file);
+    char *metrics[] = { (char *)metric, NULL };
+    GPtrArray *all = pl_benchmark_sniff(start, metrics) ? pl_benchmark_read(start, path, metrics, &error)
+                                                        : pl_table_read(rest, start, path, metrics, &error);
+    fclose(rest);
     g_assert_no_error(error);
     return all;
 }
 
 static GPtrArray *table(const char *text)
 {
-    return import(pl_table_read, "results/calls.csv", text, NULL);
+    return import("results/calls.csv", text, NULL);
 }
 
 /* Takes both inputs. */
@@ -82,7 +83,7 @@ static void test_a_table_is_a_run(void)
     g_assert_true(calls_at(all, 0)->runs == calls_at(all, 1)->runs);
     g_assert_cmpstr(((PlRun *)calls_at(all, 0)->runs->pdata[0])->path, ==, "results/calls.csv");
 
-    g_autoptr(GPtrArray) piped = import(pl_table_read, NULL, "n,time\n1,2\n", NULL);
+    g_autoptr(GPtrArray) piped = import(NULL, "n,time\n1,2\n", NULL);
     expect_runs(calls_at(piped, 0), "standard input()");
 }
 
@@ -110,7 +111,7 @@ static void test_the_run_column_is_also_a_feature(void)
 
 static void test_a_metric_called_run_names_no_runs(void)
 {
-    g_autoptr(GPtrArray) all = import(pl_table_read, "t", "n,run\n1,7\n2,9\n", "run");
+    g_autoptr(GPtrArray) all = import("t", "n,run\n1,7\n2,9\n", "run");
     expect_runs(calls_at(all, 0), "t()");
     g_assert_false(descriptor(calls_at(all, 0)->metrics, "run")->is_per_run);
 }
@@ -123,8 +124,7 @@ static void test_a_sample_has_no_call_indices(void)
 
 static void test_a_table_describes_its_columns(void)
 {
-    g_autoptr(GPtrArray) all =
-        import(pl_table_read, "t", "Time (ms),alloc,energy,mode,len(s)\n1,2,3,fast,4\n", "energy");
+    g_autoptr(GPtrArray) all = import("t", "Time (ms),alloc,energy,mode,len(s)\n1,2,3,fast,4\n", "energy");
     const PlCalls *calls = calls_at(all, 0);
     g_assert_cmpstr(pl_calls_wall_time(calls)->descriptor.unit, ==, "ns");
     g_assert_false(descriptor(calls->metrics, "alloc")->is_noisy);
@@ -147,7 +147,7 @@ static void test_google_benchmark_describes_its_run(void)
 
 static void test_hyperfine_describes_its_parameters(void)
 {
-    g_autoptr(GPtrArray) all = import(pl_benchmark_read, "sort.json",
+    g_autoptr(GPtrArray) all = import("sort.json",
                                       "{\"results\": ["
                                       "{\"command\": \"gnu 1\", \"times\": [1], \"exit_codes\": [0], "
                                       "\"parameters\": {\"n\": \"1\", \"tool\": \"gnu\"}},"

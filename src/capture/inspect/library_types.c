@@ -1,6 +1,6 @@
 #include "capture/inspect/library_types.h"
 
-#include "capture/languages/languages.h"
+#include "capture/inspect/container_layout.h"
 #include "capture/x86_64/abi.h"
 
 #include <string.h>
@@ -9,7 +9,11 @@ static PlTypeFamily family_of(PlDebug *debug, Dwarf_Die *type)
 {
     const char *name = pl_type_kind(type) == PL_KIND_RECORD ? dwarf_diename(type) : NULL;
     size_t length = name ? strcspn(name, "<") : 0;
-    PlTypeFamily family = length && name[length] ? pl_library_family(name, length) : PL_FAMILY_UNKNOWN;
+    /* With -gsimple-template-names, only a template's children give its arguments. */
+    Dwarf_Die argument;
+    PlTypeFamily family = length && (name[length] || pl_type_argument(type, 0, &argument))
+                              ? pl_library_family(name, length)
+                              : PL_FAMILY_UNKNOWN;
     return family && pl_debug_library(debug, type) ? family : PL_FAMILY_UNKNOWN;
 }
 
@@ -41,6 +45,14 @@ static uint64_t element_size(PlDebug *debug, Dwarf_Die type)
                                                                                       : 0;
 }
 
+static gboolean is_vector_of_bits(PlDebug *debug, Dwarf_Die type)
+{
+    Dwarf_Die element;
+    return g_str_has_prefix(dwarf_diename(&type), "vector<bool,") ||
+           (g_str_equal(dwarf_diename(&type), "vector") && first_argument(debug, type, &element) &&
+            g_strcmp0(dwarf_diename(&element), "bool") == 0);
+}
+
 /* A length that is a weighted sum of the container's words. */
 typedef struct {
     double factors[10], divisor, offset;
@@ -58,7 +70,7 @@ static Formula word_at(uint64_t offset)
 
 static Formula vector_length(PlDebug *debug, Dwarf_Die type, gboolean is_gnu)
 {
-    if (!g_str_has_prefix(dwarf_diename(&type), "vector<bool,"))
+    if (!is_vector_of_bits(debug, type))
         return (Formula){ { -1, 1 }, element_size(debug, type), 0 };
     /* Of libstdc++'s two bit iterators, the first has no bit offset; the second's is added by the caller. */
     return is_gnu ? (Formula){ { -8, 0, 8 }, 1, 0 } : word_at(8);
@@ -74,7 +86,6 @@ static Formula gnu_deque_length(double size)
 
 static Formula formula_of(PlDebug *debug, Dwarf_Die type, PlTypeFamily family, gboolean is_gnu)
 {
-    enum { GNU_TREE_SIZE = 48 };
     uint64_t size = pl_type_size(&type);
     switch (family) {
     case PL_FAMILY_STRING:
@@ -89,8 +100,8 @@ static Formula formula_of(PlDebug *debug, Dwarf_Die type, PlTypeFamily family, g
         return is_gnu ? gnu_deque_length(element_size(debug, type)) : word_at(40);
     case PL_FAMILY_LIST:
         return word_at(16);
-    case PL_FAMILY_TREE: /* A comparator with state comes first in libstdc++. */
-        return word_at(is_gnu ? (size ? size : GNU_TREE_SIZE) - PL_WORD : 16);
+    case PL_FAMILY_TREE:
+        return word_at(is_gnu ? 40 : 16);
     case PL_FAMILY_TABLE:
         return word_at(24);
     default:
@@ -118,7 +129,9 @@ gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value
 {
     Dwarf_Die type = value->type;
     PlTypeFamily family = family_of(builder->debug, &type);
-    if (family == PL_FAMILY_UNKNOWN || family > PL_FAMILY_TABLE)
+    uint64_t shift = 0;
+    if (family == PL_FAMILY_UNKNOWN || family > PL_FAMILY_TABLE ||
+        !pl_container_shift(builder->debug, type, family, &shift))
         return FALSE;
     gboolean is_gnu = pl_debug_library(builder->debug, &type) == PL_LIBRARY_GNU;
     if (family == PL_FAMILY_STRING && !is_gnu) {
@@ -126,17 +139,14 @@ gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value
         return TRUE;
     }
     if (family == PL_FAMILY_FORWARD_LIST) {
-        PlDraft chain = pl_draft(builder, (PlRead){ .kind = PL_READ_CHAIN, .offset = value->offset },
+        PlDraft chain = pl_draft(builder, (PlRead){ .kind = PL_READ_CHAIN, .offset = value->offset + shift },
                                  value->address, value->address);
         return !value->piece_count && pl_builder_accept_field(builder, name, value->origin | PL_ORIGIN_LENGTH,
                                                               pl_field_of(chain, PL_UNSIGNED, 1));
     }
 
     Formula formula = formula_of(builder->debug, type, family, is_gnu);
-    /* Strings and lists of libstdc++'s old ABI are smaller, and hold no length. */
-    uint64_t size = pl_type_size(&type);
-    if (!formula.divisor ||
-        (size && size < 3 * PL_WORD && (family == PL_FAMILY_STRING || family == PL_FAMILY_LIST)))
+    if (!formula.divisor)
         return FALSE;
     g_autoptr(PlFeature) feature = pl_feature_new(name, value->origin | PL_ORIGIN_LENGTH);
     feature->divisor = formula.divisor;
@@ -145,13 +155,13 @@ gboolean pl_library_type_add_length(PlPlanBuilder *builder, const PlValue *value
     for (size_t i = 0; i < G_N_ELEMENTS(formula.factors); i++) {
         if (!formula.factors[i])
             continue;
-        if (!pl_value_bytes(builder, value, i * PL_WORD, PL_WORD, &field))
+        if (!pl_value_bytes(builder, value, shift + i * PL_WORD, PL_WORD, &field))
             return FALSE;
         field.factor = formula.factors[i];
         g_array_append_val(feature->fields, field);
     }
-    if (is_gnu && g_str_has_prefix(dwarf_diename(&type), "vector<bool,") &&
-        pl_value_bytes(builder, value, 3 * PL_WORD, sizeof(uint32_t), &field))
+    if (is_gnu && is_vector_of_bits(builder->debug, type) &&
+        pl_value_bytes(builder, value, shift + 3 * PL_WORD, sizeof(uint32_t), &field))
         g_array_append_val(feature->fields, field);
     return pl_builder_accept(builder, g_steal_pointer(&feature));
 }

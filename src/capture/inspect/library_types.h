@@ -1,5 +1,5 @@
-/* library_types.h: the types of libstdc++ and libc++. Their layouts are fixed by their ABIs and written out
- * here, since clang often only declares them in DWARF. */
+/* library_types.h: the types of libstdc++ and libc++. Their usual layouts are fixed by their ABIs and written
+ * out here, since clang often only declares them in DWARF. */
 #pragma once
 
 #include "capture/inspect/value.h"

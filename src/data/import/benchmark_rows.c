@@ -51,6 +51,45 @@ static char *value_text(const json_t *value)
                                  : pl_number_text(json_number_value(value), PL_ALL_DIGITS);
 }
 
+void pl_benchmark_set_features(json_t *features, json_t *values)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (values, name, value) {
+        g_autofree char *text = json_is_boolean(value) ? g_strdup(json_is_true(value) ? "1" : "0")
+                                : json_is_string(value) || json_is_number(value) ? value_text(value)
+                                                                                 : NULL;
+        if (text)
+            pl_benchmark_set_feature(features, name, text);
+    }
+}
+
+void pl_benchmark_set_metric(json_t *metrics, const char *name, double value)
+{
+    if (fabs(value) <= PL_LARGEST_VALUE)
+        json_object_set_new(metrics, name, json_real(value));
+}
+
+json_t *pl_benchmark_time(double ns)
+{
+    json_t *metrics = json_object();
+    pl_benchmark_set_metric(metrics, "time", ns);
+    return metrics;
+}
+
+double pl_nanoseconds_in(const char *unit)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = { { "ps", 1e-3 }, { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 },
+                  { "ms", 1e6 },  { "s", 1e9 }, { "min", 60e9 }, { "hr", 3600e9 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (g_str_equal(unit, units[i].name))
+            return units[i].ns;
+    return NAN;
+}
+
 void pl_benchmark_set_run_feature(PlBenchmarkRows *rows, const char *name, const json_t *value)
 {
     g_autofree char *text = json_is_string(value) || json_is_number(value) ? value_text(value) : NULL;

@@ -26,13 +26,18 @@ void pl_benchmark_rows_add(PlBenchmarkRows *rows, const char *function, json_t *
 /** Sets a feature from its @text, as a number if it is one. */
 void pl_benchmark_set_feature(json_t *features, const char *name, const char *text);
 
+/** Sets one for each text, number or Boolean in the object @values, which may be NULL. */
+void pl_benchmark_set_features(json_t *features, json_t *values);
+
+/** Leaves the metric missing if @value is no cost that a law could have. */
+void pl_benchmark_set_metric(json_t *metrics, const char *name, double value);
+/** New metrics, with only a time. */
+json_t *pl_benchmark_time(double ns);
+/** Of a @unit such as "ms"; NAN if it is none of time. */
+double pl_nanoseconds_in(const char *unit);
+
 /** Sets a feature of the whole run, if @value is a number or a text. */
 void pl_benchmark_set_run_feature(PlBenchmarkRows *rows, const char *name, const json_t *value);
 
 /** A feature that has one value in all the rows becomes a feature of the run as well. */
 GPtrArray *pl_benchmark_rows_calls(PlBenchmarkRows *rows);
-
-/** Add the rows in the array "benchmarks", or "results", of each tool's file. @context may be NULL. */
-gboolean pl_benchmark_rows_from_google(PlBenchmarkRows *rows, const json_t *context, json_t *benchmarks,
-                                       char *const *counters, GError **error);
-gboolean pl_benchmark_rows_from_hyperfine(PlBenchmarkRows *rows, json_t *results, GError **error);

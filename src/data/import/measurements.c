@@ -6,29 +6,47 @@
 
 #include <errno.h>
 
-/* Looks at one byte, since a pipe cannot be read twice. @path is NULL for standard input. */
+enum { FIRST_LOOK_BYTES = 1 << 16, MOST_RESULTS_BYTES = 1 << 30 };
+
+/* Appends to @text until it has @size bytes, or the file ends. */
+static gboolean read_up_to(FILE *file, GString *text, size_t size, GError **error)
+{
+    char block[FIRST_LOOK_BYTES];
+    for (size_t added = 1; added && text->len < size; g_string_append_len(text, block, (gssize)added))
+        added = fread(block, 1, sizeof block, file);
+    return !ferror(file) || pl_fail(error, "%s", g_strerror(errno));
+}
+
+/* A pipe cannot be read twice, so what was looked at is handed on. @path is NULL for standard input. */
 static GPtrArray *read_either(FILE *file, const char *path, char *const *metrics, GError **error)
 {
-    const char *name = path ? path : "standard input";
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    GPtrArray *all = ungetc(getc(file), file) == '{' || g_str_has_suffix(lower, ".json")
-                         ? pl_benchmark_read(file, path, metrics, error)
-                         : pl_table_read(file, path, metrics, error);
-    if (!all)
-        g_prefix_error(error, "%s: ", name);
-    return all;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *lower = g_ascii_strdown(path ? path : "", -1);
+    if (!read_up_to(file, text, FIRST_LOOK_BYTES, error))
+        return NULL;
+    if (!g_str_has_suffix(lower, ".json") && !pl_benchmark_sniff(text, metrics))
+        return pl_table_read(file, text, path, metrics, error);
+    if (!read_up_to(file, text, MOST_RESULTS_BYTES, error) ||
+        (text->len >= MOST_RESULTS_BYTES &&
+         !pl_fail(error, "a benchmark's results may be up to 1 GiB; give them as a CSV table")))
+        return NULL;
+    return pl_benchmark_read(text, path, metrics, error);
 }
 
 GPtrArray *pl_measurements_load(const char *path, char *const *metrics, GError **error)
 {
-    if (g_str_equal(path, "-"))
-        return read_either(stdin, NULL, metrics, error);
-    FILE *file = fopen(path, "re");
+    gboolean is_piped = g_str_equal(path, "-");
+    FILE *file = is_piped ? stdin : fopen(path, "re");
     if (!file) {
         pl_fail(error, "cannot read %s: %s", path, g_strerror(errno));
         return NULL;
     }
-    GPtrArray *all = read_either(file, path, metrics, error);
-    fclose(file);
+    GPtrArray *all = !is_piped && g_file_test(path, G_FILE_TEST_IS_DIR)
+                         ? pl_benchmark_read_folder(path, error)
+                         : read_either(file, is_piped ? NULL : path, metrics, error);
+    if (!is_piped)
+        fclose(file);
+    if (!all)
+        g_prefix_error(error, "%s: ", is_piped ? "standard input" : path);
     return all;
 }

@@ -1,4 +1,4 @@
-/* measurements.h: reads measurements that other tools made: a table, or the JSON of a benchmark. */
+/* measurements.h: reads measurements that other tools made: a table, or a benchmark's results. */
 #pragma once
 
 #include "data/profile/calls.h"

@@ -239,10 +239,10 @@ static gboolean read_header(Reader *reader, const char *block, size_t size, char
 }
 
 /* Reads whole blocks, until a line ends past the first look, so that the widest header is complete. */
-static GString *read_start(FILE *file, GError **error)
+static GString *read_start(FILE *file, const GString *seen, GError **error)
 {
-    g_autoptr(GString) start = g_string_new(NULL);
-    for (size_t size = 0; size < MOST_HEADER_BYTES; size = start->len) {
+    g_autoptr(GString) start = g_string_new_len(seen->str, (gssize)seen->len);
+    for (size_t size = start->len; size < MOST_HEADER_BYTES; size = start->len) {
         size_t added = fread(g_string_set_size(start, size + BLOCK_BYTES)->str + size, 1, BLOCK_BYTES, file);
         g_string_truncate(start, size + added);
         if (ferror(file)) {
@@ -258,9 +258,10 @@ static GString *read_start(FILE *file, GError **error)
     return NULL;
 }
 
-static gboolean read_rows(Reader *reader, FILE *file, char *const *metrics, GError **error)
+static gboolean read_rows(Reader *reader, FILE *file, const GString *seen, char *const *metrics,
+                          GError **error)
 {
-    g_autoptr(GString) start = read_start(file, error);
+    g_autoptr(GString) start = read_start(file, seen, error);
     if (!start)
         return FALSE;
     char *block = start->str;
@@ -312,7 +313,8 @@ static PlCalls *finish_group(const Reader *reader, Group *group, GError **error)
     return g_steal_pointer(&calls);
 }
 
-GPtrArray *pl_table_read(FILE *file, const char *path, char *const *metrics, GError **error)
+GPtrArray *pl_table_read(FILE *file, const GString *start, const char *path, char *const *metrics,
+                         GError **error)
 {
     g_auto(Reader) reader = { .path = path,
                               .function_column = -1,
@@ -324,7 +326,7 @@ GPtrArray *pl_table_read(FILE *file, const char *path, char *const *metrics, GEr
                               .groups = g_ptr_array_new_with_free_func(group_free),
                               .groups_by_name = g_hash_table_new(g_str_hash, g_str_equal) };
     g_array_set_clear_func(reader.summaries, summary_clear);
-    if (!read_rows(&reader, file, metrics, error) || !reader.header.headings)
+    if (!read_rows(&reader, file, start, metrics, error) || !reader.header.headings)
         return NULL;
     g_autoptr(GPtrArray) all = pl_calls_array_new();
     for (guint i = 0; i < reader.groups->len; i++) {

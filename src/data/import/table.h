@@ -8,7 +8,8 @@
 /** The function of the rows that name none. */
 #define PL_TABLE_FUNCTION "table"
 
-/** Reads @file to its end, and returns one PlCalls for each function, in order of first appearance. @path
- * names their runs, and is NULL for standard input. @metrics, which may be NULL, names further columns that
- * are metrics. */
-GPtrArray *pl_table_read(FILE *file, const char *path, char *const *metrics, GError **error);
+/** Reads @file, of which @start has been read, to its end, and returns one PlCalls for each function, in
+ * order of first appearance. @path names their runs, and is NULL for standard input. @metrics, which may be
+ * NULL, names further columns that are metrics. */
+GPtrArray *pl_table_read(FILE *file, const GString *start, const char *path, char *const *metrics,
+                         GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/formula_guard.h"
+#include "base/names.h"
 #include "data/import/rows.h"
 #include "data/profile/guess.h"
 
@@ -81,6 +82,38 @@ static gboolean read_metric(PlHeading *heading, char *const *metrics)
         heading->unit = metric->unit;
     heading->name = g_strdup(name);
     return name != NULL;
+}
+
+/* As "stddev", "max (ms)" and "mean_time" are, and "max_depth" is not. */
+static gboolean is_statistic(const char *title, char *const *metrics)
+{
+    static PlNameRegex statistics = {
+        .source = "^(mean|average|avg|median|std|stddev|stdev|sd|dev|deviation|variance|stderr|min|minimum|"
+                  "max|maximum|iqr|p(25|50|75|90|95|99|999))$"
+    };
+    g_auto(GStrv) words = g_strsplit_set(title, " _-()[]", -1);
+    gboolean has_any = FALSE;
+    for (char **word = words; *word; word++) {
+        gboolean is_one = pl_name_fits(*word, &statistics);
+        if (**word && !is_one && !metric_named(*word, metrics) && !set_unit(&(PlHeading){ 0 }, *word))
+            return FALSE;
+        has_any |= is_one;
+    }
+    return has_any;
+}
+
+/* A table with functions and weights is one of calls, as `export` writes it, where `max` is an argument. */
+static void ignore_statistics(GArray *headings, char *const *metrics)
+{
+    guint marks = 0;
+    for (guint i = 0; i < headings->len; i++)
+        marks += g_array_index(headings, PlHeading, i).kind == PL_HEADING_FUNCTION ||
+                 g_array_index(headings, PlHeading, i).kind == PL_HEADING_WEIGHT;
+    for (guint i = 0; i < headings->len && marks < 2; i++) {
+        PlHeading *heading = &g_array_index(headings, PlHeading, i);
+        if (heading->kind == PL_HEADING_FEATURE && is_statistic(heading->title, metrics))
+            heading->kind = PL_HEADING_IGNORED;
+    }
 }
 
 static PlHeading read_heading(const char *title, char *const *metrics)
@@ -224,6 +257,8 @@ gboolean pl_header_find(PlHeader *header, const char *start, size_t size, char *
         header->separator = *separator;
         most_titles = search.found_titles;
     }
+    if (most_titles)
+        ignore_statistics(header->headings, metrics);
     return most_titles ? check_headings(header->headings, error)
                        : fail_without_metric(widest, metrics, error);
 }

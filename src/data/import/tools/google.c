@@ -1,24 +1,21 @@
 /* Google Benchmark puts a benchmark's arguments only in its name, as in
  * BM_Sort/ints/n:64/8/real_time/threads:2. */
 #include "base/error.h"
-#include "data/import/benchmark_rows.h"
+#include "base/json.h"
+#include "data/import/tools/tools.h"
 #include "data/profile/guess.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Parts of a name that say how it was timed. */
 static const char *const settings[] = { "min_time",  "min_warmup_time", "iterations",   "repeats",
                                         "real_time", "manual_time",     "process_time", NULL };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static const char *name_of(const json_t *entry)
 {
-    return *text_at(entry, "run_name") ? text_at(entry, "run_name") : text_at(entry, "name");
+    return *pl_json_text_at(entry, "run_name") ? pl_json_text_at(entry, "run_name")
+                                               : pl_json_text_at(entry, "name");
 }
 
 /* Puts the arguments in @features, and returns the rest of @name. */
@@ -42,27 +39,16 @@ static char *split_name(const char *name, json_t *features)
     return g_string_free(function, FALSE);
 }
 
-static double nanoseconds_in(const char *unit)
-{
-    static const char *const units[] = { "ns", "us", "ms", "s" };
-    double scale = 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++, scale *= 1000)
-        if (g_str_equal(unit, units[i]))
-            return scale;
-    return 0;
-}
-
 static void copy_metric(json_t *metrics, const char *name, const json_t *value, double scale)
 {
-    if (json_is_number(value))
-        json_object_set_new(metrics, name, json_real(json_number_value(value) * scale));
+    pl_benchmark_set_metric(metrics, name, pl_json_number(value) * scale);
 }
 
 static gboolean add_row(PlBenchmarkRows *rows, const json_t *entry, char *const *counters, GError **error)
 {
     const char *name = name_of(entry);
-    double scale = nanoseconds_in(text_at(entry, "time_unit"));
-    if (!*name || *name == '/' || !scale || !json_is_number(json_object_get(entry, "real_time")))
+    double scale = pl_nanoseconds_in(pl_json_text_at(entry, "time_unit"));
+    if (!*name || *name == '/' || isnan(scale) || !json_is_number(json_object_get(entry, "real_time")))
         return pl_fail(
             error,
             "the benchmark '%s' lacks a name, a real_time, or a time_unit of ns, us, ms or s; give "
@@ -82,27 +68,27 @@ static gboolean add_row(PlBenchmarkRows *rows, const json_t *entry, char *const 
 
 static gboolean is_aggregate(const json_t *entry)
 {
-    return g_str_equal(text_at(entry, "run_type"), "aggregate");
+    return g_str_equal(pl_json_text_at(entry, "run_type"), "aggregate");
 }
 
 static void describe_run(PlBenchmarkRows *rows, const json_t *context)
 {
     PlRun *run = rows->run;
-    if (*text_at(context, "executable")) {
+    if (*pl_json_text_at(context, "executable")) {
         g_free(run->program);
-        run->program = g_path_get_basename(text_at(context, "executable"));
+        run->program = g_path_get_basename(pl_json_text_at(context, "executable"));
     }
     run->host = g_strdup(json_string_value(json_object_get(context, "host_name")));
-    g_autoptr(GDateTime) start = g_date_time_new_from_iso8601(text_at(context, "date"), NULL);
+    g_autoptr(GDateTime) start = g_date_time_new_from_iso8601(pl_json_text_at(context, "date"), NULL);
     run->started_us = start ? g_date_time_to_unix(start) * G_USEC_PER_SEC : 0;
     pl_benchmark_set_run_feature(rows, "num_cpus", json_object_get(context, "num_cpus"));
     pl_benchmark_set_run_feature(rows, "mhz_per_cpu", json_object_get(context, "mhz_per_cpu"));
 }
 
-gboolean pl_benchmark_rows_from_google(PlBenchmarkRows *rows, const json_t *context, json_t *benchmarks,
-                                       char *const *counters, GError **error)
+gboolean pl_read_google(PlBenchmarkRows *rows, PlResults results, GError **error)
 {
-    describe_run(rows, context);
+    json_t *benchmarks = json_object_get(results.json, "benchmarks");
+    describe_run(rows, json_object_get(results.json, "context"));
     pl_benchmark_rows_describe(rows, "time", pl_guess_metric("time", "ns"));
     pl_benchmark_rows_describe(rows, "cpu", pl_guess_metric("cpu", "ns"));
     g_autoptr(GHashTable) repeated = g_hash_table_new(g_str_hash, g_str_equal);
@@ -116,9 +102,9 @@ gboolean pl_benchmark_rows_from_google(PlBenchmarkRows *rows, const json_t *cont
             json_is_true(json_object_get(entry, "skipped")))
             continue;
         /* The median stands in for repetitions that --benchmark_report_aggregates_only has left out. */
-        gboolean stands_in = g_str_equal(text_at(entry, "aggregate_name"), "median") &&
+        gboolean stands_in = g_str_equal(pl_json_text_at(entry, "aggregate_name"), "median") &&
                              !g_hash_table_contains(repeated, name_of(entry));
-        if ((!is_aggregate(entry) || stands_in) && !add_row(rows, entry, counters, error))
+        if ((!is_aggregate(entry) || stands_in) && !add_row(rows, entry, results.metrics, error))
             return FALSE;
     }
     return TRUE;
