@@ -9,6 +9,8 @@ static const double OWN_VARIATION = 0.1, DISTURBED_FACTOR = 3;
 static const double REACH = 3;
 /* The log ratios of functions that changed lie about this far from their mean. */
 static const double CHANGE_SPREAD = 0.4;
+/* Chance alone often makes a few functions look changed. */
+static const double CHANGE_PENALTY_NATS = 3;
 enum { SPEED_STEPS = 60 };
 /* No cost is known more closely than this share of the job. */
 static const double LEAST_ERROR = 0.002;
@@ -64,7 +66,8 @@ static Mixture likeliest_mixture(const GArray *votes, const Vote *of_core)
         for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
             Mixture mixture = { log(candidate->found / candidate->expected), kinds[i].change,
                                 kinds[i].share };
-            double likelihood = log(gsl_ran_tdist_pdf((mixture.speed - core) / sqrt(of_core->variance), 4));
+            double likelihood = log(gsl_ran_tdist_pdf((mixture.speed - core) / sqrt(of_core->variance), 4)) -
+                                (i ? CHANGE_PENALTY_NATS : 0);
             for (guint k = 0; k < votes->len; k++)
                 likelihood += log(density(mixture, &g_array_index(votes, Vote, k), FALSE) +
                                   density(mixture, &g_array_index(votes, Vote, k), TRUE));

@@ -2,13 +2,14 @@
 
 #include "analysis/excess/of_job.h"
 #include "analysis/excess/of_samples.h"
+#include "analysis/excess/unsampled.h"
 #include "base/error.h"
 #include "data/profile/guess.h"
 
 #include <math.h>
 
-/* Time that no sample saw, or the cost of a recursion, is put down to a function no more surely than this. */
-static const double LEAST_CLAIM_ERROR = 0.2;
+/* The share of a recursion's costs that counts is known no better than this. */
+static const double RECURSION_ERROR = 0.2;
 
 static PlFunctionTotal *function_of(PlTotals *totals, const PlNode *node)
 {
@@ -144,7 +145,7 @@ static gboolean add_stored_costs(PlTotals *totals, PlProfile *profile, const PlN
     double once = node->recursive_calls || node->cycle ? fmin(node->total_ns / node->stored->total_ns, 1) : 1;
     pl_estimate_add(&function->total, mean_of(calls, costs), once * (double)node->calls);
     if (once < 1)
-        function->total.error = fmax(function->total.error, LEAST_CLAIM_ERROR * function->total.value);
+        function->total.error = fmax(function->total.error, RECURSION_ERROR * function->total.value);
     const PlColumn *callers = pl_calls_feature_of_role(context, PL_ROLE_CALLER);
     if (callers)
         add_stored_arcs(totals, function, calls, costs, callers);
@@ -172,54 +173,6 @@ static gboolean set_stored_costs(PlTotals *totals, PlProfiled input, GError **er
     return TRUE;
 }
 
-/* What probes timed in @probed beyond the samples of the program and of the probes themselves. */
-static double unsampled(PlEstimate probed, PlEstimate sampled, PlEstimate in_probes)
-{
-    return fmax(probed.value - sampled.value - in_probes.value, 0);
-}
-
-/* The less of such claims that the run has room for, the more of them are the probes' errors. */
-static void add_claim(PlEstimate *sum, PlEstimate probed, PlEstimate in_probes, double part)
-{
-    double claim = unsampled(probed, *sum, in_probes);
-    pl_estimate_add(
-        sum,
-        (PlEstimate){ claim, fmin(hypot(probed.error, fmax(1 - part, LEAST_CLAIM_ERROR) * claim), claim) },
-        part);
-}
-
-static PlArcTotal *same_arc(PlTotals *totals, const PlArcTotal *arc)
-{
-    PlFunctionTotal *caller = pl_totals_function(totals, arc->caller->name);
-    return pl_totals_arc(totals, caller, pl_totals_function(totals, arc->callee->name));
-}
-
-/* Shares @unseen_ns among the functions whose probes timed more than was sampled. Returns what is left. */
-static double add_unsampled(PlTotals *totals, const PlTotals *probed, PlTotals *in_probes, double unseen_ns)
-{
-    double claimed = 0;
-    for (guint i = 1; i < probed->functions->len; i++) {
-        const PlFunctionTotal *function = probed->functions->pdata[i];
-        claimed += unsampled(function->own, pl_totals_function(totals, function->name)->own,
-                             pl_totals_function(in_probes, function->name)->own);
-    }
-    double part = fmin(unseen_ns / claimed, 1);
-    for (guint i = 1; i < probed->functions->len; i++) {
-        const PlFunctionTotal *by_probes = probed->functions->pdata[i],
-                              *probes = pl_totals_find(in_probes, by_probes->name);
-        PlFunctionTotal *function = pl_totals_find(totals, by_probes->name);
-        add_claim(&function->own, by_probes->own, probes->own, part);
-        add_claim(&function->total, by_probes->total, probes->total, part);
-        function->total.value = fmax(function->total.value, function->own.value);
-    }
-    for (guint i = 0; i < probed->arcs->len; i++) {
-        const PlArcTotal *by_probes = probed->arcs->pdata[i];
-        add_claim(&same_arc(totals, by_probes)->total, by_probes->total,
-                  same_arc(in_probes, by_probes)->total, part);
-    }
-    return fmax(unseen_ns - claimed, 0);
-}
-
 typedef struct {
     double cpu_ns, wall_ns;
 } Usage;
@@ -240,10 +193,7 @@ static Usage usage_of(const GPtrArray *runs)
 static void set_sampled_times(PlTotals *totals, PlProfiled input, const PlStacks *samples)
 {
     PlFunctionTotal *root = pl_totals_root(totals);
-    g_autoptr(PlTotals) probed = pl_totals_new(root->name, totals->metric, &totals->descriptor);
     g_autoptr(PlTotals) in_probes = pl_totals_new(root->name, totals->metric, &totals->descriptor);
-    add_counts(probed, input.graph);
-    set_probed_times(probed, input.graph);
     pl_totals_add_samples(totals, in_probes, samples, input.profile->runs);
     Usage usage = usage_of(input.profile->runs);
     PlEstimate probes = pl_totals_root(in_probes)->total;
@@ -251,7 +201,9 @@ static void set_sampled_times(PlTotals *totals, PlProfiled input, const PlStacks
     /* Before main, a program waits for us. On a busy machine, it may have waited for anyone. */
     double waiting_ns = fmax(fmin(usage.wall_ns, input.graph->total_ns) - usage.cpu_ns, 0);
     double unseen_ns = kernel_ns + (input.graph->was_contended ? 0 : waiting_ns);
-    double unclaimed_ns = add_unsampled(totals, probed, in_probes, unseen_ns);
+    double unclaimed_ns =
+        pl_totals_add_unsampled(totals, in_probes, input.graph, unseen_ns,
+                                1 + (kernel_ns + waiting_ns - unseen_ns) / fmax(usage.cpu_ns, 1));
     pl_estimate_add(&root->own, (PlEstimate){ unclaimed_ns, unclaimed_ns }, 1);
     root->total =
         (PlEstimate){ root->total.value + unseen_ns, kernel_ns > 0 ? probes.error : root->total.error };

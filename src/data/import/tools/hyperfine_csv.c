@@ -20,7 +20,8 @@ static gboolean read_row(PlTextRow row, gpointer data, GError **error)
         reader->titles = g_ascii_strcasecmp(row.cells[0], "command") ? NULL : g_strdupv(row.cells);
         return TRUE;
     }
-    if (pl_row_is_skipped(row, reader->titles, g_strv_length(reader->titles)))
+    if (pl_row_is_skipped(row, reader->titles, g_strv_length(reader->titles)) ||
+        g_str_equal(row.cells[0], "Total"))
         return TRUE;
     json_t *parameters = json_object(), *times = json_array();
     json_array_append_new(reader->results, json_pack("{ss so so}", "command", row.cells[0], "parameters",
