@@ -19,6 +19,14 @@ static PlEstimate probed_time(const PlNode *node)
     return time;
 }
 
+static gboolean stays_on_the_stack(const PlNode *node)
+{
+    for (guint i = 0; i < node->callees->len; i++)
+        if (((const PlEdge *)node->callees->pdata[i])->tail_calls)
+            return FALSE;
+    return node->shows_in_samples;
+}
+
 static int shortest_first(gconstpointer left, gconstpointer right)
 {
     const PlNode *a = *(const PlNode *const *)left, *b = *(const PlNode *const *)right;
@@ -69,8 +77,7 @@ double pl_totals_add_unsampled(PlTotals *totals, const PlTotals *in_probes, cons
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     for (guint i = 0; i < graph->nodes->len; i++) {
         PlNode *node = graph->nodes->pdata[i];
-        /* A function that ends in a jump is missing from the stacks of what follows. */
-        if (node->shows_in_samples && !node->calls_is_lower_bound && probed_time(node).value > least_ns)
+        if (stays_on_the_stack(node) && !node->calls_is_lower_bound && probed_time(node).value > least_ns)
             g_ptr_array_add(nodes, node);
     }
     g_ptr_array_sort(nodes, shortest_first);
