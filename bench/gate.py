@@ -2,7 +2,7 @@
 """Uses `perflaw check` on whole programs as a team would, with stored laws and with --base.
 
   alarms   Checks unchanged builds of SQLite, Lua and Debian's Python. The laws are stored afresh every fifth check.
-  planted  Checks ten regressions in SQLite and Lua, and asks that the verdict's path ends at the culprit or at what it calls.
+  planted  Checks ten regressions in SQLite and Lua, whose paths must end at the culprit or at what it calls.
 
 CASES is where `studies/programs.py --cases CASES sqlite3 lua` has built them.
 """
@@ -70,8 +70,8 @@ PROGRAMS = [
         Regression("i", "sorting makes each comparison three times", "sort_comp auxsort", "src/ltablib.c",
                    "    lua_pushvalue(L, 2);    /* push function */\n",
                    "    for (res = 0; planted == 'i' && res < 2; res++) {\n"
-                   "      lua_pushvalue(L, 2); lua_pushvalue(L, a-1); lua_pushvalue(L, b-2); lua_call(L, 2, 0);\n    }\n"
-                   "    lua_pushvalue(L, 2);\n"),
+                   "      lua_pushvalue(L, 2); lua_pushvalue(L, a-1); lua_pushvalue(L, b-2); lua_call(L, 2, 0);\n"
+                   "    }\n    lua_pushvalue(L, 2);\n"),
         Regression("j", "a conversion waits for a timer", "str_upper", "src/lstrlib.c",
                    "    p[i] = toupper(uchar(s[i]));\n",
                    "    p[i] = toupper(uchar(s[i]));\n  if (planted == 'j') usleep(30000);\n"),
@@ -105,7 +105,7 @@ class Gate:
                  "--", self.old).check_returncode()
 
     def check(self, way: str, planted: str = "") -> Any:
-        against = [self.laws] if way == "laws" else ["-m", self.args.metric, "--base", self.old]
+        against = [self.laws] if way == "laws" else ["-m", self.args.metric, "--base", str(self.old)]
         done = self.run(self.args.perflaw, "check", "--strict", "--json", *against, "--", self.new, planted=planted)
         if done.returncode > 1:
             sys.exit(done.stderr)

@@ -32,7 +32,8 @@ static void make_inputs_alike(const PlLoadedVersion *old)
 PlCheck *pl_cli_check_against_base(PlLoadedVersion *old, PlLoadedVersion *new, const char *base,
                                    PlCheckedProgram program, guint32 metrics, PlCheckOptions options)
 {
-    g_autoptr(GPtrArray) script = program.sweep.script = pl_sweep_script_new();
+    g_autoptr(GPtrArray) script = pl_sweep_script_new();
+    program.sweep.script = script;
     g_autoptr(GPtrArray) olds = pl_cli_recordings_new(), news = pl_cli_recordings_new();
     g_autofree char **words =
         g_memdup2(program.command, (g_strv_length(program.command) + 1) * sizeof *words);

@@ -112,7 +112,8 @@ def hyperfine_csv(folder):
 
 
 def extrap_text(folder):
-    return f"# pairs\nPARAMETER n\nPARAMETER p\n\nPOINTS {' '.join(f'( {n} 1 )' for n in SIZES)}\nREGION main->pairs\n" + \
+    points = " ".join(f"( {n} 1 )" for n in SIZES)
+    return f"# pairs\nPARAMETER n\nPARAMETER p\n\nPOINTS {points}\nREGION main->pairs\n" + \
         "METRIC time\n" + "".join(f"DATA {' '.join(map(str, times))}\n" for times in made_up().values()), \
         rows_of("main->pairs")
 

@@ -160,7 +160,8 @@ def test_the_bisect_recipe_finds_the_commit(perflaw):
     (perflaw.folder / "is-fast").chmod(0o755)
     (perflaw.folder / "input.txt").write_text("1000\n")
     (perflaw.folder / "Makefile").write_text("app: app.c\n\tcc -O2 -g app.c -o app\n")
-    source, git = (SUBJECTS / "ledger.c").read_text(), ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    source = (SUBJECTS / "ledger.c").read_text()
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     tool(perflaw, "git", "init", "-q")
     for number, start in enumerate(["", "", "does not build\n", "", "#define CLOSING 300\n", "#define CLOSING 300\n"]):
         (perflaw.folder / "app.c").write_text(f"{start}/* {number} */\n{source}")

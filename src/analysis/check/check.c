@@ -1,15 +1,11 @@
 #include "analysis/check/check.h"
 
 #include "analysis/check/allowances.h"
-#include "analysis/check/budget.h"
+#include "analysis/check/judge.h"
 #include "analysis/check/law.h"
 #include "analysis/check/reason.h"
-#include "analysis/check/shape.h"
 #include "analysis/check/totals.h"
-#include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"
-#include "analysis/infer/prepare/dataset.h"
-#include "base/suggest.h"
 #include "data/profile/context.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -20,26 +16,6 @@ static const double FALSE_ALARM_RATE = 0.01;
 /* For other inputs, a law that nobody named must explain this much, and be off by this factor: an input that
  * was fixed while it was inferred is not in it. */
 static const double WELL_EXPLAINED = 0.85, UNNAMED_FACTOR = 1.5;
-enum { SUGGESTIONS = 3 };
-/* Each lost name is compared with all that are there, so one check seeks near names only this far. */
-enum { MOST_NAME_COMPARISONS = 1000000 };
-
-/* The calls that laws are tested on. */
-typedef struct {
-    const GPtrArray *functions;
-    GHashTable *by_function;
-    guint64 name_comparisons;
-    const GPtrArray *comparisons;
-} Evidence;
-
-static void verdict_free(gpointer data)
-{
-    PlVerdict *verdict = data;
-    g_ptr_array_unref(verdict->reasons);
-    pl_law_free(verdict->successor);
-    pl_explanation_free(verdict->cause);
-    g_free(verdict);
-}
 
 void pl_check_free(PlCheck *check)
 {
@@ -49,172 +25,6 @@ void pl_check_free(PlCheck *check)
     g_ptr_array_unref(check->comparisons);
     g_ptr_array_unref(check->job_contracts);
     g_free(check);
-}
-
-static void test_clear(PlContractTest *test)
-{
-    g_clear_pointer(&test->columns, g_ptr_array_unref);
-    g_clear_pointer(&test->corrected, pl_column_free);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlContractTest, test_clear)
-
-/* Times are brought to the law's speed, but never to a slower one than this run's own: the reference loop of
- * another processor says too little to blame a program by. */
-static void correct_for_speed(PlContractTest *test)
-{
-    const PlLaw *law = test->contract->law;
-    PlSpeeds speeds = pl_speeds_of(test->calls, test->metric);
-    double own = speeds.are_varied ? pl_speeds_response(&speeds, law).sensitivity : 0;
-    double sensitivity = own ? own : law->sensitivity, reference = fmin(law->reference_loop, speeds.usual);
-    test->slowdown = speeds.usual / law->reference_loop;
-    test->speed_range = pow(speeds.slow / fmin(reference, speeds.fast), sensitivity);
-    /* With no sensitivity, a range of 1 or NAN leaves the times alone. */
-    if (test->speed_range >= PL_LEAST_SLOWDOWN)
-        test->metric = test->corrected = pl_speeds_correct(&speeds, reference, sensitivity);
-}
-
-/* Its columns are NULL if there is nothing to test. */
-static PlContractTest test_of(const PlContract *contract, GHashTable *by_function)
-{
-    const PlLaw *law = contract->law;
-    PlContractTest test = { .contract = contract,
-                            .calls = g_hash_table_lookup(by_function, law->function),
-                            .speed = 1,
-                            .slowdown = NAN };
-    if (test.calls && test.calls->rows)
-        test.metric = pl_column_find(test.calls->metrics, law->metric);
-    if (test.metric &&
-        (contract->kind == PL_CONTRACT_SHAPE || g_str_equal(test.metric->descriptor.unit, law->unit)))
-        test.columns = pl_law_columns(law, test.calls);
-    test.clock_step = test.columns ? pl_rounding_step(test.metric, test.calls->rows) : 0;
-    /* A budget is a promise about the times as they were. */
-    if (test.columns && contract->kind == PL_CONTRACT_LAW)
-        correct_for_speed(&test);
-    return test;
-}
-
-static gboolean may_compare_names(Evidence *evidence, guint count)
-{
-    gboolean has_room = evidence->name_comparisons < MOST_NAME_COMPARISONS;
-    evidence->name_comparisons += count;
-    return has_room;
-}
-
-static void note_no_calls(PlContractTest *test, Evidence *evidence)
-{
-    PlReason *reason = pl_add_reason(test, PL_REASON_NO_CALLS, PL_EFFECT_NOTE, -1);
-    const GPtrArray *functions = evidence->functions;
-    if (test->calls || !may_compare_names(evidence, functions->len))
-        return;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < functions->len; i++)
-        g_ptr_array_add(names, ((PlCalls *)functions->pdata[i])->function);
-    reason->suggestion = pl_suggest(test->contract->law->function, names, SUGGESTIONS);
-}
-
-static char *suggest_feature(const char *wanted, const GPtrArray *features)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < features->len; i++)
-        g_ptr_array_add(names, ((PlColumn *)features->pdata[i])->name);
-    return pl_suggest(wanted, names, SUGGESTIONS);
-}
-
-static gboolean note_lost_features(PlContractTest *test, Evidence *evidence)
-{
-    g_autoptr(GPtrArray) wanted = pl_law_features(test->contract->law);
-    for (guint i = 0; i < wanted->len; i++) {
-        if (pl_column_find(test->columns, wanted->pdata[i]))
-            continue;
-        PlReason *reason = pl_add_reason(test, PL_REASON_FEATURE_GONE, PL_EFFECT_NOTE, -1);
-        pl_reason_set_range(reason, wanted->pdata[i], NAN, NAN);
-        if (may_compare_names(evidence, test->calls->features->len))
-            reason->suggestion = suggest_feature(wanted->pdata[i], test->calls->features);
-    }
-    return wanted->len > test->columns->len;
-}
-
-static void run_tests(PlContractTest *test, Evidence *evidence)
-{
-    gboolean lost = note_lost_features(test, evidence);
-    g_autoptr(PlBatch) unmatched = NULL;
-    g_autoptr(GPtrArray) batches = pl_sort_into_batches(test, &unmatched);
-    double matched = 0;
-    for (guint i = 0; i < batches->len; i++)
-        matched += pl_batch_weight(batches->pdata[i]);
-    double total = matched + pl_batch_weight(unmatched);
-    if (matched > 0 && test->contract->kind == PL_CONTRACT_LAW)
-        pl_check_law(test, batches, total);
-    else if (matched > 0)
-        (test->contract->kind == PL_CONTRACT_BUDGET ? pl_check_budget : pl_check_shape)(test,
-                                                                                        batches->pdata[0]);
-    else if (!lost && !unmatched->count)
-        pl_add_reason(test, PL_REASON_EMPTY_CASE, PL_EFFECT_NOTE, -1);
-    if (unmatched->count && (matched > 0 || !lost)) {
-        PlReason *reason = pl_add_reason(test, PL_REASON_UNMATCHED, PL_EFFECT_NOTE, -1);
-        reason->calls = unmatched->count;
-        reason->share = pl_batch_weight(unmatched) / total;
-    }
-}
-
-static int compare_reasons(gconstpointer left, gconstpointer right)
-{
-    return (int)(*(PlReason *const *)left)->effect - (int)(*(PlReason *const *)right)->effect;
-}
-
-static void note_speed(PlContractTest *test, PlEffect worst)
-{
-    if (test->corrected)
-        pl_add_reason(test, PL_REASON_SPEED_CORRECTED, PL_EFFECT_NOTE, -1)->ratio = test->speed_range;
-    if ((worst == PL_EFFECT_WORSE && !test->corrected && test->slowdown >= PL_LEAST_SLOWDOWN) ||
-        (worst == PL_EFFECT_BETTER && test->slowdown <= 1 / PL_LEAST_SLOWDOWN))
-        pl_add_reason(test, PL_REASON_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = test->slowdown;
-}
-
-static PlVerdict *open_verdict(PlContractTest *test)
-{
-    PlVerdict verdict = { .contract = test->contract,
-                          .calls = test->calls,
-                          .ratio = NAN,
-                          .excess = { .value = NAN },
-                          .reasons = g_ptr_array_new_with_free_func((GDestroyNotify)pl_reason_free) };
-    return test->verdict = g_memdup2(&verdict, sizeof verdict);
-}
-
-/* Returns the worst effect. */
-static PlEffect close_verdict(PlVerdict *verdict)
-{
-    g_ptr_array_sort(verdict->reasons, compare_reasons);
-    PlEffect worst =
-        verdict->reasons->len ? ((PlReason *)verdict->reasons->pdata[0])->effect : PL_EFFECT_NOTE;
-    verdict->status = !verdict->tested_calls      ? PL_STATUS_UNTESTED
-                      : worst == PL_EFFECT_WORSE  ? PL_STATUS_BROKEN
-                      : worst == PL_EFFECT_BETTER ? PL_STATUS_IMPROVED
-                                                  : PL_STATUS_HOLDS;
-    if (worst > PL_EFFECT_BETTER && !verdict->comparison)
-        verdict->excess.value = NAN;
-    return worst;
-}
-
-static PlVerdict *judge(PlContractTest *test, Evidence *evidence)
-{
-    PlVerdict *verdict = open_verdict(test);
-    const PlComparison *comparison = pl_comparison_of(evidence->comparisons, test->contract->law->metric);
-    if (!test->calls || !test->calls->rows)
-        note_no_calls(test, evidence);
-    else if (!test->columns)
-        pl_add_reason(test, test->metric ? PL_REASON_OTHER_UNIT : PL_REASON_NO_METRIC, PL_EFFECT_NOTE, -1);
-    else
-        run_tests(test, evidence);
-    if (comparison && test->columns && test->contract->kind == PL_CONTRACT_LAW && test->contract->law->calls)
-        pl_check_function_total(test, comparison);
-    PlEffect worst = close_verdict(verdict);
-    note_speed(test, worst);
-    if (worst <= PL_EFFECT_BETTER && test->contract->kind != PL_CONTRACT_BUDGET)
-        verdict->successor = pl_infer_law(test->calls, test->metric);
-    if (worst == PL_EFFECT_WORSE && comparison)
-        pl_find_cause(test, comparison);
-    return verdict;
 }
 
 /* The verdict on the totals, if it stands for @contract, a law that came with all the others. */
@@ -247,7 +57,7 @@ static gboolean needs_own_test(const PlVerdict *job, const PlContract *contract,
 
 static PlVerdict *cover(PlContractTest *test, const PlVerdict *job)
 {
-    PlVerdict *verdict = open_verdict(test);
+    PlVerdict *verdict = pl_open_verdict(test);
     const PlFunctionExcess *function = pl_excess_named(job->comparison, test->contract->law->function);
     verdict->is_covered = TRUE;
     if (!job->comparison->other_input) {
@@ -268,19 +78,19 @@ static PlVerdict *cover(PlContractTest *test, const PlVerdict *job)
     return verdict;
 }
 
-static PlVerdict *judge_unnamed(PlContractTest *test, Evidence *evidence, PlVerdict *job)
+static PlVerdict *judge_unnamed(PlContractTest *test, PlEvidence *evidence, PlVerdict *job)
 {
     double tolerance = expm1(test->tolerance);
     if (!needs_own_test(job, test->contract, tolerance))
         return cover(test, job);
     test->tolerance = fmax(test->tolerance, log(UNNAMED_FACTOR));
     test->speed = test->corrected ? test->speed : fmax(test->speed, job->comparison->machine.speed);
-    PlVerdict *verdict = judge(test, evidence);
+    PlVerdict *verdict = pl_judge(test, evidence);
     const PlTotals *totals = job->comparison->new;
     if (verdict->status != PL_STATUS_UNTESTED &&
         !(fabs(verdict->excess.value) > tolerance * pl_totals_root(totals)->total.value * totals->commands)) {
         guint64 tested_calls = verdict->tested_calls;
-        verdict_free(verdict);
+        pl_verdict_free(verdict);
         verdict = cover(test, job);
         verdict->tested_calls = tested_calls;
         verdict->status = PL_STATUS_HOLDS;
@@ -308,9 +118,9 @@ static void judge_jobs(PlCheck *check, const GPtrArray *all)
         PlContractTest test = { .contract = contract,
                                 .tolerance = log1p(check->options.tolerance),
                                 .alpha = FALSE_ALARM_RATE / 2 / all->len / MAX(check->options.looks, 1) };
-        g_ptr_array_add(check->verdicts, open_verdict(&test));
+        g_ptr_array_add(check->verdicts, pl_open_verdict(&test));
         pl_check_job(&test, pl_comparison_of(check->comparisons, totals->metric));
-        close_verdict(test.verdict);
+        pl_close_verdict(test.verdict);
     }
 }
 
@@ -324,7 +134,7 @@ static double find_speed_factor(const GPtrArray *contracts, GHashTable *by_funct
 {
     g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < contracts->len; i++) {
-        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+        g_auto(PlContractTest) test = pl_contract_test_of(contracts->pdata[i], by_function);
         if (!test.columns || !scales_with_machine(test.contract))
             continue;
         g_autoptr(PlBatch) unmatched = NULL;
@@ -355,7 +165,7 @@ static guint count_testable(const PlCheck *check, const GPtrArray *contracts, GH
         const PlVerdict *job = job_over(check, contracts->pdata[i]);
         if (job && !needs_own_test(job, contracts->pdata[i], check->options.tolerance))
             continue;
-        g_auto(PlContractTest) test = test_of(contracts->pdata[i], by_function);
+        g_auto(PlContractTest) test = pl_contract_test_of(contracts->pdata[i], by_function);
         count += test.columns != NULL;
     }
     return count;
@@ -367,21 +177,21 @@ PlCheck *pl_check(PlVersion old, PlVersion new, PlCheckOptions options)
     PlCheck *check = g_new0(PlCheck, 1);
     check->options = options;
     check->speed_factor = options.shape_only ? find_speed_factor(old.contracts, by_function) : 1;
-    check->verdicts = g_ptr_array_new_with_free_func(verdict_free);
+    check->verdicts = g_ptr_array_new_with_free_func(pl_verdict_free);
     check->comparisons = pl_compare_versions(old, new, options.shape_only ? INFINITY : options.speed_error);
     check->job_contracts = pl_contract_array_new();
-    Evidence evidence = { new.functions, by_function, 0, check->comparisons };
+    PlEvidence evidence = { new.functions, by_function, 0, check->comparisons };
     judge_jobs(check, old.totals);
     double alpha = FALSE_ALARM_RATE / (check->comparisons->len ? 2 : 1) /
                    MAX(count_testable(check, old.contracts, by_function), 1);
     for (guint i = 0; i < old.contracts->len; i++) {
-        g_auto(PlContractTest) test = test_of(old.contracts->pdata[i], by_function);
+        g_auto(PlContractTest) test = pl_contract_test_of(old.contracts->pdata[i], by_function);
         test.tolerance = log1p(options.tolerance);
         test.alpha = alpha;
         test.speed = scales_with_machine(test.contract) ? check->speed_factor : 1;
         PlVerdict *job = job_over(check, test.contract);
         g_ptr_array_add(check->verdicts,
-                        job ? judge_unnamed(&test, &evidence, job) : judge(&test, &evidence));
+                        job ? judge_unnamed(&test, &evidence, job) : pl_judge(&test, &evidence));
     }
     for (guint i = 0; i < check->verdicts->len; i++)
         check->counts[((const PlVerdict *)check->verdicts->pdata[i])->status]++;
@@ -397,7 +207,7 @@ GPtrArray *pl_contracts_of_laws(GPtrArray *laws, const GPtrArray *functions)
     g_autofree gpointer *taken = g_ptr_array_steal(laws, &count);
     for (gsize i = 0; i < count; i++) {
         PlContract *contract = pl_contract_new(PL_CONTRACT_LAW, taken[i]);
-        g_auto(PlContractTest) test = test_of(contract, by_function);
+        g_auto(PlContractTest) test = pl_contract_test_of(contract, by_function);
         if (test.columns)
             pl_find_allowances(&test, contract);
         g_ptr_array_add(contracts, contract);

@@ -17,28 +17,30 @@
 
 static volatile long sink;
 
-#define WORK(steps)                                                                                          \
-    for (long step = 0; step < (steps); step++)                                                              \
-    sink = sink + step
+static inline __attribute__((always_inline)) void work(long steps)
+{
+    for (long step = 0; step < steps; step++)
+        sink = sink + step;
+}
 
 APART void post(long amount)
 {
-    WORK(2000 + amount % 100);
+    work(2000 + amount % 100);
 }
 
 APART void audit(long entries)
 {
-    WORK(50 * entries);
+    work(50 * entries);
 }
 
 APART void print_title(void)
 {
-    WORK(100L * TITLE);
+    work(100L * TITLE);
 }
 
 APART void close_books(long entries)
 {
-    WORK(1000 * entries * CLOSING);
+    work(1000 * entries * CLOSING);
 }
 
 APART void post_all(long entries)
