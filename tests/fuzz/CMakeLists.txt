@@ -28,16 +28,18 @@ function(pl_fuzzer name)
 endfunction()
 
 pl_fuzzer(law_file
-  SOURCES data/law/parse*.c data/law/file*.c data/law/scan*.c data/law/contract.c
+  SOURCES data/law/parse*.c data/law/file*.c data/law/scan*.c data/law/contract.c data/law/totals*.c
           data/law/law.c data/law/text.c data/law/curve.c data/law/growth*.c data/law/evaluate.c
           data/law/predict.c data/profile/calls.c data/profile/run.c base/json.c
           base/arrays.c base/error.c base/names.c base/abbreviate.c base/short_names.c base/save.c base/text.c data/profile/guess.c
   FLAGS -ljansson
-  RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws,${data}/version-3.laws)
+  RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws,${data}/version-3.laws,${data}/version-3-totals.laws)
 
 # Its input only chooses edits, so tracing comparisons would slow it to no purpose.
 pl_fuzzer(profile
   SOURCES base/*.c data/profile/*.c analysis/graph/*.c analysis/explain/*.c
+          analysis/excess/excess.c analysis/excess/inputs.c analysis/excess/machine.c analysis/excess/of_*.c
+          analysis/excess/trail.c analysis/excess/unsampled.c data/law/totals.c
           data/export/*.c present/export/*.c data/law/evaluate.c data/law/law.c
           data/law/predict.c data/law/text.c analysis/infer/core_speed.c analysis/stats/least_squares.c
           analysis/stats/proportion.c analysis/stats/quantile.c analysis/stats/sampling.c
