@@ -129,7 +129,7 @@ def test_costliest_functions_come_first(perflaw):
     (["-m", "alloc", "t.csv"], "no metric called 'alloc', only time"),
     (["--top", "0", "t.csv"], "--top takes a number"),
     (["absent.csv"], "cannot read absent.csv"),
-    (["."], "Is a directory"),
+    (["."], "it is a folder"),
     ([], "there is no calls.perflaw here"),
     (["--", "ls"], "use `perflaw run`"),
 ])

@@ -18,7 +18,7 @@ LAWS = {
     "version-1.laws": ["lookup.time", "store::Index::rebuild(int, char const*).alloc", "query.latency", "insert.alloc",
                        "insert.time", "sort.time", "operator<.blocks", "join.time"],
     "version-2.laws": ["mysql_insert.cpu"],
-    "version-3-totals.laws": ["close_books.time"],
+    "version-3-totals.laws": ["close_books.time", "[ledger].time"],
     "version-3.laws": ["solve.time", "merge.time", "step.time", "multiply.blocks", "subsets.blocks", "compare.blocks"],
 }
 

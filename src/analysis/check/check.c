@@ -39,11 +39,18 @@ static PlVerdict *job_over(const PlCheck *check, const PlContract *contract)
     return NULL;
 }
 
-static gboolean is_culprit(const PlVerdict *job, const char *function)
+/* How many steps @function is above where the job's failure began; -1 if it is not on the path. */
+static int steps_above_cause(const PlVerdict *job, const char *function)
 {
     const GArray *path = job->cause ? job->cause->path : NULL;
-    const PlStep *last = path ? &g_array_index(path, PlStep, path->len - 1) : NULL;
-    return last && g_str_equal((last->is_library && path->len > 1 ? last - 1 : last)->function, function);
+    int steps = -1;
+    for (guint i = path ? path->len : 0; i--;) {
+        const PlStep *step = &g_array_index(path, PlStep, i);
+        steps += !step->is_library;
+        if (g_str_equal(step->function, function))
+            return steps;
+    }
+    return -1;
 }
 
 /* For other inputs, totals cannot be compared, and the best laws of the costly functions stand in. */
@@ -64,7 +71,8 @@ static PlVerdict *cover(PlContractTest *test, const PlVerdict *job)
         verdict->tested_calls = test->calls ? test->calls->rows : 0;
         verdict->ratio = function ? pl_excess_ratio(function->total) : NAN;
     }
-    gboolean is_broken = function && is_culprit(job, test->contract->law->function);
+    int steps = function ? steps_above_cause(job, test->contract->law->function) : -1;
+    gboolean is_broken = steps >= 0;
     pl_add_reason(test, is_broken ? PL_REASON_TOTAL : PL_REASON_COVERED,
                   is_broken ? PL_EFFECT_WORSE : PL_EFFECT_NOTE, -1)
         ->ratio = is_broken ? pl_excess_ratio(function->total) : NAN;
@@ -73,7 +81,7 @@ static PlVerdict *cover(PlContractTest *test, const PlVerdict *job)
                                                      : PL_STATUS_HOLDS;
     if (is_broken)
         verdict->excess = function->total;
-    if (is_broken && test->calls && test->calls->rows && test->metric)
+    if (steps == 0 && test->calls && test->calls->rows && test->metric)
         verdict->successor = pl_infer_law(test->calls, test->metric);
     return verdict;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { LEAST_CALLS_FOR_LAW = 5, INHERITING_ROUNDS = 8, CLEAR_SCORE = 3 };
+enum { LEAST_CALLS_FOR_LAW = 5, INHERITING_ROUNDS = 8 };
 /* Any call can lose this much to an interrupt or a page fault, and a whole process a time slice. */
 static const double HICCUP_NS = 3e5, TIME_SLICE_NS = 3e6;
 /* Disks and peers vary by more than processors do. */
@@ -230,7 +230,7 @@ gboolean pl_own_cost_moved(const PlComparison *comparison, const PlFunctionExces
     double job =
         fmax(pl_totals_root(comparison->old)->total.value, pl_totals_root(comparison->new)->total.value);
     return fabs(function->own.value) >= NOTICEABLE_SHARE * job &&
-           fabs(pl_excess_score(function->own)) > CLEAR_SCORE;
+           fabs(pl_excess_score(function->own)) > PL_CLEAR_SCORE;
 }
 
 GPtrArray *pl_largest_changes(const PlComparison *comparison)

@@ -5,6 +5,9 @@
 
 #include "analysis/excess/machine.h"
 
+/** An excess of this many standard errors is worth showing. A verdict needs more. */
+enum { PL_CLEAR_SCORE = 3 };
+
 typedef struct {
     double expected;
     double value, error; /**< The standard error allows for sampling and for the machine. */

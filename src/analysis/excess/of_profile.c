@@ -194,7 +194,7 @@ static void set_sampled_times(PlTotals *totals, PlProfiled input, const PlStacks
 {
     PlFunctionTotal *root = pl_totals_root(totals);
     g_autoptr(PlTotals) in_probes = pl_totals_new(root->name, totals->metric, &totals->descriptor);
-    pl_totals_add_samples(totals, in_probes, samples, input.profile->runs);
+    pl_totals_add_samples(totals, in_probes, samples, input);
     Usage usage = usage_of(input.profile->runs);
     PlEstimate probes = pl_totals_root(in_probes)->total;
     double kernel_ns = fmax(usage.cpu_ns - root->total.value - probes.value, 0);

@@ -12,8 +12,6 @@ enum { MOST_UNCHANGED = 4 };
 static const double LEAST_SHARE = 0.03;
 /* A cost or a count that moves by less is not said to have moved. */
 static const double LEAST_FACTOR = 1.15;
-/* In standard errors. Someone who asks where a change lies has reason to think that there is one. */
-static const double CRITICAL_SCORE = 3;
 
 static PlStep compare_step(const PlComparison *comparison, const PlFunctionTotal *function,
                            const PlArcTotal *arc)
@@ -151,13 +149,13 @@ static PlExplanation *explain_either_way(const PlTotals *old, const PlTotals *ne
                                          GHashTable *factors)
 {
     g_autoptr(PlComparison) forwards = pl_compare(old, new, (PlCompareOptions){ .input_factors = factors });
-    g_autoptr(PlExplanation) rise = pl_explain_rise(forwards, pl_totals_find(new, function), CRITICAL_SCORE);
+    g_autoptr(PlExplanation) rise = pl_explain_rise(forwards, pl_totals_find(new, function), PL_CLEAR_SCORE);
     GHashTableIter each;
     g_hash_table_iter_init(&each, factors);
     for (double *factor; g_hash_table_iter_next(&each, NULL, (gpointer *)&factor);)
         *factor = 1 / *factor;
     g_autoptr(PlComparison) backwards = pl_compare(new, old, (PlCompareOptions){ .input_factors = factors });
-    g_autoptr(PlExplanation) fall = pl_explain_rise(backwards, pl_totals_find(old, function), CRITICAL_SCORE);
+    g_autoptr(PlExplanation) fall = pl_explain_rise(backwards, pl_totals_find(old, function), PL_CLEAR_SCORE);
     if (!fall->has_changed || (rise->has_changed && rise->excess.value >= 0))
         return g_steal_pointer(&rise);
     reverse(fall, forwards);

@@ -131,7 +131,11 @@ static GHashTable *names_with_changed_time(const PlCheck *check)
     for (guint i = 0; i < check->verdicts->len; i++) {
         const PlVerdict *verdict = check->verdicts->pdata[i];
         const PlLaw *old = verdict->contract->law;
-        if ((verdict->status == PL_STATUS_BROKEN || verdict->status == PL_STATUS_IMPROVED) &&
+        const PlComparison *comparison =
+            verdict->is_covered ? pl_comparison_of(check->comparisons, old->metric) : NULL;
+        const PlFunctionExcess *excess = comparison ? pl_excess_named(comparison, old->function) : NULL;
+        if ((verdict->status == PL_STATUS_BROKEN || verdict->status == PL_STATUS_IMPROVED ||
+             (excess && fabs(pl_excess_score(excess->total)) > PL_CLEAR_SCORE)) &&
             old->descriptor.quantity == PL_QUANTITY_WALL_TIME)
             g_hash_table_add(names, old->function);
     }

@@ -290,7 +290,7 @@ char *pl_example_words(const PlVerdict *verdict, const PlExample *example)
 
 gboolean pl_verdict_is_shown(const PlVerdict *verdict)
 {
-    return !verdict->is_covered || verdict->status == PL_STATUS_BROKEN;
+    return !verdict->is_covered || verdict->successor;
 }
 
 char *pl_check_summary(const PlCheck *check)

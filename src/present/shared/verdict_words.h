@@ -16,7 +16,7 @@ char *pl_ratio_words(double ratio, const PlLaw *law);
 char *pl_reason_words(const PlVerdict *verdict, const PlReason *reason);
 /** "n = 9000, mode = SCAN: 3.2ms, expected 71µs" */
 char *pl_example_words(const PlVerdict *verdict, const PlExample *example);
-/** Text for people leaves out the laws that the totals stand for. */
+/** Text for people leaves out the laws that the totals stand for, but for the culprit's. */
 gboolean pl_verdict_is_shown(const PlVerdict *verdict);
 /** "1 broken, 4 hold (tolerance 10%)" */
 char *pl_check_summary(const PlCheck *check);
