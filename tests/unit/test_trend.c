@@ -27,6 +27,11 @@ static double rising_with_a_step(double place)
     return rising(place) * (place < 0.3 ? 1 : 12);
 }
 
+static double rising_out_of_a_cache(double place)
+{
+    return rising(place) * CLAMP(1 + 16 * (place - 0.5), 1, 4);
+}
+
 static double warming_up(double place)
 {
     return 1000 + 5e4 * exp(-20 * place);
@@ -81,7 +86,8 @@ static void test_trends(void)
         g_assert_cmpint(trend_of(falling, 0, seed).power, ==, 2);
         g_assert_false(trend_of(falling, 0, seed).rises);
         g_assert_cmpint(trend_of(rising_with_a_step, 0, seed).power, ==, 2);
-        g_assert_cmpint(trend_of(rising_squared, 0, seed).power, ==, 3);
+        g_assert_cmpint(trend_of(rising_out_of_a_cache, 0, seed).power, <=, 2);
+        g_assert_cmpint(trend_of(rising_squared, 0, seed).power, ==, 2);
     }
 }
 

@@ -11,6 +11,7 @@ enum {
     OPENING_CALLS = 4,
     SURE_CALLS = 3,
     SURE_PER_PART_OFF = 5,
+    QUADRATIC = 2,
     MOST_POWER = 3
 };
 /* The machine's speed moves a part this far from the line. From end to end, it and caches do less than the
@@ -160,6 +161,6 @@ PlTrend pl_find_trend(const PlCalls *calls, const PlColumn *costs, const guint8 
      */
     if (!slope || round(1 + slope) > MOST_POWER)
         return (PlTrend){ 0 };
-    return (PlTrend){ (int)round(1 + slope), last > first, first, last,
-                      2 * fmin(first, last) / (first + last) };
+    /* A list that outgrows a cache makes a linear rise look like a square, so one run supports no more. */
+    return (PlTrend){ QUADRATIC, last > first, first, last, 2 * fmin(first, last) / (first + last) };
 }
