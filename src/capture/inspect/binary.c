@@ -194,6 +194,8 @@ static void read_symbols(PlBinary *binary)
             g_array_append_val(binary->image.starts, symbol.address);
         } else if (type == STT_OBJECT || type == STT_TLS) {
             g_array_append_val(type == STT_TLS ? binary->thread_variables : binary->variables, symbol);
+            if (strcmp(name, "mono_aot_file_info") == 0)
+                binary->hazard = "Mono's runtime decodes the calls in it, and would reject moved ones";
         }
     }
     g_array_sort(binary->image.starts, by_number);
