@@ -71,3 +71,9 @@ def test_a_profile_in_use_is_refused_and_a_finished_one_kept(perflaw):
     assert first.returncode == 0 and functions(perflaw)["work"]["calls"] == 1
     perflaw("record", "-f", "work", "--", "sh", "-c", "./program; ./program")
     assert (functions(perflaw)["work"]["calls"], functions(perflaw, "calls.perflaw.old")["work"]["calls"]) == (2, 1)
+
+
+def test_code_that_mono_compiled_is_not_patched(perflaw):
+    build(perflaw.folder, WORK + "char mono_aot_file_info[8];\n")
+    done = perflaw("record", "-f", "work", "--", "./program", status=None)
+    assert "Mono's runtime decodes the calls" in done.stderr
