@@ -9,10 +9,14 @@ from conftest import ROOT
 WORDS = ROOT / "bench/words.c"
 
 
-def build(perflaw, *words, compiler="gcc"):
+def block_flags(perflaw):
     search = {**os.environ, "PKG_CONFIG_PATH": str(Path(perflaw.path).parents[1] / "lib/pkgconfig")}
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "perflaw-blocks"], env=search, text=True)
-    subprocess.run([compiler, "-O2", "-g", *flags.split(), *words, "-lm"], cwd=perflaw.folder, check=True)
+    return subprocess.check_output(["pkg-config", "--cflags", "--libs", "perflaw-blocks"], env=search,
+                                   text=True).split()
+
+
+def build(perflaw, *words, compiler="gcc"):
+    subprocess.run([compiler, "-O2", "-g", *block_flags(perflaw), *words, "-lm"], cwd=perflaw.folder, check=True)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

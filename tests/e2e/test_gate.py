@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT
-from test_check_program import build as build_with_blocks
+from test_check_program import block_flags, build as build_with_blocks
 from whole_programs import SUBJECTS, build, record_samples, tool
 
 
@@ -156,10 +156,11 @@ def test_misuse_names_the_fix(perflaw, words, message):
 
 def test_the_bisect_recipe_finds_the_commit(perflaw):
     [recipe] = re.findall(r"^```sh\n(#!/bin/sh\n.*?)^```", (ROOT / "docs/checking.md").read_text(), re.M | re.S)
-    (perflaw.folder / "is-fast").write_text(recipe)
+    # Blocks stand in for time, so that a busy machine cannot mislead the search.
+    (perflaw.folder / "is-fast").write_text(recipe.replace("perflaw check", "perflaw check -m blocks"))
     (perflaw.folder / "is-fast").chmod(0o755)
     (perflaw.folder / "input.txt").write_text("1000\n")
-    (perflaw.folder / "Makefile").write_text("app: app.c\n\tcc -O2 -g app.c -o app\n")
+    (perflaw.folder / "Makefile").write_text(f"app: app.c\n\tcc -O2 -g {' '.join(block_flags(perflaw))} app.c -o app\n")
     source = (SUBJECTS / "ledger.c").read_text()
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     tool(perflaw, "git", "init", "-q")
