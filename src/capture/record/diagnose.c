@@ -28,9 +28,6 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
     [PL_LOSS_SANDBOX] =
         "times a process restricted its system calls; after that, features behind pointers and "
         "metrics that need the kernel are missing",
-    [PL_LOSS_TWO_UNWINDERS] =
-        "calls were counted but not measured, as the program uses both libunwind.so.8 and another "
-        "unwinder; preload libunwind.so.8 so that it does all the unwinding",
     [PL_LOSS_LONG_READ] =
         "lengths of long strings or lists were left out, as finding them took over half of the time; "
         "measure fewer calls, as `--every auto` does",

@@ -121,3 +121,9 @@ guint64 pl_hooks_thread_count(const PlBinary *binary)
                                 : NULL;
     return count ? count->address : 0;
 }
+
+guint64 pl_hooks_libunwind_get_cfa(const PlBinary *binary)
+{
+    const PlSymbol *getter = pl_symbols_named(binary->functions, "__libunwind_Unwind_GetCFA");
+    return getter ? getter->address : 0;
+}

@@ -13,3 +13,6 @@ void pl_hooks_fixed_sizes(guint32 sizes[PL_MAX_FIXED_SIZES]);
 
 /** The address of libc's count of threads, if @binary has it, or 0. */
 guint64 pl_hooks_thread_count(const PlBinary *binary);
+
+/** The address of _Unwind_GetCFA if @binary has Savannah's libunwind, built to throw exceptions, or 0. */
+guint64 pl_hooks_libunwind_get_cfa(const PlBinary *binary);

@@ -95,7 +95,7 @@ static PlObject *plan_object(PlRecording *recording, const char *path, GError **
                       .end = binary->span.end,
                       .frame_index = pl_runtime_expects_unwind_rules(binary) ? binary->frame_index : 0,
                       .lists_returns = object->probe_count && pl_runtime_lists_returns(binary),
-                      .is_libunwind = g_str_equal(binary->soname, "libunwind.so.8"),
+                      .libunwind_get_cfa = pl_hooks_libunwind_get_cfa(binary),
                       .thread_count = pl_hooks_thread_count(binary) };
     pl_named_plan(binary, &header);
     g_autoptr(GBytes) plan = pl_trampolines_plan(&binary->image, targets, header);

@@ -57,6 +57,7 @@ static PlUnwindStep step_in_agent(StackWalk *walk, const PlCodeRange *range, gui
     if (!return_address)
         return step;
     walk->registers[PL_DWARF_PC] = return_address;
+    walk->registers[PL_DWARF_SP] -= PL_STUB_STACK_SKEW;
     return PL_STEP_TO_CALLER;
 }
 

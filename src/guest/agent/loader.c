@@ -5,7 +5,6 @@
 #include "guest/agent/patch.h"
 #include "guest/agent/region_api.h"
 #include "guest/agent/requests.h"
-#include "guest/agent/stubs.h"
 
 #include <link.h>
 
@@ -69,8 +68,6 @@ static void add(struct link_map *map)
         return;
     if (plan->thread_count)
         pl_libc_thread_count = (const uint32_t *)(object->bias + plan->thread_count);
-    if (plan->is_libunwind)
-        pl_stubs_meet_libunwind(object->bias + plan->start, object->bias + plan->end);
     pl_region_api_open(object->bias + plan->api_pointers, plan->api_pointers_size);
     object->area = pl_patch_object(plan, object->bias);
     if (object->area)

@@ -2,35 +2,41 @@
 #include "guest/agent/stubs.h"
 
 #include "guest/agent/callers.h"
+#include "guest/agent/objects.h"
 #include "guest/agent/session.h"
-#include "guest/agent/stub_pools.h"
+#include "guest/agent/stub_count.h"
 
 enum { MOST_PROBES = 64 };
 
 #pragma GCC visibility push(hidden)
-extern const char pl_stubs[], pl_libunwind_stubs[];
-extern uint64_t pl_stubs_returns[], pl_libunwind_stubs_returns[];
+extern const char pl_stubs[];
+extern uint64_t pl_stubs_returns[];
 #pragma GCC visibility pop
-extern void _Unwind_RaiseException(void) __attribute__((weak, visibility("default")));
-
-static enum { USUAL_UNWINDER, LIBUNWIND, TWO_UNWINDERS } unwinder;
 
 static uint32_t hash(uint64_t return_address)
 {
     return (return_address * 0x9e3779b97f4a7c15ULL) >> 40;
 }
 
-__attribute__((noinline)) static uint64_t find(const char *pool, uint64_t *returns, uint32_t count,
-                                               uint64_t return_address)
+uint64_t pl_stub_at_hand(uint64_t return_address)
 {
+    uint64_t first = hash(return_address) % PL_STUBS;
+    bool is_found = return_address && pl_stubs_returns[first] == return_address;
+    return is_found ? (uint64_t)(pl_stubs + first * PL_STUB_SIZE) : 0;
+}
+
+__attribute__((noinline)) uint64_t pl_stub_for(uint64_t return_address)
+{
+    if (!return_address) /* A coroutine's first function has nowhere to return to. */
+        return 0;
     uint32_t index = hash(return_address);
     for (unsigned probe = 0; probe < MOST_PROBES; probe++, index++) {
-        index &= count - 1;
-        const char *stub = pool + (uint64_t)index * PL_STUB_SIZE;
-        uint64_t owner = __atomic_load_n(&returns[index], __ATOMIC_RELAXED);
+        index %= PL_STUBS;
+        const char *stub = pl_stubs + (uint64_t)index * PL_STUB_SIZE;
+        uint64_t owner = __atomic_load_n(&pl_stubs_returns[index], __ATOMIC_RELAXED);
         if (!owner && !pl_caller_bears_stub(return_address))
             return 0;
-        if (!owner && pl_claim(&returns[index], &owner, return_address)) {
+        if (!owner && pl_claim(&pl_stubs_returns[index], &owner, return_address)) {
             pl_session_log((PlCodeEntry){ .address = (uint64_t)stub, .value = return_address });
             (void)*(const volatile char *)stub; /* Take the page fault now, not in the measured call. */
             return (uint64_t)stub;
@@ -42,47 +48,34 @@ __attribute__((noinline)) static uint64_t find(const char *pool, uint64_t *retur
     return 0;
 }
 
-uint64_t pl_stub_at_hand(uint64_t return_address)
+static uint64_t index_of(uint64_t address)
 {
-    uint64_t first = hash(return_address) % PL_STUBS;
-    bool is_found = return_address && unwinder == USUAL_UNWINDER && pl_stubs_returns[first] == return_address;
-    return is_found ? (uint64_t)(pl_stubs + first * PL_STUB_SIZE) : 0;
-}
-
-uint64_t pl_stub_for(uint64_t return_address)
-{
-    if (!return_address) /* A coroutine's first function has nowhere to return to. */
-        return 0;
-    if (unwinder == USUAL_UNWINDER)
-        return find(pl_stubs, pl_stubs_returns, PL_STUBS, return_address);
-    if (unwinder == LIBUNWIND)
-        return find(pl_libunwind_stubs, pl_libunwind_stubs_returns, PL_LIBUNWIND_STUBS, return_address);
-    pl_session_lose(PL_LOSS_TWO_UNWINDERS);
-    return 0;
-}
-
-static uint64_t index_in(const char *pool, uint64_t address)
-{
-    return (address - (uint64_t)pool) / PL_STUB_SIZE;
+    return (address - (uint64_t)pl_stubs) / PL_STUB_SIZE;
 }
 
 bool pl_is_stub(uint64_t address)
 {
-    return index_in(pl_stubs, address) < PL_STUBS ||
-           index_in(pl_libunwind_stubs, address) < PL_LIBUNWIND_STUBS;
+    return index_of(address) < PL_STUBS;
 }
 
 uint64_t pl_stub_unwrap(uint64_t return_address)
 {
-    if (index_in(pl_stubs, return_address) < PL_STUBS)
-        return pl_stubs_returns[index_in(pl_stubs, return_address)];
-    if (pl_is_stub(return_address))
-        return pl_libunwind_stubs_returns[index_in(pl_libunwind_stubs, return_address)];
-    return return_address;
+    return pl_is_stub(return_address) ? pl_stubs_returns[index_of(return_address)] : return_address;
 }
 
-void pl_stubs_meet_libunwind(uint64_t start, uint64_t end)
+__attribute__((used)) _Unwind_Reason_Code pl_stub_personality(int version, _Unwind_Action actions,
+                                                              _Unwind_Exception_Class kind,
+                                                              struct _Unwind_Exception *exception,
+                                                              struct _Unwind_Context *context)
 {
-    uint64_t thrower = (uint64_t)_Unwind_RaiseException;
-    unwinder = thrower >= start && thrower < end ? LIBUNWIND : TWO_UNWINDERS;
+    (void)version, (void)kind, (void)exception;
+    uint64_t bias;
+    const PlPlan *unwinder = pl_objects_plan_at((uint64_t)__builtin_return_address(0), &bias);
+    if (actions & _UA_CLEANUP_PHASE && unwinder && unwinder->libunwind_get_cfa) {
+        uint64_t (*get_cfa)(struct _Unwind_Context *) = (void *)(bias + unwinder->libunwind_get_cfa);
+        uint64_t *return_address = (uint64_t *)(get_cfa(context) - PL_STUB_FRAME_SKEW) - 1;
+        if (pl_is_stub(*return_address))
+            *return_address = pl_stub_unwrap(*return_address);
+    }
+    return _URC_CONTINUE_UNWIND;
 }

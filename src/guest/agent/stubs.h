@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <unwind.h>
 
 /** The stub that returns to @return_address, or 0 if its caller would not bear one or, with the loss noted,
  * if there is none to give. */
@@ -17,5 +18,8 @@ bool pl_is_stub(uint64_t address);
 /** Where @return_address leads in the end: itself, unless it is in a stub. */
 uint64_t pl_stub_unwrap(uint64_t return_address);
 
-/** Savannah's libunwind has been loaded between @start and @end. */
-void pl_stubs_meet_libunwind(uint64_t start, uint64_t end);
+/** Called by an unwinder as an exception passes a stub. Savannah's libunwind is about to write a landing pad
+ * over the place where it finds the return address, so this puts that back on the stack, clear of the table.
+ */
+_Unwind_Reason_Code pl_stub_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
+                                        struct _Unwind_Exception *exception, struct _Unwind_Context *context);

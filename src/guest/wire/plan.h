@@ -109,11 +109,11 @@ typedef struct {
     uint32_t patch_count, fix_count, image_size;
     uint32_t unwind_table;         /* offset of an .eh_frame_hdr in the image */
     uint32_t copies, copy_count;   /* offset of the PlCopy table in the image */
-    uint32_t is_libunwind;         /* Savannah's unwinder, which needs stubs of its own */
     uint64_t start, end;           /* of the object */
     uint64_t code_start, code_end; /* of its one segment of code; equal if it has several */
     uint64_t frame_index;          /* address of its own .eh_frame_hdr, or 0 if its code mostly lacks rules */
     uint64_t lists_returns;        /* Its data list its return addresses, for a collector to look up. */
     uint64_t thread_count;         /* address of libc's count of threads, or 0 */
+    uint64_t libunwind_get_cfa;    /* address of _Unwind_GetCFA if it is Savannah's libunwind's, or 0 */
     uint64_t api_pointers, api_pointers_size; /* the section that perflaw.h adds */
 } PlPlan;
