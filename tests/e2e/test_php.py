@@ -23,7 +23,8 @@ ENGINES = {
 
 
 def counts(perflaw):
-    return {each["name"].removeprefix("Shop\\Text\\"): each["calls"] for each in perflaw.json("info")["functions"]}
+    return {each["name"].removeprefix("Shop\\Text\\"): each["calls"] for each in perflaw.json("info")["functions"]
+            if each["calls"]}  # A library of PHP's may have a function of the same name.
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -87,6 +88,33 @@ def test_a_builtin_is_recorded_when_it_is_named(perflaw):
     assert len(calls) == 800 and all(0 < int(row["alloc"]) - int(row["times"]) <= 32 for row in calls)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_builtins_are_counted_however_they_are_called(perflaw, engine):
+    (perflaw.folder / "builtins.php").write_text("""<?php
+        for ($i = 0; $i < 300; $i++) {
+            echo trim(" $i "), array_map("trim", [" $i"])[0], trim(...)("$i "), count(new ArrayObject([$i]));
+        }""")
+    command = ["php", *ENGINES[engine], "builtins.php"]
+    done = perflaw("record", "-f", "trim", "-f", "ArrayObject::__construct", "--", *command)
+    assert done.stdout == subprocess.check_output(command, text=True, cwd=perflaw.folder)
+    assert counts(perflaw) == {"trim": 900, "ArrayObject::__construct": 300}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_every_call_of_a_property_hook_is_counted(perflaw, engine):
+    if int(subprocess.check_output(["php", "-r", "echo PHP_VERSION_ID;"])) < 80400:
+        pytest.skip("property hooks came with PHP 8.4")
+    (perflaw.folder / "hooks.php").write_text("""<?php
+        class Cart { public int $total = 0 { get => $this->total + 1; set => 2 * $value; } }
+        function show(Cart $cart, $print) { echo $cart->total; $print($cart->total); }
+        $cart = new Cart;
+        for ($i = 0; $i < 300; $i++) { $cart->total = $i; show($cart, "print_r"); }""")
+    command = ["php", *ENGINES[engine], "hooks.php"]
+    done = perflaw("record", "-f", "Cart::$total::*", "--", *command)
+    assert done.stdout == subprocess.check_output(command, text=True, cwd=perflaw.folder)
+    assert counts(perflaw) == {"Cart::$total::get": 600, "Cart::$total::set": 300}
+
+
 def test_a_mistyped_method_gets_a_suggestion(perflaw):
     done = perflaw("record", "-f", "Parser::prase", "--", "php", SCENES, "laws", status=125)
     assert "did you mean Parser::parse" in done.stderr
@@ -100,7 +128,7 @@ def test_without_a_fitting_extension_php_runs_and_the_user_is_told(perflaw, tmp_
     if extension:
         (tmp_path / "lib/perflaw/perflaw-php.so").write_bytes(extension)
     perflaw.path = str(tmp_path / "bin/perflaw")
-    done = perflaw("record", "-f", "Parser::parse", "--", "php", SCENES, "laws", status=125)
+    done = perflaw("record", "-f", PARSE, "--", "php", SCENES, "laws", status=125)
     assert done.stdout.strip().isdigit() and advice in done.stderr
 
 

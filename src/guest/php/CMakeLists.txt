@@ -1,7 +1,7 @@
 # The PHP extension is built only where PHP's headers are, for that one version of PHP.
 find_program(PHP_CONFIG php-config)
 if(NOT PHP_CONFIG)
-  message(STATUS "No php-config, so PHP functions cannot be recorded; install php-dev to change that")
+  message(WARNING "No php-config, so PHP functions cannot be recorded; install php-dev to change that")
   return()
 endif()
 execute_process(COMMAND ${PHP_CONFIG} --version OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -8,26 +8,20 @@
 #include <Zend/zend_extensions.h>
 #include <Zend/zend_observer.h>
 
-/* From 8.4 on, built-in functions have a cache of another layout. */
-#define OBSERVES_BUILTINS (PHP_VERSION_ID >= 80200 && PHP_VERSION_ID < 80400)
-
 static const PlAgent *agent;
-static int cache_slot;
+static int script_slot, builtin_slot;
 
-/* The engine gives each function a cache, emptied with every request, in which we keep its site. */
+/* The engine gives each function a cache, in which we keep its site. Before 8.2 only a script's have one. */
 static void **site_of(const zend_function *function)
 {
-#if OBSERVES_BUILTINS
-    return &ZEND_OP_ARRAY_EXTENSION(&function->common, cache_slot);
-#else
-    return &ZEND_OP_ARRAY_EXTENSION(&function->op_array, cache_slot);
-#endif
+    return &ZEND_OP_ARRAY_EXTENSION(&function->op_array,
+                                    ZEND_USER_CODE(function->type) ? script_slot : builtin_slot);
 }
 
-static void on_begin(zend_execute_data *frame)
+static void begin(zend_execute_data *frame, uint32_t site)
 {
     const PlOpenCall *top = pl_php_top();
-    uint32_t caller = top ? top->site : 0, site = (uintptr_t)*site_of(frame->func);
+    uint32_t caller = top ? top->site : 0;
     PlOpenCall *call = pl_php_push();
     if (!call)
         return;
@@ -38,12 +32,33 @@ static void on_begin(zend_execute_data *frame)
     }
 }
 
+static void on_begin(zend_execute_data *frame)
+{
+    begin(frame, (uintptr_t)*site_of(frame->func));
+}
+
+/* An instruction that has read a property through its hook enters the hook directly from then on, and tells
+ * no observer. It does not if its cache is empty, as at its first run. */
+static void keep_hook_observed(const zend_execute_data *frame)
+{
+#if PHP_VERSION_ID >= 80400
+    const zend_execute_data *reader = frame->func->common.prop_info ? frame->prev_execute_data : NULL;
+    const zend_op *op = reader && reader->func && ZEND_USER_CODE(reader->func->type) ? reader->opline : NULL;
+    if (op && (op->opcode == ZEND_FETCH_OBJ_R || op->opcode == ZEND_FETCH_OBJ_FUNC_ARG) &&
+        op->op2_type == IS_CONST)
+        reader->run_time_cache[op->extended_value / sizeof(void *)] = NULL;
+#else
+    (void)frame;
+#endif
+}
+
 static void on_end(zend_execute_data *frame, zval *result)
 {
     (void)result;
     uint64_t id = pl_php_pop(frame);
     if (id)
         agent->api->end(id);
+    keep_hook_observed(frame);
 }
 
 static void append(char *name, const char *part)
@@ -104,13 +119,55 @@ static zend_observer_fcall_handlers on_first_call(zend_execute_data *frame)
     bool is_main = !function->common.function_name && !frame->prev_execute_data;
     if (is_main)
         pl_php_forget_calls();
-    bool is_function =
-        function->common.function_name && (OBSERVES_BUILTINS || function->type == ZEND_USER_FUNCTION);
-    uint32_t site = is_main || is_function ? find_site(function) : 0;
+    uint32_t site = is_main || function->common.function_name ? find_site(function) : 0;
     if (!site)
         return (zend_observer_fcall_handlers){ NULL, NULL };
     *site_of(function) = (void *)(uintptr_t)site;
     return (zend_observer_fcall_handlers){ on_begin, on_end };
+}
+
+#if PHP_VERSION_ID < 80200
+static void (*next_execute_builtin)(zend_execute_data *frame, zval *result);
+static HashTable builtin_sites;
+
+/* By the addresses of its name and class, which last as long as the process, unless it is a trampoline. */
+static uint32_t builtin_site(const zend_function *function)
+{
+    const void *key[] = { function->common.function_name, function->common.scope };
+    if (!key[0] || function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
+        return 0;
+    zval found, *site = zend_hash_str_find(&builtin_sites, (const char *)key, sizeof key);
+    if (!site) {
+        ZVAL_LONG(&found, find_site(function));
+        site = zend_hash_str_add_new(&builtin_sites, (const char *)key, sizeof key, &found);
+    }
+    return Z_LVAL_P(site);
+}
+
+static void execute_builtin(zend_execute_data *frame, zval *result)
+{
+    uint32_t site = builtin_site(frame->func);
+    if (site)
+        begin(frame, site);
+    next_execute_builtin(frame, result);
+    if (site)
+        on_end(frame, result);
+}
+#endif
+
+/* Observers hear of built-in functions from 8.2 on, and those have a cache of their own layout from 8.4 on.
+ */
+static void observe_builtins(void)
+{
+#if PHP_VERSION_ID < 80200
+    zend_hash_init(&builtin_sites, 0, NULL, NULL, true);
+    next_execute_builtin = zend_execute_internal ? zend_execute_internal : execute_internal;
+    zend_execute_internal = execute_builtin;
+#elif PHP_VERSION_ID < 80400
+    builtin_slot = script_slot;
+#else
+    builtin_slot = zend_get_internal_function_extension_handle("perflaw");
+#endif
 }
 
 /* The first members of a module are the same in every version of PHP, and say whether the rest is. */
@@ -126,7 +183,8 @@ __attribute__((visibility("default"))) bool perflaw_extension_start(const PlAgen
     if (given->version != PL_EXTENSION_VERSION || !fits_engine())
         return false;
     agent = given;
-    cache_slot = zend_get_op_array_extension_handle("perflaw");
+    script_slot = zend_get_op_array_extension_handle("perflaw");
+    observe_builtins();
     pl_php_stacks_start(agent->api);
     pl_php_bypass_start(agent->endings, on_bypassed);
     zend_observer_fcall_register(on_first_call);
