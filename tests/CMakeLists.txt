@@ -14,5 +14,6 @@ endforeach()
 # The agent is no library. These parts of it run as well outside a watched program.
 set(agent ${PROJECT_SOURCE_DIR}/src/guest/agent)
 target_sources(test_agent PRIVATE ${agent}/rate_control.c ${agent}/ring.c ${agent}/session.c ${agent}/system.c)
+target_sources(test_counters PRIVATE ${agent}/hardware.c ${agent}/session.c ${agent}/system.c)
 
 add_subdirectory(fuzz)

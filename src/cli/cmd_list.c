@@ -1,7 +1,7 @@
 #include "capture/inspect/compile.h"
 #include "capture/inspect/debug.h"
+#include "capture/inspect/debug_advice.h"
 #include "capture/inspect/probeable.h"
-#include "capture/inspect/source.h"
 #include "capture/inspect/unmatched.h"
 #include "cli/commands.h"
 
@@ -54,10 +54,10 @@ static int by_name(gconstpointer left, gconstpointer right)
 
 static void warn_of_build(PlBinary *binary)
 {
-    g_autofree char *advice = pl_source_debug_advice(binary);
-    if (!pl_debug_of(binary))
-        pl_cli_say("%s has no debug information, so features would be only raw registers; %s", binary->name,
-                   advice);
+    g_autofree char *advice = pl_debug_advice(binary);
+    if (!pl_debug_is_whole(binary))
+        pl_cli_say("%s has %s, so features would be only raw registers; %s", binary->name,
+                   pl_debug_lack(binary), advice);
     if (binary->is_program && !binary->has_interpreter)
         pl_cli_say("%s is statically linked, so none of these can be probed; link it without -static",
                    binary->name);

@@ -126,6 +126,26 @@ def test_debug_information_in_other_files(perflaw, tmp_path, separate):
     assert rows(perflaw, "work")[0]["job.next.size"] == 2
 
 
+@pytest.mark.parametrize("flags, spoil, cause, may_be_read", [
+    ("", "objcopy --compress-debug-sections=zstd program", "compressed with zstd", True),
+    ("", "objcopy --only-keep-debug --compress-debug-sections=zstd program program.debug && strip -g program && "
+         "objcopy --add-gnu-debuglink=program.debug program", "=zlib", True),
+    ("-gsplit-dwarf -gdwarf-4", "dwp -e program && rm *.dwo",
+     "program.dwp", True),
+    ("-gsplit-dwarf", "rm *.dwo", ".dwo, which is missing", False),
+    ("", "cp program twin && dwz -m common.dwz program twin && rm common.dwz", "common.dwz, which is missing", False),
+])
+def test_debug_information_is_read_or_the_obstacle_named(perflaw, tmp_path, flags, spoil, cause, may_be_read):
+    program = build(tmp_path, WORK, f"gcc -O2 -g {flags}")
+    subprocess.run(spoil, shell=True, cwd=tmp_path, check=True)
+    warning = perflaw("record", "-f", "work", "--", program).stderr
+    if may_be_read and not warning.count("debug information"):  # by a newer libdw
+        assert rows(perflaw, "work")[0]["job.next.size"] == 2
+        return
+    for said in warning, perflaw("list", program).stderr:
+        assert "unreadable debug information" in said and cause in said and "with -g" not in said
+
+
 def test_search_keeps_to_its_budget_and_prefers_what_the_code_touches(perflaw, tmp_path):
     fields = "".join(f"long f{i};" for i in range(3000))
     program = build(tmp_path, f"""

@@ -1,6 +1,7 @@
 #include "capture/doctor/examined_file.h"
 
 #include "base/error.h"
+#include "capture/inspect/debug_advice.h"
 #include "capture/inspect/probeable.h"
 #include "capture/inspect/region_marker.h"
 #include "capture/inspect/source.h"
@@ -97,11 +98,11 @@ PlSuitability pl_examine_patching(const PlExaminedFile *examined)
     g_string_printf(detail, "%u of %u named functions can be probed", probeable, targets->len);
     if (examined->is_script)
         g_string_append_printf(detail, ", all of them %s's and none the script's", binary->name);
-    PlDebug *debug = pl_debug_of(binary);
-    g_autofree char *advice = debug ? NULL : pl_source_debug_advice(binary);
+    g_autofree char *advice = pl_debug_is_whole(binary) ? NULL : pl_debug_advice(binary);
     if (advice)
-        g_string_append_printf(detail, "; with no debug information, features are raw registers; %s", advice);
-    else if (is_unoptimised(debug, functions))
+        g_string_append_printf(detail, "; with %s, features are raw registers; %s", pl_debug_lack(binary),
+                               advice);
+    else if (is_unoptimised(binary->debug, functions))
         g_string_append(detail, "; it was built with -O0, so its laws will mislead; build it as you ship it");
     return (PlSuitability){ probeable > 0, g_string_free(detail, FALSE) };
 }

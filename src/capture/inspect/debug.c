@@ -32,6 +32,7 @@ struct PlDebug {
     GHashTable *of_unit; /* Index * by Dwarf_CU * */
     Index *of_all;
     GHashTable *caches;
+    const char *unread_unit_file;
 };
 
 static uint64_t hash_on(uint64_t hash, const char *text)
@@ -216,6 +217,13 @@ static Index *index_of_all(PlDebug *debug)
     return debug->of_all;
 }
 
+static const char *file_of_skeleton(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    unsigned name = dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name;
+    return dwarf_formstring(dwarf_attr(unit, name, &attribute));
+}
+
 static void add_units(PlDebug *debug, Dwarf *dwarf)
 {
     Dwarf_Die unit, split;
@@ -229,6 +237,8 @@ static void add_units(PlDebug *debug, Dwarf *dwarf)
              (next = dwarf_ranges(&unit, next, &base, &covered.range.start, &covered.range.end)) > 0;)
             if (covered.range.start) /* The ranges of code that the linker dropped start at 0. */
                 g_array_append_val(debug->ranges, covered);
+        if (type == DW_UT_skeleton && !split.addr)
+            debug->unread_unit_file = file_of_skeleton(&unit);
         g_array_append_vals(debug->units, type == DW_UT_skeleton && split.addr ? &split : &unit, 1);
     }
 }
@@ -278,6 +288,11 @@ PlDebug *pl_debug_of(PlBinary *binary)
 const GArray *pl_debug_units(PlDebug *debug)
 {
     return debug->units;
+}
+
+const char *pl_debug_unread_unit_file(const PlDebug *debug)
+{
+    return debug->unread_unit_file;
 }
 
 gboolean pl_debug_function(PlDebug *debug, uint64_t address, Dwarf_Die *function)

@@ -22,6 +22,9 @@ PlDebug *pl_debug_of(PlBinary *binary);
 /** Every unit (Dwarf_Die), those of a dwz file included. */
 const GArray *pl_debug_units(PlDebug *debug);
 
+/** The name of a .dwo file whose unit could not be read, or NULL. */
+const char *pl_debug_unread_unit_file(const PlDebug *debug);
+
 /** The function whose code begins at @address. */
 gboolean pl_debug_function(PlDebug *debug, uint64_t address, Dwarf_Die *function);
 

@@ -134,18 +134,3 @@ char *pl_source_inlined_into(PlBinary *binary, const PlPattern *pattern, uint64_
     g_autofree char *text = g_string_free(search.text, FALSE);
     return count ? g_utf8_make_valid(text, -1) : NULL;
 }
-
-char *pl_source_debug_advice(const PlBinary *binary)
-{
-    if (g_str_has_prefix(binary->soname, "libc.so") || g_str_has_prefix(binary->soname, "libm.so"))
-        return g_strdup("install the package libc6-dbg");
-    gboolean is_packaged =
-        g_str_has_prefix(binary->path, "/lib") || g_str_has_prefix(binary->path, "/bin") ||
-        (g_str_has_prefix(binary->path, "/usr/") && !g_str_has_prefix(binary->path, "/usr/local/"));
-    if (!is_packaged)
-        return g_strdup("build it with -g (keep -O2) and do not strip it");
-    if (g_str_has_prefix(binary->name, "python3."))
-        return g_strdup_printf("install the package %s-dbg", binary->name);
-    return g_strdup_printf("install the -dbgsym or -dbg package of the one that `dpkg -S %s` names",
-                           binary->name);
-}

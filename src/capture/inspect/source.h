@@ -18,6 +18,3 @@ gboolean pl_source_is_unoptimised(Dwarf_Die *function);
 /** The functions of @binary that hold an inlined copy of one that @pattern names, as a phrase; NULL if none
  * does. With @only_unit_of other than 0, looks only in the unit of the function at that address. */
 char *pl_source_inlined_into(PlBinary *binary, const PlPattern *pattern, uint64_t only_unit_of);
-
-/** How to get debug information for @binary, as advice to the user. */
-char *pl_source_debug_advice(const PlBinary *binary);

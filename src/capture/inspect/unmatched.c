@@ -1,6 +1,7 @@
 #include "capture/inspect/unmatched.h"
 
 #include "base/suggest.h"
+#include "capture/inspect/debug_advice.h"
 #include "capture/inspect/functions.h"
 #include "capture/inspect/source.h"
 
@@ -52,7 +53,7 @@ char *pl_unmatched_explain(GPtrArray *binaries, const PlPattern *pattern)
     if (!main)
         return pattern->library ? explain_library(binaries, pattern)
                                 : g_strdup("no program was probed; name its functions with -f");
-    g_autofree char *advice = pl_source_debug_advice(main);
+    g_autofree char *advice = pl_debug_advice(main);
     if (pattern->is_for_programs_only)
         return g_strdup_printf(
             "no function of %s has a symbol to probe it by; %s, or probe a library with --library",
@@ -64,9 +65,9 @@ char *pl_unmatched_explain(GPtrArray *binaries, const PlPattern *pattern)
     g_autofree char *near = near_names(searched, pattern->name);
     if (near)
         g_string_append_printf(text, "; did you mean %s?", near);
-    if (!pl_debug_of(main))
-        g_string_append_printf(text, "%s %s has no debug information, which may hide it; %s", near ? "" : ".",
-                               main->name, advice);
+    if (!pl_debug_is_whole(main))
+        g_string_append_printf(text, "%s %s has %s, which may hide it; %s", near ? "" : ".", main->name,
+                               pl_debug_lack(main), advice);
     else if (!near)
         g_string_append_printf(text, "; `perflaw list %s` shows them", main->path);
     return g_string_free(g_steal_pointer(&text), FALSE);

@@ -1,6 +1,7 @@
 #include "capture/record/diagnose.h"
 
 #include "base/error.h"
+#include "capture/inspect/debug_advice.h"
 #include "capture/inspect/source.h"
 #include "capture/inspect/unmatched.h"
 #include "capture/record/arcs.h"
@@ -8,6 +9,14 @@
 #include "capture/record/named_sites.h"
 
 enum { MOST_DETAILED = 12, WHOLE_SEARCH_BYTES = 8 << 20 };
+
+#define UNDER_MDWE                                                                                           \
+    "the process runs under PR_SET_MDWE, which forbids changing code; start it without that (in systemd, "   \
+    "MemoryDenyWriteExecute=no), or mark regions"
+#define UNDER_POLICY                                                                                         \
+    "a seccomp filter or a security module such as SELinux forbids changing code; run it outside that "      \
+    "policy, "                                                                                               \
+    "or mark regions"
 
 static const char *const loss_texts[PL_LOSS_COUNT] = {
     [PL_LOSS_RING_FULL] = "measured calls were not stored, as they came faster than they could be taken in; "
@@ -36,6 +45,8 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
     [PL_LOSS_UNANSWERED] =
         "loaded files or regions were not probed, as their process gave up waiting for the "
         "recorder, which was stopped or busy; record again",
+    [PL_LOSS_MDWE] = "loaded files were not probed, as " UNDER_MDWE,
+    [PL_LOSS_NO_NEW_CODE] = "changes to code failed, as " UNDER_POLICY,
 };
 
 void pl_diagnose_losses(PlRecording *recording, gboolean last)
@@ -144,7 +155,7 @@ static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
 
 static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
 {
-    const PlBinary *binary = site->binary;
+    PlBinary *binary = site->binary;
     g_autofree char *key = g_strconcat("build ", binary->path, NULL);
     if (!site->plan || !site->calls || site->recorded->stored->code != PL_CODE_OWN ||
         g_hash_table_contains(recording->notes, key))
@@ -154,8 +165,12 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
                           "%s was built without optimisation (-O0), so its laws will mislead; build it with "
                           "-O2 -g, as you ship it",
                           binary->name);
-    } else if (!site->plan->has_debug_information && (!recording->is_broad || !binary->debug)) {
-        g_autofree char *advice = pl_source_debug_advice(binary);
+    } else if (!pl_debug_is_whole(binary)) {
+        g_autofree char *advice = pl_debug_advice(binary);
+        pl_recording_note(recording, key, "%s has %s, so features may be only raw registers; %s",
+                          binary->name, pl_debug_lack(binary), advice);
+    } else if (!site->plan->has_debug_information && !recording->is_broad) {
+        g_autofree char *advice = pl_debug_advice(binary);
         pl_recording_note(recording, key,
                           "%s has no debug information for %s, so its features are only raw registers; %s",
                           binary->name, site->function->name, advice);
@@ -165,15 +180,24 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
 /* A stripped program keeps the odd exported symbol, which is then all that was probed. */
 static void note_nothing_called(PlRecording *recording)
 {
-    const PlBinary *binary = ((const PlProbeSite *)recording->sites->pdata[PL_FIRST_SITE])->binary;
+    PlBinary *binary = ((const PlProbeSite *)recording->sites->pdata[PL_FIRST_SITE])->binary;
     if (recording->options->patterns || !binary || binary->debug) {
         pl_recording_note(recording, "uncalled",
                           "the probed functions were never called; give the program inputs that reach them");
         return;
     }
-    g_autofree char *advice = pl_source_debug_advice(binary);
+    g_autofree char *advice = pl_debug_advice(binary);
     pl_recording_note(recording, "uncalled", "none of the functions that %s has symbols for was called; %s",
                       binary->name, advice);
+}
+
+static const char *refusal_to_patch(const PlSession *session)
+{
+    if (session->losses[PL_LOSS_MDWE])
+        return "it was not patched, as " UNDER_MDWE;
+    return session->losses[PL_LOSS_NO_NEW_CODE]
+               ? "it was not patched, as " UNDER_POLICY
+               : "a process could not be patched there: a debugger or another tool has changed the code";
 }
 
 static void diagnose_sites(PlRecording *recording)
@@ -184,13 +208,13 @@ static void diagnose_sites(PlRecording *recording)
         const PlProbeSite *site = recording->sites->pdata[i];
         if (site->binary)
             diagnose_build(recording, site);
-        uncalled += !site->recorded->stored->calls;
         if (recording->shared.session->sites[i].refused) {
             site->recorded->stored->calls_is_lower_bound = site->recorded->counts_changed = TRUE;
             pl_writer_put_skipped(recording->writer, site->function->name,
-                                  "a process could not be patched there: a debugger has changed the code, or "
-                                  "the system forbids it");
+                                  refusal_to_patch(recording->shared.session));
+            continue;
         }
+        uncalled += !site->recorded->stored->calls;
         if (is_detailed && !g_hash_table_contains(recording->notes, site->recorded->stored->name))
             diagnose_function(recording, site);
     }
@@ -239,11 +263,11 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
         else if (text)
             g_string_append_printf(unmatched, "%s%s", unmatched->len ? "\nperflaw: " : "", text);
     }
+    pl_diagnose_losses(recording, TRUE); /* One of them may be why a pattern found nothing. */
     if (unmatched->len)
         return pl_fail(error, "%s", unmatched->str);
     diagnose_sites(recording);
     note_calls_from_runtimes(recording);
     diagnose_options(recording);
-    pl_diagnose_losses(recording, TRUE);
     return TRUE;
 }

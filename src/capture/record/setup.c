@@ -2,39 +2,20 @@
 
 #include "base/error.h"
 #include "capture/record/arcs.h"
+#include "capture/record/counters.h"
 #include "capture/record/hooks.h"
 #include "capture/record/named_sites.h"
 #include "capture/record/runs.h"
 #include "capture/record/sites.h"
 
-#include <errno.h>
-#include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define HARDWARE_METRICS (PL_METRIC_BIT(PL_METRIC_INSTRUCTIONS) | PL_METRIC_BIT(PL_METRIC_CYCLES))
-
-/* Why the processor's counters cannot be had, or NULL. */
-static const char *counters_obstacle(void)
-{
-    struct perf_event_attr event = {
-        .size = sizeof event, .config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = 1, .exclude_hv = 1
-    };
-    int descriptor = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (descriptor >= 0) {
-        close(descriptor);
-        return NULL;
-    }
-    return errno == EACCES || errno == EPERM
-               ? "hardware counters are forbidden here; allow them with `sysctl kernel.perf_event_paranoid=2`"
-               : "this machine has no hardware counters, like many virtual ones; use -m cpu or -m blocks";
-}
 
 static gboolean choose_metrics(PlRecording *recording, GError **error)
 {
     recording->metrics = recording->options->metrics;
-    const char *obstacle = recording->metrics & HARDWARE_METRICS ? counters_obstacle() : NULL;
+    const char *obstacle = recording->metrics & HARDWARE_METRICS ? pl_counters_obstacle() : NULL;
     if (!obstacle)
         return TRUE;
     recording->metrics &= ~HARDWARE_METRICS;
@@ -110,6 +91,8 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
     session->every = options->every;
     session->careful = options->careful;
     session->waits_for_room = options->every && options->keep;
+    if (recording->metrics & HARDWARE_METRICS)
+        pl_counters_list_pmus(PL_PMU_FOLDER, session->pmu_types);
     pl_hooks_fixed_sizes(session->fixed_sizes);
     while (recording->sites->len < PL_FIRST_SITE)
         pl_sites_add(recording, NULL, NULL);

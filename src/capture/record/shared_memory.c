@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ARENA_ALIGNMENT = 64, LEAST_SLABS = 4, ADDRESS_SPACE_SHARE = 4 };
+enum { ARENA_ALIGNMENT = 64, LEAST_SLABS = 4, ADDRESS_SPACE_SHARE = 4, COMMIT_SHARE = 8 };
 
 static size_t size_for(guint slab_count)
 {
@@ -43,19 +43,39 @@ static void hold_lock(PlSession *session)
     pthread_mutex_lock((pthread_mutex_t *)session->recorder_lock);
 }
 
+static guint64 bytes_after(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    return found ? g_ascii_strtoull(found + strlen(label), NULL, 10) << 10 : 0;
+}
+
+/* With vm.overcommit_memory=2 the whole segment is charged at once, touched or not, and the program needs
+ * what is left. */
+static guint64 uncommitted_bytes(void)
+{
+    g_autofree char *mode = NULL, *memory = NULL;
+    if (!g_file_get_contents("/proc/sys/vm/overcommit_memory", &mode, NULL, NULL) || *mode != '2' ||
+        !g_file_get_contents("/proc/meminfo", &memory, NULL, NULL))
+        return G_MAXUINT64;
+    guint64 limit = bytes_after(memory, "CommitLimit:");
+    return limit - MIN(limit, bytes_after(memory, "Committed_AS:"));
+}
+
 gboolean pl_shared_create(PlShared *shared, GError **error)
 {
     struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
     getrlimit(RLIMIT_AS, &limit);
     int id = -1;
     *shared = (PlShared){ .slab_count = PL_MAX_SLABS, .arena_used = ARENA_ALIGNMENT };
-    while (shared->slab_count > LEAST_SLABS &&
-           size_for(shared->slab_count) > limit.rlim_cur / ADDRESS_SPACE_SHARE)
-        shared->slab_count /= 2;
+    guint64 room = MIN(limit.rlim_cur / ADDRESS_SPACE_SHARE, uncommitted_bytes() / COMMIT_SHARE);
+    while (shared->slab_count > LEAST_SLABS && size_for(shared->slab_count) > room)
+        shared->slab_count--;
     while (!(shared->session = attach_new(shared->slab_count, &id)) && shared->slab_count > LEAST_SLABS)
         shared->slab_count /= 2;
     if (!shared->session)
-        return pl_fail(error, "cannot make %zu MB of shared memory: %s; raise kernel.shmmax or `ulimit -v`",
+        return pl_fail(error,
+                       "cannot make %zu MB of shared memory: %s; raise kernel.shmmax, `ulimit -v` or, with "
+                       "vm.overcommit_memory=2, vm.overcommit_ratio",
                        size_for(shared->slab_count) >> 20, g_strerror(errno));
 
     PlSession *session = shared->session;

@@ -8,7 +8,7 @@ enum { PL_HARDWARE_COUNTERS = 2 };
 
 /* One thread's counters. */
 typedef struct {
-    void *pages[PL_HARDWARE_COUNTERS];
+    void *pages[PL_HARDWARE_COUNTERS][PL_MAX_CORE_KINDS]; /* A counter counts on one kind of core. */
 } PlHardware;
 
 /** Starts those that the session asks for in the calling thread, in place of any that @hardware had. */

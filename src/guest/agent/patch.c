@@ -3,11 +3,13 @@
 
 #include "guest/agent/meters.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 /* What a 32-bit displacement spans, less a margin. */
 #define REACH 0x7f000000ULL
 enum { SEARCH_STEP = 1 << 20, LOWEST_ADDRESS = 1 << 16 };
+enum { GET_MDWE = 66 }; /* PR_GET_MDWE, from Linux 6.3 on */
 
 _Static_assert(PL_HOOK_ALLOC_FIXED + PL_MAX_FIXED_SIZES <= 64, "each hook has a bit");
 static uint64_t hooks;
@@ -48,6 +50,14 @@ static void apply_fix(char *area, const PlFix *fix, uint64_t bias)
         *field = (uint64_t)&pl_totals.blocks - pl_cpu_thread_pointer();
 }
 
+static bool set_rights(uint64_t start, size_t size, int rights)
+{
+    long result = pl_syscall(SYS_mprotect, start, size, rights);
+    if (result == -EACCES || result == -EPERM)
+        pl_session_lose(pl_syscall(SYS_prctl, GET_MDWE, 0, 0, 0, 0) > 0 ? PL_LOSS_MDWE : PL_LOSS_NO_NEW_CODE);
+    return result == 0;
+}
+
 static char *build_area(const PlPlan *plan, const PlFix *fixes, uint64_t bias)
 {
     char *area = map_near(bias + plan->start, bias + plan->end, plan->image_size);
@@ -59,7 +69,7 @@ static char *build_area(const PlPlan *plan, const PlFix *fixes, uint64_t bias)
     *(PlArea *)area = (PlArea){ .enter = (uint64_t)pl_enter_thunk, .bias = bias };
     for (uint32_t i = 0; i < plan->fix_count; i++)
         apply_fix(area, &fixes[i], bias);
-    if (pl_syscall(SYS_mprotect, area, plan->image_size, PROT_READ | PROT_EXEC) == 0)
+    if (set_rights((uint64_t)area, plan->image_size, PROT_READ | PROT_EXEC))
         return area;
     pl_syscall(SYS_munmap, area, plan->image_size);
     return NULL;
@@ -69,7 +79,7 @@ static char *build_area(const PlPlan *plan, const PlFix *fixes, uint64_t bias)
 static bool protect(uint64_t start, uint64_t end, bool writable)
 {
     int rights = PROT_READ | PROT_EXEC | (writable ? PROT_WRITE : 0);
-    return pl_syscall(SYS_mprotect, page_of(start), end - page_of(start), rights) == 0;
+    return set_rights(page_of(start), end - page_of(start), rights);
 }
 
 static bool write_group(const PlPatch *first, const PlPatch *end, uint64_t bias, const char *area,

@@ -26,6 +26,7 @@ enum {
     PL_MAX_PATH = 4096,
     PL_REQUESTS = 32,
     PL_ARENA_SIZE = 48 << 20,
+    PL_MAX_CORE_KINDS = 4,
 };
 
 /* Many probes touch every page of a slab's counters, from within the calls that are being timed. So in this
@@ -53,6 +54,8 @@ typedef enum {
     PL_LOSS_OBJECT,
     PL_LOSS_EXEC,
     PL_LOSS_UNANSWERED,
+    PL_LOSS_MDWE,
+    PL_LOSS_NO_NEW_CODE,
     PL_LOSS_COUNT
 } PlLoss;
 
@@ -117,6 +120,7 @@ typedef struct {
     char extension_path[PL_MAX_PATH];
     char endings[PL_MAX_PATH]; /* see guest/wire/extension.h */
     uint32_t extension_failed;
+    uint32_t pmu_types[PL_MAX_CORE_KINDS]; /* one for each kind of core of a hybrid processor, and then 0 */
     uint32_t fixed_sizes[PL_MAX_FIXED_SIZES]; /* see PL_HOOK_ALLOC_FIXED */
     uint32_t slab_owners[PL_MAX_SLABS];
     PlRequest requests[PL_REQUESTS];
