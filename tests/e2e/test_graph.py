@@ -1,3 +1,5 @@
+import csv
+import io
 import re
 
 import pytest
@@ -97,3 +99,12 @@ def test_wrappers_that_jump_to_one_function_each_get_their_calls(perflaw):
     assert (arcs["call_script", "call"]["tail_calls"], arcs["call_finaliser", "call"]["tail_calls"]) == (41, 80)
     assert graph["cycles"][0]["total_ns"] <= functions["main"]["total_ns"]
     assert perflaw.json("explain", "main")["path"] == ["main", "protect", "call_script", "call", "heavy"]
+
+
+def test_a_recursion_through_code_without_probes_counts_once(perflaw):
+    perflaw("record", "--no-sample", "--every", "1", "-f", "even", "-f", "compare", "--", build(perflaw, "recursions"))
+    totals = by_name(perflaw.json("graph", "--no-laws"))
+    calls = list(csv.DictReader(io.StringIO(perflaw("export", "--format", "csv").stdout)))
+    for function, feature, outermost in [("even", "n", "50"), ("compare", "::depth", "0")]:
+        times = [float(call["time"]) for call in calls if (call["function"], call[feature]) == (function, outermost)]
+        assert len(times) == 8 and totals[function]["total_ns"] == pytest.approx(sum(times), rel=0.1)

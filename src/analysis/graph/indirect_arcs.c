@@ -6,6 +6,9 @@
  * the line that calls @node, whose return address a tail call through a pointer keeps. */
 static gboolean may_come_from(const PlGraph *graph, const PlEdge *edge, const PlNode *node, gboolean may_jump)
 {
+    /* A place that was never seen inside a probed call is the way into a recursion, and no part of it. */
+    if (edge->callee == node && !edge->caller->is_probed && !edge->enclosing)
+        return FALSE;
     const PlEdge *sibling = may_jump ? pl_graph_find_edge(graph, edge->caller, node) : NULL;
     return !edge->caller->is_probed || (sibling && edge->line && g_strcmp0(edge->line, sibling->line) == 0);
 }
@@ -77,13 +80,24 @@ static double room_in(const PlNode *node)
     return stored->measured >= stored->calls && !stored->calls_is_lower_bound ? stored->total_ns : INFINITY;
 }
 
+/* If all its calls come from places that were seen inside it, the outermost ones are among those. */
+static gboolean has_no_other_way_in(const PlNode *node)
+{
+    for (guint i = 0; i < node->callers->len; i++) {
+        const PlEdge *edge = node->callers->pdata[i];
+        if (edge->caller != node && (edge->caller->is_probed || g_strcmp0(edge->enclosing, node->name) != 0))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 void pl_add_enclosing_arcs(PlGraph *graph)
 {
     for (guint i = 0, count = graph->edges->len; i < count; i++) {
         const PlEdge *edge = graph->edges->pdata[i];
         PlNode *around =
             edge->enclosing && !edge->caller->is_probed ? pl_graph_find(graph, edge->enclosing) : NULL;
-        if (around && around->is_probed)
+        if (around && around->is_probed && !(around == edge->callee && has_no_other_way_in(around)))
             pl_add_indirect_arc(graph, around, edge->callee, fmin(pl_edge_flow(edge), room_in(around)));
     }
 }
