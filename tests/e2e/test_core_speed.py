@@ -59,6 +59,7 @@ def test_a_function_that_the_core_does_not_slow_is_left_alone(perflaw, tmp_path)
     (0.0, 0.7, 1.3, ("broken", {"steadied"})),
     (0.3, 1.0, 1.3, ("broken", {"steadied"})),
     (0.0, 1.0, 1.0, ("broken", {"other_speed"})),  # Neither did.
+    (0.0, 1.0, 190, ("broken", set())),  # No core is that much slower.
     (1.0, 0.0, 1.0, ("improved", {"other_speed"})),
     (0.0, 0.0, 1.0, ("holds", set())),
 ])

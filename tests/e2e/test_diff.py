@@ -59,5 +59,6 @@ def test_a_slower_core_is_named_if_it_could_be_the_cause(perflaw):
     law = "version 2\nf.time\n {}ns\n yardstick {}ns, sensitivity 1".format
     assert "core_ratio" not in diff(perflaw, law(100, 110), law(150, 115))[0]
     assert "core_ratio" not in diff(perflaw, law(100, 165), law(150, 110))[0]
+    assert "core_ratio" not in diff(perflaw, law(100, 110), law(19000, 165))[0]
     assert diff(perflaw, law(100, 110), law(150, 165))[0]["core_ratio"] == approx(1.5)
     assert "the core itself ran 1.5 times slower" in perflaw("diff", "old.laws", "new.laws").stdout

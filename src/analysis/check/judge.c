@@ -139,8 +139,9 @@ static void note_speed(PlContractTest *test, PlEffect worst)
 {
     if (test->corrected)
         pl_add_reason(test, PL_REASON_SPEED_CORRECTED, PL_EFFECT_NOTE, -1)->ratio = test->speed_range;
-    if ((worst == PL_EFFECT_WORSE && !test->corrected && test->slowdown >= PL_LEAST_SLOWDOWN) ||
-        (worst == PL_EFFECT_BETTER && test->slowdown <= 1 / PL_LEAST_SLOWDOWN))
+    const PlReason *change = worst <= PL_EFFECT_BETTER ? test->verdict->reasons->pdata[0] : NULL;
+    if (change && !(worst == PL_EFFECT_WORSE && test->corrected) &&
+        pl_speed_may_explain(test->slowdown, change->ratio))
         pl_add_reason(test, PL_REASON_OTHER_SPEED, PL_EFFECT_NOTE, -1)->ratio = test->slowdown;
 }
 

@@ -342,8 +342,8 @@ static PlLawDiff *add_diff(GPtrArray *diffs, const PlContract *old, const PlCont
 static void suspect_core(PlLawDiff *diff)
 {
     double ratio = diff->new->law->reference_loop / diff->old->law->reference_loop;
-    if (isnormal(ratio) && ((diff->change == PL_CHANGE_SLOWER && ratio >= PL_LEAST_SLOWDOWN) ||
-                            (diff->change == PL_CHANGE_FASTER && ratio <= 1 / PL_LEAST_SLOWDOWN)))
+    if ((diff->change == PL_CHANGE_SLOWER && pl_speed_may_explain(ratio, diff->greatest)) ||
+        (diff->change == PL_CHANGE_FASTER && pl_speed_may_explain(ratio, diff->least)))
         diff->core_ratio = ratio;
 }
 

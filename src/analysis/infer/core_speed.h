@@ -9,8 +9,18 @@
 #include "data/law/law.h"
 #include "data/profile/calls.h"
 
+#include <math.h>
+
 /** A smaller change of speed is left in the times. */
 #define PL_LEAST_SLOWDOWN 1.15
+
+/** Whether a core that ran @slowdown times as slowly could be the cause of costs that moved by @ratio. It
+ * must have moved the same way, and by at least half as much on a log scale. */
+static inline gboolean pl_speed_may_explain(double slowdown, double ratio)
+{
+    return isnormal(slowdown) && fabs(log(slowdown)) >= log(PL_LEAST_SLOWDOWN) &&
+           log(slowdown) / log(ratio) >= 0.5;
+}
 
 /** The reference loop over one function's calls, in ns. All are NAN if there is none, or if the metric is no
  * time.
