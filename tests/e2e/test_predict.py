@@ -115,3 +115,9 @@ def test_bad_tables_name_the_place(predict, perflaw, table, message):
 ])
 def test_bad_inputs_name_the_fix(predict, perflaw, words, message):
     assert message in perflaw("predict", "app.laws", *words, status=2).stderr
+
+
+def test_an_input_that_the_case_does_not_name_leaves_its_interval_alone(predict, perflaw):
+    near, far = (predict("f.time", "mode=CACHED", f"n={n}")[0] for n in (100, 1e9))
+    assert far["quantiles"] == near["quantiles"] and far["outside"]
+    assert "may not hold\n" in perflaw("predict", "app.laws", "f.time", "mode=CACHED", "n=1e9").stdout

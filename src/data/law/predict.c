@@ -140,6 +140,46 @@ static PlSpread widened(PlSpread spread, double median, PlInterval medians)
     return spread;
 }
 
+static gboolean case_names(const PlCase *branch, const char *feature)
+{
+    gboolean is_named = FALSE;
+    for (guint i = 0; i < branch->when->len; i++)
+        is_named |= g_str_equal(g_array_index(branch->when, PlCondition, i).feature, feature);
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *component = branch->components->pdata[i];
+        is_named |= pl_formula_names(&component->formula, feature);
+        for (guint k = 0; k < component->ties->len; k++)
+            is_named |= pl_formula_names(&g_array_index(component->ties, PlTie, k).rival, feature);
+    }
+    return is_named;
+}
+
+/* The columns of @row that have a part in what @branch predicts. */
+static GPtrArray *columns_named(const PlCase *branch, PlRow row)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    for (guint i = 0; i < row.features->len; i++) {
+        if (case_names(branch, ((const PlColumn *)row.features->pdata[i])->name))
+            g_ptr_array_add(columns, row.features->pdata[i]);
+    }
+    return columns;
+}
+
+const PlSeen *pl_first_extrapolated(const PlLaw *law, const PlCase *branch, PlRow row)
+{
+    g_autoptr(GPtrArray) named = pl_first_unseen(law, branch, row) ? columns_named(branch, row) : NULL;
+    return named ? pl_first_unseen(law, branch, (PlRow){ named, row.index }) : NULL;
+}
+
+PlSpread pl_predict_spread(const PlLaw *law, const PlCase *branch, const PlComponent *component, PlRow row)
+{
+    if (!pl_first_extrapolated(law, branch, row))
+        return component->spread;
+    g_autoptr(GPtrArray) named = columns_named(branch, row);
+    return widened(component->spread, pl_formula_value(&component->formula, row),
+                   pl_plausible_medians(law, branch, component, (PlRow){ named, row.index }));
+}
+
 static double widened_quantile(const PlLaw *law, const PlCase *branch, PlRow row, double p)
 {
     PlComponent components[PL_MAX_COMPONENTS];
@@ -147,8 +187,7 @@ static double widened_quantile(const PlLaw *law, const PlCase *branch, PlRow row
     for (guint i = 0; i < branch->components->len; i++) {
         const PlComponent *component = branch->components->pdata[i];
         components[i] = *component;
-        components[i].spread = widened(component->spread, pl_formula_value(&component->formula, row),
-                                       pl_plausible_medians(law, branch, component, row));
+        components[i].spread = pl_predict_spread(law, branch, component, row);
         g_ptr_array_add(list, &components[i]);
     }
     return pl_case_quantile(&(PlCase){ .components = list }, row, p);
@@ -160,7 +199,7 @@ double pl_predict_quantile(const PlLaw *law, PlRow row, double p)
     if (index < 0)
         return NAN;
     const PlCase *branch = law->cases->pdata[index];
-    gboolean outside = pl_first_unseen(law, branch, row) != NULL;
+    gboolean outside = pl_first_extrapolated(law, branch, row) != NULL;
     double cost = outside ? widened_quantile(law, branch, row, p) : pl_case_quantile(branch, row, p);
     return cost < 0 && (outside || pl_law_is_noisy(law)) && !law->descriptor.may_be_negative ? 0 : cost;
 }

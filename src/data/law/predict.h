@@ -8,13 +8,16 @@ const PlSeen *pl_case_seen(const PlLaw *law, const PlCase *branch, const char *f
 
 /** The first feature of a case for which @row has a value well outside those seen, or NULL. */
 const PlSeen *pl_first_unseen(const PlLaw *law, const PlCase *branch, PlRow row);
+/** The same among the features that the case itself names. Only these widen a prediction. */
+const PlSeen *pl_first_extrapolated(const PlLaw *law, const PlCase *branch, PlRow row);
 
 /** Where a component's true median may lie for a @row outside the seen range: it takes in the rival formulas,
  * a somewhat steeper or flatter curve above the range, and a curve that levels off below it. */
 PlInterval pl_plausible_medians(const PlLaw *law, const PlCase *branch, const PlComponent *component,
                                 PlRow row);
 
-/** pl_law_quantile(), with that uncertainty added outside the seen range. */
+/** A component's spread, and pl_law_quantile(), with that uncertainty added outside the seen range. */
+PlSpread pl_predict_spread(const PlLaw *law, const PlCase *branch, const PlComponent *component, PlRow row);
 double pl_predict_quantile(const PlLaw *law, PlRow row, double p);
 
 /** The largest value of @feature up to which the quantile @p stays within @budget: NAN if none fits, INFINITY

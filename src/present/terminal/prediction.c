@@ -20,6 +20,7 @@ char *pl_level_name(double level)
 typedef struct {
     double value;
     const PlSeen *unseen; /* The range that it lies outside, or NULL. */
+    gboolean is_widened;
 } Answer;
 
 static Answer answer_at(const PlPrediction *prediction, guint index)
@@ -29,7 +30,7 @@ static Answer answer_at(const PlPrediction *prediction, guint index)
     g_autoptr(PlCalls) scratch = pl_calls_new(law->function, 1);
     g_autoptr(GPtrArray) columns = pl_law_columns(law, prediction->call);
     PlRow row = { columns, 0 };
-    Answer answer = { NAN, NULL };
+    Answer answer = { .value = NAN };
     if (prediction->unknown) {
         PlColumn *unknown = pl_calls_add_feature(scratch, prediction->unknown);
         g_ptr_array_add(columns, unknown);
@@ -38,7 +39,11 @@ static Answer answer_at(const PlPrediction *prediction, guint index)
         answer.value = pl_predict_quantile(law, row, level);
     }
     int found = pl_law_find_case(law, row);
-    answer.unseen = found < 0 ? NULL : pl_first_unseen(law, law->cases->pdata[found], row);
+    if (found < 0)
+        return answer;
+    const PlSeen *extrapolated = pl_first_extrapolated(law, law->cases->pdata[found], row);
+    answer.unseen = extrapolated ? extrapolated : pl_first_unseen(law, law->cases->pdata[found], row);
+    answer.is_widened = extrapolated && !extrapolated->labels;
     return answer;
 }
 
@@ -84,20 +89,20 @@ char *pl_prediction_text(const PlPrediction *prediction)
 {
     GString *text = g_string_new(NULL);
     put_heading(text, prediction);
-    const PlSeen *unseen = NULL;
+    Answer outside = { .unseen = NULL };
     for (guint i = 0; i < prediction->levels->len; i++) {
         double level = g_array_index(prediction->levels, double, i);
         Answer answer = answer_at(prediction, i);
         g_autofree char *name = level == 0.5 ? g_strdup("median") : pl_level_name(level);
         g_autofree char *value = answer_text(prediction, answer.value);
         g_string_append_printf(text, "  %-7s %s\n", name, value);
-        unseen = unseen ? unseen : answer.unseen;
+        outside = outside.unseen ? outside : answer;
     }
-    if (unseen) {
-        g_autofree char *range = pl_seen_text(unseen);
+    if (outside.unseen) {
+        g_autofree char *range = pl_seen_text(outside.unseen);
         g_string_append_printf(text, "  warning: the law has seen only %s; outside that it may not hold%s\n",
-                               range, unseen->labels ? "" : ", and its intervals are wider");
-        put_growth(text, prediction->law, unseen->feature);
+                               range, outside.is_widened ? ", and its intervals are wider" : "");
+        put_growth(text, prediction->law, outside.unseen->feature);
     }
     return pl_printable(g_string_free(text, FALSE));
 }
