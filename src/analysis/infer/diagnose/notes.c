@@ -42,7 +42,7 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
     }
     if (calls->is_program)
         note(law, "no size of its runs explains their cost; `--each` varies one");
-    else if (names->len)
+    else if (pl_calls_have_inputs(calls))
         note(law,
              "the inputs never varied (%s), so nothing shows what the cost depends on; run it on inputs of "
              "different sizes",
