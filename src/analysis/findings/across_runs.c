@@ -43,7 +43,7 @@ static double total_in(const PlAccount *account, const PlRun *run, const PlRun *
     return cost.sampled_ns >= LEAST_SAMPLED_NS && computes ? cost.sampled_ns : NAN;
 }
 
-static PlCalls *totals_of(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
+PlCalls *pl_totals_across_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
 {
     const PlRun *costliest = pl_costliest_run(ledger, account);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -106,7 +106,7 @@ static guint differing_runs(const PlLedger *ledger, const PlCalls *table, const 
 
 PlRunGrowth pl_growth_across_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
 {
-    g_autoptr(PlCalls) totals = totals_of(ledger, table, account);
+    g_autoptr(PlCalls) totals = pl_totals_across_runs(ledger, table, account);
     g_autoptr(PlLaw) law =
         totals && pl_runs_differ(totals) ? pl_infer_law(totals, pl_calls_wall_time(totals)) : NULL;
     g_autoptr(GArray) all = law ? pl_law_growth(law) : NULL;

@@ -16,3 +16,6 @@ typedef struct {
 
 /** @table has a row for each run of @ledger; see pl_runs_table(). */
 PlRunGrowth pl_growth_across_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account);
+/** What that rests on: the rows of @table in which @account's total is known, with it as their time. NULL if
+ * they are too few. */
+PlCalls *pl_totals_across_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    PARTS = 12,
+    PARTS = PL_TREND_PARTS,
     LEAST_CALLS = 2 * PARTS,
     OPENING_CALLS = 4,
     SURE_CALLS = 3,
@@ -162,5 +162,8 @@ PlTrend pl_find_trend(const PlCalls *calls, const PlColumn *costs, const guint8 
     if (!slope || round(1 + slope) > MOST_POWER)
         return (PlTrend){ 0 };
     /* A list that outgrows a cache makes a linear rise look like a square, so one run supports no more. */
-    return (PlTrend){ QUADRATIC, last > first, first, last, 2 * fmin(first, last) / (first + last) };
+    PlTrend trend = { QUADRATIC, last > first, first, last, 2 * fmin(first, last) / (first + last), { 0 } };
+    for (int i = 0; i < PARTS; i++)
+        trend.levels[i] = parts[i].level;
+    return trend;
 }

@@ -78,6 +78,11 @@ void pl_terminal_findings(GString *text, const PlLedger *ledger, const GArray *f
     guint shown = MIN(findings->len, PL_MOST_FINDINGS_SHOWN);
     for (guint i = 0; i < shown; i++)
         append_finding(text, findings, i, laws, style);
-    append_rest(text, ledger, findings, shown);
+    pl_terminal_findings_ending(text, ledger, findings);
+}
+
+void pl_terminal_findings_ending(GString *text, const PlLedger *ledger, const GArray *findings)
+{
+    append_rest(text, ledger, findings, MIN(findings->len, PL_MOST_FINDINGS_SHOWN));
     append_advice(text, ledger, &g_array_index(findings, PlFinding, 0));
 }
