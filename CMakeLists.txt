@@ -28,9 +28,11 @@ if(PERFLAW_SANITIZE)
   target_link_options(pl_host INTERFACE ${sanitizers})
 endif()
 
-# pl_stage(NAME LIBRARY...) builds the C files under the current folder as the static library pl_NAME.
+# pl_stage(NAME LIBRARY...) builds the C files under the current folder as the static library pl_NAME,
+# but for those that are for WebAssembly.
 function(pl_stage name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c)
+  list(FILTER sources EXCLUDE REGEX /wasm/)
   add_library(pl_${name} STATIC ${sources})
   target_link_libraries(pl_${name} PUBLIC pl_host ${ARGN})
 endfunction()

@@ -164,9 +164,10 @@ def test_the_page_evaluates_laws_as_predict_does(page, metric):
                 for row in csv.DictReader(io.StringIO(printed)) for level in ["p05", "p50", "p95"]]
     page.report("--against", "odd.laws", calls_of(page.perflaw, "ping"))
     found = page.run("""
-        const [{ report }, { predict }] = await Promise.all([import("data.js"), import("predict.js")]);
+        const [{ report }, { loadLaw, predict }] = await Promise.all([import("data.js"), import("evaluate.js")]);
         const law = report.baseline.laws.find((each) => each.metric === arguments[0]);
-        return arguments[1].flatMap((row) => ["p05", "p50", "p95"].map((level) =>
+        loadLaw(law);
+        return arguments[1].flatMap((row) => [0.05, 0.5, 0.95].map((level) =>
             predict(law, (feature) => row[feature] ?? undefined, level)));""", metric, rows[:-1])
     assert len(set(expected)) > 15
     assert found == [value and pytest.approx(value, rel=1e-5) for value in expected]

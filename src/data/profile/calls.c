@@ -182,16 +182,6 @@ gboolean pl_calls_have_inputs(const PlCalls *calls)
     return FALSE;
 }
 
-PlColumn *pl_column_find(const GPtrArray *columns, const char *name)
-{
-    for (guint i = 0; i < columns->len; i++) {
-        PlColumn *column = columns->pdata[i];
-        if (g_str_equal(column->name, name))
-            return column;
-    }
-    return NULL;
-}
-
 GHashTable *pl_columns_by_name(const GPtrArray *columns)
 {
     GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);

@@ -86,7 +86,15 @@ gboolean pl_column_is_input(const PlColumn *feature);
 gboolean pl_calls_have_inputs(const PlCalls *calls);
 
 /** The column called @name among @columns, or NULL. */
-PlColumn *pl_column_find(const GPtrArray *columns, const char *name);
+static inline PlColumn *pl_column_find(const GPtrArray *columns, const char *name)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        PlColumn *column = columns->pdata[i];
+        if (g_str_equal(column->name, name))
+            return column;
+    }
+    return NULL;
+}
 
 /** Indexes for many look-ups, from a name to the first PlColumn or PlCalls that has it. They borrow from the
  * array, which may be NULL. */

@@ -1,7 +1,7 @@
 // What calls can be plotted against, and the scales that show them.
-import { numberIn } from "evaluate.js";
-import { ALL_DIGITS, compactText, numberText, quantityText, shortened } from "format.js";
 import { quantileOf } from "fit.js";
+import { ALL_DIGITS, compactText, numberText, quantityText, shortened } from "format.js";
+import { numberIn } from "law.js";
 
 export const CALL_ORDER = "(call order)";
 export const PREDICTION = "(prediction)";

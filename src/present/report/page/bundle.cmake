@@ -1,7 +1,8 @@
-# Writes index.html to PAGE, with the style sheets, the modules and the file CHART_JS inside it.
+# Writes index.html to PAGE, with the style sheets, the modules and the files CHART_JS and WASM inside it.
 # An import map gives each module as a data: URL, so the browser links them and no bundler is needed.
 file(READ ${CHART_JS} CHART)
 file(READ ${CMAKE_CURRENT_LIST_DIR}/chart-licence.txt CHART_LICENCE)
+execute_process(COMMAND base64 ${WASM} OUTPUT_VARIABLE EVALUATOR COMMAND_ERROR_IS_FATAL ANY)
 
 file(GLOB sheets ${CMAKE_CURRENT_LIST_DIR}/*.css)
 foreach(sheet IN LISTS sheets)

@@ -1,8 +1,8 @@
 // Single calls: the costliest ones, and all the features of one.
 import { button, card, element } from "dom.js";
+import { informativeFeatures } from "fit.js";
 import { countText, counted, numberText, quantityText, valueText } from "format.js";
 import { variable } from "formula.js";
-import { informativeFeatures } from "fit.js";
 import { modeMarker } from "theme.js";
 
 /** As many as ../sample.c always keeps. */

@@ -1,12 +1,13 @@
 // A law as curves along one axis, with its 90% band and the inputs that it has not seen.
 import { PREDICTION, along } from "axes.js";
-import { findCase, formulaFeatures, formulaValue, spreadQuantile, withValue } from "evaluate.js";
-import { LAYERS, line } from "marks.js";
-import { firstUnseen, seenIn, spreadAt } from "predict.js";
+import { componentQuantile, findCase, firstUnseen, medianOf } from "evaluate.js";
 import { callsIn } from "fit.js";
+import { formulaFeatures, seenIn, withValue } from "law.js";
+import { LAYERS, line } from "marks.js";
 import { colour } from "theme.js";
 
 const STEPS = 120;
+const BAND_LEVELS = [0.05, 0.95];
 const NEAR_END = 0.5;
 const LABEL_HALF_WIDTH = 0.4;
 const UNSEEN_DASH = [5, 4];
@@ -24,9 +25,8 @@ const GAP = { x: NaN, low: NaN, median: NaN, high: NaN, unseen: false };
  * @returns {Stop}
  */
 function stopAt(law, { branch, component }, row, x) {
-    const median = formulaValue(component, row);
-    const spread = spreadAt(law, branch, component, row);
-    const [low, high] = [spreadQuantile(spread, median, "p05"), spreadQuantile(spread, median, "p95")];
+    const median = medianOf(component, row);
+    const [low, high] = BAND_LEVELS.map((level) => componentQuantile(component, row, level));
     return { x, low, median, high, unseen: Boolean(firstUnseen(law, branch, row)) };
 }
 

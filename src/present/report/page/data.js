@@ -1,14 +1,19 @@
 // Reads the data in the page, and joins it by function and metric.
 
+/** @param {string} id Of an element that holds base64. */
+export function bytesOf(id) {
+    const text = atob(document.getElementById(id)?.textContent ?? "");
+    return new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+}
+
 /**
  * The JSON that ../pack.c put in an element; undefined if there is no such element.
  * @param {string} id
  * @returns {Promise<unknown>}
  */
 export async function unpack(id) {
-    const packed = document.getElementById(id)?.textContent;
-    if (!packed) return undefined;
-    const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+    const bytes = bytesOf(id);
+    if (!bytes.length) return undefined;
     return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 

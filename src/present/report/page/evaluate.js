@@ -1,190 +1,167 @@
-// What a law says about one call. This follows src/data/law/evaluate.c, and the tests compare the two.
+// What a law says about a call. The answers come from the command's own code, compiled to WebAssembly; see ../wasm.
+import { bytesOf } from "data.js";
+import { featuresOf, formulaFeatures, seenIn } from "law.js";
 
-/** The normal scores of a spread's quantiles, with the median's in the middle. */
-export const SCORES = {
-    p01: -2.3263478740, p05: -1.6448536270, p25: -0.6744897502, p50: 0,
-    p75: 0.6744897502, p95: 1.6448536270, p99: 2.3263478740,
-};
-/** @typedef {keyof typeof SCORES} Quantile */
-const QUANTILES = /** @type {Quantile[]} */ (Object.keys(SCORES));
-const SMALLEST_RATIO = 1e-9;
-const LARGEST_VALUE = 1e100;
-const BISECTIONS = 48;
-const TAIL_SCORE = 3;
-const FRACTION_DEPTH = 50;
+/** In the order of PlOp and of pl_spread_levels. */
+const OPS = ["<=", ">", "==", "!=", "in", "missing", "present"];
+/** @type {Level[]} */
+const LEVELS = ["p01", "p05", "p25", "p75", "p95", "p99"];
 
-/**
- * @param {Row} row
- * @param {string} feature
- * @param {Value} value
- * @returns {Row}
- */
-export function withValue(row, feature, value) {
-    return (name) => name === feature ? value : row(name);
+const { instance } = await WebAssembly.instantiate(bytesOf("evaluator"), { Math: Object(Math) });
+const wasm = /** @type {Record<string, (...numbers: (number | boolean)[]) => number>} */ (instance.exports);
+
+/** @type {Map<Value, number>} The module knows each name and label by a number, and takes 0 for none. */
+const ids = new Map();
+/** @type {WeakMap<Law | Case | Component, Addresses>} */
+const loaded = new WeakMap();
+
+/** @typedef {{law: number, branch: number, component: number, features: string[]}} Addresses */
+
+/** @param {Value} text */
+function idOf(text) {
+    if (typeof text !== "string") return 0;
+    if (!ids.has(text)) ids.set(text, ids.size + 1);
+    return ids.get(text) ?? 0;
 }
 
 /**
- * NaN if the feature is missing or a label.
- * @param {Row} row
- * @param {string} feature
+ * @param {Seen[]} ranges
+ * @param {Addresses} at
  */
-export function numberIn(row, feature) {
-    const value = row(feature);
-    return typeof value === "number" ? value : NaN;
-}
-
-/**
- * @param {Condition} condition
- * @param {Row} row
- */
-function holds({ feature, op, value }, row) {
-    const x = row(feature);
-    if (x === undefined) return op === "missing";
-    switch (op) {
-    case "<=": return numberIn(row, feature) <= Number(value);
-    case ">": return numberIn(row, feature) > Number(value);
-    case "==": case "in": return [value].flat().includes(x);
-    case "!=": return x !== value;
-    default: return op === "present";
+function loadSeen(ranges, { law, branch }) {
+    for (const { feature, min = NaN, max = NaN, labels = [undefined] } of ranges) {
+        for (const label of labels) wasm.add_seen(law, branch, idOf(feature), idOf(label), min, max);
     }
+}
+
+/**
+ * @param {Component} component
+ * @param {Addresses} at Of its case.
+ */
+function loadComponent(component, at) {
+    const { probability, spread, ties } = component;
+    const address = wasm.add_component(at.branch, probability, spread.kind === "absolute");
+    LEVELS.forEach((level, i) => wasm.set_quantile(address, i, spread.quantiles[level]));
+    for (const formula of [component, ...ties.map((tie) => tie.rival)]) {
+        const sum = wasm.add_formula(address, formula !== component, formula.intercept);
+        for (const { coefficient, factors } of formula.terms) {
+            const term = wasm.add_term(sum, coefficient);
+            for (const { feature, power, log, min, base = 0 } of factors) {
+                wasm.add_factor(term, idOf(feature), power, log, idOf(min), base);
+            }
+        }
+    }
+    loaded.set(component, { ...at, component: address });
+}
+
+/**
+ * Hands a law to the module, which the other functions need.
+ * @param {Law} law
+ */
+export function loadLaw(law) {
+    if (loaded.has(law)) return;
+    const rivals = law.cases.flatMap((branch) => branch.components).flatMap(({ ties }) => ties.map((tie) => tie.rival));
+    const named = [...featuresOf(law.cases), ...formulaFeatures(rivals), ...law.seen.map((seen) => seen.feature)];
+    const address = wasm.new_law(law.is_noisy, law.may_be_negative);
+    const whole = { law: address, branch: 0, component: 0, features: [...new Set(named)] };
+    loadSeen(law.seen, whole);
+    for (const branch of law.cases) {
+        const at = { ...whole, branch: wasm.add_case(address) };
+        for (const { feature, op, value = [] } of branch.when) {
+            const condition = wasm.add_condition(at.branch, idOf(feature), OPS.indexOf(op));
+            for (const each of [value].flat()) wasm.add_value(condition, idOf(each), Number(each));
+        }
+        for (const component of branch.components) loadComponent(component, at);
+        loadSeen(branch.seen, at);
+        loaded.set(branch, at);
+    }
+    wasm.end_law();
+    loaded.set(law, whole);
+}
+
+/**
+ * Makes @row the call that the next question is about.
+ * @param {Law | Case | Component} part
+ * @param {Row} row
+ */
+function ask(part, row) {
+    const at = /** @type {Addresses} */ (loaded.get(part));
+    wasm.new_call();
+    for (const feature of at.features) {
+        const value = row(feature);
+        wasm.add_feature(idOf(feature), idOf(value), Number(value));
+    }
+    return at;
 }
 
 /**
  * @param {Law} law
  * @param {Row} row
+ * @returns {Case | undefined}
  */
 export function findCase(law, row) {
-    return law.cases.find((branch) => branch.when.every((condition) => holds(condition, row)));
+    return law.cases[wasm.find_case(ask(law, row).law)];
 }
 
 /**
- * @param {number} value
- * @param {number} limit
- */
-function within(value, limit = Number.MAX_VALUE) {
-    return Math.min(Math.max(value, -limit), limit);
-}
-
-/**
- * @param {Factor} factor
+ * The one whose median is nearest to @cost; undefined if a feature is missing.
+ * @param {Case} branch
  * @param {Row} row
+ * @param {number} cost
+ * @returns {Component | undefined}
  */
-function factorValue({ feature, power, log, min, base }, row) {
-    const x = Math.min(numberIn(row, feature), numberIn(row, min ?? feature));
-    if (Number.isNaN(x)) return NaN;
-    return within(base ? base ** x : within(x ** power) * Math.log2(Math.max(x, 1)) ** log);
+export function nearestComponent(branch, row, cost) {
+    return branch.components[wasm.nearest_component(ask(branch, row).branch, cost)];
 }
 
 /**
  * NaN if a feature is missing.
- * @param {Formula} formula
+ * @param {Component} component
  * @param {Row} row
  */
-export function formulaValue(formula, row) {
-    let sum = formula.intercept;
-    for (const term of formula.terms) {
-        let product = term.coefficient;
-        for (const factor of term.factors) product = within(product * factorValue(factor, row));
-        sum += within(product, LARGEST_VALUE);
-    }
-    return sum;
-}
-
-/** @param {Formula[]} formulas */
-export function formulaFeatures(formulas) {
-    const factors = formulas.flatMap((formula) => formula.terms).flatMap((term) => term.factors);
-    return [...new Set(factors.flatMap(({ feature, min }) => [feature, min ?? feature]))];
+export function medianOf(component, row) {
+    return wasm.median(ask(component, row).component);
 }
 
 /**
- * Those of formulas, then those of conditions.
- * @param {Case[]} cases
- */
-export function featuresOf(cases) {
-    const tested = cases.flatMap((branch) => branch.when).map((condition) => condition.feature);
-    return [...new Set([...formulaFeatures(cases.flatMap((branch) => branch.components)), ...tested])];
-}
-
-/** @param {Case} branch */
-export function likeliest(branch) {
-    return branch.components.reduce((best, each) => each.probability > best.probability ? each : best);
-}
-
-/**
- * A stored deviation, on the scale in which they are interpolated.
- * @param {Spread} spread
- * @param {Quantile} quantile
- */
-function knot(spread, quantile) {
-    const deviation = quantile === "p50" ? 0 : spread.quantiles[quantile];
-    return spread.kind === "absolute" ? deviation : Math.log(Math.max(1 + deviation, SMALLEST_RATIO));
-}
-
-/**
- * @param {Spread} spread
- * @param {number} median
- * @param {Quantile} quantile
- */
-export function spreadQuantile(spread, median, quantile) {
-    const deviation = knot(spread, quantile);
-    return median + (spread.kind === "absolute" ? deviation : Math.abs(median) * Math.expm1(deviation));
-}
-
-/**
- * The normal distribution function: a power series in the middle, and Laplace's continued fraction in the tails,
- * which decide the median of two distant modes of equal weight.
- * @param {number} z
- */
-function normalShare(z) {
-    const density = Math.exp(-z * z / 2) / Math.sqrt(2 * Math.PI);
-    if (Math.abs(z) < TAIL_SCORE) {
-        let sum = 0;
-        for (let term = z, odd = 3; sum + term !== sum; term *= z * z / odd, odd += 2) sum += term;
-        return 0.5 + sum * density;
-    }
-    let fraction = Math.abs(z);
-    for (let depth = FRACTION_DEPTH; depth > 0; depth--) fraction = Math.abs(z) + depth / fraction;
-    return z > 0 ? 1 - density / fraction : density / fraction;
-}
-
-/**
- * The share of calls around @median that cost at most @cost.
- * @param {Spread} spread
- * @param {number} median
+ * The share of a component's calls that cost at most @cost.
+ * @param {Component} component
+ * @param {Row} row
  * @param {number} cost
  */
-export function spreadShare(spread, median, cost) {
-    let deviation = cost - median;
-    if (spread.kind === "relative") {
-        if (median === 0 || deviation <= -Math.abs(median)) return Number(cost >= median);
-        deviation = Math.log1p(deviation / Math.abs(median));
-    }
-    let i = 0;
-    while (i < QUANTILES.length - 2 && deviation >= knot(spread, QUANTILES[i + 1])) i++;
-    const [below, above] = [QUANTILES[i], QUANTILES[i + 1]];
-    const [from, to] = [knot(spread, below), knot(spread, above)];
-    if (from === to) return Number(deviation >= from);
-    return normalShare(SCORES[below] + (SCORES[above] - SCORES[below]) * (deviation - from) / (to - from));
+export function shareBelow(component, row, cost) {
+    return wasm.share_below(ask(component, row).component, cost);
 }
 
 /**
- * @param {Component[]} components
+ * The first range of a case that @row lies outside.
+ * @param {Law} law
+ * @param {Case} branch
  * @param {Row} row
- * @param {Quantile} quantile
+ * @param {boolean} [mustBeNamed] by the case, as it must be to widen a prediction.
  */
-export function mixtureQuantile(components, row, quantile) {
-    const level = Number(quantile.slice(1)) / 100;
-    const medians = components.map((component) => formulaValue(component, row));
-    /** @param {number} cost */
-    const reaches = (cost) => level <= components.reduce(
-        (share, { probability, spread }, i) => share + probability * spreadShare(spread, medians[i], cost), 0);
-    // A mixture's quantile lies between those of its components.
-    const bounds = components.map(({ spread }, i) => spreadQuantile(spread, medians[i], quantile));
-    let [low, high] = [Math.min(...bounds), Math.max(...bounds)];
-    if (!(low < high) || reaches(low)) return low;
-    for (let i = 0; i < BISECTIONS; i++) {
-        const middle = (low + high) / 2;
-        [low, high] = reaches(middle) ? [low, middle] : [middle, high];
-    }
-    return high;
+export function firstUnseen(law, branch, row, mustBeNamed = false) {
+    const at = ask(branch, row);
+    const id = wasm.unseen_feature(at.law, at.branch, mustBeNamed);
+    return id ? seenIn(law, branch, at.features.find((feature) => idOf(feature) === id)) : undefined;
+}
+
+/**
+ * @param {Component} component
+ * @param {Row} row
+ * @param {number} level
+ */
+export function componentQuantile(component, row, level) {
+    const at = ask(component, row);
+    return wasm.component_quantile(at.law, at.branch, at.component, level);
+}
+
+/**
+ * NaN if no case covers @row.
+ * @param {Law} law
+ * @param {Row} row
+ * @param {number} level
+ */
+export function predict(law, row, level) {
+    return wasm.predict(ask(law, row).law, level);
 }

@@ -1,7 +1,8 @@
 // A law together with the calls behind it.
 import { unpack } from "data.js";
-import { featuresOf, findCase, formulaValue } from "evaluate.js";
+import { findCase, loadLaw, medianOf, nearestComponent } from "evaluate.js";
 import { quantityText, shortened, valueText } from "format.js";
+import { featuresOf } from "law.js";
 
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const DESCRIBED_FEATURES = 8;
@@ -37,12 +38,9 @@ export function modesOf(law) {
  */
 function nearestMode(law, modes, row, cost) {
     const branch = findCase(law, row);
-    /** @param {number} median */
-    const distance = (median) => Math.abs(Math.asinh(cost) - Math.asinh(median));
-    return modes.filter((mode) => mode.branch === branch)
-        .map((mode) => ({ mode, median: formulaValue(mode.component, row) }))
-        .filter(({ median }) => Number.isFinite(median))
-        .sort((a, b) => distance(a.median) - distance(b.median))[0] ?? { median: NaN };
+    const component = branch && nearestComponent(branch, row, cost);
+    const mode = modes.find((each) => each.component === component);
+    return { mode, median: component ? medianOf(component, row) : NaN };
 }
 
 /**
@@ -52,6 +50,7 @@ function nearestMode(law, modes, row, cost) {
  */
 export async function loadFit(law, id) {
     if (!law) return undefined;
+    loadLaw(law);
     const sample = /** @type {Sample | undefined} */ (await unpack(id))
         ?? { stored: 0, features_left_out: 0, places: [], costs: [], weights: [], features: [] };
     const columns = new Map(sample.features.map((column) => [column.name, column]));

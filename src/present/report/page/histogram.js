@@ -1,10 +1,11 @@
 // The distribution of the calls of one case, mode by mode, beside the one that the law gives.
 import { along, scaleOf, shareAlong } from "axes.js";
-import { formulaValue, likeliest, spreadShare } from "evaluate.js";
+import { medianOf, shareBelow } from "evaluate.js";
 import { figure } from "figure.js";
-import { numberText, percentText } from "format.js";
-import { LAYERS, line } from "marks.js";
 import { callsIn, caseTag, quantileOf, totalWeight } from "fit.js";
+import { numberText, percentText } from "format.js";
+import { likeliest } from "law.js";
+import { LAYERS, line } from "marks.js";
 import { colour, modeColour, modeShape } from "theme.js";
 
 const FEWEST_BINS = 12;
@@ -23,12 +24,11 @@ const MOST_INPUTS = 500;
  */
 function expectedShares(branch, calls, divisor, edges) {
     const some = calls.filter((_, i) => i % Math.ceil(calls.length / MOST_INPUTS) === 0);
-    const parts = some.flatMap((call) => branch.components.map((component) => ({
-        call, component, median: formulaValue(component, call.row),
-    })));
+    const parts = some.flatMap((call) =>
+        branch.components.map((component) => ({ call, component, unit: divisor(call) })));
     const weight = totalWeight(some);
-    return edges.map((edge) => parts.reduce((sum, { call, component: { probability, spread }, median }) =>
-        sum + call.weight * probability * spreadShare(spread, median, edge * divisor(call)), 0) / weight);
+    return edges.map((edge) => parts.reduce((sum, { call, component, unit }) =>
+        sum + call.weight * component.probability * shareBelow(component, call.row, edge * unit), 0) / weight);
 }
 
 /**
@@ -41,9 +41,9 @@ export function histogram(fit, branch) {
     const modes = fit.modes.filter((mode) => mode.branch === branch);
     // Dividing by a formula takes out the inputs' own spread, which would blur the modes.
     const main = likeliest(branch);
-    const divides = main.terms.length > 0 && calls.every((call) => formulaValue(main, call.row) > 0);
+    const divides = main.terms.length > 0 && calls.every((call) => medianOf(main, call.row) > 0);
     /** @param {Call} call */
-    const divisor = (call) => divides ? formulaValue(main, call.row) : 1;
+    const divisor = (call) => divides ? medianOf(main, call.row) : 1;
     /** @param {Call} call */
     const size = (call) => call.cost / divisor(call);
     const ends = modes.flatMap((mode) => [TRIMMED_SHARE, 1 - TRIMMED_SHARE]

@@ -1,8 +1,8 @@
 // A law written out: its tree of cases, and the evidence for it.
 import { card, element } from "dom.js";
+import { modesOf } from "fit.js";
 import { counted, percentText, seenText, valueText } from "format.js";
 import { conditionMarkup, conditionsText, formulaMarkup, spreadText, tailText, variable } from "formula.js";
-import { modesOf } from "fit.js";
 import { trustMarkup, trustOf } from "summary.js";
 import { modeMarker } from "theme.js";
 

@@ -3,12 +3,12 @@ import { costliestCalls } from "calls.js";
 import { verdictCard } from "comparison.js";
 import { entriesOf, report, shortName } from "data.js";
 import { card, element, joined } from "dom.js";
+import { loadFit } from "fit.js";
 import { counted, quantityText } from "format.js";
 import { evidenceCard, lawTree } from "law-tree.js";
 import { neighbours } from "neighbours.js";
 import { plots } from "plots.js";
 import { address, route } from "route.js";
-import { loadFit } from "fit.js";
 import { whatIfCard } from "what-if.js";
 
 /** @param {Entry} entry */

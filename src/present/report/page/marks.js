@@ -1,7 +1,7 @@
 // The datasets that plots are made of: calls as dots, and laws as curves.
+import { quantileOf } from "fit.js";
 import { shortened } from "format.js";
 import { conditionsText } from "formula.js";
-import { quantileOf } from "fit.js";
 import { modeColour, modeShape } from "theme.js";
 
 /** Chart.js paints the highest order first. */

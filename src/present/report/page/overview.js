@@ -2,8 +2,8 @@
 import { severityOf, statusMarkup } from "comparison.js";
 import { entries, report } from "data.js";
 import { button, element, fill, keepingFocus, menu, searchBox } from "dom.js";
-import { featuresOf } from "evaluate.js";
 import { countText, counted, quantityText } from "format.js";
+import { featuresOf } from "law.js";
 import { appendLazily } from "lazy.js";
 import { address, functionLink, remember, route } from "route.js";
 import { growthMarkup, growthOf, oneLine, trustMarkup, trustOf } from "summary.js";

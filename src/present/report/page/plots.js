@@ -2,14 +2,14 @@
 import { CALL_ORDER, PREDICTION, axisOf, suitsLog } from "axes.js";
 import { callDetails } from "calls.js";
 import { card, checkbox, element, fill, keepingFocus, menu } from "dom.js";
-import { featuresOf, formulaFeatures } from "evaluate.js";
+import { busiestCase, callsIn, caseTag, informativeFeatures } from "fit.js";
 import { counted, shortened } from "format.js";
 import { conditionsText } from "formula.js";
 import { histogram } from "histogram.js";
+import { featuresOf, formulaFeatures } from "law.js";
 import { residuals } from "residuals.js";
 import { remember, route } from "route.js";
 import { scatter } from "scatter.js";
-import { busiestCase, callsIn, caseTag, informativeFeatures } from "fit.js";
 import { surface } from "surface.js";
 
 const FEWEST_CALLS_TO_DIAGNOSE = 5;

@@ -1,9 +1,9 @@
 // How far each call lies from the law. A trend here is something that the law misses.
 import { axisScale, scaleOf } from "axes.js";
 import { figure } from "figure.js";
+import { callsIn, describer, quantileOf } from "fit.js";
 import { counted, numberText, percentText, quantityText, signed } from "format.js";
 import { dotsByMode, isPlottable, line } from "marks.js";
-import { callsIn, describer, quantileOf } from "fit.js";
 import { colour } from "theme.js";
 
 const TRIMMED_SHARE = 0.02;

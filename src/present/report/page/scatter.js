@@ -1,12 +1,12 @@
 // The main plot: calls against one feature, with the law and the baseline's.
 import { PREDICTION, axisScale, scaleOf } from "axes.js";
 import { curveDatasets, hatchUnseen, trace } from "curves.js";
-import { findCase, formulaFeatures, formulaValue, numberIn, withValue } from "evaluate.js";
+import { findCase, medianOf, predict } from "evaluate.js";
 import { figure } from "figure.js";
-import { countText, counted, valueText } from "format.js";
-import { LAYERS, dots, dotsByMode, isPlottable } from "marks.js";
-import { predict, seenIn } from "predict.js";
 import { callsIn, caseTag, describer, typicalRow } from "fit.js";
+import { countText, counted, valueText } from "format.js";
+import { formulaFeatures, numberIn, seenIn, withValue } from "law.js";
+import { LAYERS, dots, dotsByMode, isPlottable } from "marks.js";
 import { colour, modeColour } from "theme.js";
 
 /** The part of a plot's width that shows where the law leads past the seen range. */
@@ -38,7 +38,7 @@ function heldRows(fit, { branch: only, whatIf }) {
  * @param {Row} held
  */
 export function costAt({ mode, cost, median }, held) {
-    const target = mode ? formulaValue(mode.component, held) : NaN;
+    const target = mode ? medianOf(mode.component, held) : NaN;
     if (!Number.isFinite(target)) return cost;
     return mode?.component.spread.kind === "relative" && median > 0 ? cost * target / median : cost + target - median;
 }
@@ -121,7 +121,7 @@ function callsText(fit, points, { axis, branch }, y) {
  */
 function whatIfPoints({ law }, { axis, whatIf, branch, logX, logY }) {
     if (!whatIf || !axis.feature || (branch && findCase(law, whatIf) !== branch)) return [];
-    const point = { x: numberIn(whatIf, axis.feature), y: predict(law, whatIf, "p50") };
+    const point = { x: numberIn(whatIf, axis.feature), y: predict(law, whatIf, 0.5) };
     return isPlottable(point, logX, logY) ? [point] : [];
 }
 

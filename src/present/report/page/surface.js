@@ -1,12 +1,12 @@
 // A law in two features as a map: the ground has the law's cost as its colour, and each dot its call's.
 import { along, axisOf, axisScale, scaleOf, shareAlong, suitsLog, ticksOf } from "axes.js";
-import { featuresOf, findCase, formulaValue, likeliest, withValue } from "evaluate.js";
+import { findCase, firstUnseen, medianOf } from "evaluate.js";
 import { figure } from "figure.js";
-import { valueText } from "format.js";
-import { dots, isPlottable } from "marks.js";
-import { firstUnseen } from "predict.js";
-import { costAt } from "scatter.js";
 import { callsIn, describer, quantileOf, typicalRow } from "fit.js";
+import { valueText } from "format.js";
+import { featuresOf, likeliest, withValue } from "law.js";
+import { dots, isPlottable } from "marks.js";
+import { costAt } from "scatter.js";
 import { colour } from "theme.js";
 
 /** Five stops of Viridis (van der Walt and Smith, CC0), whose lightness rises for colour-blind readers too. */
@@ -59,7 +59,7 @@ function paintGround({ ctx: context, chartArea: area }, law, costs, rowAt) {
         for (let j = 0; j < CELLS; j++) {
             const row = rowAt((i + 0.5) / CELLS, (j + 0.5) / CELLS);
             const branch = findCase(law, row);
-            const cost = branch ? formulaValue(likeliest(branch), row) : NaN;
+            const cost = branch ? medianOf(likeliest(branch), row) : NaN;
             if (!branch || Number.isNaN(cost)) continue;
             context.globalAlpha = firstUnseen(law, branch, row) ? UNSEEN_OPACITY : 1;
             context.fillStyle = shade(costs, cost);

@@ -1,13 +1,13 @@
 // The box that predicts the cost of a call with inputs that the reader types.
 import { card, element, fill, menu } from "dom.js";
-import { featuresOf, findCase } from "evaluate.js";
+import { findCase, firstUnseen, predict } from "evaluate.js";
+import { busiestCase, caseTag, typicalRow } from "fit.js";
 import { quantityText, seenText } from "format.js";
 import { variable } from "formula.js";
-import { firstUnseen, predict } from "predict.js";
-import { busiestCase, caseTag, typicalRow } from "fit.js";
+import { featuresOf } from "law.js";
 
-/** @type {[import("evaluate.js").Quantile, string][]} */
-const ANSWERS = [["p05", "5th percentile"], ["p50", "Median"], ["p95", "95th percentile"]];
+/** @type {[key: string, level: number, name: string][]} */
+const ANSWERS = [["p05", 0.05, "5th percentile"], ["p50", 0.5, "Median"], ["p95", 0.95, "95th percentile"]];
 /** As `perflaw predict` prints them. */
 const TIMING_DIGITS = 3;
 const COUNT_DIGITS = 6;
@@ -43,14 +43,14 @@ function labelsOf(laws, feature) {
 function answer(laws, row) {
     const [law] = laws;
     const branch = findCase(law, row);
-    if (!branch || Number.isNaN(predict(law, row, "p50"))) {
+    if (!branch || Number.isNaN(predict(law, row, 0.5))) {
         const missing = featuresOf(branch ? [branch] : law.cases).filter((feature) => row(feature) === undefined);
         return element("p", "bad", missing.length ? `Give ${missing.join(" and ")}.` : "No case covers these inputs.");
     }
     const unseen = firstUnseen(law, branch, row);
-    const rows = ANSWERS.map(([quantile, name]) => element("tr", quantile, element("th", { scope: "row" }, name),
+    const rows = ANSWERS.map(([key, level, name]) => element("tr", key, element("th", { scope: "row" }, name),
         laws.map((each) => {
-            const cost = predict(each, row, quantile);
+            const cost = predict(each, row, level);
             return element("td", { class: "number", "data-value": String(cost) },
                 quantityText(cost, each.unit, each.is_noisy ? TIMING_DIGITS : COUNT_DIGITS));
         })));
