@@ -1,6 +1,10 @@
 import csv
 import io
+
+
+import os
 import re
+import subprocess
 
 import pytest
 from whole_programs import build, by_ends, by_name, tool
@@ -108,3 +112,16 @@ def test_a_recursion_through_code_without_probes_counts_once(perflaw):
     for function, feature, outermost in [("even", "n", "50"), ("compare", "::depth", "0")]:
         times = [float(call["time"]) for call in calls if (call["function"], call[feature]) == (function, outermost)]
         assert len(times) == 8 and totals[function]["total_ns"] == pytest.approx(sum(times), rel=0.1)
+
+
+def test_a_short_run_that_shares_its_processor_is_known_to_have_waited(perflaw):
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    program = build(perflaw, "reentrant")
+    rivals = [subprocess.Popen([*pinned, "sh", "-c", "while :; do :; done"]) for _ in range(5)]
+    try:
+        tool(perflaw, *pinned, perflaw.path, "record", "--every", "1", "--exact-counts", "--", program)
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    assert perflaw.json("explain", "main")["path"][-1] == "heavy"

@@ -200,7 +200,8 @@ static void set_sampled_times(PlTotals *totals, PlProfiled input, const PlStacks
     double kernel_ns = fmax(usage.cpu_ns - root->total.value - probes.value, 0);
     /* Before main, a program waits for us. On a busy machine, it may have waited for anyone. */
     double waiting_ns = fmax(fmin(usage.wall_ns, input.graph->total_ns) - usage.cpu_ns, 0);
-    double unseen_ns = kernel_ns + (input.graph->was_contended ? 0 : waiting_ns);
+    double unseen_ns =
+        kernel_ns + (input.graph->was_contended ? 0 : fmax(waiting_ns - input.graph->queued_ns, 0));
     double unclaimed_ns =
         pl_totals_add_unsampled(totals, in_probes, input.graph, unseen_ns,
                                 1 + (kernel_ns + waiting_ns - unseen_ns) / fmax(usage.cpu_ns, 1));

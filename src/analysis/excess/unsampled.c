@@ -1,5 +1,6 @@
 /* A wait shows in every function above it, and retired probes leave gaps between those. So the functions with
- * the shortest calls claim theirs first, and each claim is passed up before the next is weighed. */
+ * the shortest calls claim theirs first, though none before its callees, and each claim is passed up before
+ * the next is weighed. */
 #include "analysis/excess/unsampled.h"
 
 #include <math.h>
@@ -32,6 +33,36 @@ static int shortest_first(gconstpointer left, gconstpointer right)
     const PlNode *a = *(const PlNode *const *)left, *b = *(const PlNode *const *)right;
     double first = probed_time(a).value / (double)a->calls, second = probed_time(b).value / (double)b->calls;
     return (first > second) - (first < second);
+}
+
+static void take_callees_first(GPtrArray *order, GHashTable *left, const PlNode *node)
+{
+    if (!g_hash_table_remove(left, node))
+        return;
+    for (guint i = 0; i < node->callees->len; i++) {
+        const PlNode *callee = ((const PlEdge *)node->callees->pdata[i])->callee;
+        if (!node->cycle || callee->cycle != node->cycle)
+            take_callees_first(order, left, callee);
+    }
+    g_ptr_array_add(order, (gpointer)node);
+}
+
+static GPtrArray *claimants(const PlGraph *graph, double least_ns)
+{
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        PlNode *node = graph->nodes->pdata[i];
+        if (stays_on_the_stack(node) && !node->calls_is_lower_bound && probed_time(node).value > least_ns) {
+            g_ptr_array_add(nodes, node);
+            g_hash_table_add(left, node);
+        }
+    }
+    g_ptr_array_sort(nodes, shortest_first);
+    GPtrArray *order = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++)
+        take_callees_first(order, left, nodes->pdata[i]);
+    return order;
 }
 
 /* The usual caller that has not been passed: by its cost, and among equals by its calls. */
@@ -74,13 +105,7 @@ double pl_totals_add_unsampled(PlTotals *totals, const PlTotals *in_probes, cons
                                double stretch)
 {
     double least_ns = LEAST_SHARE * (pl_totals_root(totals)->total.value + ns);
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        PlNode *node = graph->nodes->pdata[i];
-        if (stays_on_the_stack(node) && !node->calls_is_lower_bound && probed_time(node).value > least_ns)
-            g_ptr_array_add(nodes, node);
-    }
-    g_ptr_array_sort(nodes, shortest_first);
+    g_autoptr(GPtrArray) nodes = claimants(graph, least_ns);
     for (guint i = 0; i < nodes->len && ns > 0; i++) {
         const PlNode *node = nodes->pdata[i];
         PlFunctionTotal *function = pl_totals_find(totals, node->name);

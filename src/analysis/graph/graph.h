@@ -73,6 +73,7 @@ typedef struct {
                           the kernel. */
     double reference_loop;  /**< Its mean over the run, in ns; NAN if not known. */
     gboolean was_contended; /**< The program often waited for a processor, which its wall times include. */
+    double queued_ns;       /**< The part of that wait which the kernel measured. */
     guint64 samples, lost_samples;
     double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
     gboolean is_corrected; /**< It is from probes, with the times that samples knew better. */

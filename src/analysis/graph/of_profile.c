@@ -107,10 +107,13 @@ static double thread_ns(const PlProfile *profile)
     return (number_fact(profile, "seconds") + 1e-3) * 1e9 * (threads < 1 ? 1 : threads);
 }
 
-static gboolean was_contended(const PlProfile *profile)
+/* The wait for a processor is known only of a command's first thread. Pre-emptions hint at the others'. */
+static gboolean was_contended(const PlProfile *profile, double queued_ns)
 {
-    double cpu_seconds = number_fact(profile, "cpu_seconds");
-    gboolean has_waited = number_fact(profile, "seconds") > CONTENDED_SLOWDOWN * cpu_seconds;
+    double seconds = number_fact(profile, "seconds"), cpu_seconds = number_fact(profile, "cpu_seconds");
+    if (seconds > CONTENDED_SLOWDOWN * (seconds - queued_ns / 1e9))
+        return TRUE;
+    gboolean has_waited = seconds > CONTENDED_SLOWDOWN * cpu_seconds;
     return number_fact(profile, "preemptions") >
            fmax((has_waited ? SOME_PREEMPTIONS : MANY_PREEMPTIONS) * cpu_seconds, LEAST_PREEMPTIONS);
 }
@@ -149,7 +152,8 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
         if (!read_calls(graph, profile, graph->nodes->pdata[i], readings, error))
             return NULL;
     graph->reference_loop = mean_over_time(readings);
-    graph->was_contended = was_contended(profile);
+    graph->queued_ns = fmax(number_fact(profile, "queued_ns"), 0);
+    graph->was_contended = was_contended(profile, graph->queued_ns);
     pl_add_enclosing_arcs(graph);
     pl_graph_reconcile(graph, thread_ns(profile));
     if (correction)

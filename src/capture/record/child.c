@@ -115,17 +115,26 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
     return pl_fail(error, "%s: command not found; check its name and PATH", command[0]);
 }
 
+/* The second number, as the kernel's sched-stats.rst says. It is gone once the process is reaped. */
+static gint64 queued_ns_of(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid), *text = NULL;
+    const char *second = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
+    return second ? g_ascii_strtoll(second, NULL, 10) : 0;
+}
+
 gboolean pl_child_poll(PlChild *child)
 {
-    int status;
-    pid_t ended;
-    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
-        if (ended == child->pid) {
+    siginfo_t ended;
+    while ((child->has_descendants = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0) &&
+           ended.si_pid) {
+        if (ended.si_pid == child->pid) {
             child->has_ended = TRUE;
-            child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+            child->status = ended.si_status + (ended.si_code == CLD_EXITED ? 0 : SIGNAL_STATUS);
+            child->queued_ns = queued_ns_of(child->pid);
         }
+        waitpid(ended.si_pid, NULL, 0);
     }
-    child->has_descendants = ended == 0;
     pl_signals_relay(&child->relay, child->has_ended ? 0 : child->pid);
     /* Ctrl-C never makes us leave first: the shell would take the terminal from a program that handles it. */
     if (child->relay.sent_interruptions > 1 && !child->has_ended) {

@@ -5,7 +5,8 @@
 
 typedef struct {
     pid_t pid;
-    int status; /**< As a shell reports it; valid once @has_ended. */
+    gint64 queued_ns; /**< How long its first thread waited for a processor, once it has ended. */
+    int status;       /**< As a shell reports it; valid once @has_ended. */
     gboolean has_ended, has_descendants;
     PlRelay relay;
 } PlChild;

@@ -44,7 +44,7 @@ typedef struct {
     PlChild child;
     char *agent_path;
     gint64 tick_at, poke_at, summing_at, commit_at;
-    gint64 cpu_us, preemptions; /* These tell a busy machine from a slow program. */
+    gint64 cpu_us, preemptions, queued_ns; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
     GError *write_error;
 } Recorder;
@@ -255,6 +255,7 @@ static gboolean finish(Recorder *recorder, const char *obstacle, GError **error)
     put_fact(recorder, "cpu_seconds", g_strdup_printf("%.3f", (double)recorder->cpu_us / G_USEC_PER_SEC));
     put_fact(recorder, "threads", g_strdup_printf("%u", recording->most_threads));
     put_fact(recorder, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, recorder->preemptions));
+    put_fact(recorder, "queued_ns", g_strdup_printf("%" G_GINT64_FORMAT, recorder->queued_ns));
     put_fact(recorder, "state", g_strdup(recorder->child.has_descendants ? "interrupted" : "complete"));
     if (recorder->child.has_ended)
         put_fact(recorder, "status", g_strdup_printf("%d", recorder->child.status));
@@ -304,6 +305,7 @@ static gboolean run_command(Recorder *recorder, char **command, const GArray *fe
     }
     pl_runs_begin_command(recording, recorder->child.pid, command, features);
     watch(recorder);
+    recorder->queued_ns += recorder->child.queued_ns;
     return TRUE;
 }
 
