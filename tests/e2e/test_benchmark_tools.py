@@ -99,10 +99,16 @@ def hyperfine_2(folder):
 
 
 def hyperfine_reference(folder):
-    results = [{"command": f"./pairs {n}", "parameters": {"n": str(n)}, "times": times}
-               for n, times in made_up().items()]
-    return json.dumps({"results": [{"command": "true", "times": [0.001]}, *results]}), \
-        [*rows_of("./pairs {n}"), ("true", "n", "", 1e6)]
+    text = (DATA / "hyperfine-1.20-reference.json").read_text()
+    reference, *results = json.loads(text)["results"]
+    return text, [*(("sleep {n}e-2", "n", each["parameters"]["n"], 1e9 * time) for each in results
+                    for time in each["times"]), *(("sleep 0.01", "n", "", 1e9 * time) for time in reference["times"])]
+
+
+def hyperfine_csv_from_a_spreadsheet(folder):
+    return "Parameter n;Median;User;Command;Stddev\n" + "".join(
+        f"{n}.0;{seconds};9;./pairs\u00a0{n};9\n" for n, [seconds] in made_up(1).items()), \
+        rows_of("./pairs {n}", repeats=1)
 
 
 def hyperfine_csv(folder):
@@ -144,7 +150,7 @@ def table_with_statistics(folder):
 
 TEXTS = [go, cargo, catch2, criterion_text, criterion_messages, pytest_benchmark, jmh_average, jmh_throughput,
          jmh_samples, hyperfine_2, hyperfine_reference, hyperfine_csv, extrap_text, extrap_json, extrap_ids,
-         extrap_lines, table_with_statistics]
+         extrap_lines, table_with_statistics, hyperfine_csv_from_a_spreadsheet]
 
 
 def formulas(perflaw, path, **options):

@@ -1,7 +1,5 @@
 import csv
 import io
-
-
 import os
 import re
 import subprocess

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "data/import/rows.h"
 #include "data/import/tools/tools.h"
 
 #include <string.h>
@@ -26,7 +27,9 @@ static const Tool tools[] = {
     { { NULL }, "^test .* \\.\\.\\. \\S*bench\\S*:", pl_read_cargo },
     { { NULL }, "\\htime:\\h+\\[[\\d.]+ \\S*s ", pl_read_criterion_text },
     { { NULL }, "(?i)^\\h*PARAMETER\\h.*\\R\\s*(PARAMETER\\h|POINTS\\h|#)", pl_read_extrap_text },
-    { { NULL }, "(?i)^\"?command\\W+mean\\W+stddev\\W+median\\W+user\\b", pl_read_hyperfine_csv },
+    { { NULL },
+      "(?i)^(?=.*\\bcommand\\b)(?=.*\\bmedian\\b)(?=.*\\buser\\b)(?=.*[" PL_SEPARATORS "]).*\\bstddev\\b",
+      pl_read_hyperfine_csv },
 };
 
 static const char *after_mark(const GString *text)
