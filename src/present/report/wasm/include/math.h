@@ -1,6 +1,8 @@
 /* math.h: stands in for libm. Most of it is the browser's Math. */
 #pragma once
 
+#undef NAN /* From clang 19 on, float.h may have defined these two. */
+#undef INFINITY
 #define NAN __builtin_nan("")
 #define INFINITY __builtin_inf()
 #define isnan __builtin_isnan
