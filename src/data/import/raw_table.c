@@ -224,8 +224,8 @@ static void put_cell(GString *text, const char *typed, char separator)
 {
     g_autofree char *guarded = would_run(typed) ? g_strconcat(PL_FORMULA_GUARD, typed, NULL) : NULL;
     const char *cell = guarded ? guarded : typed;
-    if (!strpbrk(cell, (char[]){ separator, '"', '\r', '\n', '\0' }) && !g_ascii_isspace(*typed) &&
-        !holds_formula(cell))
+    const char special[] = { separator, '"', '\r', '\n', '\0' };
+    if (!strpbrk(cell, special) && !g_ascii_isspace(*typed) && !holds_formula(cell))
         g_string_append(text, cell);
     else
         pl_csv_append_quoted(text, cell);
