@@ -11,6 +11,7 @@ string(REPLACE " expand allbox;" " allbox;" body "${body}")
 string(REPLACE " l.\n" " lx.\n" body "${body}")
 
 file(WRITE ${PAGE} "'\\\" t
+.ds AD l
 .TH PERFLAW\\-LAWS 5 \"\" \"perflaw ${VERSION}\" \"perflaw manual\"
 .nr HY 0
 .nh

@@ -92,10 +92,20 @@ def jmh_samples(folder):
 
 
 def hyperfine_2(folder):
-    results = [{"command": f"./pairs {n}", "parameters": {"n": {"value": str(n)}},
-                "measurements": [{"time_wall_clock": {"value": seconds, "unit": "second"}, "exit_code": 0}
-                                 for seconds in times]} for n, times in made_up().items()]
-    return json.dumps({"schema_version": 2, "results": results}), rows_of("./pairs {n}")
+    text = (DATA / "hyperfine-2.0.json").read_text()
+    return text, [("sleep {n}e-2", "n", each["parameters"]["n"]["value"], 1e9 * execution["time_wall_clock"]["value"])
+                  for each in json.loads(text)["results"] for execution in each["measurements"]]
+
+
+def hyperfine_2_csv(folder):
+    text = (DATA / "hyperfine-2.0.csv").read_text()
+    return text, [("sleep {n}e-2", "n", row["parameter_n"], 1e9 * float(row["time_wall_clock_median"]))
+                  for row in csv.DictReader(text.splitlines())]
+
+
+def hyperfine_2_csv_in_milliseconds(folder):
+    text, rows = hyperfine_2_csv(folder)
+    return text.replace(",s,", ",ms,"), [(*row[:3], row[3] / 1000) for row in rows]
 
 
 def hyperfine_reference(folder):
@@ -150,7 +160,8 @@ def table_with_statistics(folder):
 
 TEXTS = [go, cargo, catch2, criterion_text, criterion_messages, pytest_benchmark, jmh_average, jmh_throughput,
          jmh_samples, hyperfine_2, hyperfine_reference, hyperfine_csv, extrap_text, extrap_json, extrap_ids,
-         extrap_lines, table_with_statistics, hyperfine_csv_from_a_spreadsheet]
+         extrap_lines, table_with_statistics, hyperfine_csv_from_a_spreadsheet, hyperfine_2_csv,
+         hyperfine_2_csv_in_milliseconds]
 
 
 def formulas(perflaw, path, **options):
@@ -198,7 +209,8 @@ def test_hyperfines_own_csv_is_still_a_table_for_one_who_names_a_column(perflaw)
     subprocess.run(["hyperfine", "-N", "-r2", "-L", "n", "1,2", "--export-csv", "h.csv", "true {n}"],
                    cwd=perflaw.folder, check=True, capture_output=True)
     assert list(formulas(perflaw, "h.csv")) == ["true {n}"]
-    assert [law["metric"] for law in perflaw.json("infer", "-m", "mean", "h.csv")["annotations"]] == ["mean"]
+    mean = re.search(r"\w*mean", (perflaw.folder / "h.csv").read_text())[0]
+    assert [law["metric"] for law in perflaw.json("infer", "-m", mean, "h.csv")["annotations"]] == [mean]
 
 
 @pytest.mark.parametrize("title, others", [("max_depth", ""), ("max", ",function,weight")])

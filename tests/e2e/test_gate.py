@@ -118,8 +118,10 @@ def test_time_in_a_library_is_not_called_own_code(perflaw):
 def test_a_stripped_program_is_not_blamed_on_the_library_that_starts_it(perflaw):
     record_samples(perflaw, "--", build(perflaw, "ledger", "-s"), 20000)
     perflaw("infer", "-o", "app.laws")
-    assert re.findall(r"^  function (\S+)", (perflaw.folder / "app.laws").read_text(), re.M)[0] == '"[ledger]"'
-    assert "__libc_start" not in (perflaw.folder / "app.laws").read_text()
+    totals = re.findall(r"^  function (\S+) \S+ \S+ own ([\d.]+)(\w+)", (perflaw.folder / "app.laws").read_text(), re.M)
+    own = {name: float(time) * {"s": 1, "ms": 1e-3}.get(unit, 0) for name, time, unit in totals}
+    # A sample may fall in libc as it starts or ends the program.
+    assert sum(time for name, time in own.items() if "__libc_start" in name) < own['"[ledger]"'] / 4
 
 
 def test_base_needs_no_law_file(perflaw):
@@ -173,4 +175,4 @@ def test_the_bisect_recipe_finds_the_commit(perflaw):
     tool(perflaw, *git, "bisect", "start", "HEAD", "HEAD~5")
     done = subprocess.run([*git, "bisect", "run", "./is-fast"], cwd=perflaw.folder, capture_output=True, text=True,
                           env={**os.environ, "PATH": f"{Path(perflaw.path).parent}:{os.environ['PATH']}"})
-    assert re.search(r"is the first bad commit.*change 4", done.stdout, re.S), done.stdout + done.stderr
+    assert re.search(r"is the first '?bad'? commit.*change 4", done.stdout, re.S), done.stdout + done.stderr

@@ -55,7 +55,7 @@ def test_each_command_has_a_whole_page_with_its_options(prefix, options):
         _, *parts = re.split(r"^([A-Z][A-Z ]+)\n", page(prefix, f"perflaw-{command}"), flags=re.M)
         sections = dict(zip(parts[::2], parts[1::2]))
         assert list(sections) == ["NAME", "SYNOPSIS", "DESCRIPTION", "OPTIONS", "EXIT STATUS", "EXAMPLES", "SEE ALSO"]
-        assert listed_options(sections["OPTIONS"], indent=7) == options[command]
+        assert listed_options(sections["OPTIONS"], indent="5,7") == options[command]
         examples = re.findall(rf"perflaw {command}\b(.*)", sections["EXAMPLES"])
         used = {word for example in examples for word in example.split(" -- ")[0].split() if word.startswith("-")}
         assert examples and used <= options[command]

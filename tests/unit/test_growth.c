@@ -32,6 +32,8 @@ static void test_orders(void)
     assert_growth("time", WIDE "5ns * n ±5%", "grows linearly with n (power 0.8 to 1.2)");
     assert_growth("time", WIDE "9ns * n + 5ns * n^2 ±5%", "grows with the square of n (power 1.8 to 2.2)");
     assert_growth("time", WIDE "5ns * n*log2(n) ±5%", "grows as n*log2(n) (power 0.9 to 1.3)");
+    assert_growth("time", WIDE "8ns * n + 0.2ns * n*log2(n) ±5%", "grows linearly with n (power 0.8 to 1.2)");
+    assert_growth("time", WIDE "8ns * n + 2ns * n*log2(n) ±5%", "grows as n*log2(n) (power 0.9 to 1.3)");
     assert_growth("time", WIDE "5ns * log2(n) ±5%", "grows as log2(n) (power -0.1 to 0.3)");
     assert_growth("time", WIDE "5ns * n^1.58 ±5%", "grows as n^1.58 (power 1.4 to 1.8)");
     assert_growth("time", WIDE "1ms - 5ns * n ±5%", "falls as n rises");

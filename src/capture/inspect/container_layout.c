@@ -28,23 +28,25 @@ static const Anchor anchors[] = {
     { PL_LIBRARY_LLVM, PL_FAMILY_TABLE, { "__p2_", "__size_" }, 24 },
 };
 
-/* Looks among the record's own members first, and never in a type of the user's, which may hold a container
- * too. */
+/* Looks among the record's own members, with those of its anonymous structs. If it @goes_deeper, it then
+ * looks in each of them, but never in a type of the user's, which may hold a container too. */
 static gboolean find_member(PlDebug *debug, Dwarf_Die record, const Anchor *anchor, unsigned depth,
-                            uint64_t *offset)
+                            gboolean goes_deeper, uint64_t *offset)
 {
     if (depth > MOST_DEPTH || pl_type_kind(&record) != PL_KIND_RECORD ||
         (dwarf_diename(&record) && !pl_debug_library(debug, &record)) || !pl_type_complete(debug, &record))
         return FALSE;
-    for (int goes_deeper = 0; goes_deeper < 2; goes_deeper++) {
+    for (gboolean is_deep = FALSE; is_deep <= goes_deeper; is_deep++) {
         PL_EACH_CHILD (part, &record) {
             PlPosition position;
             Dwarf_Die type;
             uint64_t inner = 0;
             const char *name = dwarf_diename(&part);
+            gboolean is_anonymous = !name && dwarf_tag(&part) == DW_TAG_member;
             if (pl_type_is_part(&part) && pl_type_position(&part, &position) && !position.virtual_slot &&
-                (goes_deeper ? pl_type_of(&part, &type) && find_member(debug, type, anchor, depth + 1, &inner)
-                             : name && g_strv_contains(anchor->names, name))) {
+                (is_deep || is_anonymous ? pl_type_of(&part, &type) &&
+                                               find_member(debug, type, anchor, depth + 1, is_deep, &inner)
+                                         : name && g_strv_contains(anchor->names, name))) {
                 *offset = position.offset + inner;
                 return TRUE;
             }
@@ -100,7 +102,7 @@ gboolean pl_container_shift(PlDebug *debug, Dwarf_Die type, PlTypeFamily family,
         /* The name is quicker, as a definition may have to be sought in every unit. */
         if (is_usual(debug, type, anchor))
             return TRUE;
-        if (!find_member(debug, type, anchor, 0, &offset) || offset < anchor->offset)
+        if (!find_member(debug, type, anchor, 0, TRUE, &offset) || offset < anchor->offset)
             return FALSE;
         *shift = offset - anchor->offset;
     }

@@ -61,31 +61,43 @@ static PlInterval seen_range(const PlLaw *law, const PlCase *branch, const char 
     return seen ? (PlInterval){ seen->low, seen->high } : (PlInterval){ NAN, NAN };
 }
 
-/* Its term is NULL if no formula of @branch has @input. */
-static PlCurvePiece piece_of(const PlLaw *law, const PlCase *branch, const PlFactor *input)
-{
-    PlCurvePiece best = { .branch = branch };
-    for (guint i = 0; i < branch->components->len; i++) {
-        const PlComponent *component = branch->components->pdata[i];
-        for (guint j = 0; j < component->formula.terms->len; j++) {
-            const PlTerm *term = &g_array_index(component->formula.terms, PlTerm, j);
-            PlCurvePiece piece = { branch,  component, term, order_of(term, input), { -INFINITY, INFINITY },
-                                   { 0, 0 } };
-            if (piece.order.feature && (!best.term || component->probability > best.component->probability ||
-                                        (component == best.component && outranks(&piece, &best))))
-                best = piece;
-        }
-    }
-    PlInterval first = seen_range(law, branch, input->feature),
-               second = input->other ? seen_range(law, branch, input->other) : first;
-    best.seen = (PlInterval){ fmin(first.low, second.low), fmin(first.high, second.high) };
-    return best;
-}
-
 static gboolean same_power(const PlCurvePiece *a, const PlCurvePiece *b)
 {
     return a->term && b->term && (a->term->coefficient > 0) == (b->term->coefficient > 0) &&
            a->order.power == b->order.power && a->order.base == b->order.base;
+}
+
+/* A logarithm would take ages to catch up, and in a time a small one may be a cache's doing. So of n and
+ * n*log2(n), the greater at the @largest input stands for both. */
+static gboolean leads_formula(const PlLaw *law, const PlCurvePiece *a, const PlCurvePiece *b, double largest)
+{
+    if (!pl_law_is_noisy(law) || !same_power(a, b) || a->term->factor_count + b->term->factor_count > 2 ||
+        !(largest > 1))
+        return outranks(a, b);
+    return fabs(a->term->coefficient) * pow(log2(largest), a->order.log - b->order.log) >
+           fabs(b->term->coefficient);
+}
+
+/* Its term is NULL if no formula of @branch has @input. */
+static PlCurvePiece piece_of(const PlLaw *law, const PlCase *branch, const PlFactor *input)
+{
+    PlInterval first = seen_range(law, branch, input->feature),
+               second = input->other ? seen_range(law, branch, input->other) : first;
+    PlInterval seen = { fmin(first.low, second.low), fmin(first.high, second.high) };
+    PlCurvePiece best = { .branch = branch, .seen = seen };
+    for (guint i = 0; i < branch->components->len; i++) {
+        const PlComponent *component = branch->components->pdata[i];
+        for (guint j = 0; j < component->formula.terms->len; j++) {
+            const PlTerm *term = &g_array_index(component->formula.terms, PlTerm, j);
+            PlCurvePiece piece = { branch, component, term, order_of(term, input), { -INFINITY, INFINITY },
+                                   seen };
+            if (piece.order.feature &&
+                (!best.term || component->probability > best.component->probability ||
+                 (component == best.component && leads_formula(law, &piece, &best, seen.high))))
+                best = piece;
+        }
+    }
+    return best;
 }
 
 gboolean pl_curve_is_threshold(const PlCurve *curve, const PlCondition *condition)

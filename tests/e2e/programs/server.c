@@ -15,7 +15,7 @@ __attribute__((noipa)) long work(long n, long cost)
     return n * 1000;
 }
 
-static void *call_once(void *unused)
+static void *call_in_thread(void *unused)
 {
     work(next++, 0);
     return unused;
@@ -44,7 +44,7 @@ int main(void)
     for (fflush(stdout); fgets(line, sizeof line, stdin); puts("ok"), fflush(stdout)) {
         long count = strtol(line + 1, NULL, 10);
         for (long i = 0; i < count && strchr("cst", *line); i++) {
-            if (*line == 't' && pthread_create(&thread, NULL, call_once, NULL) == 0)
+            if (*line == 't' && pthread_create(&thread, NULL, call_in_thread, NULL) == 0)
                 pthread_join(thread, NULL);
             else
                 work(next++, *line == 's' ? 30000 : 0);

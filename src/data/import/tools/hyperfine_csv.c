@@ -1,9 +1,11 @@
-/* hyperfine's CSV has only statistics, in seconds. It is read as the JSON of one execution of the median's
- * length. */
+/* hyperfine's CSV has only statistics: in seconds, or from version 2 on in the unit that a column names. It
+ * is read as the JSON of one execution of the median's length. */
 #include "base/error.h"
 #include "data/import/rows.h"
 #include "data/import/tools/tools.h"
+#include "data/profile/guess.h"
 
+#include <math.h>
 #include <string.h>
 
 #define PARAMETER "parameter"
@@ -30,6 +32,13 @@ static json_t *parameter_value(const char *cell, const char *command)
     return json_stringn(cell, strlen(cell) - (has_gained_point ? strlen(".0") : 0));
 }
 
+static double number_in(char *cell)
+{
+    char *end;
+    double number = g_ascii_strtod(g_strdelimit(cell, ",", '.'), &end);
+    return end > cell && !*end ? number : NAN;
+}
+
 static gboolean read_row(PlTextRow row, gpointer data, GError **error)
 {
     Reader *reader = data;
@@ -42,23 +51,23 @@ static gboolean read_row(PlTextRow row, gpointer data, GError **error)
         return TRUE;
     g_autofree char *command =
         g_utf8_normalize(reader->command < row.count ? row.cells[reader->command] : "", -1, G_NORMALIZE_NFKC);
-    json_t *parameters = json_object(), *times = json_array();
-    json_array_append_new(reader->results, json_pack("{ss? so so}", "command", command, "parameters",
-                                                     parameters, "times", times));
+    json_t *parameters = json_object();
+    double median = NAN, unit = 1;
     for (guint i = 0; command && i < row.count && reader->titles[i]; i++) {
         const char *title = reader->titles[i];
-        char *end;
         if (!g_ascii_strncasecmp(title, PARAMETER, strlen(PARAMETER)) && title[strlen(PARAMETER)] &&
             *row.cells[i])
             json_object_set_new(parameters, title + strlen(PARAMETER "_"),
                                 parameter_value(row.cells[i], command));
-        else if (!g_ascii_strcasecmp(title, "median") &&
-                 g_ascii_strtod(g_strdelimit(row.cells[i], ",", '.'), &end) >= 0 && !*end &&
-                 end > row.cells[i])
-            json_array_append_new(times, json_real(g_ascii_strtod(row.cells[i], NULL)));
+        else if (!g_ascii_strcasecmp(title, "median") || !g_ascii_strcasecmp(title, "time_wall_clock_median"))
+            median = number_in(row.cells[i]);
+        else if (!g_ascii_strcasecmp(title, "time_wall_clock_unit"))
+            unit = pl_nanoseconds_in(row.cells[i]) / pl_nanoseconds_in("s");
     }
-    return json_array_size(times) ||
-           pl_fail(error, "line %zu has no median in seconds; give the file as hyperfine wrote it", row.line);
+    json_array_append_new(reader->results, json_pack("{ss? so s[o*]}", "command", command, "parameters",
+                                                     parameters, "times", json_real(median * unit)));
+    return (median >= 0 && unit > 0 && isfinite(median * unit)) ||
+           pl_fail(error, "line %zu has no median time; give the file as hyperfine wrote it", row.line);
 }
 
 /* After the @title, or before it if it is the last. */
