@@ -118,7 +118,7 @@ def test_time_in_a_library_is_not_called_own_code(perflaw):
 def test_a_stripped_program_is_not_blamed_on_the_library_that_starts_it(perflaw):
     record_samples(perflaw, "--", build(perflaw, "ledger", "-s"), 20000)
     perflaw("infer", "-o", "app.laws")
-    totals = re.findall(r"^  function (\S+) \S+ \S+ own ([\d.]+)(\w+)", (perflaw.folder / "app.laws").read_text(), re.M)
+    totals = re.findall(r"^  function (\S+) .*own ([\d.]+)(\w+)", (perflaw.folder / "app.laws").read_text(), re.M)
     own = {name: float(time) * {"s": 1, "ms": 1e-3}.get(unit, 0) for name, time, unit in totals}
     # A sample may fall in libc as it starts or ends the program.
     assert sum(time for name, time in own.items() if "__libc_start" in name) < own['"[ledger]"'] / 4

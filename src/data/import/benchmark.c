@@ -28,7 +28,7 @@ static const Tool tools[] = {
     { { NULL }, "\\htime:\\h+\\[[\\d.]+ \\S*s ", pl_read_criterion_text },
     { { NULL }, "(?i)^\\h*PARAMETER\\h.*\\R\\s*(PARAMETER\\h|POINTS\\h|#)", pl_read_extrap_text },
     { { NULL },
-      "(?i)^(?=.*\\bcommand\\b)(?=.*(\\buser|_clock_median)\\b)(?=.*[" PL_SEPARATORS "]).*stddev\\b",
+      "(?i)^(?=.*\\bcommand\\b)(?=.*(\\buser\\b|_clock_))(?=.*median\\b)(?=.*[" PL_SEPARATORS "]).*stddev\\b",
       pl_read_hyperfine_csv },
 };
 
