@@ -7,7 +7,7 @@
 enum { PL_TREND_PARTS = 12 };
 
 typedef struct {
-    int power; /**< Of the calls' total cost in their number: 2 or more, or 0 if there is no such trend. */
+    int power; /**< Of the calls' total cost in their number: 2, or 0 if there is no such trend. */
     gboolean rises;
     double first, last; /**< The usual cost near the start and the end of the run. */
     double fixed_share; /**< At most this much of the total is in a cost that is the same for all calls. */

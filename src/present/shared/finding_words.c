@@ -102,6 +102,11 @@ static void append_law(GString *text, const PlFinding *finding, const PlLaw *law
 {
     if (!law || !pl_law_fits_a_sentence(law))
         return;
+    /* A walk that outgrows the caches is fitted with logarithms. Its trend says what was seen, and no more.
+     */
+    g_autoptr(GArray) growth = pl_law_growth(law);
+    if (finding->account->trend.power && g_array_index(growth, PlGrowth, 0).order.log)
+        return;
     if (pl_names_program(law->function))
         g_string_append(text, "A whole run");
     else
