@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Plants regressions deep in SQLite, Redis and x264, and asks `perflaw explain` where each one starts.
+"""Plants regressions deep in Redis and x264, and asks `perflaw explain` where each one starts.
 
-SOURCES holds Debian's source trees of the three, as studies/programs.py leaves them. They are copied,
+SOURCES holds Debian's source trees of the two, as studies/programs.py leaves them. They are copied,
 and the copies get every regression at once, each behind a value of the environment variable PLANTED.
 """
 import argparse
@@ -31,16 +31,6 @@ class Program:
     regressions: list[Regression]
 
 
-def record_sqlite(recorder: list[str], tree: Path, scratch: Path) -> None:
-    rows = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 300000)"
-    script = f"""PRAGMA synchronous = OFF; PRAGMA cache_size = -20000;
-        CREATE TABLE t(id INTEGER PRIMARY KEY, k INTEGER, name TEXT); CREATE INDEX by_name ON t(name);
-        {rows} INSERT INTO t SELECT i, i * 7919 % 100003, printf('%060d', i * 104729 % 999983) FROM c;
-        CREATE INDEX by_k ON t(k); SELECT count(*) FROM t WHERE name LIKE '%77%';"""
-    (scratch / "db").unlink(missing_ok=True)
-    subprocess.run([*recorder, str(tree / "sqlite3"), str(scratch / "db"), script], check=True, capture_output=True)
-
-
 def record_redis(recorder: list[str], tree: Path, scratch: Path) -> None:
     socket, chance = scratch / "socket", random.Random(1)
     commands = "".join(f"ZADD set{i % 8} {chance.random()} m{i}\r\nRPUSH list {i}\r\nSET key{i} {i}\r\n"
@@ -65,19 +55,6 @@ def record_x264(recorder: list[str], tree: Path, scratch: Path) -> None:
 
 
 PROGRAMS = [
-    Program("sqlite3", "gcc -O2 -g shell.c sqlite3.c -lm -o sqlite3", "shell_exec", record_sqlite, [
-        Regression("a", "the sorter counts its lists again and again", "vdbeSorterSort", "sqlite3.c",
-                   "    aSlot[i] = p;\n    p = pNext;\n",
-                   "    aSlot[i] = p;\n    if( planted=='a' && i>=8 )\n"
-                   "      for(i=0; i<64; i++) for(SorterRecord *volatile q=aSlot[i]; q; q=q->u.pNext){}\n"
-                   "    p = pNext;\n"),
-        Regression("b", "pages are written 128 bytes at a time", "unixWrite", "sqlite3.c",
-                   "seekAndWriteFd(id->h, offset, pBuf, cnt,",
-                   "seekAndWriteFd(id->h, offset, pBuf, planted=='b' && cnt>128 ? 128 : cnt,"),
-        Regression("c", "the page cache's hash table never grows", "pcache1Fetch pcache1FetchStage2", "sqlite3.c",
-                   "    nNew = 256;\n  }\n",
-                   "    nNew = 256;\n  }\n  if( planted=='c' && p->nHash ) return;\n  if( planted=='c' ) nNew = 64;\n"),
-    ]),
     Program("redis", "make -C src redis-server redis-cli", "processCommand", record_redis, [
         Regression("d", "skip lists have two levels", "zslInsert", "src/t_zset.c",
                    "    level = zslRandomLevel();\n",

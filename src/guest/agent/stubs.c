@@ -73,7 +73,8 @@ __attribute__((used)) _Unwind_Reason_Code pl_stub_personality(int version, _Unwi
     const PlPlan *unwinder = pl_objects_plan_at((uint64_t)__builtin_return_address(0), &bias);
     if (actions & _UA_CLEANUP_PHASE && unwinder && unwinder->libunwind_get_cfa) {
         uint64_t (*get_cfa)(struct _Unwind_Context *) = (void *)(bias + unwinder->libunwind_get_cfa);
-        uint64_t *return_address = (uint64_t *)(get_cfa(context) - PL_STUB_FRAME_SKEW) - 1;
+        /* It is 1 or 2 past the caller's stack pointer, by the version. */
+        uint64_t *return_address = (uint64_t *)(get_cfa(context) & -(2 * PL_STUB_STACK_SKEW)) - 1;
         if (pl_is_stub(*return_address))
             *return_address = pl_stub_unwrap(*return_address);
     }

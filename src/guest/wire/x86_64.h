@@ -5,7 +5,6 @@
 enum {
     PL_JUMP_SIZE = 5,
     PL_STUB_SIZE = 32,
-    PL_STUB_FRAME_SKEW = 1, /* how far past the truth a stub's unwind rules put its frame, and... */
-    PL_STUB_STACK_SKEW = 2, /* ...its caller's stack pointer; see guest/agent/x86_64/stubs.S */
+    PL_STUB_STACK_SKEW = 2, /* how far past the truth a stub's unwind rules put its caller's stack pointer */
     PL_SAVED_REGISTERS = 8, /* those that may hold arguments, as PL_READ_REGISTER counts them */
 };

@@ -3,8 +3,8 @@
  * An entry never changes once set, so control flow and unwinding depend on no state of ours.
  *
  * A stub takes no stack, and no one rule says so to every unwinder. libgcc tells frames apart by their
- * addresses, so a stub's must differ from its callee's. Savannah's libunwind takes a frame's address for the
- * caller's rsp, whatever the rule for rsp says, so for it they must be equal. A stub therefore unwinds in two
+ * addresses, so a stub's must differ from its callee's. Savannah's libunwind 1.6 takes a frame's address for
+ * the caller's rsp, whatever the rule for rsp says, so for it they must be equal. So a stub unwinds in two
  * steps. The first gives an odd address and an even rsp, and the second sees which of them it was left with. */
 #include "guest/agent/stub_count.h"
 
