@@ -145,7 +145,12 @@ TANGLED = SPIN + """#include <stdlib.h>
 #include <unistd.h>
 static long items[2000];
 __attribute__((noipa)) long tiny(long x) { return x * 3 + 12345; }
-__attribute__((noipa)) int compare(const void *a, const void *b) { return *(long *)a - *(long *)b; }
+__attribute__((noipa)) int compare(const void *a, const void *b)
+{
+    for (volatile int turn = 0; turn < 16; turn++) // Or all its samples may fall in its probe.
+        continue;
+    return *(long *)a - *(long *)b;
+}
 __attribute__((noipa)) long odd(long n);
 __attribute__((noipa)) long even(long n) { return n ? odd(n - 1) * 3 + tiny(n) : 1; }
 __attribute__((noipa)) long odd(long n) { return n ? even(n - 1) * 5 + 1 : 0; }
@@ -160,7 +165,7 @@ __attribute__((noipa)) int sleeper(void) { return usleep(200000) + 1; }
 int main(void)
 {
     long sum = sleeper();
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < 1000; i++) {
         sum += sorter();
         for (int k = 0; k < 300; k++)
             sum += even(60);
