@@ -20,12 +20,13 @@ typedef struct {
     guint32 metrics;
     GPtrArray *patterns; /* empty for the whole program */
     GPtrArray *features;
+    gboolean sizes;
 } Wanted;
 
 static Wanted wanted_new(void)
 {
     return (Wanted){ 0, g_ptr_array_new_null_terminated(0, NULL, TRUE),
-                     g_ptr_array_new_null_terminated(0, NULL, TRUE) };
+                     g_ptr_array_new_null_terminated(0, NULL, TRUE), FALSE };
 }
 
 static void wanted_clear(Wanted *wanted)
@@ -56,6 +57,7 @@ static void want_law(Wanted *wanted, const PlLaw *law, GPtrArray *callees)
             g_ptr_array_add(callees, callee);
             g_ptr_array_add(wanted->patterns, callee);
         }
+        wanted->sizes |= g_str_equal(named->pdata[i], PL_CALL_TOUCHED);
         /* The search for features cannot guess a cast. */
         if (pl_guess_feature(named->pdata[i]).origin & PL_ORIGIN_CAST)
             g_ptr_array_add(wanted->features, named->pdata[i]);
@@ -72,6 +74,8 @@ static gboolean record(Wanted wanted, PlCheckedProgram program, const char *path
                                 .path = path,
                                 .labels = (const char *const *)program.labels,
                                 .metrics = wanted.metrics,
+                                .simulates = program.simulates,
+                                .no_sizes = !wanted.sizes && !program.path,
                                 .patterns =
                                     wanted.patterns->len ? (const char *const *)wanted.patterns->pdata : NULL,
                                 .features =

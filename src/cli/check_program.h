@@ -12,6 +12,7 @@ typedef struct {
     PlSweepRequest sweep;
     gboolean spare_stdout; /**< Send the program's output to stderr. */
     gint64 input_at;       /**< Where standard input is to stand, or -1 if it cannot be moved. */
+    gboolean simulates;
 } PlCheckedProgram;
 
 /* If recording or the program fails, these say why and return FALSE. */

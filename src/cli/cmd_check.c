@@ -20,7 +20,7 @@ enum { DEFAULT_RETRIES = 4, LONGEST_PAUSE = 16 };
 
 static char *tolerance_text, *junit_path, *markdown_path, *profile_path, **features, **labels, **each, *base,
     **metric_lists;
-static gboolean json, shape_only, strict;
+static gboolean json, shape_only, strict, simulates;
 static int retries = DEFAULT_RETRIES;
 
 static const GOptionEntry options[] = {
@@ -28,8 +28,8 @@ static const GOptionEntry options[] = {
       "In place of LAWS, run this older build in turn with the new one", "PROGRAM" },
     { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
       "With --base, what to measure (default: time)", "METRIC,..." },
-    { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text, "How much a cost may grow (default: 10%)",
-      "PERCENT" },
+    { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text,
+      "How much a cost may grow (default: 10%, or 1% with --simulate)", "PERCENT" },
     { "shape-only", 0, 0, G_OPTION_ARG_NONE, &shape_only,
       "Allow all timings one common speed factor, as on another machine", NULL },
     { "strict", 0, 0, G_OPTION_ARG_NONE, &strict, "Return 2 if any law could not be tested", NULL },
@@ -41,6 +41,7 @@ static const GOptionEntry options[] = {
       "Rerun the program if a busy machine could explain a failure (default: 4 times)", "N" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &profile_path, "Keep the program's profile", "PROFILE" },
     { "feature", 0, 0, G_OPTION_ARG_STRING_ARRAY, &features, "Also read this from the program", "PATH" },
+    PL_SIMULATE_OPTION(&simulates),
     PL_EACH_OPTION(&each),
     PL_LABEL_OPTION(&labels),
     { 0 },
@@ -106,7 +107,8 @@ static gboolean machine_could_explain(const PlCheck *check)
 static PlCheckedProgram checked_program(char **command)
 {
     return (PlCheckedProgram){
-        command, profile_path, features, labels, { .each = each }, json, lseek(STDIN_FILENO, 0, SEEK_CUR)
+        command,  profile_path, features, labels, { .each = each }, json, lseek(STDIN_FILENO, 0, SEEK_CUR),
+        simulates
     };
 }
 
@@ -202,7 +204,7 @@ static int check_against_base(char **command, PlCheckOptions settings)
 {
     g_autoptr(GError) error = NULL;
     guint32 metrics = 0;
-    if (!pl_cli_parse_metrics(metric_lists, &metrics, &error) ||
+    if (!pl_cli_parse_metrics(metric_lists, simulates, &metrics, &error) ||
         (has_piped_input() &&
          !pl_fail(
              &error,
@@ -226,8 +228,9 @@ static gboolean check_usage(char **operands, char **program, GError **error)
     if (!base && metric_lists)
         return pl_fail(error, "a law file names its own metrics; -m goes with --base, or with the `perflaw "
                               "run` that stores the laws");
-    if (!program && (profile_path || features || labels || each))
-        return pl_fail(error, "--each, --label, --feature and -o need a program to record, after `--`");
+    if (!program && (profile_path || features || labels || each || simulates))
+        return pl_fail(error,
+                       "--each, --label, --feature, --simulate and -o need a program to record, after `--`");
     if (!pl_cli_check_output("--junit", junit_path, operands, error) ||
         !pl_cli_check_output("--markdown", markdown_path, operands, error))
         return FALSE;
@@ -239,7 +242,8 @@ static int run(char **operands, char **program)
     g_autoptr(GError) error = NULL;
     PlCheckOptions settings = { .shape_only = shape_only };
     if (!check_usage(operands, program, &error) ||
-        !pl_cli_parse_tolerance(tolerance_text, &settings.tolerance, &error))
+        !pl_cli_parse_tolerance(tolerance_text || !simulates ? tolerance_text : "1%", &settings.tolerance,
+                                &error))
         return pl_cli_fail(error);
     if (base)
         return check_against_base(program, settings);

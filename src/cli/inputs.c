@@ -63,7 +63,7 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger
         g_ptr_array_add(inputs, input);
     }
     if (ledger)
-        ledger->is_partial = !is_whole;
+        ledger->is_partial |= !is_whole;
     GPtrArray *all = pl_pool_inputs(inputs, error);
     for (guint i = 0; all && i < all->len; i++) {
         PlCalls *calls = all->pdata[i];

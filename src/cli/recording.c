@@ -13,14 +13,14 @@ enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 static char **patterns, **metric_lists, **features, **libraries, **labels;
 static PlSweepRequest sweep;
 static char *every, *keep, *output;
-static gboolean exact_counts, careful, samples, no_samples;
+static gboolean exact_counts, careful, samples, no_samples, simulates, no_sizes;
 
 const GOptionEntry pl_recording_options[] = {
     { "function", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns,
       "Probe these functions: a name or a glob, then perhaps @LIBRARY (default: the whole program)",
       "PATTERN" },
-    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists, "What to measure (default: time)",
-      "METRIC,..." },
+    { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
+      "What to measure (default: time, or instructions with --simulate)", "METRIC,..." },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
       "The profile to write (default: " PL_DEFAULT_PROFILE ")", "PROFILE" },
     PL_EACH_OPTION(&sweep.each),
@@ -42,6 +42,9 @@ const GOptionEntry pl_recording_options[] = {
     { "no-sample", 0, 0, G_OPTION_ARG_NONE, &no_samples, "Take no samples; times are then less exact", NULL },
     { "careful", 0, 0, G_OPTION_ARG_NONE, &careful,
       "Read memory only through the kernel, for programs that bypass libc", NULL },
+    PL_SIMULATE_OPTION(&simulates),
+    { "no-sizes", 0, 0, G_OPTION_ARG_NONE, &no_sizes, "With --simulate, only count, which is twice as fast",
+      NULL },
     { 0 },
 };
 
@@ -85,10 +88,10 @@ gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *sta
     return FALSE;
 }
 
-gboolean pl_cli_parse_metrics(char *const *lists, guint32 *metrics, GError **error)
+gboolean pl_cli_parse_metrics(char *const *lists, gboolean is_simulated, guint32 *metrics, GError **error)
 {
     g_auto(GStrv) names = pl_cli_split_names(lists);
-    *metrics = names && *names ? 0 : PL_METRIC_BIT(PL_METRIC_TIME);
+    *metrics = names && *names ? 0 : PL_METRIC_BIT(is_simulated ? PL_METRIC_INSTRUCTIONS : PL_METRIC_TIME);
     for (char **name = names; name && *name; name++) {
         PlMetric metric;
         if (pl_metric_find(*name, &metric)) {
@@ -128,6 +131,9 @@ static gboolean check_words(char **operands, char **command, GError **error)
                            **pattern == '@' ? *pattern : "");
     if (samples && no_samples)
         return pl_fail(error, "--sample and --no-sample contradict each other; leave one out");
+    if (simulates ? samples : no_sizes)
+        return pl_fail(error, simulates ? "--simulate counts all, and takes no samples; leave out --sample"
+                                        : "--no-sizes goes with --simulate; add that, or leave it out");
     if (patterns && libraries)
         return pl_fail(error, "--library widens a recording with no -f; with -f, add `-f '*@%s'`",
                        *libraries);
@@ -145,6 +151,8 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
         .labels = (const char *const *)labels,
         .exact_counts = exact_counts,
         .careful = careful,
+        .simulates = simulates,
+        .no_sizes = no_sizes,
         .sampling = samples      ? PL_SAMPLING_IN_FULL
                     : no_samples ? PL_SAMPLING_OFF
                                  : PL_SAMPLING_IF_ALLOWED,
@@ -152,7 +160,7 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
     guint64 gap = 0;
     g_autoptr(GError) error = NULL;
     if (!check_words(operands, command, &error) ||
-        !pl_cli_parse_metrics(metric_lists, &options.metrics, &error) ||
+        !pl_cli_parse_metrics(metric_lists, simulates, &options.metrics, &error) ||
         !parse_count("--every", every, "auto", 0, MOST_EVERY, &gap, &error) ||
         !parse_count("--keep", keep, "all", PL_KEEP_ALL, MOST_KEEP, &options.keep, &error)) {
         pl_cli_fail(error);

@@ -10,6 +10,12 @@
             "KEY=VALUE"                                                                                      \
     }
 
+#define PL_SIMULATE_OPTION(flag)                                                                             \
+    {                                                                                                        \
+        "simulate", 0, 0, G_OPTION_ARG_NONE, flag,                                                           \
+            "Run under Valgrind, for exact counts of instructions and measured sizes", NULL                  \
+    }
+
 /** -f, -m, -o and the other options of `record`. */
 extern const GOptionEntry pl_recording_options[];
 
@@ -21,5 +27,5 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
  */
 gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *status);
 
-/** Sets @metrics to the PL_METRIC_BIT of each that the values of -m name, or to that of time. */
-gboolean pl_cli_parse_metrics(char *const *lists, guint32 *metrics, GError **error);
+/** Sets @metrics to the PL_METRIC_BIT of each that the values of -m name, or to that of the default. */
+gboolean pl_cli_parse_metrics(char *const *lists, gboolean is_simulated, guint32 *metrics, GError **error);

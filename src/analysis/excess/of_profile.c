@@ -98,6 +98,16 @@ static void set_probed_times(PlTotals *totals, const PlGraph *graph)
     pl_totals_root(totals)->total.value = graph->total_ns;
 }
 
+/* Those of the loader, and of programs without a recorded function. */
+static void add_uncalled_instructions(PlFunctionTotal *root, const GPtrArray *runs)
+{
+    double all = 0;
+    for (guint i = 0; i < runs->len; i++)
+        all += ((const PlRun *)runs->pdata[i])->instructions;
+    root->own.value = fmax(all - root->total.value, 0);
+    root->total.value += root->own.value;
+}
+
 /* The mean of the stored @costs, and its error: none if they are all the calls. */
 static PlEstimate mean_of(const PlCalls *calls, const PlColumn *costs)
 {
@@ -251,6 +261,8 @@ PlTotals *pl_totals_of_graph(PlProfiled input, const PlStacks *samples, const ch
 {
     /* Arcs and samples have times, whatever else was measured. */
     PlDescriptor guess = pl_guess_metric(metric, NULL);
+    if (input.graph->is_simulated)
+        guess.quantity = g_str_equal(metric, "instructions") ? PL_QUANTITY_WALL_TIME : PL_QUANTITY_OTHER;
     gboolean is_time = guess.quantity == PL_QUANTITY_WALL_TIME;
     const PlDescriptor *descriptor = is_time ? &guess : find_metric(input.profile, metric);
     if (!descriptor)
@@ -264,6 +276,8 @@ PlTotals *pl_totals_of_graph(PlProfiled input, const PlStacks *samples, const ch
     } else if (is_time) {
         set_probed_times(totals, input.graph);
         totals->is_disturbed = input.graph->was_contended;
+        if (is_whole && input.graph->is_simulated)
+            add_uncalled_instructions(pl_totals_root(totals), input.profile->runs);
     } else if (!set_stored_costs(totals, input, error)) {
         return NULL;
     }

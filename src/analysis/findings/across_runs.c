@@ -34,6 +34,8 @@ static double total_in(const PlAccount *account, const PlRun *run, const PlRun *
     PlRunCost cost = pl_cost_in_run(account, run), most = pl_cost_in_run(account, costliest);
     if (!is_alike(run, costliest))
         return NAN;
+    if (costliest->instructions)
+        return cost.timed_ns;
     gboolean computes = account->unsampled_ns < account->ns / 2;
     /* A clock also runs while the process waits for a processor. */
     if (most.timed_ns)

@@ -184,6 +184,8 @@ static double charge_probes(const Charger *charger, double most_ns, gboolean is_
         for (guint k = 0; node->stored->code == PL_CODE_FOREIGN && flow > 0 && k < node->callers->len; k++) {
             const PlEdge *edge = node->callers->pdata[k];
             double part = ns * pl_edge_flow(edge) / flow;
+            if (charger->input.graph->is_simulated && !edge->caller->is_probed)
+                continue;
             pl_ledger_add_portion(charger->ledger,
                                   charge_function(charger, edge->caller, part, is_unsampled)->library_calls,
                                   node->name, edge->line, part);
@@ -235,6 +237,21 @@ static void charge_unsampled(const Charger *charger)
     }
 }
 
+/* The loader runs before any function, and a program may have none that was recorded. */
+static void charge_uncalled(const Charger *charger)
+{
+    const GPtrArray *runs = charger->input.profile->runs;
+    const PlRun *busiest = runs->pdata[0];
+    double rest = -charger->ledger->ns;
+    for (guint i = 0; i < runs->len; i++) {
+        const PlRun *run = runs->pdata[i];
+        busiest = run->instructions > busiest->instructions ? run : busiest;
+        rest += run->instructions;
+    }
+    program_account(charger, busiest)->ns += fmax(rest, 0);
+    charger->ledger->ns += fmax(rest, 0);
+}
+
 static gboolean samples_know_better(const PlGraph *graph, const PlStacks *samples)
 {
     double sampled_ns = 0;
@@ -268,6 +285,8 @@ gboolean pl_ledger_charge(PlLedger *ledger, PlProfiled input, const PlStacks *sa
     } else {
         charge_probes(&charger, INFINITY, FALSE);
     }
+    if ((own->is_simulated = input.graph->is_simulated))
+        charge_uncalled(&charger);
     if (!pl_ledger_add_evidence(own, input, error))
         return FALSE;
     pl_ledger_merge(ledger, own);

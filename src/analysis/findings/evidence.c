@@ -49,13 +49,17 @@ static gboolean is_mostly_own(const PlAccount *account, const PlNode *node)
     return others_ns < (1 - MOST) * node->total_ns;
 }
 
-/* The totals count each level of a recursion, and a probe cannot time short calls. */
+/* The totals count each level of a recursion, and a probe cannot time short calls. The simulator has neither
+ * fault. */
 static gboolean add_run_totals(PlProfiled input, PlAccount *account, const PlNode *node, GError **error)
 {
-    if (node->calls_is_lower_bound || node->recursive_calls || node->cycle || node->time_is_lower_bound ||
-        pl_node_mean_ns(node) < LEAST_TIMED_NS || !is_mostly_own(account, node))
+    gboolean is_exact = input.graph->is_simulated;
+    if (!is_exact &&
+        (node->calls_is_lower_bound || node->recursive_calls || node->cycle || node->time_is_lower_bound ||
+         pl_node_mean_ns(node) < LEAST_TIMED_NS || !is_mostly_own(account, node)))
         return TRUE;
-    g_autoptr(GArray) totals = pl_profile_run_totals(input.profile, node->stored, error);
+    g_autoptr(GArray) totals = is_exact ? pl_profile_run_instructions(input.profile, node->stored->id, error)
+                                        : pl_profile_run_totals(input.profile, node->stored, error);
     for (guint i = 0; totals && i < totals->len; i++) {
         const PlRunTotal *total = &g_array_index(totals, PlRunTotal, i);
         pl_account_in_run(account, input.profile->runs->pdata[total->run])->timed_ns = total->total_ns;
@@ -127,6 +131,7 @@ gboolean pl_ledger_add_evidence(PlLedger *ledger, PlProfiled input, GError **err
             continue;
         if (node) {
             account->location = pl_ledger_keep(ledger, node->location);
+            account->loading = node->stored->loading;
             add_counts(ledger, input, account, node);
         }
         if ((node && !add_run_totals(input, account, node, error)) ||

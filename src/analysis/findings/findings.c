@@ -4,16 +4,29 @@
 
 #include <math.h>
 
+enum { MANY_PASSES = 100, SMALL_TABLE_BYTES = 4096, MOST_PASSES_PER_BYTE = 4 };
+static const double LEAST_REREAD_SHARE = 0.1;
+
 static const PlPortion *most_of(const PlAccount *account, GHashTable *portions)
 {
     const PlPortion *largest = pl_largest_portion(portions);
     return largest && largest->ns > account->ns / 2 ? largest : NULL;
 }
 
+/* Data that grow with the job are large, are no mere corner of what is read, and are gone over about once for
+ * each of their items at most. */
+static gboolean rereads(PlLoading bytes)
+{
+    return bytes.loaded >= MANY_PASSES * bytes.distinct && bytes.reread > SMALL_TABLE_BYTES &&
+           bytes.reread >= LEAST_REREAD_SHARE * bytes.distinct &&
+           bytes.loaded <= MOST_PASSES_PER_BYTE * bytes.distinct * bytes.reread;
+}
+
 static PlFinding finding_of(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
 {
     PlFinding finding = { .account = account,
                           .share = account->ns / ledger->ns,
+                          .is_simulated = ledger->is_simulated,
                           .across = pl_growth_across_runs(ledger, table, account),
                           .library_call = most_of(account, account->library_calls),
                           .unprobed_library = most_of(account, account->unprobed_libraries),
@@ -21,6 +34,9 @@ static PlFinding finding_of(const PlLedger *ledger, const PlCalls *table, const 
                           .caller = most_of(account, account->callers) };
     if (account->unsampled_ns > account->ns / 2)
         finding.spent = ledger->kernel_ns > ledger->waiting_ns ? PL_IN_KERNEL : PL_IN_WAITING;
+    double passes = account->loading.loaded / account->loading.distinct;
+    finding.rereads = rereads(account->loading);
+    finding.passes = finding.rereads || passes < MANY_PASSES ? passes : NAN;
     /* Runs measure what a trend only suggests. */
     finding.source = !isnan(finding.across.power) ? PL_GROWTH_ACROSS_RUNS
                      : account->trend.power       ? PL_GROWTH_WITHIN_RUN
@@ -29,10 +45,12 @@ static PlFinding finding_of(const PlLedger *ledger, const PlCalls *table, const 
     return finding;
 }
 
-/* Its share at ten times the job, if the rest is linear. */
+/* Its share at ten times the job, if the rest is linear. Until its growth is known, rereading passes for
+ * quadratic. */
 static double importance(const PlFinding *finding)
 {
-    return finding->share * pow(10, fmax(finding->power - 1, 0));
+    double power = isnan(finding->power) && finding->rereads ? 2 : finding->power;
+    return finding->share * pow(10, fmax(power - 1, 0));
 }
 
 static int most_important_first(gconstpointer left, gconstpointer right)

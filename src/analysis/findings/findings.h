@@ -7,9 +7,14 @@
 typedef struct {
     const PlAccount *account;
     double share;
-    double power; /**< Of its total in the size of the job; NAN if the data do not show it. */
+    gboolean is_simulated; /**< Its costs are instructions. */
+    double power;          /**< Of its total in the size of the job; NAN if the data do not show it. */
     enum { PL_GROWTH_UNKNOWN, PL_GROWTH_WITHIN_RUN, PL_GROWTH_ACROSS_RUNS } source;
     PlRunGrowth across;
+    /** Bytes loaded over distinct bytes loaded. NAN if not known, or if only a table or some variables that
+     * it keeps reading make it high. */
+    double passes;
+    gboolean rereads; /**< It goes over the same data a hundred times or more. */
     /** Each of these holds most of the account's time, or is NULL. */
     const PlPortion *library_call, *unprobed_library, *place, *caller;
     enum { PL_IN_USER_CODE, PL_IN_KERNEL, PL_IN_WAITING } spent; /**< Where most of the time is. */

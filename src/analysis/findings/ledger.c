@@ -134,6 +134,8 @@ static void merge_account(PlLedger *ledger, const PlAccount *other)
     g_hash_table_iter_init(&each, other->by_run);
     for (gpointer run, cost; g_hash_table_iter_next(&each, &run, &cost);)
         *pl_account_in_run(account, run) = *(const PlRunCost *)cost;
+    if (other->loading.loaded > account->loading.loaded)
+        account->loading = other->loading;
     if (other->ns > account->trend_ns) {
         account->trend = other->trend;
         account->trend_function = pl_ledger_keep(ledger, other->trend_function);
@@ -143,6 +145,9 @@ static void merge_account(PlLedger *ledger, const PlAccount *other)
 
 void pl_ledger_merge(PlLedger *ledger, const PlLedger *other)
 {
+    /* Instructions and times have no sum. */
+    ledger->is_partial |= ledger->runs->len && ledger->is_simulated != other->is_simulated;
+    ledger->is_simulated = other->is_simulated;
     GHashTableIter each;
     g_hash_table_iter_init(&each, other->accounts);
     for (gpointer account; g_hash_table_iter_next(&each, NULL, &account);)

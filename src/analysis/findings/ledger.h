@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/trend/trend.h"
+#include "data/profile/contents.h"
 
 /** Some of an account's time, by a name that it goes with. */
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     GHashTable *unprobed_libraries; /**< In place of a line, each has the call that leads there. */
     GHashTable *places; /**< Inlined functions, or those of `[NAME]`, which have only an address. */
     GHashTable *by_run; /**< PlRunCost by PlRun * */
+    PlLoading loading;  /**< Under the simulator, from the profile in which it loaded most. */
     PlTrend trend;
     const char *trend_function; /**< Whose calls show it: this function, its library call or a caller. */
     double trend_ns;            /**< The account's time in the profile that the trend is from. */
@@ -47,6 +49,7 @@ typedef struct {
     double kernel_ns, waiting_ns; /**< What the accounts' unsampled time consists of. */
     gboolean
         is_partial; /**< Some input was not a profile of a whole program, so the accounts mean nothing. */
+    gboolean is_simulated; /**< All that is called ns in it holds instructions. */
     GStringChunk *strings;
 } PlLedger;
 

@@ -76,9 +76,16 @@ typedef struct {
     double queued_ns;       /**< The part of that wait which the kernel measured. */
     guint64 samples, lost_samples;
     double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
+    gboolean is_simulated; /**< It is exact, and all that is called ns in it holds instructions. */
     gboolean is_corrected; /**< It is from probes, with the times that samples knew better. */
     GHashTable *nodes_by_name, *edges_by_ends;
 } PlGraph;
+
+/** That of its costs, as in a descriptor. */
+static inline const char *pl_graph_unit(const PlGraph *graph)
+{
+    return graph->is_simulated ? "" : "ns";
+}
 
 typedef struct {
     PlProfile *profile;

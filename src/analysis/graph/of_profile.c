@@ -23,9 +23,9 @@ static void add_arc(PlGraph *graph, const PlStoredArc *arc)
     edge->callee->shows_in_samples |= arc->shows_in_samples && edge->callee->is_probed;
     edge->enclosing = edge->enclosing ? edge->enclosing : arc->enclosing;
     edge->calls += arc->calls;
-    edge->measured += arc->measured;
+    edge->measured += graph->is_simulated ? arc->calls : arc->measured;
     edge->tail_calls += arc->is_tail_call ? arc->calls : 0;
-    edge->untimed += arc->total_ns ? 0 : arc->calls;
+    edge->untimed += arc->total_ns || graph->is_simulated ? 0 : arc->calls;
     edge->total_ns += arc->total_ns;
     edge->mean_ns = edge->total_ns / fmax(edge->calls - edge->untimed, 1);
     if (arc->line && arc->total_ns >= edge->line_ns) {
@@ -53,10 +53,10 @@ static gboolean read_calls(PlGraph *graph, PlProfile *profile, PlNode *node, GAr
     g_autoptr(PlCalls) context = NULL;
     g_autoptr(PlCalls) calls = pl_profile_calls(profile, node->stored, &context, error);
     const PlColumn *time = calls ? pl_calls_wall_time(calls) : NULL;
-    if (time) {
+    if (time)
         set_percentiles(node, calls, time);
+    if (time && !graph->is_simulated)
         pl_add_totalled_arcs(graph, node, context, time);
-    }
     const PlColumn *reference_loop = calls ? pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP) : NULL;
     for (size_t row = 0; reference_loop && row < calls->rows; row++) {
         PlProvenance origin = pl_calls_provenance(calls, row);
@@ -129,6 +129,7 @@ static gboolean samples_can_correct(const PlGraph *graph, const PlStacks *sample
 PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError **error)
 {
     g_autoptr(PlGraph) graph = pl_graph_new(PL_GRAPH_PROBES);
+    graph->is_simulated = pl_profile_is_simulated(profile);
     for (guint i = 0; i < profile->functions->len; i++) {
         const PlStoredFunction *function = profile->functions->pdata[i];
         if (!function->calls)
@@ -153,7 +154,7 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
             return NULL;
     graph->reference_loop = mean_over_time(readings);
     graph->queued_ns = fmax(number_fact(profile, "queued_ns"), 0);
-    graph->was_contended = was_contended(profile, graph->queued_ns);
+    graph->was_contended = !graph->is_simulated && was_contended(profile, graph->queued_ns);
     pl_add_enclosing_arcs(graph);
     pl_graph_reconcile(graph, thread_ns(profile));
     if (correction)

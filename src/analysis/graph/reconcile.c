@@ -179,7 +179,7 @@ void pl_graph_reconcile(PlGraph *graph, double thread_ns)
         node->total_ns = fmax(pl_edges_flow(node->callers), passed_on);
         node->self_ns = node->total_ns - passed_on;
         node->time_is_near_error =
-            node->is_probed && !node->is_sampled && !node->time_is_lower_bound &&
+            !graph->is_simulated && node->is_probed && !node->is_sampled && !node->time_is_lower_bound &&
             node->total_ns < (double)(node->calls - node->recursive_calls) * PL_PROBE_ERROR_NS;
     }
     for (guint i = 0; i < graph->cycles->len; i++)

@@ -149,9 +149,8 @@ static void attach_cold_parts(const PlBinary *binary, PlNames *names)
     }
 }
 
-static void function_free(gpointer data)
+void pl_function_free(PlFunction *function)
 {
-    PlFunction *function = data;
     g_clear_pointer(&function->exits.tail_callees, g_ptr_array_unref);
     g_clear_pointer(&function->exits.tail_callee_set, g_hash_table_unref);
     g_clear_pointer(&function->exits.stack_loads, g_array_unref);
@@ -166,7 +165,7 @@ static PlNames *names_of(PlBinary *binary)
     g_datalist_set_data_full(&binary->indexes, "names", names, (GDestroyNotify)names_free);
     names->count = binary->functions->len;
     names->of_symbol = g_new0(Name, names->count);
-    names->functions = g_ptr_array_new_with_free_func(function_free);
+    names->functions = g_ptr_array_new_with_free_func((GDestroyNotify)pl_function_free);
     name_symbols(binary, names->of_symbol);
     for (guint i = 0; i < names->count; i++)
         if (!is_cold(symbol_of(binary, i)))

@@ -24,6 +24,8 @@ typedef struct {
     PlExits exits;      /**< See pl_functions_exits(). */
 } PlFunction;
 
+void pl_function_free(PlFunction *function);
+
 /** The functions (PlFunction *, which @binary owns) that any of @patterns matches, by rising address. */
 GPtrArray *pl_functions_match(PlBinary *binary, GPtrArray *patterns);
 

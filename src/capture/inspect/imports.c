@@ -44,7 +44,7 @@ static void import_free(gpointer data)
     g_free(import);
 }
 
-void pl_imports_add_scanners(PlBinary *binary, GPtrArray *functions)
+void pl_imports_add(PlBinary *binary, PlImportChoice choice, GPtrArray *functions)
 {
     const GArray *stubs = stubs_of(binary);
     GPtrArray *imports = g_ptr_array_new_with_free_func(import_free);
@@ -52,7 +52,8 @@ void pl_imports_add_scanners(PlBinary *binary, GPtrArray *functions)
     for (guint i = 0; i < stubs->len; i++) {
         const PlLinkStub *stub = &g_array_index(stubs, PlLinkStub, i);
         g_autofree char *name = name_of_slot(binary, stub->slot);
-        if (!name || !g_strv_contains(scanners, name) || pl_symbols_named(binary->functions, name))
+        if (!name || (choice == PL_IMPORTS_SCANNERS && !g_strv_contains(scanners, name)) ||
+            pl_symbols_named(binary->functions, name))
             continue;
         PlFunction import = { .name = g_steal_pointer(&name),
                               .code = stub->code,

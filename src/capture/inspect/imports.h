@@ -3,10 +3,13 @@
 
 #include "capture/inspect/functions.h"
 
-/** Appends to @functions (PlFunction *, which @binary owns) its stubs for those functions of the C library
- * that go through data of any length, such as strlen and sscanf. A probe there sees the calls of this binary
- * alone, whichever version of the function the loader has chosen. */
-void pl_imports_add_scanners(PlBinary *binary, GPtrArray *functions);
+/** Scanners are the functions of the C library that go through data of any length, such as strlen and sscanf.
+ */
+typedef enum { PL_IMPORTS_SCANNERS, PL_IMPORTS_ALL } PlImportChoice;
+
+/** Appends its stubs to @functions (PlFunction *, which @binary owns). A probe there sees the calls of this
+ * binary alone, whichever version of the function the loader has chosen. Call it once. */
+void pl_imports_add(PlBinary *binary, PlImportChoice choice, GPtrArray *functions);
 
 /** These give NULL if there is none. The import that the call before @return_address names... */
 char *pl_import_called(const PlBinary *binary, uint64_t return_address);

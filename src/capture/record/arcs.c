@@ -17,7 +17,7 @@ static guint arc_hash(gconstpointer data)
 static gboolean arc_equal(gconstpointer left, gconstpointer right)
 {
     const PlArcSum *a = left, *b = right;
-    return a->site == b->site && a->caller == b->caller;
+    return a->site == b->site && a->caller == b->caller && a->parent == b->parent;
 }
 
 static void arc_free(gpointer data)
@@ -50,16 +50,33 @@ static void name_caller(const PlRecording *recording, PlArcSum *arc)
     arc->stored.caller = caller ? g_strdup(caller->name) : pl_functions_name_unknown(binary, address - 1);
 }
 
-PlArcSum *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller)
+/* With no function under way, the return address is in a recorded one only by a trick of a runtime's. */
+static void name_exact_caller(const PlRecording *recording, PlArcSum *arc)
 {
-    PlArcSum key = { .site = site, .caller = caller },
+    PlBinary *binary = pl_recording_binary(recording, arc->caller);
+    guint64 address = PL_LOCATION_ADDRESS(arc->caller) - 1;
+    const PlFunction *caller = arc->parent ? arc->parent->function
+                               : binary    ? pl_functions_at(binary, address)
+                                           : NULL;
+    if (caller && (arc->parent || !g_hash_table_contains(recording->functions_by_name, caller->name)))
+        arc->stored.caller = g_strdup(caller->name);
+    else if (!caller && binary)
+        arc->stored.caller = pl_functions_name_unknown(binary, address);
+}
+
+PlArcSum *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller, const PlProbeSite *parent)
+{
+    PlArcSum key = { .site = site,
+                     .caller = caller,
+                     .parent = parent,
+                     .is_exact = recording->options->simulates },
              *arc = g_hash_table_lookup(recording->arcs_by_place, &key);
     if (arc)
         return arc;
     arc = g_memdup2(&key, sizeof key);
     arc->stored.id = recording->arcs->len;
     arc->stored.callee = site->recorded ? site->recorded->stored->name : NULL;
-    name_caller(recording, arc);
+    (arc->is_exact ? name_exact_caller : name_caller)(recording, arc);
     if (!site->is_called)
         g_ptr_array_add(recording->called_sites, site);
     site->is_called = TRUE;
@@ -90,8 +107,8 @@ void pl_arc_add_call(PlArcSum *arc, guint32 weight, double ns)
 double pl_arc_total_ns(const PlArcSum *arc)
 {
     double weight = arc->weight, ns = arc->weighted_ns, apart_ns = 0;
-    if (!weight)
-        return 0;
+    if (arc->is_exact || !weight)
+        return (double)arc->instructions;
     double total = ns / weight * arc->calls;
     for (guint i = 0; i < PL_ARC_PEAKS && arc->peaks[i].weight; i++) {
         weight -= arc->peaks[i].weight;
@@ -147,7 +164,8 @@ void pl_arcs_flush(PlRecording *recording, gboolean last)
         PlArcSum *arc = recording->arcs->pdata[i];
         PlStoredArc *stored = &arc->stored;
         if (!stored->callee || !arc->calls ||
-            (!last && arc->calls == stored->calls && arc->measured == stored->measured))
+            (!last && arc->calls == stored->calls && arc->measured == stored->measured &&
+             (!arc->is_exact || (double)arc->instructions == stored->total_ns)))
             continue;
         PlBinary *binary = pl_recording_binary(recording, arc->caller);
         if (last && binary && binary->debug && !stored->is_tail_call)

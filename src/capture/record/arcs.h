@@ -11,13 +11,16 @@ typedef struct {
 
 typedef struct PlArcSum {
     PlProbeSite *site;
-    guint64 caller; /**< the location of the return address, or 0 */
+    guint64 caller;            /**< the location of the return address, or 0 */
+    const PlProbeSite *parent; /**< The function that was under way, if the simulator tells; or NULL. */
     PlStoredArc stored;
-    guint64 past_calls, past_measured; /**< in slabs since released */
-    guint64 calls, measured;           /**< as of the last summing of counters */
-    double weight, weighted_ns;        /**< sums over the measured calls */
-    PlPeak peaks[PL_ARC_PEAKS];        /**< The slowest calls that stand for many, slowest first. */
-    double label;                      /**< of its caller, in the function's column */
+    guint64 past_calls, past_measured;       /**< in slabs since released */
+    guint64 calls, measured;                 /**< as of the last summing of counters */
+    guint64 past_instructions, instructions; /**< The simulator's exact totals, in the same two ways. */
+    gboolean is_exact;
+    double weight, weighted_ns; /**< sums over the measured calls */
+    PlPeak peaks[PL_ARC_PEAKS]; /**< The slowest calls that stand for many, slowest first. */
+    double label;               /**< of its caller, in the function's column */
     gboolean has_label;
     gboolean is_set_up;     /**< in some slab */
     gboolean is_count_only; /**< Its caller may look up its return address. */
@@ -26,12 +29,12 @@ typedef struct PlArcSum {
 void pl_arcs_init(PlRecording *recording);
 
 /** Finds or adds the arc. */
-PlArcSum *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller);
+PlArcSum *pl_arcs_get(PlRecording *recording, PlProbeSite *site, guint64 caller, const PlProbeSite *parent);
 
 /** Takes in a call that was measured for @weight calls. */
 void pl_arc_add_call(PlArcSum *arc, guint32 weight, double ns);
 
-/** Its calls times the mean of those measured. */
+/** Its calls times the mean of those measured, or else the simulator's instructions. */
 double pl_arc_total_ns(const PlArcSum *arc);
 
 /** Moves @calls, fewer than it has, and @ns of its time from @arc to a new arc without a caller's name. No

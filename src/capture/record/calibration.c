@@ -148,6 +148,8 @@ double pl_calibration_cost(const PlCalibration *calibration, PlMetric metric, gu
 {
     if (raw == PL_MISSING)
         return NAN;
+    if (calibration->is_simulated)
+        return (double)raw;
     double cost = (gint64)raw - calls * calibration->empty[metric] - nested * calibration->nested[metric];
     if (is_in_ticks(metric))
         cost *= calibration->ns_per_tick;

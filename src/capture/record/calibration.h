@@ -6,6 +6,7 @@
 #include <glib.h>
 
 typedef struct {
+    gboolean is_simulated; /**< A call's ticks are instructions, and no reading needs correcting. */
     guint64 start_ticks;
     gint64 start_ns;
     double ns_per_tick;

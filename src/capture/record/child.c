@@ -19,12 +19,17 @@
 
 enum { SIGNAL_STATUS = 128 };
 
+char *pl_child_preloadable(const char *path)
+{
+    /* The loader would split the path at these, or expand it. */
+    int descriptor = strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return descriptor < 0 ? g_strdup(path) : g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
+}
+
 char *pl_child_agent_path(GError **error)
 {
     g_autofree char *path = pl_installed_file(PL_AGENT_FILE, error);
-    /* The loader would split the path at these, or expand it. */
-    int descriptor = path && strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    return descriptor < 0 ? g_steal_pointer(&path) : g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
+    return path ? pl_child_preloadable(path) : NULL;
 }
 
 gboolean pl_child_gains_rights(const char *path)
@@ -59,7 +64,7 @@ char *pl_child_obstacle(const char *command, gboolean *is_foreign)
 }
 
 /* The agent expects its two variables last, and leaves any LD_PRELOAD of the user's where it is. */
-static char **environment_with(const char *agent_path, const char *session)
+GStrv pl_child_environment(const char *agent_path, const char *session)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     const char *theirs = g_getenv("LD_PRELOAD");
@@ -80,10 +85,18 @@ static const struct rlimit *allow_many_files(void)
     return &inherited;
 }
 
-gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, const char *session,
-                        GError **error)
+gboolean pl_child_fail_to_run(PlChild *child, const char *command, int cause, GError **error)
 {
-    g_auto(GStrv) environment = environment_with(agent_path, session);
+    child->status = cause == ENOENT ? PL_STATUS_NOT_FOUND : PL_STATUS_CANNOT_RUN;
+    if (cause != ENOENT)
+        return pl_fail(error, "cannot run %s: %s; name an executable file", command, g_strerror(cause));
+    if (!strchr(command, '/') && g_file_test(command, G_FILE_TEST_IS_REGULAR))
+        return pl_fail(error, "%s: command not found; did you mean ./%s?", command, command);
+    return pl_fail(error, "%s: command not found; check its name and PATH", command);
+}
+
+gboolean pl_child_start(PlChild *child, char **command, char **environment, GError **error)
+{
     const struct rlimit *files = allow_many_files();
     int report[2], cause = 0;
     *child = (PlChild){ .status = PL_STATUS_FAILED, .has_descendants = TRUE };
@@ -107,12 +120,7 @@ gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, 
     }
 
     waitpid(child->pid, NULL, 0);
-    child->status = cause == ENOENT ? PL_STATUS_NOT_FOUND : PL_STATUS_CANNOT_RUN;
-    if (cause != ENOENT)
-        return pl_fail(error, "cannot run %s: %s; name an executable file", command[0], g_strerror(cause));
-    if (!strchr(command[0], '/') && g_file_test(command[0], G_FILE_TEST_IS_REGULAR))
-        return pl_fail(error, "%s: command not found; did you mean ./%s?", command[0], command[0]);
-    return pl_fail(error, "%s: command not found; check its name and PATH", command[0]);
+    return pl_child_fail_to_run(child, command[0], cause, error);
 }
 
 /* The second number, as the kernel's sched-stats.rst says. It is gone once the process is reaped. */

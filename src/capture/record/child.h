@@ -11,7 +11,8 @@ typedef struct {
     PlRelay relay;
 } PlChild;
 
-/** The agent's path in a form that LD_PRELOAD can take. */
+/** @path, or the agent's, in a form that LD_PRELOAD can take. */
+char *pl_child_preloadable(const char *path);
 char *pl_child_agent_path(GError **error);
 
 /** Whether the program at @path runs with rights that its user lacks. */
@@ -20,9 +21,13 @@ gboolean pl_child_gains_rights(const char *path);
 /** Why @command cannot load the agent, or NULL. Sets @is_foreign if it is not even worth running. */
 char *pl_child_obstacle(const char *command, gboolean *is_foreign);
 
+/** Ours, with what makes a program load the agent and join the recording called @session. */
+GStrv pl_child_environment(const char *agent_path, const char *session);
+
 /** On failure, @child->status is one of PL_STATUS_*. */
-gboolean pl_child_start(PlChild *child, char **command, const char *agent_path, const char *session,
-                        GError **error);
+gboolean pl_child_start(PlChild *child, char **command, char **environment, GError **error);
+/** Fails as that does when executing @command gives the errno @cause. */
+gboolean pl_child_fail_to_run(PlChild *child, const char *command, int cause, GError **error);
 
 /** Whether the recording should go on. */
 gboolean pl_child_poll(PlChild *child);

@@ -42,14 +42,15 @@ static void take_features(const PlRecording *recording, const PlProbeSite *site,
                 slot.integer.bits ? pl_integer_value(slot.integer, values)
                                   : feature_value(recording, site, i, values);
     }
-    *pl_recorded_function_cell(recorded, recorded->speed_column) = recording->calibration.megahertz;
+    if (!recording->options->simulates)
+        *pl_recorded_function_cell(recorded, recorded->speed_column) = recording->calibration.megahertz;
 }
 
 static void take_outcome(const PlProbeSite *site, const PlRingCall *call)
 {
     const PlRecordedFunction *recorded = site->recorded;
     unsigned unused = 64 - site->plan->result_bits;
-    if (recorded->result_column && site->plan->result_bits)
+    if (recorded->result_column && site->plan->result_bits && call->result != PL_MISSING)
         *pl_recorded_function_cell(recorded, recorded->result_column) =
             site->plan->result_is_signed ? (double)((gint64)(call->result << unused) >> unused)
                                          : (double)(call->result << unused >> unused);
@@ -145,8 +146,11 @@ static gboolean offer_row(PlRecording *recording, PlArcSum *arc, guint32 run, co
                                                     arc->stored.caller);
     arc->has_label = TRUE;
     *pl_recorded_function_cell(recorded, recorded->caller_column) = arc->label;
-    *pl_recorded_function_cell(recorded, recorded->reference_loop_column) =
-        round(call->reference_loop * recording->calibration.ns_per_tick);
+    if (!recording->options->simulates)
+        *pl_recorded_function_cell(recorded, recorded->reference_loop_column) =
+            round(call->reference_loop * recording->calibration.ns_per_tick);
+    else if (call->touched != PL_MISSING)
+        *pl_recorded_function_cell(recorded, recorded->touched_column) = (double)call->touched;
     if (call->reads) {
         take_features(recording, site, words);
     } else if (has_features) {

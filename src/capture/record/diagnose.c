@@ -47,6 +47,9 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
         "recorder, which was stopped or busy; record again",
     [PL_LOSS_MDWE] = "loaded files were not probed, as " UNDER_MDWE,
     [PL_LOSS_NO_NEW_CODE] = "changes to code failed, as " UNDER_POLICY,
+    [PL_LOSS_NO_SHADOW] =
+        "programs were simulated without sizes, as they could not reserve 128 GB of addresses; "
+        "lift `ulimit -v`, and let vm.overcommit_memory be 0",
 };
 
 void pl_diagnose_losses(PlRecording *recording, gboolean last)
@@ -237,7 +240,7 @@ static void diagnose_options(PlRecording *recording)
         pl_recording_note(
             recording, "blocks",
             "no blocks were counted; build the program with `pkg-config --cflags --libs perflaw-blocks`");
-    if (!pl_clock_has_constant_rate())
+    if (!recording->options->simulates && !pl_clock_has_constant_rate())
         pl_recording_note(recording, "clock",
                           "this processor's clock changes its rate, so times may be off; use -m cpu");
 }
@@ -248,8 +251,10 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
     if (!has_sites && !has_skipped && (obstacle || !recording->objects->len))
         return pl_fail(error, "nothing was recorded: %s",
                        obstacle ? obstacle
-                                : "no process loaded perflaw's agent; the program must be linked dynamically "
-                                  "with glibc 2.35 or later");
+                       : recording->options->simulates
+                           ? "Valgrind could not start the program, for the reason that it gave"
+                           : "no process loaded perflaw's agent; the program must be linked dynamically "
+                             "with glibc 2.35 or later");
     pl_extensions_diagnose(recording);
     g_autoptr(GString) unmatched = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {

@@ -19,18 +19,29 @@ static const char *const obstacles[PL_EXEC_OBSTACLES] = {
         "its `ulimit -v` is lower than perflaw's own; set the limit before perflaw starts",
 };
 
+const char *pl_execs_obstacle_text(PlExecObstacle obstacle)
+{
+    return obstacles[obstacle];
+}
+
+void pl_execs_add_unrecorded(PlRecording *recording, const char *path, const char *cause,
+                             gboolean with_children)
+{
+    g_autofree char *name = *path ? g_filename_display_name(path) : g_strdup("a program");
+    char *text = g_strdup_printf("%s was not recorded%s: %s", name,
+                                 with_children ? ", nor what it started" : "", cause);
+    gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(recording->unrecorded, text));
+    g_hash_table_insert(recording->unrecorded, text, GSIZE_TO_POINTER(count + 1));
+}
+
 static void collect(PlRecording *recording, const PlExec *notice)
 {
     g_autofree char *path = g_strndup(notice->path, sizeof notice->path);
-    g_autofree char *name = *path ? g_filename_display_name(path) : g_strdup("a program");
     guint obstacle = notice->obstacle % PL_EXEC_OBSTACLES;
     gboolean is_foreign;
     g_autofree char *own =
         !obstacle && g_path_is_absolute(path) ? pl_child_obstacle(path, &is_foreign) : NULL;
-    char *text = g_strdup_printf("%s was not recorded%s: %s", name, obstacle ? ", nor what it started" : "",
-                                 own ? own : obstacles[obstacle]);
-    gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(recording->unrecorded, text));
-    g_hash_table_insert(recording->unrecorded, text, GSIZE_TO_POINTER(count + 1));
+    pl_execs_add_unrecorded(recording, path, own ? own : obstacles[obstacle], obstacle != PL_EXEC_UNHINDERED);
 }
 
 void pl_execs_collect(PlRecording *recording, gboolean last)

@@ -67,8 +67,8 @@ GPtrArray *pl_libraries_choose_functions(PlRecording *recording, PlBinary *binar
     for (guint i = functions->len; i--;)
         if (g_str_equal(((const PlFunction *)functions->pdata[i])->name, "__sanitizer_cov_trace_pc"))
             g_ptr_array_remove_index(functions, i);
-    if (functions->len && !is_runtime(binary))
-        pl_imports_add_scanners(binary, functions);
+    if (functions->len && !is_runtime(binary) && !recording->options->simulates)
+        pl_imports_add(binary, PL_IMPORTS_SCANNERS, functions);
     g_datalist_set_data(&binary->indexes, "probed", GINT_TO_POINTER(functions->len > 0));
     return functions;
 }

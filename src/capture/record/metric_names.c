@@ -13,6 +13,9 @@ static const char *const names[PL_METRIC_COUNT] = {
     [PL_METRIC_BLOCKS] = "blocks",
     [PL_METRIC_INSTRUCTIONS] = "instructions",
     [PL_METRIC_CYCLES] = "cycles",
+    [PL_METRIC_LOADS] = "loads",
+    [PL_METRIC_STORES] = "stores",
+    [PL_METRIC_CACHE_MISSES] = "cache_misses",
 };
 
 const char *pl_metric_name(PlMetric metric)

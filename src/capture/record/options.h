@@ -36,6 +36,8 @@ typedef struct {
     guint64 keep;                /**< Calls stored per function; 0 for the default. */
     gboolean exact_counts;       /**< Retire no probe of a whole program. */
     gboolean careful;            /**< Read the program's memory through the kernel alone. */
+    gboolean simulates;          /**< Run under the simulator, in place of the agent. */
+    gboolean no_sizes;           /**< It is only to count. */
     PlSampling sampling;
     void (*warn)(const char *text);
     void (*progress)(const char *text); /**< Gets NULL when the work is over. */

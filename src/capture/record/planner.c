@@ -11,11 +11,13 @@
 #include "capture/record/runs.h"
 #include "capture/record/sites.h"
 #include "capture/record/slabs.h"
+#include "capture/simulate/function_starts.h"
+#include "capture/simulate/questions.h"
 #include "capture/x86_64/trampoline.h"
 
 #include <stdlib.h>
 
-enum { MOST_WITH_FEATURES = 200, MOST_OBJECTS = (1 << 15) - 1 };
+enum { MOST_OBJECTS = (1 << 15) - 1 };
 
 static void skip(PlRecording *recording, const PlFunction *function, const char *reason)
 {
@@ -58,7 +60,7 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
     g_autoptr(GPtrArray) functions = pl_libraries_choose_functions(recording, binary);
     if (functions->len)
         pl_recording_progress(recording, "reading %s", binary->name);
-    recording->is_broad |= recording->sites->len + functions->len > MOST_WITH_FEATURES;
+    recording->is_broad |= recording->sites->len + functions->len > PL_MOST_WITH_FEATURES;
     GArray *targets = pl_probeable_targets(binary, functions);
     pl_hooks_add(binary, recording->metrics, start_up, targets);
     pl_plan_cache_detours(binary, targets);
@@ -79,6 +81,21 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
     return targets;
 }
 
+static GBytes *plan_patches(PlRecording *recording, PlObject *object)
+{
+    PlBinary *binary = object->binary;
+    g_autoptr(GArray) targets = choose_targets(recording, object);
+    PlPlan header = { .object = recording->objects->len,
+                      .start = binary->span.start,
+                      .end = binary->span.end,
+                      .frame_index = pl_runtime_expects_unwind_rules(binary) ? binary->frame_index : 0,
+                      .lists_returns = object->probe_count && pl_runtime_lists_returns(binary),
+                      .libunwind_get_cfa = pl_hooks_libunwind_get_cfa(binary),
+                      .thread_count = pl_hooks_thread_count(binary) };
+    pl_named_plan(binary, &header);
+    return pl_trampolines_plan(&binary->image, targets, header);
+}
+
 static PlObject *plan_object(PlRecording *recording, const char *path, GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
@@ -89,16 +106,8 @@ static PlObject *plan_object(PlRecording *recording, const char *path, GError **
     object->binary = binary;
     g_ptr_array_add(recording->objects, object);
 
-    g_autoptr(GArray) targets = choose_targets(recording, object);
-    PlPlan header = { .object = recording->objects->len,
-                      .start = binary->span.start,
-                      .end = binary->span.end,
-                      .frame_index = pl_runtime_expects_unwind_rules(binary) ? binary->frame_index : 0,
-                      .lists_returns = object->probe_count && pl_runtime_lists_returns(binary),
-                      .libunwind_get_cfa = pl_hooks_libunwind_get_cfa(binary),
-                      .thread_count = pl_hooks_thread_count(binary) };
-    pl_named_plan(binary, &header);
-    g_autoptr(GBytes) plan = pl_trampolines_plan(&binary->image, targets, header);
+    g_autoptr(GBytes) plan = recording->options->simulates ? pl_function_starts_plan(recording, object)
+                                                           : plan_patches(recording, object);
     object->plan =
         pl_shared_publish(&recording->shared, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
     if (!object->plan)
@@ -117,7 +126,7 @@ static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
         g_hash_table_insert(recording->objects_by_file, g_steal_pointer(&file), object);
     if (error)
         pl_recording_note(recording, path, "a loaded object is not probed: %s", error->message);
-    if (object && object->binary->dynamic != dynamic) {
+    if (object && !recording->options->simulates && object->binary->dynamic != dynamic) {
         pl_recording_note(recording, path,
                           "%s is not the file that was loaded, and is not probed; run the program itself, "
                           "and do not replace it meanwhile",
@@ -139,8 +148,10 @@ void pl_planner_serve(PlRecording *recording)
         } else if (request->kind == PL_ASKS_FOR_RUN) {
             pl_slabs_release_process(recording, request->owner); /* They were the last program's. */
             pl_shared_answer(request, pl_runs_begin(recording, request, path));
+        } else if (request->kind == PL_ASKS_FOR_PLAN) {
+            pl_shared_answer(request, answer(recording, path, request->number));
         } else {
-            pl_shared_answer(request, answer(recording, path, request->dynamic));
+            pl_shared_answer(request, pl_simulator_answer(recording, request, path));
         }
     }
 }

@@ -16,7 +16,9 @@
 #include "capture/record/slabs.h"
 #include "capture/record/tail_calls.h"
 #include "capture/sample/sampler.h"
+#include "capture/simulate/valgrind.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -43,6 +45,7 @@ typedef struct {
     PlRecording recording;
     PlChild child;
     char *agent_path;
+    PlValgrind valgrind;
     gint64 tick_at, poke_at, summing_at, commit_at;
     gint64 cpu_us, preemptions, queued_ns; /* These tell a busy machine from a slow program. */
     gboolean has_said_waiting, has_said_unmatched;
@@ -68,6 +71,8 @@ static void put_opening_facts(Recorder *recorder)
     put_fact(recorder, "started", g_date_time_format(now, "%FT%TZ"));
     put_fact(recorder, "scope", g_strdup(recorder->recording.options->patterns ? "functions" : "program"));
     put_fact(recorder, "state", g_strdup("unfinished"));
+    if (recorder->recording.options->simulates)
+        put_fact(recorder, "engine", g_strdup("simulator"));
 }
 
 /* Of the children that have ended so far. */
@@ -83,10 +88,10 @@ static void add_usage(Recorder *recorder, int sign)
 static void flush(Recorder *recorder, gboolean last)
 {
     PlRecording *recording = &recorder->recording;
-    if (last) {
+    if (last && !recording->options->simulates)
         pl_tail_calls_infer(recording);
+    if (last)
         pl_sites_locate_called(recording);
-    }
     for (guint i = 0; i < recording->functions->len; i++)
         pl_recorded_function_flush(recording->functions->pdata[i], recording->writer);
     pl_arcs_flush(recording, last);
@@ -148,7 +153,8 @@ static void do_chores(Recorder *recorder)
         pl_slabs_poke(recording);
         recorder->poke_at = now + (recording->is_broad ? interval : TICK_US);
     }
-    if (now >= recorder->summing_at && (recording->is_broad || !recording->options->patterns)) {
+    if (now >= recorder->summing_at && !recording->options->simulates &&
+        (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_sum_counters(recording);
         interval = MAX(interval, MIN((g_get_monotonic_time() - now) * SUMMING_SHARE, 2 * MOST_INTERVAL_US));
         if (recorder->recording.sampler)
@@ -272,7 +278,7 @@ static gboolean prepare_sampler(Recorder *recorder, GError **error)
 {
     PlRecording *recording = &recorder->recording;
     const PlRecordOptions *options = recording->options;
-    if (options->sampling == PL_SAMPLING_OFF)
+    if (options->sampling == PL_SAMPLING_OFF || options->simulates)
         return TRUE;
     guint samples_per_halving = options->sampling == PL_SAMPLING_IN_FULL ? 0
                                 : options->patterns                      ? NAMED_FUNCTION_SAMPLES
@@ -291,11 +297,32 @@ static gboolean prepare_sampler(Recorder *recorder, GError **error)
     return TRUE;
 }
 
+static gboolean start_child(Recorder *recorder, char **command, GError **error)
+{
+    const PlRecording *recording = &recorder->recording;
+    if (!recording->options->simulates) {
+        g_auto(GStrv) environment = pl_child_environment(recorder->agent_path, recording->shared.name);
+        return pl_child_start(&recorder->child, command, environment, error);
+    }
+    g_autofree char *path = g_find_program_in_path(*command);
+    if (!path)
+        return pl_child_fail_to_run(
+            &recorder->child, *command,
+            strchr(*command, '/') && g_file_test(*command, G_FILE_TEST_EXISTS) ? EACCES : ENOENT, error);
+    const char *obstacle = pl_valgrind_obstacle(path);
+    if (obstacle)
+        return pl_fail(error, "cannot simulate %s: %s", *command, obstacle);
+    g_auto(GStrv) words =
+        pl_valgrind_command(&recorder->valgrind, recording->options, recording->shared.name, command);
+    g_auto(GStrv) environment = pl_valgrind_environment(&recorder->valgrind);
+    return pl_child_start(&recorder->child, words, environment, error);
+}
+
 static gboolean run_command(Recorder *recorder, char **command, const GArray *features, GError **error)
 {
     PlRecording *recording = &recorder->recording;
     pl_child_clear(&recorder->child);
-    if (!pl_child_start(&recorder->child, command, recorder->agent_path, recording->shared.name, error))
+    if (!start_child(recorder, command, error))
         return FALSE;
     if (!recording->started) {
         if (recording->sampler)
@@ -336,8 +363,11 @@ static gboolean record(Recorder *recorder, const PlRecordOptions *options, GErro
     PlRecording *recording = &recorder->recording;
     if (!pl_recording_init(recording, options, error))
         return FALSE;
-    gboolean is_foreign;
-    g_autofree char *obstacle = pl_child_obstacle(options->command[0], &is_foreign);
+    if (options->simulates && !pl_valgrind_find(&recorder->valgrind, error))
+        return FALSE;
+    gboolean is_foreign = FALSE;
+    g_autofree char *obstacle =
+        options->simulates ? NULL : pl_child_obstacle(options->command[0], &is_foreign);
     if (is_foreign)
         return pl_fail(error, "%s", obstacle);
     if (!(recorder->agent_path = pl_child_agent_path(error)))
@@ -366,6 +396,7 @@ gboolean pl_record(const PlRecordOptions *options, int *status, GError **error)
     *status = recorder->child.status;
     g_clear_error(&recorder->write_error);
     g_free(recorder->agent_path);
+    pl_valgrind_clear(&recorder->valgrind);
     pl_sampler_free(recorder->recording.sampler);
     pl_recording_clear(&recorder->recording);
     pl_child_clear(&recorder->child);

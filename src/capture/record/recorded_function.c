@@ -48,6 +48,8 @@ void pl_recorded_function_open(PlRecordedFunction *recorded, guint32 metrics,
         guint position = pl_recorded_function_column(recorded, pl_metric_name(metric), PL_ROLE_METRIC);
         PlStoredColumn *column = recorded->stored->columns->pdata[position];
         column->descriptor.resolution = pl_calibration_resolution(calibration, metric);
+        if (calibration->is_simulated && metric == PL_METRIC_INSTRUCTIONS)
+            column->descriptor.quantity = PL_QUANTITY_WALL_TIME;
     }
     recorded->caller_column = pl_recorded_function_column(recorded, "caller", PL_ROLE_CALLER);
     recorded->reference_loop_column =

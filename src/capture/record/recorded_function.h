@@ -12,11 +12,11 @@ typedef struct {
     GHashTable *labels;    /**< A label's value, by its column's position and a number that stands for it. */
     GArray *row;           /**< double: the call in hand. */
     guint caller_column, speed_column, reference_loop_column;
-    guint result_column, bytes_read_column; /**< 0 if there is none. */
-    guint64 samples;                        /**< in its own code, or in a library that it called */
-    guint unread_columns;                   /**< Columns that no call has had a value for yet. */
-    GPtrArray *early_calls;                 /**< See early_calls.h. NULL if there are none. */
-    gboolean must_keep;                     /**< the call in hand, as for a new label */
+    guint result_column, bytes_read_column, touched_column; /**< 0 if there is none. */
+    guint64 samples;        /**< in its own code, or in a library that it called */
+    guint unread_columns;   /**< Columns that no call has had a value for yet. */
+    GPtrArray *early_calls; /**< See early_calls.h. NULL if there are none. */
+    gboolean must_keep;     /**< the call in hand, as for a new label */
     gboolean has_features;
     gboolean counts_changed, columns_changed;
 } PlRecordedFunction;

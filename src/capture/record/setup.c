@@ -4,9 +4,11 @@
 #include "capture/record/arcs.h"
 #include "capture/record/counters.h"
 #include "capture/record/hooks.h"
+#include "capture/record/metric_names.h"
 #include "capture/record/named_sites.h"
 #include "capture/record/runs.h"
 #include "capture/record/sites.h"
+#include "guest/wire/simulation.h"
 
 #include <sched.h>
 
@@ -14,7 +16,20 @@
 
 static gboolean choose_metrics(PlRecording *recording, GError **error)
 {
+    gboolean simulates = recording->options->simulates;
     recording->metrics = recording->options->metrics;
+    guint32 unfit =
+        recording->metrics & (simulates ? ~PL_SIMULATED_METRICS : PL_SIMULATED_METRICS & ~HARDWARE_METRICS);
+    if (unfit)
+        return pl_fail(error,
+                       simulates ? "--simulate counts instructions, loads, stores and cache_misses, but not "
+                                   "%s; record that without it"
+                                 : "only the simulator counts %s; add --simulate",
+                       pl_metric_name(__builtin_ctz(unfit)));
+    if (simulates) {
+        recording->metrics |= PL_METRIC_BIT(PL_METRIC_INSTRUCTIONS);
+        return TRUE;
+    }
     const char *obstacle = recording->metrics & HARDWARE_METRICS ? pl_counters_obstacle() : NULL;
     if (!obstacle)
         return TRUE;
@@ -79,6 +94,7 @@ gboolean pl_recording_init(PlRecording *recording, const PlRecordOptions *option
     };
     pl_arcs_init(recording);
     pl_calibration_init(&recording->calibration);
+    recording->calibration.is_simulated = options->simulates;
     g_array_set_clear_func(recording->wanted_features, clear_wanted);
     for (const char *const *text = options->features; text && *text; text++)
         g_array_append_vals(recording->wanted_features, &(PlWantedFeature){ .text = *text }, 1);

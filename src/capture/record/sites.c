@@ -75,21 +75,6 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     return site;
 }
 
-void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
-{
-    if (site->recorded)
-        pl_recorded_function_open(site->recorded, recording->metrics, &recording->calibration,
-                                  pl_sites_keep(recording, FALSE), recording->writer);
-}
-
-void pl_site_free(PlProbeSite *site)
-{
-    g_clear_pointer(&site->plan, pl_feature_plan_free);
-    g_clear_pointer(&site->callee_columns, g_hash_table_unref);
-    g_free(site->slots);
-    g_free(site);
-}
-
 /* 0 if a field has the name already. */
 static guint add_context_column(PlRecordedFunction *recorded, const char *name)
 {
@@ -99,6 +84,25 @@ static guint add_context_column(PlRecordedFunction *recorded, const char *name)
         return 0;
     ((PlStoredColumn *)recorded->stored->columns->pdata[column])->descriptor = pl_guess_context(name);
     return column;
+}
+
+void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
+{
+    PlRecordedFunction *recorded = site->recorded;
+    if (!recorded || recorded->kept)
+        return;
+    pl_recorded_function_open(recorded, recording->metrics, &recording->calibration,
+                              pl_sites_keep(recording, FALSE), recording->writer);
+    if (recording->options->simulates)
+        recorded->touched_column = add_context_column(recorded, PL_CALL_TOUCHED);
+}
+
+void pl_site_free(PlProbeSite *site)
+{
+    g_clear_pointer(&site->plan, pl_feature_plan_free);
+    g_clear_pointer(&site->callee_columns, g_hash_table_unref);
+    g_free(site->slots);
+    g_free(site);
 }
 
 static void add_columns(PlProbeSite *site)

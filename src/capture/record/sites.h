@@ -3,6 +3,9 @@
 
 #include "capture/record/recording.h"
 
+/** With more sites than this, only the costly get features. */
+enum { PL_MOST_WITH_FEATURES = 200 };
+
 /** A site for @function, or a calibration site if that is NULL. Returns NULL if there are too many. */
 PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function);
 void pl_site_free(PlProbeSite *site);

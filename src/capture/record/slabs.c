@@ -2,7 +2,9 @@
 
 #include "capture/record/decode_call.h"
 #include "capture/record/runs.h"
+#include "capture/simulate/own_costs.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -22,6 +24,22 @@ static guint32 owner_of(const PlRecording *recording, guint index)
     return LOAD(&recording->shared.session->slab_owners[index]);
 }
 
+/* NULL unless the arc is the simulator's. */
+static const PlExactArc *exact_arc(const PlRecording *recording, guint index, guint arc)
+{
+    return recording->options->simulates
+               ? &pl_exact_totals(pl_shared_slab(&recording->shared, index))->arcs[arc]
+               : NULL;
+}
+
+/* NULL if there is none. */
+static const PlProbeSite *enclosing_site(const PlRecording *recording, guint enclosing)
+{
+    return enclosing > PL_FIRST_SITE && enclosing <= recording->sites->len
+               ? recording->sites->pdata[enclosing - 1]
+               : NULL;
+}
+
 /* The totals for the slab's arcs, in its order. NULL stands for an arc that makes no sense. */
 static GPtrArray *arcs_of(PlRecording *recording, guint index)
 {
@@ -35,13 +53,16 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
         PlArc arc = slab->arcs[arcs->len];
         gboolean is_sound = arc.site < recording->sites->len;
         recording->malformed += !is_sound;
-        PlArcSum *total =
-            is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller) : NULL;
+        const PlExactArc *exact = exact_arc(recording, index, arcs->len);
+        PlArcSum *total = is_sound ? pl_arcs_get(recording, recording->sites->pdata[arc.site], arc.caller,
+                                                 exact ? enclosing_site(recording, arc.enclosing) : NULL)
+                                   : NULL;
         g_ptr_array_add(arcs, total);
         if (!total)
             continue;
         total->site->restarts += total->is_set_up;
         total->is_set_up = TRUE;
+        total->stored.is_tail_call |= exact && exact->is_tail_call;
         total->is_count_only |= arc.is_count_only != 0;
     }
     g_array_set_size(recording->slabs[index].times, arcs->len);
@@ -154,10 +175,12 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
             continue;
         *(for_good ? &arc->past_measured : &arc->measured) += LOAD(&slab->arcs[i].measured);
         *(for_good ? &arc->past_calls : &arc->calls) += PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
-        guint enclosing = arc->stored.enclosing ? 0 : LOAD(&slab->arcs[i].enclosing);
-        if (enclosing > PL_FIRST_SITE && enclosing <= recording->sites->len)
-            arc->stored.enclosing =
-                ((PlProbeSite *)recording->sites->pdata[enclosing - 1])->recorded->stored->name;
+        const PlExactArc *exact = exact_arc(recording, index, i);
+        const PlProbeSite *enclosing = enclosing_site(recording, LOAD(&slab->arcs[i].enclosing));
+        if (exact)
+            *(for_good ? &arc->past_instructions : &arc->instructions) += LOAD(&exact->instructions);
+        else if (enclosing && !arc->stored.enclosing)
+            arc->stored.enclosing = enclosing->recorded->stored->name;
     }
 }
 
@@ -166,12 +189,13 @@ static void count_arcs(PlRecording *recording)
     recording->thinned = recording->past_thinned;
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++)
         if (recording->shared.session->sites[i].calls)
-            pl_arcs_get(recording, recording->sites->pdata[i], 0);
+            pl_arcs_get(recording, recording->sites->pdata[i], 0, NULL);
     for (guint i = 0; i < recording->arcs->len; i++) {
         PlArcSum *arc = recording->arcs->pdata[i];
         arc->calls = arc->past_calls +
                      (arc->caller ? 0 : LOAD(&recording->shared.session->sites[arc->site->index].calls));
         arc->measured = arc->past_measured;
+        arc->instructions = arc->past_instructions;
     }
     for (guint i = 0; i < recording->shared.slab_count; i++)
         if (owner_of(recording, i))
@@ -180,7 +204,8 @@ static void count_arcs(PlRecording *recording)
 
 static guint64 digest_of_counts(const PlStoredFunction *stored)
 {
-    return stored->calls + stored->measured + stored->calls_is_lower_bound;
+    return stored->calls + stored->measured + stored->calls_is_lower_bound +
+           (guint64)fmin(stored->total_ns, 0x1p62);
 }
 
 /* Most of a program's functions are never called, and are passed over. */
@@ -252,7 +277,10 @@ static void store_run_totals(PlRecording *recording, guint index)
         guint64 calls = PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
         PlRunTotal *total = &totals[arc->site->recorded->stored->id];
         total->calls += calls;
-        total->total_ns += time->weight ? time->weighted_ns / time->weight * (double)calls : 0;
+        const PlExactArc *exact = exact_arc(recording, index, i);
+        total->total_ns += exact          ? (double)exact->instructions
+                           : time->weight ? time->weighted_ns / time->weight * (double)calls
+                                          : 0;
         greatest = MAX(greatest, total->total_ns);
     }
     for (guint id = 1; id <= recording->functions->len; id++) {
@@ -261,6 +289,8 @@ static void store_run_totals(PlRecording *recording, guint index)
         if (totals[id].total_ns > greatest / LEAST_PART)
             pl_writer_add_run_total(recording->writer, &totals[id]);
     }
+    if (recording->options->simulates)
+        pl_own_costs_store(recording, pl_exact_totals(slab), view->arcs, run_of(recording, slab));
 }
 
 static void release(PlRecording *recording, guint index)

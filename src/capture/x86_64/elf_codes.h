@@ -4,6 +4,8 @@
 #include <elf.h>
 
 #define PL_PROCESSOR_NAME "64-bit x86"
+/* The newest level of it that Valgrind runs all of, as compilers call it. */
+#define PL_SIMULATED_PROCESSOR "x86-64-v3"
 
 enum {
     PL_ELF_MACHINE = EM_X86_64,

@@ -64,3 +64,18 @@ gboolean pl_instruction_is_padding(const PlInstruction *instruction)
 {
     return instruction->z.mnemonic == ZYDIS_MNEMONIC_NOP || instruction->z.mnemonic == ZYDIS_MNEMONIC_INT3;
 }
+
+char *pl_instruction_describe(uint64_t bytes)
+{
+    const uint64_t padded[] = { bytes, 0 };
+    PlSegment segment = { { 0, sizeof padded }, (const uint8_t *)padded, TRUE };
+    g_autoptr(GArray) segments = g_array_append_val(g_array_new(FALSE, FALSE, sizeof segment), segment);
+    PlInstruction instruction;
+    if (!pl_instruction_decode(&(PlImage){ .segments = segments }, 0, &instruction) ||
+        instruction.z.mnemonic == ZYDIS_MNEMONIC_UD2)
+        return NULL;
+    return g_strdup_printf("%s (%s)", ZydisMnemonicGetString(instruction.z.mnemonic),
+                           instruction.z.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX
+                               ? "AVX-512"
+                               : ZydisISAExtGetString(instruction.z.meta.isa_ext));
+}

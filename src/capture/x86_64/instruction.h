@@ -36,3 +36,7 @@ gboolean pl_instruction_is_call(const PlInstruction *instruction);
 /** Whether the next instruction can be reached only by a jump. */
 gboolean pl_instruction_ends_flow(const PlInstruction *instruction);
 gboolean pl_instruction_is_padding(const PlInstruction *instruction);
+
+/** What the instruction that begins with the eight @bytes is, as in "vaddps (AVX-512)". NULL if every
+ * processor refuses it. */
+char *pl_instruction_describe(uint64_t bytes);

@@ -21,6 +21,13 @@ typedef struct {
     guint labels_written;
 } PlStoredColumn;
 
+/** The bytes that a function loaded under the simulator, its library calls included, in the process where
+ * they were most. All are 0 if not known. */
+typedef struct {
+    double loaded, distinct;
+    double reread; /**< The distinct ones, other than constants, that it loaded a hundred times or more. */
+} PlLoading;
+
 typedef struct {
     gint64 id;
     char *name;
@@ -31,8 +38,9 @@ typedef struct {
     gboolean calls_is_lower_bound; /**< Its probe was removed, or could not be set in some process. */
     double total_ns;               /**< Over all its arcs, so a recursive call counts at each level. */
     double least_weight;           /**< What a sampled call stands for, at least. */
-    GPtrArray *columns;            /**< PlStoredColumn * */
-    GArray *thresholds;            /**< double */
+    PlLoading loading;
+    GPtrArray *columns; /**< PlStoredColumn * */
+    GArray *thresholds; /**< double */
 } PlStoredFunction;
 
 /** The calls from one place in the code to one function. */
@@ -47,6 +55,9 @@ typedef struct {
     char *enclosing;       /**< A probed function that was under way during one of the calls, or NULL. */
     gboolean shows_in_samples; /**< The callee is on the stack for as long as its calls last. */
 } PlStoredArc;
+
+/** In place of a function's id: all the instructions of a simulated run. */
+enum { PL_WHOLE_RUN = 0 };
 
 /** A function's calls in one run. They are stored only if they took a noticeable part of it. */
 typedef struct {

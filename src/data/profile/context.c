@@ -36,13 +36,29 @@ static void add_run_columns(PlCalls *table, GHashTable *columns, const PlRun *ru
     }
 }
 
+static void add_run_costs(PlCalls *table, const GPtrArray *runs)
+{
+    gboolean are_simulated = FALSE;
+    for (guint row = 0; row < runs->len; row++)
+        are_simulated |= ((const PlRun *)runs->pdata[row])->instructions > 0;
+    PlColumn *clock = pl_calls_add_metric(table, are_simulated ? "instructions" : "time", NULL);
+    PlColumn *cpu = are_simulated ? NULL : pl_calls_add_metric(table, "cpu", NULL);
+    clock->descriptor.quantity = PL_QUANTITY_WALL_TIME;
+    for (guint row = 0; row < runs->len; row++) {
+        const PlRun *run = runs->pdata[row];
+        clock->values[row] = !are_simulated ? run->wall_ns : run->instructions ? run->instructions : NAN;
+        if (cpu)
+            cpu->values[row] = run->cpu_ns;
+    }
+}
+
 PlCalls *pl_runs_table(GPtrArray *runs)
 {
     PlCalls *table = pl_calls_new("", runs->len);
     table->is_program = TRUE;
     table->runs = g_ptr_array_ref(runs);
     table->provenance = g_new(PlProvenance, runs->len);
-    PlColumn *wall = pl_calls_add_metric(table, "time", NULL), *cpu = pl_calls_add_metric(table, "cpu", NULL);
+    add_run_costs(table, runs);
     g_autoptr(GHashTable) columns = pl_columns_by_name(NULL);
     g_autoptr(PlLabelIndex) labels = pl_label_index_new();
     for (guint row = 0; row < runs->len; row++)
@@ -50,8 +66,6 @@ PlCalls *pl_runs_table(GPtrArray *runs)
     for (guint row = 0; row < runs->len; row++) {
         const PlRun *run = runs->pdata[row];
         table->provenance[row] = (PlProvenance){ .run = row, .index = -1 };
-        wall->values[row] = run->wall_ns;
-        cpu->values[row] = run->cpu_ns;
         for (guint i = 0; i < run->features->len; i++) {
             const PlPair *feature = &g_array_index(run->features, PlPair, i);
             PlColumn *column = g_hash_table_lookup(columns, feature->key);

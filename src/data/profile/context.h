@@ -5,7 +5,8 @@
 
 #include "data/profile/calls.h"
 
-/** A row for each of @runs (PlRun *), with its wall and processor time and its features. */
+/** A row for each of @runs (PlRun *), with its features, and its wall and processor time or, if they were
+ * simulated, its instructions. */
 PlCalls *pl_runs_table(GPtrArray *runs);
 
 /** Gives @calls the features of their context. @callees has the same rows, as from pl_profile_calls(), and

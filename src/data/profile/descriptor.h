@@ -23,7 +23,9 @@ static inline gboolean pl_role_is_feature(PlRole role)
     return role == PL_ROLE_NUMBER || role == PL_ROLE_LABEL || role == PL_ROLE_REFERENCE_LOOP;
 }
 
-/** The columns that analysis looks for. */
+/** The columns that analysis looks for. Wall time is what a profile's arcs and totals are in. The simulator's
+ * clock is its instructions, so in its profiles they have that quantity, and all that is called ns holds
+ * them. */
 typedef enum { PL_QUANTITY_OTHER, PL_QUANTITY_WALL_TIME, PL_QUANTITY_THREADS, PL_QUANTITIES } PlQuantity;
 
 /** Where a feature comes from, and how it is derived. With none of these it is an argument. */

@@ -9,6 +9,7 @@ static const PlKnownMetric known_metrics[] = {
     { "lock_wait", "ns", PL_TIMED },  { "lock_hold", "ns", PL_TIMED },  { "minor_faults", "", PL_EXACT },
     { "major_faults", "", PL_EXACT }, { "switches", "", PL_NOISY },     { "io", "B", PL_EXACT },
     { "blocks", "", PL_EXACT },       { "instructions", "", PL_EXACT }, { "cycles", "", PL_TIMED },
+    { "loads", "", PL_EXACT },        { "stores", "", PL_EXACT },       { "cache_misses", "", PL_EXACT },
 };
 
 static struct {
@@ -89,7 +90,7 @@ PlDescriptor pl_guess_context(const char *name)
 static gboolean names_context(const char *name)
 {
     static PlNameRegex context = {
-        .source = "^(call\\.(index|result|bytes_read)$|calls\\(|run\\.argv\\[|size\\(run\\.)"
+        .source = "^(call\\.(index|result|bytes_read|touched)$|calls\\(|run\\.argv\\[|size\\(run\\.)"
     };
     return pl_name_fits(name, &context);
 }

@@ -12,6 +12,7 @@
 #define PL_CALL_INDEX "call.index"
 #define PL_CALL_RESULT "call.result"
 #define PL_CALL_BYTES_READ "call.bytes_read"
+#define PL_CALL_TOUCHED "call.touched"
 #define PL_FILES_SIZE "size(run.files)"
 #define PL_STDIN_SIZE "size(run.stdin)"
 

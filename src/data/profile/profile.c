@@ -100,18 +100,54 @@ static gboolean read_run_total(sqlite3_stmt *row, gpointer data)
     return run >= 0;
 }
 
-GArray *pl_profile_run_totals(PlProfile *profile, const PlStoredFunction *function, GError **error)
+static GArray *query_totals(PlProfile *profile, const char *sql, gint64 function, GError **error)
 {
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(PlRunTotal));
-    return pl_query(profile->database, "SELECT * FROM run_totals WHERE function = ?", function->id,
-                    read_run_total, &(TotalsReading){ profile, totals }, error)
+    return pl_query(profile->database, sql, function, read_run_total, &(TotalsReading){ profile, totals },
+                    error)
                ? g_steal_pointer(&totals)
                : NULL;
+}
+
+GArray *pl_profile_run_totals(PlProfile *profile, const PlStoredFunction *function, GError **error)
+{
+    return query_totals(profile, "SELECT * FROM run_totals WHERE function = ?", function->id, error);
+}
+
+GArray *pl_profile_run_instructions(PlProfile *profile, gint64 function, GError **error)
+{
+    return query_totals(profile,
+                        "SELECT function, run, 0, instructions FROM run_instructions WHERE function = ?",
+                        function, error);
 }
 
 gboolean pl_profile_is_of_whole_program(const PlProfile *profile)
 {
     return g_strcmp0(g_hash_table_lookup(profile->facts, "scope"), "program") == 0;
+}
+
+gboolean pl_profile_is_simulated(const PlProfile *profile)
+{
+    return g_strcmp0(g_hash_table_lookup(profile->facts, "engine"), "simulator") == 0;
+}
+
+static gboolean read_run_instructions(PlProfile *profile, GError **error)
+{
+    g_autoptr(GArray) totals = pl_profile_run_instructions(profile, PL_WHOLE_RUN, error);
+    for (guint i = 0; totals && i < totals->len; i++) {
+        const PlRunTotal *total = &g_array_index(totals, PlRunTotal, i);
+        ((PlRun *)profile->runs->pdata[total->run])->instructions = total->total_ns;
+    }
+    return totals != NULL;
+}
+
+static gboolean read_loading(sqlite3_stmt *row, gpointer by_id)
+{
+    PlStoredFunction *function = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)));
+    if (function)
+        function->loading =
+            (PlLoading){ pl_query_amount(row, 1), pl_query_amount(row, 2), pl_query_amount(row, 3) };
+    return TRUE;
 }
 
 static gboolean read_function(sqlite3_stmt *row, gpointer functions)
@@ -203,6 +239,10 @@ static gboolean read_functions(PlProfile *profile, GError **error)
         if (!check_column_names(profile, profile->functions->pdata[i], error))
             return FALSE;
     }
+    if (pl_profile_is_simulated(profile) &&
+        (!pl_query(profile->database, "SELECT * FROM loading", 0, read_loading, by_id, error) ||
+         !read_run_instructions(profile, error)))
+        return FALSE;
     return pl_query(profile->database, "SELECT function, position, value, label FROM labels ORDER BY 1, 2, 3",
                     0, read_label, by_id, error);
 }

@@ -28,11 +28,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlProfile, pl_profile_free)
 /** Whether it was recorded with no function named. */
 gboolean pl_profile_is_of_whole_program(const PlProfile *profile);
 
+/** Whether the simulator made it, so that its costs are instructions and no times. */
+gboolean pl_profile_is_simulated(const PlProfile *profile);
+
 /** The place in PlProfile.runs of the run with that @id, or -1. */
 int pl_profile_run_index(const PlProfile *profile, gint64 id);
 
 /** The PlRunTotal of @function, which the caller frees. */
 GArray *pl_profile_run_totals(PlProfile *profile, const PlStoredFunction *function, GError **error);
+
+/** The same in a simulated profile, by the @function's id, but of its own code and its library calls alone.
+ */
+GArray *pl_profile_run_instructions(PlProfile *profile, gint64 function, GError **error);
 
 /** The stored calls of @function. Unless @context is NULL, it gets the same rows with the other columns as
  * its features: the caller, and the calls and time of each direct callee. Their roles tell them apart. Totals

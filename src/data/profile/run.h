@@ -23,6 +23,7 @@ typedef struct {
     char *host;             /**< or NULL */
     gint64 started_us;      /**< Since 1970; 0 if not known. */
     double wall_ns, cpu_ns; /**< NAN if not known. */
+    double instructions;    /**< If it was simulated; otherwise 0. */
     int status;             /**< As a shell gives it, or PL_STATUS_UNKNOWN. */
     gboolean is_left_out;   /**< It belongs to a command of a sweep that failed, so its calls do not count. */
     gboolean is_command;    /**< perflaw started it, and not another run. */

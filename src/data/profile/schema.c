@@ -30,6 +30,9 @@ static const char *const tables[] = {
      " measured INTEGER, total_ns REAL, is_tail_call INTEGER, enclosing TEXT, shows_in_samples INTEGER)"),
     ("frames (id INTEGER PRIMARY KEY, caller INTEGER, function TEXT NOT NULL, line TEXT, is_inlined INTEGER,"
      " samples INTEGER, code INTEGER, library TEXT)"),
+    ("run_instructions (function INTEGER, run INTEGER, instructions REAL, PRIMARY KEY (function, run))"
+     " WITHOUT ROWID"),
+    "loading (function INTEGER PRIMARY KEY, loaded REAL, distinct_bytes REAL, reread REAL)",
     "run_samples (frame INTEGER, run INTEGER, samples INTEGER, PRIMARY KEY (frame, run)) WITHOUT ROWID",
 };
 

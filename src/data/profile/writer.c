@@ -236,6 +236,22 @@ void pl_writer_add_run_total(PlWriter *writer, const PlRunTotal *total)
         "iiir", total->function, (gint64)total->run, total->calls, total->total_ns);
 }
 
+void pl_writer_add_run_instructions(PlWriter *writer, gint64 function, guint32 run, double instructions)
+{
+    put(writer,
+        "INSERT INTO run_instructions VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET instructions = instructions + excluded.instructions",
+        "iir", function, (gint64)run, instructions);
+}
+
+void pl_writer_put_loading(PlWriter *writer, gint64 function, PlLoading loading)
+{
+    put(writer,
+        "REPLACE INTO loading SELECT ?1, ?2, ?3, ?4"
+        " WHERE NOT EXISTS (SELECT 1 FROM loading WHERE function = ?1 AND loaded >= ?2)",
+        "irrr", function, loading.loaded, loading.distinct, loading.reread);
+}
+
 void pl_writer_leave_out_runs(PlWriter *writer, guint32 first)
 {
     put(writer, "UPDATE runs SET is_left_out = 1 WHERE id >= ?", "i", (gint64)first);

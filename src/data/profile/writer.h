@@ -26,6 +26,10 @@ void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples);
 
 /** Adds to what the function has in that run already, as from other threads. */
 void pl_writer_add_run_total(PlWriter *writer, const PlRunTotal *total);
+/** The same for a simulated run's @instructions in the @function's own code and its library calls. */
+void pl_writer_add_run_instructions(PlWriter *writer, gint64 function, guint32 run, double instructions);
+/** Replaces what the @function has only if more was loaded. */
+void pl_writer_put_loading(PlWriter *writer, gint64 function, PlLoading loading);
 /** Marks the runs from id @first on. */
 void pl_writer_leave_out_runs(PlWriter *writer, guint32 first);
 

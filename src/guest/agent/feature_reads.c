@@ -3,6 +3,7 @@
 
 #include "guest/agent/memory.h"
 #include "guest/agent/objects.h"
+#include "guest/agent/pure_reads.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -131,22 +132,8 @@ static uint64_t length_of(PlThread *thread, uint64_t start, const PlRead *read)
 
 static uint64_t distance(PlThread *thread, uint64_t start, uint64_t end, uint64_t element_size)
 {
-    bool is_array = start >= PL_PAGE && start <= end && !(end >> PL_ADDRESS_BITS) &&
-                    (end - start) % element_size == 0 && !pl_memory_has_gap(thread, start, end);
+    bool is_array = pl_could_be_array(start, end, element_size) && !pl_memory_has_gap(thread, start, end);
     return is_array ? (end - start) / element_size : PL_MISSING;
-}
-
-static bool is_among(uint64_t number, const uint64_t *bounds, uint64_t count)
-{
-    uint64_t passed = 0;
-    while (passed < count) {
-        uint64_t middle = (passed + count) / 2;
-        if (bounds[middle] <= number)
-            passed = middle + 1;
-        else
-            count = middle;
-    }
-    return passed % 2;
 }
 
 __attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlReads *plan, const PlRead *read,
@@ -155,8 +142,6 @@ __attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlReads
     if (a == PL_MISSING)
         return a;
     switch (read->kind) {
-    case PL_READ_ADD:
-        return b == PL_MISSING ? b : a + b * read->offset;
     case PL_READ_TEXT:
     case PL_READ_CHAIN:
         return length_of(thread, a + read->offset, read);
@@ -167,16 +152,8 @@ __attribute__((noinline)) static uint64_t derive(PlThread *thread, const PlReads
         return distance(thread, a, b, read->limit);
     case PL_READ_LOCATE:
         return pl_objects_locate(a);
-    case PL_READ_IF_WITHIN:
-        return b - read->offset < read->limit ? a : PL_MISSING;
-    case PL_READ_IF_BITS:
-        return b != PL_MISSING && (b & read->limit) == (uint64_t)read->offset ? a : PL_MISSING;
-    case PL_READ_IF_AMONG:
-        return is_among(b, (const uint64_t *)(plan->reads + plan->count) + read->offset, read->limit)
-                   ? a
-                   : PL_MISSING;
     default:
-        return PL_MISSING;
+        return pl_read_without_memory(plan, read, a, b);
     }
 }
 

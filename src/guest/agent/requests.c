@@ -52,17 +52,22 @@ static uint32_t await_answer(PlRequest *request, PlRequestKind kind)
     return answer;
 }
 
-const PlPlan *pl_request_plan(const char *path, uint64_t dynamic)
+uint32_t pl_request(PlRequestKind kind, const char *path, uint64_t number)
 {
     PlRequest *request = take_request();
     if (!request)
-        return NULL;
+        return 0;
     if (!pl_write_absolute_path(request->path, PL_MAX_PATH, path)) {
         pl_store(&request->owner, 0);
-        return NULL;
+        return 0;
     }
-    request->dynamic = dynamic;
-    uint32_t answer = await_answer(request, PL_ASKS_FOR_PLAN);
+    request->number = number;
+    return await_answer(request, kind);
+}
+
+const PlPlan *pl_request_plan(const char *path, uint64_t dynamic)
+{
+    uint32_t answer = pl_request(PL_ASKS_FOR_PLAN, path, dynamic);
     return answer && answer < PL_ARENA_SIZE ? (const PlPlan *)(pl_session->arena + answer) : NULL;
 }
 
@@ -78,12 +83,12 @@ uint32_t pl_request_site(uint32_t name, PlNamedKind kind, const char *location)
     return await_answer(request, PL_ASKS_FOR_SITE);
 }
 
-uint32_t pl_request_run(char *const *argv)
+uint32_t pl_request_run(const char *path, char *const *argv)
 {
     PlRequest *request = take_request();
     if (!request)
         return 0;
-    if (!pl_write_absolute_path(request->path, PL_MAX_PATH, ""))
+    if (!pl_write_absolute_path(request->path, PL_MAX_PATH, path))
         *request->path = '\0';
     uint32_t count = 0, size = 0;
     for (bool fits = true; argv[count]; count++) {

@@ -42,9 +42,9 @@ static Traffic traffic_if_wanted(void)
     return (Traffic){ read, next_number(&rest) };
 }
 
-void pl_run_begin(char *const *argv)
+void pl_run_begin(const char *path, char *const *argv)
 {
-    pl_settings.run = pl_request_run(argv);
+    pl_settings.run = pl_request_run(path, argv);
     first_pid = pl_syscall(SYS_getpid);
     start_traffic = traffic_if_wanted();
     start_cpu_ns = pl_clock_ns(CLOCK_PROCESS_CPUTIME_ID);

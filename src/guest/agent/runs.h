@@ -2,8 +2,8 @@
  * runs.h: tells the recorder when this program begins and ends. See guest/wire/runs.h. */
 #pragma once
 
-/** Call it before any thread has a slab. */
-void pl_run_begin(char *const *argv);
+/** Call it before any thread has a slab. @path is the program's, or "" for the process's own. */
+void pl_run_begin(const char *path, char *const *argv);
 
 /** The process is about to exit with @status, or to be PL_RUN_REPLACED. Does nothing in a forked child. */
 void pl_run_end(int status);

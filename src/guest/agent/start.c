@@ -19,7 +19,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
         return;
     pl_exec_arrive();
     pl_loader_update();
-    pl_run_begin(argv);
+    pl_run_begin("", argv);
     if (pl_patch_has_hook(PL_HOOK_SIGACTION) && !pl_session->careful)
         pl_faults_init();
     if (pl_patch_has_hook(PL_HOOK_EXECVE))

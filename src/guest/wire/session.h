@@ -56,6 +56,7 @@ typedef enum {
     PL_LOSS_UNANSWERED,
     PL_LOSS_MDWE,
     PL_LOSS_NO_NEW_CODE,
+    PL_LOSS_NO_SHADOW,
     PL_LOSS_COUNT
 } PlLoss;
 
@@ -79,6 +80,10 @@ typedef enum {
     PL_ASKS_FOR_PLAN, /* of the object at the path: its offset in the arena */
     PL_ASKS_FOR_SITE, /* of a name, which is defined at the path */
     PL_ASKS_FOR_RUN,  /* of the program at the path: its number */
+    /* Only the simulator makes these. */
+    PL_ASKS_FOR_FEATURES,    /* of the site with the number */
+    PL_ASKS_TO_FOLLOW,       /* the program at the path, despite the PlExecObstacle: whether it may */
+    PL_TELLS_OF_INSTRUCTION, /* that it cannot run, in the file at the path; the number has its first bytes */
 } PlRequestKind;
 
 typedef struct {
@@ -87,7 +92,8 @@ typedef struct {
     uint32_t kind;
     uint32_t answer; /* 0 if there is none */
     union {
-        uint64_t dynamic; /* address of the dynamic section, to tell that the file is the one loaded */
+        uint64_t
+            number; /* For a plan, the dynamic section's address, to tell that the file is the one loaded. */
         struct {
             uint32_t name;      /* a text */
             uint32_t name_kind; /* PlNamedKind */

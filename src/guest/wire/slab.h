@@ -66,7 +66,10 @@ typedef struct {
     uint16_t reads; /* PlReads.id, or 0 */
     uint16_t
         is_cold; /* The thread had measured nothing for a while, so the agent's code had left the caches. */
-    uint64_t nested; /* measured calls within it */
+    union {
+        uint64_t nested;  /* measured calls within it */
+        uint64_t touched; /* From the simulator: the bytes of its input, or PL_MISSING. */
+    };
     uint64_t start, ticks;
     uint64_t result;     /* the register in which an integer is returned */
     uint64_t bytes_read; /* through libc */

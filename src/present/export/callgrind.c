@@ -39,11 +39,13 @@ void pl_export_callgrind(FILE *out, const PlProfile *profile, const PlGraph *gra
     g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *command = g_strdup(g_hash_table_lookup(profile->facts, "command"));
     gboolean is_sampled = graph->source == PL_GRAPH_SAMPLES;
+    const char *events = graph->is_simulated ? "events: Ir"
+                         : is_sampled        ? "event: ns : Processor time in nanoseconds\nevents: ns"
+                                             : "event: ns : Wall time in nanoseconds\nevents: ns";
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: perflaw " PERFLAW_VERSION "\ncmd: %s\npositions: line\n"
-            "event: ns : %s time in nanoseconds\nevents: ns\nsummary: %.0f\n",
-            command ? g_strdelimit(command, "\r\n", ' ') : "", is_sampled ? "Processor" : "Wall",
-            graph->total_ns);
+            "%s\nsummary: %.0f\n",
+            command ? g_strdelimit(command, "\r\n", ' ') : "", events, graph->total_ns);
     for (guint i = 0; i < graph->nodes->len; i++) {
         const PlNode *node = graph->nodes->pdata[i];
         fputc('\n', out);

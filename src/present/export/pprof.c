@@ -165,7 +165,10 @@ static void put_heading(Writer *writer, const PlProfile *profile, gboolean has_p
     Pprof__ValueType period;
     if (has_probes) {
         put_sample_type(writer, "calls", "count");
-        part.default_sample_type = put_sample_type(writer, "time", "nanoseconds").name;
+        part.default_sample_type =
+            (pl_profile_is_simulated(profile) ? put_sample_type(writer, "instructions", "count")
+                                              : put_sample_type(writer, "time", "nanoseconds"))
+                .name;
     }
     if (samples) {
         put_sample_type(writer, "samples", "count");

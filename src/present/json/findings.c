@@ -20,10 +20,11 @@ static json_t *finding_json(const PlFinding *finding)
     };
     const PlAccount *account = finding->account;
     return json_pack(
-        "{s:s, s:s*, s:s*, s:f, s:o*, s:s*, s:s*, s:o*, s:o*}", "function", account->function, "location",
-        account->location, "inside", finding->library_call ? finding->library_call->name : NULL, "share",
-        pl_round_digits(finding->share, SHARE_DIGITS), "power",
-        isnan(finding->power) ? NULL : json_real(finding->power), "growth_from", sources[finding->source],
+        "{s:s, s:s*, s:s*, s:f, s:o*, s:o*, s:s*, s:s*, s:o*, s:o*}", "function", account->function,
+        "location", account->location, "inside", finding->library_call ? finding->library_call->name : NULL,
+        "share", pl_round_digits(finding->share, SHARE_DIGITS), "power",
+        isnan(finding->power) ? NULL : json_real(finding->power), "passes",
+        json_real(pl_round_digits(finding->passes, SHARE_DIGITS)), "growth_from", sources[finding->source],
         "size", finding->source == PL_GROWTH_ACROSS_RUNS ? finding->across.size : NULL, "place",
         place_json(finding->place), "caller", place_json(finding->caller));
 }

@@ -74,6 +74,7 @@ json_t *pl_graph_json(const PlGraph *graph, const PlGraphChoice *choice)
     json_t *json =
         json_pack("{ss so so so so so}", "source", sources[graph->source], "total_ns", whole(graph->total_ns),
                   "functions", functions, "arcs", arcs, "indirect_arcs", indirect_arcs, "cycles", cycles);
+    json_object_set_new(json, "unit", json_string(graph->is_simulated ? "instructions" : "ns"));
     if (graph->source == PL_GRAPH_PROBES)
         json_object_set_new(json, "is_corrected_by_samples", json_boolean(graph->is_corrected));
     else

@@ -70,7 +70,8 @@ char *pl_finding_headline(const PlFinding *finding, const PlLaw *law)
 {
     g_autofree char *growth = isnan(finding->power) ? growth_of_a_call(finding->across.size ? NULL : law)
                                                     : pl_power_words(finding->power, finding->across.has_log);
-    return g_strdup_printf("%.0f%% of the time%s%s", 100 * finding->share,
+    return g_strdup_printf("%.0f%% of the %s%s%s", 100 * finding->share,
+                           finding->is_simulated ? "instructions" : "time",
                            isnan(finding->power) ? "" : ", and ", growth);
 }
 
@@ -113,7 +114,7 @@ static void append_law(GString *text, const PlFinding *finding, const PlLaw *law
         g_string_append_printf(text, "Each call%s%s", is_own(finding, law->function) ? "" : " of ",
                                is_own(finding, law->function) ? "" : law->function);
     pl_put(text, " costs ", pl_law_in_a_sentence(law));
-    g_string_append(text, ".\n");
+    g_string_append(text, finding->is_simulated ? ", in instructions.\n" : ".\n");
 }
 
 static char *factor_text(double factor)
@@ -122,15 +123,21 @@ static char *factor_text(double factor)
                        : count_text(pl_round_digits(factor, FIGURE_DIGITS));
 }
 
-static void append_unsettled(GString *text, const PlRunGrowth *across)
+static const char *as_much(const PlFinding *finding)
 {
+    return finding->is_simulated ? "as many instructions" : "as long";
+}
+
+static void append_unsettled(GString *text, const PlFinding *finding)
+{
+    const PlRunGrowth *across = &finding->across;
     if (!across->size)
         return;
     double range = across->seen.high / across->seen.low;
     g_autofree char *larger = factor_text(range), *longer = factor_text(pow(range, across->slope));
-    g_string_append_printf(
-        text, "Over %u runs, %s times the %s took about %s times as long. That settles no power.\n",
-        across->runs, larger, across->size, longer);
+    g_string_append_printf(text,
+                           "Over %u runs, %s times the %s took about %s times %s. That settles no power.\n",
+                           across->runs, larger, across->size, longer, as_much(finding));
 }
 
 static void append_growth(GString *text, const PlFinding *finding)
@@ -146,18 +153,30 @@ static void append_growth(GString *text, const PlFinding *finding)
                across->seen.high >= 10 ? count_text(across->seen.high)
                                        : pl_number_text(across->seen.high, FIGURE_DIGITS));
     } else if (finding->source == PL_GROWTH_WITHIN_RUN) {
+        const char *unit = finding->is_simulated ? "" : "ns";
         gboolean own = is_own(finding, account->trend_function);
         g_string_append_printf(text, "%s%s get steadily %s through the run",
                                own ? "Its calls" : "The calls of ", own ? "" : account->trend_function,
                                account->trend.rises ? "dearer" : "cheaper");
-        pl_put(text, ", from ", pl_quantity_text(account->trend.first, "ns", FIGURE_DIGITS));
-        pl_put(text, " to ", pl_quantity_text(account->trend.last, "ns", FIGURE_DIGITS));
+        pl_put(text, ", from ", pl_quantity_text(account->trend.first, unit, FIGURE_DIGITS));
+        pl_put(text, " to ", pl_quantity_text(account->trend.last, unit, FIGURE_DIGITS));
     } else {
-        append_unsettled(text, across);
+        append_unsettled(text, finding);
         return;
     }
     pl_put(text, ". Ten times the job: about ", factor_text(pow(10, finding->power)));
-    g_string_append(text, " times as long.\n");
+    g_string_append_printf(text, " times %s.\n", as_much(finding));
+}
+
+static void append_passes(GString *text, const PlFinding *finding)
+{
+    if (!finding->rereads)
+        return;
+    pl_put(text, "It reads the same ",
+           pl_quantity_text(finding->account->loading.distinct, "B", FIGURE_DIGITS));
+    pl_put(text, " about ", factor_text(finding->passes));
+    g_string_append(text, isnan(finding->power) ? " times over. If both grow with the job, it is quadratic.\n"
+                                                : " times over.\n");
 }
 
 static void append_portion(GString *text, const char *before, const PlPortion *portion, const char *at)
@@ -209,6 +228,7 @@ GStrv pl_finding_sentences(const PlFinding *finding, const PlLaw *law)
     g_autoptr(GString) text = g_string_new(NULL);
     append_law(text, finding, law);
     append_growth(text, finding);
+    append_passes(text, finding);
     append_whereabouts(text, finding);
     append_portion(text, "Called from ", finding->caller, "");
     return g_strsplit(g_strchomp(text->str), "\n", -1);

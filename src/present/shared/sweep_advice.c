@@ -66,20 +66,21 @@ char *pl_sweep_advice(const PlRun *run)
     guint place = largest_argument(run, &most, &is_file);
     gboolean reads_input = feature_value(run, PL_STDIN_SIZE) > most;
     g_autofree char *command = command_with(run, reads_input ? 0 : place, is_file ? "{file}" : "{n}");
+    const char *start = run->instructions ? "perflaw run --simulate" : "perflaw run";
     if (reads_input) {
         g_autofree char *script = g_strconcat(command, " < \"$0\"", NULL), *quoted = g_shell_quote(script);
         return g_strdup_printf("Inputs of several sizes would show it:\n"
-                               "  perflaw run --each 'file=inputs/*' -- sh -c %s {file}",
-                               quoted);
+                               "  %s --each 'file=inputs/*' -- sh -c %s {file}",
+                               start, quoted);
     }
     if (!place)
         return g_strdup_printf("To measure it, put {n} where the command takes the size of its job:\n"
-                               "  perflaw run --each n=1k.. -- %s",
-                               command);
+                               "  %s --each n=1k.. -- %s",
+                               start, command);
     if (!is_file)
-        return g_strdup_printf("A sweep would show it:\n  perflaw run --each n=%.0f..%.0f -- %s",
+        return g_strdup_printf("A sweep would show it:\n  %s --each n=%.0f..%.0f -- %s", start,
                                floor(most / RANGE_FACTOR), most, command);
     g_autofree char *each = files_like(pl_value_in_argument(run->argv->pdata[place]));
-    return g_strdup_printf("Inputs of several sizes would show it:\n  perflaw run --each %s -- %s", each,
+    return g_strdup_printf("Inputs of several sizes would show it:\n  %s --each %s -- %s", start, each,
                            command);
 }

@@ -264,7 +264,7 @@ char *pl_reason_words(const PlVerdict *verdict, const PlReason *reason)
         g_string_append(text, pl_law_is_noisy(law) ? ", but chance or an unsteady machine could explain that"
                                                    : ", but chance could explain that");
     else if (reason->kind == PL_REASON_BUDGET && reason->expected_share == 0 &&
-             law->descriptor.quantity == PL_QUANTITY_WALL_TIME)
+             law->descriptor.quantity == PL_QUANTITY_WALL_TIME && pl_law_is_noisy(law))
         g_string_append(text, "; to allow for pre-emption, budget a percentile such as p99");
     return g_string_free(text, FALSE);
 }

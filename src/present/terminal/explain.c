@@ -16,11 +16,6 @@ static const PlStep *step_at(const PlExplanation *explanation, guint index)
     return &g_array_index(explanation->path, PlStep, index);
 }
 
-static void append_time(GString *text, const char *words, double ns)
-{
-    pl_put(text, words, pl_quantity_text(ns, "ns", DIGITS));
-}
-
 static void append_cost(GString *text, const char *words, double cost, const char *unit)
 {
     pl_put(text, words, pl_quantity_text(cost, unit, DIGITS));
@@ -60,7 +55,7 @@ static char *count_formula_text(const PlFormula *formula)
                                                                  : pl_formula_text(formula, "");
 }
 
-static void append_growth(GString *text, const PlFormula *formula)
+static void append_growth(GString *text, const PlFormula *formula, const char *unit)
 {
     static const char *const orders[] = { "logarithmic", "linear", "quadratic", "cubic" };
     const PlTerm *only = formula->terms->len == 1 ? &g_array_index(formula->terms, PlTerm, 0) : NULL;
@@ -69,11 +64,11 @@ static void append_growth(GString *text, const PlFormula *formula)
         if (factor->power == power && factor->log == !power) {
             g_autofree char *input = pl_input_text(factor);
             g_string_append_printf(text, ", and each call is %s in %s: ", orders[power], input);
-            pl_put(text, "", pl_formula_text(formula, "ns"));
+            pl_put(text, "", pl_formula_text(formula, unit));
             return;
         }
     }
-    pl_put(text, ", and each call takes ", pl_formula_text(formula, "ns"));
+    pl_put(text, ", and each call takes ", pl_formula_text(formula, unit));
 }
 
 static const char *verb_for(const char *unit)
@@ -93,7 +88,7 @@ static void append_calls(GString *text, const PlStep *step, const char *unit)
         append_count(text, "is called ", step->calls);
     }
     if (step->is_costlier)
-        append_growth(text, usual_formula(step->each_law));
+        append_growth(text, usual_formula(step->each_law), unit);
     else if (!isnan(step->each))
         append_cost(g_string_append(text, ", and a call "), verb_for(unit), step->each, unit);
 }
@@ -212,7 +207,7 @@ static void append_unchanged(GString *text, const GArray *unchanged, const char 
     }
 }
 
-static void append_outlook(GString *text, const PlGrowingFunction *growth)
+static void append_outlook(GString *text, const PlGrowingFunction *growth, const char *unit)
 {
     for (guint i = 0; i < growth->term->factor_count; i++) {
         const PlFactor *factor = &growth->term->factors[i];
@@ -222,20 +217,20 @@ static void append_outlook(GString *text, const PlGrowingFunction *growth)
             return;
         }
     }
-    append_time(text, ", and one ten times as large may take ", growth->tenfold_range.low);
-    append_time(text, " to ", growth->tenfold_range.high);
+    append_cost(text, ", and one ten times as large may take ", growth->tenfold_range.low, unit);
+    append_cost(text, " to ", growth->tenfold_range.high, unit);
 }
 
-static void append_growing(GString *text, const GArray *growing)
+static void append_growing(GString *text, const GArray *growing, const char *unit)
 {
     for (guint i = 0; i < growing->len; i++) {
         const PlGrowingFunction *growth = &g_array_index(growing, PlGrowingFunction, i);
         g_string_append_printf(text, "%s  %s", i ? "" : "\nGrowing fastest:\n", growth->node->name);
         pl_put(text, "  as ", pl_shape_text(growth->term));
         pl_graph_append_location(text, growth->node->location);
-        append_time(text, "\n     ", growth->node->total_ns);
-        append_time(text, " in all; its largest call takes ", growth->largest_ns);
-        append_outlook(text, growth);
+        append_cost(text, "\n     ", growth->node->total_ns, unit);
+        append_cost(text, " in all; its largest call takes ", growth->largest_ns, unit);
+        append_outlook(text, growth, unit);
         g_string_append_c(text, '\n');
     }
 }
@@ -260,6 +255,6 @@ char *pl_explanation_text(const PlExplanation *explanation)
     for (guint i = 0; i < explanation->notes->len; i++)
         g_string_append_printf(text, "%s\n", (const char *)explanation->notes->pdata[i]);
     append_unchanged(text, explanation->unchanged, explanation->unit);
-    append_growing(text, explanation->growing);
+    append_growing(text, explanation->growing, explanation->unit);
     return pl_printable(g_string_free(text, FALSE));
 }

@@ -13,7 +13,8 @@ static const double LARGE_SHARE = 0.1;
 gboolean pl_finding_is_told_in_full(const GArray *findings, guint index)
 {
     const PlFinding *finding = &g_array_index(findings, PlFinding, index);
-    return index < PL_MOST_FINDINGS_SHOWN && (!index || finding->share >= LARGE_SHARE || finding->power > 1);
+    return index < PL_MOST_FINDINGS_SHOWN &&
+           (!index || finding->share >= LARGE_SHARE || finding->power > 1 || finding->rereads);
 }
 
 static void append_finding(GString *text, const GArray *findings, guint index, GHashTable *laws,
@@ -67,7 +68,8 @@ static void append_advice(GString *text, const PlLedger *ledger, const PlFinding
             first->across.runs);
         return;
     }
-    g_string_append(text, "\nHow the time grows with the job is not known. ");
+    g_string_append_printf(text, "\nHow the %s grows with the job is not known. ",
+                           ledger->is_simulated ? "cost" : "time");
     pl_put(text, "", pl_printable(pl_sweep_advice(run ? run : ledger->runs->pdata[0])));
     g_string_append_c(text, '\n');
 }
@@ -76,6 +78,9 @@ void pl_terminal_findings(GString *text, const PlLedger *ledger, const GArray *f
                           PlTerminalStyle style)
 {
     guint shown = MIN(findings->len, PL_MOST_FINDINGS_SHOWN);
+    if (ledger->is_simulated)
+        g_string_append(text, "Simulated: costs are counts of instructions, not times, and leave out the "
+                              "kernel and waiting.\n\n");
     for (guint i = 0; i < shown; i++)
         append_finding(text, findings, i, laws, style);
     pl_terminal_findings_ending(text, ledger, findings);

@@ -12,9 +12,10 @@ static void append_cell(GString *text, int width, const char *mark, const char *
     g_string_append_printf(text, " %*s%s%s", MAX(padding, 0), "", mark, value);
 }
 
-static void append_time(GString *text, double ns, const char *mark)
+static void append_time(GString *text, const PlGraph *graph, double ns, const char *mark)
 {
-    g_autofree char *value = ns >= 1 ? pl_quantity_text(ns, "ns", DIGITS) : g_strdup(isnan(ns) ? "-" : "0");
+    g_autofree char *value =
+        ns >= 1 ? pl_quantity_text(ns, pl_graph_unit(graph), DIGITS) : g_strdup(isnan(ns) ? "-" : "0");
     append_cell(text, TIME_WIDTH, mark, value);
 }
 
@@ -43,10 +44,10 @@ static void append_name(GString *text, const PlNode *node, const char *indent)
         g_string_append_printf(text, " <cycle %u>", node->cycle->number);
 }
 
-static void append_figures(GString *text, const PlNode *node)
+static void append_figures(GString *text, const PlGraph *graph, const PlNode *node)
 {
-    append_time(text, node->self_ns, "");
-    append_time(text, node->total_ns, mark_of(node));
+    append_time(text, graph, node->self_ns, "");
+    append_time(text, graph, node->total_ns, mark_of(node));
     append_calls(text, node->calls - node->recursive_calls, node->recursive_calls,
                  node->calls_is_lower_bound ? ">=" : "");
 }
@@ -59,7 +60,13 @@ void pl_graph_append_location(GString *text, const char *location)
 
 static void append_heading(GString *text, const PlGraph *graph)
 {
-    g_autofree char *total = pl_quantity_text(graph->total_ns, "ns", DIGITS);
+    g_autofree char *total = pl_quantity_text(graph->total_ns, pl_graph_unit(graph), DIGITS);
+    if (graph->is_simulated) {
+        g_string_append_printf(
+            text, "Flat profile: %s instructions in recorded functions; all costs are counts, not times\n",
+            total);
+        return;
+    }
     if (graph->source == PL_GRAPH_PROBES) {
         g_string_append_printf(text, "Flat profile: %s %s, over all threads\n", total,
                                graph->is_corrected ? "by probes and samples"
@@ -85,9 +92,9 @@ void pl_graph_flat_text(GString *text, const PlGraph *graph, const GPtrArray *no
     for (guint i = 0; i < nodes->len; i++) {
         const PlNode *node = nodes->pdata[i];
         append_share(text, node->self_ns, graph->total_ns);
-        append_figures(text, node);
+        append_figures(text, graph, node);
         for (guint level = 0; has_percentiles && level < PL_PERCENTILES; level++)
-            append_time(text, node->percentile_ns[level], "");
+            append_time(text, graph, node->percentile_ns[level], "");
         append_name(text, node, "");
         g_string_append_c(text, '\n');
     }
@@ -105,7 +112,7 @@ static void append_edges(GString *text, const PlGraph *graph, const PlNode *node
         gboolean is_unknown =
             graph->source == PL_GRAPH_GMON && node->cycle && edge->caller->cycle == edge->callee->cycle;
         g_string_append_printf(text, "%15s", "");
-        append_time(text, is_unknown ? NAN : pl_edge_time(edge), "");
+        append_time(text, graph, is_unknown ? NAN : pl_edge_time(edge), "");
         append_calls(text, edge->calls, 0,
                      edge->is_indirect                                   ? "~"
                      : edge->callee->calls_is_lower_bound && edge->calls ? ">="
@@ -127,7 +134,7 @@ static void append_entry(GString *text, const PlGraph *graph, const PlNode *node
     g_string_append_c(text, '\n');
     append_edges(text, graph, node, TRUE, most_edges);
     append_share(text, node->total_ns, graph->total_ns);
-    append_figures(text, node);
+    append_figures(text, graph, node);
     append_name(text, node, "");
     pl_graph_append_location(text, node->location);
     g_string_append_c(text, '\n');
@@ -140,8 +147,8 @@ static void append_entry(GString *text, const PlGraph *graph, const PlNode *node
 static void append_cycle(GString *text, const PlGraph *graph, const PlCycle *cycle, guint most_members)
 {
     append_share(g_string_append_c(text, '\n'), cycle->total_ns, graph->total_ns);
-    append_time(text, cycle->self_ns, "");
-    append_time(text, cycle->total_ns, "");
+    append_time(text, graph, cycle->self_ns, "");
+    append_time(text, graph, cycle->total_ns, "");
     append_calls(text, cycle->calls, cycle->inner_calls, "");
     g_string_append_printf(text, "  <cycle %u> as a whole:", cycle->number);
     for (guint i = 0; i < MIN(cycle->members->len, most_members); i++)
@@ -171,7 +178,7 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
                                "Calls marked >= were counted until the probe was retired%s.\n"
                                "`record --exact-counts` retires none.\n",
                                graph->is_corrected ? "" : "; after that, their time is the caller's own");
-    if (graph->source == PL_GRAPH_PROBES && !graph->is_corrected)
+    if (graph->source == PL_GRAPH_PROBES && !graph->is_corrected && !graph->is_simulated)
         g_string_append(
             notes, "No samples correct these times, so they are less exact, and self times most of all.\n");
     if (has_short)
@@ -221,10 +228,10 @@ void pl_graph_sampled_text(GString *text, const PlGraph *sampled, const PlGraphC
     for (guint i = 0; i < choice->flat->len; i++) {
         const PlNode *node = choice->flat->pdata[i], *probed_node = pl_graph_find(probed, node->name);
         append_share(text, node->self_ns, sampled->total_ns);
-        append_time(text, node->self_ns, "");
-        append_time(text, node->total_ns, "");
+        append_time(text, sampled, node->self_ns, "");
+        append_time(text, sampled, node->total_ns, "");
         append_share(g_string_append(text, "  "), node->probe_ns, node->total_ns);
-        append_time(text, probed_node && probed_node->is_probed ? probed_node->total_ns : NAN,
+        append_time(text, sampled, probed_node && probed_node->is_probed ? probed_node->total_ns : NAN,
                     probed_node ? mark_of(probed_node) : "");
         append_name(text, node, "");
         pl_graph_append_location(text, node->location);

@@ -44,20 +44,22 @@ static void append_features(GString *text, const GPtrArray *names)
         g_string_append_printf(text, "    and %u more, which --json lists\n", names->len - shown);
 }
 
-static void append_time(GString *text, double ns, int width)
+static void append_time(GString *text, double ns, const char *unit, int width)
 {
-    g_autofree char *time = isnan(ns) ? g_strdup("-") : pl_quantity_text(ns, "ns", 3);
+    g_autofree char *time = isnan(ns) ? g_strdup("-") : pl_quantity_text(ns, unit, 3);
     g_string_append_printf(text, " %*s%s", MAX(width - (int)g_utf8_strlen(time, -1), 0), "", time);
 }
 
-static void append_function(GString *text, const PlStoredFunction *function, gboolean is_detailed)
+static void append_function(GString *text, const PlStoredFunction *function, const char *unit,
+                            gboolean is_detailed)
 {
     g_autoptr(GPtrArray) features = features_read(function);
     g_autofree char *calls =
         g_strdup_printf("%s%" G_GUINT64_FORMAT, function->calls_is_lower_bound ? ">=" : "", function->calls);
     g_string_append_printf(text, "%12s %10" G_GUINT64_FORMAT " %7" G_GUINT64_FORMAT, calls,
                            function->measured, function->stored);
-    append_time(text, function->total_ns && function->calls ? function->total_ns / function->calls : NAN, 9);
+    append_time(text, function->total_ns && function->calls ? function->total_ns / function->calls : NAN,
+                unit, 9);
     g_string_append_printf(text, " %8u  %s\n", features->len, function->name);
     if (!is_detailed)
         return;
@@ -85,8 +87,8 @@ static void append_run(GString *text, const PlRun *run)
     g_autofree char *status =
         run->status == PL_STATUS_UNKNOWN ? g_strdup("?") : g_strdup_printf("%d", run->status);
     g_string_append_printf(text, "%12s", status);
-    append_time(text, run->wall_ns, 10);
-    append_time(text, run->cpu_ns, 10);
+    append_time(text, run->wall_ns, "ns", 10);
+    append_time(text, run->cpu_ns, "ns", 10);
     g_autofree char *command = pl_command_line((const char *const *)run->argv->pdata, run->argv->len);
     g_strdelimit(command, "\n\t", ' ');
     glong length = g_utf8_strlen(command, -1);
@@ -113,16 +115,20 @@ static void append_runs(GString *text, const GPtrArray *runs)
 char *pl_profile_info_text(const PlProfile *profile)
 {
     GString *text = g_string_new(NULL);
+    gboolean is_simulated = pl_profile_is_simulated(profile);
     append_heading(text, profile);
+    if (is_simulated)
+        g_string_append(text,
+                        "simulated so the costs of calls are counts, and the times of runs are Valgrind's\n");
     append_runs(text, profile->runs);
-    g_string_append_printf(text, "\n%12s %10s %7s %9s %8s  %s\n", "calls", "measured", "stored", "mean time",
-                           "features", "function");
+    g_string_append_printf(text, "\n%12s %10s %7s %9s %8s  %s\n", "calls", "measured", "stored",
+                           is_simulated ? "mean cost" : "mean time", "features", "function");
     gboolean is_detailed = profile->functions->len <= MOST_DETAILED;
     guint uncalled = 0;
     for (guint i = 0; i < profile->functions->len; i++) {
         const PlStoredFunction *function = profile->functions->pdata[i];
         if (function->calls || is_detailed)
-            append_function(text, function, is_detailed);
+            append_function(text, function, is_simulated ? "" : "ns", is_detailed);
         else
             uncalled++;
     }
@@ -144,12 +150,13 @@ static json_t *run_json(const PlRun *run)
         run->started_us ? g_date_time_new_from_unix_utc(run->started_us / G_USEC_PER_SEC) : NULL;
     g_autoptr(GDateTime) start = second ? g_date_time_add(second, run->started_us % G_USEC_PER_SEC) : NULL;
     g_autofree char *started = start ? g_date_time_format_iso8601(start) : NULL;
-    return json_pack("{ss so so so so ss* ss* ss* ss* so* so*}", "program", run->program, "argv",
+    return json_pack("{ss so so so so ss* ss* ss* ss* so* so* so*}", "program", run->program, "argv",
                      pl_texts_json(run->argv), "labels", pl_pairs_json(run->labels), "status",
                      run->status == PL_STATUS_UNKNOWN ? json_null() : json_integer(run->status), "features",
                      pl_pairs_json(run->features), "path", run->path, "build_id", run->build_id, "host",
                      run->host, "started", started, "time", pl_number_json(round(run->wall_ns)), "cpu",
-                     pl_number_json(round(run->cpu_ns)));
+                     pl_number_json(round(run->cpu_ns)), "instructions",
+                     pl_number_json(run->instructions ? run->instructions : NAN));
 }
 
 json_t *pl_profile_info_json(const PlProfile *profile)
@@ -161,11 +168,12 @@ json_t *pl_profile_info_json(const PlProfile *profile)
         const PlStoredFunction *function = profile->functions->pdata[i];
         g_autoptr(GPtrArray) features = features_read(function);
         json_array_append_new(
-            functions, json_pack("{ss sI sb sI sI so ss* ss*}", "name", function->name, "calls",
+            functions, json_pack("{ss sI sb sI sI so ss* ss* so*}", "name", function->name, "calls",
                                  (json_int_t)function->calls, "calls_is_lower_bound",
                                  function->calls_is_lower_bound, "measured", (json_int_t)function->measured,
                                  "stored", (json_int_t)function->stored, "features", pl_texts_json(features),
-                                 "location", function->location, "left_out", function->left_out));
+                                 "location", function->location, "left_out", function->left_out, "passes",
+                                 json_real(function->loading.loaded / function->loading.distinct)));
     }
     for (guint i = 0; i < profile->skipped->len; i++) {
         const PlSkipped *each = profile->skipped->pdata[i];

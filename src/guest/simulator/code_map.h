@@ -1,0 +1,26 @@
+/* code_map.h: which file is loaded where, and at which addresses the recorder wants calls counted. */
+#pragma once
+
+#include "guest/simulator/core.h"
+
+/** The simulator's side of a PlSite. */
+typedef struct {
+    uint64_t bias;                  /**< of its object */
+    uint64_t indexed_calls;         /**< those begun in this process */
+    struct PlCountedArc *first_arc; /**< NULL until it is called. */
+    bool is_library, has_asked_for_features;
+} PlSimulatedSite;
+
+extern PlSimulatedSite pl_simulated_sites[PL_MAX_SITES];
+
+/** Asks the recorder about the file that the code at @address is from, unless that is known. Returns its
+ * path, or NULL. */
+const char *pl_code_map_learn(Addr address);
+
+/** The site that starts at @address, or PL_NO_SITE. */
+uint32_t pl_code_map_site_at(Addr address);
+
+/** The location (see guest/wire/plan.h) of @address, or 0 if it is in no known object. */
+uint64_t pl_code_map_locate(Addr address);
+
+void pl_code_map_forget(Addr start, SizeT size);

@@ -1,0 +1,3 @@
+#include "guest/simulator/counts.h"
+
+PlRunningCounts pl_counts;
