@@ -39,7 +39,7 @@ static void add_start(PlRecording *recording, PlObject *object, const PlFunction
                               "more than 65,000 functions match; narrow the patterns");
         return;
     }
-    PlFunctionStart start = { function->code.start, site->index,
+    PlFunctionStart start = { function->code.start, site->index, site->recorded->stored->id,
                               is_library_code(recording, object->binary, function) };
     if (start.is_library)
         site->recorded->stored->code = earlier;

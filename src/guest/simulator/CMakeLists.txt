@@ -19,7 +19,8 @@ target_compile_options(perflaw-simulator PRIVATE
   -fno-lto -U_FORTIFY_SOURCE)
 target_link_options(perflaw-simulator PRIVATE -static -no-pie -nostdlib -fno-sanitize=all
   LINKER:-u,_start,-Ttext-segment=${load_address},-z,noexecstack
-  LINKER:--wrap=vgPlain_di_notify_mmap,--wrap=vgPlain_should_we_trace_this_child,--wrap=pl_in_borrowed_memory)
+  LINKER:--wrap=vgPlain_should_we_trace_this_child,--wrap=vgPlain_di_notify_mmap
+  LINKER:--wrap=sanityCheckIRSB,--wrap=pl_in_borrowed_memory)
 target_link_libraries(perflaw-simulator PRIVATE ${VALGRIND_LINK_LIBRARIES} ${VALGRIND_GCC_SUPPORT})
 set_target_properties(perflaw-simulator PROPERTIES
   OUTPUT_NAME perflaw-amd64-linux RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})

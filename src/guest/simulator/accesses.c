@@ -8,7 +8,7 @@
 
 /* A stamp's high bits stand for the outermost measured call, and the low ones rise from call to call. So a
  * word that another thread or coroutine has used since is new input. */
-enum { WORD = sizeof(uint64_t), ORDER_BITS = 36 };
+enum { WORD = sizeof(uint64_t), ORDER_BITS = 36, LOOK_AHEAD = 24 };
 #define SPAN (1ULL << (64 - PL_ACCESS_ADDRESS_SHIFT))
 #define ORDER_MASK ((1ULL << ORDER_BITS) - 1)
 
@@ -49,41 +49,41 @@ __attribute__((noinline)) static void count_word(uint64_t stamp)
         user->words--;
 }
 
-static void stamp_words(const uint64_t *end)
+/* Loads and stores alternate without pattern, so no common branch may depend on which this is. */
+static inline void take_in(const uint64_t *next, uint64_t *shadow, uint64_t now, unsigned part)
 {
-    uint64_t *shadow = stamps, now = current->stamp, later = ORDER_MASK - (now & ORDER_MASK);
-    for (const uint64_t *next = pl_trace.accesses; next < end; next++) {
-        uint64_t access = *next, *stamp = shadow + address_of(access) / WORD;
-        /* Loads and stores alternate without pattern, so only one branch may depend on which this is. */
-        uint64_t newest = later | (access / PL_ACCESS_IS_LOAD % 2 - 1);
-        for (int left = (int)size_of(access);; stamp++) {
-            if (pl_unlikely(*stamp - now > newest))
-                count_word(*stamp);
-            *stamp = now;
-            if (!pl_unlikely((left -= WORD) > 0))
-                break;
-        }
+    uint64_t access = *next, *stamp = shadow + address_of(access) / WORD;
+    uint64_t if_load = (int8_t)access >> 7, newest = (ORDER_MASK & ~now) | ~if_load;
+    __builtin_prefetch(shadow + address_of(next[LOOK_AHEAD]) / WORD);
+    pl_passes_add((uint16_t)(access >> PL_ACCESS_SITE_SHIFT), address_of(access), size_of(access) & if_load,
+                  part);
+    if (!shadow) /* No call is being measured, and any later one takes all that it finds for new. */
+        return;
+    for (int left = (int)size_of(access);; stamp++) {
+        if (pl_unlikely(*stamp - now > newest))
+            count_word(*stamp);
+        *stamp = now;
+        if (!pl_unlikely((left -= WORD) > 0))
+            break;
     }
-}
-
-static void count_loads(const uint64_t *end)
-{
-    for (const uint64_t *next = pl_trace.accesses; next < end; next++)
-        pl_passes_add((uint16_t)(*next >> PL_ACCESS_SITE_SHIFT), address_of(*next),
-                      size_of(*next) & -(*next / PL_ACCESS_IS_LOAD % 2));
 }
 
 void pl_accesses_take_in(void)
 {
-    const uint64_t *end = pl_trace.end;
+    const uint64_t *end = pl_trace.end, *next = pl_trace.accesses;
     pl_trace.end = pl_trace.accesses;
-    for (const uint64_t *next = pl_trace.accesses; pl_models_cache && next < end; next++)
-        pl_counts.cache_misses += pl_cache_model_misses(address_of(*next), size_of(*next));
+    for (const uint64_t *each = next; pl_models_cache && each < end; each++)
+        pl_counts.cache_misses += pl_cache_model_misses(address_of(*each), size_of(*each));
     if (!pl_measures_sizes)
         return;
-    if (current) /* Any later call takes all that it finds for new. */
-        stamp_words(end);
-    count_loads(end);
+    uint64_t *shadow = current ? stamps : NULL, now = current ? current->stamp : 0;
+    for (; shadow && next + PL_TALLY_PARTS <= end; next += PL_TALLY_PARTS) {
+#pragma GCC unroll 3
+        for (unsigned part = 0; part < PL_TALLY_PARTS; part++)
+            take_in(next + part, shadow, now, part);
+    }
+    for (; next < end; next++)
+        take_in(next, shadow, now, 0);
 }
 
 void pl_input_begin(PlCallInput *input)

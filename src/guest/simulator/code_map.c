@@ -56,6 +56,7 @@ uint32_t pl_code_map_site_at(Addr address)
         if (start->address + mapping->bias == address) {
             pl_simulated_sites[start->site].bias = mapping->bias;
             pl_simulated_sites[start->site].is_library = start->is_library;
+            pl_simulated_sites[start->site].function = start->function;
             return start->site;
         }
         if (start->address + mapping->bias < address)

@@ -5,10 +5,13 @@
 
 /** The simulator's side of a PlSite. */
 typedef struct {
-    uint64_t bias;                  /**< of its object */
+    struct PlCountedArc *last_arc;  /**< that of its latest call, or NULL */
     uint64_t indexed_calls;         /**< those begun in this process */
     struct PlCountedArc *first_arc; /**< NULL until it is called. */
+    uint16_t function;
     bool is_library, has_asked_for_features;
+    bool is_passed_over; /**< It is a stub that leads to a function which is counted itself. */
+    uint64_t bias;       /**< of its object */
 } PlSimulatedSite;
 
 extern PlSimulatedSite pl_simulated_sites[PL_MAX_SITES];

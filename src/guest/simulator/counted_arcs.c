@@ -2,14 +2,14 @@
 
 #include "guest/simulator/passes.h"
 
-enum { PATIENCE_MS = 120000 };
+enum { PATIENCE_MS = 120000, BUCKET_BITS = 15 };
 
-PlCountedArc *pl_arc_buckets[1 << PL_ARC_BUCKET_BITS];
+static PlCountedArc *buckets[1 << BUCKET_BITS];
 static PlCountedArc **all;
 static size_t count;
 static PlSlab *first_slab, *last_slab;
 
-PlCountedArc *pl_counted_arc_new(PlCountedArc **bucket, uint32_t site, uint32_t parent, Addr return_address)
+PL_RARE static PlCountedArc *add(PlCountedArc **bucket, uint32_t site, uint32_t parent, Addr return_address)
 {
     PlCountedArc *arc = pl_allocate(sizeof *arc);
     *arc = (PlCountedArc){ *bucket,
@@ -24,6 +24,16 @@ PlCountedArc *pl_counted_arc_new(PlCountedArc **bucket, uint32_t site, uint32_t 
     if (!(count & (count - 1)))
         all = pl_reallocate(all, 2 * (count + 1) * sizeof *all);
     return all[count++] = *bucket = arc;
+}
+
+PlCountedArc *pl_counted_arc_look_up(uint32_t site, uint32_t parent, Addr return_address)
+{
+    uint64_t key = return_address ^ (uint64_t)site << 32 ^ (uint64_t)parent << 16;
+    PlCountedArc **bucket = &buckets[pl_scatter(key) >> (64 - BUCKET_BITS)];
+    for (PlCountedArc *arc = *bucket; arc; arc = arc->next)
+        if (arc->return_address == return_address && arc->site == site && arc->parent == parent)
+            return arc;
+    return add(bucket, site, parent, return_address);
 }
 
 static bool has_room_for_arc(void)
@@ -83,7 +93,7 @@ void pl_counted_arcs_publish(uint64_t instructions)
     for (size_t i = 0; i < count; i++) {
         PlCountedArc *arc = all[i];
         bool is_first = pl_simulated_sites[arc->site].first_arc == arc;
-        if (!(arc->calls || arc->instructions || (is_first && pl_passes_has_loaded(arc->site))) ||
+        if (!(arc->calls || arc->instructions || (is_first && pl_passes_loaded(arc->site))) ||
             !has_place(arc))
             continue;
         PlExactArc *exact = &pl_exact_totals(arc->slab)->arcs[arc->place];

@@ -16,20 +16,15 @@ typedef struct PlCountedArc {
     uint32_t place;
 } PlCountedArc;
 
-enum { PL_ARC_BUCKET_BITS = 16 };
-extern PlCountedArc *pl_arc_buckets[1 << PL_ARC_BUCKET_BITS];
-
-PlCountedArc *pl_counted_arc_new(PlCountedArc **bucket, uint32_t site, uint32_t parent, Addr return_address);
+PlCountedArc *pl_counted_arc_look_up(uint32_t site, uint32_t parent, Addr return_address);
 
 /** Finds or adds it. */
 static inline PlCountedArc *pl_counted_arc(uint32_t site, uint32_t parent, Addr return_address)
 {
-    uint64_t key = return_address ^ (uint64_t)site << 32 ^ (uint64_t)parent << 16;
-    PlCountedArc **bucket = &pl_arc_buckets[pl_scatter(key) >> (64 - PL_ARC_BUCKET_BITS)];
-    for (PlCountedArc *arc = *bucket; arc; arc = arc->next)
-        if (arc->return_address == return_address && arc->site == site && arc->parent == parent)
-            return arc;
-    return pl_counted_arc_new(bucket, site, parent, return_address);
+    PlCountedArc *arc = pl_simulated_sites[site].last_arc;
+    if (pl_unlikely(!arc || arc->return_address != return_address || arc->parent != parent))
+        arc = pl_simulated_sites[site].last_arc = pl_counted_arc_look_up(site, parent, return_address);
+    return arc;
 }
 
 /** Hands a finished @call of @arc to the recorder, and waits if that has no room yet. */

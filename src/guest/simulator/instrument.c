@@ -4,6 +4,7 @@
 #include "guest/simulator/contexts.h"
 #include "guest/simulator/guest_reads.h"
 #include "guest/simulator/shadow_stack.h"
+#include "guest/simulator/x86_64/faster_helpers.h"
 
 /* What a value is known to be, within its block. */
 typedef enum {
@@ -15,10 +16,11 @@ typedef enum {
 
 typedef struct {
     IRSB *out;
-    uint8_t *origins;         /* by temporary of the original block */
-    PlRunningCounts pending;  /* not added yet */
-    unsigned traced;          /* accesses that the trace's end has yet to move past */
-    IRExpr *trace_end, *site; /* NULL until they are loaded */
+    uint8_t *origins;          /* by temporary of the original block */
+    PlRunningCounts pending;   /* not added yet */
+    unsigned traced;           /* accesses that the trace's end has yet to move past */
+    IRExpr *trace_end, *site;  /* NULL until they are loaded */
+    const IRExpr *last_traced; /* its address */
     bool has_checked_trace;
 } Block;
 
@@ -100,7 +102,7 @@ static void call(Block *block, IRExpr *guard, const char *name, void *helper, IR
     dirty->mAddr = number((Addr)&pl_trace);
     dirty->mSize = sizeof(Addr);
     addStmtToIRSB(block->out, IRStmt_Dirty(dirty));
-    block->trace_end = block->site = NULL;
+    block->last_traced = block->trace_end = block->site = NULL;
 }
 #define CALL(block, guard, helper, arguments) call(block, guard, #helper, helper, arguments)
 
@@ -124,12 +126,15 @@ static Origin origin_of_value(const Block *block, const IRExpr *value)
     return left >= STACK_SLOT && value->Iex.Binop.arg2->tag == Iex_Const ? STACK_SLOT : ON_THE_STACK;
 }
 
-/* Return addresses, saved registers and locals are two accesses in five, and are nobody's input. A store to a
- * local is needed still, as a callee may read it through a pointer. */
+/* Return addresses, saved registers, locals and what lies at a fixed address are half of all accesses, and
+ * cannot grow with an input. A store to a local is needed still, as a callee may read it through a pointer. A
+ * store to what was just loaded tells nothing new. */
 static bool is_traced(const Block *block, const IRExpr *address, bool is_load)
 {
-    return pl_models_cache ||
-           (pl_measures_sizes && origin_of(block, address) < (is_load ? STACK_SLOT : STACK_POINTER));
+    if (pl_models_cache || !pl_measures_sizes)
+        return pl_models_cache;
+    return address->tag != Iex_Const && origin_of(block, address) < (is_load ? STACK_SLOT : STACK_POINTER) &&
+           (is_load || !block->last_traced || !eqIRAtom(address, block->last_traced));
 }
 
 static void trace(Block *block, IRExpr *address, unsigned size, bool is_load, IRExpr *guard)
@@ -138,6 +143,7 @@ static void trace(Block *block, IRExpr *address, unsigned size, bool is_load, IR
         block->trace_end = load(block, &pl_trace.end);
         block->site = load(block, &pl_trace.site);
     }
+    block->last_traced = guard ? NULL : address;
     IRExpr *shifted = operate(block, Iop_Shl64, address, IRExpr_Const(IRConst_U8(PL_ACCESS_ADDRESS_SHIFT)));
     uint64_t kind = (size < PL_MAX_ACCESS_SIZE ? size : PL_MAX_ACCESS_SIZE) | is_load * PL_ACCESS_IS_LOAD;
     IRExpr *access = operate(block, Iop_Add64, operate(block, Iop_Add64, shifted, block->site), number(kind));
@@ -245,6 +251,8 @@ IRSB *pl_instrument(const IRSB *original, Addr start)
             set_stack_pointer(&block, statement->Ist.Put.data);
         else if (statement->tag == Ist_WrTmp)
             block.origins[statement->Ist.WrTmp.tmp] = origin_of_value(&block, statement->Ist.WrTmp.data);
+        if (statement->tag == Ist_WrTmp && statement->Ist.WrTmp.data->tag == Iex_CCall)
+            pl_use_faster_helper(statement->Ist.WrTmp.data);
         add_accesses(&block, statement);
         addStmtToIRSB(block.out, statement);
         if (statement->tag == Ist_IMark && statement->Ist.IMark.len)

@@ -13,7 +13,7 @@ enum {
     MOST_INSTRUCTIONS_APART = 4 << 20,
     /* Features take long to compile. In a large program, the k-th function to get them has cost k times this.
      */
-    INSTRUCTIONS_FOR_FEATURES = 1 << 19,
+    INSTRUCTIONS_FOR_FEATURES = 1 << 20,
 };
 
 typedef struct {
@@ -77,7 +77,7 @@ static const PlReads *reads_of(const PlCountedArc *arc)
     static uint64_t functions_with_features;
     PlSimulatedSite *site = &pl_simulated_sites[arc->site];
     const uint32_t *offset = &pl_session->sites[arc->site].reads;
-    if (!site->has_asked_for_features && !site->is_library &&
+    if (pl_measures_sizes && !site->has_asked_for_features && !site->is_library &&
         arc->instructions > (functions_with_features + 1) * INSTRUCTIONS_FOR_FEATURES) {
         site->has_asked_for_features = true;
         functions_with_features++;

@@ -82,10 +82,18 @@ static bool is_constant(Addr address)
     return segment && segment->kind == SkFileC && !segment->hasW && pl_code_map_locate(address);
 }
 
+uint64_t pl_passes_loaded(uint32_t site)
+{
+    uint64_t loaded = 0;
+    for (unsigned part = 0; part < PL_TALLY_PARTS; part++)
+        loaded += pl_load_tallies[site].loaded[part];
+    return loaded;
+}
+
 void pl_passes_update(uint32_t site, PlBytesLoaded *bytes)
 {
-    const PlLoadTally *tally = &pl_load_tallies[site];
-    if (!samples[site] || bytes->loaded == tally->loaded)
+    uint64_t loaded = pl_passes_loaded(site);
+    if (!samples[site] || bytes->loaded == loaded)
         return;
     uint64_t distinct = 0, reread = 0;
     for (const Line *line = samples[site]->lines; line < samples[site]->lines + SLOTS; line++) {
@@ -94,10 +102,9 @@ void pl_passes_update(uint32_t site, PlBytesLoaded *bytes)
         if (seen && line->loaded >= PL_REREAD_TIMES * seen && !is_constant((Addr)line->number * LINE))
             reread += seen;
     }
-    int halvings = __builtin_popcountll(tally->left_out);
+    int halvings = __builtin_popcountll(pl_load_tallies[site].left_out);
     distinct <<= halvings;
-    *bytes = (PlBytesLoaded){ tally->loaded, distinct < tally->loaded ? distinct : tally->loaded,
-                              reread << halvings };
+    *bytes = (PlBytesLoaded){ loaded, distinct < loaded ? distinct : loaded, reread << halvings };
 }
 
 void pl_passes_restart(uint32_t site)

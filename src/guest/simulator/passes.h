@@ -7,10 +7,10 @@
 
 #include "guest/simulator/core.h"
 
-enum { PL_LINE_BITS = 6 };
+enum { PL_LINE_BITS = 6, PL_TALLY_PARTS = 3 };
 
 typedef struct {
-    uint64_t loaded;
+    uint64_t loaded[PL_TALLY_PARTS]; /**< in parts, so that an addition need not wait for the one before */
     uint64_t left_out; /**< A line is sampled if its hash has none of these bits, which are the highest. */
 } PlLoadTally;
 
@@ -21,11 +21,11 @@ bool pl_passes_init(uint64_t span);
 
 void pl_passes_sample(uint32_t site, Addr address, unsigned size);
 
-/** Takes in a load by @site, of up to 64 bytes. A @size of 0 does nothing. */
-static inline void pl_passes_add(uint32_t site, Addr address, unsigned size)
+/** Takes in a load by @site, of up to 64 bytes. A @size of 0 does nothing. @part should go round. */
+static inline void pl_passes_add(uint32_t site, Addr address, unsigned size, unsigned part)
 {
     PlLoadTally *tally = &pl_load_tallies[site];
-    tally->loaded += size;
+    tally->loaded[part] += size;
     if (pl_unlikely(!((pl_scatter(address >> PL_LINE_BITS) & tally->left_out) | !size)))
         pl_passes_sample(site, address, size);
 }
@@ -33,10 +33,7 @@ static inline void pl_passes_add(uint32_t site, Addr address, unsigned size)
 /** The kernel has put new input there, so further loads are not of the same bytes. */
 void pl_passes_refill(Addr start, SizeT size);
 
-static inline bool pl_passes_has_loaded(uint32_t site)
-{
-    return pl_load_tallies[site].loaded;
-}
+uint64_t pl_passes_loaded(uint32_t site);
 
 /** Brings @bytes up to date. */
 void pl_passes_update(uint32_t site, PlBytesLoaded *bytes);

@@ -50,7 +50,7 @@ void pl_shadow_stack_unwind(Addr sp, uint64_t result, bool are_whole)
     set_top(top);
 }
 
-static PlCountedArc *count_call(uint32_t site, uint32_t parent, Addr sp)
+static inline PlCountedArc *count_call(uint32_t site, uint32_t parent, Addr sp)
 {
     PlCountedArc *arc = pl_counted_arc(site, parent, *(const Addr *)sp);
     arc->calls++;
@@ -62,6 +62,7 @@ static PlCountedArc *count_call(uint32_t site, uint32_t parent, Addr sp)
 static void forget_stub(void)
 {
     const PlShadowFrame *stub = pl_shadow.top;
+    pl_simulated_sites[stub->site].is_passed_over = true;
     stub->arc->calls -= stub->arc->calls > 0;
     stub->arc->instructions -= stub->arc->instructions ? stub->charged_until - stub->began : 0;
     if (stub->measured)
@@ -74,7 +75,8 @@ static void forget_stub(void)
  * frames, or those would pile up without end. */
 __attribute__((noinline)) static bool jump_needs_frame(uint32_t site, Addr sp)
 {
-    if (pl_shadow.top->owner != pl_shadow.top->site)
+    const PlSimulatedSite *jumper = &pl_simulated_sites[pl_shadow.top->site];
+    if (jumper->is_library && jumper->function == pl_simulated_sites[site].function)
         forget_stub();
     PlShadowFrame *top = pl_shadow.top, *earlier = top;
     while (earlier->arc && earlier->sp == sp && earlier->site != site)
@@ -92,7 +94,8 @@ __attribute__((noinline)) static bool jump_needs_frame(uint32_t site, Addr sp)
 void pl_shadow_stack_enter(const PlGuestState *state, uint32_t site, Addr sp)
 {
     bool is_library = pl_simulated_sites[site].is_library;
-    if ((is_library && pl_shadow.top->owner != pl_shadow.top->site) ||
+    if ((is_library &&
+         (pl_shadow.top->owner != pl_shadow.top->site || pl_simulated_sites[site].is_passed_over)) ||
         (pl_unlikely(sp == pl_shadow.top_sp) && !jump_needs_frame(site, sp)))
         return;
     PlShadowFrame *parent = pl_unlikely(pl_shadow.top == pl_shadow.last) ? grow() : pl_shadow.top;

@@ -15,6 +15,9 @@
 
 enum { PUBLISHING_INSTRUCTIONS = 100 << 20, TRANSLATION_BYTES = 400, MOST_FIRST_SEGMENTS = 64 };
 
+/* The core does this itself after munmap, but offers it to tools only for requests from the program. */
+void VG_(discard_translations)(Addr start, ULong size, const HChar *who);
+
 static const char *session_name = "";
 static bool is_recording;
 static int exit_status = -1;
@@ -108,10 +111,24 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
         exit_status = (uint8_t)arguments[0];
 }
 
+/* Valgrind runs faster if only the stack pointer need be right when an access faults. A program that handles
+ * faults may look at any register, or go on from there. */
+static void keep_registers_exact(int signal, Addr action)
+{
+    if ((signal != VKI_SIGSEGV && signal != VKI_SIGBUS) ||
+        VG_(clo_px_file_backed) != VexRegUpdSpAtMemAccess || !action ||
+        pl_guest_load(action, sizeof(Addr)) <= (Addr)VKI_SIG_IGN)
+        return;
+    VG_(clo_px_file_backed) = VG_(clo_vex_control).iropt_register_updates_default;
+    VG_(discard_translations)(PL_PAGE, 1ULL << PL_ADDRESS_BITS, "perflaw");
+}
+
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
 {
-    (void)arguments, (void)count;
+    (void)count;
     pl_guest_memory_changed();
+    if (number == SYS_rt_sigaction)
+        keep_registers_exact((int)arguments[0], arguments[1]);
     if (number == SYS_execve || number == SYS_execveat)
         pl_run_go_on();
     if (!sr_isError(result) && (number == SYS_read || number == SYS_pread64 || number == SYS_readv ||
@@ -146,6 +163,7 @@ static void start(void)
     if (!(is_recording = pl_session_join(session_name)))
         return;
     pl_models_cache = pl_settings.meters & PL_METRIC_BIT(PL_METRIC_CACHE_MISSES);
+    VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
     pl_contexts_init();
     VG_(track_pre_thread_first_insn)(start_thread);
     VG_(track_pre_thread_ll_exit)(end_thread);
@@ -191,7 +209,7 @@ static void describe(void)
 
 VG_DETERMINE_INTERFACE_VERSION(describe)
 
-/* The linker puts the three functions below in the place of others. */
+/* The linker puts the functions below in the place of others. */
 
 static PlExecObstacle find_obstacle(void)
 {
@@ -218,6 +236,12 @@ ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool is_valgrinds, Int descrip
 {
     (void)address, (void)is_valgrinds, (void)descriptor;
     return 0;
+}
+
+/* Valgrind checks its own intermediate code twice for each block, which is a sixth of translating it. */
+void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool is_flat, IRType word)
+{
+    (void)block, (void)caller, (void)is_flat, (void)word;
 }
 
 /* Valgrind makes a fork of every vfork. */

@@ -17,7 +17,8 @@
 
 typedef struct {
     uint64_t address;
-    uint32_t site;
+    uint16_t site;
+    uint16_t function;   /* the same for all sites of one name */
     uint32_t is_library; /* Its loads are its caller's, and so are the calls that it makes of its like. */
 } PlFunctionStart;
 
