@@ -8,8 +8,7 @@
 
 /* A stamp's high bits stand for the outermost measured call, and the low ones rise from call to call. So a
  * word that another thread or coroutine has used since is new input. */
-enum { WORD = sizeof(uint64_t), ORDER_BITS = 36, LOOK_AHEAD = 24 };
-#define SPAN (1ULL << (64 - PL_ACCESS_ADDRESS_SHIFT))
+enum { WORD = sizeof(uint64_t), ORDER_BITS = 36 };
 #define ORDER_MASK ((1ULL << ORDER_BITS) - 1)
 
 PlAccessTrace pl_trace = { .end = pl_trace.accesses };
@@ -19,25 +18,15 @@ static PlCallInput *current;
 
 bool pl_accesses_init(void)
 {
-    if (!(stamps = pl_map(0, SPAN + PL_MAX_ACCESS_SIZE)))
+    if (!(stamps = pl_map(0, PL_TRACED_SPAN + PL_MAX_ACCESS_SIZE)))
         return false;
-    pl_syscall(SYS_madvise, stamps, SPAN, MADV_NOHUGEPAGE);
-    pl_syscall(SYS_madvise, stamps, SPAN, MADV_DONTDUMP);
-    return pl_passes_init(SPAN);
-}
-
-static Addr address_of(uint64_t access)
-{
-    return access >> PL_ACCESS_ADDRESS_SHIFT;
-}
-
-static unsigned size_of(uint64_t access)
-{
-    return access % PL_ACCESS_IS_LOAD;
+    pl_syscall(SYS_madvise, stamps, PL_TRACED_SPAN, MADV_NOHUGEPAGE);
+    pl_syscall(SYS_madvise, stamps, PL_TRACED_SPAN, MADV_DONTDUMP);
+    return pl_passes_init();
 }
 
 /* The word is new to the current call, and to those around it that began after its @stamp. */
-__attribute__((noinline)) static void count_word(uint64_t stamp)
+static inline void count_word(uint64_t stamp)
 {
     current->words++;
     if ((stamp ^ current->stamp) >> ORDER_BITS)
@@ -49,41 +38,44 @@ __attribute__((noinline)) static void count_word(uint64_t stamp)
         user->words--;
 }
 
-/* Loads and stores alternate without pattern, so no common branch may depend on which this is. */
-static inline void take_in(const uint64_t *next, uint64_t *shadow, uint64_t now, unsigned part)
+static bool is_new(uint64_t stamp, uint64_t now)
 {
-    uint64_t access = *next, *stamp = shadow + address_of(access) / WORD;
-    uint64_t if_load = (int8_t)access >> 7, newest = (ORDER_MASK & ~now) | ~if_load;
-    __builtin_prefetch(shadow + address_of(next[LOOK_AHEAD]) / WORD);
-    pl_passes_add((uint16_t)(access >> PL_ACCESS_SITE_SHIFT), address_of(access), size_of(access) & if_load,
-                  part);
-    if (!shadow) /* No call is being measured, and any later one takes all that it finds for new. */
-        return;
-    for (int left = (int)size_of(access);; stamp++) {
-        if (pl_unlikely(*stamp - now > newest))
+    return stamp - now > (ORDER_MASK & ~now);
+}
+
+__attribute__((noinline)) static void stamp_words(uint64_t access)
+{
+    uint64_t *stamp = stamps + pl_access_address(access) / WORD;
+    for (int left = (int)pl_access_size(access); left > 0; left -= WORD, stamp++) {
+        if (access & PL_ACCESS_IS_LOAD && is_new(*stamp, current->stamp))
             count_word(*stamp);
-        *stamp = now;
-        if (!pl_unlikely((left -= WORD) > 0))
-            break;
+        *stamp = current->stamp;
     }
 }
 
-void pl_accesses_take_in(void)
+/* Most accesses are to a word that the call has used already, and need no store. The first word of a vector
+ * stands for the rest in that. */
+static inline void measure_sizes(const uint64_t *end, bool has_call)
 {
-    const uint64_t *end = pl_trace.end, *next = pl_trace.accesses;
-    pl_trace.end = pl_trace.accesses;
-    for (const uint64_t *each = next; pl_models_cache && each < end; each++)
-        pl_counts.cache_misses += pl_cache_model_misses(address_of(*each), size_of(*each));
-    if (!pl_measures_sizes)
-        return;
-    uint64_t *shadow = current ? stamps : NULL, now = current ? current->stamp : 0;
-    for (; shadow && next + PL_TALLY_PARTS <= end; next += PL_TALLY_PARTS) {
-#pragma GCC unroll 3
-        for (unsigned part = 0; part < PL_TALLY_PARTS; part++)
-            take_in(next + part, shadow, now, part);
+    const uint64_t *shadow = stamps, now = has_call ? current->stamp : 0;
+    for (const uint64_t *next = pl_trace.accesses; next < end; next++) {
+        if (pl_unlikely(pl_passes_wants(*next)))
+            pl_passes_add(*next);
+        if (has_call && pl_unlikely(is_new(shadow[pl_access_address(*next) / WORD], now)))
+            stamp_words(*next);
     }
-    for (; next < end; next++)
-        take_in(next, shadow, now, 0);
+}
+
+__attribute__((hot, noinline)) void pl_accesses_take_in(void)
+{
+    const uint64_t *end = pl_trace.end;
+    pl_trace.end = pl_trace.accesses;
+    for (const uint64_t *next = pl_trace.accesses; pl_models_cache && next < end; next++)
+        pl_counts.cache_misses += pl_cache_model_misses(pl_access_address(*next), pl_access_size(*next));
+    if (pl_measures_sizes && current)
+        measure_sizes(end, true);
+    else if (pl_measures_sizes) /* Any later call takes all that it finds for new. */
+        measure_sizes(end, false);
 }
 
 void pl_input_begin(PlCallInput *input)
@@ -114,7 +106,7 @@ PlCallInput *pl_input_exchange(PlCallInput *innermost)
 
 static bool is_shadowed(Addr start, SizeT size)
 {
-    return stamps && start < SPAN && size <= SPAN - start;
+    return stamps && start < PL_TRACED_SPAN && size <= PL_TRACED_SPAN - start;
 }
 
 void pl_accesses_refill(Addr start, SizeT size)

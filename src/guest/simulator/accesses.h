@@ -1,27 +1,16 @@
 /* accesses.h: the program's loads and stores, and the size of each measured call's input.
  *
- * Translated code only appends each access to a trace, which is taken in by the thousand. The size of a call
+ * The size of a call
  * is the words that it loads before it stores to them: the read memory size of Coppa, Demetrescu and Finocchi
  * (PLDI 2012). Each word has a stamp in shadow memory, that of the last measured call to use it. */
 #pragma once
 
-#include "guest/simulator/core.h"
-
-/* An access is one word: from the top, the address, the site that answers for it, whether it is a load, and
- * its size. Valgrind gives the program no higher address unless asked to, and one that is shares a stamp. */
-enum {
-    PL_ACCESS_ADDRESS_SHIFT = 27,
-    PL_ACCESS_SITE_SHIFT = 8,
-    PL_ACCESS_IS_LOAD = 1 << 7,
-    PL_MAX_ACCESS_SIZE = 64,
-    PL_TRACE_LENGTH = 1 << 11,
-    PL_MAX_BLOCK_ACCESSES = 1 << 12,
-};
+#include "guest/simulator/trace.h"
 
 typedef struct {
     uint64_t *end;
     uint64_t site; /**< shifted, for the accesses that come next */
-    uint64_t accesses[PL_TRACE_LENGTH + PL_MAX_BLOCK_ACCESSES];
+    uint64_t accesses[PL_TRACE_ROOM];
 } PlAccessTrace;
 
 extern PlAccessTrace pl_trace;

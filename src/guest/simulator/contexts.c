@@ -79,10 +79,15 @@ static void put_aside(Context *context, Addr sp)
     VG_(OSetGen_Insert)(suspended, context);
 }
 
-void pl_contexts_suspend(Addr sp)
+void pl_contexts_suspend(ThreadId thread)
 {
-    if (running)
-        put_aside(stop(), sp);
+    if (!running)
+        return;
+    uint64_t unsettled;
+    VG_(get_shadow_regs_area)(thread, (UChar *)&unsettled, 1, 0, sizeof unsettled);
+    pl_shadow_stack_settle(&unsettled);
+    VG_(set_shadow_regs_area)(thread, 1, 0, sizeof unsettled, (const UChar *)&unsettled);
+    put_aside(stop(), VG_(get_SP)(thread));
 }
 
 static bool has_moved_by(const Context *context, Addr shift)
@@ -114,7 +119,7 @@ static Context *take_moved(Addr sp)
     return NULL;
 }
 
-void pl_contexts_resume(Addr sp)
+static void resume(Addr sp)
 {
     Context *context = take_overlapping(sp, sp);
     if (!context && !(context = take_moved(sp))) {
@@ -125,16 +130,23 @@ void pl_contexts_resume(Addr sp)
     pl_shadow_stack_unwind(sp, PL_MISSING, true);
 }
 
-void pl_on_stack_switch(Addr from, Addr to)
+void pl_contexts_resume(ThreadId thread)
+{
+    resume(VG_(get_SP)(thread));
+}
+
+void pl_on_stack_switch(PlGuestState *state, Addr to)
 {
     static unsigned switches;
+    Addr from = pl_guest_sp(state);
+    pl_shadow_stack_settle(pl_unsettled(state));
     if (to >= from && to <= pl_shadow.frames->sp) {
         pl_shadow_stack_unwind(to, PL_MISSING, true);
         return;
     }
     recent[switches++ % RECENT] = from;
-    pl_contexts_suspend(from);
-    pl_contexts_resume(to);
+    put_aside(stop(), from);
+    resume(to);
 }
 
 /* Either the stack reaches higher than was known, or it was only the lower end of another. */
@@ -157,13 +169,15 @@ static void rise_to(Addr sp, uint64_t result)
         rise_above_base(sp);
 }
 
-void pl_on_return(const PlGuestState *state)
+__attribute__((flatten)) void pl_on_return(PlGuestState *state)
 {
+    pl_shadow_stack_settle(pl_unsettled(state));
     rise_to(pl_guest_sp(state), pl_guest_result(state));
 }
 
-void pl_on_entry(const PlGuestState *state, uint64_t site)
+__attribute__((flatten)) void pl_on_entry(PlGuestState *state, uint64_t site)
 {
+    pl_shadow_stack_settle(pl_unsettled(state));
     if (pl_unlikely(pl_guest_sp(state) > pl_shadow.top_sp))
         rise_to(pl_guest_sp(state), PL_MISSING);
     pl_shadow_stack_enter(state, site, pl_guest_sp(state));

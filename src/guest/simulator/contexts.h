@@ -8,16 +8,15 @@
 
 void pl_contexts_init(void);
 
-/** Translated code is about to run, or has stopped, with the stack pointer @sp. The second may be repeated.
- */
-void pl_contexts_resume(Addr sp);
-void pl_contexts_suspend(Addr sp);
+/** The translated code of @thread is about to run, or has stopped. The second may be repeated. */
+void pl_contexts_resume(ThreadId thread);
+void pl_contexts_suspend(ThreadId thread);
 
 /* Translated code calls these three: at the start of a function, when a return or a jump finds the stack
  * pointer above the top frame, and when the stack pointer is set to a value of unknown origin. */
-void pl_on_entry(const PlGuestState *state, uint64_t site);
-void pl_on_return(const PlGuestState *state);
-void pl_on_stack_switch(Addr from, Addr to);
+void pl_on_entry(PlGuestState *state, uint64_t site);
+void pl_on_return(PlGuestState *state);
+void pl_on_stack_switch(PlGuestState *state, Addr to);
 
 /* The rest are for when none is running. */
 

@@ -26,7 +26,8 @@ PL_RARE static PlCountedArc *add(PlCountedArc **bucket, uint32_t site, uint32_t 
     return all[count++] = *bucket = arc;
 }
 
-PlCountedArc *pl_counted_arc_look_up(uint32_t site, uint32_t parent, Addr return_address)
+__attribute__((noinline)) PlCountedArc *pl_counted_arc_look_up(uint32_t site, uint32_t parent,
+                                                               Addr return_address)
 {
     uint64_t key = return_address ^ (uint64_t)site << 32 ^ (uint64_t)parent << 16;
     PlCountedArc **bucket = &buckets[pl_scatter(key) >> (64 - BUCKET_BITS)];
@@ -93,7 +94,7 @@ void pl_counted_arcs_publish(uint64_t instructions)
     for (size_t i = 0; i < count; i++) {
         PlCountedArc *arc = all[i];
         bool is_first = pl_simulated_sites[arc->site].first_arc == arc;
-        if (!(arc->calls || arc->instructions || (is_first && pl_passes_loaded(arc->site))) ||
+        if (!(arc->calls || arc->instructions || (is_first && pl_load_tallies[arc->site].loaded)) ||
             !has_place(arc))
             continue;
         PlExactArc *exact = &pl_exact_totals(arc->slab)->arcs[arc->place];

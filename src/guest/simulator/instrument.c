@@ -18,10 +18,11 @@ typedef struct {
     IRSB *out;
     uint8_t *origins;          /* by temporary of the original block */
     PlRunningCounts pending;   /* not added yet */
+    uint64_t loaded;           /* bytes, likewise */
     unsigned traced;           /* accesses that the trace's end has yet to move past */
     IRExpr *trace_end, *site;  /* NULL until they are loaded */
     const IRExpr *last_traced; /* its address */
-    bool has_checked_trace;
+    bool has_traced;
 } Block;
 
 static IRExpr *number(uint64_t value)
@@ -69,8 +70,12 @@ static bool counts(PlMetric metric)
 /* Brings the counts and the trace up to date, as must be done before control may leave the block. */
 static void flush(Block *block)
 {
-    if (block->pending.instructions)
-        add_to(block, &pl_counts.instructions, number(block->pending.instructions));
+    uint64_t unsettled = block->pending.instructions | block->loaded << PL_UNSETTLED_BYTES_SHIFT;
+    if (unsettled)
+        addStmtToIRSB(block->out,
+                      IRStmt_Put(PL_UNSETTLED,
+                                 operate(block, Iop_Add64, assign(block, IRExpr_Get(PL_UNSETTLED, Ity_I64)),
+                                         number(unsettled))));
     if (block->pending.loads)
         add_to(block, &pl_counts.loads, number(block->pending.loads));
     if (block->pending.stores)
@@ -80,22 +85,20 @@ static void flush(Block *block)
         store(block, number((Addr)&pl_trace.end), block->trace_end);
     }
     block->pending = (PlRunningCounts){ 0 };
-    block->traced = 0;
+    block->loaded = block->traced = 0;
 }
 
-/* Valgrind takes a helper that is given the registers to read them all, unless told which. */
 static void call(Block *block, IRExpr *guard, const char *name, void *helper, IRExpr **arguments)
 {
     flush(block);
     IRDirty *dirty = unsafeIRDirty_0_N(0, name, VG_(fnptr_to_fnentry)(helper), arguments);
+    typedef __typeof__(*dirty->fxState) Effect;
     if (guard)
         dirty->guard = guard;
     if (arguments[0] && arguments[0]->tag == Iex_GSPTR) {
-        dirty->nFxState = 1;
-        dirty->fxState[0].fx = Ifx_Read;
-        dirty->fxState[0].offset = 0;
-        dirty->fxState[0].size = sizeof(PlGuestState);
-        dirty->fxState[0].nRepeats = dirty->fxState[0].repeatLen = 0;
+        dirty->nFxState = 2;
+        dirty->fxState[0] = (Effect){ Ifx_Read, 0, sizeof(PlGuestState), 0, 0 };
+        dirty->fxState[1] = (Effect){ Ifx_Modify, PL_UNSETTLED, sizeof(uint64_t), 0, 0 };
     }
     /* This keeps loads of our variables on their side of the call. */
     dirty->mFx = Ifx_Modify;
@@ -139,6 +142,7 @@ static bool is_traced(const Block *block, const IRExpr *address, bool is_load)
 
 static void trace(Block *block, IRExpr *address, unsigned size, bool is_load, IRExpr *guard)
 {
+    block->has_traced = true;
     if (!block->trace_end) {
         block->trace_end = load(block, &pl_trace.end);
         block->site = load(block, &pl_trace.site);
@@ -146,7 +150,9 @@ static void trace(Block *block, IRExpr *address, unsigned size, bool is_load, IR
     block->last_traced = guard ? NULL : address;
     IRExpr *shifted = operate(block, Iop_Shl64, address, IRExpr_Const(IRConst_U8(PL_ACCESS_ADDRESS_SHIFT)));
     uint64_t kind = (size < PL_MAX_ACCESS_SIZE ? size : PL_MAX_ACCESS_SIZE) | is_load * PL_ACCESS_IS_LOAD;
-    IRExpr *access = operate(block, Iop_Add64, operate(block, Iop_Add64, shifted, block->site), number(kind));
+    IRExpr *access = operate(
+        block, Iop_Add64, is_load ? operate(block, Iop_Add64, shifted, block->site) : shifted, number(kind));
+    block->loaded += is_load ? kind - PL_ACCESS_IS_LOAD : 0;
     if (guard) /* One that does not happen becomes a store to address 0. */
         access = assign(block, IRExpr_ITE(guard, access, number(1)));
     store(block, operate(block, Iop_Add64, block->trace_end, number(block->traced++ * sizeof(Addr))), access);
@@ -201,12 +207,6 @@ static void add_accesses(Block *block, const IRStmt *statement)
 
 static void begin_instruction(Block *block, Addr address)
 {
-    if (!block->has_checked_trace && (pl_measures_sizes || pl_models_cache)) {
-        IRExpr *limit = number((Addr)(pl_trace.accesses + PL_TRACE_LENGTH));
-        CALL(block, operate(block, Iop_CmpLT64U, limit, load(block, &pl_trace.end)), pl_accesses_take_in,
-             mkIRExprVec_0());
-    }
-    block->has_checked_trace = true;
     uint32_t site = pl_code_map_site_at(address);
     if (site != PL_NO_SITE)
         CALL(block, NULL, pl_on_entry, mkIRExprVec_2(IRExpr_GSPTR(), number(site)));
@@ -216,7 +216,7 @@ static void begin_instruction(Block *block, Addr address)
 static void set_stack_pointer(Block *block, IRExpr *value)
 {
     if (origin_of(block, value) == UNKNOWN && size_of(block, value) == sizeof(Addr))
-        CALL(block, NULL, pl_on_stack_switch, mkIRExprVec_2(stack_pointer(block), value));
+        CALL(block, NULL, pl_on_stack_switch, mkIRExprVec_2(IRExpr_GSPTR(), value));
     if (value->tag == Iex_RdTmp)
         block->origins[value->Iex.RdTmp.tmp] = STACK_POINTER;
 }
@@ -238,27 +238,37 @@ static void end_block(Block *block)
              pl_on_return, mkIRExprVec_1(IRExpr_GSPTR()));
 }
 
+static void add_statement(Block *block, IRStmt *statement)
+{
+    if (statement->tag == Ist_Exit)
+        flush(block);
+    else if (statement->tag == Ist_Put && statement->Ist.Put.offset == PL_GUEST_SP)
+        set_stack_pointer(block, statement->Ist.Put.data);
+    else if (statement->tag == Ist_WrTmp)
+        block->origins[statement->Ist.WrTmp.tmp] = origin_of_value(block, statement->Ist.WrTmp.data);
+    if (statement->tag == Ist_WrTmp && statement->Ist.WrTmp.data->tag == Iex_CCall)
+        pl_use_faster_helper(statement->Ist.WrTmp.data);
+    add_accesses(block, statement);
+    addStmtToIRSB(block->out, statement);
+    if (statement->tag == Ist_IMark && statement->Ist.IMark.len)
+        begin_instruction(block, statement->Ist.IMark.addr);
+}
+
 IRSB *pl_instrument(const IRSB *original, Addr start)
 {
     Block block = { .out = deepCopyIRSBExceptStmts(original),
                     .origins = pl_allocate(original->tyenv->types_used + 1) };
     pl_code_map_learn(start);
-    for (int i = 0; i < original->stmts_used; i++) {
-        IRStmt *statement = original->stmts[i];
-        if (statement->tag == Ist_Exit)
-            flush(&block);
-        else if (statement->tag == Ist_Put && statement->Ist.Put.offset == PL_GUEST_SP)
-            set_stack_pointer(&block, statement->Ist.Put.data);
-        else if (statement->tag == Ist_WrTmp)
-            block.origins[statement->Ist.WrTmp.tmp] = origin_of_value(&block, statement->Ist.WrTmp.data);
-        if (statement->tag == Ist_WrTmp && statement->Ist.WrTmp.data->tag == Iex_CCall)
-            pl_use_faster_helper(statement->Ist.WrTmp.data);
-        add_accesses(&block, statement);
-        addStmtToIRSB(block.out, statement);
-        if (statement->tag == Ist_IMark && statement->Ist.IMark.len)
-            begin_instruction(&block, statement->Ist.IMark.addr);
-    }
+    /* At the start no register is live, so the call costs least. It goes again if the block needs no room. */
+    IRExpr *limit = number((Addr)(pl_trace.accesses + PL_TRACE_LENGTH));
+    CALL(&block, operate(&block, Iop_CmpLT64U, limit, load(&block, &pl_trace.end)), pl_accesses_take_in,
+         mkIRExprVec_0());
+    int making_room = block.out->stmts_used - 1;
+    for (int i = 0; i < original->stmts_used; i++)
+        add_statement(&block, original->stmts[i]);
     end_block(&block);
+    if (!block.has_traced)
+        block.out->stmts[making_room] = IRStmt_NoOp();
     VG_(free)(block.origins);
     return block.out;
 }

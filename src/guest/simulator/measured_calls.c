@@ -87,7 +87,8 @@ static const PlReads *reads_of(const PlCountedArc *arc)
     return pl_load(offset) ? (const PlReads *)(pl_session->arena + *offset) : NULL;
 }
 
-PlMeasuredCall *pl_measured_call_begin(PlCountedArc *arc, const PlGuestState *state, uint64_t instructions)
+PL_RARE PlMeasuredCall *pl_measured_call_begin(PlCountedArc *arc, const PlGuestState *state,
+                                               uint64_t instructions)
 {
     const PlReads *reads = reads_of(arc);
     size_t words = pl_settings.meter_count + (reads ? reads->count : PL_SAVED_REGISTERS);
@@ -114,7 +115,8 @@ PlMeasuredCall *pl_measured_call_begin(PlCountedArc *arc, const PlGuestState *st
     return measured;
 }
 
-void pl_measured_call_add_callee(PlMeasuredCall *measured, uint32_t site, uint64_t instructions)
+__attribute__((noinline)) void pl_measured_call_add_callee(PlMeasuredCall *measured, uint32_t site,
+                                                           uint64_t instructions)
 {
     PlRingCall *call = &measured->call;
     if (!call->has_callees)
@@ -146,7 +148,7 @@ static void put_costs(PlMeasuredCall *measured)
         *word++ = costs[__builtin_ctz(meters)];
 }
 
-void pl_measured_call_end(PlMeasuredCall *measured, PlCountedArc *arc, uint64_t result, bool is_whole)
+PL_RARE void pl_measured_call_end(PlMeasuredCall *measured, PlCountedArc *arc, uint64_t result, bool is_whole)
 {
     PlRingCall *call = &measured->call;
     call->touched = pl_input_end();

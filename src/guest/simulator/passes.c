@@ -2,7 +2,9 @@
 
 #include "guest/simulator/code_map.h"
 
-enum { SLOTS = 256, MOST_LINES = SLOTS * 3 / 4, LINE = 1 << PL_LINE_BITS };
+enum { SLOTS = 256, MOST_LINES = SLOTS * 3 / 4, LINE = PL_SAMPLED_LINE };
+/* A sample that has been hit this often is halved too, as long as it has this many lines. */
+enum { MANY_HITS = 1 << 16, LINES_TO_SPARE = 64 };
 
 typedef struct {
     uint32_t number;  /* its address over LINE; 0 in a free slot */
@@ -12,7 +14,7 @@ typedef struct {
 } Line;
 
 typedef struct {
-    unsigned count;
+    uint64_t count, hits;
     Line lines[SLOTS];
 } Sample;
 
@@ -20,9 +22,10 @@ PlLoadTally pl_load_tallies[PL_MAX_SITES];
 static Sample *samples[PL_MAX_SITES];
 static uint32_t *refills; /* by page */
 
-bool pl_passes_init(uint64_t span)
+bool pl_passes_init(void)
 {
-    return (refills = pl_map(0, span / PL_PAGE * sizeof *refills));
+    pl_load_tallies->left_out = ~0ULL;
+    return (refills = pl_map(0, PL_TRACED_SPAN / PL_PAGE * sizeof *refills));
 }
 
 void pl_passes_refill(Addr start, SizeT size)
@@ -55,8 +58,12 @@ PL_RARE static void halve(Sample *sample, PlLoadTally *tally)
     }
 }
 
-void pl_passes_sample(uint32_t site, Addr address, unsigned size)
+__attribute__((noinline)) void pl_passes_add(uint64_t access)
 {
+    uint32_t site = pl_access_site(access), size = pl_access_size(access);
+    Addr address = pl_access_address(access);
+    if (!site)
+        return;
     Sample *sample = samples[site] ? samples[site] : (samples[site] = pl_allocate(sizeof(Sample)));
     Line *line = slot_of(sample, address / LINE);
     if (pl_unlikely(line->refills != refills[address / PL_PAGE])) {
@@ -70,9 +77,11 @@ void pl_passes_sample(uint32_t site, Addr address, unsigned size)
     line->loaded += size;
     if (pl_unlikely(!line->number)) {
         line->number = address / LINE;
-        for (sample->count++; sample->count > MOST_LINES;)
-            halve(sample, &pl_load_tallies[site]);
+        sample->count++;
     }
+    for (sample->hits++;
+         pl_unlikely(sample->count > (sample->hits < MANY_HITS ? MOST_LINES : LINES_TO_SPARE));)
+        halve(sample, &pl_load_tallies[site]);
 }
 
 /* A table that the program's file holds cannot grow with the job. */
@@ -82,17 +91,9 @@ static bool is_constant(Addr address)
     return segment && segment->kind == SkFileC && !segment->hasW && pl_code_map_locate(address);
 }
 
-uint64_t pl_passes_loaded(uint32_t site)
-{
-    uint64_t loaded = 0;
-    for (unsigned part = 0; part < PL_TALLY_PARTS; part++)
-        loaded += pl_load_tallies[site].loaded[part];
-    return loaded;
-}
-
 void pl_passes_update(uint32_t site, PlBytesLoaded *bytes)
 {
-    uint64_t loaded = pl_passes_loaded(site);
+    uint64_t loaded = pl_load_tallies[site].loaded;
     if (!samples[site] || bytes->loaded == loaded)
         return;
     uint64_t distinct = 0, reread = 0;

@@ -7,6 +7,7 @@
 #include "guest/simulator/accesses.h"
 #include "guest/simulator/counts.h"
 #include "guest/simulator/measured_calls.h"
+#include "guest/simulator/passes.h"
 
 typedef struct {
     Addr sp; /**< where its return address is */
@@ -28,6 +29,14 @@ typedef struct {
 extern PlShadowStack pl_shadow;
 /** All that the process has run is this plus the instructions in pl_counts. */
 extern uint64_t pl_instructions_elsewhere;
+
+/** Empties @unsettled (see counts.h) into the counts. Call it before the top frame changes. */
+static inline void pl_shadow_stack_settle(uint64_t *unsettled)
+{
+    pl_counts.instructions += (uint32_t)*unsettled;
+    pl_load_tallies[pl_shadow.top->owner].loaded += *unsettled >> PL_UNSETTLED_BYTES_SHIFT;
+    *unsettled = 0;
+}
 
 PlShadowStack pl_shadow_stack_new(Addr sp);
 /** Makes @stack the one in use. */

@@ -70,13 +70,13 @@ static void end_thread(ThreadId thread)
 static void start_running(ThreadId thread, ULong blocks)
 {
     (void)blocks;
-    pl_contexts_resume(VG_(get_SP)(thread));
+    pl_contexts_resume(thread);
 }
 
 static void stop_running(ThreadId thread, ULong blocks)
 {
     (void)blocks;
-    pl_contexts_suspend(VG_(get_SP)(thread));
+    pl_contexts_suspend(thread);
     if (pl_contexts_instructions() >= publish_at) {
         pl_contexts_publish();
         publish_at = pl_contexts_instructions() + PUBLISHING_INSTRUCTIONS;
@@ -87,7 +87,7 @@ static void stop_running(ThreadId thread, ULong blocks)
 static void before_signal(ThreadId thread, Int signal, Bool on_own_stack)
 {
     (void)signal, (void)on_own_stack;
-    pl_contexts_suspend(VG_(get_SP)(thread));
+    pl_contexts_suspend(thread);
 }
 
 static void before_fork(ThreadId thread)
@@ -160,6 +160,7 @@ static void start(void)
 {
     /* Chasing merges blocks, and then counts instructions that a branch has skipped. */
     VG_(clo_vex_control).guest_chase = False;
+    VG_(clo_vex_control).iropt_level = 1; /* The next one costs more than it gains. */
     if (!(is_recording = pl_session_join(session_name)))
         return;
     pl_models_cache = pl_settings.meters & PL_METRIC_BIT(PL_METRIC_CACHE_MISSES);
