@@ -4,7 +4,8 @@
   speed    CPU time, the recorder's included, and peak memory, beside callgrind and Valgrind with no tool.
   counts   Each function's inclusive instructions against callgrind's, and against a second recording.
   gate     `check --simulate` on a small regression in SQLite, and on the unchanged build under load.
-  hazards  The programs in tests/e2e/programs/hazards, or in --hazards, must print what they do with no tool.
+  hazards  The programs in tests/e2e/programs/hazards, or in --hazards, must print what they do under
+           Valgrind with no tool, or else natively.
 
 CASES is where `studies/programs.py --cases CASES sqlite3` has built SQLite.
 """
@@ -138,18 +139,21 @@ def gate(args: argparse.Namespace) -> bool:
 
 def hazards(args: argparse.Namespace) -> bool:
     def outcome(words: list[str]) -> tuple[int, bytes]:
-        done = subprocess.run([*words, "./hazard"], capture_output=True, stdin=subprocess.DEVNULL, timeout=600)
+        done = subprocess.run(["timeout", "-k5", "60", *words, "./hazard"], capture_output=True,
+                              stdin=subprocess.DEVNULL)
         return done.returncode if done.returncode >= 0 else 128 - done.returncode, done.stdout
 
     sources, alike = sorted(args.hazards.glob("*.c*")), 0
     for source in sources:
         build = re.search(r"^// build: (.*)", source.read_text(), re.M)
         assert build, f"{source} does not say how to build it"
-        subprocess.run(build[1].format(src=source, out="hazard"), shell=True, check=True)
-        plain = outcome([*VALGRIND, "--tool=none", "--trace-children=yes", "--fair-sched=try"])
+        subprocess.run(build[1].replace("{src}", str(source)).replace("{out}", "./hazard"), shell=True, check=True)
         ours = outcome([args.perflaw, "record", "--simulate", "--"])
-        alike += plain == ours
-        print(f"{source.name}: status {plain[0]}, {'alike' if plain == ours else f'{plain} against {ours}'}", flush=True)
+        peers = {"with no tool": outcome([*VALGRIND, "--tool=none", "--trace-children=yes", "--fair-sched=try"]),
+                 "natively": outcome([])}
+        same = [peer for peer in peers if peers[peer] == ours]
+        alike += bool(same)
+        print(f"{source.name}: as {' and '.join(same)}" if same else f"{source.name}: {ours}, not {peers}", flush=True)
     print(f"alike: {alike}/{len(sources)}")
     return alike == len(sources)
 

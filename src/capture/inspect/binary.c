@@ -1,6 +1,7 @@
 #include "capture/inspect/binary.h"
 
 #include "base/error.h"
+#include "capture/inspect/go_symbols.h"
 #include "capture/x86_64/elf_codes.h"
 #include "capture/x86_64/linkage.h"
 
@@ -140,8 +141,11 @@ static void read_sections(PlBinary *binary, Elf *elf)
         else if (header.sh_flags & SHF_EXECINSTR)
             g_array_append_val(binary->image.starts, header.sh_addr);
         else if (g_strcmp0(name, ".go.buildinfo") == 0)
-            binary->hazard = "Go's runtime walks and moves its stacks, and would reject our frames";
+            binary->is_go = TRUE;
     }
+    if (binary->is_go)
+        binary->hazard =
+            "Go's runtime walks and moves its stacks, and would reject our frames; use --simulate";
 }
 
 static int by_number(gconstpointer left, gconstpointer right)
@@ -175,6 +179,35 @@ static void add_variants(PlBinary *binary)
     }
 }
 
+Elf_Scn *pl_binary_section(const PlBinary *binary, const char *ending, GElf_Shdr *header)
+{
+    GElf_Addr bias;
+    Elf *elf = dwfl_module_getelf(binary->module, &bias);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (name && g_str_has_suffix(name, ending))
+            return section;
+    }
+    return NULL;
+}
+
+static void add_go_symbols(PlBinary *binary)
+{
+    GElf_Shdr table, text;
+    if (!pl_binary_section(binary, ".gopclntab", &table) || !pl_binary_section(binary, ".text", &text))
+        return;
+    g_autoptr(GArray) functions = pl_go_functions(&binary->image, table.sh_addr, text.sh_addr);
+    for (guint i = 0; i < functions->len; i++) {
+        const PlGoFunction *function = &g_array_index(functions, PlGoFunction, i);
+        PlSymbol symbol = { function->name, function->code.start,
+                            .size = function->code.end - function->code.start };
+        g_array_append_val(binary->functions, symbol);
+        g_array_append_val(binary->image.starts, symbol.address);
+    }
+}
+
 static void read_symbols(PlBinary *binary)
 {
     for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
@@ -198,6 +231,8 @@ static void read_symbols(PlBinary *binary)
                 binary->hazard = "Mono's runtime decodes the calls in it, and would reject moved ones";
         }
     }
+    if (binary->is_go && !pl_symbols_named(binary->functions, "runtime.main"))
+        add_go_symbols(binary);
     g_array_sort(binary->image.starts, by_number);
     add_variants(binary);
     g_array_sort(binary->functions, by_address_then_size);

@@ -38,7 +38,7 @@ typedef struct {
     PlRange writable;      /**< of the data that can change */
     uint64_t dynamic;      /**< The address of its dynamic section, or 0. */
     uint64_t thread_block_size;
-    gboolean is_program, has_interpreter;
+    gboolean is_program, has_interpreter, is_go;
     const char *hazard;                               /**< Why nothing in it may be patched, or NULL. */
     GArray *functions, *variables, *thread_variables; /**< PlSymbol, by rising address. */
     GHashTable *slots;                                /**< PlSlot by address. */
@@ -65,6 +65,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlBinary, pl_binary_free)
 
 /** In hexadecimal, or NULL if it has none. */
 char *pl_binary_build_id(const PlBinary *binary);
+
+/** The first section whose name has that @ending, and its @header; or NULL. */
+Elf_Scn *pl_binary_section(const PlBinary *binary, const char *ending, GElf_Shdr *header);
 
 gboolean pl_binary_is_system_library(const PlBinary *binary);
 

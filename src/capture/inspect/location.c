@@ -9,6 +9,9 @@ PlDraft pl_location_register(PlPlanBuilder *builder, unsigned number)
     for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
         if (pl_argument_registers[i].number == number)
             return pl_draft_source(builder, PL_READ_REGISTER, pl_argument_registers[i].position);
+    for (unsigned i = 0; i < G_N_ELEMENTS(pl_go_registers); i++)
+        if (pl_go_registers[i].number == number)
+            return pl_draft_source(builder, PL_READ_REGISTER, pl_go_registers[i].position);
     return pl_draft_source(builder, PL_READ_VECTOR, number - PL_DWARF_FIRST_VECTOR);
 }
 
@@ -40,7 +43,8 @@ static gboolean memory_at(PlPlanBuilder *builder, const Dwarf_Op *op, gboolean i
         base = PL_DWARF_SP;
         offset += PL_ENTRY_FRAME_OFFSET;
     } else if (base == PL_DWARF_SP ? !is_list || offset <= 0
-                                   : base >= PL_DWARF_FIRST_VECTOR || !pl_abi_carries_arguments(base)) {
+                                   : base >= PL_DWARF_FIRST_VECTOR ||
+                                         !pl_abi_carries_arguments(base, builder->binary->is_go)) {
         return FALSE;
     }
     value->address = pl_location_register(builder, base);
@@ -53,7 +57,7 @@ static gboolean value_of(PlPlanBuilder *builder, const Dwarf_Op *ops, size_t cou
                          uint32_t *registers)
 {
     int number = count == 1 ? pl_location_op_register(ops) : -1;
-    if (number >= 0 && pl_abi_carries_arguments(number)) {
+    if (number >= 0 && pl_abi_carries_arguments(number, builder->binary->is_go)) {
         *draft = pl_location_register(builder, number);
         *registers |= 1u << number;
         return TRUE;

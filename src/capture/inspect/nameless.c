@@ -4,6 +4,27 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Where each set of rules begins (uint64_t), which a static program has no index of. Compilers give that in
+ * 32 bits, counted from the field itself. */
+static GArray *starts_of_rules(const PlBinary *binary)
+{
+    GArray *starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(pl_binary_section(binary, ".eh_frame", &header), NULL);
+    static const unsigned char kind[EI_NIDENT] = { [EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB };
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off at = 0; data && data->d_buf && dwarf_next_cfi(kind, data, TRUE, at, &at, &entry) == 0;) {
+        int32_t distance;
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (ptrdiff_t)sizeof distance)
+            continue;
+        memcpy(&distance, entry.fde.start, sizeof distance);
+        uint64_t start = header.sh_addr + (entry.fde.start - (const uint8_t *)data->d_buf) + distance;
+        g_array_append_val(starts, start);
+    }
+    return starts;
+}
 
 /* A function's cold part has rules of its own too, but they start with a frame on the stack. */
 static gboolean starts_a_call(Dwarf_CFI *rules, uint64_t address)
@@ -17,6 +38,12 @@ static gboolean starts_a_call(Dwarf_CFI *rules, uint64_t address)
                         base->number2 == PL_ENTRY_FRAME_OFFSET;
     free(frame);
     return is_entry;
+}
+
+static gint by_number(gconstpointer left, gconstpointer right)
+{
+    return (*(const uint64_t *)left > *(const uint64_t *)right) -
+           (*(const uint64_t *)left < *(const uint64_t *)right);
 }
 
 static gboolean is_linkage(const PlBinary *binary, uint64_t address)
@@ -45,15 +72,17 @@ void pl_nameless_add_matches(PlBinary *binary, GPtrArray *patterns, GPtrArray *f
     GPtrArray *nameless = g_ptr_array_new_with_free_func((GDestroyNotify)pl_function_free);
     g_datalist_set_data_full(&binary->indexes, "nameless", nameless, (GDestroyNotify)g_ptr_array_unref);
     g_autofree char *file = g_utf8_make_valid(binary->name, -1);
-    for (guint i = 0; rules && i < binary->unwind_starts->len; i++) {
-        uint64_t start = g_array_index(binary->unwind_starts, uint64_t, i);
+    g_autoptr(GArray) starts = starts_of_rules(binary);
+    g_array_sort(starts, by_number);
+    for (guint i = 0; rules && i < starts->len; i++) {
+        uint64_t start = g_array_index(starts, uint64_t, i);
         if (pl_symbols_at(binary->functions, start) || is_linkage(binary, start))
             continue;
         g_autofree char *name = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", file, start);
         if (!is_wanted(binary, patterns, name) || !starts_a_call(rules, start))
             continue;
         PlFunction function = { .name = g_string_chunk_insert(binary->strings, name),
-                                .code = pl_image_between(&binary->image, binary->unwind_starts, start),
+                                .code = pl_image_between(&binary->image, starts, start),
                                 .is_clone = TRUE };
         g_ptr_array_add(nameless, g_memdup2(&function, sizeof function));
     }

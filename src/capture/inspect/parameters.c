@@ -24,10 +24,19 @@ static Dwarf_Die origin_of(Dwarf_Die die)
     return die;
 }
 
+/* Go lists a function's results among its parameters. */
+static gboolean is_result(Dwarf_Die *parameter)
+{
+    Dwarf_Attribute attribute;
+    bool is_set = false;
+    dwarf_formflag(dwarf_attr_integrate(parameter, DW_AT_variable_parameter, &attribute), &is_set);
+    return is_set;
+}
+
 static void list_parameters(Dwarf_Die *function, GArray *dies, gboolean in_pack)
 {
     PL_EACH_CHILD (child, function) {
-        if (dwarf_tag(&child) == DW_TAG_formal_parameter && dies->len < MOST_PARAMETERS)
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && !is_result(&child) && dies->len < MOST_PARAMETERS)
             g_array_append_val(dies, child);
         else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !in_pack)
             list_parameters(&child, dies, TRUE);
@@ -114,7 +123,7 @@ static void apply_convention(PlPlanBuilder *builder, GArray *parameters)
 static gboolean keeps_convention(PlPlanBuilder *builder, const GArray *parameters, gboolean is_clone)
 {
     uint64_t convention = pl_die_number(&builder->function, DW_AT_calling_convention, DW_CC_normal);
-    if (is_clone || convention != DW_CC_normal)
+    if (is_clone || builder->binary->is_go || convention != DW_CC_normal)
         return FALSE;
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = &g_array_index(parameters, Parameter, i);
@@ -128,7 +137,7 @@ static gboolean keeps_convention(PlPlanBuilder *builder, const GArray *parameter
 void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigned count)
 {
     for (const PlRegister *each = pl_argument_registers;
-         count && each < pl_argument_registers + PL_ARGUMENT_REGISTERS; each++) {
+         count && !builder->binary->is_go && each < pl_argument_registers + PL_ARGUMENT_REGISTERS; each++) {
         if (taken >> each->number & 1)
             continue;
         pl_builder_accept_field(builder, each->name, 0,

@@ -33,6 +33,17 @@ static char *location_in(Dwarf_Die *die, unsigned file_attribute, unsigned line_
 
 char *pl_source_location(Dwarf_Die *function)
 {
+    /* Go gives a function's file but not its line. */
+    Dwarf_Addr start;
+    Dwarf_Die unit;
+    int line = 0;
+    Dwarf_Line *first = !dwarf_hasattr_integrate(function, DW_AT_decl_line) &&
+                                dwarf_lowpc(function, &start) == 0 &&
+                                dwarf_diecu(function, &unit, NULL, NULL) && dwarf_srclang(&unit) == DW_LANG_Go
+                            ? dwarf_getsrc_die(&unit, start)
+                            : NULL;
+    if (first && dwarf_lineno(first, &line) == 0)
+        return location_text(dwarf_linesrc(first, NULL, NULL), line);
     return location_in(function, DW_AT_decl_file, DW_AT_decl_line);
 }
 

@@ -16,8 +16,9 @@ const char *pl_counters_obstacle(void)
     if (descriptor < 0)
         return errno == EACCES || errno == EPERM
                    ? "hardware counters are forbidden here; allow them with `sysctl "
-                     "kernel.perf_event_paranoid=2`"
-                   : "this machine has no hardware counters, like many virtual ones; use -m cpu or -m blocks";
+                     "kernel.perf_event_paranoid=2`, or use --simulate"
+                   : "this machine has no hardware counters, like many virtual ones; use --simulate, -m cpu "
+                     "or -m blocks";
     struct perf_event_mmap_page *page = mmap(NULL, sizeof *page, PROT_READ, MAP_SHARED, descriptor, 0);
     close(descriptor);
     if (page == MAP_FAILED)

@@ -170,9 +170,10 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
                           binary->name);
     } else if (!pl_debug_is_whole(binary)) {
         g_autofree char *advice = pl_debug_advice(binary);
-        pl_recording_note(recording, key, "%s has %s, so features may be only raw registers; %s",
-                          binary->name, pl_debug_lack(binary), advice);
-    } else if (!site->plan->has_debug_information && !recording->is_broad) {
+        pl_recording_note(recording, key, "%s has %s, so features may be only raw registers%s; %s",
+                          binary->name, pl_debug_lack(binary),
+                          recording->options->simulates ? " and call.touched" : "", advice);
+    } else if (!site->plan->has_debug_information && !recording->is_broad && !recording->options->simulates) {
         g_autofree char *advice = pl_debug_advice(binary);
         pl_recording_note(recording, key,
                           "%s has no debug information for %s, so its features are only raw registers; %s",

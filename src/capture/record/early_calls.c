@@ -38,8 +38,8 @@ void pl_early_calls_read(const PlFeaturePlan *plan, const uint64_t *registers, u
     for (guint i = 0; i < plan->reads->len; i++) {
         const PlRead *read = &g_array_index(plan->reads, PlRead, i);
         values[i] = PL_MISSING;
-        if (read->kind == PL_READ_REGISTER)
-            values[i] = registers[read->offset % PL_SAVED_REGISTERS];
+        if (read->kind == PL_READ_REGISTER && read->offset < PL_SAVED_REGISTERS && !read->limit)
+            values[i] = registers[read->offset];
         else if (read->kind == PL_READ_CONSTANT)
             values[i] = read->offset;
         else if (read->kind == PL_READ_ADD && values[read->a] != PL_MISSING && values[read->b] != PL_MISSING)

@@ -90,6 +90,7 @@ typedef struct {
     guint most_threads;     /**< that had a slab at one time */
     GHashTable *unrecorded; /**< See execs.h. */
     gboolean is_broad;      /**< So many functions are probed that only the costly get features. */
+    guint own_sites;        /**< Under the simulator: those that are not of a library's code. */
     gboolean has_blocks;
     guint64 samples; /**< See hot_spots.h. */
     guint64 calls, malformed;

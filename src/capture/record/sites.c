@@ -145,6 +145,10 @@ void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
 void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan)
 {
     site->plan = plan;
+    for (guint i = 0; recording->options->simulates && !plan->has_debug_information && i < plan->reads->len;
+         i++)
+        if (g_array_index(plan->reads, PlRead, i).kind == PL_READ_REGISTER)
+            g_array_index(plan->reads, PlRead, i).limit = PL_UNLESS_ADDRESS;
     pl_sites_open(recording, site);
     add_columns(site);
     allow(recording, site, recording->is_broad ? &costly : &named);

@@ -45,7 +45,7 @@ static void add_start(PlRecording *recording, PlObject *object, const PlFunction
         site->recorded->stored->code = earlier;
     g_array_append_val(starts, start);
     object->probe_count++;
-    if (!recording->is_broad)
+    if (!recording->is_broad && !start.is_library)
         pl_sites_give_features(recording, site);
 }
 
@@ -74,7 +74,9 @@ GBytes *pl_function_starts_plan(PlRecording *recording, PlObject *object)
     PlBinary *binary = object->binary;
     g_autoptr(GPtrArray) functions = choose_functions(recording, binary);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(PlFunctionStart));
-    recording->is_broad |= recording->sites->len + functions->len > PL_MOST_WITH_FEATURES;
+    for (guint i = 0; i < functions->len; i++)
+        recording->own_sites += !is_library_code(recording, binary, functions->pdata[i]);
+    recording->is_broad |= recording->own_sites > PL_MOST_WITH_FEATURES;
     if (functions->len) /* The lines of calls are looked up only where it is open. */
         pl_debug_of(binary);
     for (guint i = 0; i < functions->len; i++)

@@ -6,6 +6,8 @@ const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS] = {
     { 5, "rdi", 2 }, { 4, "rsi", 1 }, { 1, "rdx", 0 }, { 2, "rcx", 7 }, { 8, "r8", 3 }, { 9, "r9", 4 },
 };
 
+const PlRegister pl_go_registers[2] = { { 0, "rax", 8 }, { 3, "rbx", 9 } };
+
 const guint8 pl_perf_registers[PL_DWARF_REGISTERS] = {
     PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
     PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,  PERF_REG_X86_R9,
@@ -13,8 +15,10 @@ const guint8 pl_perf_registers[PL_DWARF_REGISTERS] = {
     PERF_REG_X86_R15, PERF_REG_X86_IP,
 };
 
-gboolean pl_abi_carries_arguments(unsigned number)
+gboolean pl_abi_carries_arguments(unsigned number, gboolean is_go)
 {
+    if (is_go && (number == pl_go_registers[0].number || number == pl_go_registers[1].number))
+        return TRUE;
     for (unsigned i = 0; i < PL_ARGUMENT_REGISTERS; i++)
         if (pl_argument_registers[i].number == number)
             return TRUE;

@@ -32,8 +32,11 @@ extern const PlRegister pl_argument_registers[PL_ARGUMENT_REGISTERS];
 /** The number that perf_event_open(2) has for each DWARF number. */
 extern const guint8 pl_perf_registers[PL_DWARF_REGISTERS];
 
+/** Go's first two arguments. Only the simulator runs Go, and only it has these positions. */
+extern const PlRegister pl_go_registers[2];
+
 /** Whether an argument can be in the register of this DWARF number at a function's entry. */
-gboolean pl_abi_carries_arguments(unsigned number);
+gboolean pl_abi_carries_arguments(unsigned number, gboolean is_go);
 
 /* In rising order of precedence within one word. */
 typedef enum {

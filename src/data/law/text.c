@@ -94,6 +94,17 @@ char *pl_quantity_text(double value, const char *unit, int digits)
     return decimal_text(decimal, unit);
 }
 
+char *pl_total_text(double value, const char *unit, int digits)
+{
+    static const char *const multiples[] = { "", "k", "M", "G", "T" };
+    if (*unit || !isfinite(value) || fabs(value) < pow(10, digits))
+        return pl_quantity_text(value, unit, digits);
+    Decimal decimal = to_decimal(value, digits);
+    int step = MIN(decimal.exponent / 3, (int)G_N_ELEMENTS(multiples) - 1);
+    decimal.exponent -= 3 * step;
+    return decimal_text(decimal, multiples[step]);
+}
+
 char *pl_percent_text(double share, int digits)
 {
     if (!isfinite(share))

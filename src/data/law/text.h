@@ -16,6 +16,8 @@ double pl_round_digits(double value, int digits);
 char *pl_number_text(double value, int digits);
 /** "3.1ns", "2.1ms", "48B", "4.096kB" (decimal prefixes), or a bare number if @unit is "". */
 char *pl_quantity_text(double value, const char *unit, int digits);
+/** The same for people alone, with a large count as in "1.25M", whose zeros would pass for exact. */
+char *pl_total_text(double value, const char *unit, int digits);
 /** "6%" for 0.06. */
 char *pl_percent_text(double share, int digits);
 

@@ -5,7 +5,7 @@
 
 #include <pub_tool_oset.h>
 
-enum { RECENT = 8, FRAMES_COMPARED = 8 };
+enum { FRAMES_COMPARED = 8 };
 
 typedef struct {
     Addr low, high;
@@ -20,8 +20,8 @@ typedef struct {
 } Context;
 
 static Context *running;
-static OSet *suspended;     /* No two overlap. */
-static Addr recent[RECENT]; /* the stack pointers at which the last few switches left */
+static OSet *suspended; /* No two overlap. */
+static Addr *left_at;   /* by thread: the stack pointer that it last switched away from */
 
 static Word compare_extents(const void *key, const void *element)
 {
@@ -31,6 +31,7 @@ static Word compare_extents(const void *key, const void *element)
 
 void pl_contexts_init(void)
 {
+    left_at = pl_allocate(VG_N_THREADS * sizeof *left_at);
     suspended = VG_(OSetGen_Create)(0, compare_extents, VG_(malloc), "perflaw", VG_(free));
 }
 
@@ -107,16 +108,13 @@ static bool has_moved_by(const Context *context, Addr shift)
  * its return addresses. */
 static Context *take_moved(Addr sp)
 {
-    for (unsigned i = 0; i < RECENT; i++) {
-        Context *context = VG_(OSetGen_Lookup)(suspended, &(Extent){ recent[i], recent[i] });
-        Addr shift = sp - sizeof(Addr) - recent[i];
-        if (!context || context->extent.low != recent[i] || !has_moved_by(context, shift))
-            continue;
-        for (PlShadowFrame *frame = context->stack.frames; frame <= context->stack.top; frame++)
-            frame->sp += shift;
-        return take_overlapping(recent[i], recent[i]);
-    }
-    return NULL;
+    Addr old = left_at[VG_(get_running_tid)()], shift = sp - sizeof(Addr) - old;
+    Context *context = VG_(OSetGen_Lookup)(suspended, &(Extent){ old, old });
+    if (!context || context->extent.low != old || !has_moved_by(context, shift))
+        return NULL;
+    for (PlShadowFrame *frame = context->stack.frames; frame <= context->stack.top; frame++)
+        frame->sp += shift;
+    return take_overlapping(old, old);
 }
 
 static void resume(Addr sp)
@@ -137,16 +135,15 @@ void pl_contexts_resume(ThreadId thread)
 
 void pl_on_stack_switch(PlGuestState *state, Addr to)
 {
-    static unsigned switches;
     Addr from = pl_guest_sp(state);
     pl_shadow_stack_settle(pl_unsettled(state));
     if (to >= from && to <= pl_shadow.frames->sp) {
         pl_shadow_stack_unwind(to, PL_MISSING, true);
         return;
     }
-    recent[switches++ % RECENT] = from;
     put_aside(stop(), from);
     resume(to);
+    left_at[VG_(get_running_tid)()] = from;
 }
 
 /* Either the stack reaches higher than was known, or it was only the lower end of another. */

@@ -102,7 +102,9 @@ static uint64_t fetch(const PlGuestState *state, uint64_t bias, const PlRead *re
 {
     switch (read->kind) {
     case PL_READ_REGISTER:
-        return pl_guest_register(state, read->offset);
+        return read->limit == PL_UNLESS_ADDRESS && is_readable(pl_guest_register(state, read->offset))
+                   ? PL_MISSING
+                   : pl_guest_register(state, read->offset);
     case PL_READ_VECTOR:
         return pl_guest_vector(state, read->offset);
     case PL_READ_STACK:

@@ -119,7 +119,7 @@ static void keep_registers_exact(int signal, Addr action)
         VG_(clo_px_file_backed) != VexRegUpdSpAtMemAccess || !action ||
         pl_guest_load(action, sizeof(Addr)) <= (Addr)VKI_SIG_IGN)
         return;
-    VG_(clo_px_file_backed) = VG_(clo_vex_control).iropt_register_updates_default;
+    VG_(clo_px_file_backed) = VexRegUpdAllregsAtMemAccess;
     VG_(discard_translations)(PL_PAGE, 1ULL << PL_ADDRESS_BITS, "perflaw");
 }
 

@@ -18,7 +18,7 @@ enum {
 
 typedef enum {
     PL_READ_CONSTANT,   /* offset */
-    PL_READ_REGISTER,   /* the integer register that the agent saves at position `offset` */
+    PL_READ_REGISTER,   /* the integer register that the agent saves at position `offset`; see below */
     PL_READ_VECTOR,     /* the low half of vector register `offset` */
     PL_READ_STACK,      /* the stack pointer */
     PL_READ_OBJECT,     /* the load bias of the function's object */
@@ -36,6 +36,10 @@ typedef enum {
     PL_READ_IF_BITS,    /* a, if b & limit == offset */
     PL_READ_IF_AMONG,   /* a, if b lies between a start and an end in the `limit` bounds from `offset` on */
 } PlReadKind;
+
+/* As the `limit` of a register whose type is not known: it is missing if it points into the program's memory.
+ * The simulator's addresses are so low that they would pass for sizes. */
+enum { PL_UNLESS_ADDRESS = 1 };
 
 typedef struct {
     uint8_t kind, size;

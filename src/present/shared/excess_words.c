@@ -12,17 +12,17 @@ static const double LEAST_CHANGE = 0.05;
 char *pl_excess_words(PlExcess excess, const char *unit)
 {
     GString *text = g_string_new(NULL);
-    pl_put(text, excess.value < 0 ? "-" : "+", pl_quantity_text(fabs(excess.value), unit, DIGITS));
+    pl_put(text, excess.value < 0 ? "-" : "+", pl_total_text(fabs(excess.value), unit, DIGITS));
     if (excess.error > 0 && isfinite(excess.error))
-        pl_put(text, " ±", pl_quantity_text(excess.error, unit, ROUGH_DIGITS));
+        pl_put(text, " ±", pl_total_text(excess.error, unit, ROUGH_DIGITS));
     return g_string_free(text, FALSE);
 }
 
 char *pl_expectation_words(PlExcess excess, const char *unit)
 {
     GString *text = g_string_new(NULL);
-    pl_put(text, "", pl_quantity_text(excess.expected + excess.value, unit, DIGITS));
-    pl_put(text, ", where ", pl_quantity_text(excess.expected, unit, DIGITS));
+    pl_put(text, "", pl_total_text(excess.expected + excess.value, unit, DIGITS));
+    pl_put(text, ", where ", pl_total_text(excess.expected, unit, DIGITS));
     pl_put(text, " was expected: ", pl_excess_words(excess, unit));
     return g_string_free(text, FALSE);
 }
@@ -35,7 +35,7 @@ static void put_change(GString *text, const PlFunctionExcess *change, const char
         g_string_append(text, change->new ? ", which is new" : ", which is gone");
         return;
     }
-    pl_put(text, ", from ", pl_quantity_text(change->own.expected, unit, DIGITS));
+    pl_put(text, ", from ", pl_total_text(change->own.expected, unit, DIGITS));
     if (!(fabs(change->more_calls - 1) > LEAST_CHANGE))
         return;
     pl_put(text, change->new->is_counted ? ", with " : ", with over ",

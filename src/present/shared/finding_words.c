@@ -158,8 +158,8 @@ static void append_growth(GString *text, const PlFinding *finding)
         g_string_append_printf(text, "%s%s get steadily %s through the run",
                                own ? "Its calls" : "The calls of ", own ? "" : account->trend_function,
                                account->trend.rises ? "dearer" : "cheaper");
-        pl_put(text, ", from ", pl_quantity_text(account->trend.first, unit, FIGURE_DIGITS));
-        pl_put(text, " to ", pl_quantity_text(account->trend.last, unit, FIGURE_DIGITS));
+        pl_put(text, ", from ", pl_total_text(account->trend.first, unit, FIGURE_DIGITS));
+        pl_put(text, " to ", pl_total_text(account->trend.last, unit, FIGURE_DIGITS));
     } else {
         append_unsettled(text, finding);
         return;

@@ -18,7 +18,7 @@ static const PlStep *step_at(const PlExplanation *explanation, guint index)
 
 static void append_cost(GString *text, const char *words, double cost, const char *unit)
 {
-    pl_put(text, words, pl_quantity_text(cost, unit, DIGITS));
+    pl_put(text, words, pl_total_text(cost, unit, DIGITS));
 }
 
 static void append_count(GString *text, const char *words, double calls)

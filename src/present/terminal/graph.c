@@ -15,7 +15,7 @@ static void append_cell(GString *text, int width, const char *mark, const char *
 static void append_time(GString *text, const PlGraph *graph, double ns, const char *mark)
 {
     g_autofree char *value =
-        ns >= 1 ? pl_quantity_text(ns, pl_graph_unit(graph), DIGITS) : g_strdup(isnan(ns) ? "-" : "0");
+        ns >= 1 ? pl_total_text(ns, pl_graph_unit(graph), DIGITS) : g_strdup(isnan(ns) ? "-" : "0");
     append_cell(text, TIME_WIDTH, mark, value);
 }
 
@@ -60,7 +60,7 @@ void pl_graph_append_location(GString *text, const char *location)
 
 static void append_heading(GString *text, const PlGraph *graph)
 {
-    g_autofree char *total = pl_quantity_text(graph->total_ns, pl_graph_unit(graph), DIGITS);
+    g_autofree char *total = pl_total_text(graph->total_ns, pl_graph_unit(graph), DIGITS);
     if (graph->is_simulated) {
         g_string_append_printf(
             text, "Flat profile: %s instructions in recorded functions; all costs are counts, not times\n",

@@ -37,7 +37,7 @@ static void append_title(GString *text, const PlLaw *law, const PlCalls *calls, 
         g_string_append_printf(text, " (%" G_GUINT64_FORMAT " stored)", law->calls);
     const PlColumn *metric = calls ? pl_column_find(calls->metrics, law->metric) : NULL;
     if (metric) {
-        pl_put_printable(text, ", ", pl_quantity_text(pl_total_cost(calls, metric), law->unit, 3));
+        pl_put_printable(text, ", ", pl_total_text(pl_total_cost(calls, metric), law->unit, 3));
         g_string_append(text, " in all");
     }
     if (law->location)

@@ -46,7 +46,7 @@ static void append_features(GString *text, const GPtrArray *names)
 
 static void append_time(GString *text, double ns, const char *unit, int width)
 {
-    g_autofree char *time = isnan(ns) ? g_strdup("-") : pl_quantity_text(ns, unit, 3);
+    g_autofree char *time = isnan(ns) ? g_strdup("-") : pl_total_text(ns, unit, 3);
     g_string_append_printf(text, " %*s%s", MAX(width - (int)g_utf8_strlen(time, -1), 0), "", time);
 }
 

@@ -27,13 +27,13 @@ static inline uint64_t pl_guest_thread_pointer(const PlGuestState *state)
     return state->guest_FS_CONST;
 }
 
-/** In the order of PL_READ_REGISTER. */
+/** In the order of PL_READ_REGISTER, and then the two that only Go passes arguments in. */
 static inline uint64_t pl_guest_register(const PlGuestState *state, uint64_t position)
 {
-    const ULong saved[PL_SAVED_REGISTERS] = { state->guest_RDX, state->guest_RSI, state->guest_RDI,
-                                              state->guest_R8,  state->guest_R9,  state->guest_R10,
-                                              state->guest_R11, state->guest_RCX };
-    return saved[position % PL_SAVED_REGISTERS];
+    const ULong saved[] = { state->guest_RDX, state->guest_RSI, state->guest_RDI, state->guest_R8,
+                            state->guest_R9,  state->guest_R10, state->guest_R11, state->guest_RCX,
+                            state->guest_RAX, state->guest_RBX };
+    return saved[position % (sizeof saved / sizeof *saved)];
 }
 
 /** The low half of one of the eight that carry arguments. */
