@@ -139,7 +139,7 @@ def gate(args: argparse.Namespace) -> bool:
 
 def hazards(args: argparse.Namespace) -> bool:
     def outcome(words: list[str]) -> tuple[int, bytes]:
-        done = subprocess.run(["timeout", "-k5", "60", *words, "./hazard"], capture_output=True,
+        done = subprocess.run(["timeout", "-k5", "30", *words, "./hazard"], capture_output=True,
                               stdin=subprocess.DEVNULL)
         return done.returncode if done.returncode >= 0 else 128 - done.returncode, done.stdout
 
@@ -153,7 +153,8 @@ def hazards(args: argparse.Namespace) -> bool:
                  "natively": outcome([])}
         same = [peer for peer in peers if peers[peer] == ours]
         alike += bool(same)
-        print(f"{source.name}: as {' and '.join(same)}" if same else f"{source.name}: {ours}, not {peers}", flush=True)
+        print(f"{source.name}: status {ours[0]},", f"as {' and '.join(same)}" if same else f"{ours}, not {peers}",
+              flush=True)
     print(f"alike: {alike}/{len(sources)}")
     return alike == len(sources)
 

@@ -126,7 +126,8 @@ const PlCommand pl_cmd_doctor = {
     .summary = "Try each way of measuring: what it gives, what it costs, whether it works here",
     .operands = "[BINARY]",
     .description =
-        "Tries patching, regions, block counts, PHP, sampling and hardware counters on a small program of "
+        "Tries patching, regions, block counts, simulation, PHP, sampling and hardware counters on a small "
+        "program of "
         "its own. It prints what each needs, and what it costs on this machine at this moment. Given a "
         "program, library or script, which it reads and does not run, it also says which ways suit that.",
     .examples = "# What works on this machine\n"

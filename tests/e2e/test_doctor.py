@@ -16,8 +16,8 @@ def ways(perflaw, *words, **options):
 
 def test_each_way_is_tried_and_the_verdicts_agree_with_record(perflaw):
     found = ways(perflaw)
-    assert list(found) == ["patching", "regions", "blocks", "php", "sampling", "counters"]
-    assert all(found[name]["machine"]["works"] for name in ("patching", "regions", "blocks", "php"))
+    assert list(found) == ["patching", "regions", "blocks", "simulation", "php", "sampling", "counters"]
+    assert all(found[name]["machine"]["works"] for name in ("patching", "regions", "blocks", "simulation", "php"))
     for name in "patching", "regions", "php":
         assert found[name]["costs"]["measured"]["value"] > found[name]["costs"]["counted"]["value"]
     for name, options in ("sampling", ["--sample"]), ("counters", ["-m", "instructions"]):
@@ -37,7 +37,7 @@ def test_a_binary_is_told_what_suits_it(perflaw, tmp_path, flags, suited, remark
     subprocess.run(["gcc", *flags, f"-I{ROOT}/include", SUBJECTS / "regions.c", "-o", "program"],
                    cwd=tmp_path, check=True)
     found = ways(perflaw, "program")
-    assert {name for name, way in found.items() if way["file"]["works"]} == suited
+    assert {name for name, way in found.items() if way["file"]["works"]} == suited | {"simulation"}
     assert remark in found["patching"]["file"]["detail"]
 
 

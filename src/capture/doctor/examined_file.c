@@ -7,6 +7,7 @@
 #include "capture/inspect/source.h"
 #include "capture/record/child.h"
 #include "capture/record/extensions.h"
+#include "capture/simulate/valgrind.h"
 
 #include <stdio.h>
 
@@ -136,6 +137,14 @@ PlSuitability pl_examine_sampling(const PlExaminedFile *examined)
                              ? "with no debug information, inlined and static functions may go unnamed"
                              : NULL;
     return (PlSuitability){ TRUE, g_strdup(detail) };
+}
+
+PlSuitability pl_examine_simulation(const PlExaminedFile *examined)
+{
+    const char *obstacle = pl_valgrind_obstacle(examined->binary->path);
+    const char *detail =
+        examined->is_script ? "it shows the interpreter's functions, not the script's" : NULL;
+    return (PlSuitability){ !obstacle, g_strdup(obstacle ? obstacle : detail) };
 }
 
 PlSuitability pl_examine_counters(const PlExaminedFile *examined)

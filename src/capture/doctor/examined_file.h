@@ -28,4 +28,5 @@ PlSuitability pl_examine_regions(const PlExaminedFile *examined);
 PlSuitability pl_examine_blocks(const PlExaminedFile *examined);
 PlSuitability pl_examine_interpreter(const PlExaminedFile *examined, const PlLanguage *language);
 PlSuitability pl_examine_sampling(const PlExaminedFile *examined);
+PlSuitability pl_examine_simulation(const PlExaminedFile *examined);
 PlSuitability pl_examine_counters(const PlExaminedFile *examined);

@@ -45,6 +45,17 @@ static const PlTechnique of_compiled_code[] = {
         },
         .examine = pl_examine_blocks,
     },
+    {
+        .key = "simulation",
+        .title = "Simulation",
+        .kind = "binary translation",
+        .gives = "exact instructions, and the size of each call's input; choose it for checks with no noise and no rebuild, "
+                 "for static, stripped and Go programs, and where no argument gives a size",
+        .needs = "Valgrind, and 10 to 30 times the time; it does not see the kernel or waiting, and cannot run AVX-512",
+        .usage = "perflaw run --simulate -- PROGRAM",
+        .trials = { { "simulated", "a call with its turn of a loop", "--simulate", "calls", "nothing", "ns" } },
+        .examine = pl_examine_simulation,
+    },
 };
 
 static const PlTechnique of_the_kernel[] = {

@@ -19,17 +19,12 @@
 
 enum { SIGNAL_STATUS = 128 };
 
-char *pl_child_preloadable(const char *path)
-{
-    /* The loader would split the path at these, or expand it. */
-    int descriptor = strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    return descriptor < 0 ? g_strdup(path) : g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
-}
-
 char *pl_child_agent_path(GError **error)
 {
     g_autofree char *path = pl_installed_file(PL_AGENT_FILE, error);
-    return path ? pl_child_preloadable(path) : NULL;
+    /* The loader would split the path at these, or expand it. */
+    int descriptor = path && strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return descriptor < 0 ? g_steal_pointer(&path) : g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
 }
 
 gboolean pl_child_gains_rights(const char *path)

@@ -11,8 +11,7 @@ typedef struct {
     PlRelay relay;
 } PlChild;
 
-/** @path, or the agent's, in a form that LD_PRELOAD can take. */
-char *pl_child_preloadable(const char *path);
+/** The agent's path in a form that LD_PRELOAD can take. */
 char *pl_child_agent_path(GError **error);
 
 /** Whether the program at @path runs with rights that its user lacks. */

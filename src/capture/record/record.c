@@ -21,6 +21,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     WAIT_MS = 5,
@@ -314,8 +315,7 @@ static gboolean start_child(Recorder *recorder, char **command, GError **error)
         return pl_fail(error, "cannot simulate %s: %s", *command, obstacle);
     g_auto(GStrv) words =
         pl_valgrind_command(&recorder->valgrind, recording->options, recording->shared.name, command);
-    g_auto(GStrv) environment = pl_valgrind_environment(&recorder->valgrind);
-    return pl_child_start(&recorder->child, words, environment, error);
+    return pl_child_start(&recorder->child, words, environ, error);
 }
 
 static gboolean run_command(Recorder *recorder, char **command, const GArray *features, GError **error)

@@ -26,13 +26,6 @@ target_link_libraries(perflaw-simulator PRIVATE ${VALGRIND_LINK_LIBRARIES} ${VAL
 set_target_properties(perflaw-simulator PROPERTIES
   OUTPUT_NAME perflaw-amd64-linux RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 
-# Valgrind preloads a library of this name from the tool's folder. The simulator needs nothing of it.
-file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
-add_library(perflaw-simulator-preload MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
-target_link_options(perflaw-simulator-preload PRIVATE -nostdlib -fno-sanitize=all)
-set_target_properties(perflaw-simulator-preload PROPERTIES
-  PREFIX "" OUTPUT_NAME vgpreload_core-amd64-linux LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
-
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${folder}/version CONTENT "valgrind-${VALGRIND_VERSION}\n")
-install(TARGETS perflaw-simulator perflaw-simulator-preload DESTINATION ${folder})
+install(TARGETS perflaw-simulator DESTINATION ${folder})
 install(FILES ${PROJECT_BINARY_DIR}/${folder}/version DESTINATION ${folder})

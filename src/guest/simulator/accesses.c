@@ -5,10 +5,12 @@
 #include "guest/simulator/passes.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 /* A stamp's high bits stand for the outermost measured call, and the low ones rise from call to call. So a
  * word that another thread or coroutine has used since is new input. */
 enum { WORD = sizeof(uint64_t), ORDER_BITS = 36 };
+#define SHADOW_BYTES (PL_TRACED_SPAN + PL_PAGE + PL_REFILLS_BYTES)
 #define ORDER_MASK ((1ULL << ORDER_BITS) - 1)
 
 PlAccessTrace pl_trace = { .end = pl_trace.accesses };
@@ -16,13 +18,34 @@ bool pl_measures_sizes = true, pl_models_cache;
 static uint64_t *stamps;
 static PlCallInput *current;
 
-bool pl_accesses_init(void)
+static void give_up_sizes(void)
 {
-    if (!(stamps = pl_map(0, PL_TRACED_SPAN + PL_MAX_ACCESS_SIZE)))
-        return false;
-    pl_syscall(SYS_madvise, stamps, PL_TRACED_SPAN, MADV_NOHUGEPAGE);
-    pl_syscall(SYS_madvise, stamps, PL_TRACED_SPAN, MADV_DONTDUMP);
-    return pl_passes_init();
+    if (stamps)
+        pl_syscall(SYS_munmap, stamps, SHADOW_BYTES);
+    stamps = NULL;
+    pl_measures_sizes = false;
+    pl_session_lose(PL_LOSS_NO_SHADOW);
+}
+
+void pl_accesses_init(void)
+{
+    if (!pl_measures_sizes)
+        return;
+    if (!(stamps = pl_map(0, SHADOW_BYTES))) {
+        give_up_sizes();
+        return;
+    }
+    pl_syscall(SYS_madvise, stamps, SHADOW_BYTES, MADV_NOHUGEPAGE);
+    pl_syscall(SYS_madvise, stamps, SHADOW_BYTES, MADV_DONTDUMP);
+    pl_passes_init((uint32_t *)(stamps + (PL_TRACED_SPAN + PL_PAGE) / WORD));
+}
+
+void pl_accesses_heed_limit(void)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+    pl_syscall(SYS_getrlimit, RLIMIT_AS, &limit);
+    if (stamps && limit.rlim_cur < 2 * SHADOW_BYTES)
+        give_up_sizes();
 }
 
 /* The word is new to the current call, and to those around it that began after its @stamp. */

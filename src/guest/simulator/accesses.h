@@ -23,8 +23,10 @@ typedef struct PlCallInput {
     int64_t words; /**< Less those that it has yet to get from the calls within. */
 } PlCallInput;
 
-/** False if the shadow memory cannot be had. */
-bool pl_accesses_init(void);
+/** Each of these gives up measuring sizes if the shadow memory cannot be had, or would use up the addresses
+ * that the program has just limited itself to. */
+void pl_accesses_init(void);
+void pl_accesses_heed_limit(void);
 
 /** Empties the trace. The next three do that first. */
 void pl_accesses_take_in(void);

@@ -1,5 +1,6 @@
 #include "guest/simulator/counted_arcs.h"
 
+#include "guest/simulator/accesses.h"
 #include "guest/simulator/passes.h"
 
 enum { PATIENCE_MS = 120000, BUCKET_BITS = 15 };
@@ -100,7 +101,7 @@ void pl_counted_arcs_publish(uint64_t instructions)
         PlExactArc *exact = &pl_exact_totals(arc->slab)->arcs[arc->place];
         arc->slab->counters[arc->place].tally = arc->calls * (PL_TALLY_STEP + 1);
         exact->instructions = arc->instructions;
-        if (is_first)
+        if (is_first && pl_measures_sizes)
             pl_passes_update(arc->site, &exact->bytes);
     }
     if (first_slab || has_room_for_arc())

@@ -22,10 +22,10 @@ PlLoadTally pl_load_tallies[PL_MAX_SITES];
 static Sample *samples[PL_MAX_SITES];
 static uint32_t *refills; /* by page */
 
-bool pl_passes_init(void)
+void pl_passes_init(uint32_t *memory)
 {
     pl_load_tallies->left_out = ~0ULL;
-    return (refills = pl_map(0, PL_TRACED_SPAN / PL_PAGE * sizeof *refills));
+    refills = memory;
 }
 
 void pl_passes_refill(Addr start, SizeT size)

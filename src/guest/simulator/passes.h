@@ -17,8 +17,10 @@ typedef struct {
 /** By site. Site 0 stands for none, and wants nothing. */
 extern PlLoadTally pl_load_tallies[PL_MAX_SITES];
 
-/** False if the memory that it needs cannot be had. */
-bool pl_passes_init(void);
+#define PL_REFILLS_BYTES (PL_TRACED_SPAN / PL_PAGE * sizeof(uint32_t))
+
+/** @memory is that many bytes of zeros, for it to use. */
+void pl_passes_init(uint32_t *memory);
 
 static inline bool pl_passes_wants(uint64_t access)
 {

@@ -48,10 +48,7 @@ static void begin_run(ThreadId thread)
     for (int i = 0; i < count && !program; i++)
         program = VG_(am_find_nsegment)(starts[i])->hasX ? pl_code_map_learn(starts[i]) : NULL;
     pl_run_begin(program ? program : "", (char *const *)VG_(get_SP)(thread) + 1);
-    if (pl_measures_sizes && !pl_accesses_init()) {
-        pl_measures_sizes = false;
-        pl_session_lose(PL_LOSS_NO_SHADOW);
-    }
+    pl_accesses_init();
 }
 
 static void start_thread(ThreadId thread)
@@ -129,6 +126,8 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
     pl_guest_memory_changed();
     if (number == SYS_rt_sigaction)
         keep_registers_exact((int)arguments[0], arguments[1]);
+    if (number == SYS_setrlimit || number == SYS_prlimit64)
+        pl_accesses_heed_limit();
     if (number == SYS_execve || number == SYS_execveat)
         pl_run_go_on();
     if (!sr_isError(result) && (number == SYS_read || number == SYS_pread64 || number == SYS_readv ||
@@ -217,7 +216,9 @@ static PlExecObstacle find_obstacle(void)
     struct shmid_ds segment;
     if (pl_syscall(SYS_shmctl, pl_settings.segment, IPC_STAT, &segment))
         return PL_EXEC_WITHOUT_SEGMENT;
-    return pl_syscall(SYS_access, VG_(libdir), X_OK) ? PL_EXEC_WITHOUT_AGENT_FILE : PL_EXEC_UNHINDERED;
+    char tool[PL_MAX_PATH] = "";
+    pl_write_absolute_path(tool, sizeof tool, "");
+    return pl_syscall(SYS_access, tool, X_OK) ? PL_EXEC_WITHOUT_AGENT_FILE : PL_EXEC_UNHINDERED;
 }
 
 /* Valgrind would refuse to execute a program that it cannot follow, such as a setuid one. */
