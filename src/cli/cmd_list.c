@@ -59,7 +59,8 @@ static void warn_of_build(PlBinary *binary)
         pl_cli_say("%s has %s, so features would be only raw registers; %s", binary->name,
                    pl_debug_lack(binary), advice);
     if (binary->is_program && !binary->has_interpreter)
-        pl_cli_say("%s is statically linked, so none of these can be probed; link it without -static",
+        pl_cli_say("%s is statically linked, so none of these can be probed; link it without -static, or "
+                   "record it with --simulate",
                    binary->name);
 }
 

@@ -43,3 +43,5 @@ def test_unpacked_package_runs_the_main_job(perflaw, tmp_path):
     perflaw.path = usr / "bin/perflaw"
     laws = perflaw("run", "-f", "reserve", "-f", "twice", "-m", "alloc,blocks", "--", program).stderr
     assert "8B + 24B * n" in laws and "16B + 48B * rows" in laws and "reserve.blocks" in laws
+    assert "valgrind" in output("dpkg-deb", "--field", package, "Recommends")
+    assert "reserve.instructions" in perflaw("run", "--simulate", "-f", "reserve", "--", program).stderr

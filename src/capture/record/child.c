@@ -53,8 +53,9 @@ char *pl_child_obstacle(const char *command, gboolean *is_foreign)
     if (!binary)
         return g_strdup(error->message);
     if (!binary->has_interpreter && binary->is_program)
-        return g_strdup_printf(
-            "%s is statically linked, so it cannot load perflaw's agent; link it without -static", command);
+        return g_strdup_printf("%s is statically linked, so it cannot load perflaw's agent; link it without "
+                               "-static, or use --simulate",
+                               command);
     return NULL;
 }
 

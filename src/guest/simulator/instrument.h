@@ -3,4 +3,4 @@
 
 #include "guest/simulator/core.h"
 
-IRSB *pl_instrument(const IRSB *block, Addr start);
+IRSB *pl_instrument(const IRSB *original, Addr start);
