@@ -66,8 +66,9 @@ def usage(command: list[str]) -> tuple[float, int]:
 
 def speed(args: argparse.Namespace) -> bool:
     record = [args.perflaw, "record", "--simulate"]
-    tools = {"callgrind": CALLGRIND, "native": [], "none": [*VALGRIND, "--tool=none"],
-             "counts": [*record, "--no-sizes", "--"], "sizes": [*record, "--"]}
+    tools: dict[str, list[str]] = {
+        "callgrind": CALLGRIND, "native": [], "none": [*VALGRIND, "--tool=none"],
+        "counts": [*record, "--no-sizes", "--"], "sizes": [*record, "--"]}
     is_fast = True
     for name, command in workloads(args).items():
         rounds = [{tool: usage(words + command) for tool, words in tools.items()} for _ in range(args.rounds)]
@@ -101,9 +102,10 @@ def counts(args: argparse.Namespace) -> bool:
         moved = [function for function in ours if ours[function]["total_ns"] != again[function]["total_ns"]]
         recursive = {function.split("'")[0] for function in theirs if "'" in function}
         # Small functions differ by the odd instruction of a linkage stub, and a library's name may have callers there.
-        errors = {function: abs(node["total_ns"] / theirs[function] - 1) for function, node in ours.items()
-                  if theirs[function] > 100_000 and function not in recursive and node.get("location")}
-        off = sorted((function for function in errors if errors[function] > 0.01), key=lambda f: -errors[f])
+        errors: dict[str, float] = {
+            function: abs(node["total_ns"] / theirs[function] - 1) for function, node in ours.items()
+            if theirs[function] > 100_000 and function not in recursive and node.get("location")}
+        off = sorted((function for function in errors if errors[function] > 0.01), key=errors.__getitem__)
         print(f"{name}: {len(errors) - len(off)} of {len(errors)} functions within 1% of callgrind; "
               f"{len(ours) - len(moved)} of {len(ours)} the same in a second run", flush=True)
         for function in off:
@@ -163,7 +165,8 @@ def main() -> None:
     ways = {way.__name__: way for way in (speed, counts, gate, hazards)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("way", choices=ways)
-    parser.add_argument("--perflaw", type=os.path.abspath, default=str(ROOT / "build/bin/perflaw"))
+    parser.add_argument("--perflaw", type=lambda path: str(Path(path).resolve()),
+                        default=str(ROOT / "build/bin/perflaw"))
     parser.add_argument("--cases", type=lambda path: Path(path).resolve(), default=ROOT / "build/cases")
     parser.add_argument("--hazards", type=lambda path: Path(path).resolve(),
                         default=ROOT / "tests/e2e/programs/hazards")

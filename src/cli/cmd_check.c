@@ -273,6 +273,8 @@ const PlCommand pl_cmd_check = {
                 "perflaw check app.laws -- ./program\n"
                 "# The same with no law file\n"
                 "perflaw check --base old/program -- new/program input.txt\n"
+                "# By exact counts, which catch 2% on a busy machine\n"
+                "perflaw check --simulate --base old/program -- new/program input.txt\n"
                 "# In CI, with a test report\n"
                 "perflaw check --strict --junit laws.xml app.laws new.perflaw",
     .statuses = "0 Nothing is broken.\n"

@@ -17,7 +17,8 @@ const PlCommand pl_cmd_record = {
                    "a share of them is measured, and a weighted sample of those is stored with its features: "
                    "the arguments, and the state that they lead to. The recording follows threads, fork, "
                    "exec and dlopen, and ends when PROGRAM and all its descendants have ended.\n"
-                   "PROGRAM must be linked dynamically with glibc, and should be built with `-O2 -g`. Calls "
+                   "PROGRAM must be linked dynamically with glibc, except under `--simulate`, and should be "
+                   "built with `-O2 -g`. Calls "
                    "that the compiler inlined are not seen. A profile holds numbers, lengths, names from the "
                    "debug information and the command line, but never the contents of the program's strings.",
     .examples = "# A whole program, with a statistical profile of the same run\n"

@@ -46,7 +46,8 @@ const PlCommand pl_cmd_run = {
         "of them hold the time and how that grows with the size of the job. With `-f`, it prints the laws of "
         "the functions named. A law says how the cost of a call depends on its arguments and on the "
         "state that they lead to. This is `perflaw record`, then `perflaw infer`.\n"
-        "PROGRAM must be linked dynamically with glibc. Record the optimised build that you ship, "
+        "PROGRAM must be linked dynamically with glibc, except under `--simulate`. Record the optimised "
+        "build that you ship, "
         "compiled with `-g`; it needs no other rebuild, and no root. Threads and child processes "
         "are followed, and the functions of a PHP script are recorded like native ones.",
     .examples = "# What is slow, and will it get worse?\n"
@@ -55,6 +56,8 @@ const PlCommand pl_cmd_run = {
                 "perflaw run --each n=1k..64k -- ./program {n}\n"
                 "# The time and the allocations of one function\n"
                 "perflaw run -f parse -m time,alloc -- ./program input.txt\n"
+                "# Exact counts, and the size of inputs that no argument gives\n"
+                "perflaw run --simulate -- ./program\n"
                 "# Keep the laws, to check later versions against\n"
                 "perflaw run -f 'parse_*' --laws parse.laws -- ./program",
     .statuses = PL_RECORDING_STATUSES,

@@ -43,8 +43,7 @@ const GOptionEntry pl_recording_options[] = {
     { "careful", 0, 0, G_OPTION_ARG_NONE, &careful,
       "Read memory only through the kernel, for programs that bypass libc", NULL },
     PL_SIMULATE_OPTION(&simulates),
-    { "no-sizes", 0, 0, G_OPTION_ARG_NONE, &no_sizes, "With --simulate, only count, which is twice as fast",
-      NULL },
+    { "no-sizes", 0, 0, G_OPTION_ARG_NONE, &no_sizes, "With --simulate, only count, which is faster", NULL },
     { 0 },
 };
 

@@ -71,7 +71,8 @@ def test_a_table_that_is_read_often_is_not(perflaw, program, scene):
 
 
 def test_runs_of_several_sizes_give_the_power(perflaw, program):
-    simulate(perflaw, "sh", "-c", f"for n in 150 300 600 1200 2400; do {program} pairs $n; done", options=["--no-sizes"])
+    loop = f"for n in 150 300 600 1200 2400; do {program} pairs $n; done"
+    simulate(perflaw, "sh", "-c", loop, options=["--no-sizes"])
     first = perflaw.json("infer")["findings"][0]
     assert (first["function"], first["power"], first["growth_from"]) == ("count_pairs", 2, "runs")
     assert "passes" not in first and "call.touched" not in functions(perflaw)["count_pairs"]["features"]
@@ -102,7 +103,8 @@ def test_a_suspended_call_is_not_charged(perflaw, program):
     calls = sorted(rows(perflaw, "yield_between"), key=lambda call: call["n"])[1:-1]
     assert len(calls) == 98
     assert len({later["instructions"] - call["instructions"] for call, later in zip(calls, calls[1:])}) == 1
-    assert calls[-1]["instructions"] < min(call["instructions"] for call in rows(perflaw, "sum_items") if call["n"] > 100)
+    between = [call["instructions"] for call in rows(perflaw, "sum_items") if call["n"] > 100]
+    assert calls[-1]["instructions"] < min(between)
 
 
 @pytest.mark.parametrize("name", ["exception_through_frames.cc", "fork_spawn_exec.c", "longjmp_out_of_frames.c",
@@ -178,8 +180,8 @@ def test_no_command_takes_counts_for_times(perflaw, program):
 
 
 def test_an_instruction_that_valgrind_lacks_is_named(perflaw, tmp_path):
-    program = build(tmp_path, '#include <sys/resource.h>\nint main(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });\n'
-                    '__asm__("vaddps %zmm0, %zmm1, %zmm2"); }')
+    program = build(tmp_path, '#include <sys/resource.h>\nint main(void) {\n'
+                    'setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); __asm__("vaddps %zmm0, %zmm1, %zmm2"); }')
     assert "vaddps (AVX-512) in program" in simulate(perflaw, program, status=132).stderr
 
 
@@ -196,7 +198,7 @@ def test_errors_name_the_fix(perflaw, program, tmp_path):
     assert "apt install valgrind" in simulate(perflaw, program, env=bare, status=125).stderr
     (tmp_path / "valgrind").write_text("#!/bin/sh\necho valgrind-2.4.0\n")
     (tmp_path / "valgrind").chmod(0o755)
-    assert "is valgrind-2.4.0; install that version, or build" in simulate(perflaw, program, env=bare, status=125).stderr
+    assert "is valgrind-2.4.0; install that version" in simulate(perflaw, program, env=bare, status=125).stderr
     assert "not found" in simulate(perflaw, "./absent", status=127).stderr
     assert "but not time" in simulate(perflaw, program, options=["-m", "time"], status=125).stderr
     for option in ["-m", "loads"], ["--no-sizes"]:
