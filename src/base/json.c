@@ -8,6 +8,13 @@ json_t *pl_text_json(const char *text)
     return json_string(valid);
 }
 
+json_t *pl_taken_text_json(char *text)
+{
+    json_t *json = pl_text_json(text);
+    g_free(text);
+    return json;
+}
+
 json_t *pl_texts_json(const GPtrArray *texts)
 {
     json_t *array = json_array();

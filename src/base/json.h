@@ -8,6 +8,8 @@
 /** Bytes that are not UTF-8, as in a path or an argument, become U+FFFD. With json_pack's "s", they would
  * make the whole object NULL. */
 json_t *pl_text_json(const char *text);
+/** The same for a @text that it then frees. */
+json_t *pl_taken_text_json(char *text);
 /** An array of @texts (char *). */
 json_t *pl_texts_json(const GPtrArray *texts);
 

@@ -194,7 +194,8 @@ static int check_program(const PlLoadedVersion *laws, const char *laws_path, cha
         if (!next.check || next.check->counts[PL_STATUS_UNTESTED] > last.check->counts[PL_STATUS_UNTESTED])
             break;
         attempt_clear(&last);
-        last = (Attempt){ { NULL, g_steal_pointer(&next.new.functions), g_steal_pointer(&next.new.totals) },
+        last = (Attempt){ { .functions = g_steal_pointer(&next.new.functions),
+                            .totals = g_steal_pointer(&next.new.totals) },
                           g_steal_pointer(&next.check) };
     }
     return conclude(last.check, laws_path);

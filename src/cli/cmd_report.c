@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "base/save.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
@@ -14,7 +15,7 @@
 
 #define DEFAULT_OUTPUT "perflaw.html"
 
-static char **patterns, **metric_lists, *output_path, *baseline_path, *tolerance_text;
+static char **patterns, **metric_lists, *output_path, *baseline_path, *tolerance_text, *source_folder;
 
 static const GOptionEntry options[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
@@ -23,6 +24,8 @@ static const GOptionEntry options[] = {
       "OLD" },
     { "tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text,
       "With --against, how much a cost may grow (default: 10%)", "PERCENT" },
+    { "source", 0, 0, G_OPTION_ARG_FILENAME, &source_folder,
+      "Put the findings' lines of source in the page, from the files under this folder", "FOLDER" },
     { "function", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &patterns, "Only these functions: a name or a glob",
       "PATTERN" },
     { "metrics", 'm', 0, G_OPTION_ARG_STRING_ARRAY, &metric_lists,
@@ -80,6 +83,17 @@ static gboolean write_page(const PlReport *report, const char *path, GError **er
     return TRUE;
 }
 
+static gboolean have_same_bytes(const char *path, const char *other_path)
+{
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    g_autoptr(GMappedFile) other =
+        g_file_test(other_path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(other_path, FALSE, NULL) : NULL;
+    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+    g_autoptr(GBytes) other_bytes = other ? g_mapped_file_get_bytes(other) : NULL;
+    return bytes && other_bytes && g_bytes_equal(bytes, other_bytes);
+}
+
 static gboolean write_comparison(PlReport report, PlVersion old, double tolerance, const char *path,
                                  GError **error)
 {
@@ -93,14 +107,15 @@ static gboolean write_comparison(PlReport report, PlVersion old, double toleranc
                                      .profile = profiles->len ? profiles->pdata[0] : NULL,
                                      .version = old,
                                      .check = check,
-                                     .diffs = diffs };
+                                     .diffs = diffs,
+                                     .is_same_file = !report.inputs[1] &&
+                                                     have_same_bytes(baseline_path, report.inputs[0]) };
     return write_page(&report, path, error);
 }
 
 static gboolean load_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *operands,
-                              GError **error)
+                              char *const *metrics, GError **error)
 {
-    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
     if (baseline_path &&
         (!pl_cli_load_version_laws(old, baseline_path, metrics, error) ||
          !pl_cli_load_version_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error) ||
@@ -127,15 +142,25 @@ static gboolean make_report(char *const *operands, GError **error)
         !pl_cli_check_output("-o", path, inputs, error) ||
         !pl_cli_check_output("-o", path, (char *[]){ baseline_path, NULL }, error))
         return FALSE;
+    if (source_folder && !g_file_test(source_folder, G_FILE_TEST_IS_DIR))
+        return pl_fail(
+            error,
+            "--source takes the folder that the program's source is under, such as `.`; '%s' is no folder",
+            source_folder);
+    g_autoptr(PlLedger) ledger = pl_ledger_new();
     g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
+    g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
+    new.ledger = !patterns &&pl_cli_wants_metric(metrics, "time") ? ledger : NULL;
     g_autoptr(GPtrArray) profiles =
-        load_versions(&old, &new, operands, error) ? open_profiles(inputs, error) : NULL;
+        load_versions(&old, &new, operands, metrics, error) ? open_profiles(inputs, error) : NULL;
     if (!profiles)
         return FALSE;
     PlReport report = { .inputs = inputs,
                         .profiles = profiles,
                         .version = pl_version_of(&new),
-                        .short_names = pl_cli_short_names() };
+                        .short_names = pl_cli_short_names(),
+                        .ledger = ledger,
+                        .source_folder = source_folder };
     return baseline_path ? write_comparison(report, pl_version_of(&old), tolerance, path, error)
                          : write_page(&report, path, error);
 }
@@ -152,14 +177,17 @@ static int run(char **operands, char **program)
 
 const PlCommand pl_cmd_report = {
     .name = "report",
-    .summary = "Write laws, plots and the call graph as one HTML page",
+    .summary = "Write the findings, laws, plots and call graph as one HTML page",
     .operands = "[INPUT...]",
     .description = "Writes one HTML page that loads nothing else, so it can be attached to a bug or kept "
                    "from a CI run. Each INPUT is read as `perflaw infer` does, and the default is "
                    "calls.perflaw. The page holds function names, source paths, the recorded command line "
-                   "and the features of sampled calls; consider that before you share it.",
+                   "and the features of sampled calls, and with --source some of your code; consider that "
+                   "before you share it.",
     .examples = "# The last recording, as perflaw.html\n"
                 "perflaw report\n"
+                "# With the lines that the findings point to\n"
+                "perflaw report --source .\n"
                 "# What has changed since the laws were stored\n"
                 "perflaw report -o report.html --against app.laws new.perflaw",
     .options = options,

@@ -55,7 +55,8 @@ gboolean pl_cli_load_version_calls(PlLoadedVersion *version, char *const *paths,
         g_ptr_array_add(known, law_at(other, i)->metric);
     pl_names_drop_repeats(known);
     g_ptr_array_add(known, NULL);
-    version->functions = pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, NULL, error);
+    version->functions =
+        pl_cli_load_inputs(paths, metrics ? metrics : (char **)known->pdata, version->ledger, error);
     return version->functions != NULL;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "analysis/excess/version.h"
+#include "analysis/findings/ledger.h"
 
 typedef struct {
     GPtrArray *contracts; /**< PlContract *: a law file's, or those inferred from @functions; else NULL. */
     GPtrArray *functions; /**< PlCalls *; NULL for a law file. */
     GPtrArray *totals;    /**< PlTotals *; NULL until they are loaded. */
+    PlLedger *ledger;     /**< Unless it is NULL, loading the calls charges their time to it. Borrowed. */
 } PlLoadedVersion;
 
 static inline PlVersion pl_version_of(const PlLoadedVersion *version)

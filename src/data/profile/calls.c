@@ -172,6 +172,12 @@ gboolean pl_column_is_input(const PlColumn *feature)
     return feature->descriptor.role != PL_ROLE_REFERENCE_LOOP;
 }
 
+gboolean pl_column_is_own_input(const PlColumn *feature)
+{
+    return pl_column_is_input(feature) &&
+           !(feature->descriptor.origin & (PL_ORIGIN_CONTEXT | PL_ORIGIN_MACHINE));
+}
+
 gboolean pl_calls_have_inputs(const PlCalls *calls)
 {
     for (guint i = 0; i < calls->features->len; i++) {

@@ -82,7 +82,9 @@ PlColumn *pl_calls_feature_of_role(const PlCalls *calls, PlRole role);
 
 /** Whether @feature is one that a cost may depend on, which the reference loop is not. */
 gboolean pl_column_is_input(const PlColumn *feature);
-/** Whether any such feature is of the calls themselves, and not of their context. */
+/** The same, if it is also the program's own, and not of the machine or the call's context. */
+gboolean pl_column_is_own_input(const PlColumn *feature);
+/** Whether any input is of the calls themselves, and not of their context. */
 gboolean pl_calls_have_inputs(const PlCalls *calls);
 
 /** The column called @name among @columns, or NULL. */

@@ -3,6 +3,7 @@
 
 #include "analysis/check/check.h"
 #include "analysis/diff/diff.h"
+#include "analysis/findings/ledger.h"
 #include "data/profile/profile.h"
 
 /** What the calls are compared with. */
@@ -12,6 +13,7 @@ typedef struct {
     PlVersion version;
     const PlCheck *check;
     const GPtrArray *diffs; /**< PlLawDiff * */
+    gboolean is_same_file;  /**< It has the very bytes of the only input. */
 } PlBaseline;
 
 typedef struct {
@@ -20,4 +22,6 @@ typedef struct {
     PlVersion version;          /**< Its laws come costliest first. */
     const PlBaseline *baseline; /**< May be NULL. */
     GHashTable *short_names;    /**< As from pl_short_names(); may be NULL. */
+    const PlLedger *ledger;     /**< Of the inputs; empty if there are to be no findings. */
+    const char *source_folder;  /**< Where to find source lines, or NULL to leave them out. */
 } PlReport;

@@ -2,24 +2,12 @@
 
 #include "base/json.h"
 #include "base/short_names.h"
-#include "data/law/file_text.h"
 #include "data/law/json.h"
-#include "data/law/predict.h"
 #include "data/profile/profile.h"
-#include "present/shared/verdict_words.h"
-#include "present/terminal/diff.h"
+#include "present/report/changes.h"
+#include "present/report/findings.h"
 #include "present/terminal/law.h"
 #include "present/terminal/plot.h"
-
-#include <math.h>
-
-/* Frees @text. */
-static json_t *taken_json(char *text)
-{
-    json_t *json = pl_text_json(text);
-    g_free(text);
-    return json;
-}
 
 static json_t *laws_json(PlVersion version)
 {
@@ -43,40 +31,53 @@ static json_t *laws_json(PlVersion version)
     return laws;
 }
 
-static GHashTable *undercounted_names(const GPtrArray *profiles)
-{
-    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < profiles->len; i++) {
-        const GPtrArray *functions = ((const PlProfile *)profiles->pdata[i])->functions;
-        for (guint j = 0; j < functions->len; j++) {
-            const PlStoredFunction *function = functions->pdata[j];
-            if (function->calls_is_lower_bound)
-                g_hash_table_add(names, function->name);
-        }
-    }
-    return names;
-}
-
 static json_t *short_name_json(const PlReport *report, const char *name)
 {
     const char *short_name = pl_short_name(report->short_names, name);
     return short_name == name ? NULL : pl_text_json(short_name);
 }
 
+/* The machine's state is read along with a call's inputs, even if it has none. */
+static const char *inputs_state(const PlCalls *calls)
+{
+    for (guint i = 0; i < calls->features->len; i++) {
+        if (pl_column_is_own_input(calls->features->pdata[i]))
+            return "recorded";
+    }
+    return calls->is_program ? "recorded" : pl_calls_have_inputs(calls) ? "unreadable" : "unrecorded";
+}
+
 static json_t *functions_json(const PlReport *report)
 {
-    g_autoptr(GHashTable) undercounted = undercounted_names(report->profiles);
+    const PlVersion *old = report->baseline ? &report->baseline->version : NULL;
+    g_autoptr(GHashTable) old_names = pl_calls_by_function(old ? old->functions : NULL);
+    for (guint i = 0; old && i < old->contracts->len; i++)
+        g_hash_table_add(old_names, ((const PlContract *)old->contracts->pdata[i])->law->function);
     json_t *functions = json_array();
     for (guint i = 0; i < report->version.functions->len; i++) {
         const PlCalls *calls = report->version.functions->pdata[i];
         json_array_append_new(functions,
-                              json_pack("{so so* so* sI sb}", "name", pl_text_json(calls->function),
+                              json_pack("{so so* so* sI sb ss sb}", "name", pl_text_json(calls->function),
                                         "short_name", short_name_json(report, calls->function), "location",
                                         pl_text_json(calls->location), "calls",
                                         (json_int_t)calls->total_calls, "calls_is_lower_bound",
-                                        g_hash_table_contains(undercounted, calls->function)));
+                                        calls->calls_is_lower_bound, "inputs", inputs_state(calls), "is_new",
+                                        old && !g_hash_table_contains(old_names, calls->function)));
     }
     return functions;
+}
+
+/* The longest of the commands as it was run, with a sweep's values in place; NULL if none is known. */
+static char *longest_command(const PlProfile *profile)
+{
+    const PlRun *longest = NULL;
+    for (guint i = 0; i < profile->runs->len; i++) {
+        const PlRun *run = profile->runs->pdata[i];
+        if (run->is_command && !run->is_left_out && run->argv->len &&
+            (!longest || run->wall_ns > longest->wall_ns))
+            longest = run;
+    }
+    return longest ? pl_command_line((const char *const *)longest->argv->pdata, longest->argv->len) : NULL;
 }
 
 static json_t *recording_json(const PlProfile *profile)
@@ -87,72 +88,23 @@ static json_t *recording_json(const PlProfile *profile)
         json_array_append_new(skipped, json_pack("{so so}", "name", pl_text_json(each->name), "reason",
                                                  pl_text_json(each->reason)));
     }
-    return json_pack("{so so* so* so so}", "name", pl_text_json(profile->path), "command",
-                     pl_text_json(g_hash_table_lookup(profile->facts, "command")), "started",
+    return json_pack("{so si so* so* so* so so}", "name", pl_text_json(profile->path), "runs",
+                     (int)profile->runs->len, "longest_command", pl_taken_text_json(longest_command(profile)),
+                     "command", pl_text_json(g_hash_table_lookup(profile->facts, "command")), "started",
                      pl_text_json(g_hash_table_lookup(profile->facts, "started")), "notes", notes, "skipped",
                      skipped);
 }
 
-static json_t *reason_json(const PlVerdict *verdict, const PlReason *reason)
+static json_t *baseline_json(const PlReport *report)
 {
-    json_t *examples = json_array();
-    for (guint i = 0; i < reason->examples->len; i++)
-        json_array_append_new(
-            examples, taken_json(pl_example_words(verdict, &g_array_index(reason->examples, PlExample, i))));
-    return json_pack("{ss so so}", "effect", pl_effect_name(reason->effect), "message",
-                     taken_json(pl_reason_words(verdict, reason)), "examples", examples);
-}
-
-static json_t *law_key_json(const PlLaw *law)
-{
-    return json_pack("{so so}", "function", pl_text_json(law->function), "metric", pl_text_json(law->metric));
-}
-
-static json_t *verdict_json(const PlVerdict *verdict)
-{
-    const PlContract *contract = verdict->contract;
-    json_t *reasons = json_array(), *json = law_key_json(contract->law);
-    for (guint i = 0; i < verdict->reasons->len; i++)
-        json_array_append_new(reasons, reason_json(verdict, verdict->reasons->pdata[i]));
-    char *words = isfinite(verdict->ratio) ? pl_ratio_words(verdict->ratio, contract->law) : NULL;
-    json_object_update_new(
-        json, json_pack("{so* so*}", "ratio", json_real(verdict->ratio), "words", taken_json(words)));
-    json_object_update_new(json, json_pack("{ss so ss so}", "kind", pl_contract_kind_name(contract->kind),
-                                           "title", taken_json(pl_contract_title(contract)), "status",
-                                           pl_status_name(verdict->status), "reasons", reasons));
+    const PlBaseline *baseline = report->baseline;
+    json_t *json = pl_html_changes(report);
+    json_object_update_new(json, json_pack("{so sb sb so* so}", "name", pl_text_json(baseline->name),
+                                           "is_law_file", !baseline->version.functions, "is_same_file",
+                                           baseline->is_same_file, "recording",
+                                           baseline->profile ? recording_json(baseline->profile) : NULL,
+                                           "laws", laws_json(baseline->version)));
     return json;
-}
-
-static json_t *change_json(const PlLawDiff *diff)
-{
-    json_t *parts = json_array(), *crossings = json_array(), *json = law_key_json(diff->new->law);
-    for (guint i = 0; i < diff->parts->len; i++) {
-        const PlDiffPart *part = &g_array_index(diff->parts, PlDiffPart, i);
-        json_array_append_new(parts,
-                              json_pack("{si si so}", "old_case", part->old_case, "new_case", part->new_case,
-                                        "words", taken_json(pl_diff_part_words(diff, part))));
-    }
-    for (guint i = 0; i < diff->crossings->len; i++)
-        json_array_append_new(crossings,
-                              taken_json(pl_crossing_words(&g_array_index(diff->crossings, PlCrossing, i))));
-    json_object_update_new(json, json_pack("{so so}", "parts", parts, "crossings", crossings));
-    return json;
-}
-
-static json_t *baseline_json(const PlBaseline *baseline)
-{
-    json_t *verdicts = json_array(), *changes = json_array();
-    for (guint i = 0; i < baseline->check->verdicts->len; i++)
-        if (((const PlVerdict *)baseline->check->verdicts->pdata[i])->contract->kind != PL_CONTRACT_TOTALS)
-            json_array_append_new(verdicts, verdict_json(baseline->check->verdicts->pdata[i]));
-    for (guint i = 0; i < baseline->diffs->len; i++) {
-        const PlLawDiff *diff = baseline->diffs->pdata[i];
-        if (diff->old && diff->new && diff->new->kind == PL_CONTRACT_LAW)
-            json_array_append_new(changes, change_json(diff));
-    }
-    return json_pack("{so so so so so}", "name", pl_text_json(baseline->name), "summary",
-                     taken_json(pl_check_summary(baseline->check)), "laws", laws_json(baseline->version),
-                     "verdicts", verdicts, "changes", changes);
 }
 
 /* The metric that the call graph shows, or NULL if neither the calls nor the old laws have it. */
@@ -179,8 +131,8 @@ json_t *pl_html_data(const PlReport *report)
         json_array_append_new(inputs, pl_text_json(*name));
     for (guint i = 0; i < report->profiles->len; i++)
         json_array_append_new(recordings, recording_json(report->profiles->pdata[i]));
-    return json_pack("{ss so* so so so so so*}", "release", PERFLAW_VERSION, "wall_time",
+    return json_pack("{ss so* so so so so so* so*}", "release", PERFLAW_VERSION, "wall_time",
                      pl_text_json(wall_time_name(report)), "inputs", inputs, "recordings", recordings,
                      "functions", functions_json(report), "laws", laws_json(report->version), "baseline",
-                     report->baseline ? baseline_json(report->baseline) : NULL);
+                     report->baseline ? baseline_json(report) : NULL, "findings", pl_html_findings(report));
 }

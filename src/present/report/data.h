@@ -1,4 +1,4 @@
-/* data.h: the laws, verdicts and inputs that the page shows. */
+/* data.h: all that the page shows, but for the call graph and the calls. */
 #pragma once
 
 #include "present/report/contents.h"

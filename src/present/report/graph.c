@@ -1,14 +1,10 @@
 #include "present/report/graph.h"
 
-#include "analysis/explain/change.h"
-#include "analysis/explain/explain.h"
+#include "analysis/graph/graph.h"
 #include "base/json.h"
-#include "present/terminal/explain.h"
 
 #include <math.h>
 
-/* Each path takes a pass over the calls of all that its function leads to. */
-enum { MOST_PATHS = 40 };
 /* A stack with less of the run than this is left out of the flame graph. */
 static const double LEAST_STACK_SHARE = 2e-5;
 
@@ -45,6 +41,7 @@ static void add_stacks(PlStacks *sum, const PlStacks *stacks)
         const PlStackFrame *caller = frame->caller ? merged[frame->caller->index] : NULL;
         merged[i] = pl_stacks_frame(sum, caller, frame->function, NULL, FALSE);
         merged[i]->ns += frame->ns;
+        merged[i]->samples += frame->samples;
     }
 }
 
@@ -58,8 +55,7 @@ static gboolean add_profile(Pool pool, PlProfile *profile, GError **error)
     g_autoptr(PlGraph) stand_in = graph->nodes->len ? NULL : pl_graph_of_samples(samples);
     add_graph(pool.graph, stand_in ? stand_in : graph);
     add_stacks(pool.probed, unfolded);
-    if (stand_in || pl_stacks_picture_the_run(samples))
-        add_stacks(pool.sampled, samples);
+    add_stacks(pool.sampled, samples);
     return TRUE;
 }
 
@@ -69,9 +65,11 @@ static void append_stacks(json_t *list, const char *source, const PlStacks *stac
     g_autofree double *totals = g_new0(double, stacks->frames->len);
     g_autofree int *places = g_new0(int, stacks->frames->len);
     double whole = 0;
+    guint64 samples = 0;
     for (guint i = stacks->frames->len; i--;) {
         const PlStackFrame *frame = stacks->frames->pdata[i];
         totals[i] += frame->ns;
+        samples += frame->samples;
         *(frame->caller ? &totals[frame->caller->index] : &whole) += totals[i];
     }
     if (!(whole > 0))
@@ -86,7 +84,8 @@ static void append_stacks(json_t *list, const char *source, const PlStacks *stac
                                         pl_text_json(frame->function), pl_number_json(ceil(totals[i]))));
         places[i] = (int)json_array_size(frames);
     }
-    json_array_append_new(list, json_pack("{ss so}", "source", source, "frames", frames));
+    json_array_append_new(
+        list, json_pack("{ss sI so}", "source", source, "samples", (json_int_t)samples, "frames", frames));
 }
 
 static json_t *graph_json(Pool pool)
@@ -105,69 +104,9 @@ static json_t *graph_json(Pool pool)
                             pl_text_json(edge->callee->name), "calls", (json_int_t)edge->calls, "ns",
                             pl_number_json(round(edge->total_ns)), "line", pl_text_json(edge->line)));
     }
-    append_stacks(stacks, "probes", pool.probed);
     append_stacks(stacks, "samples", pool.sampled);
+    append_stacks(stacks, "probes", pool.probed);
     return json_pack("{so so so}", "functions", functions, "arcs", arcs, "stacks", stacks);
-}
-
-static json_t *path_json(const PlExplanation *explanation)
-{
-    json_t *steps = json_array(), *notes = pl_texts_json(explanation->notes);
-    for (guint i = 0; i < explanation->path->len; i++) {
-        const PlStep *step = &g_array_index(explanation->path, PlStep, i);
-        g_autofree char *words = pl_step_text(explanation, i);
-        json_array_append_new(steps,
-                              json_pack("{so so* so}", "function", pl_text_json(step->function), "location",
-                                        pl_text_json(step->location), "words", pl_text_json(words)));
-    }
-    g_autofree char *conclusion = pl_conclusion_text(explanation);
-    return json_pack("{sb so so so}", "is_change", explanation->is_change, "steps", steps, "conclusion",
-                     pl_text_json(conclusion), "notes", notes);
-}
-
-static GHashTable *names_with_changed_time(const PlCheck *check)
-{
-    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < check->verdicts->len; i++) {
-        const PlVerdict *verdict = check->verdicts->pdata[i];
-        const PlLaw *old = verdict->contract->law;
-        const PlComparison *comparison =
-            verdict->is_covered ? pl_comparison_of(check->comparisons, old->metric) : NULL;
-        const PlFunctionExcess *excess = comparison ? pl_excess_named(comparison, old->function) : NULL;
-        if ((verdict->status == PL_STATUS_BROKEN || verdict->status == PL_STATUS_IMPROVED ||
-             (excess && fabs(pl_excess_score(excess->total)) > PL_CLEAR_SCORE)) &&
-            old->descriptor.quantity == PL_QUANTITY_WALL_TIME)
-            g_hash_table_add(names, old->function);
-    }
-    return names;
-}
-
-/* Without an old profile, a path shows where the cost lies now. */
-static gboolean append_paths(json_t *paths, const PlReport *report, GError **error)
-{
-    PlProfile *before = report->baseline->profile, *now = report->profiles->pdata[0];
-    g_autoptr(PlGraph) old = before ? pl_graph_of_profile(before, NULL, error) : NULL;
-    g_autoptr(PlGraph) new = old || !before ? pl_graph_of_profile(now, NULL, error) : NULL;
-    if (!new)
-        return FALSE;
-    g_autoptr(GHashTable) changed = names_with_changed_time(report->baseline->check);
-    const GPtrArray *contracts = report->version.contracts;
-    for (guint i = 0; i < contracts->len && json_array_size(paths) < MOST_PATHS; i++) {
-        const PlLaw *law = ((const PlContract *)contracts->pdata[i])->law;
-        PlNode *node = pl_graph_find(new, law->function);
-        if (!node || !node->is_probed || law->descriptor.quantity != PL_QUANTITY_WALL_TIME ||
-            !g_hash_table_contains(changed, law->function))
-            continue;
-        g_autoptr(PlExplanation) explanation =
-            old && pl_graph_find(old, law->function) && pl_graph_find(old, law->function)->is_probed
-                ? pl_explain_change((PlProfiled){ before, old }, (PlProfiled){ now, new }, node, law->metric,
-                                    NULL, error)
-                : pl_explain((PlProfiled){ now, new }, node, law->metric, NULL, error);
-        if (!explanation)
-            return FALSE;
-        json_array_append_new(paths, path_json(explanation));
-    }
-    return TRUE;
 }
 
 gboolean pl_html_add_graph(json_t *data, const PlReport *report, GError **error)
@@ -182,7 +121,5 @@ gboolean pl_html_add_graph(json_t *data, const PlReport *report, GError **error)
     }
     if (graph->nodes->len)
         json_object_set_new(data, "graph", graph_json(pool));
-    json_t *paths = json_array();
-    json_object_set_new(data, "paths", paths);
-    return !report->baseline || !report->profiles->len || append_paths(paths, report, error);
+    return TRUE;
 }

@@ -1,9 +1,9 @@
-/* graph.h: the call graph, and the paths through it to what changed. */
+/* graph.h: the call graph and its stacks. */
 #pragma once
 
 #include "present/report/contents.h"
 
 #include <jansson.h>
 
-/** Adds the keys "graph" and "paths" to @data. The first is left out if no profile has a graph. */
+/** Adds the key "graph" to @data, unless no profile has one. */
 gboolean pl_html_add_graph(json_t *data, const PlReport *report, GError **error);

@@ -3,6 +3,7 @@
 #include "present/report/data.h"
 #include "present/report/graph.h"
 #include "present/report/pack.h"
+#include "present/report/paths.h"
 #include "present/report/sample.h"
 
 #include <math.h>
@@ -74,7 +75,7 @@ static void append_samples(GString *page, const PlReport *report)
 char *pl_report_html(const PlReport *report, GError **error)
 {
     json_auto_t *data = pl_html_data(report);
-    if (!pl_html_add_graph(data, report, error))
+    if (!pl_html_add_graph(data, report, error) || !pl_html_add_paths(data, report, error))
         return NULL;
     const char *mark = strstr(pl_html_page, DATA_MARK);
     GString *page = g_string_new_len(pl_html_page, mark - pl_html_page);

@@ -36,17 +36,20 @@ static void note_fixed_inputs(const PlCalls *calls, PlLaw *law)
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0, count = 0; i < calls->features->len && count <= MOST_NAMES; i++) {
         const PlColumn *feature = calls->features->pdata[i];
-        if (pl_column_is_input(feature))
+        if (pl_column_is_own_input(feature))
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    count++ < MOST_NAMES ? feature->name : "...");
     }
     if (calls->is_program)
         note(law, "no size of its runs explains their cost; `--each` varies one");
-    else if (pl_calls_have_inputs(calls))
+    else if (names->len)
         note(law,
              "the inputs never varied (%s), so nothing shows what the cost depends on; run it on inputs of "
              "different sizes",
              names->str);
+    else if (pl_calls_have_inputs(calls))
+        note(law, "no input of it could be read, so only a constant can be found; that takes debug "
+                  "information, or --feature");
     else
         note(law,
              "no features were recorded, so only a constant can be found; a table needs a column for each "

@@ -5,7 +5,7 @@ import { numberIn } from "law.js";
 
 export const CALL_ORDER = "(call order)";
 export const PREDICTION = "(prediction)";
-const MISSING = "(missing)";
+export const MISSING = "(missing)";
 /** A scale starts logarithmic if its ends are this far apart, and half the calls would crowd its start. */
 const LOG_RATIO = 15;
 const TOP_LEVEL = 0.98;
@@ -15,6 +15,8 @@ const JITTER = 0.5;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 /** A range narrower than this part of its values is one value with rounding errors. */
 const LEAST_WIDTH = 1e-11;
+/** As PL_LARGEST_VALUE. Scales leave out values past it or its inverse, which would overflow them. */
+export const LARGEST_VALUE = 1e100;
 const MARGIN = 0.04;
 const FEWEST_TICKS = 6;
 const MOST_TICKS = 9;
@@ -81,10 +83,12 @@ export function shareAlong({ min, max, log }, value) {
  * @returns {Scale}
  */
 export function scaleOf(title, unit, values, { log: wantsLog = false, fromZero = false, beyond = 0 }) {
-    const log = wantsLog && values.some((value) => value > 0);
-    const shown = values.filter((value) => Number.isFinite(value) && (!log || value > 0));
+    const sane = values.filter((value) => Math.abs(value) <= LARGEST_VALUE)
+        .map((value) => Math.abs(value) < 1 / LARGEST_VALUE ? 0 : value);
+    const log = wantsLog && sane.some((value) => value > 0);
+    const shown = sane.filter((value) => !log || value > 0);
     if (!shown.length || (fromZero && !log)) shown.push(0);
-    const range = { min: Math.min(...shown), max: Math.max(...shown), log };
+    const range = { min: shown.reduce((a, b) => Math.min(a, b)), max: shown.reduce((a, b) => Math.max(a, b)), log };
     const positive = range.min >= 0;
     if (range.max - range.min <= LEAST_WIDTH * Math.abs(range.max)) {
         const room = Math.abs(range.min) / 2 || 1;

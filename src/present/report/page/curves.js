@@ -85,9 +85,10 @@ export function trace(law, mode, { fit, branch, held, choices: { axis, hold, wha
  * @returns {Dataset[]}
  */
 export function curveDatasets(stops, scale, { stroke, band, style }) {
-    const floor = scale.log ? scale.min / 10 : -Infinity;
+    // A browser would draw every dash of a line that runs far off the plot.
+    const [floor, ceiling] = [along(scale, -1), along(scale, 2)];
     /** @param {"low" | "median" | "high"} key */
-    const points = (key) => stops.map((stop) => ({ x: stop.x, y: Math.max(stop[key], floor) }));
+    const points = (key) => stops.map((stop) => ({ x: stop.x, y: Math.min(Math.max(stop[key], floor), ceiling) }));
     /** @type {Dataset["segment"]} */
     const segment = { borderDash: ({ p0DataIndex: i }) => stops[i].unseen ? UNSEEN_DASH : undefined };
     return [
@@ -123,12 +124,12 @@ export function hatchUnseen({ ctx: context, chartArea: area, scales }, low, high
         context.stroke();
         context.restore();
         context.save();
-        context.textBaseline = "bottom";
+        context.textBaseline = "top";
         context.font = `11px ${Chart.defaults.font.family}`;
         context.fillStyle = colour("muted");
         context.textAlign = "center";
         if (context.measureText("not seen").width < right - left) {
-            context.fillText("not seen", (left + right) / 2, area.top - 2);
+            context.fillText("not seen", (left + right) / 2, area.top + 2);
         }
         context.restore();
     }

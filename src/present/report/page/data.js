@@ -58,12 +58,25 @@ export function entriesOf(name) {
     return byFunction.get(name) ?? [];
 }
 
+/**
+ * @param {string} name
+ * @param {string | null | undefined} metric
+ */
+export function entryOf(name, metric) {
+    return entriesOf(name).find((entry) => entry.metric === metric);
+}
+
 /** @param {string} name */
 export function timeEntry(name) {
-    return entriesOf(name).find((entry) => entry.metric === report.wall_time);
+    return entryOf(name, report.wall_time);
 }
 
 /** @param {string} name */
 export function shortName(name) {
     return info.get(name)?.short_name ?? name;
+}
+
+/** @param {string} name */
+export function findingOn(name) {
+    return report.findings?.list.find((finding) => finding.function === name);
 }

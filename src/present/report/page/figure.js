@@ -6,7 +6,7 @@ import { saveButton } from "image.js";
 import { colour } from "theme.js";
 
 const TICK_WIDTH = 75;
-const TOP_MARGIN = 14;
+const TOP_MARGIN = 6;
 const LONGEST_TITLE = 80;
 const PAGE_OF_CALLS = 25;
 /** @type {Record<string, number | undefined>} */
@@ -51,14 +51,20 @@ function scaleOptions(scale, gridded) {
 
 /**
  * @param {Figure} spec
+ * @param {Point} point
+ */
+function linesOf({ describe }, { call, lines }) {
+    return lines ?? (call && describe?.(call)) ?? [];
+}
+
+/**
+ * @param {Figure} spec
  * @returns {import("chart.js").ChartOptions<"line">}
  */
-function chartOptions({ x, y, datasets, keyWidth = 0, describe, onChoose }) {
+function chartOptions(spec) {
+    const { x, y, datasets, keyWidth = 0, onChoose } = spec;
     /** @param {{datasetIndex: number, dataIndex: number}} item */
-    const lines = ({ datasetIndex, dataIndex }) => {
-        const { call } = datasets[datasetIndex].data[dataIndex];
-        return call && describe ? describe(call) : [];
-    };
+    const lines = ({ datasetIndex, dataIndex }) => linesOf(spec, datasets[datasetIndex].data[dataIndex]);
     const hasLegend = datasets.filter((dataset) => dataset.label).length > 1;
     return {
         animation: false,
@@ -94,32 +100,34 @@ function chartOptions({ x, y, datasets, keyWidth = 0, describe, onChoose }) {
 }
 
 /**
- * Lets keys step through the calls from left to right, and says each in @readout for screen readers.
+ * Lets keys step through the points from left to right, and says each in @readout for screen readers.
  * @param {Plot} plot
  * @param {Figure} spec
  * @param {HTMLElement} readout
  */
-function followKeys(plot, { datasets, describe, onChoose }, readout) {
-    const stops = datasets
+function followKeys(plot, spec, readout) {
+    const stops = spec.datasets
         .flatMap(({ data }, datasetIndex) =>
-            data.flatMap(({ x, call }, index) => call ? { x, call, datasetIndex, index } : []))
-        .sort((a, b) => a.x - b.x);
+            data.flatMap((point, index) => point.call || point.lines ? { point, datasetIndex, index } : []))
+        .sort((a, b) => a.point.x - b.point.x);
     let at = -1;
     /** @param {typeof stops} active */
     const show = (active) => {
         plot.setActiveElements(active);
         plot.tooltip?.setActiveElements(active, { x: 0, y: 0 });
         plot.update();
-        readout.textContent = active.flatMap(({ call }) => describe?.(call) ?? []).join(", ");
+        readout.textContent = active.flatMap(({ point }) => linesOf(spec, point)).join(", ");
     };
     if (!stops.length) return;
     plot.canvas.tabIndex = 0;
     plot.canvas.setAttribute("role", "application");
-    plot.canvas.setAttribute("aria-description", "Arrow keys step through the calls, and Enter opens one.");
+    plot.canvas.setAttribute("aria-description",
+        `Arrow keys step through the points${spec.onChoose ? ", and Enter opens one" : ""}.`);
     plot.canvas.addEventListener("blur", () => show([]));
     plot.canvas.addEventListener("keydown", (event) => {
         const step = KEY_STEPS[event.key];
-        if (event.key === "Enter" && at >= 0) onChoose?.(stops[at].call);
+        const call = stops[at]?.point.call;
+        if (event.key === "Enter" && call) spec.onChoose?.(call);
         if (!step || event.altKey) return;
         event.preventDefault();
         at = Math.min(Math.max(at + step, 0), stops.length - 1);

@@ -125,6 +125,18 @@ export function typicalRow(fit, branch) {
 }
 
 /**
+ * A typical call of a case. The features that the case does not name are typical of all calls.
+ * @param {Fit} fit
+ * @param {Case | undefined} branch
+ * @returns {Row}
+ */
+export function startingRow(fit, branch) {
+    const [typical, overall] = [typicalRow(fit, branch), typicalRow(fit, undefined)];
+    const named = featuresOf(branch ? [branch] : []);
+    return (feature) => (named.includes(feature) ? typical : overall)(feature);
+}
+
+/**
  * The law's features, then the others that vary.
  * @param {Fit} fit
  */

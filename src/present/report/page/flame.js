@@ -1,8 +1,8 @@
 // The flame graph: each function below its caller, as wide as its time.
-import { statusOf } from "comparison.js";
-import { report, shortName, timeEntry } from "data.js";
+import { findingOn, report, shortName, timeEntry } from "data.js";
 import { element } from "dom.js";
 import { percentText, quantityText } from "format.js";
+import { statusOf } from "status.js";
 import { STEEP_ORDER, growthOf, isCredible } from "summary.js";
 import { colour } from "theme.js";
 
@@ -18,9 +18,12 @@ const LABEL_INDENT = 4;
 /** Each has a mark as well as a colour. */
 export const KINDS = {
     plain: { mark: "", text: report.baseline ? "no change found" : "no credible growth" },
-    mild: report.baseline ? { mark: "▼ ", text: "improved" } : { mark: "↗ ", text: "grows with its input" },
-    hot: report.baseline ? { mark: "✕ ", text: "broken" } : { mark: "⇈ ", text: "grows faster than n log n" },
+    mild: report.baseline ? { mark: "▼ ", text: "costs less" } : { mark: "↗ ", text: "grows with its input" },
+    hot: report.baseline ? { mark: "▲ ", text: "costs more" } : { mark: "⇈ ", text: "grows faster than n log n" },
 };
+
+/** @type {Record<string, keyof typeof KINDS | undefined>} */
+const KINDS_BY_STATUS = { broken: "hot", costlier: "hot", improved: "mild", cheaper: "mild" };
 
 /**
  * @param {string} name
@@ -28,20 +31,19 @@ export const KINDS = {
  */
 function kindOf(name) {
     const entry = timeEntry(name);
-    if (!entry?.law) return "plain";
-    const status = statusOf(entry);
-    if (report.baseline) return status === "broken" ? "hot" : status === "improved" ? "mild" : "plain";
-    const order = isCredible(entry.law) ? growthOf(entry.law).order : 0;
+    if (report.baseline) return (entry && KINDS_BY_STATUS[statusOf(entry)]) ?? "plain";
+    const order = findingOn(name)?.power ?? (entry?.law && isCredible(entry.law) ? growthOf(entry.law).order : 0);
     return order > STEEP_ORDER ? "hot" : order > 0 ? "mild" : "plain";
 }
 
 /**
- * By id. The first is the whole run.
+ * By id. The first holds all the others.
  * @param {Stacks} stacks
  */
 export function framesOf(stacks) {
+    const whole = stacks.source === "samples" ? "(whole run)" : "(all probed calls)";
     /** @type {Frame[]} */
-    const frames = [{ id: 0, name: "(whole run)", ns: 0, callees: [] }];
+    const frames = [{ id: 0, name: whole, ns: 0, callees: [] }];
     for (const [callerId, name, ns] of stacks.frames) {
         const frame = { id: frames.length, name, ns, caller: frames[callerId], callees: [] };
         frames.push(frame);
@@ -87,12 +89,20 @@ function labelOf({ frame, width }) {
 }
 
 /**
+ * @param {Frame} frame
+ * @param {Frame} whole
+ */
+export function frameTimeText(frame, whole) {
+    return `${quantityText(frame.ns, "ns")}, ${percentText(frame.ns / whole.ns)} of the total`;
+}
+
+/**
  * @param {Box} box
  * @param {Frame} whole
  */
 export function boxButton(box, whole) {
     const { frame, depth, left, width } = box;
-    const title = `${frame.name}: ${quantityText(frame.ns, "ns")}, ${percentText(frame.ns / whole.ns)} of the run`;
+    const title = `${frame.name}: ${frameTimeText(frame, whole)}`;
     return element("button", {
         type: "button", class: `box ${kindOf(frame.name)}`, name: `frame ${frame.id}`, tabindex: "-1", title,
         "aria-label": title,

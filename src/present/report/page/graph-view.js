@@ -1,8 +1,8 @@
 // The call graph: a flame graph, and the neighbours of the function chosen in it.
 import { timeEntry } from "data.js";
 import { button, element, fill, keepingFocus, menu, searchBox } from "dom.js";
-import { KINDS, boxButton, boxTowards, framesOf, heightOf, layOut, paintBoxes } from "flame.js";
-import { percentText, quantityText } from "format.js";
+import { KINDS, boxButton, boxTowards, frameTimeText, framesOf, heightOf, layOut, paintBoxes } from "flame.js";
+import { counted, percentText } from "format.js";
 import { saveButton } from "image.js";
 import { neighbours } from "neighbours.js";
 import { functionLink, remember, route } from "route.js";
@@ -10,11 +10,18 @@ import { oneLine } from "summary.js";
 
 /** @typedef {import("flame.js").Frame} Frame */
 
-const CAPTIONS = {
-    probes: "Widths are wall time. Probes see one caller of each call, so a function's time is split among its " +
-        "callees alike wherever it appears.",
-    samples: "Widths are processor time, from sampled stacks.",
-};
+/** With fewer, a function that has a tenth of the time may be drawn a fifth too wide or narrow. */
+const ENOUGH_SAMPLES = 200;
+
+/** @param {Stacks} stacks */
+function captionOf({ source, samples }) {
+    if (source === "probes") {
+        return "Widths are wall time. Probes see one caller of each call, so a function's time is split among its " +
+            "callees alike wherever it appears.";
+    }
+    return `Widths are processor time outside the kernel, from ${counted(samples, "sampled stack")}` +
+        `${samples < ENOUGH_SAMPLES ? ", so few that they are only rough" : ""}. Waiting is not in them.`;
+}
 
 /**
  * The time in frames that pass @test, with recursion counted once.
@@ -45,8 +52,7 @@ function chosenCards(graph, frame, whole) {
     const law = timeEntry(frame.name)?.law;
     return frame !== whole && [
         element("div", "heading", element("h2", "title", functionLink(frame.name)),
-            element("span", "muted",
-                `${quantityText(frame.ns, "ns")} here, ${percentText(frame.ns / whole.ns)} of the run`),
+            element("span", "muted", `here ${frameTimeText(frame, whole)}`),
             law && element("span", {}, oneLine(law))),
         neighbours(graph, frame.name),
     ];
@@ -71,7 +77,8 @@ export function graphView(graph) {
     const flame = element("div",
         { id: "flame", role: "group", "aria-label": "Flame graph. Arrow keys move; Enter zooms." });
     const chosen = element("div", { id: "chosen", class: "stack" });
-    const caption = element("span");
+    const caption = element("p", "muted small");
+    const pointed = element("div", { id: "pointed" });
     const found = element("span", { id: "found", class: "muted", "aria-live": "polite" });
     const stacksShown = () => graph.stacks.find(({ source }) => source === route().get("source")) ?? graph.stacks[0];
     /** @type {import("flame.js").Box[]} */
@@ -92,10 +99,12 @@ export function graphView(graph) {
             made.classList.toggle("zoomed", box.frame === zoomed && zoomed !== whole);
             made.classList.toggle("faded", Boolean(query) && !matches(box.frame));
             made.addEventListener("click", () => zoom(box.frame));
+            for (const type of ["focus", "pointerenter"]) made.addEventListener(type, () => fill(pointed, made.title));
             return made;
         }));
-        fill(found, query && `${percentText(timeIn(whole, matches) / whole.ns)} of the run`);
-        fill(caption, `Click a function to zoom in. ${CAPTIONS[stacksShown().source]}`);
+        fill(found, query && `${percentText(timeIn(whole, matches) / whole.ns)} of the total`);
+        fill(caption, captionOf(stacksShown()));
+        fill(pointed, "Point at a function for its name, and choose it to zoom in.");
         fill(chosen, chosenCards(graph, zoomed, whole));
     };
     /** @param {Record<string, string>} changes */
@@ -107,7 +116,7 @@ export function graphView(graph) {
     const key = Object.entries(KINDS).map(([kind, { mark, text }]) => element("span", `box ${kind}`, mark, text));
     const save = saveButton(() => ({
         title: "Call graph",
-        caption: `${CAPTIONS[stacksShown().source]} ${key.slice(1).map((each) => each.textContent).join("; ")}.`,
+        caption: `${captionOf(stacksShown())} ${key.slice(1).map((each) => each.textContent).join("; ")}.`,
         width: flame.clientWidth, height: heightOf(boxes),
         paint: (context) => paintBoxes(context, boxes, flame.clientWidth),
     }));
@@ -119,7 +128,7 @@ export function graphView(graph) {
                 stacksShown().source, (source) => change({ source, frame: "" })),
             button("Zoom out", () => zoom()), found),
         element("figure", "card",
-            element("div", "controls small", key), flame, element("figcaption", {}, caption, save)),
+            caption, element("div", "controls small", key), pointed, flame, element("figcaption", {}, save)),
         chosen,
     ];
 }

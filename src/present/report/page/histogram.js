@@ -6,7 +6,7 @@ import { callsIn, caseTag, quantileOf, totalWeight } from "fit.js";
 import { numberText, percentText } from "format.js";
 import { likeliest } from "law.js";
 import { LAYERS, line } from "marks.js";
-import { colour, modeColour, modeShape } from "theme.js";
+import { colour, seriesColour, seriesShape } from "theme.js";
 
 const FEWEST_BINS = 12;
 const MOST_BINS = 60;
@@ -64,10 +64,10 @@ export function histogram(fit, branch) {
             if (bin >= 0 && bin < bins) heights[bin] += call.weight / weight;
         }
         const outline = edges.slice(1).flatMap((edge, i) => [edges[i], edge].map((end) => ({ x: end, y: heights[i] })));
-        return line(outline, modeColour(mode), {
-            label: modes.length > 1 ? mode.tag : "calls", pointStyle: modeShape(mode),
+        return line(outline, seriesColour(mode.style), {
+            label: modes.length > 1 ? mode.tag : "calls", pointStyle: seriesShape(mode.style),
             borderWidth: 0, order: LAYERS.band,
-            fill: base.some(Boolean) ? "-1" : "origin", backgroundColor: modeColour(mode, 0.6),
+            fill: base.some(Boolean) ? "-1" : "origin", backgroundColor: seriesColour(mode.style, 0.6),
         });
     });
     const below = expectedShares(branch, calls, divisor, edges);

@@ -13,7 +13,7 @@ const MOST_RIVALS = 4;
  * @param {Case} branch
  * @param {Mode[]} marked The modes that plots show.
  */
-function leaf(law, branch, marked) {
+export function modesMarkup(law, branch, marked) {
     return element("div", "modes", branch.components.map((component) => {
         const mode = marked.find((each) => each.component === component);
         const tail = tailText(component.spread);
@@ -54,7 +54,7 @@ function branches(law, cases, depth, marked) {
         const head = element("div", {}, tests.length ? tests : element("span", "muted", "otherwise"),
             element("span", "muted small share", share));
         return group.length > 1 ? element("li", {}, head, branches(law, group, depth + 1, marked))
-            : element("li", "leaf", head, leaf(law, first, marked));
+            : element("li", "leaf", head, modesMarkup(law, first, marked));
     }));
 }
 
@@ -66,7 +66,7 @@ export function lawTree(law, plotted) {
     const modes = modesOf(law);
     const marked = plotted && modes.length > 1 ? modes : [];
     return law.cases.some((branch) => branch.when.length)
-        ? branches(law, law.cases, 0, marked) : leaf(law, law.cases[0], marked);
+        ? branches(law, law.cases, 0, marked) : modesMarkup(law, law.cases[0], marked);
 }
 
 /**

@@ -1,7 +1,6 @@
 // The view of one function: its law, plots, calls and neighbours.
 import { costliestCalls } from "calls.js";
-import { verdictCard } from "comparison.js";
-import { entriesOf, report, shortName } from "data.js";
+import { entriesOf, entryOf, findingOn, report, shortName } from "data.js";
 import { card, element, joined } from "dom.js";
 import { loadFit } from "fit.js";
 import { counted, quantityText } from "format.js";
@@ -9,13 +8,16 @@ import { evidenceCard, lawTree } from "law-tree.js";
 import { neighbours } from "neighbours.js";
 import { plots } from "plots.js";
 import { address, route } from "route.js";
+import { changedCase } from "status.js";
+import { verdictCard } from "verdict.js";
 import { whatIfCard } from "what-if.js";
 
 /** @param {Entry} entry */
 function heading({ function: name, metric, info, law, old }) {
     const siblings = entriesOf(name);
     const location = info?.location ?? old?.location;
-    const inFlame = report.graph?.stacks[0]?.frames.some(([, each]) => each === name);
+    const source = report.graph?.stacks.find(({ frames }) => frames.some(([, each]) => each === name))?.source;
+    const finding = findingOn(name);
     const tabs = siblings.length > 1 && element("nav", { class: "tabs", "aria-label": "Metric" }, siblings.map((each) =>
         element("a", {
             href: address({ function: name, metric: each.metric }),
@@ -28,7 +30,8 @@ function heading({ function: name, metric, info, law, old }) {
             info && `${info.calls_is_lower_bound ? "at least " : ""}${counted(info.calls, "call")}`,
             law?.total !== undefined && `${quantityText(law.total, law.unit)} in all`,
             location && element("code", { id: "location" }, location),
-            inFlame && element("a", { href: address({ view: "graph", at: name }) }, "in the call graph"),
+            source && element("a", { href: address({ view: "graph", source, at: name }) }, "in the call graph"),
+            finding && element("a", { href: address({ view: "findings" }) }, `finding: ${finding.headline}`),
         ], " · ")));
 }
 
@@ -37,12 +40,30 @@ function growthLines(law) {
     return law.growth.map(({ text }) => element("p", "growth", text));
 }
 
+/**
+ * Why a function has no inputs, and how to get them.
+ * @param {FunctionInfo | undefined} info
+ */
+function inputsNotice(info) {
+    if (!info || info.inputs === "recorded") return undefined;
+    const recording = report.recordings.at(0);
+    const command = recording?.longest_command ?? recording?.command;
+    const pattern = /^[\w:.]+$/.test(info.name) ? info.name : `'${info.name.replaceAll("'", "'\\''")}'`;
+    const advice = !command ? "The table needs a column for each of them."
+        : !info.location ? "It has no debug information: build it with -g, or install its debug package."
+            : info.inputs === "unreadable"
+                ? "It has none that perflaw can find. If its cost depends on a value in memory, --feature names that."
+                : ["In a whole program only the costliest functions get them. To record these, name it:",
+                    element("pre", "command", `perflaw run -f ${pattern} -- ${command}`)];
+    return element("div", { id: "no-inputs", class: "stack" }, element("b", "doubtful", "Inputs not recorded"), advice);
+}
+
 /** @param {Entry} entry */
 function lawCards({ law, old, info }) {
     const absent = info ? "No call was measured, so there is no law." : "It was not called in this recording.";
     return element("div", "tiles",
         card("law", old ? "Law now" : "Law",
-            law ? [growthLines(law), lawTree(law, true)] : element("p", "notice", absent)),
+            law ? [growthLines(law), lawTree(law, true)] : element("p", "notice", absent), inputsNotice(info)),
         old && card("old-law", "Old law", growthLines(old), lawTree(old, false)));
 }
 
@@ -52,8 +73,7 @@ function lawCards({ law, old, info }) {
  * @returns {Promise<() => Child>}
  */
 export async function loadLawView(name) {
-    const siblings = entriesOf(name);
-    const entry = siblings.find((each) => each.metric === route().get("metric")) ?? siblings.at(0);
+    const entry = entryOf(name, route().get("metric")) ?? entriesOf(name).at(0);
     if (!entry) {
         return () => [
             element("h1", "name", name),
@@ -72,7 +92,8 @@ export async function loadLawView(name) {
         return [
             top,
             element("div", "with-aside", main,
-                element("div", "aside", whatIfCard(fit, old?.law, showWhatIf), evidenceCard(fit.law))),
+                element("div", "aside",
+                    whatIfCard(fit, old?.law, changedCase(entry), showWhatIf), evidenceCard(fit.law))),
             more,
             costliestCalls(fit, onChoose),
             arcs,

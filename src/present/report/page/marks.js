@@ -2,13 +2,16 @@
 import { quantileOf } from "fit.js";
 import { shortened } from "format.js";
 import { conditionsText } from "formula.js";
-import { modeColour, modeShape } from "theme.js";
+import { seriesColour, seriesShape } from "theme.js";
 
 /** Chart.js paints the highest order first. */
 export const LAYERS = { highlight: 0, curve: 1, calls: 2, oldCalls: 3, band: 4 };
 /** A call with less than this part of the usual weight was kept for being extreme, and is drawn hollow. */
 const RARE_WEIGHT = 0.1;
 const MANY_CALLS = 600;
+const TOP_LEVEL = 0.97;
+const LINEAR_HEADROOM = 0.5;
+const LOG_HEADROOM = 5;
 const MOST_NAMED_MODES = 6;
 const LONGEST_LEGEND = 44;
 
@@ -50,12 +53,12 @@ export function dotsByMode(fit, points, labelOf = (mode) => modeLabel(fit, mode)
     const rare = RARE_WEIGHT * quantileOf(fit.calls, (call) => call.weight, 0.5);
     return [...fit.modes, undefined].flatMap((mode) => {
         const data = points.filter(({ call }) => call?.mode === mode);
-        const fill = modeColour(mode, 0.45);
+        const fill = seriesColour(mode?.style, 0.45);
         return !data.length ? [] : dots(data, {
             label: mode ? labelOf(mode) : "in no case",
-            pointStyle: modeShape(mode),
+            pointStyle: seriesShape(mode?.style),
             pointRadius: radiusAmong(points),
-            borderColor: modeColour(mode, 0.7),
+            borderColor: seriesColour(mode?.style, 0.7),
             pointBackgroundColor: data.map(({ call }, i) => i > 0 && call && call.weight < rare ? "transparent" : fill),
         });
     });
@@ -80,4 +83,24 @@ export function line(data, borderColor, style) {
  */
 export function isPlottable({ x, y }, logX, logY) {
     return Number.isFinite(x + y) && (!logX || x > 0) && (!logY || y > 0);
+}
+
+/**
+ * Leaves out the few costs far above both the law and the other calls, which would flatten the rest.
+ * @param {Point[]} points
+ * @param {boolean} log
+ */
+export function costsToShow(points, log) {
+    const costs = points.map((point) => point.y).sort((a, b) => a - b);
+    const medians = points.map(({ y, call }) => call ? y * call.median / call.cost : NaN).filter(Number.isFinite);
+    const top = Math.max(costs[Math.floor(TOP_LEVEL * costs.length)], ...medians);
+    return costs.filter((cost) => cost <= top + Math.abs(top) * (log ? LOG_HEADROOM : LINEAR_HEADROOM));
+}
+
+/**
+ * @param {Point[]} points
+ * @param {Scale} scale
+ */
+export function pinned(points, scale) {
+    return points.map((point) => ({ ...point, y: Math.min(point.y, scale.max) }));
 }

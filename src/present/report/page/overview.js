@@ -1,12 +1,12 @@
 // The table of all functions.
-import { severityOf, statusMarkup } from "comparison.js";
 import { entries, report } from "data.js";
 import { button, element, fill, keepingFocus, menu, searchBox } from "dom.js";
 import { countText, counted, quantityText } from "format.js";
 import { featuresOf } from "law.js";
 import { appendLazily } from "lazy.js";
 import { address, functionLink, remember, route } from "route.js";
-import { growthMarkup, growthOf, oneLine, trustMarkup, trustOf } from "summary.js";
+import { changedCase, severityOf, statusMarkup } from "status.js";
+import { caseInOneLine, growthMarkup, growthOf, trustMarkup, trustOf } from "summary.js";
 
 const ROW_HEIGHT = 34;
 
@@ -39,18 +39,29 @@ const COLUMNS = [
     TOTAL,
     {
         key: "law", title: "Law",
-        cell: ({ law, info }) => law ? oneLine(law)
-            : element("span", "muted", info ? "no call measured" : "not called"),
+        cell: (entry) => entry.law ? caseInOneLine(entry.law, changedCase(entry))
+            : element("span", "muted", entry.info ? "no call measured" : "not called"),
     },
     {
-        key: "growth", title: "Growth", hint: "The law's fastest-growing term",
-        cell: ({ law }) => law && growthMarkup(law), rank: ({ law }) => law && growthOf(law).order,
+        key: "growth", title: "Growth", hint: "Of a finding's total, or else the law's fastest-growing term",
+        cell: growthCell, rank: (entry) => totalGrowth(entry)?.power ?? (entry.law && growthOf(entry.law).order),
     },
     {
         key: "trust", title: "Trust", hint: "By the number of calls, the error on held-out calls, and open doubts",
         cell: ({ law }) => law && trustMarkup(law), rank: ({ law }) => law && trustOf(law)[0],
     },
 ];
+
+/** @param {Entry} entry */
+function totalGrowth({ function: name, metric }) {
+    return metric === report.wall_time ? findingOn(name) : undefined;
+}
+
+/** @param {Entry} entry */
+function growthCell(entry) {
+    const growth = totalGrowth(entry)?.growth;
+    return growth ? element("b", {}, `${growth} in all`) : entry.law && growthMarkup(entry.law, entry.info);
+}
 
 /**
  * @param {Entry} entry
@@ -69,8 +80,8 @@ function totalCell({ law, info }, greatest) {
 function entryRow(entry, greatest) {
     return element("tr", {}, COLUMNS.map(({ key, cell }) => {
         const made = element("td", key, cell(entry, greatest));
-        // The cell may be too narrow for it.
-        if (key === "law" && entry.law) made.title = growthOf(entry.law).component.formula;
+        // These may be too narrow for their text.
+        if (key === "law" || key === "verdict") made.title = made.textContent ?? "";
         return made;
     }));
 }

@@ -10,7 +10,7 @@ import { featuresOf, formulaFeatures } from "law.js";
 import { residuals } from "residuals.js";
 import { remember, route } from "route.js";
 import { scatter } from "scatter.js";
-import { surface } from "surface.js";
+import { surfaceCard } from "surface.js";
 
 const FEWEST_CALLS_TO_DIAGNOSE = 5;
 const LONGEST_OPTION = 60;
@@ -27,14 +27,14 @@ function curveFeatures(fit, old, branch) {
 }
 
 /**
- * What the address asks for, with defaults that suit the calls.
+ * What @state asks for, with defaults that suit the calls.
  * @param {Fit} fit
  * @param {Fit | undefined} old
+ * @param {URLSearchParams} state
  * @returns {Choices}
  */
-function readChoices(fit, old) {
+export function readChoices(fit, old, state) {
     const { law } = fit;
-    const state = route();
     const branch = law.cases.find((each) => caseTag(law, each) === state.get("case"));
     const inFormulas = curveFeatures(fit, old, branch);
     const main = !branch || inFormulas.includes(law.main_feature ?? "") ? law.main_feature : undefined;
@@ -81,33 +81,6 @@ function controls(fit, old, { axis, branch, logX, logY, hold }, change) {
 }
 
 /**
- * Nothing unless a case depends on two numbers.
- * @param {Fit} fit
- * @param {Choices} choices
- * @param {(changes: Record<string, string>) => void} change
- * @param {(call: Call) => void} onChoose
- */
-function surfaceCard(fit, { axis, branch: chosen }, change, onChoose) {
-    const { law } = fit;
-    /** @param {Case} each */
-    const numbers = (each) => featuresOf([each]).filter((name) => {
-        const { min = 0, max = 0 } = law.seen.find((seen) => seen.feature === name) ?? {};
-        return min < max && !(min === 0 && max === 1);
-    });
-    const branch = chosen ?? busiestCase(law, (each) => formulaFeatures(each.components).length > 1)
-        ?? busiestCase(law, (each) => numbers(each).length > 1);
-    const names = branch ? numbers(branch) : [];
-    if (!branch || names.length < 2) return undefined;
-    const across = names.includes(axis.name) ? axis.name : names[0];
-    const others = names.filter((name) => name !== across);
-    const up = others.find((name) => name === route().get("up")) ?? others[0];
-    return card("surface", "Two features at once",
-        others.length > 1 && element("div", "controls",
-            menu("up", "Second feature", others.map((name) => [name, name]), up, (name) => change({ up: name }))),
-        surface(fit, branch, [across, up], onChoose));
-}
-
-/**
  * @param {Fit} fit
  * @param {Fit | undefined} old
  */
@@ -129,7 +102,7 @@ export function plots(fit, old) {
         keepingFocus(draw);
     };
     const drawMain = () => {
-        const choices = { ...readChoices(fit, old), whatIf };
+        const choices = { ...readChoices(fit, old, route()), whatIf };
         fill(main, controls(fit, old, choices, change), scatter(fit, old, choices, onChoose),
             sample.features_left_out > 0 && element("p", "muted small",
                 `The page had no room for ${counted(sample.features_left_out, "more feature")}; `,

@@ -17,7 +17,7 @@ export function address(state) {
  */
 export function remember(changes) {
     const state = Object.entries({ ...Object.fromEntries(route()), ...changes }).filter(([, value]) => value);
-    history.replaceState(null, "", address(Object.fromEntries(state)));
+    history.replaceState(history.state, "", address(Object.fromEntries(state)));
 }
 
 /**
@@ -29,5 +29,5 @@ export function functionLink(name, metric) {
     const href = address(metric ? { function: name, metric } : { function: name });
     return entriesOf(name).length
         ? element("a", { class: "name", href, title: name }, shortName(name))
-        : element("span", { class: "name", title: name }, name);
+        : element("span", { class: "name", title: name }, shortName(name));
 }

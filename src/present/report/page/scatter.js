@@ -6,14 +6,11 @@ import { figure } from "figure.js";
 import { callsIn, caseTag, describer, typicalRow } from "fit.js";
 import { countText, counted, valueText } from "format.js";
 import { formulaFeatures, numberIn, seenIn, withValue } from "law.js";
-import { LAYERS, dots, dotsByMode, isPlottable } from "marks.js";
-import { colour, modeColour } from "theme.js";
+import { LAYERS, costsToShow, dots, dotsByMode, isPlottable, pinned } from "marks.js";
+import { colour, seriesColour } from "theme.js";
 
 /** The part of a plot's width that shows where the law leads past the seen range. */
 const BEYOND = 0.12;
-const TOP_LEVEL = 0.97;
-const LINEAR_HEADROOM = 0.5;
-const LOG_HEADROOM = 5;
 const MOST_HELD_NAMES = 4;
 const ROUNDING = 1e-9;
 const OLD_DASH = [2, 3];
@@ -57,26 +54,6 @@ function pointsOf(calls, fit, { axis, hold, branch: only }, held) {
         const row = others && axis.feature ? withValue(others, axis.feature, call.row(axis.feature)) : others;
         return only && branch !== only ? [] : { x: axis.at(call), y: row ? costAt(call, row) : call.cost, call };
     });
-}
-
-/**
- * Leaves out the few costs far above both the law and the other calls, which would flatten the rest.
- * @param {Point[]} points
- * @param {boolean} log
- */
-function costsToShow(points, log) {
-    const costs = points.map((point) => point.y).sort((a, b) => a - b);
-    const medians = points.map(({ y, call }) => call ? y * call.median / call.cost : NaN).filter(Number.isFinite);
-    const top = Math.max(costs[Math.floor(TOP_LEVEL * costs.length)], ...medians);
-    return costs.filter((cost) => cost <= top + Math.abs(top) * (log ? LOG_HEADROOM : LINEAR_HEADROOM));
-}
-
-/**
- * @param {Point[]} points
- * @param {Scale} scale
- */
-function pinned(points, scale) {
-    return points.map((point) => ({ ...point, y: Math.min(point.y, scale.max) }));
 }
 
 /**
@@ -147,7 +124,7 @@ function baselineDatasets(points, traces, y) {
  * @param {Fit} fit
  * @param {Fit | undefined} old
  * @param {Choices} choices
- * @param {(call: Call) => void} onChoose
+ * @param {(call: Call) => void} [onChoose]
  */
 export function scatter(fit, old, choices, onChoose) {
     const { law } = fit;
@@ -174,7 +151,7 @@ export function scatter(fit, old, choices, onChoose) {
     const datasets = [
         ...dotsByMode(fit, pinned(points, y)),
         ...traces.flatMap(({ mode, stops }) =>
-            curveDatasets(stops, y, { stroke: modeColour(mode), band: modeColour(mode, 0.16) })),
+            curveDatasets(stops, y, { stroke: seriesColour(mode.style), band: seriesColour(mode.style, 0.16) })),
         ...baselineDatasets(oldPoints, oldTraces, y),
         ...asked.map((point) => dots([point], {
             label: "what if", pointRadius: 7, borderWidth: 2, borderColor: colour("text"),

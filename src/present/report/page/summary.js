@@ -1,7 +1,7 @@
 // A law in brief: its main formula, its growth, and how far to trust it.
 import { element } from "dom.js";
 import { counted, percentText } from "format.js";
-import { formulaMarkup, spreadText } from "formula.js";
+import { conditionsText, formulaMarkup, spreadText } from "formula.js";
 
 /** Least trust first. */
 const GRADES = [
@@ -40,9 +40,10 @@ function orderOf(term) {
 /**
  * The term that grows fastest, if any grows, and its component. Among equals, the one with most calls.
  * @param {Law} law
+ * @param {Case[]} cases
  */
-export function growthOf(law) {
-    const candidates = law.cases.flatMap((branch) => branch.components.flatMap((component) => {
+export function growthOf(law, cases = law.cases) {
+    const candidates = cases.flatMap((branch) => branch.components.flatMap((component) => {
         const share = (branch.share ?? 1) * component.probability;
         return [undefined, ...component.terms].map((term) => ({
             component, term, share, order: term ? orderOf(term) : 0,
@@ -62,34 +63,55 @@ function orderName(term) {
     return `${name ?? `power ${power}`}${hasLog ? " × log" : ""}`;
 }
 
-/** @param {Law} law */
-export function growthMarkup(law) {
+/**
+ * @param {Law} law
+ * @param {FunctionInfo | undefined} info
+ */
+export function growthMarkup(law, info) {
     const { term, order } = growthOf(law);
     const steepest = law.growth.at(0);
     const title = law.growth.map(({ text }) => text).join("\n");
+    /** @param {string} name */
+    const hedged = (name) => isCredible(law) ? element("span", { title }, name)
+        : element("span", { class: "muted", title }, `${name}?`);
     if (steepest && !steepest.is_settled) return element("span", { class: "muted", title }, "not settled");
     if (term) {
         // A cache's step may be stated with logarithms that are no part of the growth.
         const factors = term.factors.map((factor) => ({
             ...factor, log: law.growth.find(({ feature }) => feature === factor.feature)?.log ?? factor.log,
         }));
-        const tag = isCredible(law) && order > STEEP_ORDER ? "b" : "span";
-        return element(tag, { title }, orderName({ ...term, factors }));
+        return order > STEEP_ORDER && isCredible(law) ? element("b", { title }, orderName({ ...term, factors }))
+            : hedged(orderName({ ...term, factors }));
     }
-    if (steepest) return element("span", { title }, "falls");
+    if (steepest) return hedged("falls");
+    if (info?.inputs !== "recorded") return element("span", "muted", "inputs not recorded");
     const word = law.stored_calls < FEWEST_CALLS ? "unknown" : law.cases.length > 1 ? "by case" : "none seen";
     return element("span", "muted", word);
 }
 
-/** @param {Law} law */
-export function oneLine(law) {
-    const { component } = growthOf(law);
-    const modes = Math.max(...law.cases.map((branch) => branch.components.length));
-    const rest = law.cases.length > 1 ? `1 of ${law.cases.length} cases` : modes > 1 && `1 of ${modes} modes`;
+/**
+ * @param {Law} law
+ * @param {Case} [only] The case to show, in place of the steepest.
+ */
+export function oneLine(law, only) {
+    const cases = only ? [only] : law.cases;
+    const { component } = growthOf(law, cases);
+    const modes = Math.max(...cases.map((branch) => branch.components.length));
+    const rest = cases.length > 1 ? `1 of ${cases.length} cases` : modes > 1 && `1 of ${modes} modes`;
     return [
         rest && [element("span", "chip", rest), " "], formulaMarkup(component, law.unit),
         law.stored_calls > 1 && [" ", element("span", "muted", spreadText(component.spread, law.unit))],
     ];
+}
+
+/**
+ * The same for one case, after its conditions.
+ * @param {Law} law
+ * @param {Case | undefined} branch Undefined for the steepest.
+ */
+export function caseInOneLine(law, branch) {
+    const when = conditionsText(branch?.when ?? []);
+    return [when && element("span", "muted", `when ${when}: `), oneLine(law, branch)];
 }
 
 /**
@@ -114,7 +136,7 @@ export function trustOf(law) {
 
 /** @param {Law} law */
 export function isCredible(law) {
-    return trustOf(law)[0] >= FAIR;
+    return trustOf(law)[0] >= FAIR && law.growth.at(0)?.is_settled !== false;
 }
 
 /** @param {Law} law */

@@ -12,14 +12,14 @@ export function colour(name, opacity = 1) {
     return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim() + alpha;
 }
 
-/** @param {Mode | undefined} mode */
-export function modeColour(mode, opacity = 1) {
-    return colour(mode ? `series-${mode.style % SERIES_COLOURS}` : "muted", opacity);
+/** @param {number | undefined} style Undefined for what is in no series. */
+export function seriesColour(style, opacity = 1) {
+    return colour(style === undefined ? "muted" : `series-${style % SERIES_COLOURS}`, opacity);
 }
 
-/** @param {Mode | undefined} mode */
-export function modeShape(mode) {
-    return mode ? SHAPES[mode.style % SHAPES.length][0] : "star";
+/** @param {number | undefined} style */
+export function seriesShape(style) {
+    return style === undefined ? "star" : SHAPES[style % SHAPES.length][0];
 }
 
 /** @param {Mode} mode */

@@ -1,4 +1,4 @@
-// The data that ../data.c, ../graph.c and ../sample.c write, and the types that the modules share.
+// The data that the C files in the folder above write, and the types that the modules share.
 
 declare const Chart: typeof import("chart.js").Chart;
 declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;
@@ -41,34 +41,104 @@ interface Law extends LawKey {
 }
 
 type Status = "broken" | "untested" | "improved" | "holds";
-interface Reason { effect: "worse" | "better" | "doubtful" | "note"; message: string; examples: string[] }
+interface Reason {
+    effect: "worse" | "better" | "doubtful" | "note";
+    /** -1 for the whole contract. */
+    old_case: number;
+    message: string;
+    examples: string[];
+}
 interface Verdict extends LawKey {
     kind: string;
     title: string;
     status: Status;
-    /** The typical cost over what the old law says, as a number and in words. */
+    /** The verdict on the whole run stands for it. */
+    is_covered: boolean;
+    /** The change that it found, if any, as new over old and in words. */
     ratio?: number;
     words?: string;
     reasons: Reason[];
 }
-interface Change extends LawKey {
-    parts: { old_case: number; new_case: number; words: string }[];
-    crossings: string[];
+interface Excess { expected: number; value: number; error?: number }
+interface Excerpt { file: string; first: number; lines: string[]; marked: number[]; is_newer: boolean }
+/** The verdict on a whole run. It has an excess if the input was the same. */
+interface Job extends Verdict {
+    excess?: Excess;
+    expectation?: string;
+    machine_ratio?: number;
+    cause?: Path;
+    excerpts: Excerpt[];
 }
-interface Baseline { name: string; summary: string; laws: Law[]; verdicts: Verdict[]; changes: Change[] }
+interface ChangePart { old_case: number; new_case: number; ratio?: number; words: string }
+interface Change extends LawKey { parts: ChangePart[]; crossings: string[] }
+interface ExcessRow { function: string; own: Excess; old_calls?: number; calls?: number }
+interface MetricChange {
+    metric: string;
+    unit: string;
+    /** Both versions are of a whole program. Otherwise an excess takes in the callees. */
+    is_whole: boolean;
+    excesses: ExcessRow[];
+    untested: { function: string; share: number }[];
+}
+interface Baseline {
+    name: string;
+    is_law_file: boolean;
+    is_same_file: boolean;
+    recording?: Recording;
+    summary: string;
+    tolerance: number;
+    laws: Law[];
+    jobs: Job[];
+    verdicts: Verdict[];
+    changes: Change[];
+    metrics: MetricChange[];
+}
+
+interface Finding {
+    function: string;
+    location?: string;
+    /** Of its total in the size of the job, as a number and in words. */
+    power?: number;
+    growth?: string;
+    headline: string;
+    sentences: string[];
+    /** The function whose calls tell most of it. */
+    subject: string;
+    evidence: "calls" | "runs" | "law";
+    /** The subject's calls in one run, and the levels of their trend if they have one. */
+    course: { calls: [index: number, ns: number][]; count: number; levels: (number | null)[] };
+    excerpts?: Excerpt[];
+}
+/** It has a list of runs for each of the sweep's sizes, and may go with one of those. */
+interface Series { function: string; size?: string; runs: [size: number, ns: number][][] }
+interface Findings { list: Finding[]; ending: string; sweep?: { sizes: string[]; series: Series[] } }
 
 interface FunctionInfo {
-    name: string; short_name?: string; location?: string; calls: number; calls_is_lower_bound: boolean;
+    name: string;
+    short_name?: string;
+    location?: string;
+    calls: number;
+    calls_is_lower_bound: boolean;
+    /** They are unreadable if the recorder looked for some, and found none. */
+    inputs: "recorded" | "unreadable" | "unrecorded";
+    is_new: boolean;
 }
 interface Recording {
     name: string;
+    runs: number;
     command?: string;
+    /** As it was run, with a sweep's values in place. */
+    longest_command?: string;
     started?: string;
     notes: string[];
     skipped: { name: string; reason: string }[];
 }
 interface Arc { caller: string; callee: string; calls: number; ns: number; line?: string }
-interface Stacks { source: "probes" | "samples"; frames: [callerId: number, name: string, ns: number][] }
+interface Stacks {
+    source: "probes" | "samples";
+    samples: number;
+    frames: [callerId: number, name: string, ns: number][];
+}
 interface Graph { functions: { name: string; self_ns: number; total_ns: number }[]; arcs: Arc[]; stacks: Stacks[] }
 /** What `explain` found for the function of the first step. */
 interface Path {
@@ -86,6 +156,7 @@ interface ReportData {
     functions: FunctionInfo[];
     laws: Law[];
     baseline?: Baseline;
+    findings?: Findings;
     graph?: Graph;
     paths: Path[];
 }
@@ -150,7 +221,8 @@ interface Scale {
     text(value: number): string;
     labels?: string[];
 }
-interface Point { x: number; y: number; call?: Call; unseen?: boolean }
+/** A point that is no call may have @lines for its tooltip. */
+interface Point { x: number; y: number; call?: Call; lines?: string[] }
 type Dataset = import("chart.js").ChartDataset<"line", Point[]>;
 type Plot = import("chart.js").Chart<"line", Point[]>;
 

@@ -1,10 +1,12 @@
 // The box that predicts the cost of a call with inputs that the reader types.
+import { LARGEST_VALUE, MISSING } from "axes.js";
 import { card, element, fill, menu } from "dom.js";
 import { findCase, firstUnseen, predict } from "evaluate.js";
-import { busiestCase, caseTag, typicalRow } from "fit.js";
+import { busiestCase, caseTag, startingRow } from "fit.js";
 import { quantityText, seenText } from "format.js";
 import { variable } from "formula.js";
 import { featuresOf } from "law.js";
+import { remember, route } from "route.js";
 
 /** @type {[key: string, level: number, name: string][]} */
 const ANSWERS = [["p05", 0.05, "5th percentile"], ["p50", 0.5, "Median"], ["p95", 0.95, "95th percentile"]];
@@ -14,13 +16,18 @@ const COUNT_DIGITS = 6;
 /** Commas count only between groups of three digits, since "1,5" may mean 1.5. */
 const NUMBER = /^[-+]?([1-9]\d{0,2}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
+/** The address has a key for each input that is not missing, and this one once the reader has typed. */
+const ASKED = "if";
+
 /**
- * Undefined for no text, which stands for a missing feature, and NaN for text that is no number.
+ * Undefined for no text, which stands for a missing feature, and NaN for text that is no number in range.
  * @param {string} typed
  */
 function parseNumber(typed) {
     const text = typed.replace(/[\s_]/g, "").replace("−", "-");
-    return !text ? undefined : NUMBER.test(text) ? Number(text.replaceAll(",", "")) : NaN;
+    if (!text) return undefined;
+    const number = NUMBER.test(text) ? Number(text.replaceAll(",", "")) : NaN;
+    return number === 0 || Math.abs(Math.log(Math.abs(number))) <= Math.log(LARGEST_VALUE) ? number : NaN;
 }
 
 /**
@@ -47,12 +54,17 @@ function answer(laws, row) {
         const missing = featuresOf(branch ? [branch] : law.cases).filter((feature) => row(feature) === undefined);
         return element("p", "bad", missing.length ? `Give ${missing.join(" and ")}.` : "No case covers these inputs.");
     }
-    const unseen = firstUnseen(law, branch, row);
+    if (!(Math.abs(predict(law, row, 0.5)) < LARGEST_VALUE)) {
+        return element("p", "bad", "The cost of these inputs is too large to work out.");
+    }
+    const extrapolated = firstUnseen(law, branch, row, true);
+    const unseen = extrapolated ?? firstUnseen(law, branch, row);
     const rows = ANSWERS.map(([key, level, name]) => element("tr", key, element("th", { scope: "row" }, name),
         laws.map((each) => {
             const cost = predict(each, row, level);
             return element("td", { class: "number", "data-value": String(cost) },
-                quantityText(cost, each.unit, each.is_noisy ? TIMING_DIGITS : COUNT_DIGITS));
+                quantityText(cost < LARGEST_VALUE ? cost : NaN, each.unit,
+                    each.is_noisy ? TIMING_DIGITS : COUNT_DIGITS));
         })));
     const corner = law.cases.length > 1 ? `Case ${caseTag(law, branch)}` : "";
     const heads = laws.length > 1 ? [corner, "now", "old"] : [corner];
@@ -62,49 +74,54 @@ function answer(laws, row) {
                 heads.map((head, i) => element("th", i ? "number" : {}, head)))),
             element("tbody", {}, rows)),
         unseen && element("p", "doubtful small", "⚠ The law has seen only ", variable(unseen.feature),
-            ` = ${seenText(unseen)}. Outside that it may not hold${unseen.labels ? "" : ", and its range is wider"}.`),
+            ` = ${seenText(unseen)}. Outside that it may not hold`,
+            extrapolated && !extrapolated.labels ? ", and its range is wider." : "."),
     ];
 }
 
 /**
  * @param {Fit} fit
  * @param {Law | undefined} old
+ * @param {Case | undefined} branch The case to start in.
  * @param {(row: Row | undefined) => void} onAsk
  */
-export function whatIfCard(fit, old, onAsk) {
+export function whatIfCard(fit, old, branch, onAsk) {
     const laws = old ? [fit.law, old] : [fit.law];
     const features = featuresOf(laws.flatMap((law) => law.cases));
-    const [typical, overall] = [typicalRow(fit, busiestCase(fit.law)), typicalRow(fit, undefined)];
-    const tested = featuresOf([busiestCase(fit.law) ?? []].flat());
-    const values = new Map(features.map((name) => [name, tested.includes(name) ? typical(name) : overall(name)]));
+    const [state, typical] = [route(), startingRow(fit, branch ?? busiestCase(fit.law))];
+    const texts = new Map(features.map((feature) =>
+        [feature, String((state.has(ASKED) ? state.get(`${ASKED}.${feature}`) : typical(feature)) ?? "")]));
     const result = element("div", { "aria-live": "polite" });
     const show = () => {
-        const wrong = [...values].find(([, value]) => typeof value === "number" && !Number.isFinite(value))?.[0];
+        const values = new Map([...texts].map(([feature, text]) =>
+            [feature, labelsOf(laws, feature).length ? text || undefined : parseNumber(text)]));
+        const wrong = features.find((feature) => Number.isNaN(values.get(feature)));
         /** @type {Row} */
         const row = (feature) => values.get(feature);
-        fill(result, wrong ? element("p", "bad", variable(wrong), " takes a number, such as 1500000 or 1.5e6.")
-            : answer(laws, row));
-        return wrong ? undefined : row;
+        fill(result, wrong === undefined ? answer(laws, row) : element("p", "bad", variable(wrong),
+            " takes a number, such as 1500000 or 1.5e6, that is 0 or between 1e-100 and 1e100 in size."));
+        return wrong === undefined ? row : undefined;
     };
-    const fields = features.map((feature) => {
-        /** @param {Value} value */
-        const set = (value) => {
-            values.set(feature, value);
+    const fields = [...texts].map(([feature, start]) => {
+        /** @param {string} text */
+        const set = (text) => {
+            texts.set(feature, text);
+            const keyed = [...texts].map(([name, each]) => [`${ASKED}.${name}`, each]);
+            remember({ [ASKED]: "1", ...Object.fromEntries(keyed) });
             onAsk(show());
         };
         const labels = labelsOf(laws, feature);
-        const start = String(values.get(feature) ?? "");
         const name = `what-if ${feature}`;
         if (labels.length) {
             /** @type {[string, string][]} */
-            const options = labels.map((label) => [label, label]);
-            return menu(name, variable(feature), [...options, ["", "(missing)"]], start,
-                (label) => set(label || undefined));
+            const options = [...new Set([...labels, start, ""])].map((label) => [label, label || MISSING]);
+            return menu(name, variable(feature), options, start, set);
         }
         const input = element("input", { name, value: start, placeholder: "missing", autocomplete: "off" });
-        input.addEventListener("input", () => set(parseNumber(input.value)));
+        input.addEventListener("input", () => set(input.value));
         return element("label", {}, element("span", {}, variable(feature)), input);
     });
-    show();
+    const asked = show();
+    if (state.has(ASKED)) onAsk(asked);
     return card("what-if", features.length ? "What if" : "For any call", element("div", "fields", fields), result);
 }
