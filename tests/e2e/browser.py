@@ -3,17 +3,22 @@ import json
 import os
 import shutil
 import struct
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import WebDriverWait
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
 PATIENCE_SECONDS = 60
+
+
+def stored(name):
+    """A profile that tests/data/report/record.py made."""
+    return Path(__file__).resolve().parents[1] / "data/report" / f"{name}.perflaw"
 
 
 class Page:
@@ -27,9 +32,19 @@ class Page:
         self.open(**state)
 
     def open(self, **state):
+        self.visit(f"{self.file.as_uri()}#{urlencode(state)}")
+
+    def visit(self, url):
         self.driver.get("about:blank")
-        self.driver.get(f"{self.file.as_uri()}#{urlencode(state)}")
+        self.driver.get(url)
         self.find("h1")
+
+    def back(self, title):
+        self.run("history.back()")
+        self.wait_for_view(title)
+
+    def wait_for_view(self, title):
+        self.wait(lambda: self.run("return document.title").startswith(f"{title} · "))
 
     def reload(self):
         self.driver.refresh()
@@ -50,7 +65,7 @@ class Page:
         return self.driver.execute_script(script, *arguments)
 
     def find(self, selector):
-        return self.wait(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector))[0]
+        return self.wait(lambda: self.run("return document.querySelector(arguments[0])", selector))
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
@@ -60,12 +75,13 @@ class Page:
         return self.wait(lambda: self.texts(selector))[0]
 
     def follow(self, text, within="main"):
-        """Clicks the link to a function, and waits for its view."""
-        self.find(within).find_element(By.LINK_TEXT, text).click()
-        self.wait(lambda: self.driver.title.startswith(f"{text} · "))
+        """Clicks the link to a function or a view, and waits for that."""
+        self.run('return [...arguments[0].querySelectorAll("a")].find((link) => link.textContent === arguments[1])',
+                 self.find(within), text).click()
+        self.wait_for_view(text)
 
     def choose(self, name, value):
-        Select(self.find(f'select[name="{name}"]')).select_by_value(value)
+        self.find(f'select[name="{name}"] option[value="{value}"]').click()
 
     def type(self, selector, text):
         field = self.find(selector)
@@ -92,6 +108,15 @@ class Page:
                 shapes: datasets.filter((set) => set.label).map((set) => set.pointStyle),
             };""", canvas)
 
+    def colour_at(self, card, x, y):
+        """The red, green, blue and opacity of a card's plot at those values."""
+        return self.run("""
+            const [canvas, x, y] = arguments, { scales, currentDevicePixelRatio: zoom } = Chart.getChart(canvas);
+            const copy = new OffscreenCanvas(1, 1).getContext("2d");
+            copy.drawImage(canvas, Math.round(-zoom * scales.x.getPixelForValue(x)),
+                           Math.round(-zoom * scales.y.getPixelForValue(y)));
+            return [...copy.getImageData(0, 0, 1, 1).data]""", self.find(f"#{card} canvas"), x, y)
+
     def save_image(self, within, name):
         """Presses a figure's button, and returns the width, height and size of the PNG file called `name`."""
         self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
@@ -109,7 +134,7 @@ class Page:
                 + [url for url in urls if not url.startswith(("data:", self.file.as_uri()))])
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")

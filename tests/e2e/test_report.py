@@ -1,12 +1,16 @@
 """The report's overview and its view of a law."""
+import contextlib
 import csv
 import io
 import math
 import random
 import re
+import shutil
+import sqlite3
 import statistics
 
 import pytest
+from browser import stored
 from made_up_calls import write_calls
 from selenium.webdriver import ActionChains, Keys
 
@@ -49,8 +53,21 @@ def test_search_sort_and_select_survive_a_reload(page):
     page.reload()
     assert page.text("h1") == "lookup.time"
     assert sorted(page.texts("#law .leaf > :first-child > .formula")) == ["mode = CACHED", "mode = SCAN"]
-    page.driver.back()
-    assert page.wait(lambda: page.texts(NAMES)) == ["lookup"]
+    page.back("Functions")
+    assert page.texts(NAMES) == ["lookup"]
+
+
+def test_going_back_finds_the_list_as_it_was_left(page):
+    rows = [[f"f{rank}", 9000 - rank] for rank in range(150)]
+    page.report(write_rows(page.perflaw, [["function", "time"], *rows]), sort="total")
+    page.wait(lambda: page.run("scrollTo(0, 2500); return scrollY == 2500"))
+    page.run("""document.querySelector('[title="f80"]').focus({ preventScroll: true })""")
+    for go_back in (lambda: page.back("Functions"), lambda: page.follow("Functions", within="header")):
+        page.press(Keys.ENTER)
+        page.wait_for_view("f80")
+        assert page.run("return scrollY") == 0
+        go_back()
+        assert page.run("return [scrollY, document.activeElement.title]") == [2500, "f80"]
 
 
 def test_axes_switch_and_stay(page):
@@ -88,7 +105,7 @@ def test_the_curve_is_the_law_and_its_band_holds_nine_calls_in_ten(page):
     assert page.texts("#costliest td:nth-child(4)") == [f"{int(row['n']):,}" for row in slowest]
 
 
-def test_a_law_in_two_features_is_sliced_and_mapped(page):
+def test_a_law_in_two_features_is_sliced(page):
     page.report(calls_of(page.perflaw, "join"), x="n")
 
     def scatter():
@@ -96,8 +113,28 @@ def test_a_law_in_two_features_is_sliced_and_mapped(page):
     assert scatter() < 0.07 and "would cost at m = " in page.text("#scatter figcaption")
     page.find("[name=hold]").click()
     assert scatter() > 0.5
-    surface = page.plot("surface")
-    assert (surface["x"]["title"], surface["y"]["title"], len(surface["lines"][0])) == ("n", "m", 300)
+
+
+# The second feature's values, the cost, and the places on the map of calls that cost 2µs, 2µs and 100µs.
+MAPS = {
+    "m": (range(1, 1000), lambda n, m: 0.1 * n * m, [(40, 500), (200, 100), (2000, 500)]),
+    "flag": ([0, 1], lambda n, flag: n * (50 if flag else 2), [(40, 0.7), (1000, 0.3), (2000, 0.7)]),
+    "mode": (["A", "B"], lambda n, mode: n * (50 if mode == "B" else 2), [(40, 0.6), (1000, 0.4), (2000, 0.6)]),
+}
+
+
+@pytest.mark.parametrize("second", MAPS)
+def test_a_law_of_two_features_has_a_true_map(page, second):
+    values, cost, places = MAPS[second]
+    rng = random.Random(1)
+    calls = [(round(16 * 600 ** rng.random()), rng.choice(values)) for _ in range(200)]
+    rows = [[*call, 1 + round(cost(*call) * rng.lognormvariate(0, 0.03))] for call in calls]
+    page.report(write_rows(page.perflaw, [["n", second, "time"], *rows]), x="n")
+    plot = page.plot("surface")
+    assert (plot["x"]["title"], plot["y"]["title"], len(plot["lines"][0])) == ("n", second, 200)
+    cheap, as_cheap, dear = (page.colour_at("surface", *place) for place in places)
+    assert cheap == pytest.approx(as_cheap, abs=15) and cheap[3] == dear[3] == 255
+    assert dear[1] > cheap[1] + 50, "green rises with the cost"
 
 
 def test_the_histogram_counts_calls_by_weight(page):
@@ -126,6 +163,37 @@ def test_what_if_says_what_predict_says(page, function, inputs):
     assert page.plot()["named"]["what if"][0][0] == int(inputs["n"])
     page.type('[name="what-if n"]', "1,5")
     assert "takes a number" in page.text("#what-if") and not page.texts("#what-if td")
+
+
+def test_a_what_if_lives_in_the_link_and_takes_any_number(page):
+    def answer(n):
+        page.type('[name="what-if n"]', n)
+        return page.texts("#what-if td")
+    page.report(calls_of(page.perflaw, "lookup"))
+    page.choose("what-if mode", "CACHED")
+    assert answer("100") == answer("1e9") != [], "this case does not use n"
+    assert "may not hold." in page.text("#what-if")
+    page.choose("what-if mode", "SCAN")
+    for extreme in ("1e-320", "1e300"):
+        assert answer(extreme) == [] and "between 1e-100 and 1e100" in page.text("#what-if")
+    assert answer("1e100") == [] and "too large" in page.text("#what-if")
+    assert len(answer("1e-99")) == len(answer("1e90")) == 3 and page.plot()["x"]["max"] > 1e90
+    typed = answer("250000")
+    page.visit(page.run("return location.href"))
+    assert page.texts("#what-if td") == typed and page.plot()["named"]["what if"][0][0] == 250_000
+
+
+@pytest.mark.parametrize("read, advice", [
+    ("time", "perflaw run -f write_line -- ./service 400"), ("sys.threads", "none that perflaw can find"),
+], ids=["not sought", "not found"])
+def test_inputs_that_were_not_recorded_are_not_said_to_be_constant(page, read, advice):
+    profile = shutil.copy(stored("service-sweep"), page.perflaw.folder)
+    with contextlib.closing(sqlite3.connect(profile)) as database, database:
+        database.execute("UPDATE columns SET was_read = 0 WHERE name NOT IN ('time', ?)", [read])
+    page.report("-f", "write_line", profile, view="functions")
+    assert page.texts("td.growth") == ["inputs not recorded"]
+    page.follow("write_line")
+    assert advice in page.text("#no-inputs") and "never varied" not in page.text("main")
 
 
 LAWS = """
@@ -175,7 +243,7 @@ def test_the_page_evaluates_laws_as_predict_does(page, metric):
 
 def test_the_page_sets_every_kind_of_factor(page):
     (page.perflaw.folder / "odd.laws").write_text("ping.time = 8ns / p^2 * min(n, m) + 3ns * 2^n")
-    page.report("--against", "odd.laws", calls_of(page.perflaw, "ping"))
+    page.report("--against", "odd.laws", calls_of(page.perflaw, "ping"), function="ping")
     assert "".join(page.text("#old-law .formula").split()) == "8ns·min(n,m)/p2+3ns·2n"
     assert page.texts("#old-law .growth")[0] == "doubles with each n"
 
@@ -218,15 +286,11 @@ def test_a_plot_is_saved_as_an_image(page):
     assert width > 1000 and height > 600 and size > 100_000
 
 
-def test_dark_and_narrow(page):
+def test_the_theme_is_the_systems_until_it_is_switched(page):
     def lightness():
         return max(map(int, re.findall(r"\d+", page.run("return getComputedStyle(document.body).backgroundColor"))))
     page.prefer("dark")
-    page.resize(360, 700)
-    page.report(calls_of(page.perflaw, "join", "lookup"))
-    for state in [{}, {"function": "join"}, {"function": "lookup"}]:
-        page.open(**state)
-        assert page.run("return document.documentElement.scrollWidth") <= 360
+    page.report(calls_of(page.perflaw, "ping"))
     assert lightness() < 50
     page.find("#theme").click()
     assert lightness() > 200

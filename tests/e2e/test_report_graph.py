@@ -1,7 +1,14 @@
 """Reports on recorded programs: the flame graph, callers and callees, and the path to a change."""
+import contextlib
+import re
+import sqlite3
+
 import pytest
+from browser import stored
 from selenium.webdriver import Keys
-from whole_programs import build, by_name, record_samples, record_service, tool
+from whole_programs import build, by_name, folded, record_samples, record_service, tool
+
+NS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
 
 
 def widths(page):
@@ -10,9 +17,10 @@ def widths(page):
         [box.title.split(":")[0], box.offsetWidth / box.parentElement.offsetWidth])"""))
 
 
-def test_the_flame_graph_zooms_and_leads_to_laws(page, old):
+def test_the_flame_graph_zooms_and_leads_to_laws(page):
+    old = stored("service")
     graph = by_name(page.perflaw.json("graph", "--no-laws", old))
-    page.report(old, view="graph")
+    page.report(old, view="graph", source="probes")
     assert widths(page)["parse"] == pytest.approx(graph["parse"]["total_ns"] / graph["main"]["total_ns"], abs=0.02)
     assert page.save_image("figure", "Call-graph.png")[0] > 2000
     page.find('#flame [title^="parse:"]').click()
@@ -25,8 +33,8 @@ def test_the_flame_graph_zooms_and_leads_to_laws(page, old):
     page.follow("parse", within="#callers")
 
 
-def test_the_flame_graph_follows_the_keyboard(page, old):
-    page.report(old, view="graph", at="parse")
+def test_the_flame_graph_follows_the_keyboard(page):
+    page.report(stored("service"), source="probes", view="graph", at="parse")
     controls = page.run(
         'return document.querySelector("main .controls").querySelectorAll("input, select, button").length')
     page.press("/", "find", Keys.TAB * controls, Keys.UP, Keys.ENTER)
@@ -36,7 +44,38 @@ def test_the_flame_graph_follows_the_keyboard(page, old):
     assert not page.texts("#chosen h2")
 
 
-def test_profiles_are_pooled(page, old):
+def test_a_frame_in_focus_tells_its_name_and_the_zoom_is_kept(page):
+    page.report(stored("service"), view="graph", source="probes", at="handle")
+    page.run('document.querySelector("#flame .zoomed").focus()')
+    page.press(Keys.DOWN, Keys.RIGHT, Keys.RIGHT)
+    assert page.text("#pointed").startswith("reply: ")
+    page.press(Keys.ENTER)
+    for go_back in (lambda: page.back("Call graph"), lambda: page.follow("Call graph", within="header")):
+        page.follow("flush", within="#callees")
+        go_back()
+        assert page.text("#flame .zoomed").endswith("reply") and widths(page)["reply"] == 1
+
+
+def test_a_recursion_is_as_wide_as_the_run(page):
+    def frames():
+        titles = page.run('return [...document.querySelectorAll("#flame button")].map((box) => box.title)')
+        parts = re.findall(r"(.+): (\S+)\s(\S+),", "\n".join(titles))
+        return [(name, float(time) * NS[unit]) for name, time, unit in parts]
+    profile = stored("recursions")
+    page.report(profile, view="graph")
+    samples = sum(folded(page.perflaw, "--from", "samples", profile).values())
+    assert f"from {samples} sampled stacks" in page.text("figure")
+    assert frames()[0] == ("(whole run)", pytest.approx(samples * NS["ms"], rel=0.01))
+
+    page.choose("source", "probes")
+    with contextlib.closing(sqlite3.connect(f"file:{profile}?immutable=1", uri=True)) as database:
+        [(run_ns,)] = database.execute("SELECT wall_ns FROM runs")
+    assert run_ns / 4 < frames()[0][1] <= run_ns
+    assert sorted(name for name, _ in frames() if name in ("split", "even", "compare")) == ["compare", "even", "split"]
+
+
+def test_profiles_are_pooled(page):
+    old = stored("service")
     total = by_name(page.perflaw.json("graph", "--no-laws", old))["parse"]["total_ns"]
     page.report(old, old, function="parse")
     shown = page.run('return (await import("data.js")).timeEntry("parse").law.total')
@@ -47,7 +86,7 @@ def test_profiles_are_pooled(page, old):
 def test_samples_alone_give_a_flame_graph(page):
     record_samples(page.perflaw, "--", build(page.perflaw, "service", "-static"), 113)
     page.report(view="graph", at="find_key")
-    assert widths(page)["parse"] == 1 and "sampled stacks" in page.text("figcaption")
+    assert widths(page)["parse"] == 1 and "sampled stacks" in page.text("figure")
 
 
 def test_a_regression_shows_the_path_that_explain_finds(page, old):

@@ -1,5 +1,5 @@
 // The table of all functions.
-import { entries, report } from "data.js";
+import { entries, findingOn, report } from "data.js";
 import { button, element, fill, keepingFocus, menu, searchBox } from "dom.js";
 import { countText, counted, quantityText } from "format.js";
 import { featuresOf } from "law.js";
