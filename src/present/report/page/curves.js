@@ -129,7 +129,7 @@ export function hatchUnseen({ ctx: context, chartArea: area, scales }, low, high
         context.fillStyle = colour("muted");
         context.textAlign = "center";
         if (context.measureText("not seen").width < right - left) {
-            context.fillText("not seen", (left + right) / 2, area.top + 2);
+            context.fillText("not seen", (left + right) / 2, area.top + 5);
         }
         context.restore();
     }
