@@ -70,7 +70,7 @@ def test_a_recursion_is_as_wide_as_the_run(page):
     page.choose("source", "probes")
     with contextlib.closing(sqlite3.connect(f"file:{profile}?immutable=1", uri=True)) as database:
         [(run_ns,)] = database.execute("SELECT wall_ns FROM runs")
-    assert run_ns / 4 < frames()[0][1] <= run_ns
+    assert frames()[0][1] == pytest.approx(run_ns, rel=0.1)
     assert sorted(name for name, _ in frames() if name in ("split", "even", "compare")) == ["compare", "even", "split"]
 
 
