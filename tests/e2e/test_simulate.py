@@ -45,6 +45,15 @@ def test_counts_and_sizes_are_exact(perflaw, program):
     assert list(formula(perflaw, "sum_items")[1]) == ["n"]
 
 
+def test_a_law_in_the_measured_size_curves_only_if_the_cost_does(perflaw, program):
+    simulate(perflaw, program, "shapes")
+    for function, power in ("count_node_pairs", 2), ("consult_and_walk", 1):
+        [law] = perflaw.json("infer", "-f", function)["annotations"]
+        factors = [factor for case in law["cases"] for component in case["components"] for term in component["terms"]
+                   for factor in term["factors"] if factor["feature"] == "call.touched"]
+        assert max((factor["power"], factor["log"]) for factor in factors) == (power, 0), function
+
+
 def test_what_the_kernel_writes_is_input_and_no_rereading(perflaw, program):
     simulate(perflaw, program, "read", 300)
     [call] = rows(perflaw, "read_blocks")

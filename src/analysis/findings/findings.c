@@ -45,12 +45,13 @@ static PlFinding finding_of(const PlLedger *ledger, const PlCalls *table, const 
     return finding;
 }
 
-/* Its share at ten times the job, if the rest is linear. Until its growth is known, rereading passes for
- * quadratic. */
+/* Its share at ten times the job, if the rest is linear. Where only its passes tell, the more of them there
+ * are, the likelier they are to grow with the job, as a sort's hundred hardly do. */
 static double importance(const PlFinding *finding)
 {
-    double power = isnan(finding->power) && finding->rereads ? 2 : finding->power;
-    return finding->share * pow(10, fmax(power - 1, 0));
+    if (isnan(finding->power) && finding->rereads)
+        return finding->share * fmin(finding->passes / MANY_PASSES, 10);
+    return finding->share * pow(10, fmax(finding->power - 1, 0));
 }
 
 static int most_important_first(gconstpointer left, gconstpointer right)

@@ -179,10 +179,6 @@ void pl_decode_early_calls(PlRecording *recording, PlRecordedFunction *recorded,
     recorded->has_features = TRUE;
     pl_priority_sample_restart(recorded->kept, pl_sites_keep(recording, TRUE));
     g_autoptr(GPtrArray) calls = g_steal_pointer(&recorded->early_calls);
-    /* The simulator gives features so early that these few would only add a case in which they are missing.
-     */
-    if (recording->options->simulates && !is_last)
-        return;
     if (calls && !is_last)
         pl_early_calls_thin(calls);
     for (guint i = 0; calls && i < calls->len; i++) {

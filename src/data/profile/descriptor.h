@@ -42,6 +42,8 @@ typedef enum {
     /** It is no input of the call, but tells of its circumstances: its run, its place in that, or its end. */
     PL_ORIGIN_CONTEXT = 1 << 9,
     PL_ORIGIN_ORDER = 1 << 10, /**< It is the call's index. */
+    PL_ORIGIN_FOOTPRINT =
+        1 << 11, /**< It is the memory that the call read, of which some is no input of any size. */
 } PlOrigin;
 
 /** What the programmer's choice of a name suggests. */

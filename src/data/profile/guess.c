@@ -82,6 +82,7 @@ PlDescriptor pl_guess_context(const char *name)
                            .is_per_run = !is_of_call,
                            .is_known_at_end = is_of_call && !is_index,
                            .origin = PL_ORIGIN_CONTEXT | (is_index ? PL_ORIGIN_ORDER : 0) |
+                                     (g_str_equal(name, PL_CALL_TOUCHED) ? PL_ORIGIN_FOOTPRINT : 0) |
                                      (g_str_has_prefix(name, "size(") ? PL_ORIGIN_LENGTH : 0),
                            .steps = (strchr(name, '[') != NULL) + 2 * g_str_equal(name, PL_FILES_SIZE) };
 }

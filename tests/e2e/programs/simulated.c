@@ -73,6 +73,24 @@ KEEP long look_up(const volatile long *table, unsigned mask, long times)
     return sum;
 }
 
+KEEP long count_node_pairs(const Node *node)
+{
+    long pairs = 0;
+    for (; node; node = node->next)
+        pairs += count_nodes(node);
+    return pairs;
+}
+
+/* The table is most of what it reads, and little of what it does. */
+KEEP long consult_and_walk(const long *table, const Node *node)
+{
+    long sum = sum_items(table, ITEMS) + look_up(table, 1, rand() % 20);
+    for (; node; node = node->next)
+        for (volatile int turn = 0; turn < 50; turn++)
+            sum++;
+    return sum;
+}
+
 static ucontext_t caller, coroutine;
 
 KEEP long yield_between(long *items, long n)
@@ -102,11 +120,26 @@ static long switch_stacks(long *items)
     return sum;
 }
 
-static long vary_sizes(long *items)
+static Node *make_list(void)
 {
     Node *nodes = calloc(ITEMS, sizeof *nodes);
     for (int i = 1; i < ITEMS; i++)
         nodes[i].next = nodes + i - 1;
+    return nodes;
+}
+
+static long vary_shapes(const long *items)
+{
+    const Node *nodes = make_list();
+    long sum = 0;
+    for (int i = 0; i < ROUNDS; i++)
+        sum += count_node_pairs(nodes + rand() % (ITEMS / 4)) + consult_and_walk(items, nodes + rand() % 200);
+    return sum;
+}
+
+static long vary_sizes(long *items)
+{
+    const Node *nodes = make_list();
     long sum = 0;
     for (int i = 0; i < ROUNDS; i++)
         sum += count_nodes(nodes + rand() % ITEMS) + use_scratch(items, 1 + rand() % (ITEMS / 2));
@@ -119,6 +152,7 @@ int main(int argc, char **argv)
     long size = argc > 2 ? atol(argv[2]) : 0, *items = calloc(1 << 14, sizeof *items);
     const char *scene = argv[1];
     printf("%ld\n", !strcmp(scene, "sizes")       ? vary_sizes(items)
+                    : !strcmp(scene, "shapes")    ? vary_shapes(items)
                     : !strcmp(scene, "coroutine") ? switch_stacks(items)
                     : !strcmp(scene, "read")      ? read_blocks(open("/dev/zero", O_RDONLY), items, size)
                     : !strcmp(scene, "pairs")     ? count_pairs(items, size)

@@ -9,6 +9,9 @@
 static const double CACHE_FACTOR = 4, GREATEST_CACHE_FACTOR = 10, CACHE_SIGMAS = 15;
 /* Parts cancel if their sizes add up to this many times the result. */
 static const double GREATEST_CANCELLATION = 6;
+/* For a curve in a footprint. The floor is in bytes. */
+enum { LEAST_CURVE_CALLS = 8, USUAL_FLOOR = 64, CLEAR_OF_FLOOR = 8 };
+static const double GREATEST_CURVE_SIGMA = 0.2;
 
 /* The sizes of the parts of @mode over that of their sum; infinite if the sum is ever negative. */
 static double cancellation(PlSubset *subset, PlMode mode)
@@ -104,8 +107,43 @@ gboolean pl_may_be_steeper(PlSubset *subset, const PlModel *part, const PlModel 
     return TRUE;
 }
 
+static gboolean is_footprint(const PlSubset *subset, int feature)
+{
+    return subset->dataset->features[feature].column->descriptor.origin & PL_ORIGIN_FOOTPRINT;
+}
+
+static size_t count_clear_of_floor(PlSubset *subset, int footprint)
+{
+    const PlSubsetColumn *values = pl_subset_values(subset, footprint);
+    size_t count = 0;
+    for (size_t i = 0; i < subset->size; i++)
+        count += subset->dataset->features[footprint].column->values[subset->rows[i]] >=
+                 CLEAR_OF_FLOOR * fmax(values->low, USUAL_FLOOR);
+    return count;
+}
+
+/* A footprint is the input's size above a floor that is not known, and near that floor a straight line looks
+ * like any curve. So a curve must hold closely, and well above the floor. */
+static gboolean bends_near_a_floor(PlSubset *subset, const PlMode *mode)
+{
+    for (int t = 0; t < mode->count; t++) {
+        for (int j = 0; j < mode->terms[t].count; j++) {
+            const PlPower *factor = &mode->terms[t].powers[j];
+            if (!is_footprint(subset, factor->feature) || factor->shape == PL_SHAPE_LINEAR)
+                continue;
+            if (count_clear_of_floor(subset, factor->feature) < LEAST_CURVE_CALLS ||
+                mode->sigma > GREATEST_CURVE_SIGMA ||
+                pl_subset_values(subset, factor->feature)->levels < PL_MANY_LEVELS)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 gboolean pl_mode_is_identifiable(PlSubset *subset, const PlMode *mode)
 {
+    if (bends_near_a_floor(subset, mode))
+        return FALSE;
     const PlCostScale *scale = &subset->dataset->scale;
     if (!scale->noisy && mode->sigma <= subset->least_sigma)
         return TRUE;
@@ -120,6 +158,10 @@ gboolean pl_mode_is_identifiable(PlSubset *subset, const PlMode *mode)
             few_levels |= pl_subset_values(subset, feature)->levels < PL_MANY_LEVELS;
         }
     }
-    return !mode->count || !subtracts || scale->has_negatives ||
-           (!few_levels && !bends_one_feature(mode) && cancellation(subset, *mode) <= GREATEST_CANCELLATION);
+    if (!mode->count || !subtracts || scale->has_negatives)
+        return TRUE;
+    /* The constant of a line in a footprint takes off the floor, however high that is. */
+    gboolean has_floor = mode->count == 1 && is_footprint(subset, mode->terms->powers->feature);
+    return !few_levels && !bends_one_feature(mode) &&
+           cancellation(subset, *mode) < (has_floor ? INFINITY : GREATEST_CANCELLATION);
 }

@@ -12,14 +12,17 @@ static size_t count_missing(const PlColumn *column, size_t rows)
     return count;
 }
 
-/* Every recorded call has a reference loop, and every one whose features were read has a count of threads. */
+/* Every call that a probe recorded has a reference loop, and every one whose features were read has a count
+ * of threads. */
 PlCalls *pl_complete_calls(const PlCalls *calls)
 {
     const PlColumn *reference_loop = pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP);
     const PlColumn *threads = pl_calls_threads(calls);
+    const PlColumn *clock = pl_calls_wall_time(calls);
+    gboolean are_simulated = clock && !clock->descriptor.is_noisy;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t row = 0; reference_loop && threads && row < calls->rows; row++)
-        if (isnan(reference_loop->values[row]) || !isnan(threads->values[row]))
+    for (size_t row = 0; (reference_loop || are_simulated) && threads && row < calls->rows; row++)
+        if ((reference_loop && isnan(reference_loop->values[row])) || !isnan(threads->values[row]))
             g_array_append_val(rows, row);
     if (rows->len == calls->rows || rows->len < LEAST_COMPLETE)
         return NULL;

@@ -8,10 +8,9 @@ static const struct {
     PlOrigin origin;
     double complexity;
 } origins[] = {
-    { PL_ORIGIN_GLOBAL, 4 },
-    { PL_ORIGIN_MACHINE, 8 },
-    { PL_ORIGIN_CONTEXT, 1 },
-    { PL_ORIGIN_UNION, 3 }, /* Unless a tag said so, the member may not be the live one. */
+    { PL_ORIGIN_GLOBAL, 4 },       { PL_ORIGIN_MACHINE, 8 }, { PL_ORIGIN_CONTEXT, 1 },
+    { PL_ORIGIN_FOOTPRINT, -0.5 }, /* It measures the input, as a result does not. */
+    { PL_ORIGIN_UNION, 3 },        /* Unless a tag said so, the member may not be the live one. */
 };
 
 static const struct {

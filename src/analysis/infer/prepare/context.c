@@ -6,7 +6,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { SCREENED_CALLS = 200, LEAST_CALLS = 4, LEAST_CALLS_OF_MANY = 20 };
+enum { SCREENED_CALLS = 200, LEAST_CALLS = 4, LEAST_CALLS_OF_MANY = 20, LEAST_FOOTPRINT_RANGE = 256 };
 static const double LEAST_CORRELATION = 0.35;
 
 GPtrArray *pl_own_features(const PlCalls *calls)
@@ -41,6 +41,17 @@ static gboolean follows_misfit(const PlCalls *calls, const PlColumn *metric, con
                                                                                work)) > LEAST_CORRELATION);
 }
 
+/* Footprints that differ by a few fields tell which path a call took, and not how large its input was. */
+static gboolean varies_as_a_size(const PlColumn *footprint, size_t rows)
+{
+    double least = INFINITY, most = 0;
+    for (size_t row = 0; row < rows; row++) {
+        least = fmin(least, footprint->values[row]);
+        most = fmax(most, footprint->values[row]);
+    }
+    return most - least >= LEAST_FOOTPRINT_RANGE;
+}
+
 PlCalls *pl_calls_in_context(const PlCalls *calls, const PlColumn *metric, const PlLaw *law)
 {
     PlCalls offered = *calls;
@@ -52,6 +63,7 @@ PlCalls *pl_calls_in_context(const PlCalls *calls, const PlColumn *metric, const
         const PlDescriptor *descriptor = &feature->descriptor;
         /* Anything that drifts follows the index a little. */
         if (!(descriptor->origin & PL_ORIGIN_CONTEXT) ||
+            (descriptor->origin & PL_ORIGIN_FOOTPRINT && !varies_as_a_size(feature, calls->rows)) ||
             !(descriptor->origin & PL_ORIGIN_ORDER ? pl_find_trend(calls, metric, NULL).power
                                                    : follows_misfit(calls, metric, law, feature)))
             continue;
