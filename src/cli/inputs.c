@@ -41,6 +41,20 @@ static GPtrArray *load_input(const char *path, char *const *metrics, PlLedger *l
     return functions;
 }
 
+/* Instructions and times have no sum. */
+static gboolean check_clocks(const GPtrArray *inputs, GError **error)
+{
+    gboolean has_clock[2] = { FALSE, FALSE };
+    for (guint i = 0; i < inputs->len; i++) {
+        const GPtrArray *functions = inputs->pdata[i];
+        const PlColumn *clock = functions->len ? pl_calls_wall_time(functions->pdata[0]) : NULL;
+        if (clock)
+            has_clock[clock->descriptor.is_noisy != 0] = TRUE;
+    }
+    return !has_clock[0] || !has_clock[1] ||
+           pl_fail(error, "a simulated profile cannot be pooled with timings; name inputs of one kind");
+}
+
 GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger *ledger, GError **error)
 {
     static char *const default_paths[] = { PL_DEFAULT_PROFILE, NULL };
@@ -63,8 +77,8 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger
         g_ptr_array_add(inputs, input);
     }
     if (ledger)
-        ledger->is_partial |= !is_whole;
-    GPtrArray *all = pl_pool_inputs(inputs, error);
+        ledger->is_partial = !is_whole;
+    GPtrArray *all = check_clocks(inputs, error) ? pl_pool_inputs(inputs, error) : NULL;
     for (guint i = 0; all && i < all->len; i++) {
         PlCalls *calls = all->pdata[i];
         calls->is_on_request = calls->is_program && !(is_whole && pl_runs_differ(calls));

@@ -186,6 +186,16 @@ def test_no_command_takes_counts_for_times(perflaw, program):
         assert not re.search(r"\d(ns|µs|ms)\b|nanoseconds|of the time", text), command
     assert "simulated" in perflaw("info").stdout and perflaw.json("graph")["unit"] == "instructions"
     assert perflaw.json("info")["runs"][0]["instructions"] > totals(perflaw)["main"]
+    perflaw("record", "-o", "timed.perflaw", "--", program, "sizes")
+    assert "cannot be pooled" in perflaw("infer", "calls.perflaw", "timed.perflaw", status=2).stderr
+
+
+def test_nor_does_the_report(perflaw, program, page):
+    simulate(perflaw, program, "sizes")
+    page.report("calls.perflaw")
+    assert "not times" in page.text("main") and page.text(".headline").count("of the instructions")
+    page.follow("count_nodes")
+    assert "Instructions" in page.text("main") and not re.search(r"\d\s(ns|µs|ms)\b", page.text("main"))
 
 
 def test_an_instruction_that_valgrind_lacks_is_named(perflaw, tmp_path):

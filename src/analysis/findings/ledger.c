@@ -145,8 +145,6 @@ static void merge_account(PlLedger *ledger, const PlAccount *other)
 
 void pl_ledger_merge(PlLedger *ledger, const PlLedger *other)
 {
-    /* Instructions and times have no sum. */
-    ledger->is_partial |= ledger->runs->len && ledger->is_simulated != other->is_simulated;
     ledger->is_simulated = other->is_simulated;
     GHashTableIter each;
     g_hash_table_iter_init(&each, other->accounts);

@@ -9,6 +9,8 @@
 
 static GPtrArray *choose_functions(PlRecording *recording, PlBinary *binary)
 {
+    if (g_str_has_prefix(binary->name, "vgpreload_")) /* Valgrind's own */
+        return g_ptr_array_new();
     GPtrArray *functions = pl_libraries_choose_functions(recording, binary);
     if (binary->is_program)
         pl_nameless_add_matches(binary, recording->patterns, functions);

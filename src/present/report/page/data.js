@@ -19,6 +19,11 @@ export async function unpack(id) {
 
 export const report = /** @type {ReportData} */ (await unpack("report"));
 
+/** What the graph and the findings are in. */
+export const clock = report.wall_time === "instructions"
+    ? { isSimulated: true, name: "instructions", title: "Instructions", unit: "" }
+    : { isSimulated: false, name: "time", title: "Time", unit: "ns" };
+
 const info = new Map(report.functions.map((each) => [each.name, each]));
 /** @type {Map<string, Entry[]>} */
 const byFunction = new Map();

@@ -1,5 +1,5 @@
 // The flame graph: each function below its caller, as wide as its time.
-import { findingOn, report, shortName, timeEntry } from "data.js";
+import { clock, findingOn, report, shortName, timeEntry } from "data.js";
 import { element } from "dom.js";
 import { percentText, quantityText } from "format.js";
 import { statusOf } from "status.js";
@@ -93,7 +93,7 @@ function labelOf({ frame, width }) {
  * @param {Frame} whole
  */
 export function frameTimeText(frame, whole) {
-    return `${quantityText(frame.ns, "ns")}, ${percentText(frame.ns / whole.ns)} of the total`;
+    return `${quantityText(frame.ns, clock.unit)}, ${percentText(frame.ns / whole.ns)} of the total`;
 }
 
 /**

@@ -1,7 +1,7 @@
 // Functions' totals against the size of the run.
 import { scaleOf } from "axes.js";
 import { hatchUnseen } from "curves.js";
-import { findingOn, shortName } from "data.js";
+import { clock, findingOn, shortName } from "data.js";
 import { card, element, fill, keepingFocus, menu } from "dom.js";
 import { figure } from "figure.js";
 import { quantityText, shortened, valueText } from "format.js";
@@ -40,7 +40,7 @@ function seriesDatasets({ list, sweep }, series, size, withRuns) {
     const finding = list[rank] ?? undefined;
     const name = shortName(series.function);
     /** @param {Point} point */
-    const told = ({ x, y }) => ({ x, y, lines: [name, `${size} = ${valueText(x)}`, quantityText(y, "ns")] });
+    const told = ({ x, y }) => ({ x, y, lines: [name, `${size} = ${valueText(x)}`, quantityText(y, clock.unit)] });
     const curve = medians(runs).map(told);
     const stroke = finding ? seriesColour(rank) : colour("muted", 0.6);
     const marks = { pointStyle: seriesShape(finding && rank), backgroundColor: stroke };
@@ -72,7 +72,7 @@ function totalsPlot(findings, shown, size) {
     const isForeseen = datasets.some((dataset) => dataset.borderDash);
     const hasOthers = shown.some((series) => !findingOn(series.function));
     return figure({
-        title: `${isAlone ? shown[0].function : "Each function"}: total time against ${size}`,
+        title: `${isAlone ? shown[0].function : "Each function"}: total ${clock.name} against ${size}`,
         caption: [
             isAlone ? "A dot is one run" : "A line is the median over the runs of each size",
             "in which the function took long enough to measure.",
@@ -81,7 +81,7 @@ function totalsPlot(findings, shown, size) {
             hasOthers ? "Thin lines are other functions." : "",
         ].join(" "),
         x: scaleOf(size, "", points.map((point) => point.x), { log: true }),
-        y: scaleOf("own time in a run", "ns", points.map((point) => point.y), { log: true }),
+        y: scaleOf(`own ${clock.name} in a run`, clock.unit, points.map((point) => point.y), { log: true }),
         datasets,
         backdrop: (plot) => hatchUnseen(plot, NaN, isForeseen ? largest : NaN),
     });
