@@ -75,7 +75,7 @@ static gboolean record(Wanted wanted, PlCheckedProgram program, const char *path
                                 .labels = (const char *const *)program.labels,
                                 .metrics = wanted.metrics,
                                 .simulates = program.simulates,
-                                .no_sizes = !wanted.sizes && !program.path,
+                                .no_sizes = program.simulates && !wanted.sizes && !program.path,
                                 .patterns =
                                     wanted.patterns->len ? (const char *const *)wanted.patterns->pdata : NULL,
                                 .features =

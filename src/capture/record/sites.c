@@ -12,6 +12,8 @@ typedef struct {
 static const Allowance named = { 1000, 400, 4096, PL_FEATURE_BUDGET };
 static const Allowance costly = { 80, 16, 1024, PL_FEATURE_BUDGET / 2 };
 static const Allowance other = { 12, 2, 64, 0 };
+/* The simulator's totals need no calls, and it measures those of costly functions unasked. */
+static const Allowance only_counted = { 0, 0, 64, 0 };
 enum { CHEAP_READS = 128 };
 
 static void allow(PlRecording *recording, const PlProbeSite *site, const Allowance *allowance)
@@ -67,7 +69,10 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
         site->recorded->stored->code =
             function->is_import ? PL_CODE_FOREIGN : pl_libraries_kind(recording, binary);
     g_ptr_array_add(recording->sites, site);
-    allow(recording, site, recording->is_broad ? &other : &named);
+    allow(recording, site,
+          !recording->is_broad           ? &named
+          : recording->options->no_sizes ? &only_counted
+                                         : &other);
     if (!function) { /* With no reads at all, calibration would take another way through the agent. */
         site->plan = pl_feature_plan_new();
         publish_reads(recording, site);
