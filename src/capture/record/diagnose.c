@@ -48,7 +48,7 @@ static const char *const loss_texts[PL_LOSS_COUNT] = {
     [PL_LOSS_MDWE] = "loaded files were not probed, as " UNDER_MDWE,
     [PL_LOSS_NO_NEW_CODE] = "changes to code failed, as " UNDER_POLICY,
     [PL_LOSS_NO_SHADOW] =
-        "programs were simulated without sizes, as they could not have 128 GB of addresses; "
+        "times a program was simulated without sizes, as it could not have 128 GB of addresses; "
         "lift `ulimit -v`, and let vm.overcommit_memory be 0",
 };
 

@@ -11,7 +11,7 @@ set(folder lib/perflaw/simulator)
 file(GLOB sources CONFIGURE_DEPENDS *.c x86_64/*.c)
 # It speaks to the recorder through the agent's code. The linker cannot replace a function that was inlined.
 set(borrowed ../agent/requests.c ../agent/runs.c ../agent/session.c ../agent/system.c)
-set_source_files_properties(${borrowed} tool.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+set_source_files_properties(${borrowed} replacements.c tool.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 add_executable(perflaw-simulator ${sources} ${borrowed})
 target_include_directories(perflaw-simulator SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIRS})
 target_compile_definitions(perflaw-simulator PRIVATE VGA_amd64=1 VGO_linux=1 VGP_amd64_linux=1)

@@ -127,14 +127,10 @@ PlCallInput *pl_input_exchange(PlCallInput *innermost)
     return before;
 }
 
-static bool is_shadowed(Addr start, SizeT size)
-{
-    return stamps && start < PL_TRACED_SPAN && size <= PL_TRACED_SPAN - start;
-}
-
 void pl_accesses_refill(Addr start, SizeT size)
 {
-    if (!is_shadowed(start, size))
+    start %= PL_TRACED_SPAN;
+    if (!stamps || size > PL_TRACED_SPAN - start)
         return;
     for (Addr word = start / WORD; word * WORD < start + size; word++)
         if (stamps[word]) /* A page that was never written takes no memory. */
@@ -144,6 +140,7 @@ void pl_accesses_refill(Addr start, SizeT size)
 
 void pl_accesses_forget(Addr start, SizeT size)
 {
-    if (is_shadowed(start, size))
+    if (stamps &&
+        start + size <= PL_TRACED_SPAN) /* Any higher place shares its stamps with one that is still there. */
         pl_syscall(SYS_madvise, stamps + start / WORD, size, MADV_DONTNEED);
 }

@@ -62,7 +62,7 @@ __attribute__((noinline)) void pl_passes_add(uint64_t access)
 {
     uint32_t site = pl_access_site(access), size = pl_access_size(access);
     Addr address = pl_access_address(access);
-    if (!site)
+    if (!site || address < LINE)
         return;
     Sample *sample = samples[site] ? samples[site] : (samples[site] = pl_allocate(sizeof(Sample)));
     Line *line = slot_of(sample, address / LINE);

@@ -5,8 +5,8 @@
 #include "guest/simulator/core.h"
 
 /* An access is one word: from the top, the address, the site that answers for a load, whether it is a load,
- * and its size. Valgrind gives the program no higher address unless asked to, and one that is passes for
- * another.
+ * and its size. Valgrind gives the program no higher address unless asked to, as Go does, and one that is
+ * passes for another.
  */
 enum {
     PL_ACCESS_ADDRESS_SHIFT = 27,
