@@ -25,8 +25,7 @@ static int run(char **operands, char **program)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
     g_autoptr(PlLedger) ledger = pl_ledger_new();
-    gboolean wants_findings =
-        !patterns && (pl_cli_wants_metric(metrics, "time") || pl_cli_wants_metric(metrics, "instructions"));
+    gboolean wants_findings = pl_cli_wants_findings(patterns, metrics);
     g_autoptr(GPtrArray) all = pl_cli_load_inputs(operands, metrics, wants_findings ? ledger : NULL, &error);
     if (!all || !pl_cli_keep_functions(all, patterns, &error))
         return pl_cli_fail(error);

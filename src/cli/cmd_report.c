@@ -150,7 +150,7 @@ static gboolean make_report(char *const *operands, GError **error)
     g_autoptr(PlLedger) ledger = pl_ledger_new();
     g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
-    new.ledger = !patterns &&pl_cli_wants_metric(metrics, "time") ? ledger : NULL;
+    new.ledger = pl_cli_wants_findings(patterns, metrics) ? ledger : NULL;
     g_autoptr(GPtrArray) profiles =
         load_versions(&old, &new, operands, metrics, error) ? open_profiles(inputs, error) : NULL;
     if (!profiles)

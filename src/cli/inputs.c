@@ -127,6 +127,12 @@ gboolean pl_cli_wants_metric(char *const *metrics, const char *metric)
     return !metrics || !*metrics;
 }
 
+gboolean pl_cli_wants_findings(char *const *patterns, char *const *metrics)
+{
+    return !patterns &&
+           (pl_cli_wants_metric(metrics, "time") || pl_cli_wants_metric(metrics, "instructions"));
+}
+
 char **pl_cli_split_names(char *const *values)
 {
     if (!values)

@@ -15,5 +15,8 @@ gboolean pl_cli_keep_functions(GPtrArray *all, char *const *patterns, GError **e
 /** Whether @metric is among @metrics, in any letter case. NULL, or none, stands for all. */
 gboolean pl_cli_wants_metric(char *const *metrics, const char *metric);
 
+/** Whether -f and -m, as @patterns and @metrics, leave room for findings. */
+gboolean pl_cli_wants_findings(char *const *patterns, char *const *metrics);
+
 /** The names in the values of a repeatable option such as `-m time,alloc`; NULL for NULL. */
 char **pl_cli_split_names(char *const *values);

@@ -1,4 +1,5 @@
 """Reports in headless Chromium. Any console message or network request fails the test."""
+import itertools
 import json
 import os
 import shutil
@@ -12,8 +13,10 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.ui import WebDriverWait
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
+         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--disable-back-forward-cache",
+         "--process-per-site"]
 PATIENCE_SECONDS = 60
+VISITS = itertools.count()
 
 
 def stored(name):
@@ -32,11 +35,11 @@ class Page:
         self.open(**state)
 
     def open(self, **state):
-        self.visit(f"{self.file.as_uri()}#{urlencode(state)}")
+        self.visit(f"#{urlencode(state)}")
 
-    def visit(self, url):
-        self.driver.get("about:blank")
-        self.driver.get(url)
+    def visit(self, fragment):
+        """With a new query each time, the page is loaded afresh."""
+        self.driver.get(f"{self.file.as_uri()}?{next(VISITS)}{fragment}")
         self.find("h1")
 
     def back(self, title):
@@ -141,15 +144,17 @@ def chromium():
     for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    options.add_experimental_option("perfLoggingPrefs", {"enablePage": False})
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        driver.get("about:blank")
+        for log in ("browser", "performance"):
+            driver.get_log(log)  # That of the start page.
         yield driver
 
 
 @pytest.fixture
 def page(chromium, perflaw):
     page = Page(chromium, perflaw)
-    chromium.get("about:blank")
-    page.complaints()  # Those of the browser's start page.
     page.resize(1280, 900)
     page.prefer("light")
     yield page

@@ -9,8 +9,13 @@ import time
 from browser import PATIENCE_SECONDS, Page
 
 ELEMENT_KEY = "element-6066-11e4-a52e-4f735466cecf"
-# With port 0 it picks a free one on loopback, and writes that to its profile.
-PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True, "browser.startup.page": 0}
+PREFERENCES = {
+    "marionette.port": 0,  # It picks a free one on loopback, and writes that to its profile.
+    "network.dns.disabled": True,
+    # These spare it some processes.
+    "browser.startup.page": 0, "browser.newtab.preload": False, "browser.newtabpage.enabled": False,
+    "dom.ipc.processPrelaunch.enabled": False, "extensions.webextensions.remote": False,
+}
 
 
 class Element(dict):
@@ -49,6 +54,8 @@ class Marionette:
         return result.get("value") if isinstance(result, dict) else result
 
     def get(self, url):
+        # It would not wait for a page that differs from the last only in its query and fragment.
+        self.send("Navigate", url="about:blank")
         self.send("Navigate", url=url)
 
     def refresh(self):

@@ -179,7 +179,7 @@ def test_a_what_if_lives_in_the_link_and_takes_any_number(page):
     assert answer("1e100") == [] and "too large" in page.text("#what-if")
     assert len(answer("1e-99")) == len(answer("1e90")) == 3 and page.plot()["x"]["max"] > 1e90
     typed = answer("250000")
-    page.visit(page.run("return location.href"))
+    page.visit(page.run("return location.hash"))
     assert page.texts("#what-if td") == typed and page.plot()["named"]["what if"][0][0] == 250_000
 
 

@@ -46,5 +46,5 @@ def test_each_view_is_narrow_readable_and_open_to_the_keyboard(page, words, stat
             assert page.run(FAINT_TEXTS) == [], state
             page.run('document.documentElement.classList.add("dark")')
         stops = page.run(WATCH_FOCUS)
-        page.press(Keys.TAB * stops)
+        page.press(Keys.TAB * (stops + 3))  # A browser may also stop at whatever scrolls.
         assert stops > 4 and page.run("return [...unreached].map((each) => each.outerHTML)") == [], state

@@ -100,7 +100,7 @@ def test_nothing_changed_is_said_only_of_what_was_tested(page):
     page.report("--against", write_calls(page.perflaw.folder / "old.csv"),
                 write_calls(page.perflaw.folder / "new.csv", seed=2))
     assert page.text("h1") == "Nothing changed"
-    page.report("--against", stored("service"), stored("readings"))
+    page.report("--against", stored("service"), stored("import-old"))
     assert page.text("h1") == "Nothing could be tested" and "100%" in page.text("#untested-time h2")
 
 

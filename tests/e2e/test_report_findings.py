@@ -45,23 +45,32 @@ def test_a_sweep_plots_each_total_against_the_input(page):
     assert page.texts("td.growth") == ["quadratic in all"]
 
 
+def test_simulated_costs_are_never_given_as_times(page):
+    page.report(stored("readings-simulated"))
+    assert "Simulated" in page.text("main > p") and page.plot("view .finding")["y"]["title"] == "instructions"
+    page.open(view="graph", at="parse_reading")
+    assert "Widths are instructions" in page.text("figure") and page.texts("#callers a") == ["main"]
+    assert not re.search(r"\d\s[nµm]?s\b", page.text("main"))
+
+
 def test_source_lines_come_from_the_folder_given_and_stay_text(page):
+    profile = stored("readings-simulated")
     copy = page.perflaw.folder / "tree" / "readings.c"
     copy.parent.mkdir()
     copy.write_text("".join(f"<b id=made>line {number}\n" for number in range(1, 60)))
     os.utime(copy, (0, 0))
-    [finding, *_] = page.perflaw.json("infer", stored("readings"))["findings"]
-    page.report("--source", "tree", stored("readings"))
+    [finding, *_] = page.perflaw.json("infer", profile)["findings"]
+    page.report("--source", "tree", profile)
     marked = page.texts(".finding:first-of-type mark")
     assert f"<b id=made>line {finding['caller']['line'].split(':')[1]}\n" in marked and len(marked) == 2
     assert page.text(".excerpt span[data-line]") == f"<b id=made>line {finding['location'].split(':')[1]}\n"
     assert not page.texts("#made, .excerpt .doubtful")
 
     os.utime(copy, (2 ** 32, 2 ** 32))
-    page.report("--source", "tree", stored("readings"))
+    page.report("--source", "tree", profile)
     assert "Modified after the recording" in page.text(".excerpt")
 
     shutil.move(copy, page.perflaw.folder)
-    page.report("--source", "tree", stored("readings"))
+    page.report("--source", "tree", profile)
     assert not page.texts(".excerpt") and "not under the folder" in page.text(".finding")
-    assert "is no folder" in page.perflaw("report", "--source", ROOT / "README.md", stored("readings"), status=2).stderr
+    assert "is no folder" in page.perflaw("report", "--source", ROOT / "README.md", profile, status=2).stderr

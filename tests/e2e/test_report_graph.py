@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 from browser import stored
 from selenium.webdriver import Keys
-from whole_programs import build, by_name, folded, record_samples, record_service, tool
+from whole_programs import build, by_name, folded, record_samples, tool
 
 NS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
 
@@ -89,8 +89,8 @@ def test_samples_alone_give_a_flame_graph(page):
     assert widths(page)["parse"] == 1 and "sampled stacks" in page.text("figure")
 
 
-def test_a_regression_shows_the_path_that_explain_finds(page, old):
-    new = record_service(page.perflaw, "new.perflaw", 113, "w")
+def test_a_regression_shows_the_path_that_explain_finds(page):
+    old, new = stored("service"), stored("service-writing")
     page.report("--against", old, new, function="reply")
     assert page.texts(".path .name") == page.perflaw.json("explain", "reply", old, new)["path"] == ["reply", "flush"]
     assert "The change starts in flush, which calls write_line" in page.text("#verdict")

@@ -1,7 +1,6 @@
 #include "present/report/changes.h"
 
 #include "base/json.h"
-#include "base/names.h"
 #include "data/law/file_text.h"
 #include "present/json/excess.h"
 #include "present/report/coverage.h"
@@ -155,23 +154,33 @@ static json_t *excesses_of_whole(const PlCheck *check, const PlComparison *whole
     return json_incref(json_object_get(json, "functions"));
 }
 
+static void add_metric(json_t *metrics, const PlReport *report, const char *metric, const char *unit)
+{
+    for (size_t i = 0; i < json_array_size(metrics); i++) {
+        if (g_str_equal(pl_json_text_at(json_array_get(metrics, i), "metric"), metric))
+            return;
+    }
+    const PlCheck *check = report->baseline->check;
+    const PlComparison *comparison = pl_comparison_of(check->comparisons, metric);
+    gboolean is_whole = comparison && comparison->new->is_whole;
+    json_t *excesses =
+        is_whole ? excesses_of_whole(check, comparison) : excesses_by_laws(report->baseline, metric);
+    json_array_append_new(metrics, json_pack("{so so sb so so}", "metric", pl_text_json(metric), "unit",
+                                             pl_text_json(unit), "is_whole", is_whole, "excesses", excesses,
+                                             "untested", pl_html_untested(report, metric)));
+}
+
+/* A program without symbols has totals, but no laws. */
 static json_t *metrics_json(const PlReport *report)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
     json_t *metrics = json_array();
+    for (guint i = 0; report->version.totals && i < report->version.totals->len; i++) {
+        const PlTotals *totals = report->version.totals->pdata[i];
+        add_metric(metrics, report, totals->metric, totals->descriptor.unit);
+    }
     for (guint i = 0; i < report->version.contracts->len; i++) {
         const PlLaw *law = ((const PlContract *)report->version.contracts->pdata[i])->law;
-        if (pl_names_have(names, law->metric))
-            continue;
-        g_ptr_array_add(names, law->metric);
-        const PlComparison *comparison = pl_comparison_of(report->baseline->check->comparisons, law->metric);
-        const PlComparison *whole = comparison && comparison->new->is_whole ? comparison : NULL;
-        json_array_append_new(metrics,
-                              json_pack("{so so sb so so}", "metric", pl_text_json(law->metric), "unit",
-                                        pl_text_json(law->unit), "is_whole", whole != NULL, "excesses",
-                                        whole ? excesses_of_whole(report->baseline->check, whole)
-                                              : excesses_by_laws(report->baseline, law->metric),
-                                        "untested", pl_html_untested(report, law->metric)));
+        add_metric(metrics, report, law->metric, law->unit);
     }
     return metrics;
 }

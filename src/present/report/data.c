@@ -129,10 +129,14 @@ json_t *pl_html_data(const PlReport *report)
     json_t *inputs = json_array(), *recordings = json_array();
     for (char *const *name = report->inputs; *name; name++)
         json_array_append_new(inputs, pl_text_json(*name));
-    for (guint i = 0; i < report->profiles->len; i++)
+    gboolean is_simulated = FALSE;
+    for (guint i = 0; i < report->profiles->len; i++) {
         json_array_append_new(recordings, recording_json(report->profiles->pdata[i]));
-    return json_pack("{ss so* so so so so so* so*}", "release", PERFLAW_VERSION, "wall_time",
-                     pl_text_json(wall_time_name(report)), "inputs", inputs, "recordings", recordings,
-                     "functions", functions_json(report), "laws", laws_json(report->version), "baseline",
-                     report->baseline ? baseline_json(report) : NULL, "findings", pl_html_findings(report));
+        is_simulated |= pl_profile_is_simulated(report->profiles->pdata[i]);
+    }
+    return json_pack("{ss sb so* so so so so so* so*}", "release", PERFLAW_VERSION, "is_simulated",
+                     is_simulated, "wall_time", pl_text_json(wall_time_name(report)), "inputs", inputs,
+                     "recordings", recordings, "functions", functions_json(report), "laws",
+                     laws_json(report->version), "baseline", report->baseline ? baseline_json(report) : NULL,
+                     "findings", pl_html_findings(report));
 }

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Records the profiles in this folder again. The report's tests read them, and so depend on no timing of their own."""
+"""Records the named profiles of this folder again, or all. The report's tests read them, and so take no timings."""
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -12,15 +13,19 @@ SERVICE, RECURSIONS = "tests/e2e/subjects/service.c", "tests/e2e/subjects/recurs
 # Each has its source with any flags, the options of `record`, and the program's arguments.
 PROFILES = {
     "readings": ("examples/readings.c", "--keep 400", "60000"),
+    "readings-simulated": ("examples/readings.c", "--simulate --keep 30", "5000"),
     "service": (SERVICE, "--keep 60 --every 1", "113"),
+    "service-writing": (SERVICE, "--keep 60 --every 1", "113 w"),
     "service-sweep": (SERVICE, "--keep 40 --each n=25,50,100,200,400", "{n}"),
     "import-old": ("examples/import.c", "--keep 100", ""),
     "import-new": ("examples/import.c -DBAD_HASH -Dchecksum=digest", "--keep 100", ""),
     "recursions": (RECURSIONS, "--every 1 --keep 400 -f split -f even -f compare", ""),
 }
 
-for name, (source, options, arguments) in PROFILES.items():
+for name in sys.argv[1:] or PROFILES:
+    source, options, arguments = PROFILES[name]
     program, profile = Path(source.split()[0]).stem, HERE / f"{name}.perflaw"
+    profile.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(["gcc", "-O2", "-g", f"-ffile-prefix-map={ROOT}=.", *source.split(), "-lm",
                         "-o", Path(scratch, program)], cwd=ROOT, check=True)

@@ -1,4 +1,5 @@
 // Reads the data in the page, and joins it by function and metric.
+import { compactText, quantityText } from "format.js";
 
 /** @param {string} id Of an element that holds base64. */
 export function bytesOf(id) {
@@ -19,10 +20,13 @@ export async function unpack(id) {
 
 export const report = /** @type {ReportData} */ (await unpack("report"));
 
-/** What the graph and the findings are in. */
-export const clock = report.wall_time === "instructions"
-    ? { isSimulated: true, name: "instructions", title: "Instructions", unit: "" }
-    : { isSimulated: false, name: "time", title: "Time", unit: "ns" };
+/** What findings and the call graph are measured in. */
+export const CLOCK = report.is_simulated ? { name: "instructions", unit: "" } : { name: "time", unit: "ns" };
+
+/** @param {number} ns */
+export function clockText(ns) {
+    return report.is_simulated ? compactText(ns, 3) : quantityText(ns, "ns");
+}
 
 const info = new Map(report.functions.map((each) => [each.name, each]));
 /** @type {Map<string, Entry[]>} */

@@ -1,11 +1,11 @@
 // The first view of a whole program: what is slow and whether it will get worse, with the evidence.
 import { scaleOf } from "axes.js";
-import { clock, report, shortName, timeEntry } from "data.js";
+import { CLOCK, clockText, report, shortName, timeEntry } from "data.js";
 import { element } from "dom.js";
 import { excerptsMarkup } from "excerpts.js";
 import { figure } from "figure.js";
 import { loadFit } from "fit.js";
-import { baseName, countText, counted, quantityText, shortened } from "format.js";
+import { baseName, countText, counted, shortened } from "format.js";
 import { costsToShow, dots, line, pinned } from "marks.js";
 import { readChoices } from "plots.js";
 import { functionLink } from "route.js";
@@ -31,14 +31,14 @@ function sentenceMarkup(text) {
  */
 function coursePlot({ function: name, subject, course: { calls, count, levels } }) {
     const points = calls.map(([index, y]) =>
-        ({ x: index + 1, y, lines: [`call ${countText(index + 1)}`, quantityText(y, clock.unit)] }));
+        ({ x: index + 1, y, lines: [`call ${countText(index + 1)}`, clockText(y)] }));
     const trend = levels.map((level, i) => ({ x: count * (i + 0.5) / levels.length, y: level ?? NaN }));
     const x = scaleOf(`call of ${shortened(shortName(subject), LONGEST_NAME)}, in order`, "", [0, count], {});
-    const y = scaleOf(clock.name, clock.unit, [...costsToShow(points, false), ...trend.map((point) => point.y)],
+    const y = scaleOf(CLOCK.name, CLOCK.unit, [...costsToShow(points, false), ...trend.map((point) => point.y)],
         { fromZero: true });
     const above = points.filter((point) => point.y > y.max).length;
     return figure({
-        title: `${name}: ${clock.name} of each call${subject === name ? "" : ` of ${subject}`}`,
+        title: `${name}: ${CLOCK.name} of each call${subject === name ? "" : ` of ${subject}`}`,
         caption: [
             "A dot is one of the calls that were measured, with all that it calls.",
             levels.length ? "The line is the usual cost of the calls that show the trend." : "",
@@ -105,7 +105,7 @@ export async function loadFindingsView(findings) {
             .map((finding, i) => findingCard(finding, i, evidencePlot(finding, findings, fits[i])));
         return [
             element("h1", {}, "What is slow, and will it get worse?"),
-            clock.isSimulated && element("p", "muted",
+            report.is_simulated && element("p", "muted",
                 "Simulated: costs are counts of instructions, not times, and leave out the kernel and waiting."),
             first, sweepCard(findings), rest, endingMarkup(findings.ending),
         ];

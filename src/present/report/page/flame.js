@@ -1,7 +1,7 @@
 // The flame graph: each function below its caller, as wide as its time.
-import { clock, findingOn, report, shortName, timeEntry } from "data.js";
+import { clockText, findingOn, report, shortName, timeEntry } from "data.js";
 import { element } from "dom.js";
-import { percentText, quantityText } from "format.js";
+import { percentText } from "format.js";
 import { statusOf } from "status.js";
 import { STEEP_ORDER, growthOf, isCredible } from "summary.js";
 import { colour } from "theme.js";
@@ -93,7 +93,7 @@ function labelOf({ frame, width }) {
  * @param {Frame} whole
  */
 export function frameTimeText(frame, whole) {
-    return `${quantityText(frame.ns, clock.unit)}, ${percentText(frame.ns / whole.ns)} of the total`;
+    return `${clockText(frame.ns)}, ${percentText(frame.ns / whole.ns)} of the total`;
 }
 
 /**

@@ -1,5 +1,5 @@
 // The call graph: a flame graph, and the neighbours of the function chosen in it.
-import { clock, timeEntry } from "data.js";
+import { report, timeEntry } from "data.js";
 import { button, element, fill, keepingFocus, menu, searchBox } from "dom.js";
 import { KINDS, boxButton, boxTowards, frameTimeText, framesOf, heightOf, layOut, paintBoxes } from "flame.js";
 import { counted, percentText } from "format.js";
@@ -16,9 +16,8 @@ const ENOUGH_SAMPLES = 200;
 /** @param {Stacks} stacks */
 function captionOf({ source, samples }) {
     if (source === "probes") {
-        return (clock.isSimulated ? "Widths are instructions. A call has one known caller, so a function's are"
-            : "Widths are wall time. Probes see one caller of each call, so a function's time is") +
-            " split among its callees alike wherever it appears.";
+        return `Widths are ${report.is_simulated ? "instructions" : "wall time"}. Only one caller of each call is ` +
+            "known, so a function's cost is split among its callees alike wherever it appears.";
     }
     return `Widths are processor time outside the kernel, from ${counted(samples, "sampled stack")}` +
         `${samples < ENOUGH_SAMPLES ? ", so few that they are only rough" : ""}. Waiting is not in them.`;

@@ -49,11 +49,12 @@ function inputsNotice(info) {
     const recording = report.recordings.at(0);
     const command = recording?.longest_command ?? recording?.command;
     const pattern = /^[\w:.]+$/.test(info.name) ? info.name : `'${info.name.replaceAll("'", "'\\''")}'`;
+    const run = report.is_simulated ? "perflaw run --simulate" : "perflaw run";
     const advice = !command ? "The table needs a column for each of them."
         : info.inputs === "unreadable"
             ? "It has none that perflaw can find. If its cost depends on a value in memory, --feature names that."
             : ["In a whole program only the costliest functions get them. To record these, name it:",
-                element("pre", "command", `perflaw run -f ${pattern} -- ${command}`)];
+                element("pre", "command", `${run} -f ${pattern} -- ${command}`)];
     return element("div", { id: "no-inputs", class: "stack" }, element("b", "doubtful", "Inputs not recorded"), advice,
         command && !info.location &&
             element("p", {}, "Their names take debug information: build with -g, or install the debug package."));

@@ -1,7 +1,7 @@
 // The callers and callees of one function, linked to their laws.
-import { clock, timeEntry } from "data.js";
+import { clockText, report, timeEntry } from "data.js";
 import { card, element } from "dom.js";
-import { baseName, countText, quantityText } from "format.js";
+import { baseName, countText } from "format.js";
 import { functionLink } from "route.js";
 import { oneLine } from "summary.js";
 
@@ -14,7 +14,7 @@ function arcTable(arcs, end, ownNs) {
     const whole = arcs.reduce((sum, arc) => sum + arc.ns, ownNs ?? 0);
     /** @param {number} ns */
     const time = (ns) => element("td", "number", element("span",
-        { class: "meter", style: `--share: ${100 * ns / whole || 0}%` }, ns ? quantityText(ns, clock.unit) : "–"));
+        { class: "meter", style: `--share: ${100 * ns / whole || 0}%` }, ns ? clockText(ns) : "–"));
     const rows = [...arcs].sort((a, b) => b.ns - a.ns).map((arc) => {
         const law = timeEntry(arc[end])?.law;
         const bound = timeEntry(arc.callee)?.info?.calls_is_lower_bound ? "≥\u00a0" : "";
@@ -27,7 +27,8 @@ function arcTable(arcs, end, ownNs) {
     });
     return element("div", { class: "arcs", tabindex: "0" }, element("table", {},
         element("thead", {}, element("tr", {},
-            element("th", {}, "Function"), element("th", "number", "Calls"), element("th", "number", clock.title))),
+            element("th", {}, "Function"), element("th", "number", "Calls"),
+            element("th", "number", report.is_simulated ? "Instr." : "Time"))),
         element("tbody", {},
             ownNs !== undefined &&
                 element("tr", {}, element("td", "muted", "its own code"), element("td"), time(ownNs)),

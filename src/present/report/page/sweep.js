@@ -1,10 +1,10 @@
 // Functions' totals against the size of the run.
 import { scaleOf } from "axes.js";
 import { hatchUnseen } from "curves.js";
-import { clock, findingOn, shortName } from "data.js";
+import { CLOCK, clockText, findingOn, shortName } from "data.js";
 import { card, element, fill, keepingFocus, menu } from "dom.js";
 import { figure } from "figure.js";
-import { quantityText, shortened, valueText } from "format.js";
+import { shortened, valueText } from "format.js";
 import { dots, line } from "marks.js";
 import { remember, route } from "route.js";
 import { colour, seriesColour, seriesShape } from "theme.js";
@@ -40,7 +40,7 @@ function seriesDatasets({ list, sweep }, series, size, withRuns) {
     const finding = list[rank] ?? undefined;
     const name = shortName(series.function);
     /** @param {Point} point */
-    const told = ({ x, y }) => ({ x, y, lines: [name, `${size} = ${valueText(x)}`, quantityText(y, clock.unit)] });
+    const told = ({ x, y }) => ({ x, y, lines: [name, `${size} = ${valueText(x)}`, clockText(y)] });
     const curve = medians(runs).map(told);
     const stroke = finding ? seriesColour(rank) : colour("muted", 0.6);
     const marks = { pointStyle: seriesShape(finding && rank), backgroundColor: stroke };
@@ -72,16 +72,17 @@ function totalsPlot(findings, shown, size) {
     const isForeseen = datasets.some((dataset) => dataset.borderDash);
     const hasOthers = shown.some((series) => !findingOn(series.function));
     return figure({
-        title: `${isAlone ? shown[0].function : "Each function"}: total ${clock.name} against ${size}`,
+        title: `${isAlone ? shown[0].function : "Each function"}: total ${CLOCK.name} against ${size}`,
         caption: [
             isAlone ? "A dot is one run" : "A line is the median over the runs of each size",
             "in which the function took long enough to measure.",
             "On these log scales, steeper means faster growth.",
             isForeseen ? "Dashes carry a measured power to ten times the job." : "",
+            isForeseen && !isAlone ? "A function without them may grow faster or slower." : "",
             hasOthers ? "Thin lines are other functions." : "",
         ].join(" "),
         x: scaleOf(size, "", points.map((point) => point.x), { log: true }),
-        y: scaleOf(`own ${clock.name} in a run`, clock.unit, points.map((point) => point.y), { log: true }),
+        y: scaleOf(`own ${CLOCK.name} in a run`, CLOCK.unit, points.map((point) => point.y), { log: true }),
         datasets,
         backdrop: (plot) => hatchUnseen(plot, NaN, isForeseen ? largest : NaN),
     });

@@ -149,6 +149,8 @@ interface Path {
 }
 interface ReportData {
     release: string;
+    /** Its wall time, and all that is called ns, is then a count of instructions. */
+    is_simulated: boolean;
     /** The name of that metric, if the report has it. */
     wall_time?: string;
     inputs: string[];
