@@ -57,6 +57,13 @@ static GPtrArray *open_profiles(char *const *paths, GError **error)
         if (!profile)
             return NULL;
         g_ptr_array_add(profiles, profile);
+        if (pl_profile_is_simulated(profile) != pl_profile_is_simulated(profiles->pdata[0])) {
+            pl_fail(error,
+                    "only one of %s and %s was simulated, and instructions do not add up with times; make a "
+                    "report of each",
+                    ((const PlProfile *)profiles->pdata[0])->path, *paths);
+            return NULL;
+        }
     }
     return g_steal_pointer(&profiles);
 }
@@ -113,6 +120,14 @@ static gboolean write_comparison(PlReport report, PlVersion old, double toleranc
     return write_page(&report, path, error);
 }
 
+/* A recording without calls still gets a page, with its samples, its totals and what was skipped. */
+static gboolean infer_any_laws(PlLoadedVersion *version, char *const *metrics, GError **error)
+{
+    if (!version->contracts && !has_measurement(version->functions))
+        version->contracts = pl_contract_array_new();
+    return pl_cli_infer_version(version, metrics, error);
+}
+
 static gboolean load_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *const *operands,
                               char *const *metrics, GError **error)
 {
@@ -124,13 +139,10 @@ static gboolean load_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *
         return FALSE;
     if (!pl_cli_load_version_calls(new, operands, metrics, old, error) ||
         !(baseline_path
-              ? pl_cli_match_versions(old, new, patterns, error) && pl_cli_infer_version(old, metrics, error)
+              ? pl_cli_match_versions(old, new, patterns, error) && infer_any_laws(old, metrics, error)
               : pl_cli_keep_functions(new->functions, patterns, error)))
         return FALSE;
-    /* A recording without calls still gets a page, which says what was probed and what was skipped. */
-    if (!has_measurement(new->functions))
-        new->contracts = pl_contract_array_new();
-    return pl_cli_infer_version(new, metrics, error);
+    return infer_any_laws(new, metrics, error);
 }
 
 static gboolean make_report(char *const *operands, GError **error)

@@ -103,7 +103,7 @@ def test_a_profile_with_no_calls_says_so(page):
     (page.perflaw.folder / "idle.c").write_text("int unused(int n) { return n * n + 7; }\nint main(void) { }\n")
     tool(page.perflaw, "gcc", "-g", "idle.c", "-o", "idle")
     page.perflaw("record", "-f", "unused", "-o", "idle.perflaw", "--", "./idle")
-    page.report("idle.perflaw")
+    page.report("--against", "idle.perflaw", "idle.perflaw", view="functions")
     assert "No calls were recorded" in page.text("main")
     page.open(view="recording")
     assert "./idle" in page.text("main")

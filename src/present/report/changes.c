@@ -126,9 +126,20 @@ static void append_excess(json_t *list, const char *function, PlExcess excess)
             list, json_pack("{so so}", "function", pl_text_json(function), "own", pl_excess_json(excess)));
 }
 
-/* Without the totals of a whole program: the laws that moved, and those that only one version has. */
-static json_t *excesses_by_laws(const PlBaseline *baseline, const char *metric)
+GHashTable *pl_html_function_names(PlVersion version)
 {
+    GHashTable *names = pl_calls_by_function(version.functions);
+    for (guint i = 0; i < version.contracts->len; i++)
+        g_hash_table_add(names, ((const PlContract *)version.contracts->pdata[i])->law->function);
+    return names;
+}
+
+/* Without the totals of a whole program: the laws that moved, and the functions that only one version has. */
+static json_t *excesses_by_laws(const PlReport *report, const char *metric)
+{
+    const PlBaseline *baseline = report->baseline;
+    g_autoptr(GHashTable) old_names = pl_html_function_names(baseline->version);
+    g_autoptr(GHashTable) new_names = pl_html_function_names(report->version);
     json_t *list = json_array();
     for (guint i = 0; i < baseline->check->verdicts->len; i++) {
         const PlVerdict *verdict = baseline->check->verdicts->pdata[i];
@@ -138,7 +149,8 @@ static json_t *excesses_by_laws(const PlBaseline *baseline, const char *metric)
     for (guint i = 0; i < baseline->diffs->len; i++) {
         const PlLawDiff *diff = baseline->diffs->pdata[i];
         const PlLaw *law = (diff->new ? diff->new : diff->old)->law;
-        if (!(diff->old && diff->new) && g_str_equal(law->metric, metric))
+        if (!g_hash_table_contains(diff->new ? old_names : new_names, law->function) &&
+            g_str_equal(law->metric, metric))
             append_excess(list, law->function,
                           (PlExcess){ diff->new ? 0 : -diff->excess, diff->excess, NAN });
     }
@@ -163,8 +175,7 @@ static void add_metric(json_t *metrics, const PlReport *report, const char *metr
     const PlCheck *check = report->baseline->check;
     const PlComparison *comparison = pl_comparison_of(check->comparisons, metric);
     gboolean is_whole = comparison && comparison->new->is_whole;
-    json_t *excesses =
-        is_whole ? excesses_of_whole(check, comparison) : excesses_by_laws(report->baseline, metric);
+    json_t *excesses = is_whole ? excesses_of_whole(check, comparison) : excesses_by_laws(report, metric);
     json_array_append_new(metrics, json_pack("{so so sb so so}", "metric", pl_text_json(metric), "unit",
                                              pl_text_json(unit), "is_whole", is_whole, "excesses", excesses,
                                              "untested", pl_html_untested(report, metric)));

@@ -49,10 +49,8 @@ static const char *inputs_state(const PlCalls *calls)
 
 static json_t *functions_json(const PlReport *report)
 {
-    const PlVersion *old = report->baseline ? &report->baseline->version : NULL;
-    g_autoptr(GHashTable) old_names = pl_calls_by_function(old ? old->functions : NULL);
-    for (guint i = 0; old && i < old->contracts->len; i++)
-        g_hash_table_add(old_names, ((const PlContract *)old->contracts->pdata[i])->law->function);
+    g_autoptr(GHashTable) old_names =
+        report->baseline ? pl_html_function_names(report->baseline->version) : NULL;
     json_t *functions = json_array();
     for (guint i = 0; i < report->version.functions->len; i++) {
         const PlCalls *calls = report->version.functions->pdata[i];
@@ -62,7 +60,7 @@ static json_t *functions_json(const PlReport *report)
                                         pl_text_json(calls->location), "calls",
                                         (json_int_t)calls->total_calls, "calls_is_lower_bound",
                                         calls->calls_is_lower_bound, "inputs", inputs_state(calls), "is_new",
-                                        old && !g_hash_table_contains(old_names, calls->function)));
+                                        old_names && !g_hash_table_contains(old_names, calls->function)));
     }
     return functions;
 }
@@ -129,11 +127,9 @@ json_t *pl_html_data(const PlReport *report)
     json_t *inputs = json_array(), *recordings = json_array();
     for (char *const *name = report->inputs; *name; name++)
         json_array_append_new(inputs, pl_text_json(*name));
-    gboolean is_simulated = FALSE;
-    for (guint i = 0; i < report->profiles->len; i++) {
+    gboolean is_simulated = report->profiles->len && pl_profile_is_simulated(report->profiles->pdata[0]);
+    for (guint i = 0; i < report->profiles->len; i++)
         json_array_append_new(recordings, recording_json(report->profiles->pdata[i]));
-        is_simulated |= pl_profile_is_simulated(report->profiles->pdata[i]);
-    }
     return json_pack("{ss sb so* so so so so so* so*}", "release", PERFLAW_VERSION, "is_simulated",
                      is_simulated, "wall_time", pl_text_json(wall_time_name(report)), "inputs", inputs,
                      "recordings", recordings, "functions", functions_json(report), "laws",

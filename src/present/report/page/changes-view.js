@@ -101,7 +101,7 @@ function excessCard({ metric, unit, is_whole: isWhole, excesses }) {
         return element("tr", {},
             element("td", {}, functionLink(row.function, metric), " ",
                 (status === "new" || status === "gone") && badge(status)),
-            element("td", "number", element("span", { class: `meter ${value > 0 ? "rose" : "fell"}`, style },
+            element("td", "number", element("span", { class: `meter ${value > 0 ? "rose" : ""}`, style },
                 element("b", {}, signed(value, (size) => quantityText(size, unit))),
                 error ? ` ±${quantityText(error, unit, 2)}` : "")),
             element("td", "number wide-only", quantityText(expected, unit)),
@@ -182,7 +182,8 @@ export function changesView(baseline) {
         outcomeCard(baseline),
         element("div", "tiles", baseline.metrics.map(excessCard), causes),
         !baseline.is_same_file && baseline.metrics.map(untestedCard),
-        element("div", "tiles", namesCard("new", "New functions"), namesCard("gone", "No longer called")),
+        element("div", "tiles", namesCard("new", baseline.is_law_file ? "Not in the law file" : "New functions"),
+            namesCard("gone", "No longer called")),
         changed.length > 0 && [element("h2", {}, "Laws that changed"), list],
     ];
 }

@@ -15,6 +15,7 @@ export function bytesOf(id) {
 export async function unpack(id) {
     const bytes = bytesOf(id);
     if (!bytes.length) return undefined;
+    // @ts-ignore: TypeScript 4 does not know DecompressionStream.
     return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 

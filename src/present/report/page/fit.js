@@ -117,6 +117,7 @@ export function typicalRow(fit, branch) {
         if (!known.has(feature)) {
             const values = [...new Set(calls.map((call) => call.row(feature)))].filter((value) => value !== undefined)
                 .sort((a, b) => Number(a) - Number(b));
+            /** @type {Map<Value, number>} */
             const ranks = new Map(values.map((value, rank) => [value, rank]));
             known.set(feature, values[quantileOf(calls, (call) => ranks.get(call.row(feature)) ?? NaN, 0.5)]);
         }

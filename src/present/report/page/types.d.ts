@@ -1,7 +1,6 @@
 // The data that the C files in the folder above write, and the types that the modules share.
 
 declare const Chart: typeof import("chart.js").Chart;
-declare const DecompressionStream: new (format: "deflate") => ReadableWritablePair<Uint8Array, Uint8Array>;
 
 interface Factor { feature: string; power: number; log: number; min?: string; base?: number }
 interface Term { coefficient: number; interval?: [number, number]; factors: Factor[] }
