@@ -182,8 +182,8 @@ export function changesView(baseline) {
         outcomeCard(baseline),
         element("div", "tiles", baseline.metrics.map(excessCard), causes),
         !baseline.is_same_file && baseline.metrics.map(untestedCard),
-        element("div", "tiles", namesCard("new", baseline.is_law_file ? "Not in the law file" : "New functions"),
-            namesCard("gone", "No longer called")),
+        element("div", "tiles", namesCard("new", "New, or not recorded before"),
+            namesCard("gone", "Gone, or not recorded now")),
         changed.length > 0 && [element("h2", {}, "Laws that changed"), list],
     ];
 }

@@ -62,7 +62,7 @@ function inputsNotice(info) {
 
 /** @param {Entry} entry */
 function lawCards({ law, old, info }) {
-    const absent = info ? "No call was measured, so there is no law." : "It was not called in this recording.";
+    const absent = info ? "No call was measured, so there is no law." : "This recording has no calls of it.";
     return element("div", "tiles",
         card("law", old ? "Law now" : "Law",
             law ? [growthLines(law), lawTree(law, true)] : element("p", "notice", absent), inputsNotice(info)),

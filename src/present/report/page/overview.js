@@ -40,7 +40,7 @@ const COLUMNS = [
     {
         key: "law", title: "Law",
         cell: (entry) => entry.law ? caseInOneLine(entry.law, changedCase(entry))
-            : element("span", "muted", entry.info ? "no call measured" : "not called"),
+            : element("span", "muted", entry.info ? "no call measured" : "no calls now"),
     },
     {
         key: "growth", title: "Growth", hint: "Of a finding's total, or else the law's fastest-growing term",
