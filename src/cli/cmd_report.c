@@ -57,13 +57,6 @@ static GPtrArray *open_profiles(char *const *paths, GError **error)
         if (!profile)
             return NULL;
         g_ptr_array_add(profiles, profile);
-        if (pl_profile_is_simulated(profile) != pl_profile_is_simulated(profiles->pdata[0])) {
-            pl_fail(error,
-                    "only one of %s and %s was simulated, and instructions do not add up with times; make a "
-                    "report of each",
-                    ((const PlProfile *)profiles->pdata[0])->path, *paths);
-            return NULL;
-        }
     }
     return g_steal_pointer(&profiles);
 }

@@ -51,8 +51,6 @@ def test_simulated_costs_are_never_given_as_times(page):
     page.open(view="graph", at="parse_reading")
     assert "Widths are instructions" in page.text("figure") and page.texts("#callers a") == ["main"]
     assert not re.search(r"\d\s[nµm]?s\b", page.text("main"))
-    mixed = page.perflaw("report", stored("readings-simulated"), stored("service"), status=2)
-    assert "make a report of each" in mixed.stderr
 
 
 def test_source_lines_come_from_the_folder_given_and_stay_text(page):

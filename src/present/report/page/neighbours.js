@@ -28,7 +28,7 @@ function arcTable(arcs, end, ownNs) {
     return element("div", { class: "arcs", tabindex: "0" }, element("table", {},
         element("thead", {}, element("tr", {},
             element("th", {}, "Function"), element("th", "number", "Calls"),
-            element("th", "number", report.is_simulated ? "Instr." : "Time"))),
+            element("th", "number", report.is_simulated ? "Instructions" : "Time"))),
         element("tbody", {},
             ownNs !== undefined &&
                 element("tr", {}, element("td", "muted", "its own code"), element("td"), time(ownNs)),
