@@ -40,7 +40,7 @@ def test_compare(page, baseline):
     shown = {name: badge.split()[1] for name, badge in zip(page.texts("td.name"), page.texts("td .badge"))}
     assert shown == {**{verdict["function"]: verdict["status"] for verdict in verdicts}, "added": "new", "gone": "gone"}
     page.follow("gone")
-    assert "not called" in page.text("#law") and "· n" in page.text("#old-law")
+    assert "no calls of it" in page.text("#law") and "· n" in page.text("#old-law")
 
 
 def test_budgets_get_verdicts_too(page):

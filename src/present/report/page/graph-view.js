@@ -99,7 +99,7 @@ export function graphView(graph) {
             made.classList.toggle("zoomed", box.frame === zoomed && zoomed !== whole);
             made.classList.toggle("faded", Boolean(query) && !matches(box.frame));
             made.addEventListener("click", () => zoom(box.frame));
-            for (const type of ["focus", "pointerenter"]) made.addEventListener(type, () => fill(pointed, made.title));
+            for (const type of ["focus", "pointermove"]) made.addEventListener(type, () => fill(pointed, made.title));
             return made;
         }));
         fill(found, query && `${percentText(timeIn(whole, matches) / whole.ns)} of the total`);
