@@ -231,6 +231,19 @@ static void test_rounds_go_on_until_the_verdict_is_clear(void)
     }
 }
 
+static void test_one_stall_among_repeats_is_no_sure_rise(void)
+{
+    g_autoptr(GPtrArray) parts = pl_totals_array_new();
+    Job stalled = usual;
+    stalled.middle_own += 5000;
+    for (int i = 0; i < 5; i++)
+        g_ptr_array_add(parts, totals_of(i == 2 ? stalled : usual));
+    g_autoptr(PlTotals) pool = pl_totals_pool(parts);
+    PlEstimate own = pl_totals_find(pool, "middle")->own;
+    g_assert_cmpfloat_with_epsilon(own.value, 1010 * MS, 1);
+    g_assert_cmpfloat_with_epsilon(own.error, 1000 * MS, 1);
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
@@ -245,5 +258,6 @@ int main(int count, char **words)
     g_test_add_func("/excess/recursion", test_the_path_leaves_a_recursion);
     g_test_add_func("/excess/text", test_totals_read_back_as_written);
     g_test_add_func("/excess/rounds", test_rounds_go_on_until_the_verdict_is_clear);
+    g_test_add_func("/excess/stall", test_one_stall_among_repeats_is_no_sure_rise);
     return g_test_run();
 }

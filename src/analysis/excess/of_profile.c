@@ -212,14 +212,15 @@ static void set_sampled_times(PlTotals *totals, PlProfiled input, const PlStacks
     double waiting_ns = fmax(fmin(usage.wall_ns, input.graph->total_ns) - usage.cpu_ns, 0);
     double unseen_ns =
         kernel_ns + (input.graph->was_contended ? 0 : fmax(waiting_ns - input.graph->queued_ns, 0));
-    double unclaimed_ns =
-        pl_totals_add_unsampled(totals, in_probes, input.graph, unseen_ns,
-                                1 + (kernel_ns + waiting_ns - unseen_ns) / fmax(usage.cpu_ns, 1));
+    /* In a short run, the wait for a processor may hide behind the processor time that came before main. */
+    double dropped_ns = kernel_ns + waiting_ns - unseen_ns,
+           stretch = 1 + fmax(dropped_ns, input.graph->queued_ns) / fmax(usage.cpu_ns, 1);
+    double unclaimed_ns = pl_totals_add_unsampled(totals, in_probes, input.graph, unseen_ns, stretch);
     pl_estimate_add(&root->own, (PlEstimate){ unclaimed_ns, unclaimed_ns }, 1);
-    root->total =
-        (PlEstimate){ root->total.value + unseen_ns, kernel_ns > 0 ? probes.error : root->total.error };
+    root->total = (PlEstimate){ root->total.value + unseen_ns,
+                                hypot(probes.error, kernel_ns > 0 ? 0 : root->total.error) };
     totals->waiting = root->total.value > 0 ? (unseen_ns - kernel_ns) / root->total.value : 0;
-    totals->dropped_ns = (kernel_ns + waiting_ns - unseen_ns) / totals->commands;
+    totals->dropped_ns = dropped_ns / totals->commands;
 }
 
 static void scale_estimate(PlEstimate *estimate, double factor)

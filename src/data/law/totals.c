@@ -182,6 +182,25 @@ static void add_part(PlTotals *pool, const PlTotals *part, double weight)
     }
 }
 
+/* Repeats of one job show their own scatter. One stall among them must not pass for a sure rise of the mean.
+ */
+static void widen_to_scatter(PlTotals *pool, const GPtrArray *parts)
+{
+    double count = parts->len;
+    for (guint i = 0; i < pool->functions->len; i++) {
+        PlFunctionTotal *mean = pool->functions->pdata[i];
+        double total = 0, own = 0;
+        for (guint k = 0; k < parts->len; k++) {
+            const PlTotals *part = parts->pdata[k];
+            const PlFunctionTotal *one = i ? pl_totals_find(part, mean->name) : pl_totals_root(part);
+            total = hypot(total, (one ? one->total.value : 0) - mean->total.value);
+            own = hypot(own, (one ? one->own.value : 0) - mean->own.value);
+        }
+        mean->total.error = fmax(mean->total.error, total / sqrt(count * (count - 1)));
+        mean->own.error = fmax(mean->own.error, own / sqrt(count * (count - 1)));
+    }
+}
+
 PlTotals *pl_totals_pool(const GPtrArray *parts)
 {
     const PlTotals *first = parts->pdata[0];
@@ -204,6 +223,8 @@ PlTotals *pl_totals_pool(const GPtrArray *parts)
         pool->dropped_ns += weight * part->dropped_ns;
         pool->arguments += g_hash_table_add(digests, GUINT_TO_POINTER(part->arguments)) ? part->arguments : 0;
     }
+    if (parts->len > 1 && g_hash_table_size(digests) == 1 && pool->descriptor.is_noisy)
+        widen_to_scatter(pool, parts);
     return pool;
 }
 
