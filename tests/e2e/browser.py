@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import struct
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -17,11 +16,6 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--process-per-site"]
 PATIENCE_SECONDS = 60
 VISITS = itertools.count()
-
-
-def stored(name):
-    """A profile that tests/data/report/record.py made."""
-    return Path(__file__).resolve().parents[1] / "data/report" / f"{name}.perflaw"
 
 
 class Page:

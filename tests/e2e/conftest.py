@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from browser import chromium, page  # noqa: F401 (fixtures)
-from whole_programs import old  # noqa: F401 (fixture)
 
 ROOT = Path(__file__).resolve().parents[2]
 

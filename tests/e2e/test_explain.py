@@ -1,48 +1,50 @@
 import pytest
-from whole_programs import build, record_service, tool
+from whole_programs import build, stored, tool
+
+OLD = stored("service-whole")
 
 
-def test_follows_the_dominant_term_past_a_costlier_callee(perflaw, old):
-    answer = perflaw.json("explain", "handle", old)
+def test_follows_the_dominant_term_past_a_costlier_callee(perflaw):
+    answer = perflaw.json("explain", "handle", OLD)
     assert answer["path"] == ["handle", "parse", "find_key"]
     _, parse, find_key = answer["steps"]
     assert (parse["called_more_often"], parse["costs_more_per_call"]) == (False, True)
     assert (find_key["called_more_often"], find_key["costs_more_per_call"]) == (True, True)
-    text = perflaw("explain", old).stdout
+    text = perflaw("explain", OLD).stdout
     assert text.startswith("main") and "is called n times, and each call" in text and "called at  service.c:" in text
 
 
-def test_lists_a_cheap_function_that_grows_fastest(perflaw, old):
-    growing = perflaw.json("explain", "main", old)["growing"]
+def test_lists_a_cheap_function_that_grows_fastest(perflaw):
+    growing = perflaw.json("explain", "main", OLD)["growing"]
     assert growing[0]["function"] == "deduplicate"
     assert all(each["largest_ns"] < each["tenfold_low_ns"] < each["tenfold_ns"] < each["tenfold_high_ns"]
                for each in growing)
     assert "checksum" not in [each["function"] for each in growing]
 
 
-def test_names_the_function_that_got_slower(perflaw, old):
-    new = record_service(perflaw, "new.perflaw", 113, "key")
-    assert perflaw.json("explain", "handle", old, new)["path"] == ["handle", "parse", "find_key"]
-    assert perflaw.json("explain", "handle", new, old)["path"] == ["handle", "parse", "find_key"]
+def test_names_the_function_that_got_slower(perflaw):
+    new = stored("service-keys")
+    assert perflaw.json("explain", "handle", OLD, new)["path"] == ["handle", "parse", "find_key"]
+    assert perflaw.json("explain", "handle", new, OLD)["path"] == ["handle", "parse", "find_key"]
 
 
-@pytest.mark.parametrize("largest, regression", [(113, "both more and dearer writes"), (167, "writes")])
-def test_blames_the_caller_for_more_calls_whatever_the_inputs(perflaw, old, largest, regression):
-    answer = perflaw.json("explain", "handle", old, record_service(perflaw, "new.perflaw", largest, regression))
+@pytest.mark.parametrize("new", ["service-both", "service-larger"])
+def test_blames_the_caller_for_more_calls_whatever_the_inputs(perflaw, new):
+    answer = perflaw.json("explain", "handle", OLD, stored(new))
     assert answer["path"] == ["handle", "reply", "flush"]
     assert [answer["repeated"][key] for key in ("function", "old_calls", "calls")] == ["write_line", 2, 200]
 
 
-def test_a_run_has_not_changed_from_itself(perflaw, old):
-    answer = perflaw.json("explain", "handle", old, old)
+def test_a_run_has_not_changed_from_itself(perflaw):
+    answer = perflaw.json("explain", "handle", OLD, OLD)
     assert (answer["path"], answer["has_changed"]) == (["handle"], False)
 
 
-def test_errors_name_the_fix(perflaw, old):
-    assert "near names: handle" in perflaw("explain", "handel", old, status=2).stderr
+def test_errors_name_the_fix(perflaw):
+    assert "near names: handle" in perflaw("explain", "handel", OLD, status=2).stderr
     (perflaw.folder / "table.csv").write_text("n,time\n1,2\n")
     assert "perflaw record" in perflaw("explain", "handle", "table.csv", status=2).stderr
-    assert "an old and a new" in perflaw("explain", "handle", old, old, old, status=2).stderr
+    assert "an old and a new" in perflaw("explain", "handle", OLD, OLD, OLD, status=2).stderr
 
 
 def test_a_pattern_chooses_the_same_functions_in_every_command(perflaw):

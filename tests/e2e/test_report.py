@@ -10,7 +10,7 @@ import sqlite3
 import statistics
 
 import pytest
-from browser import stored
+from whole_programs import stored
 from made_up_calls import write_calls
 from selenium.webdriver import ActionChains, Keys
 

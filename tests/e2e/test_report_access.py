@@ -1,6 +1,6 @@
 """Every view of the report works by keyboard, in a narrow window and in both themes."""
 import pytest
-from browser import stored
+from whole_programs import stored
 from conftest import ROOT
 from selenium.webdriver import Keys
 

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from browser import stored
+from whole_programs import stored
 from made_up_calls import linear, write_calls
 from test_core_speed import table as write_calls_with_speeds
 

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from browser import stored
+from whole_programs import stored
 from conftest import ROOT
 
 

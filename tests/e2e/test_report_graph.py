@@ -4,9 +4,8 @@ import re
 import sqlite3
 
 import pytest
-from browser import stored
 from selenium.webdriver import Keys
-from whole_programs import build, by_name, folded, record_samples, tool
+from whole_programs import build, by_name, folded, record_samples, stored, tool
 
 NS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
 

@@ -31,16 +31,9 @@ def folded(perflaw, *words):
     return {tuple(stack.split(";")): int(amount) for stack, _, amount in (row.rpartition(" ") for row in rows)}
 
 
-def record_service(perflaw, name, *arguments):
-    perflaw("record", "--every", "1", "-o", name, "--", "./service", *arguments)
-    return name
-
-
-@pytest.fixture
-def old(perflaw):
-    """A profile of service.c without a regression."""
-    build(perflaw, "service")
-    return record_service(perflaw, "old.perflaw", 113)
+def stored(name):
+    """A profile that tests/data/recordings/record.py made."""
+    return SUBJECTS.parents[1] / "data/recordings" / f"{name}.perflaw"
 
 
 def record_samples(perflaw, *words):

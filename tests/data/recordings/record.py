@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Records the named profiles of this folder again, or all. The report's tests read them, and so take no timings."""
+"""Records the named profiles of this folder again, or all. Tests read them, and so take no timings."""
 import sqlite3
 import subprocess
 import sys
@@ -16,6 +16,10 @@ PROFILES = {
     "readings-simulated": ("examples/readings.c", "--simulate --keep 30", "5000"),
     "service": (SERVICE, "--keep 60 --every 1", "113"),
     "service-writing": (SERVICE, "--keep 60 --every 1", "113 w"),
+    "service-whole": (SERVICE, "--keep 300 --every 1", "113"),
+    "service-keys": (SERVICE, "--keep 100 --every 1", "113 k"),
+    "service-both": (SERVICE, "--keep 100 --every 1", "113 b"),
+    "service-larger": (SERVICE, "--keep 100 --every 1", "167 w"),
     "service-sweep": (SERVICE, "--keep 40 --each n=25,50,100,200,400", "{n}"),
     "import-old": ("examples/import.c", "--keep 100", ""),
     "import-new": ("examples/import.c -DBAD_HASH -Dchecksum=digest", "--keep 100", ""),
