@@ -33,7 +33,7 @@ WIDTH, HEIGHT, FRAMES = 352, 288, 60
 ENVIRONMENT = {**os.environ, "PYTHONHASHSEED": "0", "LD_BIND_NOW": "1"}
 REGRESSION = Regression("a", "each insert checks a little of its page", "check_page sqlite3BtreeInsert", "sqlite3.c",
                         "  /* Save the positions of any other cursors open on this table.\n",
-                        "  if( planted=='a' && pCur->iPage>=0 ) check_page(pCur->pPage->aData, 12);\n"
+                        "  if( planted=='a' && pCur->iPage>=0 ) check_page(pCur->pPage->aData, 10);\n"
                         "  /* Save the positions of any other cursors open on this table.\n")
 
 
@@ -57,7 +57,8 @@ def workloads(args: argparse.Namespace) -> dict[str, list[str]]:
 
 def usage(command: list[str]) -> tuple[float, int]:
     """The CPU seconds of the command and its children, and the peak memory of the largest of them in MB."""
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                               stderr=subprocess.DEVNULL, env=ENVIRONMENT)
     _, status, used = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")
@@ -101,10 +102,10 @@ def counts(args: argparse.Namespace) -> bool:
         ours, again, theirs = simulated(args, command), simulated(args, command), callgrind_totals(command)
         moved = [function for function in ours if ours[function]["total_ns"] != again[function]["total_ns"]]
         recursive = {function.split("'")[0] for function in theirs if "'" in function}
-        # Small functions differ by the odd instruction of a linkage stub, and a library's name may have callers there.
+        # Only the program's own, as callgrind adds the C library's calls of itself. Tiny ones differ by a stub.
         errors: dict[str, float] = {
             function: abs(node["total_ns"] / theirs[function] - 1) for function, node in ours.items()
-            if theirs[function] > 100_000 and function not in recursive and node.get("location")}
+            if theirs[function] > 100_000 and function not in recursive and (node.get("location") or name in function)}
         off = sorted((function for function in errors if errors[function] > 0.01), key=errors.__getitem__)
         print(f"{name}: {len(errors) - len(off)} of {len(errors)} functions within 1% of callgrind; "
               f"{len(ours) - len(moved)} of {len(ours)} the same in a second run", flush=True)
