@@ -51,7 +51,7 @@ static const PlTechnique of_compiled_code[] = {
         .kind = "binary translation",
         .gives = "exact instructions, and the size of each call's input; choose it for checks with no noise and no rebuild, "
                  "for static, stripped and Go programs, and where no argument gives a size",
-        .needs = "Valgrind, and 10 to 25 times the time; it does not see the kernel or waiting, and cannot run AVX-512",
+        .needs = "Valgrind, and 10 to 20 times the time; it does not see the kernel or waiting, and cannot run AVX-512",
         .usage = "perflaw run --simulate -- PROGRAM",
         .trials = { { "simulated", "a call with its turn of a loop", "--simulate", "calls", "nothing", "ns" } },
         .examine = pl_examine_simulation,
