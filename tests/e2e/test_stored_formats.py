@@ -13,7 +13,8 @@ DATA = ROOT / "tests/data"
 METRIC, NUMBER, LABEL, REFERENCE_LOOP = 0, 1, 2, 7
 # The calls made and the calls stored.
 PROFILES = {"version-1.perflaw": (11005, 45), "version-1-sampled.perflaw": (12451, 321),
-            "version-1-corrected.perflaw": (803, 803), "version-2.perflaw": (124, 124)}
+            "version-1-corrected.perflaw": (803, 803), "version-2.perflaw": (124, 124),
+            "version-2-simulated.perflaw": (18, 18)}
 LAWS = {
     "version-1.laws": ["lookup.time", "store::Index::rebuild(int, char const*).alloc", "query.latency", "insert.alloc",
                        "insert.time", "sort.time", "operator<.blocks", "join.time"],
@@ -87,6 +88,11 @@ def test_format_2_keeps_its_runs(perflaw):
     runs = perflaw.json("info", DATA / "version-2.perflaw")["runs"]
     assert [(run["argv"], run["status"], run["labels"], run["host"]) for run in runs[1:]] == \
         [(["./batch", "10"], 0, {"build": "7"}, "builder"), (["./batch", "20"], 3, {"build": "7"}, "builder")]
+
+
+def test_format_2_keeps_what_the_simulator_measured(perflaw):
+    first = perflaw.json("infer", DATA / "version-2-simulated.perflaw")["findings"][0]
+    assert (first["function"], first["passes"]) == ("count_pairs", pytest.approx(1000, rel=0.1))
 
 
 @pytest.mark.parametrize("name", PROFILES)
