@@ -205,6 +205,16 @@ def test_a_number_is_a_size_only_among_three_names(perflaw):
     assert set(formulas(perflaw, "-", input=text)) == {"sha_256", "sha_512", "sort", "find"}
 
 
+def test_a_size_may_have_a_multiple(perflaw):
+    sizes = {"32": 32, "2k": 2000, "4K": 4096, "64KiB": 2**16, "4M": 2**22, "64MB": 2**26}
+    text = "".join(f"Benchmark{name}{size}-2 100 {3 * n} ns/op\n" for size, n in sizes.items()
+                   for name in ("Scan/", "Copy/size="))
+    found = formulas(perflaw, "-", input=text)
+    assert {name: [(round(coefficient, 3), factor["feature"]) for coefficient, [factor] in terms]
+            for name, [[(_, terms)]] in found.items()} == \
+        {"BenchmarkScan": [(3, "arg0")], "BenchmarkCopy": [(3, "size")]}
+
+
 def test_hyperfines_own_csv_is_still_a_table_for_one_who_names_a_column(perflaw):
     subprocess.run(["hyperfine", "-N", "-r2", "-L", "n", "1,2", "--export-csv", "h.csv", "true {n}"],
                    cwd=perflaw.folder, check=True, capture_output=True)

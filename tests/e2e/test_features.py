@@ -146,6 +146,15 @@ def test_debug_information_is_read_or_the_obstacle_named(perflaw, tmp_path, flag
         assert "unreadable debug information" in said and cause in said and "with -g" not in said
 
 
+def test_a_register_that_holds_an_address_is_no_size(perflaw, tmp_path):
+    program = build(tmp_path, """
+        __attribute__((noipa)) long work(long *place, long n, long step) { return *place + n * step + 12345; }
+        int main(void) { long own = 0; return !work(&own, 5000000000, -3); }""", "gcc -O2")
+    perflaw("record", "-f", "work", "--", program)
+    [row] = rows(perflaw, "work")
+    assert (row.get("rdi"), row["rsi"], row["rdx"]) == (None, 5e9, -3)
+
+
 def test_search_keeps_to_its_budget_and_prefers_what_the_code_touches(perflaw, tmp_path):
     fields = "".join(f"long f{i};" for i in range(3000))
     program = build(tmp_path, f"""

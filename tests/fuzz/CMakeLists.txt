@@ -41,7 +41,7 @@ pl_fuzzer(profile
           analysis/excess/excess.c analysis/excess/inputs.c analysis/excess/machine.c analysis/excess/of_*.c
           analysis/excess/trail.c analysis/excess/unsampled.c data/law/totals.c
           data/export/*.c present/export/*.c data/law/evaluate.c data/law/law.c
-          data/law/predict.c data/law/text.c analysis/infer/core_speed.c analysis/stats/least_squares.c
+          data/law/predict.c data/law/text.c data/law/curve.c data/law/growth*.c analysis/infer/core_speed.c analysis/stats/least_squares.c
           analysis/stats/proportion.c analysis/stats/quantile.c analysis/stats/sampling.c
           data/import/pool.c present/terminal/profile_info.c
   GENERATED ${PROJECT_BINARY_DIR}/src/present/pprof.pb-c.c

@@ -1,6 +1,7 @@
 #include "analysis/explain/growth.h"
 
 #include "base/arrays.h"
+#include "data/law/growth.h"
 #include "data/law/predict.h"
 
 #include <math.h>
@@ -128,13 +129,22 @@ static gboolean is_size(const PlColumn *feature, size_t rows)
            high >= LEAST_LARGEST_SIZE;
 }
 
+static gboolean is_settled(const PlLaw *law, const PlFactor *factor)
+{
+    g_autoptr(GArray) all = pl_law_growth(law);
+    for (guint i = 0; i < all->len; i++)
+        if (pl_factor_names(factor, g_array_index(all, PlGrowth, i).order.feature))
+            return g_array_index(all, PlGrowth, i).is_settled;
+    return FALSE;
+}
+
 static gboolean is_well_founded(const PlLaw *law, const PlTerm *term, const PlCalls *calls)
 {
     for (const PlFactor *factor = term->factors; factor < term->factors + term->factor_count; factor++) {
         /* An exponent is never large. */
         if (factor->base || (pl_factor_rises(factor) &&
                              is_size(pl_column_find(calls->features, factor->feature), calls->rows)))
-            return law->explained >= LEAST_EXPLAINED;
+            return law->explained >= LEAST_EXPLAINED && is_settled(law, factor);
     }
     return FALSE;
 }

@@ -44,6 +44,12 @@ uint64_t pl_feature_key(const PlFeature *feature, const uint64_t *values)
     return bits_of(&g_array_index(feature->fields, PlField, 0), values);
 }
 
+/* Linux puts stacks, libraries and the heaps of position-independent programs far above any size. */
+static double unless_address(int64_t word)
+{
+    return fabs((double)word) < 0x1p40 ? (double)word : NAN;
+}
+
 double pl_feature_value(const PlFeature *feature, const uint64_t *values)
 {
     double sum = 0;
@@ -54,6 +60,7 @@ double pl_feature_value(const PlFeature *feature, const uint64_t *values)
             return NAN;
         double value = field->encoding == PL_SIGNED     ? (double)(int64_t)bits
                        : field->encoding == PL_UNSIGNED ? (double)bits
+                       : field->encoding == PL_UNTYPED  ? unless_address((int64_t)bits)
                                                         : real_value(field, bits, high);
         sum += field->factor * value;
     }

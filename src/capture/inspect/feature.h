@@ -7,7 +7,8 @@
 #include <glib.h>
 #include <math.h>
 
-typedef enum { PL_UNSIGNED, PL_SIGNED, PL_FLOAT, PL_EXTENDED } PlEncoding;
+/** PL_UNTYPED is a whole register, which is missing where it is as large as an address. */
+typedef enum { PL_UNSIGNED, PL_SIGNED, PL_UNTYPED, PL_FLOAT, PL_EXTENDED } PlEncoding;
 
 /** A number within one read. */
 typedef struct {

@@ -141,7 +141,7 @@ void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigne
         if (taken >> each->number & 1)
             continue;
         pl_builder_accept_field(builder, each->name, 0,
-                                pl_field_of(pl_location_register(builder, each->number), PL_SIGNED, 1));
+                                pl_field_of(pl_location_register(builder, each->number), PL_UNTYPED, 1));
         count--;
     }
 }

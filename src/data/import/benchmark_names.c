@@ -1,8 +1,13 @@
 #include "data/import/benchmark_names.h"
 
+#include "data/law/text.h"
+
+#include <math.h>
+#include <string.h>
+
 enum { LEAST_SIBLINGS = 3 };
 
-#define NUMBER "(\\d+(?:\\.\\d+)?)"
+#define NUMBER "(\\d+(?:\\.\\d+)?(?:[kKMG]i?B?)?)"
 #define PAIR "(?:^|[\\s/,]+)(\\pL[\\w.]*)=([^\\s/,]+)"
 
 struct PlBenchmarkNames {
@@ -42,6 +47,19 @@ void pl_benchmark_names_add(PlBenchmarkNames *names, const char *name, json_t *m
     json_object_set_new(json_object_get(names->siblings, stem), sibling, json_true());
 }
 
+/* As in Go's own benchmarks, 4K and 4KB are 4,096. */
+static char *without_multiple(const char *value)
+{
+    static const char multiples[] = "KMG";
+    char *end;
+    double number = g_ascii_strtod(value, &end);
+    if (end == value || !g_regex_match_simple("^[kKMG]i?B?$", end, 0, 0))
+        return g_strdup(value);
+    return pl_number_text(
+        number * (*end == 'k' ? 1000 : pow(1024, (double)(strchr(multiples, *end) - multiples + 1))),
+        PL_ALL_DIGITS);
+}
+
 static json_t *features_of(const GRegex *parts, const char *name)
 {
     json_t *features = json_object();
@@ -50,7 +68,8 @@ static json_t *features_of(const GRegex *parts, const char *name)
     for (g_regex_match(parts, name, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_auto(GStrv) groups = g_match_info_fetch_all(match);
         g_autofree char *key = *groups[1] ? g_strdup(groups[1]) : g_strdup_printf("arg%u", position++);
-        pl_benchmark_set_feature(features, key, groups[*groups[1] ? 2 : 3]);
+        g_autofree char *value = without_multiple(groups[*groups[1] ? 2 : 3]);
+        pl_benchmark_set_feature(features, key, value);
     }
     return features;
 }
