@@ -19,6 +19,7 @@ static void assert_growth(const char *metric, const char *body, const char *expe
         g_assert_false(growth->interval.low > stated || growth->interval.high < stated);
         g_assert_cmpint(growth->is_settled, ==,
                         !strstr(growth->text, " too ") && !strstr(growth->text, "not settled"));
+        g_assert_cmpint(growth->is_outgrown, ==, strstr(growth->text, "n <= ") != NULL);
         g_string_append_printf(found, "%s%s", i ? "\n" : "", growth->text);
     }
     g_assert_cmpstr(found->str, ==, expected);

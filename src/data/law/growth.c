@@ -167,7 +167,8 @@ static PlGrowth growth_along(const PlCurve *curve)
     }
     if (order.base)
         evidence.interval = as_bases(evidence.interval, order.base);
-    return (PlGrowth){ order, evidence.interval, evidence.is_settled, pl_growth_text(curve, &evidence) };
+    return (PlGrowth){ order, evidence.interval, evidence.is_settled, pl_growth_text(curve, &evidence),
+                       isfinite(pl_curve_holds(curve).high) };
 }
 
 static void growth_clear(gpointer data)

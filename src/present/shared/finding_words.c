@@ -56,7 +56,7 @@ static char *growth_of_a_call(const PlLaw *law)
 {
     g_autoptr(GArray) all = law && pl_law_explains(law) ? pl_law_growth(law) : NULL;
     const PlGrowth *steepest = all && all->len ? &g_array_index(all, PlGrowth, 0) : NULL;
-    if (!steepest)
+    if (!steepest || steepest->is_outgrown)
         return g_strdup("");
     g_autofree char *input = pl_input_text(&steepest->order);
     g_autofree char *power = steepest->order.base
