@@ -1,6 +1,7 @@
 """End-to-end tests drive the command named by $PERFLAW, as a user would."""
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,11 @@ import pytest
 from browser import chromium, page  # noqa: F401 (fixtures)
 
 ROOT = Path(__file__).resolve().parents[2]
+
+# A shell's background job ignores these, and would pass that on to the programs that tests interrupt.
+for inherited in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+    if signal.getsignal(inherited) == signal.SIG_IGN:
+        signal.signal(inherited, signal.SIG_DFL)
 
 
 class Perflaw:
