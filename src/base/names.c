@@ -36,7 +36,7 @@ char *pl_names_join(const GPtrArray *names)
 gboolean pl_function_matches(const char *pattern, const char *function)
 {
     g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
-    static const char *const scopes[] = { "", "*::", "*\\" }, *const endings[] = { "", "(*", "<*" };
+    static const char *const scopes[] = { "", "*::", "*\\", "*." }, *const endings[] = { "", "(*", "<*" };
     for (size_t i = 0; i < G_N_ELEMENTS(scopes) * G_N_ELEMENTS(endings); i++) {
         g_autofree char *whole =
             g_strconcat(scopes[i / G_N_ELEMENTS(endings)], glob, endings[i % G_N_ELEMENTS(endings)], NULL);

@@ -13,7 +13,7 @@ enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 static char **patterns, **metric_lists, **features, **libraries, **labels;
 static PlSweepRequest sweep;
 static char *every, *keep, *output;
-static gboolean exact_counts, careful, samples, no_samples, simulates, no_sizes;
+static gboolean exact_counts, native, careful, samples, no_samples, simulates, no_sizes;
 
 const GOptionEntry pl_recording_options[] = {
     { "function", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns,
@@ -37,6 +37,8 @@ const GOptionEntry pl_recording_options[] = {
       "GLOB" },
     { "exact-counts", 0, 0, G_OPTION_ARG_NONE, &exact_counts, "With no -f, keep counting tiny hot functions",
       NULL },
+    { "native", 0, 0, G_OPTION_ARG_NONE, &native,
+      "Record an interpreter's own functions, and not those of its script", NULL },
     { "sample", 0, 0, G_OPTION_ARG_NONE, &samples,
       "Sample the stacks all the time, with source lines, even where nothing can be probed", NULL },
     { "no-sample", 0, 0, G_OPTION_ARG_NONE, &no_samples, "Take no samples; times are then less exact", NULL },
@@ -149,6 +151,7 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
         .features = (const char *const *)features,
         .labels = (const char *const *)labels,
         .exact_counts = exact_counts,
+        .native = native,
         .careful = careful,
         .simulates = simulates,
         .no_sizes = no_sizes,

@@ -1,4 +1,6 @@
 # Each of these is loaded or linked into a watched program, and so has flags of its own.
-foreach(part agent blocks php regions simulator trial)
-  add_subdirectory(${part})
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part IN LISTS parts)
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
 endforeach()

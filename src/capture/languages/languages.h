@@ -10,8 +10,10 @@
 
 /** For a language whose functions are not machine code. guest/wire/extension.h tells the other side. */
 typedef struct {
-    const char *key;      /**< The language in JSON. */
-    const char *start_up; /**< A function that marks the interpreter. The extension is loaded at its entry. */
+    const char *key; /**< The language in JSON. */
+    PlExtensionId id;
+    const char *start_up;  /**< A function that marks the interpreter, and takes at most six integers. */
+    gboolean loads_after;  /**< The extension is loaded when that returns, and not at its entry. */
     const char *extension; /**< Its file, beside the agent's. */
     const char *build_package, *command_package;
     const char *command;                      /**< It runs a script that has no "#!" line, */
@@ -78,10 +80,10 @@ typedef struct {
     const guint32 *fixed_sizes;
 } PlLanguage;
 
-extern const PlLanguage pl_languages[];
+extern const PlLanguage *const pl_languages[];
 
 #define PL_EACH_LANGUAGE(language)                                                                           \
-    for (const PlLanguage *(language) = pl_languages; (language)->name; (language)++)
+    for (const PlLanguage *const *row_ = pl_languages, *(language); ((language) = *row_); row_++)
 
 /** The language that mangles names as @symbol is, or NULL. */
 const PlLanguage *pl_language_of_symbol(const char *symbol);

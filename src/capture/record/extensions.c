@@ -1,8 +1,12 @@
 #include "capture/record/extensions.h"
 
+#include "base/names.h"
 #include "capture/record/installed.h"
+#include "capture/record/named_sites.h"
 
 #include <string.h>
+
+enum { MOST_LAUNCHER_BYTES = 64 << 10 };
 
 const PlLanguage *pl_language_interpreted_by(const PlBinary *binary)
 {
@@ -14,48 +18,63 @@ const PlLanguage *pl_language_interpreted_by(const PlBinary *binary)
 
 static gboolean wants_only_native_code(const PlRecording *recording)
 {
-    for (guint i = 0; i < recording->patterns->len; i++)
+    for (guint i = 0; !recording->options->native && i < recording->patterns->len; i++)
         if (!((const PlPattern *)recording->patterns->pdata[i])->library)
             return FALSE;
     return TRUE;
 }
 
-static void publish_endings(const PlRecording *recording)
+/* Whoever records an editor or a debugger means its own code, not that of its plug-ins. */
+static gboolean is_embedded(const PlRecording *recording, const PlBinary *interpreter)
+{
+    for (guint i = 0; i < recording->objects->len; i++) {
+        const PlBinary *host = ((const PlObject *)recording->objects->pdata[i])->binary;
+        if (host->is_program && pl_names_have(host->needed, interpreter->soname) &&
+            pl_image_code_bytes(&host->image) > MOST_LAUNCHER_BYTES)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void publish_endings(const PlRecording *recording, const PlLanguage *language, PlExtension *shared)
 {
     g_autoptr(GString) endings = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {
         const PlPattern *pattern = recording->patterns->pdata[i];
-        const char *name = pl_language_unscoped(recording->language, pattern->name),
-                   *ending = name + strlen(name);
+        const char *name = pl_language_unscoped(language, pattern->name), *ending = name + strlen(name);
         while (ending > name && !strchr("*?:", ending[-1]))
             ending--;
         if (!pattern->library)
             g_string_append_printf(endings, "%s\n", ending);
     }
-    if (endings->len < sizeof recording->shared.session->endings)
-        memcpy(recording->shared.session->endings, endings->str, endings->len);
+    if (endings->len < sizeof shared->endings)
+        memcpy(shared->endings, endings->str, endings->len);
 }
 
-const char *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary)
+const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary)
 {
     const PlLanguage *language =
         wants_only_native_code(recording) ? NULL : pl_language_interpreted_by(binary);
-    if (!language)
+    if (!language || (!recording->options->patterns && is_embedded(recording, binary)))
         return NULL;
     const PlInterpreter *interpreter = language->interpreter;
     g_autofree char *path = pl_installed_file(interpreter->extension, NULL);
     if (!path) {
         pl_recording_note(
-            recording, "extension",
+            recording, interpreter->key,
             "%s functions are not recorded, as %s is missing; install %s and build perflaw again",
             language->name, interpreter->extension, interpreter->build_package);
         return NULL;
     }
-    g_strlcpy(recording->shared.session->extension_path, path, PL_MAX_PATH);
+    PlSession *session = recording->shared.session;
+    PlExtension *shared = &session->extensions[interpreter->id];
+    g_strlcpy(shared->path, path, sizeof shared->path);
+    shared->loads_after = interpreter->loads_after;
+    session->has_patterns = recording->options->patterns != NULL;
+    publish_endings(recording, language, shared);
     recording->interpreter = binary;
-    recording->language = language;
-    publish_endings(recording);
-    return interpreter->start_up;
+    recording->languages[interpreter->id] = language;
+    return interpreter;
 }
 
 gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary)
@@ -68,12 +87,18 @@ gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary
 
 void pl_extensions_diagnose(PlRecording *recording)
 {
-    if (!recording->interpreter || !recording->shared.session->extension_failed)
-        return;
-    const PlInterpreter *interpreter = recording->language->interpreter;
-    pl_recording_note(recording, "extension",
-                      "%s functions are not recorded, as %s does not fit %s or cannot be read by it; build "
-                      "perflaw with the %s of that version",
-                      recording->language->name, interpreter->extension, recording->interpreter->name,
-                      interpreter->build_package);
+    for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++) {
+        const PlLanguage *language = recording->languages[id];
+        const PlExtension *shared = &recording->shared.session->extensions[id];
+        if (!language || !shared->has_failed)
+            continue;
+        const PlInterpreter *interpreter = language->interpreter;
+        g_autofree char *refusal = pl_named_text(recording, shared->refusal);
+        if (!refusal)
+            refusal = g_strdup_printf(
+                "%s does not fit this %s or cannot be read by it; build perflaw with the %s of that version",
+                interpreter->extension, language->name, interpreter->build_package);
+        pl_recording_note(recording, interpreter->key, "%s functions are not recorded, as %s", language->name,
+                          refusal);
+    }
 }

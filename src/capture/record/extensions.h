@@ -7,8 +7,8 @@
 /** The language whose interpreter @binary holds, or NULL. */
 const PlLanguage *pl_language_interpreted_by(const PlBinary *binary);
 
-/** The name of the function of @binary at which the agent is to load an extension, or NULL. */
-const char *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary);
+/** The interpreter in @binary, if the agent is to load its extension, or NULL. */
+const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinary *binary);
 
 /** Whether the patterns are to be kept from @binary's own functions: it is an extension of ours, or the user
  * has named no function and will want those of the script. Call pl_extensions_prepare() first. */

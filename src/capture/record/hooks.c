@@ -1,6 +1,5 @@
 #include "capture/record/hooks.h"
 
-#include "capture/languages/languages.h"
 #include "guest/wire/metric.h"
 
 #include <string.h>
@@ -93,7 +92,7 @@ void pl_hooks_fixed_sizes(guint32 sizes[PL_MAX_FIXED_SIZES])
     }
 }
 
-void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets)
+void pl_hooks_add(const PlBinary *binary, guint32 metrics, const PlInterpreter *interpreter, GArray *targets)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (g_str_has_prefix(binary->soname, LOADER))
@@ -104,8 +103,8 @@ void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up,
             want(wanted, hooks[i].names, hooks[i].hook);
     if (metrics & PL_METRIC_BIT(PL_METRIC_ALLOC))
         want_allocators(wanted);
-    if (start_up)
-        want(wanted, start_up, PL_HOOK_INTERPRETER);
+    if (interpreter)
+        want(wanted, interpreter->start_up, PL_HOOK_INTERPRETER + interpreter->id);
     for (guint i = 0; g_hash_table_size(wanted) && i < binary->functions->len; i++) {
         const PlSymbol *symbol = &g_array_index(binary->functions, PlSymbol, i);
         PlHook hook = GPOINTER_TO_UINT(g_hash_table_lookup(wanted, symbol->name));

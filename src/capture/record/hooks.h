@@ -2,11 +2,12 @@
 #pragma once
 
 #include "capture/inspect/binary.h"
+#include "capture/languages/languages.h"
 #include "capture/x86_64/detour.h"
 
 /** Adds the hooks that @binary needs for @metrics to @targets. A target that is there already gains its hook.
- * @start_up names the function at which an interpreter is to load its extension, or is NULL. */
-void pl_hooks_add(const PlBinary *binary, guint32 metrics, const char *start_up, GArray *targets);
+ * @interpreter is the one in @binary that is to load its extension, or NULL. */
+void pl_hooks_add(const PlBinary *binary, guint32 metrics, const PlInterpreter *interpreter, GArray *targets);
 
 /** Writes the size that each hook from PL_HOOK_ALLOC_FIXED on stands for. */
 void pl_hooks_fixed_sizes(guint32 sizes[PL_MAX_FIXED_SIZES]);

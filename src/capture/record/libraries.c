@@ -32,23 +32,13 @@ static gboolean is_programs_choice(const PlRecording *recording, const PlBinary 
     return FALSE;
 }
 
-static guint64 code_bytes(const PlBinary *binary)
-{
-    guint64 bytes = 0;
-    for (guint i = 0; i < binary->image.segments->len; i++) {
-        const PlSegment *segment = &g_array_index(binary->image.segments, PlSegment, i);
-        bytes += segment->is_code ? segment->range.end - segment->range.start : 0;
-    }
-    return bytes;
-}
-
 static gboolean take_unasked(PlRecording *recording, const PlBinary *binary)
 {
     if (binary->is_program || binary->hazard || recording->interpreter || is_runtime(binary) ||
         !is_programs_choice(recording, binary) ||
-        recording->library_bytes + code_bytes(binary) > MOST_LIBRARY_BYTES)
+        recording->library_bytes + pl_image_code_bytes(&binary->image) > MOST_LIBRARY_BYTES)
         return FALSE;
-    recording->library_bytes += code_bytes(binary);
+    recording->library_bytes += pl_image_code_bytes(&binary->image);
     return TRUE;
 }
 

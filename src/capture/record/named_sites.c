@@ -57,8 +57,7 @@ static char *printable(const char *bytes, size_t most)
     return g_strstrip(text);
 }
 
-/* NULL for a text that is missing or blank. */
-static char *text_of(const PlRecording *recording, guint64 id)
+char *pl_named_text(const PlRecording *recording, guint64 id)
 {
     if (!id || id >= PL_TEXT_WORDS)
         return NULL;
@@ -67,18 +66,26 @@ static char *text_of(const PlRecording *recording, guint64 id)
     return *text ? g_steal_pointer(&text) : NULL;
 }
 
-static gboolean selects(const PlPattern *pattern, const char *name, PlNamedKind kind,
-                        const PlLanguage *language)
+static gboolean matches_in(const PlLanguage *language, const PlPattern *pattern, const char *name)
+{
+    g_autofree char *glob = pl_language_normal_name(language, pattern->name),
+                    *normal = pl_language_normal_name(language, name);
+    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, normal, TRUE);
+}
+
+static gboolean selects(const PlRecording *recording, const PlPattern *pattern, const char *name,
+                        PlNamedKind kind)
 {
     if (pattern->is_for_programs_only)
         return kind != PL_NAMED_BUILTIN;
     if (pattern->library)
         return kind == PL_NAMED_REGION && g_str_equal(pattern->text, name);
-    if (kind == PL_NAMED_REGION || !language)
+    if (kind == PL_NAMED_REGION)
         return pl_pattern_matches(pattern, name, TRUE);
-    g_autofree char *glob = pl_language_normal_name(language, pattern->name),
-                    *normal = pl_language_normal_name(language, name);
-    return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, normal, TRUE);
+    for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
+        if (recording->languages[id] && matches_in(recording->languages[id], pattern, name))
+            return TRUE;
+    return FALSE;
 }
 
 static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind kind, const char *location)
@@ -107,7 +114,7 @@ static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind ki
 guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location)
 {
     PlNamed *named = recording->named;
-    char *name = text_of(recording, id);
+    char *name = pl_named_text(recording, id);
     gpointer site = NULL;
     if (!name || g_hash_table_lookup_extended(named->sites, name, NULL, &site) ||
         g_hash_table_size(named->sites) == PL_MAX_TEXTS) {
@@ -117,7 +124,7 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
     gboolean is_selected = FALSE;
     for (guint i = 0; i < recording->patterns->len; i++) {
         PlPattern *pattern = recording->patterns->pdata[i];
-        if (selects(pattern, name, kind, recording->language))
+        if (selects(recording, pattern, name, kind))
             is_selected = pattern->has_matched = TRUE;
     }
     guint32 index = is_selected ? add_site(recording, name, kind, location) : 0;
@@ -128,7 +135,7 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
 
 static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)
 {
-    g_autofree char *text = text_of(recording, feature->name);
+    g_autofree char *text = pl_named_text(recording, feature->name);
     if (!text)
         return NO_COLUMN;
     if (recorded->row->len >= MOST_COLUMNS) {
@@ -165,7 +172,7 @@ static double value_of(const PlRecording *recording, PlRecordedFunction *recorde
     }
     if (pl_recorded_function_find_label(recorded, column, key | feature->value, &value))
         return value;
-    g_autofree char *text = text_of(recording, feature->value);
+    g_autofree char *text = pl_named_text(recording, feature->value);
     return pl_recorded_function_add_label(recorded, column, key | feature->value, text);
 }
 
@@ -188,11 +195,12 @@ char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; texts->count && i < PL_TEXT_SLOTS; i++) {
         guint32 id = texts->slots[i];
-        g_autofree char *name = pl_text_at(texts, id)->site ? text_of(recording, id) : NULL;
-        if (name)
-            g_ptr_array_add(
-                names,
-                g_strdup(recording->language ? pl_language_unscoped(recording->language, name) : name));
+        g_autofree char *name = pl_text_at(texts, id)->site ? pl_named_text(recording, id) : NULL;
+        const char *own = name;
+        for (PlExtensionId each = 0; name && each < PL_EXTENSION_COUNT; each++)
+            own = recording->languages[each] ? pl_language_unscoped(recording->languages[each], own) : own;
+        if (own)
+            g_ptr_array_add(names, g_strdup(own));
     }
     g_autofree char *near = pl_suggest(pattern->name, names, SUGGESTIONS);
     if (near)

@@ -35,6 +35,7 @@ typedef struct {
     guint32 every;               /**< Measure one call in this many; 0 adapts. */
     guint64 keep;                /**< Calls stored per function; 0 for the default. */
     gboolean exact_counts;       /**< Retire no probe of a whole program. */
+    gboolean native;             /**< Load no extension, and record an interpreter as any other program. */
     gboolean careful;            /**< Read the program's memory through the kernel alone. */
     gboolean simulates;          /**< Run under the simulator, in place of the agent. */
     gboolean no_sizes;           /**< It is only to count. */

@@ -56,13 +56,13 @@ static void give_site(PlRecording *recording, PlObject *object, PlTarget *target
 static GArray *choose_targets(PlRecording *recording, PlObject *object)
 {
     PlBinary *binary = object->binary;
-    const char *start_up = pl_extensions_prepare(recording, binary);
+    const PlInterpreter *interpreter = pl_extensions_prepare(recording, binary);
     g_autoptr(GPtrArray) functions = pl_libraries_choose_functions(recording, binary);
     if (functions->len)
         pl_recording_progress(recording, "reading %s", binary->name);
     recording->is_broad |= recording->sites->len + functions->len > PL_MOST_WITH_FEATURES;
     GArray *targets = pl_probeable_targets(binary, functions);
-    pl_hooks_add(binary, recording->metrics, start_up, targets);
+    pl_hooks_add(binary, recording->metrics, interpreter, targets);
     pl_plan_cache_detours(binary, targets);
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);

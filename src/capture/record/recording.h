@@ -74,13 +74,13 @@ typedef struct {
     GHashTable *arcs_by_place;
     struct PlRuns *runs; /**< See runs.h. */
     guint32 run_count;
-    guint64 library_bytes;       /**< See libraries.h. */
-    struct PlSampler *sampler;   /**< NULL unless samples are being taken. */
-    PlSlabView *slabs;           /**< One for each slab there can be. */
-    GHashTable *notes;           /**< Text by key. */
-    GPtrArray *skipped;          /**< "name: reason" */
-    PlNamed *named;              /**< See named_sites.h. */
-    const PlLanguage *language;  /**< That of `interpreter`. */
+    guint64 library_bytes;                           /**< See libraries.h. */
+    struct PlSampler *sampler;                       /**< NULL unless samples are being taken. */
+    PlSlabView *slabs;                               /**< One for each slab there can be. */
+    GHashTable *notes;                               /**< Text by key. */
+    GPtrArray *skipped;                              /**< "name: reason" */
+    PlNamed *named;                                  /**< See named_sites.h. */
+    const PlLanguage *languages[PL_EXTENSION_COUNT]; /**< Those whose extensions were to be loaded. */
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint processors;            /**< Those that the command may run on. */
     gint64 started;              /**< When the command did, in microseconds. */

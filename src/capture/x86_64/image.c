@@ -60,3 +60,13 @@ PlRange pl_image_between(const PlImage *image, GArray *marks, uint64_t address)
         extent.end = MIN(extent.end, starts[low]);
     return extent;
 }
+
+guint64 pl_image_code_bytes(const PlImage *image)
+{
+    guint64 bytes = 0;
+    for (guint i = 0; i < image->segments->len; i++) {
+        const PlSegment *segment = &g_array_index(image->segments, PlSegment, i);
+        bytes += segment->is_code ? segment->range.end - segment->range.start : 0;
+    }
+    return bytes;
+}

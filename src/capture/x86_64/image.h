@@ -39,3 +39,5 @@ PlRange pl_image_between(const PlImage *image, GArray *marks, uint64_t address);
 
 /** Whether a symbol vouches for @address as code. Tables between functions decode as instructions too. */
 gboolean pl_image_is_function(const PlImage *image, uint64_t address);
+
+guint64 pl_image_code_bytes(const PlImage *image);

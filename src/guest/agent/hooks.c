@@ -49,11 +49,21 @@ static int our_fork(void)
     return pl_fork_amid_work((int (*)(void))originals[PL_HOOK_FORK]);
 }
 
-static void start_interpreter(void)
+typedef long (*StartUp)(long, long, long, long, long, long);
+
+/* Nothing comes between the hook and the function that stands in. */
+static __thread PlExtensionId starting;
+
+static long start_interpreter(long a, long b, long c, long d, long e, long f)
 {
-    void (*original)(void) = (void (*)(void))originals[PL_HOOK_INTERPRETER];
-    pl_region_api_load_extension();
-    original();
+    PlExtensionId id = starting;
+    bool loads_after = pl_session->extensions[id].loads_after;
+    if (!loads_after)
+        pl_region_api_load_extension(id);
+    long result = ((StartUp)originals[PL_HOOK_INTERPRETER + id])(a, b, c, d, e, f);
+    if (loads_after)
+        pl_region_api_load_extension(id);
+    return result;
 }
 
 static int succeed(void)
@@ -150,7 +160,8 @@ static uint64_t react(PlHook hook, PlEntry *entry)
     case PL_HOOK_EXIT:
         pl_run_end((uint8_t)first);
         return 0;
-    case PL_HOOK_INTERPRETER:
+    case PL_HOOK_INTERPRETER ... PL_HOOK_LAST_INTERPRETER:
+        starting = hook - PL_HOOK_INTERPRETER;
         return (uint64_t)start_interpreter;
     case PL_HOOK_PRCTL:
         on_prctl((int)first, second, pl_cpu_argument(entry, 2));

@@ -271,17 +271,37 @@ void pl_region_api_open(uint64_t address, uint64_t size)
     is_open |= size != 0;
 }
 
-void pl_region_api_load_extension(void)
+static bool is_retired(uint32_t site)
 {
-    static PlAgent agent = { PL_EXTENSION_VERSION, &api, site_named, mention, begin_function, NULL };
+    PlSite *shared = &pl_session->sites[site % PL_MAX_SITES];
+    if (pl_load(&shared->retire))
+        pl_store(&shared->retired, true);
+    return pl_load(&shared->retire) || !pl_session_is_live();
+}
+
+void pl_region_api_load_extension(PlExtensionId id)
+{
+    static PlAgent agents[PL_EXTENSION_COUNT];
     if (!dlopen || pl_sandbox || !pl_session_is_live())
         return;
     is_open = true;
-    agent.endings = pl_session->endings;
-    void *extension = dlopen(pl_session->extension_path, RTLD_NOW | RTLD_LOCAL);
+    PlExtension *shared = &pl_session->extensions[id];
+    agents[id] = (PlAgent){ .version = PL_EXTENSION_VERSION,
+                            .api = &api,
+                            .site = site_named,
+                            .mention = mention,
+                            .begin = begin_function,
+                            .is_retired = is_retired,
+                            .endings = shared->endings,
+                            .has_patterns = pl_session->has_patterns,
+                            .metrics = pl_session->metrics };
+    void *extension = dlopen(shared->path, RTLD_NOW | RTLD_LOCAL);
     __typeof__(perflaw_extension_start) *start = extension ? dlsym(extension, PL_EXTENSION_ENTRY) : NULL;
-    if (!start || !start(&agent))
-        pl_session->extension_failed = true;
+    const char *refusal = start ? start(&agents[id]) : NULL;
+    if (refusal)
+        shared->refusal = pl_text_id(refusal, true);
+    if (refusal || !start)
+        shared->has_failed = true;
     dlerror(); /* The program must not find an error of ours. */
 }
 

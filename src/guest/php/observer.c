@@ -178,15 +178,15 @@ static bool fits_engine(void)
            strcmp(core->build_id, ZEND_MODULE_BUILD_ID) == 0;
 }
 
-__attribute__((visibility("default"))) bool perflaw_extension_start(const PlAgent *given)
+__attribute__((visibility("default"))) const char *perflaw_extension_start(const PlAgent *given)
 {
     if (given->version != PL_EXTENSION_VERSION || !fits_engine())
-        return false;
+        return "perflaw-php.so does not fit this PHP; build perflaw with the php-dev of that version";
     agent = given;
     script_slot = zend_get_op_array_extension_handle("perflaw");
     observe_builtins();
     pl_php_stacks_start(agent->api);
     pl_php_bypass_start(agent->endings, on_bypassed);
     zend_observer_fcall_register(on_first_call);
-    return true;
+    return NULL;
 }

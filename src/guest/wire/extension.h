@@ -3,7 +3,7 @@
  *
  * The recorder patches a function that the interpreter calls once, at the right moment of its start-up.
  * There the agent loads the interpreter's extension, which then reports calls as regions do. To add a
- * language, write an extension and give it a row in capture/languages/languages.c. */
+ * language, write an extension and give it a row in capture/languages. */
 #pragma once
 
 #include "guest/wire/texts.h"
@@ -11,7 +11,7 @@
 #include <perflaw.h>
 #include <stdbool.h>
 
-enum { PL_EXTENSION_VERSION = 1 };
+enum { PL_EXTENSION_VERSION = 2 };
 
 /** The functions behind the macros of perflaw.h. */
 typedef struct perflaw_gate_ PlRegionApi;
@@ -25,12 +25,17 @@ typedef struct {
     void (*mention)(const char *name);
     /** Counts a call from the site @caller, or 0. Returns its id if it is being measured. */
     uint64_t (*begin)(uint32_t site, uint32_t caller);
+    /** Whether calls of @site need no longer be reported, as they cost too much or the recording is over. */
+    bool (*is_retired)(uint32_t site);
     /** Each followed by a newline. In any letter case, a selected function's own name, without its class,
      * ends in one of them. Empty if any function may be selected. */
     const char *endings;
+    bool has_patterns; /* If not, the whole program is recorded. */
+    uint32_t metrics;  /* PL_METRIC_BIT of each */
 } PlAgent;
 
 #define PL_EXTENSION_ENTRY "perflaw_extension_start"
 
-/** What an extension exports. False, with nothing changed, if it does not fit this interpreter or agent. */
-bool perflaw_extension_start(const PlAgent *agent);
+/** What an extension exports. Returns NULL, or else changes nothing and says why, in words that follow "as"
+ * and name the fix. */
+const char *perflaw_extension_start(const PlAgent *agent);

@@ -14,6 +14,8 @@
 #define PL_LOCATION_OBJECT(location) ((uint32_t)((location) >> 48))
 #define PL_LOCATION_ADDRESS(location) ((location) & ((1ULL << 48) - 1))
 
+typedef enum { PL_EXTENSION_PHP, PL_EXTENSION_PYTHON, PL_EXTENSION_JAVA, PL_EXTENSION_COUNT } PlExtensionId;
+
 /* Functions that the agent must hear of. It patches them like any other, and so exports no symbol. */
 typedef enum {
     PL_HOOK_NONE,
@@ -29,7 +31,8 @@ typedef enum {
     PL_HOOK_PRCTL,
     PL_HOOK_SYSCALL,
     PL_HOOK_ASKS_CALLER, /* acts on the object that its return address is in */
-    PL_HOOK_INTERPRETER, /* the moment to load its extension */
+    PL_HOOK_INTERPRETER, /* This plus a PlExtensionId: the moment to load that extension. */
+    PL_HOOK_LAST_INTERPRETER = PL_HOOK_INTERPRETER + PL_EXTENSION_COUNT - 1,
     PL_HOOK_BLOCK,
     PL_HOOK_ALLOC_FIRST, /* the size is the first argument */
     PL_HOOK_ALLOC_SECOND,

@@ -103,6 +103,14 @@ typedef struct {
     char path[PL_MAX_PATH];
 } PlRequest;
 
+/* What is loaded into one kind of interpreter; see guest/wire/extension.h. */
+typedef struct {
+    char path[PL_MAX_PATH];
+    char endings[PL_MAX_PATH];
+    uint8_t loads_after, has_failed;
+    uint32_t refusal; /* a text that says why, or 0 */
+} PlExtension;
+
 typedef struct {
     uint64_t token; /* The variable's, plus PL_SESSION_LAYOUT, so that an agent of another build stays out. */
     uint64_t pid_namespace;
@@ -115,6 +123,7 @@ typedef struct {
     uint8_t calibrated;
     uint8_t wants_code_log;
     uint8_t has_many_probes;
+    uint8_t has_patterns;
     uint16_t least_weight;    /* of the sites that have none of their own yet */
     uint32_t tick;            /* advances every few milliseconds */
     uint32_t threads_per_cpu; /* threads that have lately had calls measured, for each processor */
@@ -123,9 +132,7 @@ typedef struct {
     _Alignas(64) uint32_t doorbell;
     uint64_t losses[PL_LOSS_COUNT];
     char agent_path[PL_MAX_PATH];
-    char extension_path[PL_MAX_PATH];
-    char endings[PL_MAX_PATH]; /* see guest/wire/extension.h */
-    uint32_t extension_failed;
+    PlExtension extensions[PL_EXTENSION_COUNT];
     uint32_t pmu_types[PL_MAX_CORE_KINDS]; /* one for each kind of core of a hybrid processor, and then 0 */
     uint32_t fixed_sizes[PL_MAX_FIXED_SIZES]; /* see PL_HOOK_ALLOC_FIXED */
     uint32_t slab_owners[PL_MAX_SLABS];
