@@ -1,8 +1,6 @@
-#include "capture/languages/rows.h"
+#include "capture/languages/languages.h"
 
 #include <string.h>
-
-const PlLanguage *const pl_languages[] = { &pl_c, &pl_cxx, &pl_rust, &pl_php, &pl_python, &pl_java, NULL };
 
 const PlLanguage *pl_language_of_symbol(const char *symbol)
 {

@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "capture/record/installed.h"
-#include "capture/record/named_sites.h"
+#include "capture/record/texts.h"
 
 #include <string.h>
 
@@ -93,7 +93,7 @@ void pl_extensions_diagnose(PlRecording *recording)
         if (!language || !shared->has_failed)
             continue;
         const PlInterpreter *interpreter = language->interpreter;
-        g_autofree char *refusal = pl_named_text(recording, shared->refusal);
+        g_autofree char *refusal = pl_recording_text(recording, shared->refusal);
         if (!refusal)
             refusal = g_strdup_printf(
                 "%s does not fit this %s or cannot be read by it; build perflaw with the %s of that version",

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "capture/inspect/region_marker.h"
 #include "capture/record/sites.h"
+#include "capture/record/texts.h"
 #include "data/profile/guess.h"
 
 #include <math.h>
@@ -47,25 +48,6 @@ void pl_named_plan(const PlBinary *binary, PlPlan *plan)
     plan->api_pointers_size = section.end - section.start;
 }
 
-static char *printable(const char *bytes, size_t most)
-{
-    g_autofree char *copy = g_strndup(bytes, most);
-    char *text = g_utf8_make_valid(copy, -1);
-    for (char *letter = text; *letter; letter++)
-        if (g_ascii_iscntrl(*letter))
-            *letter = ' ';
-    return g_strstrip(text);
-}
-
-char *pl_named_text(const PlRecording *recording, guint64 id)
-{
-    if (!id || id >= PL_TEXT_WORDS)
-        return NULL;
-    g_autofree char *text =
-        printable(pl_text_at(&recording->shared.session->texts, id)->bytes, PL_MAX_TEXT_BYTES);
-    return *text ? g_steal_pointer(&text) : NULL;
-}
-
 static gboolean matches_in(const PlLanguage *language, const PlPattern *pattern, const char *name)
 {
     g_autofree char *glob = pl_language_normal_name(language, pattern->name),
@@ -106,7 +88,7 @@ static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind ki
         return 0;
     }
     PlFeaturePlan *plan = pl_feature_plan_new();
-    plan->location = *location ? printable(location, PL_MAX_PATH) : NULL;
+    plan->location = *location ? pl_recording_printable(location, PL_MAX_PATH) : NULL;
     pl_sites_give_plan(recording, site, plan);
     return site->index;
 }
@@ -114,7 +96,7 @@ static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind ki
 guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location)
 {
     PlNamed *named = recording->named;
-    char *name = pl_named_text(recording, id);
+    char *name = pl_recording_text(recording, id);
     gpointer site = NULL;
     if (!name || g_hash_table_lookup_extended(named->sites, name, NULL, &site) ||
         g_hash_table_size(named->sites) == PL_MAX_TEXTS) {
@@ -135,7 +117,7 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
 
 static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)
 {
-    g_autofree char *text = pl_named_text(recording, feature->name);
+    g_autofree char *text = pl_recording_text(recording, feature->name);
     if (!text)
         return NO_COLUMN;
     if (recorded->row->len >= MOST_COLUMNS) {
@@ -172,7 +154,7 @@ static double value_of(const PlRecording *recording, PlRecordedFunction *recorde
     }
     if (pl_recorded_function_find_label(recorded, column, key | feature->value, &value))
         return value;
-    g_autofree char *text = pl_named_text(recording, feature->value);
+    g_autofree char *text = pl_recording_text(recording, feature->value);
     return pl_recorded_function_add_label(recorded, column, key | feature->value, text);
 }
 
@@ -195,7 +177,7 @@ char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; texts->count && i < PL_TEXT_SLOTS; i++) {
         guint32 id = texts->slots[i];
-        g_autofree char *name = pl_text_at(texts, id)->site ? pl_named_text(recording, id) : NULL;
+        g_autofree char *name = pl_text_at(texts, id)->site ? pl_recording_text(recording, id) : NULL;
         const char *own = name;
         for (PlExtensionId each = 0; name && each < PL_EXTENSION_COUNT; each++)
             own = recording->languages[each] ? pl_language_unscoped(recording->languages[each], own) : own;

@@ -19,6 +19,3 @@ void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded
 
 /** Why @pattern has matched nothing, if it seems meant for a name that the program asked about; or NULL. */
 char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern);
-
-/** The text that a program stored under @id, made printable. NULL if it is missing or blank. */
-char *pl_named_text(const PlRecording *recording, guint64 id);

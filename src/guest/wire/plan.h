@@ -14,7 +14,9 @@
 #define PL_LOCATION_OBJECT(location) ((uint32_t)((location) >> 48))
 #define PL_LOCATION_ADDRESS(location) ((location) & ((1ULL << 48) - 1))
 
-typedef enum { PL_EXTENSION_PHP, PL_EXTENSION_PYTHON, PL_EXTENSION_JAVA, PL_EXTENSION_COUNT } PlExtensionId;
+/* Each interpreted language has its own; see capture/languages/rows.h. */
+typedef unsigned PlExtensionId;
+enum { PL_EXTENSION_COUNT = 3 };
 
 /* Functions that the agent must hear of. It patches them like any other, and so exports no symbol. */
 typedef enum {
