@@ -23,7 +23,8 @@ double pl_typed_duration(const char *text)
     static const struct {
         const char *name;
         double ns;
-    } units[] = { { "", 1e9 }, { "ms", 1e6 }, { "s", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 } };
+    } units[] = { { "", 1e9 },     { "ms", 1e6 },   { "s", 1e9 },    { "m", 60e9 },
+                  { "min", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 } };
     char *end;
     double number = g_ascii_strtod(text, &end);
     for (size_t i = 0; i < G_N_ELEMENTS(units) && g_ascii_isdigit(*text); i++)

@@ -5,8 +5,8 @@
  * @text is anything else, a negative number included. */
 double pl_typed_number(const char *text);
 
-/** Reads "500ms", "30s", "1.5m", "2 min" or "1h", in ns; a bare number is seconds. NAN if @text is none of
- * these. */
+/** Reads "500ms", "30s", "1.5m", "2 min", "1h" or "1d", in ns; a bare number is seconds. NAN if @text is none
+ * of these. */
 double pl_typed_duration(const char *text);
 
 /** What follows the option in --count=5, count=5 or -n5; otherwise all of @word. */

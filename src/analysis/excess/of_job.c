@@ -6,13 +6,16 @@
 #include <math.h>
 #include <string.h>
 
-/* Paths are left out, as they change with the checkout or the temporary folder. */
+/* Paths are left out, as they change with the checkout or the temporary folder. A stretch of a run is
+ * told by its start, since the same server has other work to do in each. */
 static guint32 digest_of(const PlRun *run)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
     for (guint i = 1; i < run->argv->len; i++)
         if (!strchr(run->argv->pdata[i], '/'))
             g_checksum_update(sum, run->argv->pdata[i], (gssize)strlen(run->argv->pdata[i]) + 1);
+    if (run->is_partial)
+        g_checksum_update(sum, (const guchar *)&run->started_us, sizeof run->started_us);
     g_autofree char *start = g_strndup(g_checksum_get_string(sum), 2 * sizeof(guint32));
     return (guint32)g_ascii_strtoull(start, NULL, 16);
 }

@@ -5,6 +5,7 @@
 #include "capture/record/sites.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { LEAST_PEAK_WEIGHT = 16, LEAST_PEAK_NS = 20000, PEAK_FACTOR = 50 };
 
@@ -135,6 +136,7 @@ PlArcSum *pl_arcs_split(PlRecording *recording, PlArcSum *arc, guint64 calls, do
     PlArcSum *part = g_new0(PlArcSum, 1);
     *part = (PlArcSum){ .site = arc->site,
                         .caller = arc->caller,
+                        .whole = arc,
                         .stored = { .id = recording->arcs->len,
                                     .callee = arc->stored.callee,
                                     .enclosing = arc->stored.enclosing },
@@ -175,5 +177,34 @@ void pl_arcs_flush(PlRecording *recording, gboolean last)
         stored->measured = arc->measured;
         stored->total_ns = pl_arc_total_ns(arc);
         pl_writer_put_arc(recording->writer, stored);
+    }
+}
+
+static void begin_interval(const PlRecording *recording, PlArcSum *arc)
+{
+    arc->calls = arc->measured = arc->stored.calls = arc->stored.measured = 0;
+    arc->weight = arc->weighted_ns = 0;
+    memset(arc->peaks, 0, sizeof arc->peaks);
+    arc->has_label = FALSE;
+    g_clear_pointer(&arc->stored.line, g_free);
+    if (!arc->stored.is_tail_call)
+        return;
+    /* Which function jumped was judged by the counts, and the next may differ. */
+    g_clear_pointer(&arc->stored.caller, g_free);
+    name_caller(recording, arc);
+}
+
+void pl_arcs_begin_interval(PlRecording *recording)
+{
+    for (guint i = recording->arcs->len; i--;) {
+        PlArcSum *arc = recording->arcs->pdata[i];
+        PlCallTotal *closed = arc->whole ? &arc->whole->closed : &arc->closed;
+        closed->calls += arc->calls;
+        closed->measured += arc->measured;
+        closed->ns += pl_arc_total_ns(arc);
+        if (arc->whole)
+            g_ptr_array_remove_index(recording->arcs, i);
+        else
+            begin_interval(recording, arc);
     }
 }

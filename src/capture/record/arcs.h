@@ -15,7 +15,9 @@ typedef struct PlArcSum {
     const PlProbeSite *parent; /**< The function that was under way, if the simulator tells; or NULL. */
     PlStoredArc stored;
     guint64 past_calls, past_measured;       /**< in slabs since released */
-    guint64 calls, measured;                 /**< as of the last summing of counters */
+    guint64 calls, measured;                 /**< in this profile, as of the last summing of counters */
+    PlCallTotal closed;                      /**< in the earlier profiles of a rotated recording */
+    struct PlArcSum *whole;                  /**< The arc that it was split from, or NULL. */
     guint64 past_instructions, instructions; /**< The simulator's exact totals, in the same two ways. */
     gboolean is_exact;
     double weight, weighted_ns; /**< sums over the measured calls */
@@ -38,8 +40,11 @@ void pl_arc_add_call(PlArcSum *arc, guint32 weight, double ns);
 double pl_arc_total_ns(const PlArcSum *arc);
 
 /** Moves @calls, fewer than it has, and @ns of its time from @arc to a new arc without a caller's name. No
- * call may come after this. */
+ * call may come after this, until the next interval begins. */
 PlArcSum *pl_arcs_split(PlRecording *recording, PlArcSum *arc, guint64 calls, double ns);
 
 /** Writes the arcs that have changed. The @last time, looks up their source lines too. */
 void pl_arcs_flush(PlRecording *recording, gboolean last);
+
+/** Sets the arcs' totals aside, and undoes all splits. */
+void pl_arcs_begin_interval(PlRecording *recording);

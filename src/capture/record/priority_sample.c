@@ -65,6 +65,16 @@ void pl_priority_sample_restart(PlPrioritySample *kept, guint64 limit)
     kept->function->least_weight = 0;
 }
 
+void pl_priority_sample_empty(PlPrioritySample *kept)
+{
+    for (guint number = 1; number <= kept->slots->len; number++)
+        g_free(slot_of(kept, number)->call);
+    g_array_set_size(kept->slots, 0);
+    g_array_set_size(kept->free_slots, 0);
+    kept->kept = 0;
+    pl_priority_sample_restart(kept, kept->limit);
+}
+
 PlPrioritySample *pl_priority_sample_new(PlStoredFunction *function, guint64 limit, PlWriter *writer)
 {
     PlPrioritySample *kept = g_new0(PlPrioritySample, 1);

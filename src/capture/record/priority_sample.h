@@ -27,5 +27,8 @@ void pl_priority_sample_offer(PlPrioritySample *kept, const PlOffer *offer);
 /** Forgets the calls so far, and keeps up to @limit from now on. */
 void pl_priority_sample_restart(PlPrioritySample *kept, guint64 limit);
 
+/** Forgets the calls so far, as they are in another file than the writer's. */
+void pl_priority_sample_empty(PlPrioritySample *kept);
+
 /** Writes the calls that have changed. */
 void pl_priority_sample_flush(PlPrioritySample *kept);

@@ -137,12 +137,35 @@ void pl_recorded_function_flush(PlRecordedFunction *recorded, PlWriter *writer)
 {
     if (!recorded->counts_changed)
         return;
-    pl_writer_put_counts(writer, recorded->stored);
+    PlStoredFunction own = *recorded->stored;
+    own.calls -= recorded->closed.calls;
+    own.measured -= recorded->closed.measured;
+    own.total_ns = own.calls && own.measured ? fmax(own.total_ns - recorded->closed.ns, 0) : 0;
+    pl_writer_put_counts(writer, &own);
     if (recorded->kept)
         pl_priority_sample_flush(recorded->kept);
     recorded->counts_changed = FALSE;
     if (recorded->columns_changed && (recorded->stored->calls || recorded->stored->measured)) {
         pl_writer_put_columns(writer, recorded->stored);
         recorded->columns_changed = FALSE;
+    }
+}
+
+void pl_recorded_function_begin_interval(PlRecordedFunction *recorded)
+{
+    const PlStoredFunction *stored = recorded->stored;
+    recorded->closed = (PlCallTotal){ stored->calls, stored->measured, stored->total_ns };
+    recorded->counts_changed = recorded->columns_changed = TRUE;
+    if (!recorded->kept)
+        return;
+    pl_priority_sample_empty(recorded->kept);
+    g_clear_pointer(&recorded->early_calls, g_ptr_array_unref);
+    g_hash_table_remove_all(recorded->labels);
+    recorded->unread_columns = stored->columns->len;
+    for (guint i = 0; i < stored->columns->len; i++) {
+        PlStoredColumn *column = stored->columns->pdata[i];
+        column->was_read = column->is_written = FALSE;
+        column->labels_written = 0;
+        g_ptr_array_set_size(column->labels, 0);
     }
 }

@@ -6,7 +6,13 @@
 #include "capture/record/priority_sample.h"
 
 typedef struct {
-    PlStoredFunction *stored;
+    guint64 calls, measured;
+    double ns;
+} PlCallTotal;
+
+typedef struct {
+    PlStoredFunction *stored; /**< Its counts are those of the whole recording. */
+    PlCallTotal closed;       /**< The part of them that is in earlier profiles; see rotation.h. */
     PlPrioritySample *kept;
     GHashTable *positions; /**< A column's position, by its role and name. */
     GHashTable *labels;    /**< A label's value, by its column's position and a number that stands for it. */
@@ -53,3 +59,6 @@ void pl_recorded_function_end_call(PlRecordedFunction *recorded, PlCallStart sta
 
 /** Writes what has changed. */
 void pl_recorded_function_flush(PlRecordedFunction *recorded, PlWriter *writer);
+
+/** Forgets its calls and labels, which are in a profile that has been closed. It keeps its columns. */
+void pl_recorded_function_begin_interval(PlRecordedFunction *recorded);

@@ -45,6 +45,7 @@ typedef struct {
 /** Sums over measured calls. */
 typedef struct {
     double weight, weighted_ns;
+    guint64 closed_calls; /**< All those, measured or not, of the intervals before; see rotation.h. */
 } PlWeightedTime;
 
 /** The recorder's side of a PlSlab. */
@@ -84,6 +85,9 @@ typedef struct {
     const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
     guint processors;            /**< Those that the command may run on. */
     gint64 started;              /**< When the command did, in microseconds. */
+    struct PlRotation *rotation; /**< NULL unless it rotates; see rotation.h. */
+    gint64 closed_us;            /**< The time since `started` that belongs to earlier profiles. */
+    guint64 closed_thinned;      /**< The same of the thinned calls. */
     gint64 load_due;
     guint late_plans, late_reads; /**< given by the feature budget */
     gint64 budgeted_at, planned_at;

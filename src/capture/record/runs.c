@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -14,11 +15,16 @@ typedef struct {
     PlRun *run;
     gboolean has_agent, is_replaced;
     guint64 input_pipe, output_pipe; /* their inodes, or 0 */
+    double closed_cpu_ns;            /* in the earlier profiles of a rotated recording */
 } OpenRun;
 
 struct PlRuns {
     GPtrArray *open;        /* OpenRun * */
     GHashTable *pipe_bytes; /* what the runs that have ended wrote, by the inode of their output */
+    GPtrArray *ended;       /* OpenRun *: those in the open profile, if the recording rotates */
+    guint32 closed_count;   /* the runs that began before that profile */
+    guint64 closed_ns;      /* when it began */
+    GHashTable *carried;    /* the numbers of those that it holds all the same */
     const GArray *features;
     double longest_ns;
 };
@@ -32,7 +38,9 @@ static void open_run_free(gpointer open)
 PlRuns *pl_runs_begin_recording(void)
 {
     PlRuns runs = { .open = g_ptr_array_new_with_free_func(open_run_free),
-                    .pipe_bytes = g_hash_table_new(NULL, NULL) };
+                    .pipe_bytes = g_hash_table_new(NULL, NULL),
+                    .ended = g_ptr_array_new_with_free_func(open_run_free),
+                    .carried = g_hash_table_new(NULL, NULL) };
     return g_memdup2(&runs, sizeof runs);
 }
 
@@ -40,12 +48,27 @@ void pl_runs_free(PlRuns *runs)
 {
     g_ptr_array_unref(runs->open);
     g_hash_table_unref(runs->pipe_bytes);
+    g_ptr_array_unref(runs->ended);
+    g_hash_table_unref(runs->carried);
     g_free(runs);
 }
 
 static guint64 now_ns(const PlRecording *recording)
 {
     return (g_get_monotonic_time() - recording->calibration.start_ns / 1000) * 1000;
+}
+
+/* Stores the part of @run that is in the open profile. */
+static void put(const PlRecording *recording, const OpenRun *open, PlRun run)
+{
+    guint64 before_ns = recording->runs->closed_ns - MIN(open->start_ns, recording->runs->closed_ns);
+    if (before_ns) {
+        run.started_us += (gint64)before_ns / 1000;
+        run.wall_ns = run.wall_ns > (double)before_ns ? run.wall_ns - (double)before_ns : NAN;
+        run.cpu_ns =
+            !isnan(run.wall_ns) && run.cpu_ns >= open->closed_cpu_ns ? run.cpu_ns - open->closed_cpu_ns : NAN;
+    }
+    pl_writer_put_run(recording->writer, open->number, open->start_ns + before_ns, &run);
 }
 
 /* Takes the run that @open holds. */
@@ -61,7 +84,7 @@ static void add(PlRecording *recording, OpenRun open)
     for (guint i = 0; features && i < features->len; i++)
         pl_pairs_set(open.run->features, g_array_index(features, PlPair, i).key,
                      g_array_index(features, PlPair, i).value);
-    pl_writer_put_run(recording->writer, open.number, open.start_ns, open.run);
+    put(recording, &open, *open.run);
     g_ptr_array_add(recording->runs->open, g_memdup2(&open, sizeof open));
 }
 
@@ -179,8 +202,11 @@ static void end_run(PlRecording *recording, guint index, int status)
     open->run->status = status;
     measure_piped_input(recording, open);
     recording->runs->longest_ns = fmax(recording->runs->longest_ns, open->run->wall_ns);
-    pl_writer_put_run(recording->writer, open->number, open->start_ns, open->run);
-    g_ptr_array_remove_index(recording->runs->open, index);
+    put(recording, open, *open->run);
+    if (recording->rotation)
+        g_ptr_array_add(recording->runs->ended, g_ptr_array_steal_index(recording->runs->open, index));
+    else
+        g_ptr_array_remove_index(recording->runs->open, index);
 }
 
 void pl_runs_end_process(PlRecording *recording, guint32 pid, int status)
@@ -206,4 +232,64 @@ void pl_runs_collect(PlRecording *recording, gboolean last)
         else
             pl_runs_end_process(recording, open->pid, status);
     }
+}
+
+guint32 pl_runs_in_profile(const PlRecording *recording, guint32 number)
+{
+    const PlRuns *runs = recording->runs;
+    gboolean is_held = number > runs->closed_count
+                           ? number <= recording->run_count
+                           : g_hash_table_contains(runs->carried, GUINT_TO_POINTER(number));
+    return is_held ? number : PL_COMMAND_RUN;
+}
+
+/* NAN if the process is gone, or not known. */
+static double cpu_ns_of(guint32 pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    return pid != PL_OWNER_UNKNOWN && clock_getcpuclockid((pid_t)pid, &clock) == 0 &&
+                   clock_gettime(clock, &used) == 0
+               ? (double)used.tv_sec * 1e9 + (double)used.tv_nsec
+               : NAN;
+}
+
+void pl_runs_close_interval(PlRecording *recording)
+{
+    guint64 end_ns = now_ns(recording);
+    for (guint i = 0; i < recording->runs->open->len; i++) {
+        OpenRun *open = recording->runs->open->pdata[i];
+        PlRun so_far = *open->run;
+        if (!open->is_replaced) {
+            so_far.wall_ns = (double)(gint64)(end_ns - open->start_ns);
+            so_far.cpu_ns = cpu_ns_of(open->pid);
+        }
+        put(recording, open, so_far);
+        open->closed_cpu_ns = so_far.cpu_ns;
+    }
+    recording->runs->closed_ns = end_ns;
+}
+
+static void carry_over(const PlRecording *recording, const GPtrArray *open_runs)
+{
+    for (guint i = 0; i < open_runs->len; i++) {
+        const OpenRun *open = open_runs->pdata[i];
+        g_hash_table_add(recording->runs->carried, GUINT_TO_POINTER(open->number));
+        put(recording, open, *open->run);
+    }
+}
+
+void pl_runs_begin_interval(PlRecording *recording, GHashTable *running)
+{
+    PlRuns *runs = recording->runs;
+    for (guint i = runs->ended->len; i--;) {
+        guint32 number = ((const OpenRun *)runs->ended->pdata[i])->number;
+        if (number != PL_COMMAND_RUN && !g_hash_table_contains(running, GUINT_TO_POINTER(number)))
+            g_ptr_array_remove_index_fast(runs->ended, i);
+    }
+    runs->closed_count = recording->run_count;
+    g_hash_table_remove_all(runs->pipe_bytes);
+    g_hash_table_remove_all(runs->carried);
+    carry_over(recording, runs->open);
+    carry_over(recording, runs->ended);
 }

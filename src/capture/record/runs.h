@@ -26,3 +26,13 @@ void pl_runs_end_process(PlRecording *recording, guint32 pid, int status);
 
 /** Ends the runs that have exited or vanished; the @last time, all of them. */
 void pl_runs_collect(PlRecording *recording, gboolean last);
+
+/** @number if the open profile holds that run, and otherwise the command's. */
+guint32 pl_runs_in_profile(const PlRecording *recording, guint32 number);
+
+/** Stores the part of each open run that lies in the open interval of a rotated recording. */
+void pl_runs_close_interval(PlRecording *recording);
+
+/** Puts the open runs in the next profile. So it does with those that have ended but are in the set @running,
+ * as their forked children go on. */
+void pl_runs_begin_interval(PlRecording *recording, GHashTable *running);

@@ -6,6 +6,7 @@
 #include "capture/record/hooks.h"
 #include "capture/record/metric_names.h"
 #include "capture/record/named_sites.h"
+#include "capture/record/rotation.h"
 #include "capture/record/runs.h"
 #include "capture/record/sites.h"
 #include "guest/wire/simulation.h"
@@ -133,6 +134,7 @@ void pl_recording_clear(PlRecording *recording)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(recording->wanted_features);
+    pl_rotation_free(recording->rotation);
     pl_runs_free(recording->runs);
     pl_named_free(recording->named);
     pl_writer_free(recording->writer);

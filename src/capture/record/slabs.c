@@ -71,8 +71,7 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
 
 static guint32 run_of(const PlRecording *recording, const PlSlab *slab)
 {
-    guint32 run = LOAD(&slab->run);
-    return run && run <= recording->run_count ? run : PL_COMMAND_RUN;
+    return pl_runs_in_profile(recording, LOAD(&slab->run));
 }
 
 static gboolean take_call(PlRecording *recording, guint32 run, const PlSlabView *view, const PlRingCall *call)
@@ -200,6 +199,12 @@ static void count_arcs(PlRecording *recording)
     for (guint i = 0; i < recording->shared.slab_count; i++)
         if (owner_of(recording, i))
             add_counts(recording, i, FALSE);
+    recording->thinned -= MIN(recording->closed_thinned, recording->thinned);
+    for (guint i = 0; recording->rotation && i < recording->arcs->len; i++) {
+        PlArcSum *arc = recording->arcs->pdata[i];
+        arc->calls -= MIN(arc->closed.calls, arc->calls);
+        arc->measured -= MIN(arc->closed.measured, arc->measured);
+    }
 }
 
 static guint64 digest_of_counts(const PlStoredFunction *stored)
@@ -232,15 +237,16 @@ void pl_slabs_sum_counters(PlRecording *recording)
             continue;
         const PlSite *shared = &recording->shared.session->sites[site->index];
         PlStoredFunction *stored = site->recorded->stored;
-        double ns = pl_arc_total_ns(arc);
-        site->calls += arc->calls;
-        site->measured += arc->measured;
-        site->total_ns += ns;
-        stored->calls += arc->calls;
-        stored->measured += arc->measured;
-        stored->total_ns += ns;
+        PlCallTotal all = { arc->closed.calls + arc->calls, arc->closed.measured + arc->measured,
+                            arc->closed.ns + pl_arc_total_ns(arc) };
+        site->calls += all.calls;
+        site->measured += all.measured;
+        site->total_ns += all.ns;
+        stored->calls += all.calls;
+        stored->measured += all.measured;
+        stored->total_ns += all.ns;
         stored->calls_is_lower_bound |= shared->retired || shared->refused;
-        recording->calls += arc->calls;
+        recording->calls += all.calls;
     }
     for (guint i = 0; i < count; i++)
         if (sites[i]->recorded)
@@ -271,10 +277,11 @@ static void store_run_totals(PlRecording *recording, guint index)
     double greatest = 0;
     for (guint i = 0; i < view->arcs->len; i++) {
         const PlArcSum *arc = view->arcs->pdata[i];
-        const PlWeightedTime *time = &g_array_index(view->times, PlWeightedTime, i);
+        PlWeightedTime *time = &g_array_index(view->times, PlWeightedTime, i);
         if (!arc || !arc->site->recorded)
             continue;
-        guint64 calls = PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally));
+        guint64 tally = PL_TALLY_CALLS(LOAD(&counter_of(slab, i)->tally)),
+                calls = tally - MIN(time->closed_calls, tally);
         PlRunTotal *total = &totals[arc->site->recorded->stored->id];
         total->calls += calls;
         const PlExactArc *exact = exact_arc(recording, index, i);
@@ -282,6 +289,7 @@ static void store_run_totals(PlRecording *recording, guint index)
                            : time->weight ? time->weighted_ns / time->weight * (double)calls
                                           : 0;
         greatest = MAX(greatest, total->total_ns);
+        *time = (PlWeightedTime){ .closed_calls = tally };
     }
     for (guint id = 1; id <= recording->functions->len; id++) {
         totals[id].function = id;
@@ -291,6 +299,18 @@ static void store_run_totals(PlRecording *recording, guint index)
     }
     if (recording->options->simulates)
         pl_own_costs_store(recording, pl_exact_totals(slab), view->arcs, run_of(recording, slab));
+}
+
+GHashTable *pl_slabs_close_interval(PlRecording *recording)
+{
+    GHashTable *runs = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < recording->shared.slab_count; i++) {
+        if (!owner_of(recording, i) || !recording->slabs[i].arcs)
+            continue;
+        store_run_totals(recording, i);
+        g_hash_table_add(runs, GUINT_TO_POINTER(run_of(recording, pl_shared_slab(&recording->shared, i))));
+    }
+    return runs;
 }
 
 static void release(PlRecording *recording, guint index)

@@ -12,6 +12,10 @@ void pl_slabs_sum_counters(PlRecording *recording);
 /** Has sparsely measured arcs choose their rate anew, in case their calls have become rare and slow. */
 void pl_slabs_poke(PlRecording *recording);
 
+/** Stores what the threads that live on have done in their runs so far. Returns the set of those runs'
+ * numbers. */
+GHashTable *pl_slabs_close_interval(PlRecording *recording);
+
 /** Frees the slabs that the process @pid had before it executed another program. */
 void pl_slabs_release_process(PlRecording *recording, guint32 pid);
 

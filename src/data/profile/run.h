@@ -27,6 +27,7 @@ typedef struct {
     int status;             /**< As a shell gives it, or PL_STATUS_UNKNOWN. */
     gboolean is_left_out;   /**< It belongs to a command of a sweep that failed, so its calls do not count. */
     gboolean is_command;    /**< perflaw started it, and not another run. */
+    gboolean is_partial;    /**< Only a stretch of it may have been recorded, so its job is like no other. */
 } PlRun;
 
 /** A run of which nothing else is known. */

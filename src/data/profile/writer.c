@@ -16,11 +16,13 @@
 enum { PATIENCE_MS = 30000 };
 
 struct PlWriter {
-    char *path, *temporary; /* The second is NULL once published. */
-    int claim;              /* see claim_name() */
+    char *path, *temporary; /* The second is NULL once published, or if there is no file. */
+    gboolean is_published;
+    int claim; /* see claim_name() */
     sqlite3 *database;
-    GHashTable *statements; /* by the address of their text */
-    GHashTable *threads;    /* ids, by run and tid */
+    GHashTable *statements;      /* by the address of their text */
+    GHashTable *threads;         /* ids, by run and tid */
+    GHashTable *facts, *skipped; /* texts by key, for the next file */
     GError *failure;
 };
 
@@ -91,7 +93,7 @@ static void close_database(PlWriter *writer)
 }
 
 /* Another program's database starts as a profile does, but for the application's id in its header. */
-static gboolean is_profile(const char *path)
+gboolean pl_writer_made(const char *path)
 {
     enum { ID_OFFSET = 68 };
     guint32 id = 0;
@@ -112,7 +114,7 @@ static gboolean may_replace(const char *path, GError **error)
         return pl_fail(error, "cannot write %s: it is not a regular file; name a file with -o", path);
     if (access(path, W_OK) != 0)
         return pl_fail(error, "cannot write %s: %s; name another file with -o", path, g_strerror(errno));
-    return !status.st_size || g_str_has_suffix(path, ".perflaw") || is_profile(path) ||
+    return !status.st_size || g_str_has_suffix(path, ".perflaw") || pl_writer_made(path) ||
            pl_fail(error, "%s exists and is no profile; remove it, or name another file with -o", path);
 }
 
@@ -141,6 +143,25 @@ static void finalize(gpointer statement)
     sqlite3_finalize(statement);
 }
 
+static void create_file(PlWriter *writer, const char *shown_path)
+{
+    g_autofree char *temporary = g_strconcat(writer->path, ".XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor < 0) {
+        pl_fail(&writer->failure, "cannot write %s: %s; name another file with -o", shown_path,
+                g_strerror(errno));
+        return;
+    }
+    close(descriptor);
+    writer->temporary = g_steal_pointer(&temporary);
+    open_database(writer, writer->temporary);
+    g_autofree char *schema = pl_schema_create("main");
+    g_autofree char *start =
+        g_strdup_printf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+                        PL_PROFILE_APPLICATION_ID, PL_PROFILE_VERSION, schema);
+    execute(writer, start);
+}
+
 PlWriter *pl_writer_new(const char *path, GError **error)
 {
     if (!may_replace(path, error))
@@ -153,28 +174,14 @@ PlWriter *pl_writer_new(const char *path, GError **error)
                 path);
         return NULL;
     }
-    g_autofree char *temporary = g_strconcat(absolute, ".XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (descriptor < 0) {
-        pl_fail(error, "cannot write %s: %s; name another file with -o", path, g_strerror(errno));
-        if (claim >= 0)
-            close(claim);
-        return NULL;
-    }
-    close(descriptor);
-
     PlWriter *writer = g_new0(PlWriter, 1);
     writer->claim = claim;
     writer->path = g_steal_pointer(&absolute);
-    writer->temporary = g_steal_pointer(&temporary);
     writer->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     writer->threads = g_hash_table_new(NULL, NULL);
-    open_database(writer, writer->temporary);
-    g_autofree char *schema = pl_schema_create("main");
-    g_autofree char *start =
-        g_strdup_printf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                        PL_PROFILE_APPLICATION_ID, PL_PROFILE_VERSION, schema);
-    execute(writer, start);
+    writer->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    writer->skipped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    create_file(writer, path);
     if (!pl_writer_commit(writer, TRUE, error))
         g_clear_pointer(&writer, pl_writer_free);
     return writer;
@@ -191,15 +198,23 @@ void pl_writer_free(PlWriter *writer)
         close(writer->claim);
     g_hash_table_unref(writer->statements);
     g_hash_table_unref(writer->threads);
+    g_hash_table_unref(writer->facts);
+    g_hash_table_unref(writer->skipped);
     g_clear_error(&writer->failure);
     g_free(writer->temporary);
     g_free(writer->path);
     g_free(writer);
 }
 
-void pl_writer_put_fact(PlWriter *writer, const char *key, const char *value)
+static void put_fact(gpointer key, gpointer value, gpointer writer)
 {
     put(writer, "REPLACE INTO facts VALUES (?, ?)", "tt", key, value);
+}
+
+void pl_writer_put_fact(PlWriter *writer, const char *key, const char *value)
+{
+    g_hash_table_insert(writer->facts, g_strdup(key), g_strdup(value));
+    put_fact((char *)key, (char *)value, writer);
 }
 
 void pl_writer_put_note(PlWriter *writer, const char *key, const char *text)
@@ -208,9 +223,15 @@ void pl_writer_put_note(PlWriter *writer, const char *key, const char *text)
         key, text);
 }
 
-void pl_writer_put_skipped(PlWriter *writer, const char *name, const char *reason)
+static void put_skipped(gpointer name, gpointer reason, gpointer writer)
 {
     put(writer, "REPLACE INTO skipped VALUES (?, ?)", "tt", name, reason);
+}
+
+void pl_writer_put_skipped(PlWriter *writer, const char *name, const char *reason)
+{
+    g_hash_table_insert(writer->skipped, g_strdup(name), g_strdup(reason));
+    put_skipped((char *)name, (char *)reason, writer);
 }
 
 void pl_writer_put_run(PlWriter *writer, guint32 id, guint64 start_ns, const PlRun *run)
@@ -342,7 +363,7 @@ static void keep_earlier_profile(const char *path)
 {
     g_autofree char *old = g_strconcat(path, ".old", NULL), *journal = g_strconcat(path, "-journal", NULL),
                     *old_journal = g_strconcat(old, "-journal", NULL);
-    if (is_profile(path) && rename(path, old) == 0 && rename(journal, old_journal) != 0)
+    if (pl_writer_made(path) && rename(path, old) == 0 && rename(journal, old_journal) != 0)
         unlink(old_journal);
     unlink(journal);
 }
@@ -358,6 +379,7 @@ gboolean pl_writer_publish(PlWriter *writer, GError **error)
                 g_strerror(errno));
     } else {
         g_clear_pointer(&writer->temporary, g_free);
+        writer->is_published = TRUE;
         open_database(writer, writer->path);
     }
     return pl_writer_commit(writer, TRUE, error);
@@ -365,5 +387,31 @@ gboolean pl_writer_publish(PlWriter *writer, GError **error)
 
 gboolean pl_writer_is_published(const PlWriter *writer)
 {
-    return !writer->temporary;
+    return writer->is_published;
+}
+
+gboolean pl_writer_close_as(PlWriter *writer, const char *path, GError **error)
+{
+    const char *file = writer->is_published ? writer->path : writer->temporary;
+    gboolean is_whole = pl_writer_commit(writer, TRUE, error);
+    close_database(writer);
+    if (is_whole && rename(file, path) != 0)
+        is_whole = pl_fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    if (!is_whole && file) {
+        g_autofree char *journal = g_strconcat(file, "-journal", NULL);
+        unlink(file);
+        unlink(journal);
+    }
+    g_clear_pointer(&writer->temporary, g_free);
+    writer->is_published = FALSE;
+    return is_whole;
+}
+
+void pl_writer_reopen(PlWriter *writer)
+{
+    g_clear_error(&writer->failure);
+    g_hash_table_remove_all(writer->threads);
+    create_file(writer, writer->path);
+    g_hash_table_foreach(writer->facts, put_fact, writer);
+    g_hash_table_foreach(writer->skipped, put_skipped, writer);
 }

@@ -58,3 +58,12 @@ gboolean pl_writer_commit(PlWriter *writer, gboolean must, GError **error);
 /** Commits, and gives the file its real name. An earlier profile gets ".old" added to its own. */
 gboolean pl_writer_publish(PlWriter *writer, GError **error);
 gboolean pl_writer_is_published(const PlWriter *writer);
+
+/** Commits, and leaves the file at @path. On failure it removes the file. */
+gboolean pl_writer_close_as(PlWriter *writer, const char *path, GError **error);
+
+/** After that, starts another file with the same facts and skipped functions. Commits report any failure. */
+void pl_writer_reopen(PlWriter *writer);
+
+/** Whether the file at @path is a profile, by its header alone. */
+gboolean pl_writer_made(const char *path);

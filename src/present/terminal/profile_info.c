@@ -76,6 +76,8 @@ static void append_heading(GString *text, const PlProfile *profile)
                            fact(profile, "seconds"));
     if (g_str_equal(state, "unfinished"))
         g_string_append(text, "so far: it is still being recorded, or its recorder was stopped short\n");
+    else if (g_str_equal(state, "rotated"))
+        g_string_append_printf(text, "as interval %s of a longer recording\n", fact(profile, "interval"));
     else if (g_str_equal(state, "interrupted"))
         g_string_append(text, "until the recording was interrupted\n");
     else
