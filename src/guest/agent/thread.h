@@ -35,6 +35,15 @@ typedef struct {
     PlRingCall call; /* as it is at the start */
 } PlReady;
 
+/* What the thread's accounts were when the program began to work out a feature. */
+typedef struct {
+    uint64_t id, start, own_ticks, measured;
+    uint64_t totals[PL_METRIC_COUNT];
+} PlPause;
+
+/* Pauses may nest. They form a ring, since one that an exception has left is never resumed. */
+enum { PL_PAUSES = 4 };
+
 typedef struct {
     /* Trampolines count in here. While it is NULL every call reaches the agent. */
     _Alignas(64) PlCounter *counters;
@@ -74,6 +83,8 @@ typedef struct {
     int tid;        /* 0 if unknown */
 
     PlReady ready[PL_READY_FRAMES];
+    PlPause pauses[PL_PAUSES];
+    unsigned pause_count;
 } PlThread;
 
 #pragma GCC visibility push(hidden)
