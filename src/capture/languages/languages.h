@@ -12,8 +12,13 @@
 typedef struct {
     const char *key; /**< The language in JSON. */
     PlExtensionId id;
-    const char *start_up;  /**< A function that marks the interpreter, and takes at most six integers. */
-    gboolean loads_after;  /**< The extension is loaded when that returns, and not at its entry. */
+    const char *start_up;    /**< A function that marks the interpreter, and takes at most six integers. */
+    gboolean loads_after;    /**< The extension is loaded when that returns, and not at its entry. */
+    const char *library;     /**< The start of the name of a library that launchers need, or NULL. */
+    gboolean hides_runtime;  /**< Only a pattern with @ selects the interpreter's own functions. */
+    gboolean samples_itself; /**< Its extension calls PlAgent.sample. */
+    guint
+        count_ns; /**< What a call costs that is only counted; 0 if the extension cannot retire a function. */
     const char *extension; /**< Its file, beside the agent's. */
     const char *build_package, *command_package;
     const char *command;                      /**< It runs a script that has no "#!" line, */

@@ -184,7 +184,7 @@ void pl_decode_early_calls(PlRecording *recording, PlRecordedFunction *recorded,
     for (guint i = 0; calls && i < calls->len; i++) {
         const PlEarlyCall *early = calls->pdata[i];
         recorded->must_keep = !is_last;
-        if (early->arc->site->plan)
+        if (early->arc->site->plan && early->arc->site->binary)
             offer_row(recording, early->arc, early->run, &early->call, TRUE);
     }
     recorded->must_keep = FALSE;

@@ -1,8 +1,8 @@
 #include "capture/record/extensions.h"
 
-#include "base/names.h"
 #include "capture/record/installed.h"
 #include "capture/record/texts.h"
+#include "capture/sample/events.h"
 
 #include <string.h>
 
@@ -24,13 +24,31 @@ static gboolean wants_only_native_code(const PlRecording *recording)
     return TRUE;
 }
 
-/* Whoever records an editor or a debugger means its own code, not that of its plug-ins. */
-static gboolean is_embedded(const PlRecording *recording, const PlBinary *interpreter)
+static gboolean links(const PlBinary *program, const PlInterpreter *interpreter)
 {
-    for (guint i = 0; i < recording->objects->len; i++) {
+    for (guint i = 0; interpreter && interpreter->library && program->is_program && i < program->needed->len;
+         i++)
+        if (g_str_has_prefix(program->needed->pdata[i], interpreter->library))
+            return TRUE;
+    return FALSE;
+}
+
+/* A program that does little but start an interpreter in a library. */
+static gboolean is_launcher(const PlBinary *program)
+{
+    PL_EACH_LANGUAGE (language)
+        if (links(program, language->interpreter))
+            return pl_image_code_bytes(&program->image) <= MOST_LAUNCHER_BYTES;
+    return FALSE;
+}
+
+/* Whoever records an editor or a debugger means its own code, not that of its plug-ins. */
+static gboolean is_embedded(const PlRecording *recording, const PlBinary *binary,
+                            const PlInterpreter *interpreter)
+{
+    for (guint i = 0; !binary->is_program && i < recording->objects->len; i++) {
         const PlBinary *host = ((const PlObject *)recording->objects->pdata[i])->binary;
-        if (host->is_program && pl_names_have(host->needed, interpreter->soname) &&
-            pl_image_code_bytes(&host->image) > MOST_LAUNCHER_BYTES)
+        if (links(host, interpreter) && !is_launcher(host))
             return TRUE;
     }
     return FALSE;
@@ -55,7 +73,7 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
 {
     const PlLanguage *language =
         wants_only_native_code(recording) ? NULL : pl_language_interpreted_by(binary);
-    if (!language || (!recording->options->patterns && is_embedded(recording, binary)))
+    if (!language || (!recording->options->patterns && is_embedded(recording, binary, language->interpreter)))
         return NULL;
     const PlInterpreter *interpreter = language->interpreter;
     g_autofree char *path = pl_installed_file(interpreter->extension, NULL);
@@ -71,6 +89,9 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
     g_strlcpy(shared->path, path, sizeof shared->path);
     shared->loads_after = interpreter->loads_after;
     session->has_patterns = recording->options->patterns != NULL;
+    if (interpreter->samples_itself && !session->has_patterns &&
+        recording->options->sampling == PL_SAMPLING_IF_ALLOWED)
+        session->contexts.period_ns = PL_SAMPLE_PERIOD_NS;
     publish_endings(recording, language, shared);
     recording->interpreter = binary;
     recording->languages[interpreter->id] = language;
@@ -82,7 +103,29 @@ gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary
     PL_EACH_LANGUAGE (language)
         if (language->interpreter && g_str_equal(binary->name, language->interpreter->extension))
             return TRUE;
-    return binary == recording->interpreter && !recording->options->patterns;
+    return !recording->options->patterns && pl_extensions_only_interprets(recording, binary);
+}
+
+gboolean pl_extensions_only_interprets(const PlRecording *recording, const PlBinary *binary)
+{
+    if (recording->options->native || recording->options->simulates)
+        return FALSE;
+    const PlLanguage *language = pl_language_interpreted_by(binary);
+    return language ? recording->languages[language->interpreter->id] != NULL : is_launcher(binary);
+}
+
+gboolean pl_extensions_hide_unless_named(const PlRecording *recording, const PlBinary *binary)
+{
+    return binary == recording->interpreter && pl_language_interpreted_by(binary)->interpreter->hides_runtime;
+}
+
+gboolean pl_extensions_blind_samples(const PlRecording *recording)
+{
+    for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
+        if (recording->languages[id] && !(recording->languages[id]->interpreter->samples_itself &&
+                                          recording->shared.session->contexts.period_ns))
+            return TRUE;
+    return FALSE;
 }
 
 void pl_extensions_diagnose(PlRecording *recording)

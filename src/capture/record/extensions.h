@@ -14,5 +14,14 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
  * has named no function and will want those of the script. Call pl_extensions_prepare() first. */
 gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary);
 
+/** Whether @binary is there only to run a script that is being recorded. */
+gboolean pl_extensions_only_interprets(const PlRecording *recording, const PlBinary *binary);
+
+/** Whether only patterns that name a library are to match in @binary. */
+gboolean pl_extensions_hide_unless_named(const PlRecording *recording, const PlBinary *binary);
+
+/** Whether some recorded script shows in no samples, so that those are no picture of the whole job. */
+gboolean pl_extensions_blind_samples(const PlRecording *recording);
+
 /** Notes an extension that would not load. */
 void pl_extensions_diagnose(PlRecording *recording);

@@ -91,7 +91,7 @@ void pl_feature_budget_finish(PlRecording *recording)
     for (guint i = 0; i < MIN(candidates->len, TOP_LEADERS); i++) {
         PlProbeSite *site = candidates->pdata[i];
         PlRecordedFunction *recorded = site->recorded;
-        if (!recorded->early_calls || recorded->early_calls->len != site->measured ||
+        if (!site->binary || !recorded->early_calls || recorded->early_calls->len != site->measured ||
             recorded->stored->measured != site->measured)
             continue;
         if (!site->plan)

@@ -19,14 +19,17 @@ static gboolean is_runtime(const PlBinary *binary)
     return pl_name_fits(binary->soname, &runtimes) || pl_symbols_named(binary->functions, "malloc");
 }
 
-/* As opposed to one that only another library needs. A plug-in has no soname. */
+/* As opposed to one that only another library needs. A plug-in has no soname, and those of an
+ * interpreter are no part of the script. */
 static gboolean is_programs_choice(const PlRecording *recording, const PlBinary *library)
 {
+    gboolean may_be_plug_in =
+        !recording->interpreter && (!pl_binary_is_system_library(library) || !*library->soname);
     for (guint i = 0; i < recording->objects->len; i++) {
         const PlBinary *program = ((const PlObject *)recording->objects->pdata[i])->binary;
         if (program->is_program && pl_pattern_covers(recording->patterns->pdata[0], program) &&
-            (!pl_binary_is_system_library(library) || !*library->soname ||
-             pl_names_have(program->needed, library->soname)))
+            (may_be_plug_in || pl_names_have(program->needed, library->soname)) &&
+            !pl_extensions_only_interprets(recording, program))
             return TRUE;
     }
     return FALSE;
@@ -34,7 +37,7 @@ static gboolean is_programs_choice(const PlRecording *recording, const PlBinary 
 
 static gboolean take_unasked(PlRecording *recording, const PlBinary *binary)
 {
-    if (binary->is_program || binary->hazard || recording->interpreter || is_runtime(binary) ||
+    if (binary->is_program || binary->hazard || is_runtime(binary) ||
         !is_programs_choice(recording, binary) ||
         recording->library_bytes + pl_image_code_bytes(&binary->image) > MOST_LIBRARY_BYTES)
         return FALSE;
@@ -46,7 +49,13 @@ GPtrArray *pl_libraries_choose_functions(PlRecording *recording, PlBinary *binar
 {
     if (pl_extensions_hide(recording, binary))
         return g_ptr_array_new();
-    GPtrArray *functions = pl_functions_match(binary, recording->patterns);
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    for (guint i = 0; i < recording->patterns->len; i++) {
+        PlPattern *pattern = recording->patterns->pdata[i];
+        if (pattern->library || !pl_extensions_hide_unless_named(recording, binary))
+            g_ptr_array_add(patterns, pattern);
+    }
+    GPtrArray *functions = pl_functions_match(binary, patterns);
     if (recording->options->patterns)
         return functions;
     if (!functions->len && take_unasked(recording, binary)) {

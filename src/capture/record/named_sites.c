@@ -15,6 +15,7 @@ struct PlNamed {
     GHashTable *sites;    /* a site's index, or 0, by name; it owns the names */
     GHashTable *columns;  /* a column's position, by its function's id and its name's */
     GPtrArray *functions; /* PlFunction *, of which only the name is set */
+    GHashTable *scripts;  /* the PlProbeSite * that are not regions */
     gboolean has_scripts;
 };
 
@@ -29,6 +30,7 @@ PlNamed *pl_named_new(void)
     PlNamed *named = g_new0(PlNamed, 1);
     named->sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     named->columns = g_hash_table_new(NULL, NULL);
+    named->scripts = g_hash_table_new(NULL, NULL);
     named->functions = g_ptr_array_new_with_free_func(function_free);
     return named;
 }
@@ -37,6 +39,7 @@ void pl_named_free(PlNamed *named)
 {
     g_hash_table_unref(named->sites);
     g_hash_table_unref(named->columns);
+    g_hash_table_unref(named->scripts);
     g_ptr_array_unref(named->functions);
     g_free(named);
 }
@@ -52,6 +55,8 @@ static gboolean matches_in(const PlLanguage *language, const PlPattern *pattern,
 {
     g_autofree char *glob = pl_language_normal_name(language, pattern->name),
                     *normal = pl_language_normal_name(language, name);
+    if (!strchr(glob, '(')) /* It takes in all overloads. */
+        normal[strcspn(normal, "(")] = '\0';
     return pl_pattern_matches(&(PlPattern){ .name = glob, .is_glob = pattern->is_glob }, normal, TRUE);
 }
 
@@ -81,15 +86,19 @@ static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind ki
                                                            : ".script",
                                  NULL);
     g_ptr_array_add(recording->named->functions, function);
-    recording->is_broad |= recording->named->functions->len > MOST_NAMED_IN_DETAIL;
+    recording->is_broad |=
+        recording->named->functions->len > MOST_NAMED_IN_DETAIL || kind == PL_NAMED_BACKGROUND;
     PlProbeSite *site = pl_sites_add(recording, NULL, function);
     if (!site) {
         pl_writer_put_skipped(recording->writer, name, "more than 65,000 functions and regions match");
         return 0;
     }
-    PlFeaturePlan *plan = pl_feature_plan_new();
-    plan->location = *location ? pl_recording_printable(location, PL_MAX_PATH) : NULL;
-    pl_sites_give_plan(recording, site, plan);
+    if (kind != PL_NAMED_REGION)
+        g_hash_table_add(recording->named->scripts, site);
+    if (*location && !site->recorded->stored->location)
+        site->recorded->stored->location = pl_recording_printable(location, PL_MAX_PATH);
+    if (kind != PL_NAMED_BACKGROUND)
+        pl_sites_give_features(recording, site);
     return site->index;
 }
 
@@ -113,6 +122,11 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
     g_hash_table_insert(named->sites, name, GUINT_TO_POINTER(index));
     named->has_scripts |= kind != PL_NAMED_REGION;
     return index;
+}
+
+gboolean pl_named_is_script(const PlRecording *recording, const PlProbeSite *site)
+{
+    return g_hash_table_contains(recording->named->scripts, site);
 }
 
 static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)

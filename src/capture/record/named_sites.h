@@ -19,3 +19,6 @@ void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded
 
 /** Why @pattern has matched nothing, if it seems meant for a name that the program asked about; or NULL. */
 char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern);
+
+/** Whether @site is an interpreted function, and not a region or a probe. */
+gboolean pl_named_is_script(const PlRecording *recording, const PlProbeSite *site);

@@ -142,9 +142,10 @@ static void add_columns(PlProbeSite *site)
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
 {
     guint budget = recording->is_broad ? costly.features : named.features;
-    pl_sites_give_plan(
-        recording, site,
-        pl_plan_cache_features(site->binary, site->function, recording->wanted_features, budget));
+    pl_sites_give_plan(recording, site,
+                       site->binary ? pl_plan_cache_features(site->binary, site->function,
+                                                             recording->wanted_features, budget)
+                                    : pl_feature_plan_new());
 }
 
 void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan)

@@ -4,6 +4,7 @@
 #include "guest/agent/busy.h"
 #include "guest/agent/epoch.h"
 #include "guest/agent/execs.h"
+#include "guest/agent/extensions.h"
 #include "guest/agent/faults.h"
 #include "guest/agent/forks.h"
 #include "guest/agent/loader.h"
@@ -59,10 +60,10 @@ static long start_interpreter(long a, long b, long c, long d, long e, long f)
     PlExtensionId id = starting;
     bool loads_after = pl_session->extensions[id].loads_after;
     if (!loads_after)
-        pl_region_api_load_extension(id);
+        pl_extensions_load(id);
     long result = ((StartUp)originals[PL_HOOK_INTERPRETER + id])(a, b, c, d, e, f);
     if (loads_after)
-        pl_region_api_load_extension(id);
+        pl_extensions_load(id);
     return result;
 }
 

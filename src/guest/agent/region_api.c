@@ -8,16 +8,6 @@
 #include "guest/agent/requests.h"
 #include "guest/agent/spans.h"
 #include "guest/agent/texts.h"
-#include "guest/wire/extension.h"
-
-#include <dlfcn.h>
-
-#pragma weak dlopen
-#pragma weak dlsym
-#pragma weak dlerror
-
-/* Where the return address of the current function lies. */
-#define OWN_SLOT ((const uint64_t *)__builtin_dwarf_cfa() - 1)
 
 /* The id of a patched function's call is the address of its return address, plus this. */
 enum { PROBED = 1 };
@@ -35,8 +25,7 @@ enum { PAUSES = 4 };
 static __thread Pause pauses[PAUSES];
 static __thread unsigned pause_count;
 
-/* The calling thread, marked busy; or NULL. */
-static PlThread *enter(const void *stack)
+PlThread *pl_region_api_enter(const void *stack)
 {
     if (!pl_busy_begin(stack))
         return NULL;
@@ -54,7 +43,7 @@ PL_RARE static uint32_t ask_for_site(uint32_t name, PlNamedKind kind, const char
     }
     uint64_t totals[PL_METRIC_COUNT];
     PlWork work = { 0, totals };
-    PlThread *thread = enter(totals);
+    PlThread *thread = pl_region_api_enter(totals);
     if (thread)
         pl_work_begin(thread, &work);
     uint32_t site = pl_request_site(name, kind, location);
@@ -66,7 +55,7 @@ PL_RARE static uint32_t ask_for_site(uint32_t name, PlNamedKind kind, const char
     return site;
 }
 
-static uint32_t site_named(const char *text, PlNamedKind kind, const char *location)
+uint32_t pl_region_api_site(const char *text, PlNamedKind kind, const char *location)
 {
     uint32_t name = pl_text_id(text, false);
     uint32_t site = name ? pl_load(&pl_text_at(&pl_session->texts, name)->site) : PL_NO_SITE;
@@ -75,18 +64,9 @@ static uint32_t site_named(const char *text, PlNamedKind kind, const char *locat
     return site < PL_MAX_SITES ? site : 0;
 }
 
-static void mention(const char *text)
+uint64_t pl_region_api_begin(uint32_t site, uint32_t caller, const uint64_t *stack)
 {
-    enum { MOST_MENTIONED = PL_MAX_TEXTS / 4 };
-    uint32_t name = pl_load(&pl_session->texts.count) < MOST_MENTIONED ? pl_text_id(text, false) : 0,
-             unasked = 0;
-    if (name)
-        pl_claim(&pl_text_at(&pl_session->texts, name)->site, &unasked, PL_NO_SITE);
-}
-
-static uint64_t begin_at(uint32_t site, uint32_t caller, const uint64_t *stack)
-{
-    PlThread *thread = enter(stack);
+    PlThread *thread = pl_region_api_enter(stack);
     if (pl_unlikely(!thread)) {
         pl_session_count_without_arc(site, pl_thread->slab ? PL_LOSS_INTERRUPTED : PL_LOSS_NO_SLAB);
         return 0;
@@ -98,19 +78,14 @@ static uint64_t begin_at(uint32_t site, uint32_t caller, const uint64_t *stack)
 
 static uint64_t begin_region(const char *name)
 {
-    uint32_t site = site_named(name, PL_NAMED_REGION, "");
+    uint32_t site = pl_region_api_site(name, PL_NAMED_REGION, "");
     /* The calls inside a region are counted as its function's, so as a callee it would count them twice. */
-    return site ? begin_at(site, 0, OWN_SLOT) : 0;
-}
-
-static uint64_t begin_function(uint32_t site, uint32_t caller)
-{
-    return begin_at(site % PL_MAX_SITES, caller, OWN_SLOT);
+    return site ? pl_region_api_begin(site, 0, PL_OWN_SLOT) : 0;
 }
 
 static void finish(uint64_t id, bool is_kept)
 {
-    PlThread *thread = enter(OWN_SLOT);
+    PlThread *thread = pl_region_api_enter(PL_OWN_SLOT);
     if (!thread)
         return;
     pl_span_end(thread, id, is_kept && pl_sandbox != PL_NO_CLOCK ? pl_cpu_ticks() : 0);
@@ -129,7 +104,7 @@ static void cancel(uint64_t id)
 
 static void detach(uint64_t id)
 {
-    PlThread *thread = enter(OWN_SLOT);
+    PlThread *thread = pl_region_api_enter(PL_OWN_SLOT);
     if (!thread)
         return;
     pl_span_detach(thread, id);
@@ -149,6 +124,11 @@ static uint64_t call_at(const void *frame)
     return probed_frame(id) ? id : 0;
 }
 
+static bool takes_features(const PlSpan *span, uint64_t id)
+{
+    return span ? span->call.weight && span->call.reads : probed_frame(id) != NULL;
+}
+
 static void attach_to_span(PlSpan *span, PlAttached feature)
 {
     uint32_t count = pl_load(&span->attached_count);
@@ -165,7 +145,7 @@ static void attach_to_span(PlSpan *span, PlAttached feature)
 static void attach(uint64_t id, const char *name, const char *label, bool is_label, uint64_t bits)
 {
     PlSpan *span = pl_span_find(id);
-    if (span ? !span->call.weight : !probed_frame(id))
+    if (!takes_features(span, id))
         return;
     PlAttached feature = { pl_text_id(name, false), is_label, is_label ? pl_text_id(label, true) : bits };
     if (span) {
@@ -191,9 +171,9 @@ static void attach_label(uint64_t id, const char *name, const char *text)
 static int pause_clocks(uint64_t id)
 {
     const PlSpan *span = pl_span_find(id);
-    if ((span ? !span->call.weight : !probed_frame(id)) || pl_sandbox == PL_NO_CLOCK)
+    if (!takes_features(span, id) || pl_sandbox == PL_NO_CLOCK)
         return false;
-    PlThread *thread = enter(OWN_SLOT);
+    PlThread *thread = pl_region_api_enter(PL_OWN_SLOT);
     if (!thread)
         return false;
     uint64_t start = pl_cpu_ticks();
@@ -223,7 +203,7 @@ static Pause *take_pause(uint64_t id)
 static void resume_clocks(uint64_t id)
 {
     Pause *paused = take_pause(id);
-    PlThread *thread = paused && pl_sandbox != PL_NO_CLOCK ? enter(OWN_SLOT) : NULL;
+    PlThread *thread = paused && pl_sandbox != PL_NO_CLOCK ? pl_region_api_enter(PL_OWN_SLOT) : NULL;
     if (!thread)
         return;
     PlSpan *span = pl_span_find(id);
@@ -271,38 +251,10 @@ void pl_region_api_open(uint64_t address, uint64_t size)
     is_open |= size != 0;
 }
 
-static bool is_retired(uint32_t site)
+const PlRegionApi *pl_region_api_lend(void)
 {
-    PlSite *shared = &pl_session->sites[site % PL_MAX_SITES];
-    if (pl_load(&shared->retire))
-        pl_store(&shared->retired, true);
-    return pl_load(&shared->retire) || !pl_session_is_live();
-}
-
-void pl_region_api_load_extension(PlExtensionId id)
-{
-    static PlAgent agents[PL_EXTENSION_COUNT];
-    if (!dlopen || pl_sandbox || !pl_session_is_live())
-        return;
     is_open = true;
-    PlExtension *shared = &pl_session->extensions[id];
-    agents[id] = (PlAgent){ .version = PL_EXTENSION_VERSION,
-                            .api = &api,
-                            .site = site_named,
-                            .mention = mention,
-                            .begin = begin_function,
-                            .is_retired = is_retired,
-                            .endings = shared->endings,
-                            .has_patterns = pl_session->has_patterns,
-                            .metrics = pl_session->metrics };
-    void *extension = dlopen(shared->path, RTLD_NOW | RTLD_LOCAL);
-    __typeof__(perflaw_extension_start) *start = extension ? dlsym(extension, PL_EXTENSION_ENTRY) : NULL;
-    const char *refusal = start ? start(&agents[id]) : NULL;
-    if (refusal)
-        shared->refusal = pl_text_id(refusal, true);
-    if (refusal || !start)
-        shared->has_failed = true;
-    dlerror(); /* The program must not find an error of ours. */
+    return &api;
 }
 
 bool pl_region_api_is_open(void)

@@ -4,6 +4,7 @@
 #include "guest/agent/arcs.h"
 #include "guest/agent/attached.h"
 #include "guest/agent/measure.h"
+#include "guest/agent/meters.h"
 #include "guest/agent/rate_control.h"
 
 #include <sys/mman.h>
@@ -61,7 +62,7 @@ static bool is_span(const PlFrame *frame)
 
 static PlFrame *open_frame(PlThread *thread, const PlSpan *span, const PlFrame *caller, bool has_callees)
 {
-    size_t words = pl_settings.meter_count + PL_MAX_ATTACHED * PL_WORDS(PlAttached) +
+    size_t words = pl_settings.meter_count + PL_SAVED_REGISTERS + PL_MAX_ATTACHED * PL_WORDS(PlAttached) +
                    PL_MAX_CALLEES * PL_WORDS(PlCallee);
     PlFrame *frame = pl_frames_reserve(thread, words);
     if (!frame)
@@ -77,14 +78,12 @@ static PlFrame *open_frame(PlThread *thread, const PlSpan *span, const PlFrame *
     return frame;
 }
 
-static uint64_t open_span(PlThread *thread, PlSpan *span, const PlArc *arc, const uint64_t *stack,
+static PlFrame *open_span(PlThread *thread, PlSpan *span, bool has_callees, const uint64_t *stack,
                           PlWork *work)
 {
     while (thread->top && is_span(thread->top) && !pl_span_find(thread->top->digest))
         thread->top = thread->top->below; /* Another thread has ended it. */
     PlFrame *caller = pl_frames_caller(thread, stack, true);
-    bool has_callees = span->call.weight && pl_session->totals_callees &&
-                       (pl_settings.every == 1 || work->start >= arc->detail_at);
     PlFrame *frame = open_frame(thread, span, caller, has_callees);
     span->has_frame = frame != NULL;
     if (!frame && caller)
@@ -101,7 +100,7 @@ static uint64_t open_span(PlThread *thread, PlSpan *span, const PlArc *arc, cons
         frame->own_ticks = thread->own_ticks;
     }
     pl_frames_set_top(thread, frame ? frame : thread->top);
-    return span->id;
+    return frame;
 }
 
 static PlCounter *counter_of(PlThread *thread, uint32_t site, uint32_t caller)
@@ -144,14 +143,21 @@ uint64_t pl_span_begin(PlThread *thread, uint32_t site, uint32_t caller, const u
     span->site = site;
     span->caller = caller;
     span->thread = thread;
-    span->paused_ticks = span->attached_count = 0;
-    span->call = (PlRingCall){ .words = PL_WORDS(PlRingCall) + pl_settings.meter_count,
+    span->paused_ticks = span->excluded_ticks = span->attached_count = 0;
+    /* A call without features is laid out as a probed one is, though its registers mean nothing. */
+    bool has_features = pl_load(&pl_session->sites[site].reads);
+    span->call = (PlRingCall){ .words = PL_WORDS(PlRingCall) + pl_settings.meter_count +
+                                        (has_features ? 0 : PL_SAVED_REGISTERS),
                                .arc = arc - thread->slab->arcs,
                                .weight = weight,
-                               .reads = site + 1,
+                               .reads = has_features ? site + 1 : 0,
                                .nested = thread->measured };
     pl_arcs_identify(thread, &span->call);
-    return open_span(thread, span, arc, stack, &work);
+    open_span(thread, span,
+              weight && has_features && pl_session->totals_callees &&
+                  (pl_settings.every == 1 || work.start >= arc->detail_at),
+              stack, &work);
+    return span->id;
 }
 
 static PlFrame *frame_of(const PlThread *thread, uint64_t id)
@@ -203,11 +209,12 @@ static void end_with_time_alone(PlThread *thread, const PlSpan *span, uint64_t n
         return;
     struct {
         PlRingCall call;
-        uint64_t words[PL_METRIC_COUNT + PL_MAX_ATTACHED * PL_WORDS(PlAttached)];
+        uint64_t words[PL_METRIC_COUNT + PL_SAVED_REGISTERS + PL_MAX_ATTACHED * PL_WORDS(PlAttached)];
     } record;
     PlArc *arc = pl_arcs_of(thread->slab, counter);
     bool is_nested = span->thread == thread;
-    uint64_t own_ticks = is_nested ? pl_since(thread->own_ticks, span->own_ticks) : span->paused_ticks;
+    uint64_t own_ticks = span->excluded_ticks +
+                         (is_nested ? pl_since(thread->own_ticks, span->own_ticks) : span->paused_ticks);
     record.call = span->call;
     record.call.arc = arc - thread->slab->arcs;
     record.call.ticks = pl_since(now - span->call.start, own_ticks);
@@ -250,4 +257,71 @@ void pl_span_detach(PlThread *thread, uint64_t id)
         drop_frame(thread, frame);
     span->paused_ticks = pl_since(thread->own_ticks, span->own_ticks);
     span->thread = NULL;
+}
+
+void pl_span_suspend(PlThread *thread, uint64_t id, uint64_t now)
+{
+    PlSpan *span = pl_span_find(id);
+    PlFrame *frame = span && span->thread == thread && span->has_frame ? frame_of(thread, id) : NULL;
+    /* One that is timed only for its caller's totals adds its first stretch to them. */
+    if (!frame || !span->call.weight) {
+        pl_span_end(thread, id, frame ? now : 0);
+        return;
+    }
+    uint64_t totals[PL_METRIC_COUNT];
+    PlWork work = { now, totals };
+    if (pl_unlikely(pl_settings.meters))
+        pl_meters_read(thread, totals);
+    span->so_far.ticks = pl_since(now - frame->call.start, thread->own_ticks - frame->own_ticks);
+    span->so_far.nested = pl_since(thread->measured++, frame->call.nested);
+    for (unsigned i = 0; i < pl_settings.meter_count; i++) {
+        uint64_t total = pl_work_programs_total(thread, &work, i);
+        span->so_far.meters[i] =
+            total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];
+    }
+    span->paused_ticks += span->entry_ticks;
+    span->thread = NULL;
+    drop_frame(thread, frame);
+    pl_work_end(thread, &work);
+}
+
+/* It goes on as a call that began that long ago. */
+void pl_span_take_up(PlThread *thread, uint64_t id, const uint64_t *stack)
+{
+    PlSpan *span = pl_span_find(id);
+    PlCounter *counter = span ? counter_of(thread, span->site, span->caller) : NULL;
+    uint64_t totals[PL_METRIC_COUNT];
+    PlWork work = { 0, totals };
+    PlFrame *frame = NULL;
+    if (counter) {
+        pl_work_begin(thread, &work);
+        span->thread = thread;
+        span->call.arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs;
+        /* Each further stretch reads the clock as a measured callee would. */
+        span->call.nested = thread->measured - span->so_far.nested - 1;
+        frame = open_span(thread, span, false, stack, &work);
+    }
+    if (!frame) {
+        pl_span_end(thread, id, 0);
+        return;
+    }
+    if (frame->is_direct_callee) { /* Its earlier stretches are no part of this caller. */
+        frame->is_direct_callee = false;
+        frame->below->call.has_callees = false;
+    }
+    frame->call.start -= span->so_far.ticks;
+    for (unsigned i = 0; i < pl_settings.meter_count; i++)
+        frame->words[i] = frame->words[i] == PL_MISSING || span->so_far.meters[i] == PL_MISSING
+                              ? PL_MISSING
+                              : frame->words[i] - span->so_far.meters[i];
+}
+
+void pl_span_exclude(PlThread *thread, uint64_t id, uint64_t ticks)
+{
+    PlSpan *span = pl_span_find(id);
+    PlFrame *frame = span && span->thread == thread && span->has_frame ? frame_of(thread, id) : NULL;
+    if (frame)
+        frame->own_ticks -= ticks;
+    else if (span)
+        span->excluded_ticks += ticks;
 }

@@ -16,6 +16,11 @@ typedef struct {
     const PlThread *thread; /* NULL once detached */
     uint64_t own_ticks;     /* the thread's total when the span began */
     uint64_t entry_ticks, paused_ticks;
+    uint64_t
+        excluded_ticks; /* no cost of the call, nor of measuring it; only kept here while there is no frame */
+    struct {
+        uint64_t ticks, nested, meters[PL_METRIC_COUNT];
+    } so_far; /* while it is suspended */
     PlAttached attached[PL_MAX_ATTACHED];
     PlRingCall call;
 } PlSpan;
@@ -32,3 +37,9 @@ void pl_span_end(PlThread *thread, uint64_t id, uint64_t now);
 
 /** Takes the span of @id out of its thread's nest of calls. */
 void pl_span_detach(PlThread *thread, uint64_t id);
+
+/** Stops its clocks at tick @now, until some thread takes it up again. */
+void pl_span_suspend(PlThread *thread, uint64_t id, uint64_t now);
+void pl_span_take_up(PlThread *thread, uint64_t id, const uint64_t *stack);
+
+void pl_span_exclude(PlThread *thread, uint64_t id, uint64_t ticks);

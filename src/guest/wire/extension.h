@@ -25,8 +25,26 @@ typedef struct {
     void (*mention)(const char *name);
     /** Counts a call from the site @caller, or 0. Returns its id if it is being measured. */
     uint64_t (*begin)(uint32_t site, uint32_t caller);
+    /** Stops the clocks of the call @id, as when a generator yields. Any thread may take it up again, which
+     * it must do before it ends the call. */
+    void (*suspend)(uint64_t id);
+    void (*take_up)(uint64_t id);
     /** Whether calls of @site need no longer be reported, as they cost too much or the recording is over. */
     bool (*is_retired)(uint32_t site);
+    /** Marks the count of @site's calls as a lower bound. */
+    void (*miss_calls)(uint32_t site);
+    /** For a language that samples itself: this thread's stack of sites is about to change. NULL if no
+     * samples are wanted. */
+    void (*sample)(const uint32_t *sites, uint32_t depth);
+    /** The clock of calls. */
+    uint64_t (*ticks)(void);
+    /** Takes @ticks, such as a collector's pause, out of the call @id, which this thread is about to end. */
+    void (*exclude)(uint64_t id, uint64_t ticks);
+    /** Adds @bytes from the runtime's own heap to this thread's `alloc`. */
+    void (*allocated)(uint64_t bytes);
+    /** Where this thread's table of counters is kept, or NULL. For code that counts as a trampoline does
+     * (slab.h), and calls begin() only if the table is NULL, the key differs or the countdown is at 0. */
+    const void *(*counters)(void);
     /** Each followed by a newline. In any letter case, a selected function's own name, without its class,
      * ends in one of them. Empty if any function may be selected. */
     const char *endings;

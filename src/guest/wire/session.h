@@ -6,6 +6,7 @@
 #pragma once
 
 #include "guest/wire/code_log.h"
+#include "guest/wire/contexts.h"
 #include "guest/wire/execs.h"
 #include "guest/wire/plan.h"
 #include "guest/wire/runs.h"
@@ -142,6 +143,7 @@ typedef struct {
     PlCodeLog code_log;
     PlSite sites[PL_MAX_SITES];
     PlTexts texts;
+    PlContexts contexts;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
 } PlSession;
 

@@ -32,8 +32,9 @@ static inline PlText *pl_text_at(PlTexts *texts, uint32_t id)
 /* What asks for a site by name. */
 typedef enum {
     PL_NAMED_REGION,
-    PL_NAMED_SCRIPT,  /* a function in an interpreted language */
-    PL_NAMED_BUILTIN, /* one that its interpreter provides */
+    PL_NAMED_SCRIPT,     /* a function in an interpreted language */
+    PL_NAMED_BUILTIN,    /* one that its interpreter provides */
+    PL_NAMED_BACKGROUND, /* one of a script's thousands, which gets features only if it proves costly */
 } PlNamedKind;
 
 /* A feature that the program itself has given to a call. */
