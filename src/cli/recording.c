@@ -12,6 +12,7 @@ enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 
 static char **patterns, **metric_lists, **features, **libraries, **labels;
 static PlSweepRequest sweep;
+static const PlRotationOptions *rotation;
 static char *every, *keep, *output;
 static gboolean exact_counts, native, careful, samples, no_samples, simulates, no_sizes;
 
@@ -141,11 +142,17 @@ static gboolean check_words(char **operands, char **command, GError **error)
     return TRUE;
 }
 
+void pl_cli_set_rotation(const PlRotationOptions *options)
+{
+    rotation = options;
+}
+
 gboolean pl_cli_record_as_told(char **operands, char **command, const char **path, int *status)
 {
     PlRecordOptions options = {
         .command = command ? command : operands,
         .path = *path = output ? output : PL_DEFAULT_PROFILE,
+        .rotation = rotation,
         .patterns = (const char *const *)patterns,
         .libraries = (const char *const *)libraries,
         .features = (const char *const *)features,

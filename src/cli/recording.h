@@ -19,6 +19,9 @@
 /** -f, -m, -o and the other options of `record`. */
 extern const GOptionEntry pl_recording_options[];
 
+/** Has the next function rotate its profile as @options say, which are borrowed. */
+void pl_cli_set_rotation(const PlRotationOptions *options);
+
 /** Records @command as pl_recording_options say, and sets @path to the profile's.
  * Prints any error. Sets @status as pl_record() does. */
 gboolean pl_cli_record_as_told(char **operands, char **command, const char **path, int *status);

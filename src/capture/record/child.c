@@ -120,7 +120,7 @@ gboolean pl_child_start(PlChild *child, char **command, char **environment, GErr
 }
 
 /* The second number, as the kernel's sched-stats.rst says. It is gone once the process is reaped. */
-static gint64 queued_ns_of(pid_t pid)
+gint64 pl_child_queued_ns(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid), *text = NULL;
     const char *second = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
@@ -135,7 +135,7 @@ gboolean pl_child_poll(PlChild *child)
         if (ended.si_pid == child->pid) {
             child->has_ended = TRUE;
             child->status = ended.si_status + (ended.si_code == CLD_EXITED ? 0 : SIGNAL_STATUS);
-            child->queued_ns = queued_ns_of(child->pid);
+            child->queued_ns = pl_child_queued_ns(child->pid);
         }
         waitpid(ended.si_pid, NULL, 0);
     }

@@ -31,3 +31,6 @@ gboolean pl_child_fail_to_run(PlChild *child, const char *command, int cause, GE
 /** Whether the recording should go on. */
 gboolean pl_child_poll(PlChild *child);
 void pl_child_clear(PlChild *child);
+
+/** How long the first thread of process @pid has waited for a processor; 0 if it is gone. */
+gint64 pl_child_queued_ns(pid_t pid);

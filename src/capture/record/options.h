@@ -1,7 +1,7 @@
 /* options.h: what the user asks of a recording, and the statuses with which one can fail. */
 #pragma once
 
-#include <glib.h>
+#include "capture/record/rotation_options.h"
 
 enum { PL_STATUS_FAILED = 125, PL_STATUS_CANNOT_RUN = 126, PL_STATUS_NOT_FOUND = 127 };
 #define PL_KEEP_ALL G_MAXUINT64
@@ -26,7 +26,8 @@ typedef struct {
     char **command;
     const PlCommandSource *sweep; /**< If not NULL, its commands are run, and @command only describes them. */
     const char *path;
-    const char *const *patterns; /**< NULL for the whole program. */
+    const PlRotationOptions *rotation; /**< NULL for one profile. */
+    const char *const *patterns;       /**< NULL for the whole program. */
     const char *const
         *libraries; /**< Globs of libraries that count as part of the whole program. May be NULL. */
     const char *const *features; /**< Paths to read besides those that the search finds. May be NULL. */

@@ -10,6 +10,7 @@
 #include "capture/record/libraries.h"
 #include "capture/record/metric_names.h"
 #include "capture/record/planner.h"
+#include "capture/record/rotation.h"
 #include "capture/record/runs.h"
 #include "capture/record/setup.h"
 #include "capture/record/sites.h"
@@ -96,9 +97,10 @@ static void flush(Recorder *recorder, gboolean last)
     for (guint i = 0; i < recording->functions->len; i++)
         pl_recorded_function_flush(recording->functions->pdata[i], recording->writer);
     pl_arcs_flush(recording, last);
-    put_fact(recorder, "seconds",
-             g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - recorder->recording.started) /
-                                         G_USEC_PER_SEC));
+    put_fact(
+        recorder, "seconds",
+        g_strdup_printf("%.3f", (double)(g_get_monotonic_time() - recording->started - recording->closed_us) /
+                                    G_USEC_PER_SEC));
 }
 
 /* The earlier profile is replaced only once this one holds a call. */
@@ -112,7 +114,9 @@ static void commit(Recorder *recorder)
     if (pl_writer_is_published(recording->writer)
             ? !pl_writer_commit(recording->writer, FALSE, &recorder->write_error)
             : !pl_writer_publish(recording->writer, &recorder->write_error))
-        recording->options->warn("the profile cannot be written any further; the program runs on");
+        recording->options->warn(
+            recording->rotation ? "an interval cannot be written; the program runs on, and the next is tried"
+                                : "the profile cannot be written any further; the program runs on");
 }
 
 static void keep_user_informed(Recorder *recorder, gint64 now)
@@ -183,6 +187,18 @@ static unsigned wait_ms(const Recorder *recorder)
                                                                             : RATE_SET_WAIT_MS;
 }
 
+static void store_samples(Recorder *recorder, gboolean last);
+
+static void rotate(Recorder *recorder)
+{
+    if (recorder->recording.sampler)
+        store_samples(recorder, FALSE);
+    pl_rotation_turn(&recorder->recording,
+                     recorder->child.has_ended ? 0 : pl_child_queued_ns(recorder->child.pid));
+    g_clear_error(&recorder->write_error);
+    recorder->commit_at = 0;
+}
+
 static void watch(Recorder *recorder)
 {
     PlRecording *recording = &recorder->recording;
@@ -190,6 +206,8 @@ static void watch(Recorder *recorder)
         guint32 doorbell = __atomic_load_n(&recording->shared.session->doorbell, __ATOMIC_ACQUIRE);
         pl_planner_serve(recording);
         pl_slabs_drain(recording);
+        if (pl_rotation_is_due(recording))
+            rotate(recorder);
         do_chores(recorder);
         gboolean had_ended = recorder->child.has_ended;
         goes_on = pl_child_poll(&recorder->child);
@@ -216,17 +234,22 @@ static PlCodeKind kind_of_binary(PlBinary *binary, gpointer recording)
     return pl_libraries_kind(recording, binary);
 }
 
-static void store_samples(Recorder *recorder)
+static void store_samples(Recorder *recorder, gboolean last)
 {
     PlRecording *recording = &recorder->recording;
     gboolean is_asked = recording->options->sampling == PL_SAMPLING_IN_FULL;
-    pl_recording_progress(recording, "naming the samples");
+    if (last)
+        pl_recording_progress(recording, "naming the samples");
     gboolean is_whole = !recording->options->patterns && !recording->interpreter;
-    g_autoptr(PlStacks) samples =
-        pl_sampler_finish(recording->sampler, (PlSymbolSource){ find_binary, is_whole ? kind_of_binary : NULL,
-                                                                recording, is_asked });
+    g_autoptr(PlStacks) samples = (last ? pl_sampler_finish : pl_sampler_take)(
+        recording->sampler,
+        (PlSymbolSource){ find_binary, is_whole ? kind_of_binary : NULL, recording, is_asked });
     samples->were_unasked = !is_asked;
     samples->are_of_whole_program = is_whole;
+    for (guint i = 0; i < samples->by_run->len; i++) {
+        PlRunSamples *part = &g_array_index(samples->by_run, PlRunSamples, i);
+        part->run = pl_runs_in_profile(recording, part->run);
+    }
     pl_writer_put_samples(recording->writer, samples);
 }
 
@@ -238,7 +261,7 @@ static gboolean judge_outcome(Recorder *recorder, const char *obstacle, GError *
     gboolean has_agent = recording->objects->len && !obstacle;
     pl_execs_report(recording);
     if (recorder->recording.sampler)
-        store_samples(recorder);
+        store_samples(recorder, TRUE);
     if (!recorder->recording.sampler || (recording->objects->len && recording->options->patterns) ||
         (!has_agent && recording->options->sampling != PL_SAMPLING_IN_FULL))
         return pl_diagnose_outcome(recording, obstacle, error);
@@ -258,14 +281,16 @@ static gboolean finish(Recorder *recorder, const char *obstacle, GError **error)
     if (!judge_outcome(recorder, obstacle, error))
         return FALSE;
     flush(recorder, TRUE);
+    put_fact(recorder, "state", g_strdup(recorder->child.has_descendants ? "interrupted" : "complete"));
+    if (recorder->child.has_ended)
+        put_fact(recorder, "status", g_strdup_printf("%d", recorder->child.status));
+    if (recording->rotation)
+        return pl_rotation_finish(recording, recorder->queued_ns, error);
     add_usage(recorder, 1);
     put_fact(recorder, "cpu_seconds", g_strdup_printf("%.3f", (double)recorder->cpu_us / G_USEC_PER_SEC));
     put_fact(recorder, "threads", g_strdup_printf("%u", recording->most_threads));
     put_fact(recorder, "preemptions", g_strdup_printf("%" G_GINT64_FORMAT, recorder->preemptions));
     put_fact(recorder, "queued_ns", g_strdup_printf("%" G_GINT64_FORMAT, recorder->queued_ns));
-    put_fact(recorder, "state", g_strdup(recorder->child.has_descendants ? "interrupted" : "complete"));
-    if (recorder->child.has_ended)
-        put_fact(recorder, "status", g_strdup_printf("%d", recorder->child.status));
     if (pl_writer_is_published(recording->writer))
         return pl_writer_commit(recording->writer, TRUE, error);
 
@@ -293,6 +318,7 @@ static gboolean prepare_sampler(Recorder *recorder, GError **error)
     g_autofree char *text =
         g_strconcat("times are less exact, as samples cannot be taken: ", refusal->message, NULL);
     pl_writer_put_note(recording->writer, "sampling", text);
+    g_hash_table_insert(recording->notes, g_strdup("sampling"), g_strdup(text)); /* for later intervals */
     if (!options->patterns) /* The calls of a named function are seldom so short as to need them. */
         options->warn(text);
     return TRUE;
@@ -374,6 +400,8 @@ static gboolean record(Recorder *recorder, const PlRecordOptions *options, GErro
         return FALSE;
     g_strlcpy(recording->shared.session->agent_path, recorder->agent_path, PL_MAX_PATH);
     put_opening_facts(recorder);
+    if (options->rotation && !pl_rotation_begin(recording, options->rotation, error))
+        return FALSE;
     add_usage(recorder, -1);
     if (!prepare_sampler(recorder, error))
         return FALSE;

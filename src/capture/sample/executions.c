@@ -1,5 +1,7 @@
 #include "capture/sample/executions.h"
 
+#include <string.h>
+
 /* The n-th time that a process executes a program has the key "PID PATH N" on both sides. */
 struct PlExecutions {
     GPtrArray *keys;  /* by number, less one */
@@ -54,4 +56,22 @@ guint32 pl_executions_run(const PlExecutions *executions, guint number)
     return number
                ? GPOINTER_TO_UINT(g_hash_table_lookup(executions->runs, executions->keys->pdata[number - 1]))
                : 0;
+}
+
+static void copy_entry(GHashTable *to, GHashTable *from, const char *key)
+{
+    g_hash_table_insert(to, g_strdup(key), g_hash_table_lookup(from, key));
+}
+
+guint pl_executions_carry_over(PlExecutions *executions, const PlExecutions *earlier, guint number)
+{
+    if (!number)
+        return 0;
+    const char *key = earlier->keys->pdata[number - 1];
+    g_autofree char *stem = g_strndup(key, strrchr(key, ' ') - key);
+    copy_entry(executions->runs, earlier->runs, key);
+    copy_entry(executions->kernel_counts, earlier->kernel_counts, stem);
+    copy_entry(executions->agent_counts, earlier->agent_counts, stem);
+    g_ptr_array_add(executions->keys, g_strdup(key));
+    return executions->keys->len;
 }

@@ -17,3 +17,6 @@ void pl_executions_add_run(PlExecutions *executions, guint32 pid, const char *pa
 
 /** The run of execution @number, or 0. */
 guint32 pl_executions_run(const PlExecutions *executions, guint number);
+
+/** Copies execution @number, which may be 0, from @earlier. Returns its number in @executions. */
+guint pl_executions_carry_over(PlExecutions *executions, const PlExecutions *earlier, guint number);

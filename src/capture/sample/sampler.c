@@ -31,6 +31,11 @@ struct PlSampler {
     guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
 };
 
+static GHashTable *counts_new(void)
+{
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
 PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error)
 {
     PlEvents *events = pl_events_open(error);
@@ -48,7 +53,7 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
     sampler->weight = sampler->most_weight = 1;
     sampler->files = pl_code_files_new();
     sampler->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pl_address_space_free);
-    sampler->counts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    sampler->counts = counts_new();
     return sampler;
 }
 
@@ -207,15 +212,43 @@ static void stop(PlSampler *sampler)
     g_clear_pointer(&sampler->thread, g_thread_join);
 }
 
-PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source)
+static PlStacks *stop_for_stacks(PlSampler *sampler)
 {
     stop(sampler);
     drain(sampler);
-    g_clear_pointer(&sampler->events, pl_events_free);
     PlStacks *stacks = pl_stacks_new();
     stacks->period_ns = PL_SAMPLE_PERIOD_NS;
     stacks->stride = sampler->most_weight;
     stacks->lost = sampler->lost;
+    return stacks;
+}
+
+PlStacks *pl_sampler_take(PlSampler *sampler, PlSymbolSource source)
+{
+    PlStacks *stacks = stop_for_stacks(sampler);
+    g_autoptr(GHashTable) counts = sampler->counts;
+    PlExecutions *executions = sampler->executions;
+    sampler->counts = counts_new();
+    sampler->executions = pl_executions_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sampler->spaces);
+    for (PlAddressSpace *space; g_hash_table_iter_next(&each, NULL, (gpointer *)&space);)
+        space->execution = pl_executions_carry_over(sampler->executions, executions, space->execution);
+    sampler->kept_frames = sampler->taken = sampler->lost = 0;
+    sampler->most_weight = 1;
+    sampler->must_end = FALSE;
+    if (sampler->weight != 1)
+        pl_events_run_clock(sampler->events, TRUE);
+    pl_sampler_start(sampler);
+    pl_symbolise(counts, executions, source, stacks);
+    pl_executions_free(executions);
+    return stacks;
+}
+
+PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source)
+{
+    PlStacks *stacks = stop_for_stacks(sampler);
+    g_clear_pointer(&sampler->events, pl_events_free);
     pl_symbolise(sampler->counts, sampler->executions, source, stacks);
     return stacks;
 }

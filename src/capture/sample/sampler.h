@@ -33,5 +33,8 @@ typedef struct {
  * far. Until this is first called, none are collected. */
 GArray *pl_sampler_take_hits(PlSampler *sampler, guint64 *samples);
 
+/** The samples so far, which the caller owns. Sampling goes on, as if it had just begun. */
+PlStacks *pl_sampler_take(PlSampler *sampler, PlSymbolSource source);
+
 /** Ends the sampling. The caller owns the result. */
 PlStacks *pl_sampler_finish(PlSampler *sampler, PlSymbolSource source);
