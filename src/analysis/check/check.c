@@ -105,7 +105,7 @@ static PlVerdict *judge_unnamed(PlContractTest *test, PlEvidence *evidence, PlVe
     }
     verdict->is_covered |= verdict->status == PL_STATUS_UNTESTED;
     if (job->status == PL_STATUS_UNTESTED && verdict->tested_calls &&
-        pl_names_program(test->contract->law->function)) {
+        (totals->is_partial || pl_names_program(test->contract->law->function))) {
         job->tested_calls = totals->commands;
         job->status = PL_STATUS_HOLDS;
     }

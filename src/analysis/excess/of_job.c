@@ -49,6 +49,7 @@ PlTotals *pl_totals_of_job(GPtrArray *runs, const char *metric, const PlDescript
     g_autoptr(GHashTable) digests = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < commands->len; i++) {
         guint32 digest = digest_of(commands->pdata[i]);
+        totals->is_partial |= ((const PlRun *)commands->pdata[i])->is_partial;
         totals->arguments += g_hash_table_add(digests, GUINT_TO_POINTER(digest)) ? digest : 0;
     }
     g_autoptr(PlCalls) table = pl_runs_table(commands);

@@ -15,6 +15,7 @@ typedef struct {
     PlRun *run;
     gboolean has_agent, is_replaced;
     guint64 input_pipe, output_pipe; /* their inodes, or 0 */
+    double cpu_ns_before;            /* what the process had used when the run began; only for rotation */
     double closed_cpu_ns;            /* in the earlier profiles of a rotated recording */
 } OpenRun;
 
@@ -58,6 +59,17 @@ static guint64 now_ns(const PlRecording *recording)
     return (g_get_monotonic_time() - recording->calibration.start_ns / 1000) * 1000;
 }
 
+/* NAN if the process is gone, or not known. */
+static double cpu_ns_of(guint32 pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    return pid != PL_OWNER_UNKNOWN && clock_getcpuclockid((pid_t)pid, &clock) == 0 &&
+                   clock_gettime(clock, &used) == 0
+               ? (double)used.tv_sec * 1e9 + (double)used.tv_nsec
+               : NAN;
+}
+
 /* Stores the part of @run that is in the open profile. */
 static void put(const PlRecording *recording, const OpenRun *open, PlRun run)
 {
@@ -65,8 +77,9 @@ static void put(const PlRecording *recording, const OpenRun *open, PlRun run)
     if (before_ns) {
         run.started_us += (gint64)before_ns / 1000;
         run.wall_ns = run.wall_ns > (double)before_ns ? run.wall_ns - (double)before_ns : NAN;
-        run.cpu_ns =
-            !isnan(run.wall_ns) && run.cpu_ns >= open->closed_cpu_ns ? run.cpu_ns - open->closed_cpu_ns : NAN;
+        run.cpu_ns = isnan(run.wall_ns + run.cpu_ns + open->closed_cpu_ns)
+                         ? NAN
+                         : fmax(run.cpu_ns - open->closed_cpu_ns, 0);
     }
     pl_writer_put_run(recording->writer, open->number, open->start_ns + before_ns, &run);
 }
@@ -84,6 +97,7 @@ static void add(PlRecording *recording, OpenRun open)
     for (guint i = 0; features && i < features->len; i++)
         pl_pairs_set(open.run->features, g_array_index(features, PlPair, i).key,
                      g_array_index(features, PlPair, i).value);
+    open.cpu_ns_before = recording->rotation ? cpu_ns_of(open.pid) : NAN;
     put(recording, &open, *open.run);
     g_ptr_array_add(recording->runs->open, g_memdup2(&open, sizeof open));
 }
@@ -243,17 +257,6 @@ guint32 pl_runs_in_profile(const PlRecording *recording, guint32 number)
     return is_held ? number : PL_COMMAND_RUN;
 }
 
-/* NAN if the process is gone, or not known. */
-static double cpu_ns_of(guint32 pid)
-{
-    clockid_t clock;
-    struct timespec used;
-    return pid != PL_OWNER_UNKNOWN && clock_getcpuclockid((pid_t)pid, &clock) == 0 &&
-                   clock_gettime(clock, &used) == 0
-               ? (double)used.tv_sec * 1e9 + (double)used.tv_nsec
-               : NAN;
-}
-
 void pl_runs_close_interval(PlRecording *recording)
 {
     guint64 end_ns = now_ns(recording);
@@ -262,7 +265,7 @@ void pl_runs_close_interval(PlRecording *recording)
         PlRun so_far = *open->run;
         if (!open->is_replaced) {
             so_far.wall_ns = (double)(gint64)(end_ns - open->start_ns);
-            so_far.cpu_ns = cpu_ns_of(open->pid);
+            so_far.cpu_ns = cpu_ns_of(open->pid) - open->cpu_ns_before;
         }
         put(recording, open, so_far);
         open->closed_cpu_ns = so_far.cpu_ns;

@@ -216,6 +216,7 @@ PlTotals *pl_totals_pool(const GPtrArray *parts)
         double weight = (double)part->commands / pool->commands;
         add_part(pool, part, weight);
         pool->is_whole &= part->is_whole;
+        pool->is_partial |= part->is_partial;
         pool->is_disturbed |= part->is_disturbed;
         pool->recordings += part->recordings;
         pool->reference_loop += weight * part->reference_loop;

@@ -37,9 +37,10 @@ typedef struct {
 typedef struct {
     char *metric;
     PlDescriptor descriptor;
-    gboolean is_whole; /**< No function was named, so the first function stands for all of the run. */
-    GArray *inputs;    /**< PlJobInput */
-    guint32 arguments; /**< A digest of the commands' other words. */
+    gboolean is_whole;   /**< No function was named, so the first function stands for all of the run. */
+    gboolean is_partial; /**< They are of a stretch of a longer run. Law files do not keep this. */
+    GArray *inputs;      /**< PlJobInput */
+    guint32 arguments;   /**< A digest of the commands' other words. */
     guint commands, recordings;
     double reference_loop; /**< See analysis/infer/core_speed.h. NAN if not known. */
     double waiting;        /**< The share of the time that was spent off the processor. */

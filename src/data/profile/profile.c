@@ -52,7 +52,8 @@ static gboolean read_run(sqlite3_stmt *row, gpointer data)
     PlRun *run = pl_schema_read_run(row, 2);
     if (!run)
         return FALSE;
-    run->is_partial = g_hash_table_contains(profile->facts, "interval");
+    run->is_partial = g_hash_table_contains(profile->facts, "interval") ||
+                      g_hash_table_contains(profile->facts, "attached");
     PlStoredThread thread = { .run = profile->runs->len, .run_start_ns = (gint64)pl_query_count(row, 1) };
     g_hash_table_insert(profile->runs_by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)),
                         g_memdup2(&thread, sizeof thread));

@@ -243,6 +243,9 @@ static void put_note(GString *text, const PlVerdict *verdict, const PlReason *re
 
 char *pl_reason_words(const PlVerdict *verdict, const PlReason *reason)
 {
+    if (reason->kind == PL_REASON_OTHER_INPUT && verdict->comparison->new->is_partial)
+        return g_strdup("each stretch of a long run has other work, so the best laws of its costly functions "
+                        "are tested, not totals; record with -f to test a function closely");
     const PlLaw *law = verdict->contract->law;
     const PlCase *branch = reason->case_index < 0 ? NULL : law->cases->pdata[reason->case_index];
     GString *text = g_string_new(NULL);
