@@ -76,7 +76,7 @@ static void read_object(Search *search, const char *path, PlJavaObject value, co
                         unsigned depth)
 {
     char name[MOST_PATH];
-    PlShape shape = value.layout->shape;
+    PlJavaShape shape = value.layout->shape;
     if (shape == PL_SHAPE_ENUM) {
         read_enum(search, path, value);
         return;
@@ -110,7 +110,7 @@ static void read_value(Search *search, const char *path, PlJavaObject value, con
     PL_JNI(DeleteLocalRef, inner.object);
 }
 
-static void read_field(Search *search, const char *path, jobject owner, PlField *field, unsigned depth)
+static void read_field(Search *search, const char *path, jobject owner, PlJavaField *field, unsigned depth)
 {
     JNIEnv *jni = search->jni;
     if (!pl_java_is_reference(field)) {
@@ -122,7 +122,7 @@ static void read_field(Search *search, const char *path, jobject owner, PlField 
     PL_JNI(DeleteLocalRef, value.object);
 }
 
-void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlParameter *parameter, jobject argument,
+void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlJavaParameter *parameter, jobject argument,
                            unsigned room)
 {
     if (!argument || PL_JNI(EnsureLocalCapacity, MOST_OBJECTS + SPARE_REFERENCES) != JNI_OK)
@@ -135,7 +135,7 @@ void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlParameter *parameter, j
     PlJavaObject value = { argument, pl_java_layout(jni, argument, &parameter->likely) };
     read_value(&search, parameter->name, value, "", 0);
     for (const Visit *visit = search.queue; visit < search.queue + search.objects; visit++) {
-        const PlLayout *layout = visit->value.layout;
+        const PlJavaLayout *layout = visit->value.layout;
         char path[MOST_PATH];
         for (unsigned i = 0; search.room && i < layout->field_count; i++)
             if (join(path, visit->path, ".", layout->fields[i].name))

@@ -6,5 +6,5 @@
 
 /** Gives @call at most @room features of @argument. Leaves local references, for the native method to drop.
  */
-void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlParameter *parameter, jobject argument,
+void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlJavaParameter *parameter, jobject argument,
                            unsigned room);

@@ -139,7 +139,7 @@ static Call *call_of(jint token)
     return &pool[(uint32_t)~token % POOL];
 }
 
-static PlParameter *next_parameter(Call *call)
+static PlJavaParameter *next_parameter(Call *call)
 {
     return call->wants_features && call->arguments_given < call->method->parameter_count
                ? &call->method->parameters[call->arguments_given++]
@@ -150,7 +150,7 @@ static jint JNICALL give_number(JNIEnv *jni, jclass class, jint token, jdouble a
 {
     (void)jni, (void)class;
     Call *call = call_of(token);
-    const PlParameter *parameter = next_parameter(call);
+    const PlJavaParameter *parameter = next_parameter(call);
     if (parameter)
         pl_java_give_number(call->id, parameter->name, argument);
     return token;
@@ -160,7 +160,7 @@ static jint JNICALL give_object(JNIEnv *jni, jclass class, jint token, jobject a
 {
     (void)class;
     Call *call = call_of(token);
-    PlParameter *parameter = next_parameter(call);
+    PlJavaParameter *parameter = next_parameter(call);
     if (parameter)
         pl_java_read_argument(jni, call->id, parameter, argument, call->method->room);
     return token;

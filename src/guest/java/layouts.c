@@ -7,7 +7,7 @@
 enum { BUCKETS = 1 << 12, MOST_FIELDS = 2 * PL_MAX_ATTACHED };
 
 typedef struct {
-    PlShape shape;
+    PlJavaShape shape;
     const char *keys[PL_MOST_KEYS];
     const char *classes; /* each between spaces, and without its package */
 } Known;
@@ -68,7 +68,7 @@ static const Known known[] = {
 };
 
 /* Hashed by name. An object's own hash code would come out of the sequence that the program draws on. */
-static const PlLayout *buckets[BUCKETS];
+static const PlJavaLayout *buckets[BUCKETS];
 
 /* "Ljava/util/Map$Entry;" gives "Map$Entry". The rest of a lambda's name differs between runs. */
 static char *simple_name(const char *signature)
@@ -99,7 +99,7 @@ static const Known *find_known(jclass class)
 }
 
 /* Takes over the texts of @field if it is wanted. A subclass's field hides one of the same name. */
-static bool place_field(PlLayout *layout, const Known *keyed, PlField field)
+static bool place_field(PlJavaLayout *layout, const Known *keyed, PlJavaField field)
 {
     for (unsigned i = 0; keyed && i < PL_MOST_KEYS; i++) {
         if (keyed->keys[i] && !layout->keys[i].name && strcmp(keyed->keys[i], field.name) == 0) {
@@ -116,7 +116,7 @@ static bool place_field(PlLayout *layout, const Known *keyed, PlField field)
     return true;
 }
 
-static void add_fields(PlLayout *layout, jclass class, const Known *keyed)
+static void add_fields(PlJavaLayout *layout, jclass class, const Known *keyed)
 {
     jint count, modifiers;
     jfieldID *ids;
@@ -126,7 +126,7 @@ static void add_fields(PlLayout *layout, jclass class, const Known *keyed)
         char *name, *signature;
         if (PL_JVMTI(GetFieldModifiers, class, ids[i], &modifiers) || modifiers & JVM_ACC_STATIC ||
             PL_JVMTI(GetFieldName, class, ids[i], &name, &signature, NULL) ||
-            place_field(layout, keyed, (PlField){ name, signature, ids[i], NULL }))
+            place_field(layout, keyed, (PlJavaField){ name, signature, ids[i], NULL }))
             continue;
         pl_java_free(name);
         pl_java_free(signature);
@@ -144,7 +144,7 @@ static bool is_programs(JNIEnv *jni, jclass class)
 }
 
 /* If a later JDK renames a key, the length is missing. */
-static void describe(JNIEnv *jni, PlLayout *layout, jclass own)
+static void describe(JNIEnv *jni, PlJavaLayout *layout, jclass own)
 {
     const Known *keyed = NULL;
     for (jclass class = PL_JNI(NewLocalRef, own), below; class; PL_JNI(DeleteLocalRef, below)) {
@@ -161,14 +161,14 @@ static void describe(JNIEnv *jni, PlLayout *layout, jclass own)
             layout->shape = PL_SHAPE_PLAIN;
 }
 
-static PlLayout *make_layout(JNIEnv *jni, jclass class, const char *signature)
+static PlJavaLayout *make_layout(JNIEnv *jni, jclass class, const char *signature)
 {
-    PlField found[PL_MOST_KEYS + MOST_FIELDS] = { 0 };
-    PlLayout draft = { .shape = PL_SHAPE_ARRAY, .keys = found, .fields = found + PL_MOST_KEYS };
+    PlJavaField found[PL_MOST_KEYS + MOST_FIELDS] = { 0 };
+    PlJavaLayout draft = { .shape = PL_SHAPE_ARRAY, .keys = found, .fields = found + PL_MOST_KEYS };
     if (*signature != '[')
         describe(jni, &draft, class);
     size_t size = (PL_MOST_KEYS + draft.field_count) * sizeof *found;
-    PlLayout *layout = malloc(sizeof *layout + size);
+    PlJavaLayout *layout = malloc(sizeof *layout + size);
     if (!layout)
         return NULL;
     *layout = draft;
@@ -180,7 +180,7 @@ static PlLayout *make_layout(JNIEnv *jni, jclass class, const char *signature)
     return layout;
 }
 
-static const PlLayout *look_up(JNIEnv *jni, jclass class)
+static const PlJavaLayout *look_up(JNIEnv *jni, jclass class)
 {
     char *signature;
     if (PL_JVMTI(GetClassSignature, class, &signature, NULL))
@@ -188,10 +188,11 @@ static const PlLayout *look_up(JNIEnv *jni, jclass class)
     uint32_t hash = 0;
     for (const char *letter = signature; *letter; letter++)
         hash = 31 * hash + *letter;
-    const PlLayout **bucket = &buckets[hash % BUCKETS], *found = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
+    const PlJavaLayout **bucket = &buckets[hash % BUCKETS],
+                       *found = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
     while (found && !PL_JNI(IsSameObject, found->class, class))
         found = found->next;
-    PlLayout *fresh = found ? NULL : make_layout(jni, class, signature);
+    PlJavaLayout *fresh = found ? NULL : make_layout(jni, class, signature);
     if (!fresh) {
         pl_java_free(signature);
         return found;
@@ -202,10 +203,10 @@ static const PlLayout *look_up(JNIEnv *jni, jclass class)
     return fresh;
 }
 
-const PlLayout *pl_java_layout(JNIEnv *jni, jobject object, const PlLayout **likely)
+const PlJavaLayout *pl_java_layout(JNIEnv *jni, jobject object, const PlJavaLayout **likely)
 {
     jclass class = PL_JNI(GetObjectClass, object);
-    const PlLayout *layout = __atomic_load_n(likely, __ATOMIC_ACQUIRE);
+    const PlJavaLayout *layout = __atomic_load_n(likely, __ATOMIC_ACQUIRE);
     if (!layout || !PL_JNI(IsSameObject, layout->class, class))
         __atomic_store_n(likely, layout = look_up(jni, class), __ATOMIC_RELEASE);
     PL_JNI(DeleteLocalRef, class);

@@ -19,27 +19,27 @@ typedef enum {
     PL_SHAPE_BITS,       /* a word with a bit for each element */
     PL_SHAPE_EMPTY,
     PL_SHAPE_SINGLETON,
-} PlShape;
+} PlJavaShape;
 
-typedef struct PlLayout PlLayout;
+typedef struct PlJavaLayout PlJavaLayout;
 
 typedef struct {
     const char *name, *signature;
     jfieldID id;
-    const PlLayout *likely; /* that of the last object in it */
-} PlField;
+    const PlJavaLayout *likely; /* that of the last object in it */
+} PlJavaField;
 
 enum { PL_MOST_KEYS = 3 };
 
-struct PlLayout {
-    const PlLayout *next;
+struct PlJavaLayout {
+    const PlJavaLayout *next;
     jweak class;
     const char *signature, *name;
-    PlShape shape;
-    PlField *keys;
-    PlField *fields; /* those that the program's classes declare */
+    PlJavaShape shape;
+    PlJavaField *keys;
+    PlJavaField *fields; /* those that the program's classes declare */
     unsigned field_count;
 };
 
 /** The layout of @object, or NULL. @likely is tried first, and gets the answer. */
-const PlLayout *pl_java_layout(JNIEnv *jni, jobject object, const PlLayout **likely);
+const PlJavaLayout *pl_java_layout(JNIEnv *jni, jobject object, const PlJavaLayout **likely);

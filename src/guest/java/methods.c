@@ -26,7 +26,7 @@ jint pl_java_add_method(JNIEnv *jni, jstring name, jstring location, jobjectArra
     uint32_t number = __atomic_fetch_add(&method_count, 1, __ATOMIC_RELAXED);
     jsize count = PL_JNI(GetArrayLength, parameters);
     PlJavaMethod *method =
-        number < PL_MAX_JAVA_METHODS ? calloc(1, sizeof *method + count * sizeof(PlParameter)) : NULL;
+        number < PL_MAX_JAVA_METHODS ? calloc(1, sizeof *method + count * sizeof(PlJavaParameter)) : NULL;
     if (!method)
         return -1;
     method->name = keep(jni, name);

@@ -9,14 +9,14 @@ enum { PL_MAX_JAVA_METHODS = 1 << 18 };
 
 typedef struct {
     const char *name;
-    const PlLayout *likely; /* that of the last argument */
-} PlParameter;
+    const PlJavaLayout *likely; /* that of the last argument */
+} PlJavaParameter;
 
 typedef struct {
     const char *name, *location;
     unsigned room; /* for the features of each argument */
     unsigned parameter_count;
-    PlParameter parameters[]; /* with `this` last */
+    PlJavaParameter parameters[]; /* with `this` last */
 } PlJavaMethod;
 
 /** The number of a new method, or -1. Of its @parameters, @objects may have fields. */

@@ -5,7 +5,7 @@
 
 enum { MOST_WRAPPERS = 8 };
 
-double pl_java_number_in(JNIEnv *jni, jobject owner, const PlField *field)
+double pl_java_number_in(JNIEnv *jni, jobject owner, const PlJavaField *field)
 {
     switch (*field->signature) {
     case 'Z':
@@ -29,12 +29,12 @@ double pl_java_number_in(JNIEnv *jni, jobject owner, const PlField *field)
     }
 }
 
-static PlJavaObject with_layout(JNIEnv *jni, jobject object, PlField *origin)
+static PlJavaObject with_layout(JNIEnv *jni, jobject object, PlJavaField *origin)
 {
     return (PlJavaObject){ object, object ? pl_java_layout(jni, object, &origin->likely) : NULL };
 }
 
-PlJavaObject pl_java_object_in(JNIEnv *jni, jobject owner, PlField *field)
+PlJavaObject pl_java_object_in(JNIEnv *jni, jobject owner, PlJavaField *field)
 {
     return with_layout(jni, pl_java_is_reference(field) ? PL_JNI(GetObjectField, owner, field->id) : NULL,
                        field);
@@ -43,7 +43,7 @@ PlJavaObject pl_java_object_in(JNIEnv *jni, jobject owner, PlField *field)
 static double length_of(JNIEnv *jni, PlJavaObject value, unsigned wrappers);
 
 /* A key that is a number, or a box of one, is itself the length. */
-static double length_in(JNIEnv *jni, jobject owner, PlField *key, unsigned wrappers)
+static double length_in(JNIEnv *jni, jobject owner, PlJavaField *key, unsigned wrappers)
 {
     if (!pl_java_is_reference(key))
         return pl_java_number_in(jni, owner, key);
@@ -55,7 +55,7 @@ static double length_in(JNIEnv *jni, jobject owner, PlField *key, unsigned wrapp
     return length;
 }
 
-static double sum_of_cells(JNIEnv *jni, jobject owner, PlField *key)
+static double sum_of_cells(JNIEnv *jni, jobject owner, PlJavaField *key)
 {
     jobjectArray cells = *key->signature == '[' ? PL_JNI(GetObjectField, owner, key->id) : NULL;
     double sum = 0;
@@ -70,7 +70,7 @@ static double sum_of_cells(JNIEnv *jni, jobject owner, PlField *key)
     return sum;
 }
 
-static double one_or_two(JNIEnv *jni, jobject owner, PlField *key)
+static double one_or_two(JNIEnv *jni, jobject owner, PlJavaField *key)
 {
     PlJavaObject second = pl_java_object_in(jni, owner, key);
     PL_JNI(DeleteLocalRef, second.object);
@@ -82,7 +82,7 @@ static double length_of(JNIEnv *jni, PlJavaObject value, unsigned wrappers)
     if (!value.layout || wrappers > MOST_WRAPPERS)
         return NAN;
     jobject object = value.object;
-    PlField *keys = value.layout->keys;
+    PlJavaField *keys = value.layout->keys;
     switch (value.layout->shape) {
     case PL_SHAPE_STRING:
         return PL_JNI(GetStringLength, object);

@@ -8,19 +8,19 @@
 /** An object, which may be null, with its layout, which is NULL if there is none. */
 typedef struct {
     jobject object;
-    const PlLayout *layout;
+    const PlJavaLayout *layout;
 } PlJavaObject;
 
-static inline bool pl_java_is_reference(const PlField *field)
+static inline bool pl_java_is_reference(const PlJavaField *field)
 {
     return *field->signature == 'L' || *field->signature == '[';
 }
 
 /** The value of a primitive @field. */
-double pl_java_number_in(JNIEnv *jni, jobject owner, const PlField *field);
+double pl_java_number_in(JNIEnv *jni, jobject owner, const PlJavaField *field);
 
 /** What a reference @field leads to, as a new local reference. */
-PlJavaObject pl_java_object_in(JNIEnv *jni, jobject owner, PlField *field);
+PlJavaObject pl_java_object_in(JNIEnv *jni, jobject owner, PlJavaField *field);
 
 /** The elements in an array, a string, or one of the JDK's collections. */
 double pl_java_length(JNIEnv *jni, PlJavaObject value);
