@@ -159,6 +159,11 @@ PlColumn *pl_calls_threads(const PlCalls *calls)
     return of_quantity(calls->features, PL_QUANTITY_THREADS);
 }
 
+PlColumn *pl_calls_compiled(const PlCalls *calls)
+{
+    return of_quantity(calls->features, PL_QUANTITY_COMPILED);
+}
+
 PlColumn *pl_calls_feature_of_role(const PlCalls *calls, PlRole role)
 {
     for (guint i = 0; i < calls->features->len; i++)

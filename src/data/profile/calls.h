@@ -78,6 +78,7 @@ PlColumn *pl_calls_add_feature(PlCalls *calls, const char *name);
 /** Each returns NULL if there is no such column. */
 PlColumn *pl_calls_wall_time(const PlCalls *calls);
 PlColumn *pl_calls_threads(const PlCalls *calls);
+PlColumn *pl_calls_compiled(const PlCalls *calls);
 PlColumn *pl_calls_feature_of_role(const PlCalls *calls, PlRole role);
 
 /** Whether @feature is one that a cost may depend on, which the reference loop is not. */

@@ -26,7 +26,13 @@ static inline gboolean pl_role_is_feature(PlRole role)
 /** The columns that analysis looks for. Wall time is what a profile's arcs and totals are in. The simulator's
  * clock is its instructions, so in its profiles they have that quantity, and all that is called ns holds
  * them. */
-typedef enum { PL_QUANTITY_OTHER, PL_QUANTITY_WALL_TIME, PL_QUANTITY_THREADS, PL_QUANTITIES } PlQuantity;
+typedef enum {
+    PL_QUANTITY_OTHER,
+    PL_QUANTITY_WALL_TIME,
+    PL_QUANTITY_THREADS,
+    PL_QUANTITY_COMPILED, /**< 1 if a JIT compiler had fully optimised the code in which the call ended. */
+    PL_QUANTITIES
+} PlQuantity;
 
 /** Where a feature comes from, and how it is derived. With none of these it is an argument. */
 typedef enum {
