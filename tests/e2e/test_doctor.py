@@ -16,9 +16,10 @@ def ways(perflaw, *words, **options):
 
 def test_each_way_is_tried_and_the_verdicts_agree_with_record(perflaw):
     found = ways(perflaw)
-    assert list(found) == ["patching", "regions", "blocks", "simulation", "php", "sampling", "counters"]
-    assert all(found[name]["machine"]["works"] for name in ("patching", "regions", "blocks", "simulation", "php"))
-    for name in "patching", "regions", "php":
+    anywhere = ["patching", "regions", "blocks", "simulation", "php", "python", "java"]
+    assert list(found) == [*anywhere, "sampling", "counters"]
+    assert all(found[name]["machine"]["works"] for name in anywhere)
+    for name in "patching", "regions", "php", "python", "java":
         assert found[name]["costs"]["measured"]["value"] > found[name]["costs"]["counted"]["value"]
     for name, options in ("sampling", ["--sample"]), ("counters", ["-m", "instructions"]):
         done = perflaw("record", *options, "-f", "malloc", "--", "true", status=None)

@@ -17,7 +17,8 @@ MAY_USE = {
     "present": ("analysis", "data", "base"),
     "cli": ("guest/wire", "capture", "present", "analysis", "data", "base"),
 }
-X86_FOLDERS = ("capture/x86_64", "guest/agent/x86_64", "guest/blocks/x86_64", "guest/simulator/x86_64")
+X86_FOLDERS = ("capture/x86_64", "capture/attach/x86_64",
+               "guest/agent/x86_64", "guest/blocks/x86_64", "guest/simulator/x86_64")
 PHP_FOLDERS = ("guest/php", "guest/trial", "capture/languages")
 
 LITERAL = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""

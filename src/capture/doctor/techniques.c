@@ -98,7 +98,7 @@ static PlTechnique of_interpreter(const PlLanguage *language)
         .title = language->name,
         .kind = "interpreter instrumentation",
         .gives = lasting(g_strdup_printf("counts, callers and costs of %s functions, with their %s", language->name, interpreter->features)),
-        .needs = lasting(g_strdup_printf("perflaw built with the %s of the %s that runs", interpreter->build_package, language->name)),
+        .needs = interpreter->needs ? interpreter->needs : "its extension",
         .usage = lasting(g_strdup_printf("perflaw run -f %s -- %s SCRIPT", interpreter->example, interpreter->command)),
         .trials = {
             { "unselected", "a call that is not selected", "-f trial_batch", NULL, NULL, "ns" },

@@ -24,7 +24,7 @@ typedef struct {
     const char *command;                      /**< It runs a script that has no "#!" line, */
     const char *script_start, *script_suffix; /**< and that starts or is named so. */
     /* For `doctor` */
-    const char *features, *example;
+    const char *features, *example, *needs;
     const char *trial_script, *trial_option;
 } PlInterpreter;
 

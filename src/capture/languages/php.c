@@ -13,6 +13,7 @@ static const PlInterpreter interpreter = {
     .script_suffix = ".php",
     .features = "arguments, lengths and properties",
     .example = "CLASS::METHOD",
+    .needs = "perflaw built with the php-dev of the PHP that runs",
     .trial_script = "trial.php",
     .trial_option = "-n", /* With no php.ini, no optimiser takes the empty call away. */
 };

@@ -14,17 +14,6 @@ enum { PROBED = 1 };
 
 static bool is_open;
 
-/* What the thread's accounts were when the program began to work out a feature. */
-typedef struct {
-    uint64_t id, start, own_ticks, measured;
-    uint64_t totals[PL_METRIC_COUNT];
-} Pause;
-
-/* Pauses may nest. A ring, since one that an exception has left is never resumed. */
-enum { PAUSES = 4 };
-static __thread Pause pauses[PAUSES];
-static __thread unsigned pause_count;
-
 PlThread *pl_region_api_enter(const void *stack)
 {
     if (!pl_busy_begin(stack))
@@ -177,7 +166,7 @@ static int pause_clocks(uint64_t id)
     if (!thread)
         return false;
     uint64_t start = pl_cpu_ticks();
-    Pause *paused = &pauses[pause_count++ % PAUSES];
+    PlPause *paused = &thread->pauses[thread->pause_count++ % PL_PAUSES];
     paused->start = start;
     paused->id = id;
     paused->own_ticks = thread->own_ticks;
@@ -191,18 +180,19 @@ static int pause_clocks(uint64_t id)
 }
 
 /* Forgets the pauses that began inside it. */
-static Pause *take_pause(uint64_t id)
+static PlPause *take_pause(uint64_t id)
 {
-    for (unsigned back = 1; back <= PAUSES; back++)
-        if (pauses[(pause_count - back) % PAUSES].id == id)
-            return &pauses[(pause_count -= back) % PAUSES];
+    PlThread *thread = pl_thread;
+    for (unsigned back = 1; back <= PL_PAUSES; back++)
+        if (thread->pauses[(thread->pause_count - back) % PL_PAUSES].id == id)
+            return &thread->pauses[(thread->pause_count -= back) % PL_PAUSES];
     return NULL;
 }
 
 /* All that happened in the pause, probed calls included, becomes the agent's own work. */
 static void resume_clocks(uint64_t id)
 {
-    Pause *paused = take_pause(id);
+    PlPause *paused = take_pause(id);
     PlThread *thread = paused && pl_sandbox != PL_NO_CLOCK ? pl_region_api_enter(PL_OWN_SLOT) : NULL;
     if (!thread)
         return;

@@ -297,8 +297,7 @@ void pl_span_take_up(PlThread *thread, uint64_t id, const uint64_t *stack)
         pl_work_begin(thread, &work);
         span->thread = thread;
         span->call.arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs;
-        /* Each further stretch reads the clock as a measured callee would. */
-        span->call.nested = thread->measured - span->so_far.nested - 1;
+        span->call.nested = thread->measured - span->so_far.nested;
         frame = open_span(thread, span, false, stack, &work);
     }
     if (!frame) {

@@ -1,0 +1,15 @@
+# One build serves every version in layout.c, whichever of them the headers are from.
+pkg_check_modules(PYTHON python3>=3.11)
+if(NOT PYTHON_FOUND)
+  message(WARNING "No headers of Python 3.11 or later, so Python functions cannot be recorded; install python3-dev")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(perflaw-python MODULE ${sources})
+target_include_directories(perflaw-python SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
+target_compile_definitions(perflaw-python PRIVATE PERFLAW_DISABLE NDEBUG)
+target_compile_options(perflaw-python PRIVATE -O2 -flto -fvisibility=hidden -fno-strict-aliasing -fno-sanitize=all)
+target_link_options(perflaw-python PRIVATE -O2 -flto -fno-sanitize=all)
+set_target_properties(perflaw-python PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/perflaw)
+install(TARGETS perflaw-python DESTINATION lib/perflaw)
