@@ -2,6 +2,7 @@
 
 #include "capture/inspect/callers.h"
 #include "capture/inspect/line_cache.h"
+#include "capture/record/named_sites.h"
 #include "capture/record/sites.h"
 
 #include <math.h>
@@ -154,8 +155,10 @@ PlArcSum *pl_arcs_split(PlRecording *recording, PlArcSum *arc, guint64 calls, do
  * probed too, and the graph puts the two together again. */
 static gboolean shows_in_samples(const PlRecording *recording, const PlProbeSite *site)
 {
-    if (!site->binary || !recording->options->patterns)
-        return site->binary != NULL;
+    if (!site->binary)
+        return recording->shared.session->contexts.period_ns && pl_named_is_script(recording, site);
+    if (!recording->options->patterns)
+        return TRUE;
     const PlExits *exits = pl_functions_exits(site->binary, site->function);
     return !exits->jumps_away && !exits->jumps_through_pointer;
 }
