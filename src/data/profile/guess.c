@@ -61,7 +61,7 @@ static PlOrigin guess_origin(const char *name)
         return PL_ORIGIN_MACHINE;
     return (g_str_has_prefix(name, "::") || strstr(name, "(::") ? PL_ORIGIN_GLOBAL : 0) |
            (strpbrk(name, ".[*") ? PL_ORIGIN_FIELD : 0) | (strstr(name, "*)") ? PL_ORIGIN_CAST : 0) |
-           (g_str_has_prefix(name, "len(") ? PL_ORIGIN_LENGTH : 0) |
+           (g_str_has_prefix(name, "len(") || g_str_has_prefix(name, "size(") ? PL_ORIGIN_LENGTH : 0) |
            (g_str_has_prefix(name, "sum(") ? PL_ORIGIN_SUM : 0) |
            (g_str_has_prefix(name, "distance(") ? PL_ORIGIN_DISTANCE : 0) |
            (g_str_has_prefix(name, "type(") ? PL_ORIGIN_TYPE : 0);
@@ -100,7 +100,9 @@ static PlDescriptor stored_part_of_feature(const char *name)
 {
     return (PlDescriptor){
         .role = g_str_equal(name, PL_REFERENCE_LOOP) ? PL_ROLE_REFERENCE_LOOP : PL_ROLE_NUMBER,
-        .quantity = g_str_equal(name, PL_THREADS) ? PL_QUANTITY_THREADS : PL_QUANTITY_OTHER,
+        .quantity = g_str_equal(name, PL_THREADS)    ? PL_QUANTITY_THREADS
+                    : g_str_equal(name, PL_COMPILED) ? PL_QUANTITY_COMPILED
+                                                     : PL_QUANTITY_OTHER,
         .is_noisy = g_str_equal(name, PL_REFERENCE_LOOP) || g_str_equal(name, PL_CPU_MHZ),
         .origin = guess_origin(name),
     };

@@ -7,6 +7,7 @@
 /* The names under which the machine's state is recorded. */
 #define PL_REFERENCE_LOOP "sys.yardstick_ns"
 #define PL_THREADS "sys.threads"
+#define PL_COMPILED "sys.compiled"
 #define PL_CPU_MHZ "sys.cpu_mhz"
 /* Those of a call's context. */
 #define PL_CALL_INDEX "call.index"
