@@ -12,18 +12,17 @@ static const GOptionEntry options[] = {
     { 0 },
 };
 
-static int run(char **operands, char **program)
+static enum { UNREPORTED, REPORTED, UNREADABLE, UNSAVED } outcome;
+
+static void report(const char *path)
 {
-    const char *path;
-    int status;
-    if (!pl_cli_record_as_told(operands, program, &path, &status))
-        return status;
     g_autoptr(GError) error = NULL;
     g_autoptr(PlLedger) ledger = pl_ledger_new();
     g_autoptr(GPtrArray) all = pl_cli_load_inputs((char *[]){ (char *)path, NULL }, NULL, ledger, &error);
     if (!all || !pl_cli_keep_functions(all, NULL, &error)) {
         pl_cli_fail(error);
-        return PL_STATUS_FAILED;
+        outcome = UNREADABLE;
+        return;
     }
     /* If nothing was called or sampled, the recorder has said why. */
     g_autoptr(GPtrArray) laws = all->len || ledger->ns
@@ -34,7 +33,19 @@ static int run(char **operands, char **program)
     gboolean saved = totals && pl_cli_save_laws(laws_path, laws, all, totals, &error);
     if (error)
         pl_cli_fail(error);
-    return laws_path && !saved && status == 0 ? PL_STATUS_FAILED : status;
+    outcome = laws_path && !saved ? UNSAVED : REPORTED;
+}
+
+static int run(char **operands, char **program)
+{
+    const char *path;
+    int status;
+    pl_cli_on_early_profile(report);
+    if (!pl_cli_record_as_told(operands, program, &path, &status))
+        return status;
+    if (outcome == UNREPORTED)
+        report(path);
+    return outcome == UNREADABLE || (outcome == UNSAVED && status == 0) ? PL_STATUS_FAILED : status;
 }
 
 const PlCommand pl_cmd_run = {
@@ -46,6 +57,8 @@ const PlCommand pl_cmd_run = {
         "of them hold the time and how that grows with the size of the job. With `-f`, it prints the laws of "
         "the functions named. A law says how the cost of a call depends on its arguments and on the "
         "state that they lead to. This is `perflaw record`, then `perflaw infer`.\n"
+        "With `-p` in place of PROGRAM, it attaches to a running process until `--for` is up or Ctrl-C is "
+        "pressed, and leaves that running. This takes the rights of a debugger.\n"
         "PROGRAM must be linked dynamically with glibc, except under `--simulate`. Record the optimised "
         "build that you ship, "
         "compiled with `-g`; it needs no other rebuild, and no root. Threads and child processes "
@@ -56,6 +69,8 @@ const PlCommand pl_cmd_run = {
                 "perflaw run --each n=1k..64k -- ./program {n}\n"
                 "# The time and the allocations of one function\n"
                 "perflaw run -f parse -m time,alloc -- ./program input.txt\n"
+                "# Half a minute of a server that is running already\n"
+                "perflaw run -p 4711 --for 30s\n"
                 "# Exact counts, and the size of inputs that no argument gives\n"
                 "perflaw run --simulate -- ./program\n"
                 "# Keep the laws, to check later versions against\n"

@@ -13,7 +13,8 @@ enum { MOST_EVERY = 1000000000, MOST_KEEP = 100000000 };
 static char **patterns, **metric_lists, **features, **libraries, **labels;
 static PlSweepRequest sweep;
 static const PlRotationOptions *rotation;
-static char *every, *keep, *output;
+static char *every, *keep, *output, *pid;
+static void (*written_early)(const char *path);
 static gboolean exact_counts, native, careful, samples, no_samples, simulates, no_sizes;
 
 const GOptionEntry pl_recording_options[] = {
@@ -25,8 +26,10 @@ const GOptionEntry pl_recording_options[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
       "The profile to write (default: " PL_DEFAULT_PROFILE ")", "PROFILE" },
     PL_EACH_OPTION(&sweep.each),
+    { "pid", 'p', 0, G_OPTION_ARG_STRING, &pid, "Attach to this running process, in place of a command",
+      "PID" },
     { "for", 0, 0, G_OPTION_ARG_STRING, &sweep.budget,
-      "How long --each may go on repeating and refining (default: 60s)", "TIME" },
+      "Stop recording after this long. With --each: how long to go on refining (default: 60s)", "TIME" },
     { "every", 0, 0, G_OPTION_ARG_STRING, &every,
       "Measure one call in N (default: auto, within 1% of the time)", "N|auto" },
     { "keep", 0, 0, G_OPTION_ARG_STRING, &keep, "Store at most N calls of a function (default: 4096)",
@@ -120,13 +123,29 @@ static gboolean parse_count(const char *option, const char *text, const char *wo
     return TRUE;
 }
 
+static gboolean parse_pid(gboolean has_command, int *number, GError **error)
+{
+    guint64 value = 0;
+    if (pid && !g_ascii_string_to_unsigned(g_strstrip(pid), 10, 1, G_MAXINT, &value, NULL))
+        return pl_fail(error, "-p takes the id of one process, as `pgrep -n NAME` prints it, not '%s'", pid);
+    *number = (int)value;
+    if (pid && has_command)
+        return pl_fail(error,
+                       "-p attaches to one process that is running already; leave out the command, or -p");
+    if (pid && (simulates || sweep.each))
+        return pl_fail(error, "%s must start the program itself; leave out -p, and name the command",
+                       simulates ? "--simulate" : "--each");
+    return TRUE;
+}
+
 static gboolean check_words(char **operands, char **command, GError **error)
 {
     if (command && *operands)
         return pl_fail(error, "'%s' is no option; name a function as in `-f %s`", *operands, *operands);
-    if (command ? !*command : !*operands)
-        return pl_fail(error, "name the command to record, as in `%s -f FUNCTION -- ./program`",
-                       g_get_prgname());
+    if (!pid && (command ? !*command : !*operands))
+        return pl_fail(
+            error, "name the command to record, as in `%s -f FUNCTION -- ./program`, or a process with -p",
+            g_get_prgname());
     for (char **pattern = patterns; pattern && *pattern; pattern++)
         if (!**pattern || **pattern == '@' || !g_utf8_validate(*pattern, -1, NULL))
             return pl_fail(error, "-f needs a function's name or a glob, such as '*%s'",
@@ -147,12 +166,18 @@ void pl_cli_set_rotation(const PlRotationOptions *options)
     rotation = options;
 }
 
+void pl_cli_on_early_profile(void (*report)(const char *path))
+{
+    written_early = report;
+}
+
 gboolean pl_cli_record_as_told(char **operands, char **command, const char **path, int *status)
 {
     PlRecordOptions options = {
         .command = command ? command : operands,
         .path = *path = output ? output : PL_DEFAULT_PROFILE,
         .rotation = rotation,
+        .written_early = written_early,
         .patterns = (const char *const *)patterns,
         .libraries = (const char *const *)libraries,
         .features = (const char *const *)features,
@@ -169,6 +194,7 @@ gboolean pl_cli_record_as_told(char **operands, char **command, const char **pat
     guint64 gap = 0;
     g_autoptr(GError) error = NULL;
     if (!check_words(operands, command, &error) ||
+        !parse_pid(*options.command != NULL, &options.pid, &error) ||
         !pl_cli_parse_metrics(metric_lists, simulates, &options.metrics, &error) ||
         !parse_count("--every", every, "auto", 0, MOST_EVERY, &gap, &error) ||
         !parse_count("--keep", keep, "all", PL_KEEP_ALL, MOST_KEEP, &options.keep, &error)) {

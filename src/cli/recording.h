@@ -26,6 +26,9 @@ void pl_cli_set_rotation(const PlRotationOptions *options);
  * Prints any error. Sets @status as pl_record() does. */
 gboolean pl_cli_record_as_told(char **operands, char **command, const char **path, int *status);
 
+/** Has that call @report if --for ends the recording of a command, before it waits for that to end. */
+void pl_cli_on_early_profile(void (*report)(const char *path));
+
 /** Records as @options say, filling in their callbacks. Prints any error. Sets @status as pl_record() does.
  */
 gboolean pl_cli_record(PlRecordOptions options, PlSweepRequest request, int *status);

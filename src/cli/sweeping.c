@@ -150,15 +150,18 @@ static void warn_of_piped_input(void)
 
 gboolean pl_cli_record_sweep(PlRecordOptions options, PlSweepRequest request, int *status, GError **error)
 {
-    if (!request.each)
-        return request.budget ? pl_fail(error, "--for limits a sweep; add --each, or leave it out")
-                              : pl_record(&options, status, error);
-    if (request.script && request.script->len)
-        return record_script(options, request.script, status, error);
     const char *budget = request.budget ? request.budget : DEFAULT_BUDGET;
     double budget_ns = pl_typed_duration(budget);
     if (!(budget_ns > 0))
         return pl_fail(error, "--for takes a time such as 30s or 5m, not '%s'", budget);
+    if (!request.each && request.budget && options.simulates)
+        return pl_fail(error, "--simulate counts a whole run; leave out --for, or add --each");
+    if (!request.each) {
+        options.duration_us = request.budget ? (gint64)ceil(fmin(budget_ns / 1e3, 0x1p62)) : 0;
+        return pl_record(&options, status, error);
+    }
+    if (request.script && request.script->len)
+        return record_script(options, request.script, status, error);
     GPtrArray *parameters = pl_parameters_parse(request.each, options.command, error);
     g_autoptr(PlSweep) sweep = parameters ? pl_sweep_new(parameters, budget_ns, g_random_int(), error) : NULL;
     if (!sweep)

@@ -72,8 +72,7 @@ GStrv pl_child_environment(const char *agent_path, const char *session)
     return g_strv_builder_end(builder);
 }
 
-/* Returns the limit as it was at first, which is what every command must get. */
-static const struct rlimit *allow_many_files(void)
+const struct rlimit *pl_child_allow_many_files(void)
 {
     static struct rlimit inherited;
     if (!inherited.rlim_max && getrlimit(RLIMIT_NOFILE, &inherited) == 0)
@@ -93,7 +92,7 @@ gboolean pl_child_fail_to_run(PlChild *child, const char *command, int cause, GE
 
 gboolean pl_child_start(PlChild *child, char **command, char **environment, GError **error)
 {
-    const struct rlimit *files = allow_many_files();
+    const struct rlimit *files = pl_child_allow_many_files();
     int report[2], cause = 0;
     *child = (PlChild){ .status = PL_STATUS_FAILED, .has_descendants = TRUE };
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* Daemons become our children, so we hear of their end. */

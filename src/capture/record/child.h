@@ -3,6 +3,8 @@
 
 #include "capture/record/signals.h"
 
+#include <sys/resource.h>
+
 typedef struct {
     pid_t pid;
     gint64 queued_ns; /**< How long its first thread waited for a processor, once it has ended. */
@@ -22,6 +24,9 @@ char *pl_child_obstacle(const char *command, gboolean *is_foreign);
 
 /** Ours, with what makes a program load the agent and join the recording called @session. */
 GStrv pl_child_environment(const char *agent_path, const char *session);
+
+/** Raises our limit on open files. Returns it as it was at first, which is what every command must get. */
+const struct rlimit *pl_child_allow_many_files(void);
 
 /** On failure, @child->status is one of PL_STATUS_*. */
 gboolean pl_child_start(PlChild *child, char **command, char **environment, GError **error);

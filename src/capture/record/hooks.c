@@ -46,6 +46,16 @@ static const struct {
       "__write_nocancel" },
 };
 
+const char *const pl_hooks_lookup_names[PL_LOOKUP_COUNT] = {
+    [PL_LOOKUP_FIND_OBJECT] = "_dl_find_object", [PL_LOOKUP_ITERATE] = "dl_iterate_phdr"
+};
+
+/* An attached agent leaves signal handlers alone, and so reads through the kernel, which needs no hook. */
+static gboolean guards_own_loads(PlHook hook)
+{
+    return hook == PL_HOOK_SIGACTION || hook == PL_HOOK_NEW_EPOCH;
+}
+
 static void add_hook(GArray *targets, const PlBinary *binary, const PlSymbol *symbol, PlHook hook)
 {
     for (guint i = 0; i < targets->len; i++) {
@@ -92,15 +102,19 @@ void pl_hooks_fixed_sizes(guint32 sizes[PL_MAX_FIXED_SIZES])
     }
 }
 
-void pl_hooks_add(const PlBinary *binary, guint32 metrics, const PlInterpreter *interpreter, GArray *targets)
+void pl_hooks_add(const PlBinary *binary, guint32 metrics, const PlInterpreter *interpreter,
+                  gboolean is_attached, GArray *targets)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (g_str_has_prefix(binary->soname, LOADER))
         metrics = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
         if ((!hooks[i].metrics || hooks[i].metrics & metrics) &&
-            g_str_has_prefix(binary->soname, hooks[i].soname))
+            g_str_has_prefix(binary->soname, hooks[i].soname) &&
+            !(is_attached && guards_own_loads(hooks[i].hook)))
             want(wanted, hooks[i].names, hooks[i].hook);
+    if (is_attached && g_str_has_prefix(binary->soname, LIBC))
+        want(wanted, pl_hooks_lookup_names[PL_LOOKUP_ITERATE], PL_HOOK_ITERATE);
     if (metrics & PL_METRIC_BIT(PL_METRIC_ALLOC))
         want_allocators(wanted);
     if (interpreter)
@@ -111,6 +125,18 @@ void pl_hooks_add(const PlBinary *binary, guint32 metrics, const PlInterpreter *
         if (hook && !symbol->is_indirect)
             add_hook(targets, binary, symbol, hook);
     }
+}
+
+void pl_hooks_find_lookup_slots(const PlBinary *binary, PlPlan *plan)
+{
+    guint counts[PL_LOOKUP_COUNT] = { 0 };
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, binary->slots);
+    for (gpointer address, slot; g_hash_table_iter_next(&each, &address, &slot);)
+        for (PlLookup lookup = 0; lookup < PL_LOOKUP_COUNT; lookup++)
+            if (counts[lookup] < PL_SLOTS_PER_LOOKUP &&
+                g_str_equal(((const PlSlot *)slot)->symbol, pl_hooks_lookup_names[lookup]))
+                plan->lookup_slots[lookup][counts[lookup]++] = GPOINTER_TO_SIZE(address);
 }
 
 guint64 pl_hooks_thread_count(const PlBinary *binary)

@@ -24,6 +24,8 @@ typedef struct {
 
 typedef struct {
     char **command;
+    int pid;            /**< If not 0, this running process is recorded, and @command is ignored. */
+    gint64 duration_us; /**< If not 0, the recording stops after this long, and the program runs on. */
     const PlCommandSource *sweep; /**< If not NULL, its commands are run, and @command only describes them. */
     const char *path;
     const PlRotationOptions *rotation; /**< NULL for one profile. */
@@ -42,6 +44,7 @@ typedef struct {
     gboolean no_sizes;           /**< It is only to count. */
     PlSampling sampling;
     void (*warn)(const char *text);
-    void (*progress)(const char *text); /**< Gets NULL when the work is over. */
-    gboolean shows_calls;               /**< Report progress while the program runs, too. */
+    void (*progress)(const char *text);      /**< Gets NULL when the work is over. */
+    void (*written_early)(const char *path); /**< A command runs on after @duration_us. May be NULL. */
+    gboolean shows_calls;                    /**< Report progress while the program runs, too. */
 } PlRecordOptions;

@@ -1,5 +1,6 @@
 #include "capture/record/planner.h"
 
+#include "capture/attach/process.h"
 #include "capture/inspect/debug.h"
 #include "capture/inspect/plan_cache.h"
 #include "capture/inspect/probeable.h"
@@ -16,6 +17,7 @@
 #include "capture/x86_64/trampoline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_OBJECTS = (1 << 15) - 1 };
 
@@ -62,7 +64,7 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
         pl_recording_progress(recording, "reading %s", binary->name);
     recording->is_broad |= recording->sites->len + functions->len > PL_MOST_WITH_FEATURES;
     GArray *targets = pl_probeable_targets(binary, functions);
-    pl_hooks_add(binary, recording->metrics, interpreter, targets);
+    pl_hooks_add(binary, recording->metrics, interpreter, recording->options->pid != 0, targets);
     pl_plan_cache_detours(binary, targets);
     for (guint i = 0; i < targets->len; i++) {
         PlTarget *target = &g_array_index(targets, PlTarget, i);
@@ -93,15 +95,19 @@ static GBytes *plan_patches(PlRecording *recording, PlObject *object)
                       .libunwind_get_cfa = pl_hooks_libunwind_get_cfa(binary),
                       .thread_count = pl_hooks_thread_count(binary) };
     pl_named_plan(binary, &header);
+    if (recording->options->pid)
+        pl_hooks_find_lookup_slots(binary, &header);
     return pl_trampolines_plan(&binary->image, targets, header);
 }
 
-static PlObject *plan_object(PlRecording *recording, const char *path, GError **error)
+static PlObject *plan_object(PlRecording *recording, const char *source, const char *path, GError **error)
 {
-    g_autofree char *resolved = realpath(path, NULL);
-    PlBinary *binary = pl_binary_open(resolved ? resolved : path, error);
+    PlBinary *binary = pl_binary_open(source, error);
     if (!binary)
         return NULL;
+    g_free(binary->path);
+    binary->path = g_strdup(path);
+    binary->name = strrchr(path, '/') ? strrchr(binary->path, '/') + 1 : binary->path;
     PlObject *object = g_new0(PlObject, 1);
     object->binary = binary;
     g_ptr_array_add(recording->objects, object);
@@ -117,12 +123,13 @@ static PlObject *plan_object(PlRecording *recording, const char *path, GError **
     return object;
 }
 
-static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
+const PlObject *pl_planner_plan(PlRecording *recording, const char *source, const char *path, guint64 dynamic)
 {
-    g_autofree char *file = pl_recording_file_key(path);
+    g_autofree char *file = pl_recording_file_key(source);
     PlObject *object = g_hash_table_lookup(recording->objects_by_file, file);
     g_autoptr(GError) error = NULL;
-    if (!object && recording->objects->len < MOST_OBJECTS && (object = plan_object(recording, path, &error)))
+    if (!object && recording->objects->len < MOST_OBJECTS &&
+        (object = plan_object(recording, source, path, &error)))
         g_hash_table_insert(recording->objects_by_file, g_steal_pointer(&file), object);
     if (error)
         pl_recording_note(recording, path, "a loaded object is not probed: %s", error->message);
@@ -131,8 +138,18 @@ static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
                           "%s is not the file that was loaded, and is not probed; run the program itself, "
                           "and do not replace it meanwhile",
                           path);
-        return 0;
+        return NULL;
     }
+    return object;
+}
+
+static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
+{
+    int pid = recording->options->pid;
+    g_autofree char *resolved = pid ? pl_process_resolve(pid, path) : realpath(path, NULL);
+    const char *source = resolved ? resolved : path;
+    const PlObject *object =
+        pl_planner_plan(recording, source, pid ? pl_process_within_root(source) : source, dynamic);
     return object ? object->plan : 0;
 }
 

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
@@ -90,13 +91,50 @@ gboolean pl_shared_create(PlShared *shared, GError **error)
     return TRUE;
 }
 
+void pl_shared_end(PlShared *shared)
+{
+    if (shared->session && !shared->has_ended)
+        pthread_mutex_unlock((pthread_mutex_t *)shared->session->recorder_lock);
+    shared->has_ended = TRUE;
+}
+
 void pl_shared_clear(PlShared *shared)
 {
-    if (shared->session) {
-        pthread_mutex_unlock((pthread_mutex_t *)shared->session->recorder_lock);
-        shmdt(shared->session);
-    }
+    pl_shared_end(shared);
+    if (shared->session)
+        munmap(shared->session, pl_shared_size(shared));
     g_free(shared->name);
+}
+
+size_t pl_shared_size(const PlShared *shared)
+{
+    return size_for(shared->slab_count);
+}
+
+static gboolean copy_used_pages(const PlShared *shared, int descriptor)
+{
+    size_t page = getpagesize();
+    g_autofree void *zeros = g_malloc0(page);
+    for (size_t offset = 0; offset < offsetof(PlSession, arena) + shared->arena_used; offset += page) {
+        const char *bytes = (const char *)shared->session + offset;
+        if (memcmp(bytes, zeros, page) != 0 &&
+            pwrite(descriptor, bytes, page, (off_t)offset) != (ssize_t)page)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A copy of the lock would stay held for ever if we died before it was mapped. */
+gboolean pl_shared_move(PlShared *shared, int descriptor, GError **error)
+{
+    pl_shared_end(shared);
+    if (!copy_used_pages(shared, descriptor) ||
+        mmap(shared->session, pl_shared_size(shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+             descriptor, 0) == MAP_FAILED)
+        return pl_fail(error, "cannot share memory with it: %s", g_strerror(errno));
+    hold_lock(shared->session);
+    shared->has_ended = FALSE;
+    return TRUE;
 }
 
 guint32 pl_shared_publish(PlShared *shared, const void *bytes, size_t size)

@@ -11,11 +11,18 @@ typedef struct {
     char *name; /**< The value of PL_SESSION_VARIABLE. */
     guint slab_count;
     size_t arena_used;
+    gboolean has_ended;
 } PlShared;
 
 gboolean pl_shared_create(PlShared *shared, GError **error);
-/** Tells the agents to stop measuring. */
+/** Tells the agents to stop measuring. What they have written can still be read. */
+void pl_shared_end(PlShared *shared);
 void pl_shared_clear(PlShared *shared);
+
+size_t pl_shared_size(const PlShared *shared);
+
+/** Moves it, before any agent has joined, into the empty file @descriptor of that size. Its address stays. */
+gboolean pl_shared_move(PlShared *shared, int descriptor, GError **error);
 
 static inline PlSlab *pl_shared_slab(const PlShared *shared, guint index)
 {

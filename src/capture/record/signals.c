@@ -56,3 +56,9 @@ void pl_signals_relay(PlRelay *relay, pid_t command)
     for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
         relay_one(relay, taken[i], command, now);
 }
+
+gboolean pl_signals_interrupt(PlRelay *relay)
+{
+    pl_signals_relay(relay, 0);
+    return relay->interruptions > 0;
+}

@@ -18,3 +18,6 @@ void pl_signals_return(void);
 
 /** Passes on to @command, unless that is 0, the signals that did not reach it by themselves. */
 void pl_signals_relay(PlRelay *relay, pid_t command);
+
+/** Whether a signal has asked us to end, when there is no command to pass it on to. */
+gboolean pl_signals_interrupt(PlRelay *relay);

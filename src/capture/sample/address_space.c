@@ -38,8 +38,9 @@ static int open_vdso(void)
     return -1;
 }
 
-static const PlCodeFile *file_at(GHashTable *files, const char *path)
+static const PlCodeFile *file_at(GHashTable *files, const PlMapping *mapping)
 {
+    const char *path = mapping->path, *source = mapping->source ? mapping->source : path;
     gboolean is_vdso = g_str_equal(path, "[vdso]");
     if (!is_vdso && (*path != '/' || g_str_has_prefix(path, "//")))
         return NULL;
@@ -50,9 +51,9 @@ static const PlCodeFile *file_at(GHashTable *files, const char *path)
     g_hash_table_insert(files, g_strdup(path), file);
     file->name = is_vdso ? g_strdup("vdso") : g_filename_display_basename(path);
     file->is_agent = g_str_equal(file->name, PL_AGENT_FILE);
-    file->descriptor = is_vdso                                     ? open_vdso()
-                       : g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC)
-                                                                   : -1;
+    file->descriptor = is_vdso                                       ? open_vdso()
+                       : g_file_test(source, G_FILE_TEST_IS_REGULAR) ? open(source, O_RDONLY | O_CLOEXEC)
+                                                                     : -1;
     file->elf = file->descriptor >= 0 ? elf_begin(file->descriptor, ELF_C_READ, NULL) : NULL;
     if (file->elf && elf_kind(file->elf) == ELF_K_ELF) {
         file->path = g_strdup_printf("/proc/self/fd/%d", file->descriptor);
@@ -77,6 +78,7 @@ PlAddressSpace *pl_address_space_new(guint32 pid, const PlAddressSpace *parent)
     space->pid = pid;
     space->threads = 1;
     space->execution = parent ? parent->execution : 0;
+    space->samples_itself = parent && parent->samples_itself;
     space->ranges = parent ? g_array_copy(parent->ranges) : g_array_new(FALSE, FALSE, sizeof(PlCodeRange));
     return space;
 }
@@ -89,7 +91,7 @@ void pl_address_space_free(PlAddressSpace *space)
 
 void pl_address_space_add(PlAddressSpace *space, const PlMapping *mapping, GHashTable *files)
 {
-    const PlCodeFile *file = file_at(files, mapping->path);
+    const PlCodeFile *file = file_at(files, mapping);
     PlCodeRange range = { mapping->start, mapping->start + mapping->size, mapping->file_offset,
                           file ? bias_of(file, mapping) : 0, file };
     /* Each patch changes a page's rights, and the kernel then reports that page anew. */

@@ -23,7 +23,8 @@ typedef struct {
     guint32 pid;
     guint threads;
     guint execution; /**< The sampler's number for the `exec` that made it. A forked child keeps that. */
-    GArray *ranges;  /**< PlCodeRange; a later one hides an earlier. */
+    gboolean samples_itself;
+    GArray *ranges; /**< PlCodeRange; a later one hides an earlier. */
 } PlAddressSpace;
 
 /** A table of PlCodeFile by path, for pl_address_space_add(). */

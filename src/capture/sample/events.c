@@ -21,12 +21,13 @@ enum {
 /* Events that children inherit can be mapped only processor by processor. Side-band records have an event of
  * their own, so that they go on while the clock is stopped. */
 typedef struct {
-    int descriptor, clock;
+    int descriptor, clock, processor;
     struct perf_event_mmap_page *page; /* The data follow it. */
 } Ring;
 
 struct PlEvents {
     GArray *rings;
+    GArray *clocks, *side_bands; /* int: the events of threads that were running already */
     size_t mapped_size;
     int anchor;
 };
@@ -54,7 +55,7 @@ static guint64 register_mask(void)
     return mask;
 }
 
-static int open_event(int processor, gboolean is_clock)
+static int open_event(pid_t tid, int processor, gboolean is_clock)
 {
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
@@ -64,9 +65,9 @@ static int open_event(int processor, gboolean is_clock)
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = register_mask(),
         .sample_stack_user = PL_SAMPLE_STACK_BYTES,
-        .disabled = 1,
+        .disabled = !tid,
         .inherit = 1,
-        .enable_on_exec = 1,
+        .enable_on_exec = !tid,
         .exclude_kernel = 1,
         .exclude_hv = 1,
         .mmap = !is_clock,
@@ -75,7 +76,7 @@ static int open_event(int processor, gboolean is_clock)
         .task = !is_clock,
         .sample_id_all = 1,
     };
-    return syscall(SYS_perf_event_open, &attributes, 0, processor, -1, PERF_FLAG_FD_CLOEXEC);
+    return syscall(SYS_perf_event_open, &attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 /* The kernel swaps the events of a parent and a child that has a copy of them all. The child's exec would
@@ -138,9 +139,9 @@ static gboolean map_rings(PlEvents *events, size_t size)
 static gboolean open_rings(PlEvents *events, GError **error)
 {
     for (int processor = 0; processor < sysconf(_SC_NPROCESSORS_CONF); processor++) {
-        Ring ring = { open_event(processor, FALSE), -1, MAP_FAILED };
+        Ring ring = { open_event(0, processor, FALSE), -1, processor, MAP_FAILED };
         if (ring.descriptor >= 0) {
-            ring.clock = open_event(processor, TRUE);
+            ring.clock = open_event(0, processor, TRUE);
             g_array_append_val(events->rings, ring);
         }
         if (ring.clock < 0 &&
@@ -158,16 +159,45 @@ PlEvents *pl_events_open(GError **error)
 {
     PlEvents *events = g_new0(PlEvents, 1);
     events->rings = g_array_new(FALSE, FALSE, sizeof(Ring));
+    events->clocks = g_array_new(FALSE, FALSE, sizeof(int));
+    events->side_bands = g_array_new(FALSE, FALSE, sizeof(int));
     events->anchor = open_anchor();
     if (!open_rings(events, error))
         g_clear_pointer(&events, pl_events_free);
     return events;
 }
 
+gboolean pl_events_follow(PlEvents *events, pid_t tid, GError **error)
+{
+    for (guint i = 0; i < events->rings->len; i++) {
+        const Ring *ring = &g_array_index(events->rings, Ring, i);
+        for (gboolean is_clock = FALSE; is_clock <= TRUE; is_clock++) {
+            int event = open_event(tid, ring->processor, is_clock);
+            if (event < 0 && errno == EMFILE)
+                return pl_fail(error,
+                               "each thread takes two descriptors for each processor; raise `ulimit -Hn`");
+            if (event < 0)
+                return errno == ESRCH || fail_to_open(errno, error);
+            ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor);
+            g_array_append_val(is_clock ? events->clocks : events->side_bands, event);
+        }
+    }
+    return TRUE;
+}
+
+static void close_all(GArray *descriptors)
+{
+    for (guint i = 0; i < descriptors->len; i++)
+        close(g_array_index(descriptors, int, i));
+    g_array_unref(descriptors);
+}
+
 void pl_events_free(PlEvents *events)
 {
     if (!events)
         return;
+    close_all(events->clocks);
+    close_all(events->side_bands);
     unmap_rings(events);
     for (guint i = 0; i < events->rings->len; i++) {
         const Ring *ring = &g_array_index(events->rings, Ring, i);
@@ -183,9 +213,11 @@ void pl_events_free(PlEvents *events)
 
 void pl_events_run_clock(PlEvents *events, gboolean runs)
 {
-    for (guint i = 0; i < events->rings->len; i++)
-        ioctl(g_array_index(events->rings, Ring, i).clock,
-              runs ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    unsigned long order = runs ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    for (guint i = 0; i < events->clocks->len; i++)
+        ioctl(g_array_index(events->clocks, int, i), order, 0);
+    for (guint i = 0; !events->clocks->len && i < events->rings->len; i++)
+        ioctl(g_array_index(events->rings, Ring, i).clock, order, 0);
 }
 
 gboolean pl_events_wait(PlEvents *events, int other, gint64 microseconds)
@@ -251,10 +283,11 @@ static gboolean decode(const Record *record, PlEvent *event)
         *event = (PlEvent){ .kind = PL_EVENT_SAMPLE, .pid = record->pid };
         return decode_sample(record, &event->sample);
     case PERF_RECORD_MMAP:
-        *event = (PlEvent){ PL_EVENT_MAPPING, record->pid,
-                            .mapping = {
-                                record->mapping.start, record->mapping.size, record->mapping.file_offset,
-                                (const char *)record + offsetof(Record, mapping) + sizeof record->mapping } };
+        *event =
+            (PlEvent){ PL_EVENT_MAPPING, record->pid,
+                       .mapping = { record->mapping.start, record->mapping.size, record->mapping.file_offset,
+                                    (const char *)record + offsetof(Record, mapping) + sizeof record->mapping,
+                                    NULL } };
         return TRUE;
     case PERF_RECORD_FORK: /* Its second field is the parent's id. */
         *event = (PlEvent){ PL_EVENT_FORK, record->pid, .parent = record->tid };

@@ -4,6 +4,8 @@
 
 #include "capture/x86_64/abi.h"
 
+#include <sys/types.h>
+
 enum {
     /* Just off a millisecond, so as not to keep step with the program's own timers. */
     PL_SAMPLE_PERIOD_NS = 1003000,
@@ -19,7 +21,8 @@ typedef struct {
 /** Executable memory. */
 typedef struct {
     guint64 start, size, file_offset;
-    const char *path; /**< Or "[vdso]", "//anon" and the like. */
+    const char *path;   /**< Or "[vdso]", "//anon" and the like. */
+    const char *source; /**< Where the file can be read; NULL for @path. */
 } PlMapping;
 
 typedef struct {
@@ -44,6 +47,9 @@ typedef struct PlEvents PlEvents;
 
 PlEvents *pl_events_open(GError **error);
 void pl_events_free(PlEvents *events); /**< Accepts NULL. */
+
+/** Samples the thread @tid too, and those that it starts. One that has exited is no failure. */
+gboolean pl_events_follow(PlEvents *events, pid_t tid, GError **error);
 
 /** Starts or stops the samples, in all processes. One that executes a program starts them again for itself.
  */

@@ -1,5 +1,7 @@
 #include "capture/sample/sampler.h"
 
+#include "capture/attach/process.h"
+
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -15,7 +17,7 @@ enum {
 struct PlSampler {
     PlEvents *events;
     GThread *thread;
-    pid_t own_pid;
+    pid_t own_pid, followed_pid;
     int bell; /* an eventfd, which cuts the thread's wait short */
     gint must_end, must_restart;
     PlExecutions *executions;
@@ -27,6 +29,7 @@ struct PlSampler {
     GMutex lock; /* for the next two */
     GArray *hits;
     guint64 hit_weight;
+    const char *own_sampler; /* see pl_sampler_pass_over() */
     guint samples_per_halving;
     guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
 };
@@ -99,6 +102,38 @@ static void count_sample(PlSampler *sampler, PlAddressSpace *space, const PlSamp
     sampler->taken++;
 }
 
+/* A process that is followed may be in a container. */
+static void add_mapping(PlSampler *sampler, PlAddressSpace *space, PlMapping mapping)
+{
+    gboolean is_new =
+        sampler->followed_pid && *mapping.path == '/' && !g_hash_table_contains(sampler->files, mapping.path);
+    g_autofree char *source = is_new ? pl_process_resolve(sampler->followed_pid, mapping.path) : NULL;
+    if (is_new)
+        mapping.source = source ? source : "";
+    pl_address_space_add(space, &mapping, sampler->files);
+}
+
+void pl_sampler_pass_over(PlSampler *sampler, const char *name)
+{
+    g_atomic_pointer_set(&sampler->own_sampler, name);
+}
+
+static gboolean is_of_execution(gpointer stack, gpointer count, gpointer execution)
+{
+    (void)count;
+    return ((const PlSampledStack *)g_bytes_get_data(stack, NULL))->execution == GPOINTER_TO_UINT(execution);
+}
+
+/* Its first sample of its own stands for all the time before. */
+static void notice_own_sampler(PlSampler *sampler, PlAddressSpace *space, const char *path)
+{
+    const char *name = g_atomic_pointer_get(&sampler->own_sampler);
+    if (!name || !g_str_has_suffix(path, name))
+        return;
+    space->samples_itself = TRUE;
+    g_hash_table_foreach_remove(sampler->counts, is_of_execution, GUINT_TO_POINTER(space->execution));
+}
+
 static void take_event(const PlEvent *event, gpointer data)
 {
     PlSampler *sampler = data;
@@ -116,12 +151,15 @@ static void take_event(const PlEvent *event, gpointer data)
         sampler->lost += event->lost;
     } else if (!space) {
         sampler->lost += event->kind == PL_EVENT_SAMPLE;
+    } else if (event->kind == PL_EVENT_SAMPLE && space->samples_itself) {
+        sampler->taken++;
     } else if (event->kind == PL_EVENT_SAMPLE) {
         count_sample(sampler, space, &event->sample);
     } else if (event->kind == PL_EVENT_MAPPING) {
         if (!space->execution) /* The kernel maps the program first. */
             space->execution = pl_executions_add(sampler->executions, event->pid, event->mapping.path);
-        pl_address_space_add(space, &event->mapping, sampler->files);
+        add_mapping(sampler, space, event->mapping);
+        notice_own_sampler(sampler, space, event->mapping.path);
     } else if (event->kind == PL_EVENT_FORK) {
         space->threads++;
     } else if (!--space->threads) {
@@ -195,6 +233,26 @@ void pl_sampler_begin_run(PlSampler *sampler, guint32 pid, const char *path, gui
     eventfd_write(sampler->bell, 1);
 }
 
+gboolean pl_sampler_follow(PlSampler *sampler, pid_t pid, const GArray *tids, const char *program,
+                           GError **error)
+{
+    for (guint i = 0; i < tids->len; i++)
+        if (!pl_events_follow(sampler->events, g_array_index(tids, pid_t, i), error))
+            return FALSE;
+    PlAddressSpace *space = pl_address_space_new(pid, NULL);
+    space->threads = tids->len;
+    space->execution = pl_executions_add(sampler->executions, pid, program);
+    g_hash_table_insert(sampler->spaces, GINT_TO_POINTER(pid), space);
+    sampler->followed_pid = pid;
+    return TRUE;
+}
+
+void pl_sampler_add_mapping(PlSampler *sampler, const PlMapping *mapping)
+{
+    pl_address_space_add(g_hash_table_lookup(sampler->spaces, GINT_TO_POINTER(sampler->followed_pid)),
+                         mapping, sampler->files);
+}
+
 /* Signals are for the thread that waits for the program. */
 void pl_sampler_start(PlSampler *sampler)
 {
@@ -210,6 +268,13 @@ static void stop(PlSampler *sampler)
     g_atomic_int_set(&sampler->must_end, TRUE);
     eventfd_write(sampler->bell, 1);
     g_clear_pointer(&sampler->thread, g_thread_join);
+}
+
+void pl_sampler_stop(PlSampler *sampler)
+{
+    stop(sampler);
+    pl_events_run_clock(sampler->events, FALSE);
+    drain(sampler);
 }
 
 static PlStacks *stop_for_stacks(PlSampler *sampler)

@@ -1,4 +1,5 @@
-/* sampler.h: a statistical profile of the programs that this process starts, from the kernel's timer.
+/* sampler.h: a statistical profile of the programs that this process starts or attaches to, from the kernel's
+ * timer.
  *
  *   events ──▶ unwind ──▶ a count for each stack of addresses ──▶ symbolise ──▶ PlStacks
  *   └── in a thread, while the program runs ──┘                   └─ at the end ─┘ */
@@ -17,11 +18,23 @@ typedef struct PlSampler PlSampler;
 PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError **error);
 void pl_sampler_free(PlSampler *sampler); /**< Accepts NULL. */
 
+/** Samples the running process @pid in place of our children. It has the threads @tids (pid_t), and runs the
+ * @program. Add its mappings afterwards, and before the start. */
+gboolean pl_sampler_follow(PlSampler *sampler, pid_t pid, const GArray *tids, const char *program,
+                           GError **error);
+void pl_sampler_add_mapping(PlSampler *sampler, const PlMapping *mapping);
+
 /** Call it after the fork. */
 void pl_sampler_start(PlSampler *sampler);
+/** Ends its thread, and takes no more samples. */
+void pl_sampler_stop(PlSampler *sampler);
 
 /** Process @pid, which has executed the program at @path, begins the run with that @id. */
 void pl_sampler_begin_run(PlSampler *sampler, guint32 pid, const char *path, guint32 id);
+
+/** Leaves out each program that loads a file called @name from now on, as it samples itself. @name must last.
+ */
+void pl_sampler_pass_over(PlSampler *sampler, const char *name);
 
 /** Where a sample was, innermost, in one of the files on its stack. */
 typedef struct {

@@ -7,6 +7,7 @@
 #include "capture/inspect/source.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* One of the functions that an instruction belongs to. */
 typedef struct {
@@ -117,9 +118,12 @@ static void describe(GArray *chain, PlBinary *binary, PlCodeAddress frame, gbool
 
 static PlBinary *open_binary(const PlCodeFile *file)
 {
-    /* Separate debug files are found by the real name, if the file still has one. */
+    /* Separate debug files are found by the real name, if the file still has one, and outside a container. */
     g_autofree char *real = file && file->path ? realpath(file->path, NULL) : NULL;
-    return file && file->path ? pl_binary_open(real ? real : file->path, NULL) : NULL;
+    struct stat named, opened;
+    gboolean is_same = real && stat(real, &named) == 0 && fstat(file->descriptor, &opened) == 0 &&
+                       named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+    return file && file->path ? pl_binary_open(is_same ? real : file->path, NULL) : NULL;
 }
 
 static FileSymbols *symbols_of(const Symboliser *symboliser, const PlCodeFile *file)

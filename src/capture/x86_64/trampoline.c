@@ -80,6 +80,8 @@ static void emit_count(PlEmitter *emitter, uint32_t site, uint32_t not_counted, 
     PL_EMIT(emitter, SAVE_RAX_RCX);
     PL_EMIT(emitter, 0x64, 0x48, 0x8b, 0x04, 0x25); /* mov %fs:thread, %rax */
     pl_emitter_fix(emitter, pl_emit_32(emitter, 0), PL_FIX_THREAD);
+    PL_EMIT(emitter, 0x48, 0x85, 0xc0); /* test %rax, %rax: see pl_thread_ensure() */
+    emit_short_branch(emitter, JZ, not_counted);
     PL_EMIT(emitter, 0x48, 0x8b, 0x00, 0x48, 0x85, 0xc0); /* mov (%rax), %rax; test %rax, %rax */
     emit_short_branch(emitter, JZ, not_counted);
     PL_EMIT(emitter, 0x69, 0x0c, 0x24); /* imul $factor, (%rsp), %ecx */

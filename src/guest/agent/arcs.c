@@ -18,6 +18,13 @@ void pl_arcs_identify(const PlThread *thread, PlRingCall *call)
     call->tid = thread->tid;
 }
 
+void pl_arcs_restart_indices(void)
+{
+    for (uint32_t site = 0; site < PL_MAX_SITES; site++)
+        if (pl_load(&calls_begun[site])) /* A page that is only read takes no memory. */
+            calls_begun[site] = 0;
+}
+
 bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address)
 {
     uint32_t index = slab->arc_count;

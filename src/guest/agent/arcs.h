@@ -27,5 +27,8 @@ static inline PlArc *pl_arcs_of(PlSlab *slab, const PlCounter *counter)
  * to the index only when one of them is measured. */
 void pl_arcs_identify(const PlThread *thread, PlRingCall *call);
 
+/** Has the next call of each site get the index 0. */
+void pl_arcs_restart_indices(void);
+
 /** Puts the free @counter to use. False if the table is full. */
 PL_RARE bool pl_arcs_add(PlSlab *slab, PlCounter *counter, uint32_t site, uint64_t return_address);

@@ -45,3 +45,8 @@ bool pl_is_busy(void)
 {
     return busy_at;
 }
+
+const uint64_t *pl_busy_place(void)
+{
+    return &busy_at;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /** Marks the thread, whose stack is now at @stack. False if the agent has been interrupted.
  * Look at the thread's state only after this, since a handler that forks before it wipes that state. */
@@ -11,3 +12,5 @@ bool pl_busy_begin(const void *stack);
 void pl_busy_mark(const void *stack);
 void pl_busy_end(void);
 bool pl_is_busy(void);
+/** Where the calling thread has its mark, which is 0 unless it is busy. */
+const uint64_t *pl_busy_place(void);

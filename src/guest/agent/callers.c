@@ -2,6 +2,7 @@
 #include "guest/agent/callers.h"
 
 #include "guest/agent/objects.h"
+#include "guest/agent/unwinders.h"
 
 /* .eh_frame_hdr, in the one encoding for which the recorder names it. Offsets count from its start. */
 typedef struct {
@@ -17,10 +18,6 @@ typedef struct {
     int32_t start; /* from this field */
     uint32_t size;
 } FrameRules;
-
-#pragma GCC visibility push(hidden)
-extern const char __ehdr_start[], _end[];
-#pragma GCC visibility pop
 
 /* Both ends count: a call may be a function's last instruction, and makecontext() returns to a first. */
 static bool has_rules(const FrameIndex *index, uint64_t address)
@@ -45,7 +42,7 @@ bool pl_caller_bears_stub(uint64_t return_address)
     uint64_t bias;
     const PlPlan *plan = pl_objects_plan_at(return_address, &bias);
     if (!plan)
-        return return_address >= (uint64_t)__ehdr_start && return_address < (uint64_t)_end;
+        return pl_is_in_agent(return_address);
     return !plan->lists_returns &&
            (!plan->frame_index || has_rules((const FrameIndex *)(bias + plan->frame_index), return_address));
 }

@@ -122,6 +122,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
 
 __attribute__((used, flatten)) PlResume pl_enter(PlEntry *entry, uint64_t tagged_probe, uint64_t digest)
 {
+    pl_thread_ensure();
     if (!pl_settings.times_every_call || tagged_probe & PL_PROBE_COUNTED || pl_is_busy())
         return enter(entry, tagged_probe, digest);
     const PlProbe *probe = (const PlProbe *)tagged_probe;
@@ -155,6 +156,7 @@ __attribute__((noinline, flatten)) static void leave_by_fast_path(PlThread *thre
 
 __attribute__((used, flatten)) void pl_exit(const uint64_t *slot, uint64_t result, uint64_t digest)
 {
+    pl_thread_ensure();
     if (!pl_settings.times_every_call || pl_is_busy()) {
         leave(slot, result, digest);
         return;

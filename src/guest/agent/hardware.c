@@ -33,16 +33,25 @@ static void *open_counter(uint64_t event, uint64_t pmu_type)
     return pl_failed(page) ? NULL : (void *)page;
 }
 
+void pl_hardware_close(PlHardware *hardware)
+{
+    for (unsigned i = 0; i < PL_HARDWARE_COUNTERS; i++) {
+        for (unsigned kind = 0; kind < PL_MAX_CORE_KINDS; kind++) {
+            if (hardware->pages[i][kind])
+                pl_syscall(SYS_munmap, hardware->pages[i][kind], PL_PAGE);
+            hardware->pages[i][kind] = NULL;
+        }
+    }
+}
+
 void pl_hardware_open(PlHardware *hardware)
 {
+    pl_hardware_close(hardware);
     for (unsigned i = 0; i < PL_HARDWARE_COUNTERS; i++) {
         if (!(pl_session->metrics & PL_METRIC_BIT(PL_METRIC_INSTRUCTIONS + i)))
             continue;
-        for (unsigned kind = 0; kind < count_core_kinds(); kind++) {
-            if (hardware->pages[i][kind])
-                pl_syscall(SYS_munmap, hardware->pages[i][kind], PL_PAGE);
+        for (unsigned kind = 0; kind < count_core_kinds(); kind++)
             hardware->pages[i][kind] = open_counter(events[i], pl_session->pmu_types[kind]);
-        }
     }
 }
 

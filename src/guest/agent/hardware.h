@@ -14,5 +14,7 @@ typedef struct {
 /** Starts those that the session asks for in the calling thread, in place of any that @hardware had. */
 void pl_hardware_open(PlHardware *hardware);
 
+void pl_hardware_close(PlHardware *hardware);
+
 /** The running total of @metric, or PL_MISSING. */
 uint64_t pl_hardware_read(const PlHardware *hardware, PlMetric metric);

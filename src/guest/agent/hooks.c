@@ -15,6 +15,7 @@
 #include "guest/agent/region_api.h"
 #include "guest/agent/runs.h"
 #include "guest/agent/stubs.h"
+#include "guest/agent/unwinders.h"
 
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
@@ -70,6 +71,12 @@ static long start_interpreter(long a, long b, long c, long d, long e, long f)
 static int succeed(void)
 {
     return 0;
+}
+
+static bool find_object(uint64_t address, struct dl_find_object *found)
+{
+    return pl_objects_find_trampoline(address, found) ||
+           (pl_settings.is_attached && pl_unwinders_find_agent(address, found));
 }
 
 static void enter_sandbox(PlSandbox level)
@@ -147,7 +154,10 @@ static uint64_t react(PlHook hook, PlEntry *entry)
         pl_hooks_calibrate();
         return 0;
     case PL_HOOK_FIND_OBJECT:
-        return pl_objects_find_trampoline(first, (struct dl_find_object *)second) ? (uint64_t)succeed : 0;
+        return find_object(first, (struct dl_find_object *)second) ? (uint64_t)succeed : 0;
+    case PL_HOOK_ITERATE:
+        entry->return_address = pl_stub_unwrap(entry->return_address);
+        return pl_is_in_agent(entry->return_address) ? 0 : (uint64_t)pl_unwinders_iterate;
     case PL_HOOK_SIGACTION:
         return (int)first == SIGSEGV || (int)first == SIGBUS ? (uint64_t)our_sigaction : 0;
     case PL_HOOK_FORK:

@@ -5,6 +5,7 @@
 #include "guest/agent/patch.h"
 #include "guest/agent/region_api.h"
 #include "guest/agent/requests.h"
+#include "guest/agent/stubs.h"
 
 #include <link.h>
 
@@ -41,6 +42,18 @@ static bool is_file(const struct link_map *map)
     return map == loader->r_map;
 }
 
+static void take_plan(PlLoadedObject *object, const PlPlan *plan, char *area)
+{
+    if (plan->thread_count)
+        pl_libc_thread_count = (const uint32_t *)(object->bias + plan->thread_count);
+    object->area = area;
+    if (area)
+        pl_session_log((PlCodeEntry){ .address = (uint64_t)area,
+                                      .value = object->bias,
+                                      .plan = (const uint8_t *)plan - pl_session->arena });
+    pl_store(&object->plan, plan);
+}
+
 static void add(struct link_map *map)
 {
     PlLoadedObject *object = entry_of(NULL);
@@ -66,15 +79,9 @@ static void add(struct link_map *map)
         is_file(map) ? pl_request_plan(map->l_name, (uint64_t)map->l_ld - map->l_addr) : NULL;
     if (!plan)
         return;
-    if (plan->thread_count)
-        pl_libc_thread_count = (const uint32_t *)(object->bias + plan->thread_count);
-    pl_region_api_open(object->bias + plan->api_pointers, plan->api_pointers_size);
-    object->area = pl_patch_object(plan, object->bias);
-    if (object->area)
-        pl_session_log((PlCodeEntry){ .address = (uint64_t)object->area,
-                                      .value = object->bias,
-                                      .plan = (const uint8_t *)plan - pl_session->arena });
-    pl_store(&object->plan, plan);
+    if (!pl_settings.is_attached) /* A region may hold on to its span after the session is gone. */
+        pl_region_api_open(object->bias + plan->api_pointers, plan->api_pointers_size);
+    take_plan(object, plan, pl_patch_object(plan, object->bias));
 }
 
 static void forget(PlLoadedObject *object)
@@ -88,8 +95,9 @@ static void forget(PlLoadedObject *object)
 
 void pl_loader_update(void)
 {
-    if (loader->r_state != RT_CONSISTENT)
+    if (!loader || loader->r_state != RT_CONSISTENT)
         return;
+    __atomic_fetch_add(&pl_patchers, 1, __ATOMIC_SEQ_CST);
     for (PlLoadedObject *object = pl_objects; object < pl_objects + pl_object_count; object++)
         object->is_loaded = false;
     for (struct link_map *map = loader->r_map; map; map = map->l_next) {
@@ -103,4 +111,29 @@ void pl_loader_update(void)
     for (struct link_map *map = loader->r_map; map; map = map->l_next)
         if (!entry_of(map))
             add(map);
+    __atomic_fetch_sub(&pl_patchers, 1, __ATOMIC_SEQ_CST);
+}
+
+void pl_loader_take_over(const void *state)
+{
+    loader = state;
+    for (PlLoadedObject *object = pl_objects; object < pl_objects + pl_object_count; object++)
+        if (object->plan)
+            take_plan(object, object->plan, pl_patch_prepare(object->plan, object->bias));
+}
+
+void pl_loader_let_go(void)
+{
+    uint32_t count = pl_object_count;
+    loader = NULL;
+    pl_patchers = 0; /* A fork may have left one behind. */
+    pl_store(&pl_object_count, 0);
+    for (PlLoadedObject *object = pl_objects; object < pl_objects + count; object++) {
+        if (object->plan)
+            pl_stubs_remember_unwinder(object->plan, object->bias);
+        if (object->plan && object->area)
+            pl_patch_set_aside(object->plan, object->bias, object->area);
+        object->map = NULL;
+        object->plan = NULL;
+    }
 }

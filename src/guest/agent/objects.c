@@ -43,6 +43,11 @@ static const PlLoadedObject *owner_of_area(uint64_t address)
     return NULL;
 }
 
+bool pl_objects_has_trampoline_at(uint64_t address)
+{
+    return owner_of_area(address);
+}
+
 bool pl_objects_find_trampoline(uint64_t address, struct dl_find_object *found)
 {
     const PlLoadedObject *object = owner_of_area(address);

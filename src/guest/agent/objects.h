@@ -2,23 +2,13 @@
  * objects.h: the program and libraries that are loaded, and which of them holds an address. */
 #pragma once
 
-#include "guest/wire/plan.h"
+#include "guest/wire/resident.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PL_MAX_OBJECTS = 4096 };
-
-typedef struct {
-    struct link_map *map; /* NULL in a free entry */
-    const PlPlan *plan;   /* Other threads read an entry only while this is set. */
-    uint64_t bias;
-    char *area;
-    bool is_loaded;
-} PlLoadedObject;
-
-/* Only loader.c writes these. */
+/* Only loader.c writes these, and a recorder that attaches. */
 extern PlLoadedObject pl_objects[PL_MAX_OBJECTS];
 extern uint32_t pl_object_count;
 extern const uint32_t *pl_libc_thread_count;
@@ -31,6 +21,8 @@ uint64_t pl_objects_locate(uint64_t address);
 
 /** The number of threads in the process, or PL_MISSING. */
 uint64_t pl_objects_thread_count(void);
+
+bool pl_objects_has_trampoline_at(uint64_t address);
 
 /** Answers _dl_find_object if @address is in a trampoline. */
 bool pl_objects_find_trampoline(uint64_t address, struct dl_find_object *found);

@@ -2,6 +2,7 @@
 #include "guest/agent/patch.h"
 
 #include "guest/agent/meters.h"
+#include "guest/agent/objects.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -14,6 +15,15 @@ enum { GET_MDWE = 66 }; /* PR_GET_MDWE, from Linux 6.3 on */
 _Static_assert(PL_HOOK_ALLOC_FIXED + PL_MAX_FIXED_SIZES <= 64, "each hook has a bit");
 static uint64_t hooks;
 static bool has_probes;
+uint32_t pl_patchers;
+
+typedef struct {
+    uint64_t digest;
+    char *area;
+} SpareArea;
+
+static SpareArea spare_areas[PL_MAX_OBJECTS];
+static uint32_t spare_count;
 
 static uint64_t page_of(uint64_t address)
 {
@@ -58,9 +68,49 @@ static bool set_rights(uint64_t start, size_t size, int rights)
     return result == 0;
 }
 
-static char *build_area(const PlPlan *plan, const PlFix *fixes, uint64_t bias)
+static const PlFix *fixes_of(const PlPlan *plan)
 {
-    char *area = map_near(bias + plan->start, bias + plan->end, plan->image_size);
+    return (const PlFix *)((const PlPatch *)(plan + 1) + plan->patch_count);
+}
+
+/* Of all that an area is made from. */
+static uint64_t digest_of(const PlPlan *plan, uint64_t bias)
+{
+    const uint64_t *words = (const uint64_t *)fixes_of(plan);
+    uint64_t digest = bias;
+    for (size_t i = 0; i < (plan->fix_count * sizeof(PlFix) + plan->image_size) / sizeof *words; i++) {
+        digest = (digest ^ words[i]) * 0x9e3779b97f4a7c15ULL;
+        digest ^= digest >> 32;
+    }
+    return digest;
+}
+
+void pl_patch_set_aside(const PlPlan *plan, uint64_t bias, char *area)
+{
+    if (spare_count < PL_MAX_OBJECTS)
+        spare_areas[spare_count++] = (SpareArea){ digest_of(plan, bias), area };
+}
+
+static char *take_spare_area(const PlPlan *plan, uint64_t bias)
+{
+    uint64_t digest = spare_count ? digest_of(plan, bias) : 0;
+    for (SpareArea *spare = spare_areas; spare < spare_areas + spare_count; spare++) {
+        if (spare->digest == digest) {
+            char *area = spare->area;
+            *spare = spare_areas[--spare_count];
+            return area;
+        }
+    }
+    return NULL;
+}
+
+static char *build_area(const PlPlan *plan, uint64_t bias)
+{
+    const PlFix *fixes = fixes_of(plan);
+    char *area = take_spare_area(plan, bias);
+    if (area)
+        return area;
+    area = map_near(bias + plan->start, bias + plan->end, plan->image_size);
     if (!area)
         return NULL;
     pl_syscall(SYS_madvise, area, plan->image_size,
@@ -111,7 +161,7 @@ char *pl_patch_object(const PlPlan *plan, uint64_t bias)
     if (!plan->patch_count)
         return NULL;
     const PlPatch *first = (const PlPatch *)(plan + 1), *last = first + plan->patch_count;
-    char *area = build_area(plan, (const PlFix *)last, bias);
+    char *area = build_area(plan, bias);
     /* Two system calls for each of a program's functions would be most of its start. */
     bool is_writable = area && plan->code_end > plan->code_start &&
                        protect(bias + plan->code_start, bias + plan->code_end, true);
@@ -136,6 +186,14 @@ char *pl_patch_object(const PlPlan *plan, uint64_t bias)
     return area;
 }
 
+char *pl_patch_prepare(const PlPlan *plan, uint64_t bias)
+{
+    const PlPatch *patches = (const PlPatch *)(plan + 1);
+    for (uint32_t i = 0; i < plan->patch_count; i++)
+        has_probes |= patches[i].site != PL_NO_SITE;
+    return plan->patch_count ? build_area(plan, bias) : NULL;
+}
+
 bool pl_patch_has_hook(PlHook hook)
 {
     return hooks >> hook & 1;
@@ -155,12 +213,17 @@ void pl_patch_remove(const PlProbe *probe)
     uint32_t idle = 0;
     if (!pl_cpu_can_replace_live(jump, sizeof(uint64_t)) || pl_sandbox || !pl_claim(&removing, &idle, 1))
         return;
-    if (protect(jump, jump + sizeof(uint64_t), true)) {
+    __atomic_fetch_add(&pl_patchers, 1, __ATOMIC_SEQ_CST);
+    /* A recorder that is leaving may have taken the patch out. */
+    bool is_ours =
+        !pl_settings.is_attached || (pl_session_is_live() && pl_objects_has_trampoline_at((uint64_t)probe));
+    if (is_ours && protect(jump, jump + sizeof(uint64_t), true)) {
         uint64_t code = *(uint64_t *)jump;
         pl_copy(&code, replacement, PL_JUMP_SIZE);
         pl_session->sites[probe->site].retired = true;
         *(volatile uint64_t *)jump = code;
         protect(jump, jump + sizeof(uint64_t), false);
     }
+    __atomic_fetch_sub(&pl_patchers, 1, __ATOMIC_SEQ_CST);
     pl_store(&removing, 0);
 }

@@ -44,7 +44,12 @@ static Traffic traffic_if_wanted(void)
 
 void pl_run_begin(const char *path, char *const *argv)
 {
-    pl_settings.run = pl_request_run(path, argv);
+    pl_run_begin_as(pl_request_run(path, argv));
+}
+
+void pl_run_begin_as(uint32_t number)
+{
+    pl_settings.run = number;
     first_pid = pl_syscall(SYS_getpid);
     start_traffic = traffic_if_wanted();
     start_cpu_ns = pl_clock_ns(CLOCK_PROCESS_CPUTIME_ID);

@@ -18,6 +18,21 @@ static uint64_t read_number(const char **text)
     return number;
 }
 
+bool pl_session_enter(uint64_t token)
+{
+    if (pl_session->token != token + PL_SESSION_LAYOUT || !pl_session_is_live())
+        return false;
+    pl_settings.every = pl_session->every;
+    pl_settings.meters =
+        pl_session->metrics & (PL_METRIC_BIT(PL_METRIC_COUNT) - 1) & ~PL_METRIC_BIT(PL_METRIC_TIME);
+    for (uint32_t meters = pl_settings.meters; meters; meters &= meters - 1)
+        pl_settings.meter_count++;
+    pl_settings.times_every_call = pl_settings.every == 1 && !pl_settings.meters;
+    pl_syscall(SYS_mprotect, pl_session->arena, PL_ARENA_SIZE, PROT_READ);
+    pl_syscall(SYS_madvise, pl_session, sizeof(PlSession), MADV_DONTDUMP);
+    return true;
+}
+
 bool pl_session_join(const char *name)
 {
     uint64_t segment = read_number(&name), token = read_number(&name);
@@ -32,19 +47,11 @@ bool pl_session_join(const char *name)
     /* Slabs are mapped as they are needed, to leave the program its address space. */
     pl_session = (PlSession *)memory;
     pl_syscall(SYS_munmap, pl_session + 1, facts.shm_segsz - sizeof(PlSession));
-    if (pl_session->token != token + PL_SESSION_LAYOUT || !pl_session_is_live()) {
+    if (!pl_session_enter(token)) {
         pl_syscall(SYS_munmap, pl_session, sizeof(PlSession));
         return false;
     }
     pl_settings.segment = segment;
-    pl_settings.every = pl_session->every;
-    pl_settings.meters =
-        pl_session->metrics & (PL_METRIC_BIT(PL_METRIC_COUNT) - 1) & ~PL_METRIC_BIT(PL_METRIC_TIME);
-    for (uint32_t meters = pl_settings.meters; meters; meters &= meters - 1)
-        pl_settings.meter_count++;
-    pl_settings.times_every_call = pl_settings.every == 1 && !pl_settings.meters;
-    pl_syscall(SYS_mprotect, pl_session->arena, PL_ARENA_SIZE, PROT_READ);
-    pl_syscall(SYS_madvise, pl_session, sizeof(PlSession), MADV_DONTDUMP);
     return true;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t every;
     uint32_t meters, meter_count; /* the metrics other than time, as bits */
     bool times_every_call;        /* and has no other metric */
+    bool is_attached;             /* see guest/wire/resident.h */
 } PlSettings;
 
 #pragma GCC visibility push(hidden)
@@ -28,6 +29,9 @@ extern PlSandbox pl_sandbox;
 
 /** Joins the recording that @name, the value of PL_SESSION_VARIABLE, stands for. */
 bool pl_session_join(const char *name);
+
+/** Joins the one that is mapped at pl_session, if it is live and has that @token. */
+bool pl_session_enter(uint64_t token);
 
 static inline bool pl_session_is_live(void)
 {

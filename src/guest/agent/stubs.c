@@ -48,6 +48,14 @@ __attribute__((noinline)) uint64_t pl_stub_for(uint64_t return_address)
     return 0;
 }
 
+void pl_stubs_log_all(void)
+{
+    for (uint64_t i = 0; i < PL_STUBS; i++)
+        if (pl_stubs_returns[i])
+            pl_session_log((PlCodeEntry){ .address = (uint64_t)(pl_stubs + i * PL_STUB_SIZE),
+                                          .value = pl_stubs_returns[i] });
+}
+
 static uint64_t index_of(uint64_t address)
 {
     return (address - (uint64_t)pl_stubs) / PL_STUB_SIZE;
@@ -63,16 +71,41 @@ uint64_t pl_stub_unwrap(uint64_t return_address)
     return pl_is_stub(return_address) ? pl_stubs_returns[index_of(return_address)] : return_address;
 }
 
+static struct {
+    uint64_t start, end, get_cfa;
+} former_libunwind;
+
+void pl_stubs_remember_unwinder(const PlPlan *plan, uint64_t bias)
+{
+    if (!plan->libunwind_get_cfa)
+        return;
+    former_libunwind.start = bias + plan->start;
+    former_libunwind.end = bias + plan->end;
+    former_libunwind.get_cfa = bias + plan->libunwind_get_cfa;
+}
+
+typedef uint64_t (*GetCfa)(struct _Unwind_Context *context);
+
+/* NULL unless @address is in Savannah's libunwind. */
+static GetCfa libunwind_get_cfa(uint64_t address)
+{
+    uint64_t bias;
+    const PlPlan *plan = pl_objects_plan_at(address, &bias);
+    if (plan)
+        return plan->libunwind_get_cfa ? (GetCfa)(bias + plan->libunwind_get_cfa) : NULL;
+    return address >= former_libunwind.start && address < former_libunwind.end
+               ? (GetCfa)former_libunwind.get_cfa
+               : NULL;
+}
+
 __attribute__((used)) _Unwind_Reason_Code pl_stub_personality(int version, _Unwind_Action actions,
                                                               _Unwind_Exception_Class kind,
                                                               struct _Unwind_Exception *exception,
                                                               struct _Unwind_Context *context)
 {
     (void)version, (void)kind, (void)exception;
-    uint64_t bias;
-    const PlPlan *unwinder = pl_objects_plan_at((uint64_t)__builtin_return_address(0), &bias);
-    if (actions & _UA_CLEANUP_PHASE && unwinder && unwinder->libunwind_get_cfa) {
-        uint64_t (*get_cfa)(struct _Unwind_Context *) = (void *)(bias + unwinder->libunwind_get_cfa);
+    GetCfa get_cfa = libunwind_get_cfa((uint64_t)__builtin_return_address(0));
+    if (actions & _UA_CLEANUP_PHASE && get_cfa) {
         /* It is 1 or 2 past the caller's stack pointer, by the version. */
         uint64_t *return_address = (uint64_t *)(get_cfa(context) & -(2 * PL_STUB_STACK_SKEW)) - 1;
         if (pl_is_stub(*return_address))

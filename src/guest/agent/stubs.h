@@ -2,6 +2,8 @@
  * stubs.h: gives each return address one stub, through which its calls report their exit. */
 #pragma once
 
+#include "guest/wire/plan.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <unwind.h>
@@ -12,6 +14,12 @@ uint64_t pl_stub_for(uint64_t return_address);
 
 /** The same stub if it is found at the first try, and otherwise 0. */
 uint64_t pl_stub_at_hand(uint64_t return_address);
+
+/** Tells a new session of the stubs that were given out in earlier ones. */
+void pl_stubs_log_all(void);
+
+/** Keeps what pl_stub_personality() needs of @plan, of the object at @bias, for when its session is gone. */
+void pl_stubs_remember_unwinder(const PlPlan *plan, uint64_t bias);
 
 bool pl_is_stub(uint64_t address);
 

@@ -6,8 +6,8 @@
 
 enum { MOST_THREADS = 2 * PL_MAX_SLABS, LIVENESS_CHECKS = 4 };
 
-static PlThread nobody;
-__thread PlThread *pl_thread = &nobody;
+PlThread pl_no_thread;
+__thread PlThread *pl_thread = &pl_no_thread;
 static __thread uint32_t failed_at_tick;
 
 static PlThread *threads;
@@ -16,8 +16,16 @@ static uint32_t used, next_check;
 
 bool pl_threads_init(void)
 {
-    threads = pl_map(0, MOST_THREADS * sizeof *threads);
+    threads = threads ? threads : pl_map(0, MOST_THREADS * sizeof *threads);
     return threads && pl_syscall(SYS_madvise, threads, MOST_THREADS * sizeof *threads, MADV_WIPEONFORK) == 0;
+}
+
+void pl_threads_forget_slabs(void)
+{
+    for (PlThread *thread = threads; thread < threads + used && thread < threads + MOST_THREADS; thread++) {
+        pl_hardware_close(&thread->hardware);
+        pl_copy(thread, &pl_no_thread, offsetof(PlThread, owner));
+    }
 }
 
 static bool is_gone(int tid)
@@ -43,6 +51,10 @@ static PlThread *inherit(void)
     for (PlThread *thread = threads; thread < threads + count; thread++)
         if (thread->owner == pl_cpu_thread_pointer() && take_over(thread))
             return thread;
+    /* Here glibc does not clear pl_thread when it gives a stack to a new thread, so an entry stays with it.
+     */
+    if (pl_settings.is_attached)
+        return NULL;
     for (unsigned check = 0; check < LIVENESS_CHECKS && check < count; check++) {
         PlThread *thread = &threads[__atomic_fetch_add(&next_check, 1, __ATOMIC_RELAXED) % count];
         if (take_over(thread))
@@ -55,7 +67,7 @@ static PlThread *create(void)
 {
     if (pl_sandbox)
         return NULL;
-    if (pl_thread == &nobody) {
+    if (pl_thread == &pl_no_thread) {
         if (pl_load(&used) >= MOST_THREADS)
             return NULL;
         uint32_t index = __atomic_fetch_add(&used, 1, __ATOMIC_ACQ_REL);
@@ -71,7 +83,9 @@ static PlThread *create(void)
 static PlThread *adopt(uint32_t tick)
 {
     PlThread *thread = inherit();
-    if (!thread)
+    if (thread && !thread->slab) /* It has been in an earlier session. */
+        pl_thread = thread;
+    if (!thread || !thread->slab)
         thread = create();
     if (!thread) {
         failed_at_tick = tick;

@@ -88,8 +88,9 @@ typedef struct {
 } PlThread;
 
 #pragma GCC visibility push(hidden)
-/** Never NULL, but without a slab until pl_thread_adopt() has succeeded. */
+/** Without a slab until pl_thread_adopt() has succeeded. */
 extern __thread PlThread *pl_thread;
+extern PlThread pl_no_thread;
 #pragma GCC visibility pop
 
 static inline PlScratch *pl_thread_scratch(const PlThread *thread)
@@ -103,7 +104,17 @@ static inline uint32_t pl_thread_random(PlThread *thread)
     return thread->random >> 32;
 }
 
+/** In a process that was attached to, threads start with no pl_thread. Each way into the agent calls this. */
+static inline void pl_thread_ensure(void)
+{
+    if (pl_unlikely(!pl_thread))
+        pl_thread = &pl_no_thread;
+}
+
 bool pl_threads_init(void);
+
+/** Readies all threads' states for another session. No thread may be using its own. */
+void pl_threads_forget_slabs(void);
 
 /** Gives the calling thread a slab. NULL if there is none to be had. */
 PL_RARE PlThread *pl_thread_adopt(void);

@@ -23,6 +23,7 @@ typedef enum {
     PL_HOOK_NONE,
     PL_HOOK_LOADER,      /* the set of loaded objects changed */
     PL_HOOK_FIND_OBJECT, /* an unwinder looks for the rules of an address */
+    PL_HOOK_ITERATE,     /* or goes through all objects; only in a process that was attached to */
     PL_HOOK_SIGACTION,
     PL_HOOK_FORK,
     PL_HOOK_EXECVE,
@@ -108,6 +109,12 @@ typedef struct {
     uint64_t offset, address;
 } PlCopy;
 
+/* The functions through which unwinders ask libc for the rules of an address. */
+typedef enum { PL_LOOKUP_FIND_OBJECT, PL_LOOKUP_ITERATE, PL_LOOKUP_COUNT } PlLookup;
+
+/* An object may have a slot for calls of each, and another for its address. */
+enum { PL_SLOTS_PER_LOOKUP = 2 };
+
 /* Followed by the patches, the fix-ups and the image. */
 typedef struct {
     uint32_t object;
@@ -120,5 +127,6 @@ typedef struct {
     uint64_t lists_returns;        /* Its data list its return addresses, for a collector to look up. */
     uint64_t thread_count;         /* address of libc's count of threads, or 0 */
     uint64_t libunwind_get_cfa;    /* address of _Unwind_GetCFA if it is Savannah's libunwind's, or 0 */
-    uint64_t api_pointers, api_pointers_size; /* the section that perflaw.h adds */
+    uint64_t api_pointers, api_pointers_size;                    /* the section that perflaw.h adds */
+    uint64_t lookup_slots[PL_LOOKUP_COUNT][PL_SLOTS_PER_LOOKUP]; /* in its global offset table, or 0 */
 } PlPlan;

@@ -2,7 +2,8 @@
  * session.h: the shared memory of one recording: this header, then the slabs.
  *
  * It is a System V segment, marked for removal from the start. That needs no descriptor and no file system,
- * cannot fill a disk, and vanishes with its last user. */
+ * cannot fill a disk, and vanishes with its last user. A process that is attached to may be in another
+ * IPC namespace, so there it is a memfd. */
 #pragma once
 
 #include "guest/wire/code_log.h"

@@ -78,6 +78,8 @@ static void append_heading(GString *text, const PlProfile *profile)
         g_string_append(text, "so far: it is still being recorded, or its recorder was stopped short\n");
     else if (g_str_equal(state, "rotated"))
         g_string_append_printf(text, "as interval %s of a longer recording\n", fact(profile, "interval"));
+    else if (g_str_equal(state, "partial"))
+        g_string_append(text, "as a stretch of a longer run\n");
     else if (g_str_equal(state, "interrupted"))
         g_string_append(text, "until the recording was interrupted\n");
     else

@@ -33,6 +33,7 @@ void pl_return_from_signal(void);
 void pl_calibration_round(void);
 /** Calls PL_SITE_COLD. */
 void pl_calibration_cold(void);
+extern const char pl_transfer_resumed[], pl_transfer_end[];
 extern const int32_t __start_pl_guarded_loads[], __stop_pl_guarded_loads[];
 #pragma GCC visibility pop
 
