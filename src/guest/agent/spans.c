@@ -14,7 +14,6 @@ enum {
     POOL = 1 << POOL_BITS,
     NEIGHBOURS = 8, /* Spans are tried in runs of this length, from random places. */
     MOST_TRIES = 32 * NEIGHBOURS,
-    MOST_READING_TICKS = 256, /* A longer reading of the clock was interrupted. */
     CLAIMED = 1, /* in place of the id of a span that is being ended */
 };
 
@@ -271,11 +270,9 @@ void pl_span_suspend(PlThread *thread, uint64_t id, uint64_t now)
     }
     uint64_t totals[PL_METRIC_COUNT];
     PlWork work = { now, totals };
-    /* The recorder takes out the cost of reading the clock only once for a call. */
-    uint64_t reading = pl_since(pl_cpu_ticks(), now);
     if (pl_unlikely(pl_settings.meters))
         pl_meters_read(thread, totals);
-    span->so_far.ticks = pl_since(now - frame->call.start, thread->own_ticks - frame->own_ticks + (reading < MOST_READING_TICKS ? reading : 0));
+    span->so_far.ticks = pl_since(now - frame->call.start, thread->own_ticks - frame->own_ticks);
     span->so_far.nested = pl_since(thread->measured++, frame->call.nested);
     for (unsigned i = 0; i < pl_settings.meter_count; i++) {
         uint64_t total = pl_work_programs_total(thread, &work, i);
