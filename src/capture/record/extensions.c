@@ -3,6 +3,7 @@
 #include "capture/record/installed.h"
 #include "capture/record/texts.h"
 #include "capture/sample/events.h"
+#include "capture/sample/sampler.h"
 
 #include <string.h>
 
@@ -90,8 +91,13 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
     shared->loads_after = interpreter->loads_after;
     session->has_patterns = recording->options->patterns != NULL;
     if (interpreter->samples_itself && !session->has_patterns &&
-        recording->options->sampling == PL_SAMPLING_IF_ALLOWED)
+        recording->options->sampling == PL_SAMPLING_IF_ALLOWED) {
+        pl_calibration_update(&recording->calibration);
+        session->contexts.period_ticks = (guint32)(PL_SAMPLE_PERIOD_NS / recording->calibration.ns_per_tick);
         session->contexts.period_ns = PL_SAMPLE_PERIOD_NS;
+        if (recording->sampler)
+            pl_sampler_pass_over(recording->sampler, interpreter->extension);
+    }
     publish_endings(recording, language, shared);
     recording->interpreter = binary;
     recording->languages[interpreter->id] = language;
@@ -128,8 +134,30 @@ gboolean pl_extensions_blind_samples(const PlRecording *recording)
     return FALSE;
 }
 
+static void note_unseen_calls(PlRecording *recording)
+{
+    const PlProbeSite *busiest = NULL;
+    guint count = 0;
+    for (guint i = 0; i < recording->called_sites->len; i++) {
+        const PlProbeSite *site = recording->called_sites->pdata[i];
+        const PlSite *shared = &recording->shared.session->sites[site->index];
+        if (site->recorded && shared->retire && shared->retired == PL_RETIRED_UNSEEN) {
+            busiest = busiest && busiest->total_ns > site->total_ns ? busiest : site;
+            count++;
+        }
+    }
+    g_autofree char *others = count > 1 ? g_strdup_printf(" and %u more", count - 1) : g_strdup("");
+    if (busiest)
+        pl_recording_note(
+            recording, "unseen",
+            "the short calls of %s%s were too many to follow, so most of their time counts as their "
+            "callers'; --exact-counts follows all",
+            busiest->function->name, others);
+}
+
 void pl_extensions_diagnose(PlRecording *recording)
 {
+    note_unseen_calls(recording);
     for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++) {
         const PlLanguage *language = recording->languages[id];
         const PlExtension *shared = &recording->shared.session->extensions[id];

@@ -30,16 +30,16 @@ static uint64_t begin_function(uint32_t site, uint32_t caller)
 
 static void miss_calls(uint32_t site)
 {
-    uint8_t *retired = &pl_session->sites[site % PL_MAX_SITES].retired;
-    if (!pl_load(retired))
-        pl_store(retired, true);
+    pl_store(&pl_session->sites[site % PL_MAX_SITES].retired, PL_RETIRED_UNSEEN);
 }
 
 static bool is_retired(uint32_t site)
 {
-    if (!pl_load(&pl_session->sites[site % PL_MAX_SITES].retire))
+    PlSite *shared = &pl_session->sites[site % PL_MAX_SITES];
+    uint8_t not_yet = 0;
+    if (!pl_load(&shared->retire))
         return !pl_session_is_live();
-    miss_calls(site);
+    pl_claim(&shared->retired, &not_yet, true);
     return true;
 }
 

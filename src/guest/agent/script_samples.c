@@ -3,9 +3,6 @@
 
 #include <time.h>
 
-/* No processor's counter is slower than one tick in a nanosecond, so this many ticks never overshoot. */
-#define TICKS_WITHIN(ns) (ns)
-
 static __thread uint64_t look_at_tick, period_end_ns;
 static __thread const PlSlab *clocks_slab; /* A forked child has another, and its clock starts again. */
 
@@ -56,7 +53,7 @@ void pl_script_samples_take(const PlThread *thread, const uint32_t *sites, uint3
     clocks_slab = thread->slab;
     uint64_t samples = now < period_end_ns ? 0 : 1 + (now - period_end_ns) / period;
     period_end_ns += samples * period;
-    look_at_tick = pl_cpu_ticks() + TICKS_WITHIN(period_end_ns - now);
+    look_at_tick = pl_cpu_ticks() + (period_end_ns - now) * tree->period_ticks / period;
     uint32_t run = thread->slab->run;
     if (!samples || !run)
         return;

@@ -7,7 +7,12 @@
 
 #include <pthread.h>
 
-enum { FIRST_ROOM = 64 };
+enum {
+    FIRST_ROOM = 64,
+    ENTRIES_PER_QUESTION = 16,
+    /* The agent's budget is by the call, and one call of a generator may be resumed without end. */
+    MOST_MEASURED_RESUMPTIONS = 50000,
+};
 
 typedef struct {
     const PlPyFrame *frame;
@@ -51,12 +56,38 @@ __attribute__((cold, noinline)) static bool grow(Stack *stack)
 
 bool pl_py_is_retired(PlPyFunction *function)
 {
-    return function->is_retired || (function->is_retired = pl_agent.is_retired(function->site));
+    if (!function->is_retired && ++function->entries % ENTRIES_PER_QUESTION == 0)
+        function->is_retired = pl_agent.is_retired(function->site);
+    return function->is_retired;
 }
 
-static uint64_t begin(uint32_t site, uint32_t caller, const PlPyFrame *frame)
+static void sample(const Stack *stack)
 {
-    uint64_t id = pl_agent.begin(site, caller);
+    if (pl_agent.sample)
+        pl_agent.sample(stack->sites, stack->depth);
+}
+
+/* Keeps the time that measuring has just taken from passing for the program's. */
+static void sample_own_work(void)
+{
+    static const uint32_t measuring = PL_SITE_MEASURING;
+    if (pl_agent.sample)
+        pl_agent.sample(&measuring, 1);
+}
+
+/* Samples then time it. Short calls are given up too, or a law would rest on those alone. */
+static bool is_resumed_too_often(const PlPyFunction *function)
+{
+    return function->measured_resumptions >= MOST_MEASURED_RESUMPTIONS && pl_agent.sample;
+}
+
+static uint64_t begin(const PlPyFunction *function, uint32_t caller, const PlPyFrame *frame)
+{
+    uint64_t id = function->is_retired ? 0 : pl_agent.begin(function->site, caller);
+    if (id && is_resumed_too_often(function)) {
+        pl_agent.api->cancel(id);
+        return 0;
+    }
     if (id && pl_agent.api->pause(id)) {
         pl_py_read_arguments(id, frame);
         pl_agent.api->resume(id);
@@ -69,16 +100,14 @@ void pl_py_enter(PlPyFunction *function, const PlPyFrame *frame, bool resumes)
     Stack *stack = &thread_stack;
     if (stack->depth == stack->room && !grow(stack))
         return;
-    if (pl_agent.sample)
-        pl_agent.sample(stack->sites, stack->depth);
-    uint32_t depth = stack->depth++;
+    sample(stack);
+    uint32_t depth = stack->depth++, caller = depth ? stack->sites[depth - 1] : 0;
+    uint64_t id = resumes ? pl_py_generator_resumes(frame) : begin(function, caller, frame);
     function->open_calls++;
     stack->sites[depth] = function->site;
-    stack->calls[depth].frame = frame;
-    stack->calls[depth].id = resumes ? pl_py_generator_resumes(frame)
-                             : function->is_retired
-                                 ? 0
-                                 : begin(function->site, depth ? stack->sites[depth - 1] : 0, frame);
+    stack->calls[depth] = (OpenCall){ frame, id };
+    if (id)
+        sample_own_work();
 }
 
 void pl_py_leave(const PlPyFrame *frame, PlPyFunction *function, bool yields)
@@ -92,13 +121,17 @@ void pl_py_leave(const PlPyFrame *frame, PlPyFunction *function, bool yields)
     /* Those above belong to a greenlet that has been switched out. */
     while (stack->depth > depth)
         pl_agent.api->cancel(stack->calls[--stack->depth].id);
-    uint64_t id = stack->calls[depth - 1].id;
-    if (id && yields)
-        pl_py_generator_yields(frame, function->site, id);
-    else if (id)
-        pl_agent.api->end(id);
-    if (pl_agent.sample)
-        pl_agent.sample(stack->sites, depth);
-    stack->depth--;
+    sample(stack);
     function->open_calls--;
+    uint64_t id = stack->calls[--stack->depth].id;
+    if (!id)
+        return;
+    function->measured_resumptions += yields;
+    if (!yields)
+        pl_agent.api->end(id);
+    else if (is_resumed_too_often(function))
+        pl_agent.api->cancel(id);
+    else
+        pl_py_generator_yields(frame, function->site, id);
+    sample_own_work();
 }

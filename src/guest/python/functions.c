@@ -60,12 +60,14 @@ static void append_without_locals(char *name, const char *qualified)
     append(name, qualified, NAME_SIZE);
 }
 
-/* Comprehensions and the bodies of classes are part of the code around them, as the first are from 3.12 on.
- */
+/* Comprehensions and the bodies of classes are part of the code around them, and so is the wrapper that the
+ * import system keeps out of tracebacks. */
 static bool stands_alone(const PyObject *code, const char *own_name)
 {
     if (!(pl_py_code_flags(code) & CO_OPTIMIZED))
         return strcmp(own_name, "<module>") == 0;
+    if (strcmp(own_name, "_call_with_frames_removed") == 0)
+        return false;
     return *own_name != '<' || strcmp(own_name, "<lambda>") == 0;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t site;       /* 0 if it is not recorded */
     uint32_t open_calls; /* on the stacks of calls.h */
+    uint32_t entries, measured_resumptions;
     bool is_retired;
     uint16_t *call_slots; /* see hand_over.c; NULL until needed */
 } PlPyFunction;

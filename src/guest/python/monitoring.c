@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/python/monitoring.h"
 
+#include "guest/python/agent.h"
 #include "guest/python/calls.h"
 
 enum { NO_TOOL = -1 };
@@ -23,8 +24,12 @@ static bool enter(PyObject *code, bool resumes)
     if (!frame || pl_py_frame_code(frame) != code) /* Compiled code, such as Cython's, can fire events too. */
         return false;
     PlPyFunction *function = pl_py_function(code, frame);
-    if (!function || !function->site || pl_py_is_retired(function))
+    if (!function || !function->site)
         return false;
+    if (pl_py_is_retired(function)) {
+        pl_agent.miss_calls(function->site);
+        return false;
+    }
     pl_py_enter(function, frame, resumes);
     return true;
 }

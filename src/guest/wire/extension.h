@@ -6,6 +6,7 @@
  * language, write an extension and give it a row in capture/languages. */
 #pragma once
 
+#include "guest/wire/contexts.h"
 #include "guest/wire/texts.h"
 
 #include <perflaw.h>
@@ -31,7 +32,7 @@ typedef struct {
     void (*take_up)(uint64_t id);
     /** Whether calls of @site need no longer be reported, as they cost too much or the recording is over. */
     bool (*is_retired)(uint32_t site);
-    /** Marks the count of @site's calls as a lower bound. */
+    /** Says that some calls of @site are neither counted nor on the stacks that are sampled. */
     void (*miss_calls)(uint32_t site);
     /** For a language that samples itself: this thread's stack of sites is about to change. NULL if no
      * samples are wanted. */
