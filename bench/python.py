@@ -28,7 +28,7 @@ PROGRAMS = {
 SUITE = """generators yield_from coroutines asyncgen genexps contextlib contextlib_async asyncio.test_tasks
     asyncio.test_taskgroups asyncio.test_locks asyncio.test_futures exceptions exception_group raise traceback
     threading threading_local thread sys_settrace sys_setprofile trace cprofile bdb frame gc weakref finalization
-    call extcall sys""".split()
+    call extcall sys monitoring""".split()
 DIFFER = """import difflib, random, sys
 random.seed(1)
 old, new = ([random.randrange(400) for _ in range(int(sys.argv[1]))] for _ in range(2))

@@ -30,12 +30,21 @@ typedef struct {
     Py_ssize_t capacity;
 } Storage;
 
+/* A negative offset counts from the end of an object of variable size, as of a subclass of int in 3.11. */
+static PyObject *unmanaged_dict(PyObject *object)
+{
+    const PyTypeObject *type = Py_TYPE(object);
+    Py_ssize_t offset = type->tp_dictoffset;
+    if (offset < 0 && pl_py.minor_version == 11)
+        offset += _Py_SIZE_ROUND_UP(type->tp_basicsize + Py_ABS(Py_SIZE(object)) * type->tp_itemsize, sizeof(void *));
+    return offset > 0 ? PL_AT(PyObject *, object, offset) : NULL;
+}
+
 static Storage storage_of(PyObject *object)
 {
     const PyTypeObject *type = Py_TYPE(object);
     if (!(type->tp_flags & MANAGED_DICT))
-        return (Storage){ .dict = type->tp_dictoffset > 0 ? PL_AT(PyObject *, object, type->tp_dictoffset)
-                                                          : NULL };
+        return (Storage){ .dict = unmanaged_dict(object) };
     void *dict = ((void **)object)[-3];
     if (pl_py.minor_version == 11)
         return (Storage){ dict, ((PyObject ***)object)[-4], PY_SSIZE_T_MAX };
