@@ -13,5 +13,5 @@ enum {
 
 /* What guest/agent/x86_64/transfer.S finds on the stack. */
 typedef struct {
-    uint64_t bytes_moved, rsi, rdx, flags, rip;
+    uint64_t bytes_moved, buffer, size, flags, pc;
 } PlTransferFrame;
