@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/recording.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "cli/totals.h"
 #include "data/law/predict.h"
 #include "present/json/verdict.h"
@@ -269,7 +270,8 @@ const PlCommand pl_cmd_check = {
         "That is the sound way to compare times on a shared machine.\n"
         "With PROGRAM, it records the functions and metrics that LAWS names. Otherwise it reads each INPUT "
         "as `perflaw infer` does. Timings hold only on the machine that made the laws, or with "
-        "`--shape-only`; the metrics blocks, alloc and io have no noise, and so suit a shared machine.",
+        "`--shape-only`; the metrics blocks, alloc and io have no noise, and so suit a shared "
+        "machine.\n" PL_URL_DESCRIPTION,
     .examples = "# Run a program, and fail if it has become slower\n"
                 "perflaw check app.laws -- ./program\n"
                 "# The same with no law file\n"

@@ -3,6 +3,7 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "cli/versions.h"
 #include "present/json/diff.h"
 #include "present/terminal/diff.h"
@@ -42,6 +43,7 @@ static int run(char **operands, char **program)
     double tolerance = 0;
     if (!pl_cli_parse_tolerance(tolerance_text, &tolerance, &error))
         return pl_cli_fail(error);
+    pl_cli_want_from_fleets((PlMergeOptions){ .patterns = patterns });
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
     g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
     if (!pl_cli_load_version_laws(&old, operands[0], metrics, &error) ||
@@ -73,9 +75,10 @@ const PlCommand pl_cmd_diff = {
     .name = "diff",
     .summary = "Compare the laws of two versions, the largest added cost first",
     .operands = "OLD NEW",
-    .description = "Shows the laws of two versions side by side, with the inputs at which the new one is "
-                   "slower or faster, and where one overtakes the other. OLD and NEW are each a profile, a "
-                   "table or a law file. It only describes: to fail a build, use `perflaw check`.",
+    .description =
+        "Shows the laws of two versions side by side, with the inputs at which the new one is "
+        "slower or faster, and where one overtakes the other. OLD and NEW are each a profile, a "
+        "table or a law file. It only describes: to fail a build, use `perflaw check`.\n" PL_URL_DESCRIPTION,
     .examples = "# Two recordings\n"
                 "perflaw diff old.perflaw new.perflaw\n"
                 "# The laws on the main branch, and those of this one\n"

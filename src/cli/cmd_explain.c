@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/laws.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "data/law/json.h"
 #include "present/json/explain.h"
 #include "present/terminal/explain.h"
@@ -38,7 +39,7 @@ static gboolean load(PlProfiled *input, const char *path, GError **error)
                        "%s is not a profile, and only profiles say who called whom; make one with "
                        "`perflaw record -- PROGRAM`",
                        path);
-    if (!(input->profile = pl_profile_open(path, error)))
+    if (!(input->profile = pl_cli_open_profile(path, error)))
         return FALSE;
     pl_cli_note_profile(input->profile);
     return (input->graph = pl_graph_of_profile(input->profile, NULL, error)) != NULL;
@@ -101,7 +102,8 @@ static char *explain(char *name, char **paths, GError **error)
 
 static int run(char **operands, char **program)
 {
-    gboolean is_named = *operands && !pl_profile_sniff(*operands) && !g_str_has_suffix(*operands, ".perflaw");
+    gboolean is_named =
+        *operands && !pl_cli_is_profile(*operands) && !g_str_has_suffix(*operands, ".perflaw");
     if (program || g_strv_length(operands + is_named) > 2) {
         pl_cli_say(
             "`perflaw explain` takes a function, then a profile or an old and a new one; see its --help");
@@ -119,11 +121,12 @@ const PlCommand pl_cmd_explain = {
     .name = "explain",
     .summary = "Follow a function's cost, or a change in it, down to the callee that holds it",
     .operands = "[FUNCTION] [PROFILE [NEW_PROFILE]]",
-    .description = "With one profile, it takes the dominant term of the law for FUNCTION's time, and follows "
-                   "it from callee to callee. With two, it finds the function in which a change of cost "
-                   "began, and says whether its own code got slower or it makes more calls.\n"
-                   "FUNCTION is the costliest one by default, and PROFILE is calls.perflaw. With `-f`, only "
-                   "the functions that were named can be on the path, so record with none.",
+    .description =
+        "With one profile, it takes the dominant term of the law for FUNCTION's time, and follows "
+        "it from callee to callee. With two, it finds the function in which a change of cost "
+        "began, and says whether its own code got slower or it makes more calls.\n"
+        "FUNCTION is the costliest one by default, and PROFILE is calls.perflaw. With `-f`, only "
+        "the functions that were named can be on the path, so record with none.\n" PL_URL_DESCRIPTION,
     .examples = "# Why handle costs what it does\n"
                 "perflaw explain handle\n"
                 "# Why it got slower\n"

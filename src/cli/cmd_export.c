@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
+#include "cli/sources.h"
 #include "data/export/csv.h"
 #include "data/profile/profile.h"
 #include "present/export/graph.h"
@@ -65,7 +66,8 @@ static gboolean write_csv(FILE *out, gconstpointer path, GError **error)
     if (source)
         return pl_fail(error,
                        "a table holds the probes' calls; leave out --from, or choose another --format");
-    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    pl_cli_want_from_fleets((PlMergeOptions){ .patterns = patterns });
+    g_autoptr(PlProfile) profile = pl_cli_open_profile(path, error);
     g_autoptr(GPtrArray) functions = profile ? choose_functions(profile, error) : NULL;
     g_autoptr(PlCsvTable) table = functions ? pl_csv_table_new(profile, functions, error) : NULL;
     if (!table)
@@ -98,7 +100,7 @@ static gboolean load(Contents *contents, const char *path, GError **error)
     if (patterns)
         return pl_fail(error,
                        "-f chooses rows of a table; in other formats, leave it out and filter in the viewer");
-    if (!(contents->profile = pl_profile_open(path, error)) ||
+    if (!(contents->profile = pl_cli_open_profile(path, error)) ||
         !(contents->samples = pl_stacks_load(contents->profile, error)) ||
         !(contents->probes = pl_graph_of_profile(contents->profile, contents->samples, error)))
         return FALSE;
@@ -191,7 +193,7 @@ const PlCommand pl_cmd_export = {
     .description =
         "Writes PROFILE, by default calls.perflaw, for another tool. The format `csv` has one stored call a "
         "row, with its costs, features and weight. The others hold the call graph: `pprof` for go tool "
-        "pprof, `folded` for flamegraph.pl, and `callgrind` for callgrind_annotate.",
+        "pprof, `folded` for flamegraph.pl, and `callgrind` for callgrind_annotate.\n" PL_URL_DESCRIPTION,
     .examples = "# The calls of one function, for a spreadsheet\n"
                 "perflaw export -f lookup -o lookup.csv\n"
                 "# The call graph, for pprof\n"

@@ -7,6 +7,7 @@
 #include "cli/laws.h"
 #include "cli/output.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "present/json/graph.h"
 #include "present/terminal/graph.h"
 
@@ -42,7 +43,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 
 static gboolean load_profile(Loaded *loaded, const char *path, GError **error)
 {
-    loaded->profile = pl_profile_open(path, error);
+    loaded->profile = pl_cli_open_profile(path, error);
     g_autoptr(PlStacks) samples = loaded->profile ? pl_stacks_load(loaded->profile, error) : NULL;
     if (!samples || !(loaded->graph = pl_graph_of_profile(loaded->profile, samples, error)))
         return FALSE;
@@ -140,7 +141,8 @@ const PlCommand pl_cmd_graph = {
         "Times are wall times, summed over threads, and each caller is charged what its own calls cost. "
         "Samples stand in for the probes where calls are too short to time. A "
         "figure marked >= is a lower bound.\n"
-        "PROFILE is calls.perflaw by default. It also reads the gmon.out of a PROGRAM built with `-pg`.",
+        "PROFILE is calls.perflaw by default. It also reads the gmon.out of a PROGRAM built with "
+        "`-pg`.\n" PL_URL_DESCRIPTION,
     .examples = "# Where the time went in the last recording\n"
                 "perflaw graph\n"
                 "# Who calls parse, and what it calls\n"

@@ -2,6 +2,7 @@
 #include "cli/contracts.h"
 #include "cli/inputs.h"
 #include "cli/laws.h"
+#include "cli/sources.h"
 #include "cli/totals.h"
 
 static char **patterns, **metric_lists, *laws_path;
@@ -23,6 +24,7 @@ static int run(char **operands, char **program)
         return PL_EXIT_FAILED;
     }
     g_autoptr(GError) error = NULL;
+    pl_cli_want_from_fleets((PlMergeOptions){ .patterns = patterns });
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
     g_autoptr(PlLedger) ledger = pl_ledger_new();
     gboolean wants_findings = pl_cli_wants_findings(patterns, metrics);
@@ -53,7 +55,7 @@ const PlCommand pl_cmd_infer = {
         "Catch2, pytest-benchmark, JMH and Extra-P. Several inputs are pooled. The default is calls.perflaw. "
         "In "
         "a table, columns named after a metric hold costs, one named function holds the "
-        "function's name, and the others are features.",
+        "function's name, and the others are features.\n" PL_URL_DESCRIPTION,
     .examples = "# Keep the laws of the last recording\n"
                 "perflaw infer -o app.laws\n"
                 "# Pool several runs, for one function\n"

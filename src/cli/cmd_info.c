@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "present/terminal/profile_info.h"
 
 static gboolean as_json;
@@ -15,7 +16,8 @@ static int run(char **operands, char **program)
     if (!path)
         return PL_EXIT_FAILED;
     g_autoptr(GError) error = NULL;
-    g_autoptr(PlProfile) profile = pl_profile_open(path, &error);
+    pl_cli_want_from_fleets((PlMergeOptions){ .counts_only = TRUE });
+    g_autoptr(PlProfile) profile = pl_cli_open_profile(path, &error);
     if (!profile)
         return pl_cli_fail(error);
     pl_cli_note_profile(profile);
@@ -31,11 +33,12 @@ static int run(char **operands, char **program)
 const PlCommand pl_cmd_info = {
     .name = "info",
     .summary = "Show what a profile holds, and what was lost or skipped",
-    .operands = "[PROFILE]",
+    .operands = "[PROFILE | URL]",
     .description = "Shows the command that was recorded, each program that it ran, the calls counted and "
                    "stored for each function, and "
                    "all that was lost or could not be probed, with the reason. Look here when a function has "
-                   "no law. PROFILE is calls.perflaw by default, and may be read while it is being recorded.",
+                   "no law. PROFILE is calls.perflaw by default, and may be read while it is being "
+                   "recorded.\n" PL_URL_DESCRIPTION,
     .examples = "# The last recording in this folder\n"
                 "perflaw info\n"
                 "# Another, for a script\n"

@@ -2,9 +2,11 @@
 #include "base/save.h"
 #include "cli/commands.h"
 #include "cli/contracts.h"
+#include "cli/hosts.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "cli/versions.h"
 #include "data/profile/profile.h"
 #include "present/report/html.h"
@@ -51,9 +53,9 @@ static GPtrArray *open_profiles(char *const *paths, GError **error)
 {
     g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)pl_profile_free);
     for (; *paths; paths++) {
-        if (!pl_profile_sniff(*paths))
+        if (!pl_cli_is_profile(*paths))
             continue;
-        PlProfile *profile = pl_profile_open(*paths, error);
+        PlProfile *profile = pl_cli_open_profile(*paths, error);
         if (!profile)
             return NULL;
         g_ptr_array_add(profiles, profile);
@@ -154,12 +156,16 @@ static gboolean make_report(char *const *operands, GError **error)
             source_folder);
     g_autoptr(PlLedger) ledger = pl_ledger_new();
     g_auto(PlLoadedVersion) old = { 0 }, new = { 0 };
+    pl_cli_want_from_fleets((PlMergeOptions){ .patterns = patterns });
     g_auto(GStrv) metrics = pl_cli_split_names(metric_lists);
     new.ledger = pl_cli_wants_findings(patterns, metrics) ? ledger : NULL;
     g_autoptr(GPtrArray) profiles =
         load_versions(&old, &new, operands, metrics, error) ? open_profiles(inputs, error) : NULL;
     if (!profiles)
         return FALSE;
+    for (guint i = 0; profiles->len && i < pl_cli_host_notes()->len; i++)
+        g_ptr_array_insert(((PlProfile *)profiles->pdata[0])->notes, (gint)i,
+                           g_strdup(pl_cli_host_notes()->pdata[i]));
     PlReport report = { .inputs = inputs,
                         .profiles = profiles,
                         .version = pl_version_of(&new),
@@ -188,7 +194,7 @@ const PlCommand pl_cmd_report = {
                    "from a CI run. Each INPUT is read as `perflaw infer` does, and the default is "
                    "calls.perflaw. The page holds function names, source paths, the recorded command line "
                    "and the features of sampled calls, and with --source some of your code; consider that "
-                   "before you share it.",
+                   "before you share it.\n" PL_URL_DESCRIPTION,
     .examples = "# The last recording, as perflaw.html\n"
                 "perflaw report\n"
                 "# With the lines that the findings point to\n"

@@ -17,6 +17,7 @@
     X(explain) \
     X(graph) \
     X(export) \
+    X(push) \
     X(doctor) \
     /* end */
 /* clang-format on */

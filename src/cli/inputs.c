@@ -6,7 +6,9 @@
 #include "base/names.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "cli/hosts.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 #include "data/import/measurements.h"
 #include "data/import/pool.h"
 #include "data/profile/context.h"
@@ -15,7 +17,7 @@ enum { MOST_SUGGESTIONS = 5 };
 
 static GPtrArray *load_profile(const char *path, PlLedger *ledger, gboolean *is_whole, GError **error)
 {
-    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(PlProfile) profile = pl_cli_open_profile(path, error);
     g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
     g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
     PlProfiled input = { profile, graph };
@@ -29,8 +31,9 @@ static GPtrArray *load_profile(const char *path, PlLedger *ledger, gboolean *is_
 static GPtrArray *load_input(const char *path, char *const *metrics, PlLedger *ledger, gboolean *is_whole,
                              GError **error)
 {
-    pl_cli_progress("Reading %s", path);
-    if (pl_profile_sniff(path) || g_str_has_suffix(path, ".perflaw"))
+    if (!pl_is_url(path))
+        pl_cli_progress("Reading %s", path);
+    if (pl_cli_is_profile(path) || g_str_has_suffix(path, ".perflaw"))
         return load_profile(path, ledger, is_whole, error);
     *is_whole = FALSE;
     GPtrArray *functions = pl_measurements_load(path, metrics, error);
@@ -69,8 +72,8 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger
     }
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     gboolean is_whole = TRUE;
-    for (; *paths; paths++) {
-        GPtrArray *input = load_input(*paths, metrics, ledger, &is_whole, error);
+    for (char *const *path = paths; *path; path++) {
+        GPtrArray *input = load_input(*path, metrics, ledger, &is_whole, error);
         pl_cli_progress_end();
         if (!input)
             return NULL;
@@ -78,12 +81,12 @@ GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger
     }
     if (ledger)
         ledger->is_partial = !is_whole;
-    GPtrArray *all = check_clocks(inputs, error) ? pl_pool_inputs(inputs, error) : NULL;
+    g_autoptr(GPtrArray) all = check_clocks(inputs, error) ? pl_pool_inputs(inputs, error) : NULL;
     for (guint i = 0; all && i < all->len; i++) {
         PlCalls *calls = all->pdata[i];
         calls->is_on_request = calls->is_program && !(is_whole && pl_runs_differ(calls));
     }
-    return all;
+    return all && pl_cli_judge_hosts(all, paths, error) ? g_steal_pointer(&all) : NULL;
 }
 
 static gboolean fail_to_match(const GPtrArray *all, const char *pattern, GError **error)

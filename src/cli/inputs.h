@@ -3,9 +3,9 @@
 
 #include "analysis/findings/ledger.h"
 
-/** Loads profiles and tables ("-" is standard input), and pools them into one PlCalls for each function.
- * With no @paths, loads PL_DEFAULT_PROFILE. @metrics, which may be NULL, names tables' further metrics.
- * Unless @ledger is NULL, the profiles' time is charged to it. */
+/** Loads profiles, URLs and tables ("-" is standard input), and pools them into one PlCalls for each
+ * function. With no @paths, loads PL_DEFAULT_PROFILE. @metrics, which may be NULL, names tables' further
+ * metrics. Unless @ledger is NULL, the profiles' time is charged to it. */
 GPtrArray *pl_cli_load_inputs(char *const *paths, char *const *metrics, PlLedger *ledger, GError **error);
 
 /** Removes from @all the functions that match none of @patterns (names or globs; NULL keeps all but those on

@@ -6,11 +6,12 @@
 #include "cli/cli.h"
 #include "cli/inputs.h"
 #include "cli/shown_names.h"
+#include "cli/sources.h"
 
 static GPtrArray *totals_of(const char *path, char *const *metrics, gboolean may_be_whole, PlLedger *ledger,
                             GError **error)
 {
-    g_autoptr(PlProfile) profile = pl_profile_open(path, error);
+    g_autoptr(PlProfile) profile = pl_cli_open_profile(path, error);
     g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
     g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
     PlProfiled input = { profile, graph };
@@ -66,7 +67,7 @@ GPtrArray *pl_cli_load_totals(char *const *paths, char *const *metrics, gboolean
     g_autoptr(GPtrArray) recordings = pl_cli_recordings_new();
     g_autoptr(PlLedger) ledger = pl_ledger_new();
     for (paths = paths && *paths ? paths : default_paths; *paths; paths++) {
-        if (!pl_profile_sniff(*paths))
+        if (!pl_cli_is_profile(*paths))
             return pl_totals_array_new();
         GPtrArray *all = totals_of(*paths, metrics, may_be_whole, ledger, error);
         if (!all)

@@ -99,11 +99,11 @@ static void set_probed_times(PlTotals *totals, const PlGraph *graph)
 }
 
 /* Those of the loader, and of programs without a recorded function. */
-static void add_uncalled_instructions(PlFunctionTotal *root, const GPtrArray *runs)
+static void add_uncalled_instructions(PlFunctionTotal *root, const PlProfile *profile)
 {
     double all = 0;
-    for (guint i = 0; i < runs->len; i++)
-        all += ((const PlRun *)runs->pdata[i])->instructions;
+    for (guint i = 0; i < profile->runs->len; i++)
+        all += ((const PlRun *)profile->runs->pdata[i])->instructions * pl_profile_run_weight(profile);
     root->own.value = fmax(all - root->total.value, 0);
     root->total.value += root->own.value;
 }
@@ -187,8 +187,11 @@ typedef struct {
     double cpu_ns, wall_ns;
 } Usage;
 
-static Usage usage_of(const GPtrArray *runs)
+static Usage usage_of(const PlProfile *profile)
 {
+    if (profile->fleet)
+        return (Usage){ profile->fleet->cpu_ns, profile->fleet->command_ns };
+    const GPtrArray *runs = profile->runs;
     Usage usage = { 0 };
     for (guint i = 0; i < runs->len; i++) {
         const PlRun *run = runs->pdata[i];
@@ -205,7 +208,7 @@ static void set_sampled_times(PlTotals *totals, PlProfiled input, const PlStacks
     PlFunctionTotal *root = pl_totals_root(totals);
     g_autoptr(PlTotals) in_probes = pl_totals_new(root->name, totals->metric, &totals->descriptor);
     pl_totals_add_samples(totals, in_probes, samples, input);
-    Usage usage = usage_of(input.profile->runs);
+    Usage usage = usage_of(input.profile);
     PlEstimate probes = pl_totals_root(in_probes)->total;
     double kernel_ns = fmax(usage.cpu_ns - root->total.value - probes.value, 0);
     /* Before main, a program waits for us. On a busy machine, it may have waited for anyone. */
@@ -270,6 +273,8 @@ PlTotals *pl_totals_of_graph(PlProfiled input, const PlStacks *samples, const ch
         return NULL;
     g_autoptr(PlTotals) totals = pl_totals_of_job(input.profile->runs, metric, descriptor);
     totals->is_whole = is_whole;
+    if (input.profile->fleet)
+        totals->commands = CLAMP(input.profile->fleet->commands, 1, G_MAXINT);
     totals->reference_loop = descriptor->follows_speed ? input.graph->reference_loop : NAN;
     add_counts(totals, input.graph);
     if (is_time && is_whole && samples->are_of_whole_program) {
@@ -278,7 +283,7 @@ PlTotals *pl_totals_of_graph(PlProfiled input, const PlStacks *samples, const ch
         set_probed_times(totals, input.graph);
         totals->is_disturbed = input.graph->was_contended;
         if (is_whole && input.graph->is_simulated)
-            add_uncalled_instructions(pl_totals_root(totals), input.profile->runs);
+            add_uncalled_instructions(pl_totals_root(totals), input.profile);
     } else if (!set_stored_costs(totals, input, error)) {
         return NULL;
     }

@@ -38,11 +38,24 @@ static void statement_free(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-PlDatabase *pl_database_open(const char *path, GError **error)
+static PlDatabase *database_new(const char *path)
 {
     PlDatabase *database = g_new0(PlDatabase, 1);
     database->path = g_strdup(path);
     database->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, statement_free);
+    return database;
+}
+
+PlDatabase *pl_database_new_temporary(const char *name)
+{
+    PlDatabase *database = database_new(name);
+    sqlite3_open(":memory:", &database->connection);
+    return database;
+}
+
+PlDatabase *pl_database_open(const char *path, GError **error)
+{
+    PlDatabase *database = database_new(path);
     /* Opened for writing where we may, so that SQLite can undo a commit that a crash cut short. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     sqlite3_open_v2(absolute, &database->connection, SQLITE_OPEN_READWRITE, NULL);
@@ -89,14 +102,19 @@ static gboolean check(const PlDatabase *database, int result, GError **error)
                    sqlite3_errstr(result));
 }
 
+sqlite3_stmt *pl_database_statement(PlDatabase *database, const char *sql)
+{
+    sqlite3_stmt *statement = g_hash_table_lookup(database->statements, sql);
+    if (!statement && sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL) == SQLITE_OK)
+        g_hash_table_insert(database->statements, g_strdup(sql), statement);
+    return statement;
+}
+
 gboolean pl_query(PlDatabase *database, const char *sql, gint64 argument, PlTakeRow take, gpointer data,
                   GError **error)
 {
-    sqlite3_stmt *statement = g_hash_table_lookup(database->statements, sql);
-    int result = SQLITE_OK;
-    if (!statement &&
-        (result = sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL)) == SQLITE_OK)
-        g_hash_table_insert(database->statements, g_strdup(sql), statement);
+    sqlite3_stmt *statement = pl_database_statement(database, sql);
+    int result = statement ? SQLITE_OK : sqlite3_errcode(database->connection);
     if (result == SQLITE_OK && sqlite3_bind_parameter_count(statement))
         sqlite3_bind_int64(statement, 1, argument);
     while ((result == SQLITE_OK || result == SQLITE_ROW) && (result = sqlite3_step(statement)) == SQLITE_ROW)

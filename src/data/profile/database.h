@@ -11,10 +11,15 @@ gboolean pl_database_sniff(const char *path);
 
 /** Begins a transaction, so that all reads see one state of the file. */
 PlDatabase *pl_database_open(const char *path, GError **error);
+/** An empty one in memory, which messages call @name. */
+PlDatabase *pl_database_new_temporary(const char *name);
 void pl_database_free(PlDatabase *database); /**< Accepts NULL. */
 
 /** Lets go of the file and reads on from a temporary copy, if there is room for one. */
 void pl_database_switch_to_copy(PlDatabase *database);
+
+/** The prepared statement of @sql, which @database keeps; NULL if it has a fault. */
+sqlite3_stmt *pl_database_statement(PlDatabase *database, const char *sql);
 
 /** Takes one row. Returns FALSE if it makes no sense. */
 typedef gboolean (*PlTakeRow)(sqlite3_stmt *row, gpointer data);

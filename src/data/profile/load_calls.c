@@ -160,6 +160,15 @@ GPtrArray *pl_profile_load_calls(const char *path, GError **error)
     return profile ? pl_profile_all_calls(profile, error) : NULL;
 }
 
+static void weigh_sampled_runs(PlCalls *calls, const PlFleetSums *fleet)
+{
+    const PlRun *run = calls->runs->pdata[calls->provenance->run];
+    calls->total_calls =
+        MAX(json_integer_value(json_object_get(fleet->programs, run->program)), (gint64)calls->rows);
+    for (size_t row = 0; row < calls->rows; row++)
+        calls->weights[row] = (double)calls->total_calls / (double)calls->rows;
+}
+
 GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error)
 {
     g_autoptr(GPtrArray) all = pl_calls_array_new();
@@ -176,6 +185,9 @@ GPtrArray *pl_profile_all_calls(PlProfile *profile, GError **error)
         g_ptr_array_add(all, calls);
     }
     g_auto(GStrv) metrics = g_strsplit(g_hash_table_lookup(profile->facts, "metrics") ?: "", ",", -1);
+    guint functions = all->len;
     pl_add_program_calls(all, runs, (const char *const *)metrics);
+    for (guint i = functions; profile->fleet && i < all->len; i++)
+        weigh_sampled_runs(all->pdata[i], profile->fleet);
     return g_steal_pointer(&all);
 }

@@ -290,9 +290,9 @@ static void arc_free(gpointer data)
     g_free(arc);
 }
 
-PlProfile *pl_profile_open(const char *path, GError **error)
+static PlProfile *profile_new(const char *path)
 {
-    g_autoptr(PlProfile) profile = g_new0(PlProfile, 1);
+    PlProfile *profile = g_rc_box_new0(PlProfile);
     profile->path = g_strdup(path);
     profile->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     profile->notes = g_ptr_array_new_with_free_func(g_free);
@@ -302,15 +302,25 @@ PlProfile *pl_profile_open(const char *path, GError **error)
     profile->runs = pl_runs_new();
     profile->threads = g_array_new(FALSE, FALSE, sizeof(PlStoredThread));
     profile->runs_by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return profile;
+}
+
+static gboolean read_tables(PlProfile *profile, GError **error)
+{
+    PlDatabase *database = profile->database;
+    return pl_query(database, "SELECT key, value FROM facts", 0, read_fact, profile->facts, error) &&
+           pl_query(database, "SELECT text FROM notes ORDER BY rowid", 0, read_note, profile->notes, error) &&
+           pl_query(database, "SELECT name, reason FROM skipped ORDER BY name", 0, read_skipped,
+                    profile->skipped, error) &&
+           pl_query(database, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) &&
+           read_runs(profile, error) && read_functions(profile, error);
+}
+
+PlProfile *pl_profile_open(const char *path, GError **error)
+{
+    g_autoptr(PlProfile) profile = profile_new(path);
     gint64 version = 0;
-    if (!open_database(profile, &version, error) ||
-        !pl_query(profile->database, "SELECT key, value FROM facts", 0, read_fact, profile->facts, error) ||
-        !pl_query(profile->database, "SELECT text FROM notes ORDER BY rowid", 0, read_note, profile->notes,
-                  error) ||
-        !pl_query(profile->database, "SELECT name, reason FROM skipped ORDER BY name", 0, read_skipped,
-                  profile->skipped, error) ||
-        !pl_query(profile->database, "SELECT * FROM arcs", 0, read_arc, profile->arcs, error) ||
-        !read_runs(profile, error) || !read_functions(profile, error))
+    if (!open_database(profile, &version, error) || !read_tables(profile, error))
         return NULL;
     /* A reader may take long, or wait on a pipe, and a recorder cannot commit meanwhile. */
     if (version == PL_PROFILE_VERSION &&
@@ -319,10 +329,21 @@ PlProfile *pl_profile_open(const char *path, GError **error)
     return g_steal_pointer(&profile);
 }
 
-void pl_profile_free(PlProfile *profile)
+PlProfile *pl_profile_of_database(PlDatabase *database, const char *name, GError **error)
 {
-    if (!profile)
-        return;
+    g_autoptr(PlProfile) profile = profile_new(name);
+    profile->database = database;
+    return read_tables(profile, error) ? g_steal_pointer(&profile) : NULL;
+}
+
+PlProfile *pl_profile_ref(PlProfile *profile)
+{
+    return g_rc_box_acquire(profile);
+}
+
+static void profile_clear(gpointer data)
+{
+    PlProfile *profile = data;
     pl_database_free(profile->database);
     g_ptr_array_unref(profile->runs);
     g_array_unref(profile->threads);
@@ -333,5 +354,15 @@ void pl_profile_free(PlProfile *profile)
     g_ptr_array_unref(profile->functions);
     g_ptr_array_unref(profile->arcs);
     g_free(profile->path);
-    g_free(profile);
+    if (profile->fleet) {
+        json_decref(profile->fleet->programs);
+        json_decref(profile->fleet->labels);
+    }
+    g_free(profile->fleet);
+}
+
+void pl_profile_free(PlProfile *profile)
+{
+    if (profile)
+        g_rc_box_release_full(profile, profile_clear);
 }

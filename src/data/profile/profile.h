@@ -4,6 +4,16 @@
 #include "data/profile/calls.h"
 #include "data/profile/contents.h"
 
+/** What a profile that is merged from a fleet's knows beyond its runs, which are only a sample. A run that is
+ * not of that sample, but has a stored call, has no cost and no arguments. */
+typedef struct {
+    guint64 profiles, hosts, runs, commands;
+    double cpu_ns, command_ns; /**< Of all the runs, and the wall time of all the commands. */
+    double run_weight;         /**< The runs that one of the sample stands for. */
+    json_t *programs;          /**< The number of runs that ended, by program. */
+    json_t *labels;            /**< The number of profiles, by label and then value; only the commonest. */
+} PlFleetSums;
+
 /** A snapshot, even of a profile that is still being recorded. */
 typedef struct {
     char *path;
@@ -16,12 +26,17 @@ typedef struct {
     GArray *threads;      /**< PlStoredThread, by id. */
     GHashTable *runs_by_id; /**< For pl_profile_run_index(). */
     struct PlDatabase *database;
+    PlFleetSums *fleet; /**< NULL for a file. */
 } PlProfile;
 
 /** Whether the file at @path starts like a profile, and so is no table. */
 gboolean pl_profile_sniff(const char *path);
 
 PlProfile *pl_profile_open(const char *path, GError **error);
+/** Takes @database, which has a profile's tables. Messages call it @name. */
+PlProfile *pl_profile_of_database(struct PlDatabase *database, const char *name, GError **error);
+/** Each reference is freed. */
+PlProfile *pl_profile_ref(PlProfile *profile);
 void pl_profile_free(PlProfile *profile); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlProfile, pl_profile_free)
 
@@ -30,6 +45,12 @@ gboolean pl_profile_is_of_whole_program(const PlProfile *profile);
 
 /** Whether the simulator made it, so that its costs are instructions and no times. */
 gboolean pl_profile_is_simulated(const PlProfile *profile);
+
+/** The runs that each one with a cost stands for. */
+static inline double pl_profile_run_weight(const PlProfile *profile)
+{
+    return profile->fleet ? profile->fleet->run_weight : 1;
+}
 
 /** The place in PlProfile.runs of the run with that @id, or -1. */
 int pl_profile_run_index(const PlProfile *profile, gint64 id);

@@ -101,6 +101,26 @@ void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run)
     sqlite3_bind_int(statement, first + 2, run->is_command);
 }
 
+void pl_schema_bind(sqlite3_stmt *statement, const char *types, va_list values)
+{
+    for (int i = 1; *types; i++, types++) {
+        if (*types == 't') {
+            sqlite3_bind_text(statement, i, va_arg(values, const char *), -1, SQLITE_STATIC);
+        } else if (*types == 'i') {
+            sqlite3_bind_int64(statement, i, va_arg(values, gint64));
+        } else if (*types == 'r') {
+            sqlite3_bind_double(statement, i, va_arg(values, double));
+        } else if (*types == 'D') {
+            pl_schema_bind_descriptor(statement, i, va_arg(values, const PlDescriptor *));
+        } else if (*types == 'R') {
+            pl_schema_bind_run(statement, i, va_arg(values, const PlRun *));
+        } else {
+            const void *bytes = va_arg(values, const void *);
+            sqlite3_bind_blob64(statement, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
+        }
+    }
+}
+
 static json_t *read_json(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);

@@ -30,6 +30,10 @@ gboolean pl_schema_read_descriptor(sqlite3_stmt *row, int first, PlDescriptor *d
 void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run);
 PlRun *pl_schema_read_run(sqlite3_stmt *row, int first);
 
+/** Binds all the parameters. @types has a letter for each of @values: text, integer (gint64), real, or blob
+ * (a pointer and a size_t). The last may be D for a descriptor or R for a run, which take several cells. */
+void pl_schema_bind(sqlite3_stmt *statement, const char *types, va_list values);
+
 PlCodeKind pl_schema_read_code(sqlite3_stmt *row, int column);
 
 /** The condition on a row of `calls` that it counts. */

@@ -1,0 +1,128 @@
+#include "data/fleet/host_levels.h"
+
+#include "data/fleet/sql.h"
+
+/* The slowest are few among the sample, and so hardly move its median and its spread. */
+enum { CALLS_PER_HOST = 200, SAMPLED_HOSTS = 500, SLOWEST_HOSTS = 32 };
+
+const PlComponent *pl_likeliest_component(const PlCase *branch)
+{
+    const PlComponent *likeliest = branch->components->pdata[0];
+    for (guint i = 1; i < branch->components->len; i++)
+        if (((const PlComponent *)branch->components->pdata[i])->probability > likeliest->probability)
+            likeliest = branch->components->pdata[i];
+    return likeliest;
+}
+
+/* NAN if it is missing. */
+static void put_value(GString *sql, const char *before, const char *nested, const char *name)
+{
+    g_string_append_printf(sql, "%sif(has(%s.name", before, nested);
+    pl_sql_text(sql, ", ", name);
+    pl_sql_lookup(sql, "), ", nested, name);
+    g_string_append(sql, ", nan)");
+}
+
+static void put_condition(GString *sql, const PlCondition *condition)
+{
+    pl_sql_text(
+        sql, condition->op == PL_OP_MISSING ? " AND NOT (has(features.name, " : " AND (has(features.name, ",
+        condition->feature);
+    pl_sql_text(sql, ") OR has(labels.name, ", condition->feature);
+    g_string_append(sql, "))");
+    for (guint i = 0; i < condition->values->len; i++) {
+        const PlFeatureValue *value = &g_array_index(condition->values, PlFeatureValue, i);
+        pl_sql_lookup(sql,
+                      i                           ? " OR "
+                      : condition->op == PL_OP_NE ? " AND NOT ("
+                                                  : " AND (",
+                      value->label ? "labels" : "features", condition->feature);
+        const char *op = condition->op == PL_OP_LE ? " <= " : condition->op == PL_OP_GT ? " > " : " = ";
+        if (value->label)
+            pl_sql_text(sql, op, value->label);
+        else
+            pl_sql_number(sql, op, value->number);
+    }
+    g_string_append(sql, condition->values->len ? ")" : "");
+}
+
+static void put_factor(GString *sql, const PlFactor *factor)
+{
+    g_autoptr(GString) x = g_string_new(NULL);
+    put_value(x, factor->other ? "least(" : "(", "features", factor->feature);
+    if (factor->other)
+        put_value(x, ", ", "features", factor->other);
+    g_string_append_c(x, ')');
+    if (factor->base) {
+        pl_sql_number(sql, " * pow(", factor->base);
+        g_string_append_printf(sql, ", %s)", x->str);
+    } else {
+        g_string_append_printf(sql, " * pow(log2(greatest(%s, 1.0)), %d) * pow(%s", x->str, factor->log,
+                               x->str);
+        pl_sql_number(sql, ", ", factor->power);
+        g_string_append_c(sql, ')');
+    }
+}
+
+static GString *residual_of(const PlLaw *law)
+{
+    GString *sql = g_string_new(NULL);
+    put_value(sql, "log(", "metrics", law->metric);
+    g_string_append(sql, " / multiIf(");
+    for (guint i = 0; i < law->cases->len; i++) {
+        const PlCase *branch = law->cases->pdata[i];
+        g_string_append(sql, "weight > 0");
+        for (guint k = 0; k < branch->when->len; k++)
+            put_condition(sql, &g_array_index(branch->when, PlCondition, k));
+        const PlFormula *formula = &pl_likeliest_component(branch)->formula;
+        pl_sql_number(sql, ", ", formula->intercept);
+        for (guint k = 0; k < formula->terms->len; k++) {
+            const PlTerm *term = &g_array_index(formula->terms, PlTerm, k);
+            pl_sql_number(sql, " + ", term->coefficient);
+            for (guint f = 0; f < term->factor_count; f++)
+                put_factor(sql, &term->factors[f]);
+        }
+        g_string_append(sql, ", ");
+    }
+    return g_string_append(sql, "nan))");
+}
+
+static void take_sums(PlAnswer *row, gpointer data)
+{
+    GArray *all = data;
+    PlHostSums sums = { .host = g_intern_string(pl_answer_text(row)) };
+    sums.weight = pl_answer_double(row);
+    sums.squared_weight = pl_answer_double(row);
+    sums.residual = pl_answer_double(row);
+    sums.squared_residual = pl_answer_double(row);
+    for (guint i = 0; i < all->len; i++)
+        if (g_array_index(all, PlHostSums, i).host == sums.host)
+            return;
+    g_array_append_val(all, sums);
+}
+
+GArray *pl_fleet_host_sums(const PlSelection *selection, const PlLaw *law, guint64 hosts, GError **error)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(PlHostSums));
+    g_autoptr(GString) residual = residual_of(law), threshold = g_string_new(NULL),
+                       function = g_string_new(NULL);
+    if (residual->len > PL_LONGEST_SQL_LIST)
+        return g_steal_pointer(&all);
+    pl_sql_number(threshold, "", (double)law->total_calls / CALLS_PER_HOST / (double)hosts);
+    pl_sql_text(function, "", law->function);
+    g_autofree char *query = g_strdup_printf(
+        "SELECT host, sum(w) AS mass, sum(w * w) AS squares, sum(w * r) AS moment, sum(w * r * r) FROM "
+        "(SELECT host, greatest(weight, %s) AS w, %s AS unbounded, greatest(least(unbounded, %g), %g) AS r "
+        "FROM calls "
+        "WHERE function = %s AND is_extreme IN (0, 1) AND priority >= %s AND host != '' AND %s) "
+        "WHERE isFinite(unbounded) GROUP BY host HAVING mass * mass >= %d * squares",
+        threshold->str, residual->str, PL_LARGEST_RESIDUAL, -PL_LARGEST_RESIDUAL, function->str,
+        threshold->str, selection->rows, PL_LEAST_HOST_CALLS);
+    if (!pl_engine_select(selection->engine, take_sums, all, error, "%s ORDER BY sipHash64(host) LIMIT %d",
+                          query, SAMPLED_HOSTS) ||
+        (all->len == SAMPLED_HOSTS &&
+         !pl_engine_select(selection->engine, take_sums, all, error,
+                           "%s ORDER BY moment / mass DESC LIMIT %d", query, SLOWEST_HOSTS)))
+        return NULL;
+    return g_steal_pointer(&all);
+}
