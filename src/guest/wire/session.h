@@ -109,7 +109,7 @@ typedef struct {
 typedef struct {
     char path[PL_MAX_PATH];
     char endings[PL_MAX_PATH];
-    uint8_t loads_after, has_failed;
+    uint8_t loads_after, has_failed, keeps_probes;
     uint32_t refusal; /* a text that says why, or 0 */
 } PlExtension;
 
