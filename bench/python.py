@@ -3,7 +3,7 @@
 
 cost    What recording adds to three real programs, against what cProfile adds. CPU time includes the recorder's.
 suite   Parts of CPython's own tests must give the same results recorded. The interpreter needs its `test` package.
-sweep   A sweep must find the quadratic function of difflib.
+sweep   A sweep must find the function that makes 3.11's argparse quadratic in the number of options given.
 """
 import argparse
 import json
@@ -29,10 +29,10 @@ SUITE = """generators yield_from coroutines asyncgen genexps contextlib contextl
     asyncio.test_taskgroups asyncio.test_locks asyncio.test_futures exceptions exception_group raise traceback
     threading threading_local thread sys_settrace sys_setprofile trace cprofile bdb frame gc weakref finalization
     call extcall sys monitoring""".split()
-DIFFER = """import difflib, random, sys
-random.seed(1)
-old, new = ([random.randrange(400) for _ in range(int(sys.argv[1]))] for _ in range(2))
-difflib.SequenceMatcher(None, old, new).find_longest_match()
+FLAGS = """import argparse, sys
+parser = argparse.ArgumentParser()
+parser.add_argument("--include")
+parser.parse_args(["--include=folder"] * int(sys.argv[1]))
 """
 
 
@@ -72,7 +72,7 @@ def cost(perflaw: str, python: str, repeat: int) -> bool:
 def results(command: list[str]) -> dict[str, str]:
     """How each test went, by name."""
     Path("results.xml").unlink(missing_ok=True)
-    subprocess.run([*command, "--junit-xml", "results.xml"], capture_output=True)
+    subprocess.run([*command, "--junit-xml", os.path.abspath("results.xml")], capture_output=True)
     text = Path("results.xml").read_text() if Path("results.xml").exists() else ""
     return {name: " ".join(re.findall("<(failure|error|skipped)", body))
             for name, body in re.findall(r'<testcase name="([^"]*)"(.*?)(?=<testcase |$)', text, re.S)}
@@ -95,10 +95,10 @@ def suite(perflaw: str, python: str) -> bool:
 
 
 def sweep(perflaw: str, python: str) -> bool:
-    Path("differ.py").write_text(DIFFER)
-    subprocess.run([perflaw, "run", "--each", "n=500..16k", "--for", "15s", "--", python, "differ.py", "{n}"])
+    Path("flags.py").write_text(FLAGS)
+    subprocess.run([perflaw, "run", "--each", "n=250..8k", "--for", "15s", "--", python, "flags.py", "{n}"])
     first = json.loads(subprocess.check_output([perflaw, "infer", "--json"]))["findings"][0]
-    return bool(first["function"].endswith("find_longest_match") and first.get("power", 0) > 1.7)
+    return bool(first["function"].endswith("_parse_known_args") and first.get("power", 0) > 1.7)
 
 
 def main() -> int:
@@ -113,6 +113,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["PYTHONPYCACHEPREFIX"] = folder
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if arguments.job == "cost":
             return not cost(perflaw, python, arguments.repeat)
         return not (suite if arguments.job == "suite" else sweep)(perflaw, python)

@@ -94,7 +94,7 @@ static PlAccount *program_account(const Charger *charger, const PlRun *run)
     return pl_ledger_account(charger->ledger, name);
 }
 
-static void charge_stack(Charger *charger, const PlStackFrame *leaf, const PlRun *run, double ns)
+static PlAccount *charge_stack(Charger *charger, const PlStackFrame *leaf, const PlRun *run, double ns)
 {
     const PlStackFrame *entry, *owner = owner_of(charger, leaf, &entry), *probed = leaf;
     PlLedger *ledger = charger->ledger;
@@ -103,7 +103,6 @@ static void charge_stack(Charger *charger, const PlStackFrame *leaf, const PlRun
                              : program_account(charger, run);
     account->ns += ns;
     ledger->ns += ns;
-    pl_account_in_run(account, run)->sampled_ns += ns;
     if (owner)
         note_place(charger, account, owner = written_by_user(owner), ns);
     if (owner && entry && has_name(entry->function))
@@ -115,6 +114,7 @@ static void charge_stack(Charger *charger, const PlStackFrame *leaf, const PlRun
         probed = probed->caller;
     if (probed)
         charger->sampled_ns[probed_node(charger, probed->function)->index] += ns;
+    return account;
 }
 
 static void charge_samples(Charger *charger, const PlStacks *samples)
@@ -128,14 +128,18 @@ static void charge_samples(Charger *charger, const PlStacks *samples)
         in_runs[part->frame->index] += part->samples;
         charger->run_ns[part->run] += ns;
         if (!run->is_left_out && !g_str_equal(part->frame->function, PL_FRAME_PROBES))
-            charge_stack(charger, part->frame, run, ns);
+            pl_account_in_run(charge_stack(charger, part->frame, run, ns), run)->sampled_ns += ns;
     }
-    /* The rest are of programs that did not load the agent. They go to the command. */
+    /* The rest are of programs that did not load the agent. They go to the command. In a fleet, they are of
+     * the runs outside its sample. */
     for (guint i = 0; i < samples->frames->len; i++) {
         const PlStackFrame *frame = samples->frames->pdata[i];
-        if (frame->samples > in_runs[i] && !g_str_equal(frame->function, PL_FRAME_PROBES))
-            charge_stack(charger, frame, runs->pdata[0],
-                         (double)(frame->samples - in_runs[i]) * samples->period_ns);
+        if (frame->samples <= in_runs[i] || g_str_equal(frame->function, PL_FRAME_PROBES))
+            continue;
+        double ns = (double)(frame->samples - in_runs[i]) * samples->period_ns;
+        PlAccount *account = charge_stack(charger, frame, runs->pdata[0], ns);
+        if (!charger->input.profile->fleet)
+            pl_account_in_run(account, runs->pdata[0])->sampled_ns += ns;
     }
 }
 
@@ -204,9 +208,13 @@ static void charge_unsampled(const Charger *charger)
     for (guint i = 0; i < runs->len; i++) {
         const PlRun *run = runs->pdata[i];
         double start = (double)(run->started_us - ((const PlRun *)runs->pdata[0])->started_us) * 1e3;
+        /* A fleet's runs come host by host. */
+        if (i && g_strcmp0(run->host, ((const PlRun *)runs->pdata[i - 1])->host) != 0)
+            covered_until = -INFINITY;
         /* A shell lasts as long as its commands, and as our reading of their binaries. */
         gboolean only_waits =
-            i + 1 < runs->len && !(run->cpu_ns > SAMPLING_SLACK * run->wall_ns) &&
+            i + 1 < runs->len && !((const PlRun *)runs->pdata[i + 1])->is_command &&
+            !(run->cpu_ns > SAMPLING_SLACK * run->wall_ns) &&
             (double)(((const PlRun *)runs->pdata[i + 1])->started_us - run->started_us) * 1e3 < run->wall_ns;
         if (run->is_left_out || only_waits || isnan(run->wall_ns))
             continue;
@@ -216,6 +224,10 @@ static void charge_unsampled(const Charger *charger)
         seen_ns += charger->run_ns[i];
         busiest = charger->run_ns[i] >= charger->run_ns[busiest] ? i : busiest;
     }
+    double weight = pl_profile_run_weight(charger->input.profile);
+    wall_ns *= weight;
+    cpu_ns *= weight;
+    seen_ns *= weight;
     double job_ns = charger->input.graph->was_contended ? fmin(cpu_ns, wall_ns) : wall_ns,
            unseen_ns = job_ns - seen_ns;
     if (unseen_ns <= SAMPLING_SLACK * job_ns)
@@ -246,7 +258,7 @@ static void charge_uncalled(const Charger *charger)
     for (guint i = 0; i < runs->len; i++) {
         const PlRun *run = runs->pdata[i];
         busiest = run->instructions > busiest->instructions ? run : busiest;
-        rest += run->instructions;
+        rest += run->instructions * pl_profile_run_weight(charger->input.profile);
     }
     program_account(charger, busiest)->ns += fmax(rest, 0);
     charger->ledger->ns += fmax(rest, 0);

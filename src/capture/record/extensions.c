@@ -89,6 +89,7 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
     PlExtension *shared = &session->extensions[interpreter->id];
     g_strlcpy(shared->path, path, sizeof shared->path);
     shared->loads_after = interpreter->loads_after;
+    shared->keeps_probes = recording->options->patterns || recording->options->exact_counts;
     session->has_patterns = recording->options->patterns != NULL;
     if (interpreter->samples_itself && !session->has_patterns &&
         recording->options->sampling == PL_SAMPLING_IF_ALLOWED) {

@@ -3,7 +3,7 @@
 #include "capture/sample/events.h"
 
 /* Outside any function of the script, as at start-up. */
-#define FRAME_INTERPRETER "[interpreter]"
+#define FRAME_INTERPRETER "<interpreter>"
 
 /* The frame of the node at @place, or NULL if the node makes no sense. Sets @run. */
 static PlStackFrame *frame_of(const PlRecording *recording, PlStacks *stacks, guint32 place, guint32 *run)

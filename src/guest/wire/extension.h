@@ -50,6 +50,7 @@ typedef struct {
      * ends in one of them. Empty if any function may be selected. */
     const char *endings;
     bool has_patterns; /* If not, the whole program is recorded. */
+    bool keeps_probes; /* No function may be retired. */
     uint32_t metrics;  /* PL_METRIC_BIT of each */
 } PlAgent;
 
