@@ -27,7 +27,7 @@ double pl_typed_duration(const char *text)
                   { "min", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 } };
     char *end;
     double number = g_ascii_strtod(text, &end);
-    for (size_t i = 0; i < G_N_ELEMENTS(units) && g_ascii_isdigit(*text); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && g_ascii_isdigit(text[*text == '.']); i++)
         if (g_ascii_strcasecmp(end + strspn(end, " "), units[i].name) == 0 && isfinite(number * units[i].ns))
             return number * units[i].ns;
     return NAN;

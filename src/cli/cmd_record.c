@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "cli/commands.h"
+#include "cli/interval_pushing.h"
 #include "cli/recording.h"
 
 /* By default, a day of minutes is kept, and the hour before it to compare with. */
@@ -46,13 +47,14 @@ static int run(char **operands, char **program)
 {
     static PlRotationOptions rotation;
     g_autoptr(GError) error = NULL;
-    if (!parse_rotation(&rotation, &error)) {
+    if (!parse_rotation(&rotation, &error) || !pl_cli_begin_pushing(&rotation, &error)) {
         pl_cli_fail(error);
         return PL_STATUS_FAILED;
     }
     const char *path;
     int status;
     pl_cli_record_as_told(operands, program, &path, &status);
+    pl_cli_end_pushing();
     return status;
 }
 
@@ -69,13 +71,18 @@ const PlCommand pl_cmd_record = {
         "built with `-O2 -g`. Calls "
         "that the compiler inlined are not seen. A profile holds numbers, lengths, names from the "
         "debug information and the command line, but never the contents of the program's strings.\n"
+        "With `-p` in place of PROGRAM, it attaches to a running process until `--for` is up or Ctrl-C is "
+        "pressed, and leaves that running.\n"
         "With `--rotate`, the profile is closed at each interval, and renamed by the time that it "
         "began, in UTC: `calls-20250131T235900Z.perflaw`. Together these hold the counts of one "
-        "recording. An interval that cannot be written is lost, and the program runs on.",
+        "recording. An interval that cannot be written is lost, and the program runs on. With `--push`, each "
+        "goes to ClickHouse as by `perflaw push`, and stays on disk until the engine has it.",
     .examples = "# A whole program, with a statistical profile of the same run\n"
                 "perflaw record --sample -- ./server\n"
                 "# A function of the C library\n"
                 "perflaw record -f qsort@libc -o sort.perflaw -- ./program\n"
+                "# A process that is running already\n"
+                "perflaw record -p 4711 --for 30s\n"
                 "# A profile for each minute of the last hour\n"
                 "perflaw record -f handle --rotate 1m --max-profiles 60 -- ./server\n"
                 "# Every call, however much that slows the program\n"
@@ -83,6 +90,7 @@ const PlCommand pl_cmd_record = {
     .statuses = PL_RECORDING_STATUSES,
     .options = pl_recording_options,
     .more_options = rotation_options,
+    .last_options = pl_interval_push_options,
     .usage_status = PL_STATUS_FAILED,
     .run = run,
 };

@@ -162,6 +162,8 @@ guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const ch
                       .run = run_of(&request->run),
                       .has_agent = TRUE };
     const PlObject *object = pl_recording_object(recording, path);
+    /* When attached, the request names the file by where we read it, under /proc. */
+    path = recording->options->pid && object ? object->binary->path : path;
     fresh.run->path = *path ? g_strdup(path) : NULL;
     fresh.run->build_id = object ? pl_binary_build_id(object->binary) : NULL;
     for (guint i = recording->runs->open->len; i-- && fresh.pid != PL_OWNER_UNKNOWN;) {

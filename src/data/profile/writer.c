@@ -41,8 +41,7 @@ static void execute(PlWriter *writer, const char *sql)
         check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
 }
 
-/* @types has a letter for each value: text, integer (gint64), real, or blob (a pointer and a size_t). The
- * last may be D for a descriptor or R for a run, which take several cells. */
+/* @types is as for pl_schema_bind(). */
 static void put(PlWriter *writer, const char *sql, const char *types, ...)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(writer->statements, sql);
@@ -56,22 +55,7 @@ static void put(PlWriter *writer, const char *sql, const char *types, ...)
         return;
     va_list values;
     va_start(values, types);
-    for (int i = 1; *types; i++, types++) {
-        if (*types == 't') {
-            sqlite3_bind_text(statement, i, va_arg(values, const char *), -1, SQLITE_STATIC);
-        } else if (*types == 'i') {
-            sqlite3_bind_int64(statement, i, va_arg(values, gint64));
-        } else if (*types == 'r') {
-            sqlite3_bind_double(statement, i, va_arg(values, double));
-        } else if (*types == 'D') {
-            pl_schema_bind_descriptor(statement, i, va_arg(values, const PlDescriptor *));
-        } else if (*types == 'R') {
-            pl_schema_bind_run(statement, i, va_arg(values, const PlRun *));
-        } else {
-            const void *bytes = va_arg(values, const void *);
-            sqlite3_bind_blob64(statement, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
-        }
-    }
+    pl_schema_bind(statement, types, values);
     va_end(values);
     check(writer, sqlite3_step(statement));
     sqlite3_reset(statement);
