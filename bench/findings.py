@@ -53,14 +53,14 @@ def main() -> int:
 
         write_inputs(Path(folder), random.Random(arguments.seed))
         for name, (each, *command) in {**LINEAR, **QUADRATIC}.items():
-            perflaw("record", "--each", each, "--", *command)
+            perflaw("record", "--native", "--each", each, "--", *command)
             findings = json.loads(perflaw("infer", "--json", "--top", "1"))["findings"]
             first, steepest = findings[0], max(finding.get("power", 0) for finding in findings)
             is_right = steepest < STEEP if name in LINEAR else round(first.get("power", 0)) == 2
             misses += not is_right
             print(f"{'right' if is_right else 'WRONG'}  {name}: {first['function']} is first, at {first['share']:.0%} "
                   f"and power {first.get('power', 'unknown')}; the steepest has {steepest}", flush=True)
-        perflaw("record", "--", PYTHON, "-c", ROUND_TRIP, f"{ROWS[-1]}.json")
+        perflaw("record", "--native", "--", PYTHON, "-c", ROUND_TRIP, f"{ROWS[-1]}.json")
         times = []
         for _ in range(5):
             began = time.monotonic()

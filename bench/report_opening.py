@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures how soon the report of Debian's Python, recorded with no -f, is usable in headless Chromium."""
+"""Measures how soon the report of Debian's Python, recorded with --native, is usable in headless Chromium."""
 import argparse
 import os
 import shutil
@@ -40,7 +40,8 @@ def main() -> int:
     slowest = 0.0
     with tempfile.TemporaryDirectory() as scratch:
         profile, page = Path(scratch, "python.perflaw"), Path(scratch, "python.html")
-        subprocess.run([args.perflaw, "record", "-o", profile, "--", "/usr/bin/python3", "-c", WORKLOAD], check=True)
+        subprocess.run([args.perflaw, "record", "--native", "-o", profile, "--", "/usr/bin/python3", "-c", WORKLOAD],
+                       check=True)
         subprocess.run([args.perflaw, "report", "-o", page, profile], check=True)
         with webdriver.Chrome(service=Service(shutil.which("chromedriver") or ""), options=options) as browser:
             for state in ("view=findings", "view=functions", "view=graph", "function=list_sort_impl"):

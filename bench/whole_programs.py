@@ -99,7 +99,7 @@ def study(perflaw: str, program: Path, workload: Workload, rounds: int, folder: 
     ways: dict[str, tuple[Path, list[str]]] = {"plain": (program, [])}
     modes: dict[str, list[str]] = {"first": [], "default": [], "exact": ["--exact-counts"], "star": ["-f", "*"]}
     for name, options in modes.items():
-        recorder = ["env", f"XDG_CACHE_HOME={folder}", perflaw, "record"]
+        recorder = ["env", f"XDG_CACHE_HOME={folder}", perflaw, "record", "--native"]
         ways[name] = (program, [*recorder, *options, "-o", f"{name}.perflaw", "--"])
     if workload is sqlite:
         ways["-pg"] = (program.with_name("sqlite3-pg"), [])

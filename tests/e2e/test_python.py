@@ -125,10 +125,13 @@ def test_native_functions_are_probed_when_named_or_asked_for(perflaw):
     assert counts(perflaw).keys() == {"PyByteArray_Resize", "scenes.chunks"}
     perflaw("record", "--native", "--", DEBIAN, SCENES, "abandons")
     assert "_PyEval_EvalFrameDefault" in counts(perflaw) and "scenes.chunks" not in counts(perflaw)
+    perflaw("record", "--simulate", "--no-sizes", "--", DEBIAN, "-S", "-c", "pass")
+    assert "_PyEval_EvalFrameDefault" in counts(perflaw)
 
 
 def test_a_mistyped_name_gets_a_suggestion(perflaw):
-    assert "did you mean chunks" in perflaw("record", "-f", "chunkz", "--", DEBIAN, SCENES, "abandons", status=None).stderr
+    done = perflaw("record", "-f", "chunkz", "--", DEBIAN, SCENES, "abandons", status=None)
+    assert "did you mean chunks" in done.stderr
 
 
 def test_another_version_is_named_and_runs_unharmed(perflaw, tmp_path):

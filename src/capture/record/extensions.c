@@ -17,9 +17,14 @@ const PlLanguage *pl_language_interpreted_by(const PlBinary *binary)
     return NULL;
 }
 
+static gboolean may_load_any(const PlRecording *recording)
+{
+    return !recording->options->native && !recording->options->simulates;
+}
+
 static gboolean wants_only_native_code(const PlRecording *recording)
 {
-    for (guint i = 0; !recording->options->native && i < recording->patterns->len; i++)
+    for (guint i = 0; may_load_any(recording) && i < recording->patterns->len; i++)
         if (!((const PlPattern *)recording->patterns->pdata[i])->library)
             return FALSE;
     return TRUE;
@@ -115,7 +120,7 @@ gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary
 
 gboolean pl_extensions_only_interprets(const PlRecording *recording, const PlBinary *binary)
 {
-    if (recording->options->native || recording->options->simulates)
+    if (!may_load_any(recording))
         return FALSE;
     const PlLanguage *language = pl_language_interpreted_by(binary);
     return language ? recording->languages[language->interpreter->id] != NULL : is_launcher(binary);

@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 
+#define FROZEN "<frozen "
+
 enum { MOST_IN_FOREGROUND = 200, NAME_SIZE = PL_MAX_TEXT_BYTES + 1 };
 
 static int (*get_extra)(PyObject *code, Py_ssize_t index, void **extra);
@@ -35,9 +37,18 @@ static void append(char *name, const char *part, size_t most)
     name[length + added] = '\0';
 }
 
+static bool is_frozen(const char *path)
+{
+    return strncmp(path, FROZEN, strlen(FROZEN)) == 0;
+}
+
 /* A script is known by its file, whether it was started as the main module or imported. */
 static void append_module(char *name, PyObject *globals, const char *path)
 {
+    if (is_frozen(path)) { /* The import system renames its own modules as it starts. */
+        append(name, path + strlen(FROZEN), strcspn(path + strlen(FROZEN), ">"));
+        return;
+    }
     const char *module = pl_py_text(PyDict_GetItemString(globals, "__name__"));
     if (*module &&
         (*path == '<' || (strcmp(module, "__main__") != 0 && strcmp(module, "__mp_main__") != 0))) {
@@ -86,7 +97,7 @@ static bool may_be_selected(const char *name)
 static PlNamedKind kind_of(const char *path)
 {
     static unsigned in_foreground;
-    bool is_library = strncmp(path, "<frozen ", strlen("<frozen ")) == 0 || strstr(path, "/lib/python3");
+    bool is_library = is_frozen(path) || strstr(path, "/lib/python3");
     return pl_agent.has_patterns || (!is_library && in_foreground++ < MOST_IN_FOREGROUND)
                ? PL_NAMED_SCRIPT
                : PL_NAMED_BACKGROUND;
