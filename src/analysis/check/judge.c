@@ -9,6 +9,7 @@
 #include "analysis/infer/core_speed.h"
 #include "analysis/infer/infer.h"
 #include "analysis/infer/prepare/dataset.h"
+#include "analysis/infer/warm_up.h"
 #include "base/suggest.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ void pl_verdict_free(gpointer data)
 void pl_contract_test_clear(PlContractTest *test)
 {
     g_clear_pointer(&test->columns, g_ptr_array_unref);
+    g_clear_pointer(&test->steady_weights, g_free);
     g_clear_pointer(&test->corrected, pl_column_free);
 }
 
@@ -61,6 +63,9 @@ PlContractTest pl_contract_test_of(const PlContract *contract, GHashTable *by_fu
         test.columns = pl_law_columns(law, test.calls);
     test.clock_step = test.columns ? pl_rounding_step(test.metric, test.calls->rows) : 0;
     /* A budget is a promise about the times as they were. */
+    if (test.columns && contract->kind != PL_CONTRACT_BUDGET && pl_calls_compiled(test.calls))
+        test.steady_weights =
+            pl_steady_weights(test.calls, test.metric, contract->kind == PL_CONTRACT_LAW ? law : NULL);
     if (test.columns && contract->kind == PL_CONTRACT_LAW)
         correct_for_speed(&test);
     return test;

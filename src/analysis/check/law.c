@@ -36,8 +36,9 @@ GPtrArray *pl_sort_into_batches(const PlContractTest *test, PlBatch **unmatched)
     for (guint i = 0; i < 2 * law->cases->len; i++)
         g_ptr_array_add(batches, pl_batch_new((int)(i / 2), i % 2 == 1));
     *unmatched = pl_batch_new(-1, FALSE);
+    const double *weights = test->steady_weights ? test->steady_weights : test->calls->weights;
     for (size_t i = 0; i < test->calls->rows; i++) {
-        PlBatchCall call = { i, test->calls->weights[i], test->metric->values[i] / test->speed };
+        PlBatchCall call = { i, weights[i], test->metric->values[i] / test->speed };
         if (!isfinite(call.cost) || !(call.weight > 0))
             continue;
         PlRow row = { test->columns, i };

@@ -13,8 +13,10 @@
 #include "analysis/infer/simplify/merge.h"
 #include "analysis/infer/simplify/prune.h"
 #include "analysis/infer/simplify/steps.h"
+#include "analysis/infer/warm_up.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The search sees this many calls; the final estimate sees more. */
 enum { SEARCH_CALLS = 2000 };
@@ -126,7 +128,7 @@ static PlLaw *infer_from_best_calls(const PlCalls *calls, const PlColumn *metric
                                                                         : infer_from_all(calls, metric);
 }
 
-PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+static PlLaw *infer_with_context(const PlCalls *calls, const PlColumn *metric)
 {
     PlCalls own = *calls;
     g_autoptr(GPtrArray) features = pl_own_features(calls);
@@ -141,4 +143,28 @@ PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
     return other && 1 - other->explained < CONTEXT_LEAVES * (1 - fmax(law->explained, 0))
                ? g_steal_pointer(&other)
                : g_steal_pointer(&law);
+}
+
+/* The law of the compiled calls shows how long the opening ones stayed slow. */
+static PlLaw *infer_after_warm_up(const PlCalls *calls, const PlColumn *metric)
+{
+    PlCalls steady = *calls;
+    g_autoptr(GPtrArray) features = steady.features = g_ptr_array_new();
+    g_ptr_array_extend(features, calls->features, NULL, NULL);
+    g_ptr_array_remove(features, pl_calls_compiled(calls));
+    g_autofree double *compiled = steady.weights = pl_steady_weights(calls, metric, NULL);
+    PlLaw *law = infer_with_context(&steady, metric);
+    g_autofree double *warm = steady.weights = pl_steady_weights(calls, metric, law);
+    if (memcmp(compiled, warm, calls->rows * sizeof *warm) != 0) {
+        pl_law_free(law);
+        law = infer_with_context(&steady, metric);
+    }
+    if (law)
+        pl_add_warm_up_note(calls, metric, warm, law);
+    return law;
+}
+
+PlLaw *pl_infer_law(const PlCalls *calls, const PlColumn *metric)
+{
+    return pl_calls_compiled(calls) ? infer_after_warm_up(calls, metric) : infer_with_context(calls, metric);
 }
