@@ -18,6 +18,7 @@ typedef struct {
 } Slot;
 
 _Static_assert(sizeof(Slot) == 64 && offsetof(Slot, counters) == 8 && offsetof(Slot, running) == 16 &&
+                   sizeof(PlJavaSite) == 8 && offsetof(PlJavaSite, calls_until_review) == 4 &&
                    PL_COUNTER_BITS == 16 && sizeof(PlCounter) == 16 && offsetof(PlCounter, tally) == 8 &&
                    PL_TALLY_CALLS(PL_TALLY_STEP) == 1 && PL_TALLY_COUNTDOWN(PL_TALLY_STEP) == -1 &&
                    PL_KEY(1, 3) == (2ULL << 47 | 3) &&
@@ -32,7 +33,7 @@ struct Call {
     uint64_t id;
     Call *below; /* in its thread, unless that is virtual */
     PlJavaMethod *method;
-    uint64_t foreign_ticks; /* the total when it began */
+    uint64_t start, foreign_ticks; /* both when it began */
     uint32_t caller;
     uint16_t arguments_given;
     bool is_virtual, wants_features;
@@ -171,14 +172,16 @@ static void JNICALL start(JNIEnv *jni, jclass class, jint token)
     (void)jni, (void)class;
     Call *call = call_of(token);
     call->foreign_ticks = pl_java_foreign_ticks(call->is_virtual);
-    if (!call->wants_features)
-        return;
-    pl_java_give_number(call->id, compiled_feature, true);
-    pl_java_agent->api->resume(call->id);
+    if (call->wants_features) {
+        pl_java_give_number(call->id, compiled_feature, true);
+        pl_java_agent->api->resume(call->id);
+    }
+    call->start = pl_java_agent->ticks();
 }
 
 static void finish(JNIEnv *jni, Call *call, bool is_compiled)
 {
+    uint64_t ticks = pl_java_agent->ticks() - call->start;
     if (!call->is_virtual) {
         cancel_above(call);
         report_allocation(jni);
@@ -189,6 +192,8 @@ static void finish(JNIEnv *jni, Call *call, bool is_compiled)
     if (foreign_ticks)
         pl_java_agent->exclude(call->id, foreign_ticks);
     pl_java_agent->api->end(call->id);
+    if (ticks > foreign_ticks)
+        pl_java_note_duration(call->method, ticks - foreign_ticks);
     free_call(call);
 }
 
@@ -197,7 +202,7 @@ static jint JNICALL end(JNIEnv *jni, jclass class, jint token, jlong thread, jbo
     (void)class;
     Call *call = call_of(token);
     if (__atomic_load_n(&call->thread, __ATOMIC_RELAXED) != thread)
-        return 0; /* The stack overflowed in the probe, after it had ended the call. */
+        return 0; /* An error struck the probe after it had ended the call, and the handler tries again. */
     uint32_t caller = call->caller;
     finish(jni, call, is_compiled);
     return caller;
@@ -236,19 +241,21 @@ bool pl_java_bind_probe(JNIEnv *jni, jclass probe)
     return PL_JNI(RegisterNatives, probe, natives, sizeof natives / sizeof *natives) == JNI_OK;
 }
 
+/* A thread that ends with frames on its stack is in System.exit(), and its calls end here. A constructor's
+ * may be one that super() threw out of long ago. */
 void JNICALL pl_java_on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-    (void)jvmti, (void)jni, (void)thread;
-    cancel_above(NULL);
+    (void)jvmti;
+    jint frames = 0;
+    if (top)
+        PL_JVMTI(GetFrameCount, thread, &frames);
+    while (top) {
+        if (frames && !strstr(top->method->name, ".<init>"))
+            finish(jni, top, false);
+        else
+            cancel_above(top->below);
+    }
     if (own_slot)
         __atomic_store_n(&own_slot->owner, 0, __ATOMIC_RELEASE);
     own_slot = NULL;
-}
-
-/* The calls that led to System.exit() end with it. */
-void JNICALL pl_java_on_exit(jvmtiEnv *jvmti, JNIEnv *jni)
-{
-    (void)jvmti;
-    while (top)
-        finish(jni, top, false);
 }

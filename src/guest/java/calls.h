@@ -6,6 +6,4 @@
 
 bool pl_java_bind_probe(JNIEnv *jni, jclass probe);
 
-/** The handlers of JVMTI's events. */
 void JNICALL pl_java_on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread);
-void JNICALL pl_java_on_exit(jvmtiEnv *jvmti, JNIEnv *jni);

@@ -67,7 +67,7 @@ static const Known known[] = {
       "ImmutableCollections$Map1 " },
 };
 
-/* Hashed by name. An object's own hash code would come out of the sequence that the program draws on. */
+/* By the hash of the class's name. */
 static const PlJavaLayout *buckets[BUCKETS];
 
 /* "Ljava/util/Map$Entry;" gives "Map$Entry". The rest of a lambda's name differs between runs. */

@@ -41,10 +41,10 @@ static jboolean JNICALL may_be_selected(JNIEnv *jni, jclass class, jstring name)
 }
 
 static jint JNICALL add_method(JNIEnv *jni, jclass class, jstring name, jstring location,
-                               jobjectArray parameters, jint objects)
+                               jobjectArray parameters, jint objects, jboolean is_bounded)
 {
     (void)class;
-    return pl_java_add_method(jni, name, location, parameters, objects);
+    return pl_java_add_method(jni, name, location, parameters, objects, is_bounded);
 }
 
 static void JNICALL bind_probe(JNIEnv *jni, jclass class)
@@ -73,7 +73,7 @@ static bool link_classes(JNIEnv *jni)
     static const JNINativeMethod natives[] = {
         { "bindProbe", "()V", bind_probe },
         { "mayBeSelected", "(Ljava/lang/String;)Z", may_be_selected },
-        { "addMethod", "(Ljava/lang/String;Ljava/lang/String;[Ljava/lang/String;I)I", add_method },
+        { "addMethod", "(Ljava/lang/String;Ljava/lang/String;[Ljava/lang/String;IZ)I", add_method },
     };
     if (PL_JNI(RegisterNatives, rewriter, natives, sizeof natives / sizeof *natives) != JNI_OK ||
         !(rewrite = PL_JNI(GetStaticMethodID, rewriter, "rewrite", "([BZ)[B")))

@@ -6,8 +6,23 @@
 /* The last one is for sys.compiled. */
 enum { MOST_FEATURES = PL_MAX_ATTACHED - 1 };
 
+/* In a whole program, the methods that are called after these must earn their features. */
+enum { MOST_WITH_FEATURES = 100 };
+
+/* The recorder retires a method only after it has been optimised, which must then be done again. So the plain
+ * cases are settled here, just short of the 5,000 calls at which HotSpot does that. */
+enum {
+    REVIEW_CALLS = 4000,
+    HOT_INTERVAL_TICKS = 1 << 24,
+    TINY_TICKS = 1 << 10,
+    SHORT_TICKS = 1 << 13,
+    SHORT_BOUNDED_TICKS = 1 << 17,
+    GROWTH = 2,
+};
+
 static PlJavaMethod *methods[PL_MAX_JAVA_METHODS];
-static uint32_t sites[PL_MAX_JAVA_METHODS], method_count;
+static PlJavaSite sites[PL_MAX_JAVA_METHODS];
+static uint32_t method_count, called_count;
 static jbooleanArray retired;
 
 static const char *keep(JNIEnv *jni, jstring string)
@@ -19,7 +34,8 @@ static const char *keep(JNIEnv *jni, jstring string)
     return copy ? copy : "";
 }
 
-jint pl_java_add_method(JNIEnv *jni, jstring name, jstring location, jobjectArray parameters, jint objects)
+jint pl_java_add_method(JNIEnv *jni, jstring name, jstring location, jobjectArray parameters, jint objects,
+                        bool is_bounded)
 {
     if (__atomic_load_n(&method_count, __ATOMIC_RELAXED) >= PL_MAX_JAVA_METHODS)
         return -1;
@@ -29,10 +45,12 @@ jint pl_java_add_method(JNIEnv *jni, jstring name, jstring location, jobjectArra
         number < PL_MAX_JAVA_METHODS ? calloc(1, sizeof *method + count * sizeof(PlJavaParameter)) : NULL;
     if (!method)
         return -1;
+    method->is_bounded = is_bounded;
     method->name = keep(jni, name);
     method->location = keep(jni, location);
     method->parameter_count = count < MOST_FEATURES ? count : MOST_FEATURES;
-    method->room = 1 + (objects ? (MOST_FEATURES - method->parameter_count) / objects : 0);
+    unsigned spare = (MOST_FEATURES - method->parameter_count) / (pl_java_agent->has_patterns ? 1 : 2);
+    method->room = 1 + (objects ? spare / objects : 0);
     for (unsigned i = 0; i < method->parameter_count; i++)
         method->parameters[i].name = keep(jni, PL_JNI(GetObjectArrayElement, parameters, i));
     __atomic_store_n(&methods[number], method, __ATOMIC_RELEASE);
@@ -44,21 +62,61 @@ PlJavaMethod *pl_java_method(jint number)
     return __atomic_load_n(&methods[number], __ATOMIC_ACQUIRE);
 }
 
+void pl_java_note_duration(PlJavaMethod *method, uint64_t ticks)
+{
+    uint64_t mean = method->mean_ticks;
+    /* A pre-emption must not pass for the usual cost, so it rises at most by half at a time. */
+    method->mean_ticks = mean = !mean ? ticks : (mean + (ticks < 2 * mean ? ticks : 2 * mean)) / 2;
+    if (!method->least_mean_ticks || mean < method->least_mean_ticks)
+        method->least_mean_ticks = mean;
+}
+
+/* Warm-up only makes calls cheaper, so a method whose calls have got dearer may be a growing one. */
+static bool is_worth_probing(PlJavaMethod *method)
+{
+    uint64_t now = pl_java_agent->ticks(), elapsed = now - method->reviewed_at, mean = method->mean_ticks;
+    method->reviewed_at = now;
+    if (elapsed > (uint64_t)REVIEW_CALLS * HOT_INTERVAL_TICKS)
+        return true;
+    return method->is_bounded
+               ? mean > SHORT_BOUNDED_TICKS
+               : mean > SHORT_TICKS || (mean > TINY_TICKS && mean > GROWTH * method->least_mean_ticks);
+}
+
+static uint32_t ask_for_site(const PlJavaMethod *method)
+{
+    bool has_features = pl_java_agent->has_patterns ||
+                        __atomic_fetch_add(&called_count, 1, __ATOMIC_RELAXED) < MOST_WITH_FEATURES;
+    return pl_java_agent->site(method->name, has_features ? PL_NAMED_SCRIPT : PL_NAMED_BACKGROUND,
+                               method->location);
+}
+
+static bool stays_probed(PlJavaMethod *method, PlJavaSite *entry)
+{
+    if (!entry->site) {
+        method->reviewed_at = pl_java_agent->ticks();
+        entry->calls_until_review = pl_java_agent->keeps_probes ? 0 : REVIEW_CALLS;
+        entry->site = ask_for_site(method);
+    } else if (entry->calls_until_review == 1) {
+        entry->calls_until_review = REVIEW_CALLS;
+        if (!is_worth_probing(method)) {
+            pl_java_agent->miss_calls(entry->site);
+            return false;
+        }
+    }
+    return entry->site && !pl_java_agent->is_retired(entry->site);
+}
+
 uint32_t pl_java_site(JNIEnv *jni, jint number)
 {
-    const PlJavaMethod *method = pl_java_method(number);
-    uint32_t site = __atomic_load_n(&sites[number], __ATOMIC_RELAXED);
-    if (!site && method) {
-        site = pl_java_agent->site(method->name, PL_NAMED_SCRIPT, method->location);
-        __atomic_store_n(&sites[number], site, __ATOMIC_RELAXED);
-    }
-    if (site && !pl_java_agent->is_retired(site))
-        return site;
+    PlJavaMethod *method = pl_java_method(number);
+    if (method && stays_probed(method, &sites[number]))
+        return sites[number].site;
     PL_JNI(SetBooleanArrayRegion, retired, number, 1, &(jboolean){ JNI_TRUE });
     return 0;
 }
 
-const uint32_t *pl_java_sites(void)
+const PlJavaSite *pl_java_sites(void)
 {
     return sites;
 }

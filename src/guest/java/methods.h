@@ -14,20 +14,33 @@ typedef struct {
 
 typedef struct {
     const char *name, *location;
-    unsigned room; /* for the features of each argument */
+    bool is_bounded; /* It has no loop and calls no method of the JDK's, so its own code takes next to no
+                        time. */
+    uint64_t reviewed_at, mean_ticks, least_mean_ticks; /* the second of its last few measured calls */
+    unsigned room;                                      /* for the features of each argument */
     unsigned parameter_count;
     PlJavaParameter parameters[]; /* with `this` last */
 } PlJavaMethod;
 
+/** What the probe knows of a method. Threads may overwrite one another's countdown, which only delays a
+ * review. */
+typedef struct {
+    uint32_t site;               /* 0 until its first call */
+    uint32_t calls_until_review; /* due at 1, and never at 0 */
+} PlJavaSite;
+
 /** The number of a new method, or -1. Of its @parameters, @objects may have fields. */
-jint pl_java_add_method(JNIEnv *jni, jstring name, jstring location, jobjectArray parameters, jint objects);
+jint pl_java_add_method(JNIEnv *jni, jstring name, jstring location, jobjectArray parameters, jint objects,
+                        bool is_bounded);
 
 PlJavaMethod *pl_java_method(jint number);
 
 /** The method's site; or 0 if it is not to be recorded any more, and its probe is then switched off. */
 uint32_t pl_java_site(JNIEnv *jni, jint number);
 
+void pl_java_note_duration(PlJavaMethod *method, uint64_t ticks);
+
 /** The probe's tables, by number: the sites that are known, and whether it is off. NULL if the heap is full.
  */
-const uint32_t *pl_java_sites(void);
+const PlJavaSite *pl_java_sites(void);
 jbooleanArray pl_java_retired(JNIEnv *jni);

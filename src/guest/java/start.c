@@ -32,12 +32,11 @@ static bool follow_events(void)
 {
     static const jvmtiEvent events[] = { JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
                                          JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_THREAD_END,
-                                         JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK };
+                                         JVMTI_EVENT_CLASS_FILE_LOAD_HOOK };
     jvmtiCapabilities capabilities = { .can_generate_garbage_collection_events = true };
     jvmtiEventCallbacks callbacks = { .GarbageCollectionStart = pl_java_on_pause,
                                       .GarbageCollectionFinish = pl_java_on_pause_end,
                                       .ThreadEnd = pl_java_on_thread_end,
-                                      .VMDeath = pl_java_on_exit,
                                       .ClassFileLoadHook = pl_java_on_class_file };
     jvmtiError error = PL_JVMTI(AddCapabilities, &capabilities);
     error = error ? error : PL_JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);

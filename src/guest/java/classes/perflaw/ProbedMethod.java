@@ -29,11 +29,15 @@ final class ProbedMethod extends MethodNode {
     private static final int HUGE_BYTES = 8000;
     private static final int MOST_BYTES_ADDED = 32, MOST_BYTES_PER_USE = 8, STACK_ADDED = 3;
 
+    /** What a method may spend time on: nothing to speak of, the program's other methods, or anything. */
+    private static final int NOTHING = 0, CALLS = 1, ANYTHING = 2;
+
     private final Rewriter rewriter;
     private final MethodVisitor output;
     private final Type[] types;
     private int token; // the local that holds it
     private int returns, firstLine;
+    private int work;
 
     ProbedMethod(Rewriter rewriter, MethodVisitor output, int access, String name, String descriptor) {
         super(ASM9, access, name, descriptor, null, null);
@@ -56,8 +60,9 @@ final class ProbedMethod extends MethodNode {
 
     @Override
     public void visitEnd() {
+        work = work();
         AbstractInsnNode superCall = isConstructor() ? superCall() : null;
-        if ((superCall != null || !isConstructor()) && (rewriter.takesTrivial || !isTrivial()) && !wouldGetHuge())
+        if ((superCall != null || !isConstructor()) && (rewriter.takesTrivial || work != NOTHING) && !wouldGetHuge())
             addProbe(superCall);
         accept(output);
     }
@@ -74,16 +79,21 @@ final class ProbedMethod extends MethodNode {
         return (access & ACC_STATIC) != 0;
     }
 
-    /** With no loop, no call and no new array, a method's cost is small and fixed. */
-    private boolean isTrivial() {
+    private int work() {
+        int most = NOTHING;
         for (AbstractInsnNode step : instructions) {
             int opcode = step.getOpcode();
             if (step instanceof JumpInsnNode jump && instructions.indexOf(jump.label) < instructions.indexOf(jump)
-                || step instanceof MethodInsnNode call && !(isConstructor() && call.owner.equals("java/lang/Object"))
                 || opcode == INVOKEDYNAMIC || opcode == NEWARRAY || opcode == ANEWARRAY || opcode == MULTIANEWARRAY)
-                return false;
+                return ANYTHING;
+            if (step instanceof MethodInsnNode call && !(isConstructor() && call.owner.equals("java/lang/Object"))) {
+                boolean recurses = call.name.equals(name) && call.desc.equals(desc) && call.owner.equals(rewriter.outline.name);
+                if (recurses || call.owner.startsWith("java") || call.owner.startsWith("["))
+                    return ANYTHING;
+                most = CALLS;
+            }
         }
-        return true;
+        return most;
     }
 
     private boolean wouldGetHuge() {
@@ -128,7 +138,7 @@ final class ProbedMethod extends MethodNode {
             names[types.length] = "this";
         String file = rewriter.outline.sourceFile;
         return Rewriter.addMethod(rewriter.nameOf(this), file == null ? "" : firstLine == 0 ? file : file + ":" + firstLine,
-                                  names, objects);
+                                  names, objects, work != ANYTHING);
     }
 
     private void addProbe(AbstractInsnNode superCall) {

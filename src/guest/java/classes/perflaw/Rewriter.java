@@ -13,8 +13,8 @@ import org.objectweb.asm.tree.MethodNode;
 /**
  * Puts probes into the methods of a class, and changes nothing else in it.
  *
- * This runs in the program's threads. It uses no lambda, reflection or hashed object, since each would use up identity
- * hash codes, and so change the order of the program's own hash tables.
+ * This runs in the program's threads, perhaps near the end of a stack. It uses no lambda, stream or reflection, since a
+ * class of the JDK's that failed to initialise there would stay broken for the program too.
  */
 final class Rewriter extends ClassVisitor {
     private static final int MAJOR_VERSION_AT = 7;
@@ -94,5 +94,5 @@ final class Rewriter extends ClassVisitor {
     private static native void bindProbe();
     private static native boolean mayBeSelected(String name);
     /** The method's number, or -1 if there are too many. Of its parameters, {@code objects} may have fields. */
-    static native int addMethod(String name, String location, String[] parameters, int objects);
+    static native int addMethod(String name, String location, String[] parameters, int objects, boolean isBounded);
 }

@@ -14,8 +14,9 @@ import jdk.internal.vm.annotation.Stable;
  * A token stands for a call: 0 if it is ignored, 1 + its caller's site if it is counted, and below 0 if it is measured.
  */
 public final class PerflawProbe {
-    // calls.c asserts that these agree with guest/wire/slab.h and with its own Slot.
+    // calls.c asserts that these agree with guest/wire/slab.h with its own Slot, and with PlJavaSite.
     private static final int SLOT_COUNT = 1 << 14, SLOT_BYTES = 64, SLOT_COUNTERS = 8, SLOT_RUNNING = 16;
+    private static final int ENTRY_BYTES = 8, ENTRY_UNTIL_REVIEW = 4;
     private static final int COUNTER_BITS = 16, COUNTER_BYTES = 16, COUNTER_TALLY = 8, TALLY_STEP = 0xffff;
     private static final int KEY_SITE_SHIFT = 47, CALLER_FACTOR = 0x9e3779b1, SITE_FACTOR = 0x85ebca6b;
 
@@ -39,40 +40,67 @@ public final class PerflawProbe {
             leave(token, MethodHandleImpl.isCompileConstant(MEMORY));
     }
 
-    /** Never 0, even in a native thread that is still being attached. getId() may be the program's own. */
-    @Hidden @ForceInline private static long idOf(Thread thread) {
-        return MEMORY.getLong(thread, THREAD_ID) + 1;
+    /** If the stack is about to overflow, that is left to happen in the program's own code. */
+    @Hidden @DontInline private static int count(int method) {
+        try {
+            long thread = threadId(), slot = slotOf(thread), entry = SITES + (long) method * ENTRY_BYTES;
+            int site = MEMORY.getInt(entry), untilReview = MEMORY.getInt(entry + ENTRY_UNTIL_REVIEW);
+            if (untilReview > 1)
+                MEMORY.putInt(entry + ENTRY_UNTIL_REVIEW, untilReview - 1);
+            if (untilReview != 1 && MEMORY.getLong(slot) == thread) {
+                int caller = MEMORY.getInt(slot + SLOT_RUNNING);
+                if (tally(MEMORY.getLong(MEMORY.getLong(slot + SLOT_COUNTERS)), site, caller)) {
+                    MEMORY.putInt(slot + SLOT_RUNNING, site);
+                    return 1 + caller;
+                }
+            }
+            return begin(method, thread, isVirtual());
+        } catch (StackOverflowError full) {
+            return 0;
+        }
     }
 
-    @Hidden @DontInline private static int count(int method) {
-        Thread thread = Thread.currentThread();
-        long id = idOf(thread), slot = SLOTS + (id & SLOT_COUNT - 1) * SLOT_BYTES;
-        long counters = MEMORY.getLong(slot) == id ? MEMORY.getLong(MEMORY.getLong(slot + SLOT_COUNTERS)) : 0;
-        int site = MEMORY.getInt(SITES + (long) method * Integer.BYTES), caller = MEMORY.getInt(slot + SLOT_RUNNING);
+    /** False, with nothing counted, if the agent must see this call. */
+    @ForceInline private static boolean tally(long counters, int site, int caller) {
         long key = site + 1L << KEY_SITE_SHIFT ^ caller;
         for (int index = caller * CALLER_FACTOR + site * SITE_FACTOR >>> 32 - COUNTER_BITS; counters != 0; index++) {
             long counter = counters + (long) (index & (1 << COUNTER_BITS) - 1) * COUNTER_BYTES;
             long found = MEMORY.getLong(counter), tally = MEMORY.getLong(counter + COUNTER_TALLY);
             if (found == key && (short) tally > 0) {
                 MEMORY.putLong(counter + COUNTER_TALLY, tally + TALLY_STEP);
-                MEMORY.putInt(slot + SLOT_RUNNING, site);
-                return 1 + caller;
+                return true;
             }
             if (found == key || found == 0)
                 break;
         }
-        return begin(method, id, MEMORY.getLong(thread, NATIVE_THREAD) == 0);
+        return false;
     }
 
     @Hidden @DontInline private static void leave(int token, boolean isCompiled) {
-        Thread thread = Thread.currentThread();
-        long id = idOf(thread), slot = SLOTS + (id & SLOT_COUNT - 1) * SLOT_BYTES;
-        int caller = token < 0 ? end(token, id, isCompiled) : token - 1;
-        if (MEMORY.getLong(slot) != id)
-            return;
-        MEMORY.putInt(slot + SLOT_RUNNING, caller);
-        if (caller == 0 && MEMORY.getLong(thread, NATIVE_THREAD) == 0) // Nothing tells us when a virtual thread ends.
-            MEMORY.putLongVolatile(null, slot, 0);
+        try {
+            long thread = threadId(), slot = slotOf(thread);
+            int caller = token < 0 ? end(token, thread, isCompiled) : token - 1;
+            if (MEMORY.getLong(slot) != thread)
+                return;
+            MEMORY.putInt(slot + SLOT_RUNNING, caller);
+            if (caller == 0 && isVirtual()) // Nothing tells us when a virtual thread ends.
+                MEMORY.putLongVolatile(null, slot, 0);
+        } catch (StackOverflowError full) {
+            // The exit of a call further out tidies up.
+        }
+    }
+
+    /** Never 0, even in a native thread that is still being attached. getId() may be the program's own. */
+    @ForceInline private static long threadId() {
+        return MEMORY.getLong(Thread.currentThread(), THREAD_ID) + 1;
+    }
+
+    @ForceInline private static long slotOf(long thread) {
+        return SLOTS + (thread & SLOT_COUNT - 1) * SLOT_BYTES;
+    }
+
+    @ForceInline private static boolean isVirtual() {
+        return MEMORY.getLong(Thread.currentThread(), NATIVE_THREAD) == 0;
     }
 
     /** A measured call gives each argument in turn, and then starts its clocks. Each returns the token. */
@@ -80,8 +108,8 @@ public final class PerflawProbe {
     @Hidden public static native int give(int token, Object argument);
     @Hidden public static native void start(int token);
 
-    @Hidden private static native int begin(int method, long thread, boolean isVirtual);
-    @Hidden private static native int end(int token, long thread, boolean isCompiled);
+    private static native int begin(int method, long thread, boolean isVirtual);
+    private static native int end(int token, long thread, boolean isCompiled);
     private static native long slots();
     private static native long sites();
     private static native boolean[] retired();
