@@ -12,14 +12,16 @@
  *
  * Source and binaries that use this header work with every later perflaw. Names that end in an underscore are
  * not for programs to use. */
+#ifndef PERFLAW_NO_INCLUDES_ /* `perflaw instrument` pastes this file in, ahead of any feature macros. */
+#include <stdint.h>
+#include <string.h>
+#endif
+
 #ifndef PERFLAW_H
 #define PERFLAW_H
 
-#include <stdint.h>
-#include <string.h>
-
 /** Rises when something is added to this header. */
-#define PERFLAW_API_VERSION 1
+#define PERFLAW_API_VERSION 2
 
 /** A region that has begun, or a probed call. Copy it freely. One that is all zeros, or that has ended,
  * is ignored wherever it is passed. */
@@ -39,6 +41,10 @@ struct perflaw_gate_ {
     void (*label)(uint64_t id, const char *name, const char *text);
     int (*pause)(uint64_t id);
     void (*resume)(uint64_t id);
+    /* Version 2 */
+    int (*read)(void *to, const void *from, uint64_t size);
+    uint64_t (*enter)(const char *name, const void *frame); /* a region that cannot outlive that frame */
+    void (*leave)(uint64_t id);
 };
 
 /* The recorder finds this section in each file that is loaded, and fills it before any of the file's code
@@ -70,6 +76,12 @@ static const struct perflaw_gate_ *const perflaw_no_gate_ = 0;
 #define PERFLAW_IF_(condition) if (condition)
 #define PERFLAW_FRAME_ 0
 #define PERFLAW_INLINE_ static inline
+#endif
+
+#ifdef __cplusplus
+#define PERFLAW_TO_DOUBLE_(number) static_cast<double>(number)
+#else
+#define PERFLAW_TO_DOUBLE_(number) ((double)(number))
 #endif
 
 /** Begins a region, which shows in the profile as a function called @name. It should end in the same thread,
@@ -120,6 +132,23 @@ PERFLAW_INLINE_ void perflaw_label(perflaw_region region, const char *name, cons
 {
     PERFLAW_IF_ (region.id_ && PERFLAW_GATE_)
         PERFLAW_GATE_->label(region.id_, name, text);
+}
+
+#define PERFLAW_TURNS_ "perflaw.turns"
+
+/** Gives @region the metric `turns`: how often its loops went round. */
+PERFLAW_INLINE_ void perflaw_turns(perflaw_region region, uint64_t count)
+{
+    perflaw_number(region, PERFLAW_TURNS_, PERFLAW_TO_DOUBLE_(count));
+}
+
+/** Copies @size bytes, to work out a feature, from an address that may be null or wild. Returns 0, and does
+ * no harm, if they cannot be read or the program is not being recorded. */
+PERFLAW_INLINE_ int perflaw_read(void *to, const void *from, uint64_t size)
+{
+    PERFLAW_IF_ (PERFLAW_GATE_ && PERFLAW_GATE_->version >= 2)
+        return (PERFLAW_GATE_->read)(to, from, size);
+    return 0;
 }
 
 PERFLAW_INLINE_ perflaw_region perflaw_call_at_(const void *frame)
