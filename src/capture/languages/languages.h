@@ -39,7 +39,8 @@ typedef struct {
     gboolean ignores_case;
 } PlSpelling;
 
-/** What a type of a standard library holds. capture/inspect/library_types.c knows the layouts. */
+/** What a type of a standard library holds. library_types.c and rust_types.c in capture/inspect know the
+ * layouts. */
 typedef enum {
     PL_FAMILY_UNKNOWN,
     PL_FAMILY_STRING,
@@ -59,12 +60,15 @@ typedef enum {
     PL_FAMILY_OPTIONAL,
     PL_FAMILY_ARRAY,
     PL_FAMILY_ADAPTOR,
-    PL_FAMILY_PAIR
+    PL_FAMILY_PAIR,    /**< Its fields are public. */
+    PL_FAMILY_COUNTED, /**< One of its members is its length. */
+    PL_FAMILY_HANDLE   /**< Nothing in it is worth reading, or sure to be alive. */
 } PlTypeFamily;
 
 typedef struct {
     const char *name; /**< Without its scope or its template arguments. */
     PlTypeFamily family;
+    const char *member; /**< The one that has its length or its content, where the layout is not fixed. */
 } PlLibraryType;
 
 typedef struct {
@@ -72,8 +76,15 @@ typedef struct {
     const char *names; /**< With spaces between. */
 } PlAllocator;
 
+/** How to advise on the build of a compiled language. */
+typedef struct {
+    const char *mark; /**< A function that every program in the language has. */
+    const char *debug_advice, *unoptimised, *optimise_advice, *no_inlining;
+} PlToolchain;
+
 typedef struct {
     const char *name;
+    const PlToolchain *toolchain;     /**< NULL if C's advice will do. */
     const PlInterpreter *interpreter; /**< NULL if it is compiled: every process is probed for such code. */
     PlSpelling spelling;
     const char *const
@@ -102,7 +113,11 @@ char *pl_language_normal_name(const PlLanguage *language, const char *name);
 /** What follows the last of the language's own separators in @name. */
 const char *pl_language_unscoped(const PlLanguage *language, const char *name);
 
-gboolean pl_is_library_scope(const char *name);
+/** @name may be NULL. */
+gboolean pl_language_has_library_scope(const PlLanguage *language, const char *name);
 
-/** The family of a library's type whose name is the first @length bytes of @name. */
+/** The library's type whose name is the first @length bytes of @name, or zeros. */
+PlLibraryType pl_language_library_type(const PlLanguage *language, const char *name, size_t length);
+
+gboolean pl_is_library_scope(const char *name);
 PlTypeFamily pl_library_family(const char *name, size_t length);

@@ -8,4 +8,4 @@
 enum { PL_EXTENSION_PHP, PL_EXTENSION_PYTHON, PL_EXTENSION_JAVA };
 G_STATIC_ASSERT(PL_EXTENSION_JAVA + 1 == PL_EXTENSION_COUNT);
 
-extern const PlLanguage pl_c, pl_cxx, pl_rust, pl_php, pl_python, pl_java;
+extern const PlLanguage pl_c, pl_cxx, pl_rust, pl_fortran, pl_php, pl_python, pl_java;
