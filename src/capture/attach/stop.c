@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -149,6 +150,8 @@ static G_NORETURN void trace(const PlProcess *process, PlStoppedWork work, Repor
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     signal(SIGALRM, SIG_DFL);
     setsid();
+    setpriority(PRIO_PROCESS, 0,
+                PRIO_MIN); /* If we may, as the process waits while we wait for a processor. */
     PlWorkOutcome outcome = PL_WORK_PUT_OFF;
     for (gulong respite_us = 0; outcome == PL_WORK_PUT_OFF && respite_us <= LAST_RESPITE_US;
          respite_us = MAX(2 * respite_us, FIRST_RESPITE_US)) {

@@ -93,9 +93,14 @@ gboolean pl_shared_create(PlShared *shared, GError **error)
 
 void pl_shared_end(PlShared *shared)
 {
-    if (shared->session && !shared->has_ended)
-        pthread_mutex_unlock((pthread_mutex_t *)shared->session->recorder_lock);
+    if (!shared->session || shared->has_ended)
+        return;
     shared->has_ended = TRUE;
+    pthread_mutex_unlock((pthread_mutex_t *)shared->session->recorder_lock);
+    for (PlRequest *request = shared->session->requests; request < shared->session->requests + PL_REQUESTS;
+         request++)
+        if (__atomic_load_n(&request->is_waiting, __ATOMIC_ACQUIRE))
+            pl_shared_answer(request, 0);
 }
 
 void pl_shared_clear(PlShared *shared)

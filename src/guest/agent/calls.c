@@ -113,7 +113,7 @@ __attribute__((noinline, flatten)) static PlResume enter(PlEntry *entry, uint64_
         resume.stub = visit(thread, &candidate, is_counted, &work);
         if (pl_unlikely(work.start))
             pl_work_end(thread, &work);
-    } else if (!is_counted) {
+    } else if (!is_counted && pl_session_is_live()) {
         pl_session_count_without_arc(probe->site, PL_LOSS_NO_SLAB);
     }
     pl_busy_end();

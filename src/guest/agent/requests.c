@@ -28,8 +28,10 @@ static PlRequest *take_request(void)
             break;
         pl_sleep(VACANCY_POLL_MS);
     }
-    has_given_up = true;
-    pl_session_lose(PL_LOSS_UNANSWERED);
+    if (pl_session_is_live()) {
+        has_given_up = true;
+        pl_session_lose(PL_LOSS_UNANSWERED);
+    }
     return NULL;
 }
 
@@ -41,7 +43,9 @@ static uint32_t await_answer(PlRequest *request, PlRequestKind kind)
     pl_store(&request->is_waiting, true);
     pl_session_wake_recorder();
     for (unsigned waited = 0; pl_load(&request->is_waiting); waited += ANSWER_POLL_MS) {
-        if (waited >= PATIENCE_MS || !pl_session_is_live()) {
+        if (!pl_session_is_live())
+            return 0;
+        if (waited >= PATIENCE_MS) {
             pl_session_lose(PL_LOSS_UNANSWERED);
             return 0;
         }

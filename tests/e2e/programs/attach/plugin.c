@@ -1,0 +1,4 @@
+long probed_in_plugin(long number)
+{
+    return number + 1;
+}
