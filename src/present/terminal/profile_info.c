@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "data/law/text.h"
+#include "present/terminal/fleet_info.h"
 
 #include <math.h>
 
@@ -74,7 +75,9 @@ static void append_heading(GString *text, const PlProfile *profile)
     g_string_append_printf(text, "command   %s\nstarted   %s\nmetrics   %s\nran for   %s s, ",
                            fact(profile, "command"), fact(profile, "started"), fact(profile, "metrics"),
                            fact(profile, "seconds"));
-    if (g_str_equal(state, "unfinished"))
+    if (profile->fleet)
+        pl_fleet_info_text(text, profile);
+    else if (g_str_equal(state, "unfinished"))
         g_string_append(text, "so far: it is still being recorded, or its recorder was stopped short\n");
     else if (g_str_equal(state, "rotated"))
         g_string_append_printf(text, "as interval %s of a longer recording\n", fact(profile, "interval"));
@@ -124,7 +127,8 @@ char *pl_profile_info_text(const PlProfile *profile)
     if (is_simulated)
         g_string_append(text,
                         "simulated so the costs of calls are counts, and the times of runs are Valgrind's\n");
-    append_runs(text, profile->runs);
+    if (!profile->fleet)
+        append_runs(text, profile->runs);
     g_string_append_printf(text, "\n%12s %10s %7s %9s %8s  %s\n", "calls", "measured", "stored",
                            is_simulated ? "mean cost" : "mean time", "features", "function");
     gboolean is_detailed = profile->functions->len <= MOST_DETAILED;
@@ -183,7 +187,8 @@ json_t *pl_profile_info_json(const PlProfile *profile)
         const PlSkipped *each = profile->skipped->pdata[i];
         json_array_append_new(skipped, json_pack("{ss ss}", "name", each->name, "reason", each->reason));
     }
-    return json_pack("{ss ss ss so so so so}", "command", fact(profile, "command"), "started",
+    return json_pack("{ss ss ss so so so so so*}", "command", fact(profile, "command"), "started",
                      fact(profile, "started"), "state", fact(profile, "state"), "runs", runs, "functions",
-                     functions, "skipped", skipped, "notes", pl_texts_json(profile->notes));
+                     functions, "skipped", skipped, "notes", pl_texts_json(profile->notes), "fleet",
+                     pl_fleet_info_json(profile));
 }
