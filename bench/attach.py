@@ -26,7 +26,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "tests/e2e/programs/attach"
-WAYS = [["-f", "probed_*", "-f", "probed_*@plugin*"], [], ["-f", "probed_*", "--every", "1", "-m", "time,alloc,lock_hold,io"]]
+WAYS: list[list[str]] = [["-f", "probed_*", "-f", "probed_*@plugin*"], [],
+                         ["-f", "probed_*", "--every", "1", "-m", "time,alloc,lock_hold,io"]]
 WARM_UP = 10 * len(WAYS)
 MOST_GROWTH_KB = 1024
 MOST_PAUSE_MS = 50
@@ -57,7 +58,8 @@ def longest_pause_ms(profile: Path) -> float:
 
 
 def build_plugin(folder: Path) -> Path:
-    subprocess.run(["gcc", "-O2", "-g", "-shared", "-fPIC", PROGRAMS / "plugin.c", "-o", "plugin.so"], cwd=folder, check=True)
+    subprocess.run(["gcc", "-O2", "-g", "-shared", "-fPIC", PROGRAMS / "plugin.c", "-o", "plugin.so"], cwd=folder,
+                   check=True)
     return folder / "plugin.so"
 
 
@@ -104,7 +106,8 @@ def await_tracers(pid: int) -> None:
     """A tracer outlives its recorder by a moment."""
     def is_traced() -> bool:
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            return any("TracerPid:\t0" not in status.read_text() for status in Path(f"/proc/{pid}/task").glob("*/status"))
+            statuses = Path(f"/proc/{pid}/task").glob("*/status")
+            return any("TracerPid:\t0" not in status.read_text() for status in statuses)
         return Path(f"/proc/{pid}").exists()
     while is_traced():
         time.sleep(0.01)
@@ -112,7 +115,8 @@ def await_tracers(pid: int) -> None:
 
 def attach_and_kill(perflaw: str, folder: Path, busy: Busy, way: list[str], seconds: float | None) -> bool:
     """Kills the recorder after that long, or else once it has attached. Returns whether patches were left behind."""
-    with subprocess.Popen([perflaw, "record", "-p", str(busy.pid), *(["--for", "200ms"] if seconds else []), *way], cwd=folder,
+    limit = ["--for", "200ms"] if seconds else []
+    with subprocess.Popen([perflaw, "record", "-p", str(busy.pid), *limit, *way], cwd=folder,
                           stderr=subprocess.PIPE, text=True, start_new_session=True) as recorder:
         if seconds:
             time.sleep(seconds)
@@ -156,7 +160,8 @@ def kill_at_steps(perflaw: str, folder: Path, steps: Iterable[int]) -> int:
         with contextlib.closing(Busy(folder, "lenient")) as busy:
             if step % 2:
                 attach_and_kill(perflaw, folder, busy, WAYS[0], None)
-            rigged = {"LD_PRELOAD": str(folder / "dies.so"), "STEP": str(step // 2), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+            rigged = {"LD_PRELOAD": str(folder / "dies.so"), "STEP": str(step // 2),
+                      "ASAN_OPTIONS": "verify_asan_link_order=0"}
             done = subprocess.run([perflaw, "record", "-p", str(busy.pid), "--for", "10ms", *WAYS[0]], cwd=folder,
                                   env=os.environ | rigged, capture_output=True, timeout=120)
             deaths += done.returncode == -signal.SIGKILL
@@ -190,8 +195,8 @@ def benchmark(address: list[str], *words: str) -> float:
 
 def redis(perflaw: str, program: str, folder: Path) -> bool:
     with redis_server(program, folder) as (pid, address), redis_server(program, folder) as (_, untouched):
-        recorder = subprocess.Popen([perflaw, "record", "-p", str(pid), "-f", "keysCommand", "-f", "processCommand"], cwd=folder,
-                                    stderr=subprocess.PIPE, text=True)
+        recorder = subprocess.Popen([perflaw, "record", "-p", str(pid), "-f", "keysCommand", "-f", "processCommand"],
+                                    cwd=folder, stderr=subprocess.PIPE, text=True)
         with subprocess.Popen(["redis-benchmark", *address, "-l", "-c", "4", "-t", "get"], stdout=subprocess.DEVNULL,
                               stderr=subprocess.PIPE) as load:
             await_attachment(recorder)

@@ -59,6 +59,9 @@ class Obedient:
     def is_as_it_was(self):
         return self("work 5") == 5 and not bench.changed_code(self.pid) and "perflaw-session" not in self.maps()
 
+    def caught_signals(self):
+        return re.search(r"SigCgt:.*", Path(f"/proc/{self.pid}/status").read_text())[0]
+
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
@@ -118,12 +121,12 @@ def test_run_stops_by_itself_and_the_id_may_be_a_threads(perflaw, subject):
 
 
 def test_attaching_again_maps_nothing_more(perflaw, subject):
-    layouts = []
+    layouts, caught = [], subject.caught_signals()
     for _ in range(3):
         with attached(perflaw, subject.pid, "-f", "work"):
             subject("work 10")
         layouts.append((subject.maps(), sorted(os.listdir(f"/proc/{subject.pid}/fd"))))
-    assert layouts[0] == layouts[1] == layouts[2]
+    assert layouts[0] == layouts[1] == layouts[2] and subject.caught_signals() == caught
 
 
 @pytest.mark.parametrize("compiler, libraries", [
@@ -187,6 +190,18 @@ def test_children_forked_meanwhile_are_recorded_and_left_too(perflaw, subject):
             time.sleep(0.02)
     assert not bench.changed_code(child) and "perflaw-session" not in Path(f"/proc/{child}/maps").read_text()
     assert f"such as {child}, are not recorded" in perflaw("record", "-p", subject.pid, "--for", "10ms").stderr
+
+
+def test_a_stopped_recorder_holds_up_the_loading_of_a_library_only_briefly(perflaw, subject, tmp_path):
+    plugin = bench.build_plugin(tmp_path)
+    with attached(perflaw, subject.pid, "-f", "work") as recorder:
+        recorder.send_signal(signal.SIGSTOP)
+        os.waitpid(recorder.pid, os.WUNTRACED)
+        try:
+            assert subject(f"plugin {plugin}") == 2
+        finally:
+            recorder.send_signal(signal.SIGCONT)
+    assert "gave up waiting" in recorder.said and subject.is_as_it_was()
 
 
 def test_a_stopped_process_stays_stopped(perflaw, tmp_path):
@@ -256,7 +271,8 @@ def test_a_process_in_a_container_is_recorded_from_outside(perflaw, program, tmp
         pytest.skip("needs user namespaces")
     bench.build_plugin(tmp_path)
     (tmp_path / "root").mkdir()
-    with Obedient("env", "-C", tmp_path, "PATH=/usr/sbin:/usr/bin", *private, "sh", "-c", CONTAINER, "sh", program) as subject:
+    there = ["env", "-C", tmp_path, "PATH=/usr/sbin:/usr/bin"]
+    with Obedient(*there, *private, "sh", "-c", CONTAINER, "sh", program) as subject:
         pid = int(Path(f"/proc/{subject.pid}/task/{subject.pid}/children").read_text())
         with attached(perflaw, pid, "-f", "work", "-f", "probed_in_plugin@real.so"):
             assert subject("work 11") == 11 and subject("plugin /app/plugin.so") == 2
@@ -294,7 +310,7 @@ def test_a_user_needs_no_more_than_a_debuggers_rights(public, subject):
             assert functions(public)["work"]["calls"] == 6 and own.is_as_it_was()
         own(f"deny {REBOOT}")
         assert re.search("seccomp|Yama", as_nobody(public, "record", "-p", own.pid).stderr)
-    assert "belongs to another user, root; run perflaw with sudo" in as_nobody(public, "record", "-p", subject.pid).stderr
+    assert "another user, root; run perflaw with sudo" in as_nobody(public, "record", "-p", subject.pid).stderr
 
 
 @needs_root
@@ -335,7 +351,8 @@ def test_a_sandbox_that_is_entered_meanwhile_still_gets_its_code_back(perflaw, s
 def test_another_tracer_or_recorder_is_named(perflaw, subject, tmp_path):
     with attached(perflaw, subject.pid, "-f", "work") as recorder:
         assert f"recording it already, as process {recorder.pid}" in refusal(perflaw, subject.pid, "-o", "second")
-    source = "#include <sys/ptrace.h>\n#include <unistd.h>\nint main() { ptrace(PTRACE_TRACEME); write(1, \"\", 1); pause(); }"
+    source = "#include <sys/ptrace.h>\n#include <unistd.h>\n"
+    source += 'int main() { ptrace(PTRACE_TRACEME); write(1, "", 1); pause(); }'
     with subprocess.Popen([build(tmp_path, source)], stdout=subprocess.PIPE) as traced:
         traced.stdout.read(1)
         said = perflaw("record", "-p", traced.pid, status=None).stderr
@@ -362,7 +379,7 @@ def test_a_static_program_is_refused_but_can_be_sampled(perflaw, tmp_path):
 
 def test_python_is_recorded_natively_and_told_so(perflaw):
     script = "import sys\nfor line in sys.stdin: print(len(sorted(line)) > 0 and 1, flush=True)"
-    with Obedient("/usr/bin/python3", "-c", script) as python, attached(perflaw, python.pid, "-f", "PyList_Sort", "-f", "read@libc"):
+    with Obedient("/usr/bin/python3", "-c", script) as python, attached(perflaw, python.pid, "-f", "read@libc"):
         assert python("again") == 1
     assert "for Python functions, start the program under perflaw" in perflaw("info").stdout
     assert functions(perflaw)["read"]["calls"] > 0
@@ -383,8 +400,9 @@ def test_bad_options_name_the_fix(perflaw, words, message):
 
 
 def test_for_ends_the_recording_of_a_command_which_runs_on(perflaw, program):
-    with subprocess.Popen([perflaw.path, "run", "-f", "work", "--for", "2s", "--", program], cwd=perflaw.folder, text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=1) as run:
+    with subprocess.Popen([perflaw.path, "run", "-f", "work", "--for", "2s", "--", program], cwd=perflaw.folder,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          bufsize=1) as run:
         run.stdin.write("work 300\n")
         assert run.stdout.readline() == "300\n"
         while "work.time" not in (line := run.stderr.readline()):

@@ -162,7 +162,7 @@ GStrv pl_process_command(pid_t pid)
     while (size && (!text[size - 1] || text[size - 1] == ' '))
         text[--size] = '\0';
     /* A server that sets its title leaves one string, with spaces in it. */
-    if (size && size == strlen(text) && *text != '/')
+    if (size && size == strlen(text) && !g_file_test(text, G_FILE_TEST_EXISTS))
         return g_strsplit(text, " ", -1);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (const char *word = text; word <= text + size; word += strlen(word) + 1)

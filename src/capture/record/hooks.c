@@ -50,12 +50,6 @@ const char *const pl_hooks_lookup_names[PL_LOOKUP_COUNT] = {
     [PL_LOOKUP_FIND_OBJECT] = "_dl_find_object", [PL_LOOKUP_ITERATE] = "dl_iterate_phdr"
 };
 
-/* An attached agent leaves signal handlers alone, and so reads through the kernel, which needs no hook. */
-static gboolean guards_own_loads(PlHook hook)
-{
-    return hook == PL_HOOK_SIGACTION || hook == PL_HOOK_NEW_EPOCH;
-}
-
 static void add_hook(GArray *targets, const PlBinary *binary, const PlSymbol *symbol, PlHook hook)
 {
     for (guint i = 0; i < targets->len; i++) {
@@ -110,8 +104,7 @@ void pl_hooks_add(const PlBinary *binary, guint32 metrics, const PlInterpreter *
         metrics = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
         if ((!hooks[i].metrics || hooks[i].metrics & metrics) &&
-            g_str_has_prefix(binary->soname, hooks[i].soname) &&
-            !(is_attached && guards_own_loads(hooks[i].hook)))
+            g_str_has_prefix(binary->soname, hooks[i].soname))
             want(wanted, hooks[i].names, hooks[i].hook);
     if (is_attached && g_str_has_prefix(binary->soname, LIBC))
         want(wanted, pl_hooks_lookup_names[PL_LOOKUP_ITERATE], PL_HOOK_ITERATE);

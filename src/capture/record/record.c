@@ -215,7 +215,7 @@ static gboolean record_process(PlRecorder *recorder, PlRecordOptions *options, G
         return refuse(options->pid, error);
     options->pid = pl_attachment_pid(recorder->attachment);
     options->command = pl_attachment_command(recorder->attachment);
-    options->native = options->careful = TRUE;
+    options->native = TRUE;
     pl_child_allow_many_files();
     if (!pl_recording_init(recording, options, error))
         return FALSE;

@@ -81,6 +81,14 @@ static bool is_ours(int signal)
     return action.handler == (uint64_t)on_fault;
 }
 
+void pl_faults_step_out(void)
+{
+    if (is_ours(SIGSEGV))
+        swap_action(SIGSEGV, belief(SIGSEGV), NULL);
+    if (is_ours(SIGBUS))
+        swap_action(SIGBUS, belief(SIGBUS), NULL);
+}
+
 bool pl_faults_reach_us(void)
 {
     uint64_t blocked = UINT64_MAX;
@@ -101,7 +109,8 @@ int pl_faults_sigaction(PlSigaction original, int signal, const struct sigaction
         old->sa_restorer = (void (*)(void))belief(signal)->restorer;
     }
     if (action) {
-        if (!pl_sandbox && !pl_in_borrowed_memory())
+        bool is_leaving = pl_settings.is_attached && !pl_session_is_live();
+        if (!pl_sandbox && !is_leaving && !pl_in_borrowed_memory())
             step_in(signal);
         pl_epoch_advance();
     }

@@ -8,6 +8,8 @@
 typedef int (*PlSigaction)(int signal, const struct sigaction *action, struct sigaction *old);
 
 void pl_faults_init(void);
+/** Gives the program its own handlers back. */
+void pl_faults_step_out(void);
 
 /** Whether a fault in this thread would now be delivered to our handler. */
 bool pl_faults_reach_us(void);

@@ -189,8 +189,10 @@ char *pl_patch_object(const PlPlan *plan, uint64_t bias)
 char *pl_patch_prepare(const PlPlan *plan, uint64_t bias)
 {
     const PlPatch *patches = (const PlPatch *)(plan + 1);
-    for (uint32_t i = 0; i < plan->patch_count; i++)
+    for (uint32_t i = 0; i < plan->patch_count; i++) {
+        hooks |= 1ULL << patches[i].hook;
         has_probes |= patches[i].site != PL_NO_SITE;
+    }
     return plan->patch_count ? build_area(plan, bias) : NULL;
 }
 

@@ -4,14 +4,28 @@
 enum {
     /* A stopped recorder must not hold the program for ever, but reading a huge binary takes a while. */
     PATIENCE_MS = 120000,
+    /* A process that was attached to has not been started to wait for us. */
+    ATTACHED_PATIENCE_MS = 2000,
     /* Requests that stay taken for this long, with none of them waiting for the recorder, are abandoned. */
     ABANDONED_MS = 2000,
     ANSWER_POLL_MS = 100,
     VACANCY_POLL_MS = 5,
 };
 
+/* The recorder is stopped or busy for as long as its tick stays at this. */
+static uint32_t unanswered_at_tick;
+
+static unsigned patience_ms(void)
+{
+    return pl_settings.is_attached ? ATTACHED_PATIENCE_MS : PATIENCE_MS;
+}
+
 static PlRequest *take_request(void)
 {
+    if (pl_settings.is_attached && unanswered_at_tick == pl_session->tick) {
+        pl_session_lose(PL_LOSS_UNANSWERED);
+        return NULL;
+    }
     static bool has_given_up; /* A process waits in vain only once. */
     uint32_t pid = pl_session_own_pid();
     for (unsigned waited = 0, idle = 0; pl_session_is_live(); waited += VACANCY_POLL_MS) {
@@ -24,7 +38,7 @@ static PlRequest *take_request(void)
             if (pl_load(&request->is_waiting))
                 idle = 0;
         }
-        if (has_given_up || waited >= PATIENCE_MS || idle >= ABANDONED_MS)
+        if (has_given_up || waited >= patience_ms() || idle >= ABANDONED_MS)
             break;
         pl_sleep(VACANCY_POLL_MS);
     }
@@ -45,7 +59,8 @@ static uint32_t await_answer(PlRequest *request, PlRequestKind kind)
     for (unsigned waited = 0; pl_load(&request->is_waiting); waited += ANSWER_POLL_MS) {
         if (!pl_session_is_live())
             return 0;
-        if (waited >= PATIENCE_MS) {
+        if (waited >= patience_ms()) {
+            unanswered_at_tick = pl_session->tick;
             pl_session_lose(PL_LOSS_UNANSWERED);
             return 0;
         }

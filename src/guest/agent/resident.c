@@ -4,6 +4,7 @@
 
 #include "guest/agent/arcs.h"
 #include "guest/agent/busy.h"
+#include "guest/agent/faults.h"
 #include "guest/agent/hooks.h"
 #include "guest/agent/loader.h"
 #include "guest/agent/objects.h"
@@ -65,6 +66,8 @@ static long join(uint64_t token, uint64_t run, const void *loader_state)
     pl_loader_take_over(loader_state);
     pl_stubs_log_all();
     pl_run_begin_as(run);
+    if (pl_patch_has_hook(PL_HOOK_SIGACTION) && !pl_session->careful)
+        pl_faults_init();
     pl_hooks_calibrate();
     return 0;
 }
@@ -74,6 +77,7 @@ static long release(void)
     if (!pl_session)
         return 0;
     pl_run_end(PL_RUN_REPLACED);
+    pl_faults_step_out();
     pl_loader_let_go();
     pl_threads_forget_slabs();
     pl_arcs_restart_indices();

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 enum { MOST_THREADS = 2 * PL_MAX_SLABS, LIVENESS_CHECKS = 4 };
 
@@ -34,12 +35,25 @@ static bool is_gone(int tid)
            pl_syscall(SYS_tgkill, pl_syscall(SYS_getpid), tid, 0) == -ESRCH;
 }
 
+/* The dynamic loader resets thread-locals when glibc gives an ended thread's stack to a new one. In a process
+ * that was attached to nothing does, so the new thread goes on with the old one's entry, under the old id. */
+static bool may_be_passed_on(const PlThread *thread)
+{
+    if (!pl_settings.is_attached)
+        return false;
+    const PlThread *theirs = NULL;
+    struct iovec to = { &theirs, sizeof theirs },
+                 from = { (char *)&pl_thread + (thread->owner - pl_cpu_thread_pointer()), sizeof theirs };
+    long result = pl_syscall(SYS_process_vm_readv, pl_syscall(SYS_gettid), &to, 1, &from, 1);
+    return result == sizeof theirs ? theirs == thread : result != -EFAULT;
+}
+
 static bool take_over(PlThread *thread)
 {
     /* The id is set last and so read first, or we could pair a living heir's id with the owner before it. */
     int tid = pl_load(&thread->tid);
     /* Of several takers, the one that clears the id wins. */
-    return tid && (thread->owner == pl_cpu_thread_pointer() || is_gone(tid)) &&
+    return tid && (thread->owner == pl_cpu_thread_pointer() || (is_gone(tid) && !may_be_passed_on(thread))) &&
            pl_claim(&thread->tid, &tid, 0);
 }
 
@@ -51,10 +65,6 @@ static PlThread *inherit(void)
     for (PlThread *thread = threads; thread < threads + count; thread++)
         if (thread->owner == pl_cpu_thread_pointer() && take_over(thread))
             return thread;
-    /* Here glibc does not clear pl_thread when it gives a stack to a new thread, so an entry stays with it.
-     */
-    if (pl_settings.is_attached)
-        return NULL;
     for (unsigned check = 0; check < LIVENESS_CHECKS && check < count; check++) {
         PlThread *thread = &threads[__atomic_fetch_add(&next_check, 1, __ATOMIC_RELAXED) % count];
         if (take_over(thread))
@@ -82,7 +92,9 @@ static PlThread *create(void)
 
 static PlThread *adopt(uint32_t tick)
 {
-    PlThread *thread = inherit();
+    /* A stack that is used again may have brought an entry from an earlier session, which no other can take.
+     */
+    PlThread *thread = pl_settings.is_attached && pl_thread != &pl_no_thread ? pl_thread : inherit();
     if (thread && !thread->slab) /* It has been in an earlier session. */
         pl_thread = thread;
     if (!thread || !thread->slab)
