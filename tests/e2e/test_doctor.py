@@ -16,7 +16,7 @@ def ways(perflaw, *words, **options):
 
 def test_each_way_is_tried_and_the_verdicts_agree_with_record(perflaw):
     found = ways(perflaw)
-    anywhere = ["patching", "regions", "blocks", "simulation", "php", "python", "java"]
+    anywhere = ["patching", "regions", "source", "blocks", "simulation", "php", "python", "java"]
     assert list(found) == [*anywhere, "sampling", "counters"]
     assert all(found[name]["machine"]["works"] for name in anywhere)
     for name in "patching", "regions", "php", "python", "java":

@@ -7,6 +7,7 @@
 #include "capture/inspect/source.h"
 #include "capture/record/child.h"
 #include "capture/record/extensions.h"
+#include "capture/record/instrumented.h"
 #include "capture/simulate/valgrind.h"
 
 #include <stdio.h>
@@ -113,6 +114,13 @@ PlSuitability pl_examine_regions(const PlExaminedFile *examined)
     gboolean has_header = pl_region_marker_section(examined->binary).end != 0;
     return with_agent(examined,
                       has_header ? NULL : "it was built without perflaw.h, though its libraries may use it");
+}
+
+PlSuitability pl_examine_source(const PlExaminedFile *examined)
+{
+    g_autoptr(GHashTable) regions = pl_instrumented_regions(examined->binary);
+    return with_agent(examined,
+                      g_hash_table_size(regions) ? NULL : "it was not built through `perflaw instrument`");
 }
 
 PlSuitability pl_examine_blocks(const PlExaminedFile *examined)

@@ -25,6 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlExaminedFile, pl_examined_file_free)
 
 PlSuitability pl_examine_patching(const PlExaminedFile *examined);
 PlSuitability pl_examine_regions(const PlExaminedFile *examined);
+PlSuitability pl_examine_source(const PlExaminedFile *examined);
 PlSuitability pl_examine_blocks(const PlExaminedFile *examined);
 PlSuitability pl_examine_interpreter(const PlExaminedFile *examined, const PlLanguage *language);
 PlSuitability pl_examine_sampling(const PlExaminedFile *examined);

@@ -33,6 +33,17 @@ static const PlTechnique of_compiled_code[] = {
         .examine = pl_examine_regions,
     },
     {
+        .key = "source",
+        .title = "Source instrumentation",
+        .kind = "automatic instrumentation",
+        .gives = "the calls of inlined functions, templates and lambdas, and the turns of loops, at the cost of regions",
+        .needs = "libclang, and a rebuild of C or C++ with gcc or clang",
+        .usage = "perflaw instrument -f FUNCTION -- cc ARGUMENT...",
+        .part = "perflaw-instrument",
+        .build_package = "libclang-dev",
+        .examine = pl_examine_source,
+    },
+    {
         .key = "blocks",
         .title = "Block counts",
         .kind = "compiler-assisted instrumentation",

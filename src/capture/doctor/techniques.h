@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     const char *key, *title, *kind;
     const char *gives, *needs, *usage;
-    PlTrial trials[PL_MOST_TRIALS]; /**< Those in use come first. */
+    const char *part, *build_package; /**< An optional file that no trial uses, or NULL; and what makes it. */
+    PlTrial trials[PL_MOST_TRIALS];   /**< Those in use come first. */
     PlSuitability (*examine)(const PlExaminedFile *examined);
     const PlLanguage
         *language; /**< In place of that, for an interpreter. Its workload is its trial script. */

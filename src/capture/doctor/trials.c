@@ -102,6 +102,10 @@ static gboolean run_trial(const PlLanguage *language, const PlTrial *trial, doub
 PlSuitability pl_trials_run(const PlTechnique *technique, double costs[PL_MOST_TRIALS])
 {
     g_autoptr(GError) error = NULL;
+    g_autofree char *part = technique->part ? pl_installed_file(technique->part, NULL) : NULL;
+    if (technique->part && !part)
+        pl_fail(&error, "%s is missing; install %s and build perflaw again", technique->part,
+                technique->build_package);
     for (guint i = 0; i < PL_MOST_TRIALS; i++) {
         costs[i] = NAN;
         if (technique->trials[i].key && !error)

@@ -2,11 +2,14 @@
 
 #include "base/suggest.h"
 #include "capture/inspect/region_marker.h"
+#include "capture/record/instrumented.h"
 #include "capture/record/sites.h"
 #include "capture/record/texts.h"
 #include "data/profile/guess.h"
 
+#define PERFLAW_DISABLE
 #include <math.h>
+#include <perflaw.h>
 #include <string.h>
 
 enum { MOST_NAMED_IN_DETAIL = 200, MOST_COLUMNS = 512, SUGGESTIONS = 5, NO_COLUMN = G_MAXINT };
@@ -68,7 +71,7 @@ static gboolean selects(const PlRecording *recording, const PlPattern *pattern, 
     if (pattern->library)
         return kind == PL_NAMED_REGION && g_str_equal(pattern->text, name);
     if (kind == PL_NAMED_REGION)
-        return pl_pattern_matches(pattern, name, TRUE);
+        return pl_instrumented_matches(pattern, name);
     for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
         if (recording->languages[id] && matches_in(recording->languages[id], pattern, name))
             return TRUE;
@@ -102,10 +105,10 @@ static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind ki
     return site->index;
 }
 
-guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location)
+/* Takes @name. */
+static guint32 site_called(PlRecording *recording, char *name, PlNamedKind kind, const char *location)
 {
     PlNamed *named = recording->named;
-    char *name = pl_recording_text(recording, id);
     gpointer site = NULL;
     if (!name || g_hash_table_lookup_extended(named->sites, name, NULL, &site) ||
         g_hash_table_size(named->sites) == PL_MAX_TEXTS) {
@@ -122,6 +125,23 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
     g_hash_table_insert(named->sites, name, GUINT_TO_POINTER(index));
     named->has_scripts |= kind != PL_NAMED_REGION;
     return index;
+}
+
+guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location)
+{
+    return site_called(recording, pl_recording_text(recording, id), kind, location);
+}
+
+void pl_named_add_instrumented(PlRecording *recording, const PlBinary *binary, GPtrArray *functions)
+{
+    if (recording->options->simulates) /* The simulator sees no regions. */
+        return;
+    g_autoptr(GHashTable) regions = pl_instrumented_regions(binary);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(regions), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        site_called(recording, pl_recording_printable(name->data, PL_MAX_TEXT_BYTES), PL_NAMED_REGION,
+                    g_hash_table_lookup(regions, name->data));
+    pl_instrumented_drop_functions(regions, functions);
 }
 
 gboolean pl_named_is_script(const PlRecording *recording, const PlProbeSite *site)
@@ -141,6 +161,8 @@ static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, co
                           recorded->stored->name, MOST_COLUMNS);
         return NO_COLUMN;
     }
+    if (g_str_equal(text, PERFLAW_TURNS_))
+        return pl_recorded_function_column(recorded, "turns", PL_ROLE_METRIC);
     g_autofree char *name = pl_feature_name_apart(text);
     return pl_recorded_function_column(recorded, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
 }

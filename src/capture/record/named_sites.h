@@ -13,6 +13,10 @@ void pl_named_plan(const PlBinary *binary, PlPlan *plan);
 /** The site called by the text @id, or 0 if no pattern selects it. */
 guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, const char *location);
 
+/** Adds the regions that `perflaw instrument` put into @binary, and takes what they stand for out of
+ * @functions. */
+void pl_named_add_instrumented(PlRecording *recording, const PlBinary *binary, GPtrArray *functions);
+
 /** Puts @count features into the call that @recorded has in hand. */
 void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *features,
                             guint count);

@@ -4,6 +4,7 @@
 #include "guest/agent/attached.h"
 #include "guest/agent/busy.h"
 #include "guest/agent/measure.h"
+#include "guest/agent/memory.h"
 #include "guest/agent/meters.h"
 #include "guest/agent/requests.h"
 #include "guest/agent/spans.h"
@@ -13,6 +14,7 @@
 enum { PROBED = 1 };
 
 static bool is_open;
+static __thread uint64_t innermost_scope;
 
 PlThread *pl_region_api_enter(const void *stack)
 {
@@ -220,6 +222,62 @@ static void resume_clocks(uint64_t id)
     pl_busy_end();
 }
 
+static int read_safely(void *to, const void *from, uint64_t size)
+{
+    PlThread *thread = pl_region_api_enter(PL_OWN_SLOT);
+    if (!thread)
+        return false;
+    pl_memory_begin(thread);
+    uint64_t done = 0;
+    for (uint64_t word, part; done < size; done += part) {
+        part = size - done < sizeof word ? size - done : sizeof word;
+        if ((word = pl_memory_load(thread, (uint64_t)from + done, part)) == PL_MISSING)
+            break;
+        pl_copy((char *)to + done, &word, part);
+    }
+    pl_busy_end();
+    return done == size;
+}
+
+static void leave_innermost_scope(const PlSpan *span, bool is_kept)
+{
+    uint64_t id = innermost_scope;
+    innermost_scope = span->scope.outer;
+    finish(id, is_kept);
+}
+
+/* A longjmp leaves scopes without ending them, and they would use up the pool. Those of deeper frames are
+ * over. Inlining puts several in one frame, but not very many. */
+static uint64_t enter_scope(const char *name, const void *frame)
+{
+    enum { MOST_IN_FRAME = 64, MOST_DEPTH = 1024 };
+    const PlSpan *outer = pl_span_find(innermost_scope);
+    uint64_t least = (uint64_t)frame + (outer && outer->scope.in_frame >= MOST_IN_FRAME);
+    for (; outer && outer->scope.frame < least; outer = pl_span_find(innermost_scope))
+        leave_innermost_scope(outer, false);
+    uint32_t depth = outer ? outer->scope.depth + 1 : 0,
+             in_frame = outer && outer->scope.frame == (uint64_t)frame ? outer->scope.in_frame + 1 : 0;
+    uint32_t site = pl_region_api_site(name, PL_NAMED_REGION, "");
+    if (site && depth == MOST_DEPTH)
+        pl_session_count_without_arc(site, PL_LOSS_TOO_DEEP);
+    uint64_t id = site && depth < MOST_DEPTH ? pl_region_api_begin(site, 0, PL_OWN_SLOT) : 0;
+    PlSpan *span = pl_span_find(id);
+    if (span) {
+        span->scope = (__typeof__(span->scope)){ (uint64_t)frame, innermost_scope, depth, in_frame };
+        innermost_scope = id;
+    }
+    return id;
+}
+
+/* Ids rise, so the scopes that began inside this one have greater ones. */
+static void leave_scope(uint64_t id)
+{
+    for (const PlSpan *span; innermost_scope >= id && (span = pl_span_find(innermost_scope));)
+        leave_innermost_scope(span, innermost_scope == id);
+    if (pl_span_find(id)) /* It began in another thread. */
+        end(id);
+}
+
 static const PlRegionApi api = {
     .version = PERFLAW_API_VERSION,
     .begin = begin_region,
@@ -231,6 +289,9 @@ static const PlRegionApi api = {
     .label = attach_label,
     .pause = pause_clocks,
     .resume = resume_clocks,
+    .read = read_safely,
+    .enter = enter_scope,
+    .leave = leave_scope,
 };
 
 void pl_region_api_open(uint64_t address, uint64_t size)

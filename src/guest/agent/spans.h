@@ -21,6 +21,10 @@ typedef struct {
     struct {
         uint64_t ticks, nested, meters[PL_METRIC_COUNT];
     } so_far; /* while it is suspended */
+    struct {
+        uint64_t frame, outer;    /* the function's frame, and the id of the scope around it */
+        uint32_t depth, in_frame; /* the scopes around it, and those of them in the same frame */
+    } scope;                      /* only for a region that ends with its scope */
     PlAttached attached[PL_MAX_ATTACHED];
     PlRingCall call;
 } PlSpan;

@@ -120,32 +120,54 @@ static void join(long unless)
         listen(true);
 }
 
-typedef PyObject *(*FastCall)(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-static FastCall use_tool_id;
-
-/* A program that asks for our number gets it, and we move to another. */
-static PyObject *yield_tool_id(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+/* The program must find every number free. If it asks for ours or about it, we move to another. */
+static void step_aside(PyObject *number)
 {
     int overflow;
-    long wanted =
-        count && PyLong_Check(*arguments) ? PyLong_AsLongAndOverflow(*arguments, &overflow) : NO_TOOL;
-    if (wanted != NO_TOOL && wanted == tool && PyInterpreterState_Get() == recorded_interpreter) {
-        listen(false);
-        succeeded(PyObject_CallMethod(monitoring, "free_tool_id", "l", tool));
-        tool = NO_TOOL;
-        join(wanted);
-    }
-    return use_tool_id(module, arguments, count);
+    long wanted = PyLong_Check(number) ? PyLong_AsLongAndOverflow(number, &overflow) : NO_TOOL;
+    if (wanted == NO_TOOL || wanted != tool || PyInterpreterState_Get() != recorded_interpreter)
+        return;
+    listen(false);
+    succeeded(PyObject_CallMethod(monitoring, "free_tool_id", "l", tool));
+    tool = NO_TOOL;
+    join(wanted);
 }
 
-static void stand_in_for_use_tool_id(void)
+typedef PyObject *(*FastCall)(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+static PyCFunction use_tool_id, get_tool, all_events;
+
+static PyObject *our_use_tool_id(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
-    PyObject *function = PyObject_GetAttrString(monitoring, "use_tool_id");
+    if (count)
+        step_aside(*arguments);
+    return ((FastCall)(void (*)(void))use_tool_id)(module, arguments, count);
+}
+
+static PyObject *our_get_tool(PyObject *module, PyObject *number)
+{
+    step_aside(number);
+    return get_tool(module, number);
+}
+
+static PyObject *our_all_events(PyObject *module, PyObject *nothing)
+{
+    bool is_listening = tool != NO_TOOL && PyInterpreterState_Get() == recorded_interpreter;
+    if (is_listening)
+        listen(false);
+    PyObject *events = all_events(module, nothing);
+    if (is_listening && events)
+        listen(true);
+    return events;
+}
+
+static void stand_in(const char *name, int flags, PyCFunction ours, PyCFunction *original)
+{
+    PyObject *function = PyObject_GetAttrString(monitoring, name);
     PyMethodDef *method =
         function && PyCFunction_Check(function) ? ((PyCFunctionObject *)function)->m_ml : NULL;
-    if (method && method->ml_flags == METH_FASTCALL && !use_tool_id) {
-        use_tool_id = (FastCall)(void (*)(void))method->ml_meth;
-        method->ml_meth = (PyCFunction)(void (*)(void))yield_tool_id;
+    if (method && method->ml_flags == flags && !*original) {
+        *original = method->ml_meth;
+        method->ml_meth = ours;
     }
     succeeded(function);
 }
@@ -162,6 +184,8 @@ const char *pl_py_monitoring_start(void)
     if (tool == NO_TOOL)
         return "other tools have taken all of sys.monitoring; turn one of them off";
     Py_IncRef(monitoring);
-    stand_in_for_use_tool_id();
+    stand_in("use_tool_id", METH_FASTCALL, (PyCFunction)(void (*)(void))our_use_tool_id, &use_tool_id);
+    stand_in("get_tool", METH_O, our_get_tool, &get_tool);
+    stand_in("_all_events", METH_NOARGS, our_all_events, &all_events);
     return NULL;
 }

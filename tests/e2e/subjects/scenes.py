@@ -199,6 +199,7 @@ def introspects():
     parser.parse("", 0, 0, 0)
     print(sorted(type(each).__name__ for each in gc.get_referents(parser)), sorted(sys.modules))
     for tool in range(6) if hasattr(sys, "monitoring") else ():
+        print(sys.monitoring.get_tool(5 - tool))
         sys.monitoring.use_tool_id(tool, "mine")
         sys.monitoring.free_tool_id(tool)
     signal.signal(signal.SIGALRM, on_alarm)
