@@ -99,7 +99,8 @@ gboolean pl_cli_parse_metrics(char *const *lists, gboolean is_simulated, guint32
     *metrics = names && *names ? 0 : PL_METRIC_BIT(is_simulated ? PL_METRIC_INSTRUCTIONS : PL_METRIC_TIME);
     for (char **name = names; name && *name; name++) {
         PlMetric metric;
-        if (pl_metric_find(*name, &metric)) {
+        /* Marked loops always have their turns, beside the rest. */
+        if (pl_metric_find(g_ascii_strcasecmp(*name, "turns") == 0 ? "time" : *name, &metric)) {
             *metrics |= PL_METRIC_BIT(metric);
             continue;
         }

@@ -21,10 +21,7 @@ enum { SIGNAL_STATUS = 128 };
 
 char *pl_child_agent_path(GError **error)
 {
-    g_autofree char *path = pl_installed_file(PL_AGENT_FILE, error);
-    /* The loader would split the path at these, or expand it. */
-    int descriptor = path && strpbrk(path, " :$") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    return descriptor < 0 ? g_steal_pointer(&path) : g_strdup_printf("/proc/%d/fd/%d", getpid(), descriptor);
+    return pl_preloadable_file(PL_AGENT_FILE, error);
 }
 
 gboolean pl_child_gains_rights(const char *path)
