@@ -1,6 +1,7 @@
 #include "capture/inspect/compile.h"
 #include "capture/inspect/debug.h"
 #include "capture/inspect/debug_advice.h"
+#include "capture/inspect/demangle.h"
 #include "capture/inspect/probeable.h"
 #include "capture/inspect/unmatched.h"
 #include "cli/commands.h"
@@ -35,7 +36,7 @@ static void print_target(PlBinary *binary, const PlTarget *target)
 {
     const PlFunction *function = target->owner;
     fputs(function->name, stdout);
-    if (strchr(function->symbol->name, '.'))
+    if (function->symbol->name[pl_symbol_stem_length(function->symbol->name)])
         printf("  (%s)", function->symbol->name);
     if (target->refusal)
         printf("  cannot be probed: %s", target->refusal);

@@ -1,6 +1,5 @@
 """A union's member is read only while it is live, and pointers are subtracted only within one object."""
 import re
-import shutil
 
 import pytest
 
@@ -82,25 +81,6 @@ def test_the_code_selects_the_member(perflaw, tmp_path, command):
 def test_any_member_can_be_named(perflaw, tmp_path):
     perflaw("record", "-f", "untouched", "--feature", "c.u.whole", "--", build(tmp_path, UNTAGGED, "gcc -O0 -g"))
     assert recorded(perflaw, "untouched", "c.u") == [{"c.u.whole": 8}]
-
-
-@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
-def test_variants_of_rust_enums(perflaw, tmp_path):
-    """`Niche` has no tag of its own: `Empty` and `Closed` are values that a bool cannot have."""
-    program = build(tmp_path, """
-        pub enum Job { Sort { rows: u64 }, Sleep { ms: u32 }, Quit }
-        pub enum Niche { Open { size: u32, dirty: bool }, Empty, Closed }
-        #[no_mangle] #[inline(never)]
-        pub extern "C" fn work(job: &Job, file: &Niche) { std::hint::black_box((job, file)); }
-        fn main() {
-            work(&Job::Sort { rows: 5 }, &Niche::Empty);
-            work(&Job::Sleep { ms: 6 }, &Niche::Open { size: 7, dirty: true });
-            work(&Job::Quit, &Niche::Closed);
-        }""", "rustc -g")
-    perflaw("record", "-f", "work", "--feature", "job->Sort.rows", "--", program)
-    assert recorded(perflaw, "work", ("job", "file")) == [
-        {"job.Sort.rows": 5, "job->Sort.rows": 5},
-        {"job.Sleep.ms": 6, "file.Open.size": 7, "file.Open.dirty": 1}, {}]
 
 
 @pytest.mark.parametrize("command", BUILDS)

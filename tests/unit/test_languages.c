@@ -40,8 +40,10 @@ static void test_scripts_and_types_are_recognised(void)
     g_assert_true(pl_language_of_script("index.php", "") == language_named("PHP"));
     g_assert_true(pl_language_of_script("index", "<?php echo 1;") == language_named("PHP"));
     g_assert_null(pl_language_of_script("notes.txt", "hello"));
-    g_assert_cmpint(pl_library_family("map<int, int>", 3), ==, PL_FAMILY_TREE);
-    g_assert_cmpint(pl_library_family("ma<int>", 2), ==, PL_FAMILY_UNKNOWN);
+    g_assert_cmpint(pl_language_library_type(language_named("C++"), "map<int, int>", 3).family, ==,
+                    PL_FAMILY_TREE);
+    g_assert_cmpint(pl_language_library_type(language_named("C++"), "ma<int>", 2).family, ==,
+                    PL_FAMILY_UNKNOWN);
 }
 
 /* Zend/zend_alloc_sizes.h has thirty, from 8 to 3072. */

@@ -1,6 +1,7 @@
 #include "capture/inspect/compile.h"
 
 #include "capture/inspect/casts.h"
+#include "capture/inspect/dialects.h"
 #include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/globals.h"
 #include "capture/inspect/parameters.h"
@@ -95,20 +96,24 @@ PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function,
     PlFeaturePlan *plan = builder.plan;
     scan_code(&builder, function);
     plan->has_debug_information =
-        builder.debug && pl_debug_function(builder.debug, builder.entry, &builder.function);
+        builder.debug && pl_debug_function(builder.debug, builder.code.start, &builder.function);
     pl_builder_accept_field(&builder, PL_THREADS, PL_ORIGIN_MACHINE,
                             pl_field_of(pl_draft_source(&builder, PL_READ_THREADS, 0), PL_UNSIGNED, 1));
     if (plan->has_debug_information) {
+        builder.dialect = pl_dialect_of(&builder.function);
         plan->location = pl_source_location(&builder.function);
         plan->is_unoptimised = pl_source_is_unoptimised(&builder.function);
         plan->may_be_inlined = dwarf_hasattr(&builder.function, DW_AT_abstract_origin);
-        if (!function->is_clone) /* It may have dropped a result that no caller wants. */
+        /* A clone may have dropped a result that no caller wants. LLVM changes a function in place. */
+        if (!function->is_clone &&
+            pl_die_number(&builder.function, DW_AT_calling_convention, 0) != DW_CC_nocall)
             describe_result(plan, &builder.function);
         g_autoptr(GArray) parameters = pl_parameters_find(&builder, function->is_clone);
         g_autoptr(GArray) globals = pl_globals_find(&builder), casts = pl_roots_new();
         add_wanted(&builder, function, parameters, wanted);
         add_distances(&builder, parameters);
-        pl_casts_find(&builder, parameters, casts);
+        if (builder.dialect->is_like_c)
+            pl_casts_find(&builder, parameters, casts);
         g_array_append_vals(parameters, casts->data, casts->len);
         g_array_set_clear_func(casts, NULL);
         pl_search_features(&builder, parameters, globals, budget);

@@ -1,6 +1,6 @@
 #include "capture/inspect/debug.h"
 
-#include "capture/languages/languages.h"
+#include "capture/languages/rows.h"
 
 #include <string.h>
 
@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t id;
     PlLibrary library;
+    const char *outermost; /* namespace */
 } Scope;
 
 /* Tables of Dwarf_Die *. */
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *types;     /* by id */
     GHashTable *ambiguous; /* the set of ids that types of different sizes share */
     GHashTable *variables_at, *variables_named;
+    GArray *statics;       /* PlStaticVariable; only in the index of all units */
     GHashTable *functions; /* by address; only in the index of one unit */
     GHashTable *scopes;    /* Scope * by a type's DIE; only in the index of one unit */
 } Index;
@@ -57,6 +59,8 @@ static Index *index_new(gboolean of_one_unit)
     if (of_one_unit) {
         index->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         index->scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    } else {
+        index->statics = g_array_new(FALSE, FALSE, sizeof(PlStaticVariable));
     }
     return index;
 }
@@ -70,6 +74,7 @@ static void index_free(gpointer data)
     g_hash_table_unref(index->variables_named);
     g_clear_pointer(&index->functions, g_hash_table_unref);
     g_clear_pointer(&index->scopes, g_hash_table_unref);
+    g_clear_pointer(&index->statics, g_array_unref);
     g_free(index);
 }
 
@@ -87,19 +92,37 @@ static gboolean look_up(GHashTable *table, gconstpointer key, Dwarf_Die *die)
     return found != NULL;
 }
 
-static void index_variable(Index *index, Dwarf_Die *variable, gboolean is_local)
+/* 0 unless one expression gives the location for good. */
+static size_t fixed_location(Dwarf_Die *variable, Dwarf_Attribute *attribute, Dwarf_Op **ops)
+{
+    size_t count;
+    return dwarf_whatform(dwarf_attr(variable, DW_AT_location, attribute)) == DW_FORM_exprloc &&
+                   dwarf_getlocation(attribute, ops, &count) == 0
+               ? count
+               : 0;
+}
+
+uint64_t pl_debug_address_of(Dwarf_Die *variable)
 {
     Dwarf_Attribute attribute, operand;
     Dwarf_Op *ops;
-    size_t count = 0;
-    if (dwarf_whatform(dwarf_attr(variable, DW_AT_location, &attribute)) == DW_FORM_exprloc &&
-        dwarf_getlocation(&attribute, &ops, &count) != 0)
-        count = 0;
+    size_t count = fixed_location(variable, &attribute, &ops);
     Dwarf_Addr address = count == 1 && ops->atom == DW_OP_addr ? ops->number : 0;
     if (count == 1 && ops->atom == DW_OP_addrx && dwarf_getlocation_attr(&attribute, ops, &operand) == 0)
         dwarf_formaddr(&operand, &address);
+    return address;
+}
+
+static void index_variable(Index *index, Dwarf_Die *variable, gboolean is_local)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *ops;
+    size_t count = fixed_location(variable, &attribute, &ops);
+    uint64_t address = count == 1 ? pl_debug_address_of(variable) : 0;
     if (address)
         add_first(index->variables_at, GSIZE_TO_POINTER(address), variable);
+    if (address && index->statics)
+        g_array_append_vals(index->statics, &(PlStaticVariable){ address, *variable }, 1);
 
     gboolean is_per_thread =
         count == 2 && (ops[1].atom == DW_OP_form_tls_address || ops[1].atom == DW_OP_GNU_push_tls_address);
@@ -120,8 +143,9 @@ static void index_function(Index *index, Dwarf_Die *function)
 static Scope enter_scope(Scope outer, Dwarf_Die *die, const char *name)
 {
     gboolean is_top = outer.id == FNV_START, is_namespace = dwarf_tag(die) == DW_TAG_namespace;
-    Scope inner = { hash_on(is_top ? outer.id : hash_on(outer.id, "::"), name), outer.library };
-    if (is_namespace && is_top && pl_is_library_scope(name))
+    Scope inner = { hash_on(is_top ? outer.id : hash_on(outer.id, "::"), name), outer.library,
+                    is_top && is_namespace ? name : outer.outermost };
+    if (is_namespace && is_top && pl_language_has_library_scope(&pl_cxx, name))
         inner.library = PL_LIBRARY_GNU;
     else if (is_namespace && outer.library && g_str_equal(name, "__1"))
         inner.library = PL_LIBRARY_LLVM;
@@ -135,7 +159,7 @@ static void index_type(Index *index, Dwarf_Die *type, Scope outer, unsigned dept
     Dwarf_Attribute attribute;
     Dwarf_Die declaration;
     const char *name = dwarf_diename(type);
-    Scope scope = name ? enter_scope(outer, type, name) : (Scope){ 0, outer.library };
+    Scope scope = name ? enter_scope(outer, type, name) : (Scope){ 0, outer.library, outer.outermost };
     /* A type may be defined outside the scope that declares it. */
     const Scope *declared =
         index->scopes && dwarf_formref_die(dwarf_attr(type, DW_AT_specification, &attribute), &declaration)
@@ -164,6 +188,7 @@ static void walk(Index *index, Dwarf_Die *parent, Scope scope, gboolean is_local
         return;
     PL_EACH_CHILD (child, parent) {
         switch (dwarf_tag(&child)) {
+        case DW_TAG_module:
         case DW_TAG_namespace: {
             const char *name = dwarf_diename(&child);
             walk(index, &child, enter_scope(scope, &child, name ? name : "(anonymous namespace)"), FALSE,
@@ -329,6 +354,11 @@ gboolean pl_debug_variable(PlDebug *debug, Dwarf_Die *near, uint64_t address, co
            find_variable(index_of_all(debug), address, name, variable);
 }
 
+const GArray *pl_debug_static_variables(PlDebug *debug)
+{
+    return index_of_all(debug)->statics;
+}
+
 static Scope scope_of(PlDebug *debug, Dwarf_Die *type)
 {
     const Scope *scope = g_hash_table_lookup(index_of(debug, type)->scopes, type->addr);
@@ -343,6 +373,11 @@ uint64_t pl_debug_type_id(PlDebug *debug, Dwarf_Die *type)
 PlLibrary pl_debug_library(PlDebug *debug, Dwarf_Die *type)
 {
     return scope_of(debug, type).library;
+}
+
+const char *pl_debug_outermost_scope(PlDebug *debug, Dwarf_Die *type)
+{
+    return scope_of(debug, type).outermost;
 }
 
 static gboolean find_type(const Index *index, uint64_t id, Dwarf_Die *type)

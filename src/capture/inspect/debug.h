@@ -32,6 +32,17 @@ gboolean pl_debug_function(PlDebug *debug, uint64_t address, Dwarf_Die *function
 gboolean pl_debug_variable(PlDebug *debug, Dwarf_Die *near, uint64_t address, const char *name,
                            Dwarf_Die *variable);
 
+/** Where @variable always is, or 0. */
+uint64_t pl_debug_address_of(Dwarf_Die *variable);
+
+typedef struct {
+    uint64_t address;
+    Dwarf_Die die;
+} PlStaticVariable;
+
+/** Every variable (PlStaticVariable) that is outside all functions and has an address. */
+const GArray *pl_debug_static_variables(PlDebug *debug);
+
 /** A number that types of one qualified name share; 0 for a type without a name. */
 uint64_t pl_debug_type_id(PlDebug *debug, Dwarf_Die *type);
 uint64_t pl_debug_id_of_name(const char *qualified_name);
@@ -44,6 +55,9 @@ gboolean pl_debug_sole_type(PlDebug *debug, uint64_t id, Dwarf_Die *type);
 
 /** The standard C++ library that @type belongs to, if any. */
 PlLibrary pl_debug_library(PlDebug *debug, Dwarf_Die *type);
+
+/** The outermost namespace around @type, which in Rust is its crate; or NULL. */
+const char *pl_debug_outermost_scope(PlDebug *debug, Dwarf_Die *type);
 
 /** A table that lives as long as @debug, for whoever knows @key. Its values are freed with @free_value. */
 GHashTable *pl_debug_cache(PlDebug *debug, const char *key, GDestroyNotify free_value, gboolean *is_new);

@@ -1,6 +1,7 @@
 #include "capture/inspect/debug_advice.h"
 
 #include "capture/inspect/debug.h"
+#include "capture/languages/rows.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -96,6 +97,15 @@ const char *pl_debug_lack(PlBinary *binary)
     return *obstacle_of(binary) ? "unreadable debug information" : "no debug information";
 }
 
+const PlToolchain *pl_toolchain_of(const PlBinary *binary)
+{
+    PL_EACH_LANGUAGE (language)
+        if (language->toolchain && language->toolchain->mark &&
+            pl_symbols_named(binary->functions, language->toolchain->mark))
+            return language->toolchain;
+    return pl_c.toolchain;
+}
+
 char *pl_debug_advice(PlBinary *binary)
 {
     if (*obstacle_of(binary))
@@ -106,7 +116,7 @@ char *pl_debug_advice(PlBinary *binary)
         g_str_has_prefix(binary->path, "/lib") || g_str_has_prefix(binary->path, "/bin") ||
         (g_str_has_prefix(binary->path, "/usr/") && !g_str_has_prefix(binary->path, "/usr/local/"));
     if (!is_packaged)
-        return g_strdup("build it with -g (keep -O2) and do not strip it");
+        return g_strdup(pl_toolchain_of(binary)->debug_advice);
     if (g_str_has_prefix(binary->name, "python3."))
         return g_strdup_printf("install the package %s-dbg", binary->name);
     return g_strdup_printf("install the -dbgsym or -dbg package of the one that `dpkg -S %s` names",

@@ -1,7 +1,9 @@
 #include "capture/inspect/demangle.h"
 
 #include "base/names.h"
-#include "capture/languages/languages.h"
+#include "base/rust_paths.h"
+#include "capture/inspect/fortran_names.h"
+#include "capture/languages/rows.h"
 
 #include <libiberty/demangle.h>
 #include <stdlib.h>
@@ -18,7 +20,9 @@ static gboolean is_word_at(const char *text, const char *word)
 size_t pl_symbol_stem_length(const char *symbol)
 {
     for (const char *dot = strchr(symbol + 1, '.'); dot; dot = strchr(dot + 1, '.')) {
-        if (g_ascii_isdigit(dot[1]) && dot[-1] != '.' && !g_strstr_len(symbol, dot - symbol, "._omp_"))
+        if (dot[-1] == '.') /* Rust's older mangling spells "::" so. */
+            continue;
+        if (g_ascii_isdigit(dot[1]) && !g_strstr_len(symbol, dot - symbol, "._omp_"))
             return dot - symbol;
         for (size_t i = 0; i < G_N_ELEMENTS(clone_suffixes); i++)
             if (is_word_at(dot + 1, clone_suffixes[i]))
@@ -30,7 +34,7 @@ size_t pl_symbol_stem_length(const char *symbol)
 gboolean pl_symbol_has_suffix(const char *symbol, const char *word)
 {
     for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.'))
-        if (is_word_at(dot + 1, word))
+        if ((dot == symbol || dot[-1] != '.') && is_word_at(dot + 1, word))
             return TRUE;
     return FALSE;
 }
@@ -44,6 +48,9 @@ static void remove_abi_tags(GString *name)
 char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
 {
     g_autofree char *stem = g_strndup(symbol, pl_symbol_stem_length(symbol));
+    char *in_module = pl_fortran_module_name(stem);
+    if (in_module)
+        return in_module;
     const PlLanguage *language = pl_language_of_symbol(stem);
     char *demangled = language ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP |
                                                           (with_parameters ? DMGL_PARAMS : 0))
@@ -53,6 +60,8 @@ char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
     GString *name = g_string_new(demangled);
     free(demangled);
     remove_abi_tags(name);
+    if (language == &pl_rust)
+        pl_rust_unbracket_type(name);
     for (const PlAbbreviation *each = language->spelling.abbreviations; each && each->from; each++)
         g_string_replace(name, each->from, each->to, 0);
     return g_string_free(name, FALSE);
@@ -68,6 +77,8 @@ char *pl_name_without_templates(const char *name)
             g_string_append_len(bare, letter, MAX(symbols, 1));
             letter += MAX(symbols, 1) - 1;
         } else if (*letter == '<') {
+            if (!depth && g_str_has_suffix(bare->str, "::")) /* as in Rust's f::<T> */
+                g_string_truncate(bare, bare->len - strlen("::"));
             depth++;
         } else if (depth) {
             depth -= *letter == '>';

@@ -21,6 +21,17 @@ void pl_feature_free(PlFeature *feature)
     g_free(feature);
 }
 
+GHashTable *pl_enumerators_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+void pl_enumerators_add(GHashTable *enumerators, uint64_t value, const char *name)
+{
+    if (!g_hash_table_contains(enumerators, GSIZE_TO_POINTER(value)))
+        g_hash_table_insert(enumerators, GSIZE_TO_POINTER(value), g_utf8_make_valid(name, -1));
+}
+
 static double real_value(const PlField *field, uint64_t bits, uint64_t high)
 {
     union {

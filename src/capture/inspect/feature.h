@@ -45,6 +45,10 @@ PlFeature *pl_feature_new(const char *name, PlOrigin origin);
 void pl_feature_free(PlFeature *feature);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlFeature, pl_feature_free)
 
+/** An empty table for a feature's `enumerators`. Of two names for one value, it keeps the first. */
+GHashTable *pl_enumerators_new(void);
+void pl_enumerators_add(GHashTable *enumerators, uint64_t value, const char *name);
+
 /** NAN if any read that it needs is missing. */
 double pl_feature_value(const PlFeature *feature, const uint64_t *values);
 

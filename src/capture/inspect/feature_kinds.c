@@ -1,13 +1,13 @@
 #include "capture/inspect/feature_kinds.h"
 
+#include "capture/inspect/dialect.h"
 #include "capture/inspect/follow.h"
-#include "capture/inspect/library_types.h"
 
 enum { MOST_SUMMED_INTEGERS = 1024, MOST_SUMMED_REALS = 32 };
 
 static GHashTable *enumerators_of(Dwarf_Die *type, const PlField *field)
 {
-    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTable *names = pl_enumerators_new();
     PL_EACH_CHILD (enumerator, type) {
         const char *name = dwarf_diename(&enumerator);
         if (dwarf_tag(&enumerator) != DW_TAG_enumerator || !name)
@@ -16,8 +16,7 @@ static GHashTable *enumerators_of(Dwarf_Die *type, const PlField *field)
         unsigned unused = 64 - 8 * CLAMP(pl_type_size(type), 1, 8);
         if (field->encoding == PL_SIGNED)
             value = (int64_t)(value << unused) >> unused;
-        if (!g_hash_table_contains(names, GSIZE_TO_POINTER(value)))
-            g_hash_table_insert(names, GSIZE_TO_POINTER(value), g_utf8_make_valid(name, -1));
+        pl_enumerators_add(names, value, name);
     }
     return names;
 }
@@ -26,7 +25,7 @@ gboolean pl_add_number_feature(PlPlanBuilder *builder, const PlValue *value, con
 {
     PlField field;
     if (!pl_value_number(builder, value, &field))
-        return FALSE;
+        return builder->dialect->add_label && builder->dialect->add_label(builder, value, name);
     Dwarf_Die type = value->type;
     PlFeature *feature = pl_feature_new(name, value->origin);
     g_array_append_val(feature->fields, field);
@@ -42,12 +41,10 @@ static gboolean is_character(Dwarf_Die *type, gboolean may_be_unsigned)
                     (may_be_unsigned && g_str_equal(name, "unsigned char")));
 }
 
-gboolean pl_add_length_feature(PlPlanBuilder *builder, const PlValue *value, const char *name)
+gboolean pl_add_text_feature(PlPlanBuilder *builder, const PlValue *value, const char *name)
 {
     Dwarf_Die type = value->type, element;
     PlKind kind = pl_type_kind(&type);
-    if (kind == PL_KIND_RECORD)
-        return pl_library_type_add_length(builder, value, name);
     if ((kind != PL_KIND_POINTER && kind != PL_KIND_ARRAY) || !pl_type_of(&type, &element))
         return FALSE;
     /* Unsigned characters are text where they are constant, and otherwise mostly a buffer. */
@@ -141,7 +138,7 @@ gboolean pl_add_distance_feature(PlPlanBuilder *builder, const PlValue *first, c
     return pl_builder_accept(builder, g_steal_pointer(&feature));
 }
 
-gboolean pl_add_type_feature(PlPlanBuilder *builder, const PlValue *record, const char *name)
+gboolean pl_add_class_feature(PlPlanBuilder *builder, const PlValue *record, const char *name)
 {
     Dwarf_Die type = record->type;
     PlDraft vtable;

@@ -7,8 +7,8 @@
 /** A number, or an enum's label. */
 gboolean pl_add_number_feature(PlPlanBuilder *builder, const PlValue *value, const char *name);
 
-/** The length of a C string, of the text in an array of char, or of a standard container. */
-gboolean pl_add_length_feature(PlPlanBuilder *builder, const PlValue *value, const char *name);
+/** The length of a C string, or of the text in an array of char. */
+gboolean pl_add_text_feature(PlPlanBuilder *builder, const PlValue *value, const char *name);
 
 /** The sum of an array of numbers. */
 gboolean pl_add_sum_feature(PlPlanBuilder *builder, const PlValue *array, const char *name);
@@ -18,5 +18,5 @@ gboolean pl_add_sum_feature(PlPlanBuilder *builder, const PlValue *array, const 
 gboolean pl_add_distance_feature(PlPlanBuilder *builder, const PlValue *first, const PlValue *last,
                                  const char *name);
 
-/** The dynamic type of a record with a vtable. */
-gboolean pl_add_type_feature(PlPlanBuilder *builder, const PlValue *record, const char *name);
+/** The dynamic type of an object of a C++ class with a vtable. */
+gboolean pl_add_class_feature(PlPlanBuilder *builder, const PlValue *record, const char *name);

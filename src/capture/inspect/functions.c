@@ -2,6 +2,9 @@
 
 #include "base/short_names.h"
 #include "capture/inspect/demangle.h"
+#include "capture/inspect/fortran_names.h"
+#include "capture/inspect/types.h"
+#include "capture/languages/rows.h"
 #include "capture/x86_64/code_scan.h"
 #include "capture/x86_64/linkage.h"
 
@@ -11,6 +14,7 @@
 typedef struct {
     char *plain; /* without parameters */
     char *shown;
+    gboolean is_fortran;
     PlFunction *function; /* shared by aliases and cold parts; NULL for a cold part of unknown origin */
 } Name;
 
@@ -52,7 +56,7 @@ static void find_overloads(const PlBinary *binary, const Name *names, GHashTable
         } else if (!g_hash_table_contains(overloaded, names[i].plain)) {
             g_autofree char *ours = pl_symbol_source_name(symbol->name, TRUE);
             g_autofree char *theirs = pl_symbol_source_name(other->name, TRUE);
-            if (!g_str_equal(ours, theirs))
+            if (!g_str_equal(ours, theirs) && !names[i].is_fortran)
                 g_hash_table_add(overloaded, names[i].plain);
         }
     }
@@ -66,13 +70,46 @@ static const char *role_suffix(const char *symbol)
     return g_str_has_prefix(symbol, "_ZN") && strstr(symbol, "D0Ev") ? ".deleting" : NULL;
 }
 
-static void name_symbols(const PlBinary *binary, Name *names)
+/* Only DWARF tells the name of the main program, and the host of a contained procedure. */
+static char *name_by_dwarf(PlBinary *binary, const PlSymbol *symbol)
+{
+    const char *suffix = symbol->name + pl_symbol_stem_length(symbol->name);
+    Dwarf_Die die;
+    return (g_str_has_prefix(symbol->name, "MAIN__") || (*suffix && g_ascii_isdigit(suffix[1]))) &&
+                   !strstr(symbol->name, "._") && pl_debug_of(binary) &&
+                   pl_debug_function(binary->debug, symbol->address, &die) &&
+                   pl_die_language(&die) == &pl_fortran
+               ? pl_fortran_qualified_name(&die)
+               : NULL;
+}
+
+/* A procedure keeps its symbol where its name is another function's, such as the C that wraps it. */
+static void name_fortran_procedures(PlBinary *binary, Name *names)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < binary->functions->len; i++)
+        g_hash_table_add(taken, g_strdup(names[i].plain));
+    for (guint i = 0; i < binary->functions->len; i++) {
+        g_autofree char *name = name_by_dwarf(binary, symbol_of(binary, i));
+        if (!name)
+            name = pl_fortran_external_name(names[i].plain);
+        names[i].is_fortran = name || strstr(symbol_of(binary, i)->name, "_MOD_");
+        if (name && !g_hash_table_contains(taken, name)) {
+            g_free(names[i].plain);
+            names[i].plain = g_steal_pointer(&name);
+        }
+    }
+}
+
+static void name_symbols(PlBinary *binary, Name *names)
 {
     g_autoptr(GHashTable) overloaded = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) whole = g_hash_table_new(g_str_hash, g_str_equal);
     guint count = binary->functions->len;
     for (guint i = 0; i < count; i++)
         names[i].plain = pl_symbol_source_name(symbol_of(binary, i)->name, FALSE);
+    if (pl_fortran_is_in(binary))
+        name_fortran_procedures(binary, names);
     find_overloads(binary, names, overloaded);
     for (guint i = 0; i < count; i++) {
         const char *symbol = symbol_of(binary, i)->name;
@@ -181,9 +218,9 @@ static gboolean matches(const PlPattern *pattern, const PlSymbol *symbol, const 
         pl_pattern_matches(pattern, name->shown, in_any_scope) ||
         (in_any_scope && pl_is_short_name_of(pattern->name, name->shown)))
         return TRUE;
-    gboolean is_mangled = g_str_has_prefix(symbol->name, "_Z");
+    gboolean is_mangled = pl_language_of_symbol(symbol->name) != NULL;
     g_autofree char *stem = g_strndup(symbol->name, pl_symbol_stem_length(symbol->name));
-    if ((!is_mangled || g_str_has_prefix(pattern->name, "_Z")) &&
+    if ((!is_mangled || pl_language_of_symbol(pattern->name)) &&
         (pl_pattern_matches(pattern, symbol->name, in_any_scope) ||
          pl_pattern_matches(pattern, stem, in_any_scope)))
         return TRUE;
@@ -191,7 +228,8 @@ static gboolean matches(const PlPattern *pattern, const PlSymbol *symbol, const 
         return FALSE;
     g_autofree char *other = strchr(pattern->name, '(') ? pl_symbol_source_name(symbol->name, TRUE)
                                                         : pl_name_without_templates(name->plain);
-    return pl_pattern_matches(pattern, other, in_any_scope);
+    return pl_pattern_matches(pattern, other, in_any_scope) ||
+           pl_pattern_matches_rust_path(pattern, name->plain, in_any_scope);
 }
 
 static int by_address(gconstpointer left, gconstpointer right)
@@ -248,6 +286,27 @@ static gboolean add_matches(PlBinary *binary, PlPattern *pattern, gboolean in_an
     return any;
 }
 
+/* The library that has BLAS's DGEMM may be written in C, so any symbol with the one underscore will do. */
+static void add_fortran_matches(PlBinary *binary, PlPattern *pattern, gboolean in_any_scope,
+                                GHashTable *found)
+{
+    g_autofree char *folded = pl_language_normal_name(&pl_fortran, pattern->name);
+    PlPattern typed = { .name = folded, .is_glob = pattern->is_glob };
+    g_autofree char *needle = pl_pattern_needle(&typed);
+    for (guint i = 0; i < binary->functions->len; i++) {
+        const PlSymbol *symbol = symbol_of(binary, i);
+        if ((!strstr(symbol->name, needle) && !g_str_equal(symbol->name, "MAIN__")) || is_cold(symbol))
+            continue;
+        const Name *name = &names_of(binary)->of_symbol[i];
+        g_autofree char *external = pl_fortran_external_name(name->plain);
+        if ((name->is_fortran || external) &&
+            pl_pattern_matches(&typed, external ? external : name->plain, in_any_scope)) {
+            pattern->has_matched = TRUE;
+            g_hash_table_add(found, name->function);
+        }
+    }
+}
+
 GPtrArray *pl_functions_match(PlBinary *binary, GPtrArray *patterns)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
@@ -255,9 +314,10 @@ GPtrArray *pl_functions_match(PlBinary *binary, GPtrArray *patterns)
         PlPattern *pattern = patterns->pdata[i];
         /* A name may leave out its scopes, unless it then means another function or reaches into the runtime.
          */
+        gboolean in_any_scope = pattern->library || !pl_binary_is_system_library(binary);
         if (pl_pattern_covers(pattern, binary) && !add_matches(binary, pattern, FALSE, found) &&
-            (pattern->library || !pl_binary_is_system_library(binary)))
-            add_matches(binary, pattern, TRUE, found);
+            !(in_any_scope && add_matches(binary, pattern, TRUE, found)))
+            add_fortran_matches(binary, pattern, in_any_scope, found);
     }
     GPtrArray *functions = g_ptr_array_new();
     GHashTableIter each;

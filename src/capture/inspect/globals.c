@@ -1,6 +1,8 @@
 #include "capture/inspect/globals.h"
 
 #include "capture/inspect/demangle.h"
+#include "capture/inspect/dialect.h"
+#include "capture/languages/rows.h"
 #include "capture/x86_64/abi.h"
 
 #include <string.h>
@@ -26,22 +28,68 @@ static gboolean find_variable(PlPlanBuilder *builder, const char *symbol, uint64
            pl_debug_variable(builder->debug, &builder->function, 0, last ? last + 1 : name, variable);
 }
 
+/* Such as a vtable, or the count of panics in Rust's library. */
+static gboolean is_not_the_programs(PlPlanBuilder *builder, const char *name, Dwarf_Die *variable)
+{
+    const PlLanguage *language = pl_die_language(&builder->function);
+    g_autofree char *outermost = g_strndup(name, strcspn(name, ":"));
+    return language != &pl_c &&
+           (dwarf_hasattr(variable, DW_AT_artificial) ||
+            (dwarf_diename(variable) && strstr(dwarf_diename(variable), "{vtable}")) ||
+            (name[strlen(outermost)] && pl_language_has_library_scope(language, outermost)));
+}
+
+/* Takes @name. */
+static void add_once(GArray *roots, char *name, PlValue value, Dwarf_Die variable)
+{
+    PlRoot root = { name, value, variable };
+    root.value.origin = PL_ORIGIN_GLOBAL;
+    gboolean is_new = pl_type_of(&variable, &root.value.type);
+    for (guint i = 0; i < roots->len; i++)
+        is_new &= !g_str_equal(g_array_index(roots, PlRoot, i).name, name);
+    if (is_new)
+        g_array_append_val(roots, root);
+    else
+        g_free(name);
+}
+
+/* Each Fortran procedure declares a common block for itself, with names of its own. The block is at @value.
+ */
+static gboolean add_common_block(PlPlanBuilder *builder, GArray *roots, const char *symbol, PlValue value)
+{
+    Dwarf_Die procedure = pl_die_origin(builder->function);
+    PL_EACH_CHILD (block, &procedure) {
+        Dwarf_Attribute attribute;
+        if (dwarf_tag(&block) != DW_TAG_common_block ||
+            g_strcmp0(dwarf_formstring(dwarf_attr(&block, DW_AT_linkage_name, &attribute)), symbol) != 0)
+            continue;
+        const PlSymbol *start = pl_symbols_named(builder->binary->variables, symbol);
+        PL_EACH_CHILD (variable, &block) {
+            uint64_t address = pl_debug_address_of(&variable);
+            if (!start || address - start->address >= start->size || !dwarf_diename(&variable))
+                continue;
+            PlValue member = value;
+            member.offset += address - start->address;
+            add_once(roots, g_strconcat("::", dwarf_diename(&variable), NULL), member, variable);
+        }
+        return TRUE;
+    }
+    return FALSE;
+}
+
 /* @address is the variable's in the file, or 0 if it has none there. */
 static void add_root(PlPlanBuilder *builder, GArray *roots, const char *symbol, uint64_t address,
                      PlValue value)
 {
-    PlRoot root = { .value = value };
-    root.value.origin = PL_ORIGIN_GLOBAL;
+    Dwarf_Die variable;
     if (g_str_has_prefix(symbol, "std") && strlen(symbol) <= strlen("stdout"))
         return; /* The insides of stdin, stdout and stderr explain nothing. */
-    if (!find_variable(builder, symbol, address, &root.die) || !pl_type_of(&root.die, &root.value.type))
+    if (add_common_block(builder, roots, symbol, value) ||
+        !find_variable(builder, symbol, address, &variable))
         return;
-    g_autofree char *name = name_of(symbol, &root.die);
-    for (guint i = 0; i < roots->len; i++)
-        if (g_str_equal(g_array_index(roots, PlRoot, i).name, name))
-            return;
-    root.name = g_steal_pointer(&name);
-    g_array_append_val(roots, root);
+    g_autofree char *name = name_of(symbol, &variable);
+    if (!is_not_the_programs(builder, name + strlen("::"), &variable))
+        add_once(roots, g_steal_pointer(&name), value, variable);
 }
 
 static PlValue in_object(PlPlanBuilder *builder, uint64_t address)
@@ -126,33 +174,46 @@ GArray *pl_globals_find(PlPlanBuilder *builder)
     return roots;
 }
 
-static const PlSymbol *with_source_name(const GArray *symbols, const char *name)
+/* Code that uses a module or a crate leaves out its name. */
+static gboolean is_called(const char *source_name, const char *name, gboolean in_any_scope)
+{
+    g_autofree char *ending = g_strconcat("::", name, NULL);
+    return g_str_equal(source_name, name) || (in_any_scope && g_str_has_suffix(source_name, ending));
+}
+
+static const PlSymbol *with_source_name(const GArray *symbols, const char *name, gboolean in_any_scope)
 {
     const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
     for (guint i = 0; i < symbols->len; i++) {
         const PlSymbol *symbol = &g_array_index(symbols, PlSymbol, i);
         g_autofree char *source_name =
             strstr(symbol->name, last) ? pl_symbol_source_name(symbol->name, FALSE) : NULL;
-        if (g_strcmp0(source_name, name) == 0)
+        if (source_name && is_called(source_name, name, in_any_scope))
             return symbol;
     }
     return NULL;
 }
 
-gboolean pl_globals_named(PlPlanBuilder *builder, const char *name, PlValue *value)
+static gboolean find_named(PlPlanBuilder *builder, const char *name, gboolean in_any_scope, PlValue *value)
 {
     g_autoptr(GArray) roots = pl_globals_find(builder);
-    const PlSymbol *symbol = with_source_name(builder->binary->variables, name);
+    const PlSymbol *symbol = with_source_name(builder->binary->variables, name, in_any_scope);
     if (symbol)
         add_root(builder, roots, symbol->name, symbol->address, in_object(builder, symbol->address));
     else if (builder->binary->is_program &&
-             (symbol = with_source_name(builder->binary->thread_variables, name)))
+             (symbol = with_source_name(builder->binary->thread_variables, name, in_any_scope)))
         add_root(builder, roots, symbol->name, 0, in_program_thread(builder, symbol));
     for (guint i = 0; i < roots->len; i++) {
-        if (g_str_equal(g_array_index(roots, PlRoot, i).name + strlen("::"), name)) {
+        if (is_called(g_array_index(roots, PlRoot, i).name + strlen("::"), name, in_any_scope)) {
             *value = g_array_index(roots, PlRoot, i).value;
             return TRUE;
         }
     }
     return FALSE;
+}
+
+gboolean pl_globals_named(PlPlanBuilder *builder, const char *name, PlValue *value)
+{
+    return find_named(builder, name, FALSE, value) ||
+           (!builder->dialect->is_like_c && find_named(builder, name, TRUE, value));
 }

@@ -1,6 +1,7 @@
 #include "capture/inspect/library_types.h"
 
 #include "capture/inspect/container_layout.h"
+#include "capture/languages/rows.h"
 #include "capture/x86_64/abi.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ static PlTypeFamily family_of(PlDebug *debug, Dwarf_Die *type)
     /* With -gsimple-template-names, only a template's children give its arguments. */
     Dwarf_Die argument;
     PlTypeFamily family = length && (name[length] || pl_type_argument(type, 0, &argument))
-                              ? pl_library_family(name, length)
+                              ? pl_language_library_type(&pl_cxx, name, length).family
                               : PL_FAMILY_UNKNOWN;
     return family && pl_debug_library(debug, type) ? family : PL_FAMILY_UNKNOWN;
 }

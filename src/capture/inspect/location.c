@@ -22,14 +22,28 @@ int pl_location_op_register(const Dwarf_Op *op)
     return op->atom == DW_OP_regx && op->number < 32 ? (int)op->number : -1;
 }
 
-gboolean pl_location_frame_is_call_frame(Dwarf_Die *function)
+/* NULL unless it is one operation. */
+static const Dwarf_Op *frame_base_of(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *ops;
     size_t count;
     return dwarf_attr(function, DW_AT_frame_base, &attribute) &&
-           dwarf_getlocation(&attribute, &ops, &count) == 0 && count == 1 &&
-           ops->atom == DW_OP_call_frame_cfa;
+                   dwarf_getlocation(&attribute, &ops, &count) == 0 && count == 1
+               ? ops
+               : NULL;
+}
+
+int pl_location_frame_register(Dwarf_Die *function)
+{
+    const Dwarf_Op *base = frame_base_of(function);
+    return base ? pl_location_op_register(base) : -1;
+}
+
+gboolean pl_location_frame_is_call_frame(Dwarf_Die *function)
+{
+    const Dwarf_Op *base = frame_base_of(function);
+    return base && base->atom == DW_OP_call_frame_cfa;
 }
 
 /* Only an argument register, or the caller's part of the stack, holds anything before the prologue has run.
@@ -62,6 +76,11 @@ static gboolean value_of(PlPlanBuilder *builder, const Dwarf_Op *ops, size_t cou
         *registers |= 1u << number;
         return TRUE;
     }
+    return pl_location_constant(builder, ops, count, draft);
+}
+
+gboolean pl_location_constant(PlPlanBuilder *builder, const Dwarf_Op *ops, size_t count, PlDraft *draft)
+{
     if (count != 2 || ops[1].atom != DW_OP_stack_value)
         return FALSE;
     gboolean is_literal = ops->atom >= DW_OP_lit0 && ops->atom <= DW_OP_lit31;
@@ -100,7 +119,7 @@ gboolean pl_location_at_entry(PlPlanBuilder *builder, Dwarf_Die *parameter, PlVa
     Dwarf_Op *ops;
     size_t count;
     if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
-        dwarf_getlocation_addr(&attribute, builder->entry, &ops, &count, 1) != 1)
+        dwarf_getlocation_addr(&attribute, builder->code.start, &ops, &count, 1) != 1)
         return FALSE;
     gboolean is_list = dwarf_whatform(&attribute) != DW_FORM_exprloc;
     return (count == 1 && memory_at(builder, ops, is_list, value, registers)) ||

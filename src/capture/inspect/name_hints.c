@@ -1,6 +1,6 @@
 #include "capture/inspect/name_hints.h"
 
-#include "capture/inspect/library_types.h"
+#include "capture/inspect/dialect.h"
 
 #include <string.h>
 
@@ -55,11 +55,12 @@ static guint cost_by_code(const PlPlanBuilder *builder, PlValue *field)
 guint pl_name_hints_cost(const PlPlanBuilder *builder, const char *name, PlValue *field)
 {
     gboolean is_record = pl_type_kind(&field->type) == PL_KIND_RECORD;
+    gboolean has_length = is_record || field->has_length || pl_type_has_descriptor(&field->type);
     if (g_str_has_prefix(name, "__"))
         return COST_RESERVED;
-    if (is_record && !pl_library_type_is_opaque(builder->debug, &field->type))
+    if (is_record && !builder->dialect->is_opaque(builder->debug, &field->type))
         return COST_STRUCTURE;
-    return MIN(cost_by_code(builder, field), is_record ? COST_SIZE : cost_by_name(name));
+    return MIN(cost_by_code(builder, field), has_length ? COST_SIZE : cost_by_name(name));
 }
 
 gboolean pl_name_hints_is_internal(const char *name)

@@ -1,7 +1,10 @@
 #include "capture/inspect/parameters.h"
 
 #include "capture/inspect/classify.h"
+#include "capture/inspect/dialect.h"
 #include "capture/inspect/location.h"
+#include "capture/inspect/promotion.h"
+#include "capture/inspect/traced_location.h"
 
 enum { MOST_PARAMETERS = 64 };
 
@@ -11,18 +14,6 @@ typedef struct {
     uint32_t dwarf_registers, convention_registers;
     gboolean dwarf_knows, convention_knows;
 } Parameter;
-
-static Dwarf_Die origin_of(Dwarf_Die die)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Die origin;
-    for (unsigned depth = 0; depth < PL_MOST_NESTING; depth++) {
-        if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
-            break;
-        die = origin;
-    }
-    return die;
-}
 
 /* Go lists a function's results among its parameters. */
 static gboolean is_result(Dwarf_Die *parameter)
@@ -48,7 +39,7 @@ static GArray *pair_parameters(Dwarf_Die *function)
 {
     g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    Dwarf_Die origin = origin_of(*function);
+    Dwarf_Die origin = pl_die_origin(*function);
     list_parameters(&origin, declared, FALSE);
     list_parameters(function, own, FALSE);
     const GArray *order = declared->len >= own->len ? declared : own;
@@ -56,7 +47,8 @@ static GArray *pair_parameters(Dwarf_Die *function)
     for (guint i = 0; i < order->len; i++) {
         Parameter parameter = { .declared = g_array_index(order, Dwarf_Die, i) };
         for (guint k = 0; k < own->len; k++)
-            if (origin_of(g_array_index(own, Dwarf_Die, k)).addr == origin_of(parameter.declared).addr)
+            if (pl_die_origin(g_array_index(own, Dwarf_Die, k)).addr ==
+                pl_die_origin(parameter.declared).addr)
                 parameter.own = g_array_index(own, Dwarf_Die, k);
         /* gcc declares constructors with flags that the real ones do not take. */
         const char *name = dwarf_diename(&parameter.declared);
@@ -146,9 +138,41 @@ void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigne
     }
 }
 
+static char *name_of(Dwarf_Die *declared, guint index)
+{
+    const char *name = dwarf_diename(declared);
+    return name && *name ? g_strdup(name) : g_strdup_printf("arg%u", index + 1);
+}
+
+static GArray *find_by_tracing(PlPlanBuilder *builder, const GArray *paired)
+{
+    PlArgument parameters[MOST_PARAMETERS];
+    gboolean is_any_lost = FALSE;
+    for (guint i = 0; i < paired->len; i++) {
+        PlArgument *each = &parameters[i];
+        *each = (PlArgument){ .declared = g_array_index(paired, Parameter, i).declared,
+                              .own = g_array_index(paired, Parameter, i).own };
+        each->is_found = each->own.addr && pl_type_of(&each->declared, &each->value.type) &&
+                         pl_location_traced(builder, &each->own, &each->value, &each->registers);
+        is_any_lost |= !each->is_found;
+    }
+    uint32_t unexplained = is_any_lost ? pl_promotion_recover(builder, parameters, paired->len) : 0;
+    pl_parameters_add_registers(builder, ~unexplained, PL_ARGUMENT_REGISTERS);
+    GArray *roots = pl_roots_new();
+    for (guint i = 0; i < paired->len; i++)
+        if (parameters[i].is_found)
+            g_array_append_vals(
+                roots,
+                &(PlRoot){ name_of(&parameters[i].declared, i), parameters[i].value, parameters[i].own }, 1);
+    builder->dialect->adjust_parameters(builder, roots);
+    return roots;
+}
+
 GArray *pl_parameters_find(PlPlanBuilder *builder, gboolean is_clone)
 {
     g_autoptr(GArray) parameters = pair_parameters(&builder->function);
+    if (!builder->dialect->is_like_c)
+        return find_by_tracing(builder, parameters);
     for (guint i = 0; i < parameters->len; i++) {
         Parameter *parameter = &g_array_index(parameters, Parameter, i);
         parameter->dwarf_knows =
@@ -172,8 +196,7 @@ GArray *pl_parameters_find(PlPlanBuilder *builder, gboolean is_clone)
                     pl_type_size(&root.value.type) != 1;
             continue;
         }
-        const char *name = dwarf_diename(&parameter->declared);
-        root.name = name && *name ? g_strdup(name) : g_strdup_printf("arg%u", i + 1);
+        root.name = name_of(&parameter->declared, i);
         taken |= by_convention ? parameter->convention_registers : parameter->dwarf_registers;
         g_array_append_val(roots, root);
     }

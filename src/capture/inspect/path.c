@@ -1,15 +1,16 @@
 #include "capture/inspect/path.h"
 
 #include "base/error.h"
+#include "capture/inspect/array_descriptors.h"
+#include "capture/inspect/dialect.h"
 #include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/follow.h"
 #include "capture/inspect/globals.h"
-#include "capture/inspect/library_types.h"
 #include "capture/inspect/live_members.h"
 
 #include <string.h>
 
-enum { MOST_TEXT = 512, MOST_HOPS = 8 };
+enum { MOST_TEXT = 512, MOST_HOPS = 16 };
 
 typedef struct {
     PlPlanBuilder *builder;
@@ -50,9 +51,7 @@ static char *take_name(Parser *parser, const char *other_letters)
 /* One step through a pointer or a wrapper. */
 static gboolean step_in(Parser *parser, PlValue *value)
 {
-    return pl_value_follow(parser->builder, value, value) ||
-           (pl_type_kind(&value->type) == PL_KIND_RECORD &&
-            pl_library_type_unwrap(parser->builder, value, value));
+    return pl_value_follow(parser->builder, value, value) || pl_value_unwrap(parser->builder, value, value);
 }
 
 static gboolean dereference(Parser *parser, Operand *operand)
@@ -64,16 +63,12 @@ static gboolean dereference(Parser *parser, Operand *operand)
            pl_fail(parser->error, "what it dereferences is no pointer to data; cast it");
 }
 
+/* The fields of a wrapper are passed over while it has a content to look in. */
 static gboolean step_to_field(Parser *parser, PlValue *value, const char *name)
 {
-    g_autoptr(GArray) variants = pl_variants(parser->builder, value);
-    for (guint i = 0; i < variants->len; i++) {
-        if (g_strcmp0(g_array_index(variants, PlMember, i).name, name) == 0) {
-            *value = g_array_index(variants, PlMember, i).value;
-            return TRUE;
-        }
-    }
-    return pl_value_field(parser->builder, value, name, value);
+    PlValue content;
+    return (parser->builder->dialect->is_like_c || !pl_value_unwrap(parser->builder, value, &content)) &&
+           pl_member_named(parser->builder, value, name, value);
 }
 
 static gboolean parse_field(Parser *parser, Operand *operand)
@@ -104,6 +99,20 @@ static gboolean parse_index(Parser *parser, Operand *operand)
     pl_type_complete(parser->builder->debug, &value->type);
     value->offset += index * pl_type_size(&value->type);
     return expect(parser, "]");
+}
+
+static gboolean parse_subscript(Parser *parser, PlValue *array)
+{
+    g_autofree char *digits = take_name(parser, "-");
+    gint64 index;
+    int first;
+    if (pl_type_kind(&array->type) != PL_KIND_ARRAY || pl_type_has_descriptor(&array->type) ||
+        !pl_type_first_index(&array->type, &first))
+        return pl_fail(parser->error,
+                       "only an array of one dimension and a fixed lower bound takes a subscript");
+    if (!g_ascii_string_to_signed(digits, 10, first, G_MAXINT32, &index, NULL))
+        return pl_fail(parser->error, "'%s' is no index; use a whole number from %d up", digits, first);
+    return pl_value_element(array, index - first, array) && expect(parser, ")");
 }
 
 static gboolean find_base_type(PlPlanBuilder *builder, const char *name, Dwarf_Die *type)
@@ -193,10 +202,13 @@ static gboolean parse_path(Parser *parser, Operand *operand)
     } else {
         is_parsed = parse_variable(parser, operand);
     }
+    gboolean is_fortran = parser->builder->dialect->is_like_fortran;
     while (is_parsed) {
-        if (skip(parser, ".") || skip(parser, "->"))
+        if (skip(parser, ".") || skip(parser, is_fortran ? "%" : "->"))
             is_parsed = parse_field(parser, operand);
-        else if (skip(parser, "["))
+        else if (is_fortran && skip(parser, "("))
+            is_parsed = parse_subscript(parser, &operand->value);
+        else if (!is_fortran && skip(parser, "["))
             is_parsed = parse_index(parser, operand);
         else
             break;
@@ -220,20 +232,43 @@ static gboolean add_cast_text(PlPlanBuilder *builder, Operand *operand, const ch
                                    pl_field_of(length, PL_UNSIGNED, 1));
 }
 
+/* What follows "size(". */
+static gboolean parse_size(Parser *parser, const char *name)
+{
+    Operand array = { 0 };
+    guint64 dimension = 0;
+    if (!parse_path(parser, &array))
+        return FALSE;
+    g_autofree char *digits = skip(parser, ",") ? take_name(parser, "") : NULL;
+    if (digits && !g_ascii_string_to_unsigned(digits, 10, 1, G_MAXUINT8, &dimension, NULL))
+        return pl_fail(parser->error, "'%s' is no dimension; use a whole number from 1 up", digits);
+    if (!expect(parser, ")") || !expect_end(parser))
+        return FALSE;
+    for (unsigned hops = 0; !pl_add_size_feature(parser->builder, &array.value, dimension, name); hops++)
+        if (hops == MOST_HOPS || !step_in(parser, &array.value))
+            return pl_fail(parser->error,
+                           "it does not lead to an assumed-shape, allocatable or pointer array%s",
+                           digits ? " with that dimension" : "");
+    return TRUE;
+}
+
 gboolean pl_path_add(PlPlanBuilder *builder, const GArray *parameters, const char *text, GError **error)
 {
-    static const struct {
+    const struct {
         const char *opening, *needs;
         gboolean (*add)(PlPlanBuilder *, const PlValue *, const char *);
     } kinds[] = {
-        { "len(", "a string or a standard container", pl_add_length_feature },
+        { "len(", "a string or a standard container", builder->dialect->add_length },
         { "sum(", "a short array of numbers", pl_add_sum_feature },
-        { "type(", "an object with virtual functions", pl_add_type_feature },
+        { "type(", "an object with virtual functions", builder->dialect->add_type },
         { "", "a number or an enum; name a field of it", pl_add_number_feature },
     };
     if (strlen(text) > MOST_TEXT)
         return pl_fail(error, "it is longer than %d characters", MOST_TEXT);
-    Parser parser = { builder, parameters, text, error };
+    g_autofree char *spelt = builder->dialect->is_like_fortran ? g_ascii_strdown(text, -1) : g_strdup(text);
+    Parser parser = { builder, parameters, spelt, error };
+    if (builder->dialect->is_like_fortran && skip(&parser, "size("))
+        return parse_size(&parser, text);
     Operand first = { 0 }, last = { 0 };
     if (skip(&parser, "distance("))
         return parse_path(&parser, &first) && expect(&parser, ",") && parse_path(&parser, &last) &&
@@ -248,7 +283,8 @@ gboolean pl_path_add(PlPlanBuilder *builder, const GArray *parameters, const cha
     if (!parse_path(&parser, &first) || (*kinds[kind].opening && !expect(&parser, ")")) ||
         !expect_end(&parser))
         return FALSE;
-    if (kinds[kind].add == pl_add_length_feature && first.is_cast && add_cast_text(builder, &first, text))
+    if (kinds[kind].add == builder->dialect->add_length && first.is_cast &&
+        add_cast_text(builder, &first, text))
         return TRUE;
     for (unsigned hops = 0; !kinds[kind].add(builder, &first.value, text); hops++)
         if (hops == MOST_HOPS || !step_in(&parser, &first.value))

@@ -1,5 +1,6 @@
 #include "capture/inspect/pattern.h"
 
+#include "base/rust_paths.h"
 #include "capture/inspect/demangle.h"
 
 #include <string.h>
@@ -61,6 +62,15 @@ gboolean pl_pattern_matches(const PlPattern *pattern, const char *name, gboolean
             return FALSE;
         rest = scope_end + strlen("::");
     }
+}
+
+gboolean pl_pattern_matches_rust_path(const PlPattern *pattern, const char *name, gboolean in_any_scope)
+{
+    g_auto(GStrv) paths = pl_rust_other_paths(name);
+    for (char **path = paths; path && *path; path++)
+        if (pl_pattern_matches(pattern, *path, in_any_scope))
+            return TRUE;
+    return FALSE;
 }
 
 char *pl_pattern_needle(const PlPattern *pattern)

@@ -21,5 +21,8 @@ gboolean pl_pattern_covers(const PlPattern *pattern, const PlBinary *binary);
 /** Whether it matches @name or, if @in_any_scope, what follows any "::" in it. */
 gboolean pl_pattern_matches(const PlPattern *pattern, const char *name, gboolean in_any_scope);
 
+/** The same for the other ways of writing @name, if it is that of a Rust trait's method. */
+gboolean pl_pattern_matches_rust_path(const PlPattern *pattern, const char *name, gboolean in_any_scope);
+
 /** A word that every matching symbol holds, mangled or not; "" if none is known. */
 char *pl_pattern_needle(const PlPattern *pattern);

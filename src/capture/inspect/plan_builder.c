@@ -16,7 +16,7 @@ void pl_builder_init(PlPlanBuilder *builder, PlBinary *binary, PlRange code)
     *builder = (PlPlanBuilder){
         .binary = binary,
         .debug = pl_debug_of(binary),
-        .entry = code.start,
+        .code = code,
         .scan = pl_code_scan_new(),
         .callee_scan = pl_code_scan_new(),
         .uses = pl_argument_uses_find(
@@ -55,6 +55,11 @@ PlDraft pl_draft_unless_null(PlPlanBuilder *builder, PlDraft address)
 {
     return pl_draft(builder, (PlRead){ .kind = PL_READ_IF_WITHIN, .offset = 1, .limit = G_MAXINT64 }, address,
                     address);
+}
+
+PlDraft pl_draft_if_present(PlPlanBuilder *builder, PlDraft a, PlDraft b)
+{
+    return pl_draft(builder, (PlRead){ .kind = PL_READ_IF_BITS }, a, b);
 }
 
 PlDraft pl_draft_load(PlPlanBuilder *builder, PlDraft address, int64_t offset, unsigned size)
@@ -164,7 +169,14 @@ gboolean pl_builder_accept(PlPlanBuilder *builder, PlFeature *feature)
 
 gboolean pl_builder_accept_field(PlPlanBuilder *builder, const char *name, PlOrigin origin, PlField field)
 {
+    return pl_builder_accept_label(builder, name, origin, field, NULL);
+}
+
+gboolean pl_builder_accept_label(PlPlanBuilder *builder, const char *name, PlOrigin origin, PlField field,
+                                 GHashTable *enumerators)
+{
     PlFeature *feature = pl_feature_new(name, origin);
+    feature->enumerators = enumerators ? g_hash_table_ref(enumerators) : NULL;
     g_array_append_val(feature->fields, field);
     return pl_builder_accept(builder, feature);
 }

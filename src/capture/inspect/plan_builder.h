@@ -11,11 +11,14 @@
 /** A drafted read. Until a feature is accepted, its fields hold these too. */
 typedef guint PlDraft;
 
+typedef struct PlDialect PlDialect;
+
 typedef struct {
     PlBinary *binary;
     PlDebug *debug;
     Dwarf_Die function;
-    uint64_t entry;
+    const PlDialect *dialect; /**< of the function; see dialect.h */
+    PlRange code;
     PlCodeScan *scan;        /**< of the function's own code */
     PlCodeScan *callee_scan; /**< of the functions that it calls */
     PlArgumentUses *uses;
@@ -33,6 +36,8 @@ PlDraft pl_draft(PlPlanBuilder *builder, PlRead read, PlDraft a, PlDraft b);
 /** A read with no input. */
 PlDraft pl_draft_source(PlPlanBuilder *builder, PlReadKind kind, int64_t offset);
 PlDraft pl_draft_unless_null(PlPlanBuilder *builder, PlDraft address);
+/** @a, unless @b is missing. */
+PlDraft pl_draft_if_present(PlPlanBuilder *builder, PlDraft a, PlDraft b);
 PlDraft pl_draft_load(PlPlanBuilder *builder, PlDraft address, int64_t offset, unsigned size);
 PlDraft pl_draft_add(PlPlanBuilder *builder, PlDraft a, PlDraft b, int64_t factor);
 /** @a, if @b lies between a start and an end in @bounds (uint64_t, rising), which must outlive @builder. */
@@ -48,3 +53,6 @@ PlField pl_field_of(PlDraft draft, PlEncoding encoding, double factor);
 gboolean pl_builder_accept(PlPlanBuilder *builder, PlFeature *feature);
 /** The same, for a feature of one field. */
 gboolean pl_builder_accept_field(PlPlanBuilder *builder, const char *name, PlOrigin origin, PlField field);
+/** The same, for a label that is known by its @enumerators. */
+gboolean pl_builder_accept_label(PlPlanBuilder *builder, const char *name, PlOrigin origin, PlField field,
+                                 GHashTable *enumerators);

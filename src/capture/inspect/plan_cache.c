@@ -141,7 +141,7 @@ static GVariant *variant_of_plan(const PlFeaturePlan *plan)
 static GHashTable *enumerators_of(GVariant *maybe)
 {
     g_autoptr(GVariant) list = g_variant_get_maybe(maybe);
-    GHashTable *enumerators = list ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
+    GHashTable *enumerators = list ? pl_enumerators_new() : NULL;
     for (gsize i = 0; list && i < g_variant_n_children(list); i++) {
         guint64 value;
         char *name;

@@ -1,8 +1,9 @@
 #include "capture/inspect/search.h"
 
+#include "capture/inspect/array_descriptors.h"
+#include "capture/inspect/dialect.h"
 #include "capture/inspect/feature_kinds.h"
 #include "capture/inspect/follow.h"
-#include "capture/inspect/library_types.h"
 #include "capture/inspect/live_members.h"
 #include "capture/inspect/name_hints.h"
 #include "capture/inspect/ranges.h"
@@ -88,6 +89,16 @@ static gboolean add_derived(FeatureSearch *search,
     return add(search->builder, value, text);
 }
 
+static gboolean add_length(FeatureSearch *search, const Node *node)
+{
+    return add_derived(search, search->builder->dialect->add_length, &node->value, "len", node->name);
+}
+
+static gboolean add_type(FeatureSearch *search, const Node *node)
+{
+    return add_derived(search, search->builder->dialect->add_type, &node->value, "type", node->name);
+}
+
 /* A subobject's bases are subobjects of their own, or the class that they all derive from. Virtual ones have
  * none. */
 static gboolean is_known_base(PlPlanBuilder *builder, const Node *node, Dwarf_Die *part, Dwarf_Die *type)
@@ -120,12 +131,13 @@ static void expand_fields(FeatureSearch *search, const Node *node, Dwarf_Die *ty
     PlValue previous = { 0 };
     const char *previous_name = NULL;
     PL_EACH_CHILD (part, type) {
-        PlValue field;
-        const char *name = pl_type_is_part(&part) ? dwarf_diename(&part) : NULL;
-        if (!pl_type_is_part(&part) || (name && pl_name_hints_is_internal(name)) ||
-            !pl_value_part(builder, &node->value, &part, &field) ||
-            is_known_base(builder, node, &part, &field.type))
+        PlMember member;
+        if (!pl_member_of(builder, &node->value, &part, &member) ||
+            (member.name && pl_name_hints_is_internal(member.name)) ||
+            is_known_base(builder, node, &part, &member.value.type))
             continue;
+        const char *name = member.name;
+        PlValue field = member.value;
         push_field(search, node, name, &field);
         if (!name)
             continue;
@@ -148,17 +160,37 @@ static void expand_record(FeatureSearch *search, const Node *node, Dwarf_Die *ty
     g_autoptr(GArray) members = is_union ? pl_live_members(search->builder, &complete.value,
                                                            node->holder.type.addr ? &node->holder : NULL)
                                          : pl_variants(search->builder, &complete.value);
+    if (!is_union)
+        pl_add_number_feature(search->builder, &complete.value, node->name); /* which variant is live */
     push_members(search, &complete, members);
     if (!is_union)
         expand_fields(search, &complete, type);
+}
+
+static void expand_descriptor(FeatureSearch *search, const Node *node, Dwarf_Die *type)
+{
+    guint rank = pl_descriptor_rank(type);
+    for (guint dimension = 0; dimension <= (rank > 1 ? rank : 0); dimension++) {
+        g_autofree char *name = dimension ? g_strdup_printf("size(%s,%u)", node->name, dimension)
+                                          : g_strdup_printf("size(%s)", node->name);
+        pl_add_size_feature(search->builder, &node->value, dimension, name);
+    }
+}
+
+/* NULL for an element of a Fortran array of several dimensions. */
+static char *element_name(const FeatureSearch *search, const Node *node, Dwarf_Die *type, int index)
+{
+    int first;
+    if (!search->builder->dialect->is_like_fortran)
+        return g_strdup_printf("%s[%d]", node->name, index);
+    return pl_type_first_index(type, &first) ? g_strdup_printf("%s(%d)", node->name, first + index) : NULL;
 }
 
 static void expand_array(FeatureSearch *search, const Node *node, Dwarf_Die *type)
 {
     uint64_t length = pl_type_length(type);
     PlValue element;
-    if (add_derived(search, pl_add_length_feature, &node->value, "len", node->name) ||
-        !pl_value_element(&node->value, 0, &element))
+    if (add_length(search, node) || !pl_value_element(&node->value, 0, &element))
         return;
     uint64_t price = length > MOST_ELEMENTS ? length : 0;
     gboolean is_summed = length > 1 && price <= search->elements_left &&
@@ -166,14 +198,16 @@ static void expand_array(FeatureSearch *search, const Node *node, Dwarf_Die *typ
     search->elements_left -= is_summed ? price : 0;
     if (length > (is_summed ? MOST_ELEMENTS : MOST_RECORD_ELEMENTS))
         return;
-    for (uint64_t i = 0; i < length && pl_value_element(&node->value, i, &element); i++)
-        push(search, node, &element, g_strdup_printf("%s[%" G_GUINT64_FORMAT "]", node->name, i),
-             COST_ELEMENT);
+    for (int i = 0; i < (int)length && pl_value_element(&node->value, i, &element); i++) {
+        char *name = element_name(search, node, type, i);
+        if (name)
+            push(search, node, &element, name, COST_ELEMENT);
+    }
 }
 
 static void expand_dynamic_type(FeatureSearch *search, const Node *node)
 {
-    if (!add_derived(search, pl_add_type_feature, &node->value, "type", node->name))
+    if (!add_type(search, node))
         return;
     Dwarf_Die type = node->value.type;
     const GArray *subobjects = pl_hierarchy_subobjects(search->builder->binary, &type);
@@ -190,16 +224,17 @@ static void expand_dynamic_type(FeatureSearch *search, const Node *node)
 static void expand_pointer(FeatureSearch *search, const Node *node, Dwarf_Die *type)
 {
     PlValue target;
-    gboolean is_reference = pl_type_kind(type) == PL_KIND_REFERENCE;
+    gboolean is_reference = pl_is_reference(search->builder, type);
     /* Volatile data may be a device's, which reading would disturb. */
     if (node->pointers == MOST_POINTERS ||
-        (pl_type_kind(type) != PL_KIND_RECORD && pl_type_is_volatile(type)) ||
-        add_derived(search, pl_add_length_feature, &node->value, "len", node->name) ||
+        (pl_type_kind(type) != PL_KIND_RECORD && pl_type_is_volatile(type)) || add_length(search, node) ||
         !pl_value_follow(search->builder, &node->value, &target))
         return;
     PlKind kind = pl_type_kind(&target.type);
     /* The first byte of a structure's buffer is data, and no input. */
-    if (node->nesting && kind == PL_KIND_NUMBER && pl_type_encoding(&target.type) == DW_ATE_unsigned_char)
+    if (node->nesting && kind == PL_KIND_NUMBER &&
+        (pl_type_encoding(&target.type) == DW_ATE_unsigned_char ||
+         (!is_reference && g_strcmp0(dwarf_diename(&target.type), "u8") == 0)))
         return;
     gboolean needs_star = !is_reference && !pl_pointer_stands_for(&target.type);
     const PlPointerUse *use = pl_draft_use(search->builder, target.address);
@@ -209,6 +244,21 @@ static void expand_pointer(FeatureSearch *search, const Node *node, Dwarf_Die *t
     next->pointers++;
     next->owner = target.type.addr;
     next->nesting = 0;
+}
+
+/* A record that holds a pointer and, beside it, the dynamic type of its target. */
+static void expand_polymorphic(FeatureSearch *search, const Node *node)
+{
+    PlPlanBuilder *builder = search->builder;
+    if (!builder->dialect->add_dynamic_members || !add_type(search, node) || node->pointers == MOST_POINTERS)
+        return;
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(PlMember));
+    builder->dialect->add_dynamic_members(builder, &node->value, members);
+    Node target = *node;
+    target.pointers++;
+    target.cost += (node->nesting ? COST_POINTER : COST_NESTING) + g_bit_storage(members->len);
+    g_array_set_size(members, MIN(members->len, MOST_SUBOBJECTS));
+    push_members(search, &target, members);
 }
 
 static void expand(FeatureSearch *search, const Node *node)
@@ -221,20 +271,26 @@ static void expand(FeatureSearch *search, const Node *node)
     switch (pl_type_kind(&type)) {
     case PL_KIND_NUMBER:
     case PL_KIND_ENUM:
-        pl_add_number_feature(builder, &node->value, node->name);
+    case PL_KIND_STRING:
+        if (!pl_add_number_feature(builder, &node->value, node->name))
+            add_length(search, node);
         break;
     case PL_KIND_POINTER:
     case PL_KIND_REFERENCE:
         expand_pointer(search, node, &type);
         break;
     case PL_KIND_ARRAY:
-        expand_array(search, node, &type);
+        if (pl_type_has_descriptor(&type))
+            expand_descriptor(search, node, &type);
+        else
+            expand_array(search, node, &type);
         break;
     case PL_KIND_RECORD:
-        if (pl_library_type_unwrap(builder, &node->value, &content)) {
+        if (pl_value_unwrap(builder, &node->value, &content)) {
             push(search, node, &content, g_strdup(node->name), 0);
-        } else if (pl_library_type_is_opaque(builder->debug, &type)) {
-            if (!add_derived(search, pl_add_length_feature, &node->value, "len", node->name))
+        } else if (builder->dialect->is_opaque(builder->debug, &type)) {
+            expand_polymorphic(search, node);
+            if (!add_length(search, node))
                 expand_pointer(search, node, &type);
         } else if (pl_type_complete(builder->debug, &type)) {
             expand_record(search, node, &type);

@@ -1,12 +1,15 @@
 #include "capture/inspect/source.h"
 
 #include "capture/inspect/demangle.h"
+#include "capture/inspect/fortran_names.h"
 #include "capture/inspect/functions.h"
+#include "capture/inspect/location.h"
 #include "capture/inspect/types.h"
+#include "capture/languages/rows.h"
 
 #include <string.h>
 
-enum { MOST_HOSTS_NAMED = 4 };
+enum { MOST_HOSTS_NAMED = 4, FEWEST_IN_FRAME = 8, ENOUGH_IN_FRAME = 64 };
 
 static char *location_text(const char *file, int line)
 {
@@ -47,6 +50,18 @@ char *pl_source_location(Dwarf_Die *function)
     return location_in(function, DW_AT_decl_file, DW_AT_decl_line);
 }
 
+char *pl_source_name(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name = dwarf_diename(function);
+    char *qualified = pl_die_language(function) == &pl_fortran ? pl_fortran_qualified_name(function) : NULL;
+    if (qualified)
+        return qualified;
+    return symbol && (!name || pl_language_of_symbol(symbol)) ? pl_symbol_source_name(symbol, FALSE)
+                                                              : g_strdup(name);
+}
+
 char *pl_source_call_site(Dwarf_Die *inlined)
 {
     return location_in(inlined, DW_AT_call_file, DW_AT_call_line);
@@ -68,6 +83,26 @@ char *pl_source_line_at(PlBinary *binary, uint64_t address)
     return row && dwarf_lineno(row, &line) == 0 ? location_text(dwarf_linesrc(row, NULL, NULL), line) : NULL;
 }
 
+/* Counts the variables under @scope that live in the frame, up to a limit. -1 once it meets one in a
+ * register. */
+static int count_in_frame(Dwarf_Die *scope, int count, unsigned depth)
+{
+    PL_EACH_CHILD (child, scope) {
+        Dwarf_Attribute attribute;
+        Dwarf_Addr base, start, end;
+        Dwarf_Op *ops;
+        size_t length;
+        if (count < 0 || count >= ENOUGH_IN_FRAME)
+            break;
+        if (dwarf_attr(&child, DW_AT_location, &attribute) &&
+            dwarf_getlocations(&attribute, 0, &base, &start, &end, &ops, &length) > 0 && length)
+            count = pl_location_op_register(ops) >= 0 ? -1 : count + (ops->atom == DW_OP_fbreg);
+        else if (depth < PL_MOST_NESTING)
+            count = count_in_frame(&child, count, depth + 1);
+    }
+    return count;
+}
+
 gboolean pl_source_is_unoptimised(Dwarf_Die *function)
 {
     Dwarf_Die unit;
@@ -80,12 +115,15 @@ gboolean pl_source_is_unoptimised(Dwarf_Die *function)
     const char *level = g_strrstr(producer, " -O");
     if (level)
         return level[3] == '0';
-    /* clang records no flags, but describes call sites only when it optimises. rustc, under its name, never
-     * does. */
-    if (strstr(producer, "clang") && !strstr(producer, "rustc"))
+    /* rustc records no flags, but puts variables in registers only when it optimises. */
+    if (strstr(producer, "rustc"))
+        return count_in_frame(function, 0, 0) > 0 && count_in_frame(&unit, 0, 0) >= FEWEST_IN_FRAME;
+    /* Nor does clang, but it describes call sites only then. */
+    if (strstr(producer, "clang"))
         return !dwarf_hasattr(function, DW_AT_call_all_calls) &&
                !dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
-    return g_str_has_prefix(producer, "GNU C") && strstr(producer, " -");
+    return (g_str_has_prefix(producer, "GNU C") || g_str_has_prefix(producer, "GNU Fortran")) &&
+           strstr(producer, " -");
 }
 
 typedef struct {
@@ -99,14 +137,14 @@ typedef struct {
 static gboolean is_sought(const InlineSearch *search, Dwarf_Die *copy)
 {
     const char *name = dwarf_diename(copy);
-    if (!name || !strstr(name, search->needle))
+    if (!name || !strcasestr(name, search->needle))
         return FALSE;
-    Dwarf_Attribute attribute;
-    const char *symbol = dwarf_formstring(dwarf_attr_integrate(copy, DW_AT_linkage_name, &attribute));
-    g_autofree char *qualified = symbol ? pl_symbol_source_name(symbol, FALSE) : g_strdup(name);
-    g_autofree char *bare = pl_name_without_templates(qualified);
-    return pl_pattern_matches(search->pattern, qualified, search->in_any_scope) ||
-           pl_pattern_matches(search->pattern, bare, search->in_any_scope);
+    g_autofree char *qualified = pl_source_name(copy), *bare = pl_name_without_templates(qualified);
+    g_autofree char *typed = pl_language_normal_name(pl_die_language(copy), search->pattern->name);
+    PlPattern pattern = { .name = typed, .is_glob = search->pattern->is_glob };
+    return pl_pattern_matches(&pattern, qualified, search->in_any_scope) ||
+           pl_pattern_matches(&pattern, bare, search->in_any_scope) ||
+           pl_pattern_matches_rust_path(&pattern, qualified, search->in_any_scope);
 }
 
 static void search_in(InlineSearch *search, Dwarf_Die *scope, const char *host, unsigned depth)

@@ -7,6 +7,9 @@
 /** "file:line" of @function, or NULL. */
 char *pl_source_location(Dwarf_Die *function);
 
+/** The qualified name of @function, or of an inlined copy; NULL if it has none. */
+char *pl_source_name(Dwarf_Die *function);
+
 /** "file:line" of the call that an @inlined copy stands for, or NULL. */
 char *pl_source_call_site(Dwarf_Die *inlined);
 

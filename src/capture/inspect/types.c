@@ -1,9 +1,23 @@
 #include "capture/inspect/types.h"
 
+#include "capture/languages/rows.h"
+
 gboolean pl_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *to)
 {
     Dwarf_Attribute attribute;
     return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), to) != NULL;
+}
+
+Dwarf_Die pl_die_origin(Dwarf_Die die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin;
+    for (unsigned depth = 0; depth < PL_MOST_NESTING; depth++) {
+        if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+            break;
+        die = origin;
+    }
+    return die;
 }
 
 uint64_t pl_die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
@@ -48,6 +62,8 @@ PlKind pl_type_kind(Dwarf_Die *type)
         return PL_KIND_REFERENCE;
     case DW_TAG_array_type:
         return PL_KIND_ARRAY;
+    case DW_TAG_string_type:
+        return PL_KIND_STRING;
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
@@ -87,6 +103,27 @@ gboolean pl_type_is_part(Dwarf_Die *die)
 {
     int tag = dwarf_tag(die);
     return tag == DW_TAG_inheritance || (tag == DW_TAG_member && !dwarf_hasattr(die, DW_AT_declaration));
+}
+
+gboolean pl_type_member(Dwarf_Die *record, const char *name, Dwarf_Die *member)
+{
+    PL_EACH_CHILD (part, record) {
+        if (pl_type_is_part(&part) && g_strcmp0(dwarf_diename(&part), name) == 0) {
+            *member = part;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean pl_type_variant_part(Dwarf_Die *record, Dwarf_Die *variant_part)
+{
+    PL_EACH_CHILD (child, record) {
+        *variant_part = child;
+        if (dwarf_tag(&child) == DW_TAG_variant_part)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean read_offset(Dwarf_Die *part, PlPosition *position)
@@ -134,6 +171,23 @@ uint64_t pl_type_length(Dwarf_Die *array)
     return size ? pl_type_size(array) / size : 0;
 }
 
+gboolean pl_type_first_index(Dwarf_Die *array, int *index)
+{
+    Dwarf_Die range, next;
+    Dwarf_Attribute attribute;
+    Dwarf_Sword bound = 1;
+    if (dwarf_child(array, &range) != 0 || dwarf_siblingof(&range, &next) == 0 ||
+        (dwarf_attr(&range, DW_AT_lower_bound, &attribute) && dwarf_formsdata(&attribute, &bound) != 0))
+        return FALSE;
+    *index = (int)bound;
+    return bound > G_MININT32 / 2 && bound < G_MAXINT32 / 2;
+}
+
+gboolean pl_type_has_descriptor(Dwarf_Die *type)
+{
+    return pl_type_kind(type) == PL_KIND_ARRAY && dwarf_hasattr(type, DW_AT_data_location);
+}
+
 gboolean pl_type_has_vtable(PlDebug *debug, Dwarf_Die *record)
 {
     Dwarf_Die type = *record;
@@ -164,4 +218,28 @@ gboolean pl_type_argument(Dwarf_Die *record, unsigned index, Dwarf_Die *argument
         if (dwarf_tag(&child) == DW_TAG_template_type_parameter && index-- == 0)
             return pl_type_of(&child, argument);
     return FALSE;
+}
+
+static int language_code_of(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+/* With link-time optimisation only the origin's unit has the language, and after dwz only the copy's. */
+const PlLanguage *pl_die_language(Dwarf_Die *function)
+{
+    Dwarf_Die origin = pl_die_origin(*function);
+    switch (language_code_of(&origin) > 0 ? language_code_of(&origin) : language_code_of(function)) {
+    case DW_LANG_Rust:
+        return &pl_rust;
+    case DW_LANG_Fortran77:
+    case DW_LANG_Fortran90:
+    case DW_LANG_Fortran95:
+    case DW_LANG_Fortran03:
+    case DW_LANG_Fortran08:
+        return &pl_fortran;
+    default:
+        return &pl_c;
+    }
 }

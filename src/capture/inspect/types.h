@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/inspect/debug.h"
+#include "capture/languages/languages.h"
 
 typedef enum {
     PL_KIND_OTHER,
@@ -10,6 +11,7 @@ typedef enum {
     PL_KIND_POINTER,
     PL_KIND_REFERENCE,
     PL_KIND_ARRAY,
+    PL_KIND_STRING,
     PL_KIND_RECORD
 } PlKind;
 
@@ -38,8 +40,20 @@ uint64_t pl_die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise);
 /** Follows @die's attribute @name, or that of its origin or declaration. */
 gboolean pl_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *to);
 
+/** The language of @function, if that is Rust or Fortran; otherwise C. */
+const PlLanguage *pl_die_language(Dwarf_Die *function);
+
+/** The entry of which @die is a copy, or else itself. */
+Dwarf_Die pl_die_origin(Dwarf_Die die);
+
 /** Whether the child @die of a record takes up room in it: a field or a base. */
 gboolean pl_type_is_part(Dwarf_Die *die);
+
+/** The field that @record itself declares as @name. */
+gboolean pl_type_member(Dwarf_Die *record, const char *name, Dwarf_Die *member);
+
+/** The child that holds the variants of @record, if it has any. */
+gboolean pl_type_variant_part(Dwarf_Die *record, Dwarf_Die *variant_part);
 
 typedef struct {
     uint64_t offset;
@@ -51,6 +65,12 @@ gboolean pl_type_position(Dwarf_Die *part, PlPosition *position);
 
 /** The elements of @array, all dimensions together; 0 if not fixed. */
 uint64_t pl_type_length(Dwarf_Die *array);
+
+/** The lower bound of a Fortran @array. FALSE unless it is constant, and of its only dimension. */
+gboolean pl_type_first_index(Dwarf_Die *array, int *index);
+
+/** Whether a value of this type is not an array's elements, but tells where they are. */
+gboolean pl_type_has_descriptor(Dwarf_Die *type);
 
 gboolean pl_type_has_vtable(PlDebug *debug, Dwarf_Die *record);
 

@@ -123,9 +123,9 @@ static gboolean find_field(PlPlanBuilder *builder, const PlValue *record, const 
     if (pl_type_kind(&type) != PL_KIND_RECORD || !*budget || !pl_type_complete(builder->debug, &type))
         return FALSE;
     --*budget;
-    PL_EACH_CHILD (part, &type)
-        if (pl_type_is_part(&part) && g_strcmp0(dwarf_diename(&part), name) == 0)
-            return pl_value_part(builder, record, &part, value);
+    Dwarf_Die own;
+    if (pl_type_member(&type, name, &own))
+        return pl_value_part(builder, record, &own, value);
     PL_EACH_CHILD (part, &type) {
         PlValue inner;
         if (pl_type_is_part(&part) && !dwarf_diename(&part) &&
@@ -145,7 +145,7 @@ gboolean pl_value_element(const PlValue *array, uint64_t index, PlValue *element
 {
     Dwarf_Die type = array->type;
     *element = *array;
-    if (!pl_type_of(&type, &element->type))
+    if (pl_type_has_descriptor(&type) || !pl_type_of(&type, &element->type))
         return FALSE;
     element->offset += index * pl_type_size(&element->type);
     element->origin |= PL_ORIGIN_FIELD;

@@ -6,7 +6,7 @@
 #include "capture/inspect/plan_builder.h"
 #include "capture/inspect/types.h"
 
-enum { PL_MAX_PIECES = 4 };
+enum { PL_MAX_PIECES = 6 };
 
 /** Bytes of a value that lie in the low end of one read, such as a register. */
 typedef struct {
@@ -23,7 +23,15 @@ typedef struct {
     PlPiece pieces[PL_MAX_PIECES];
     unsigned first_bit, bits; /**< of a bit-field */
     PlOrigin origin;          /**< Each step on the way to it adds its own. */
+    gboolean has_length;
+    PlDraft length; /**< of a string that does not hold its own */
 } PlValue;
+
+/** A field of a record, or one of its variants. */
+typedef struct {
+    const char *name; /**< NULL if it is anonymous. */
+    PlValue value;
+} PlMember;
 
 /** A value with a name of its own: a parameter or a global. */
 typedef struct {

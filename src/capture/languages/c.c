@@ -9,4 +9,15 @@ static const PlAllocator allocators[] = {
     { 0 },
 };
 
-const PlLanguage pl_c = { .name = "C", .allocators = allocators };
+static const PlToolchain cc = {
+    .debug_advice = "build it with -g (keep -O2) and do not strip it",
+    .unoptimised = "-O0",
+    .optimise_advice = "build it with -O2 -g",
+    .no_inlining = "mark it __attribute__((noinline))",
+};
+
+const PlLanguage pl_c = {
+    .name = "C",
+    .toolchain = &cc,
+    .allocators = allocators,
+};

@@ -43,19 +43,15 @@ const char *pl_language_unscoped(const PlLanguage *language, const char *name)
     return name;
 }
 
-gboolean pl_is_library_scope(const char *name)
+gboolean pl_language_has_library_scope(const PlLanguage *language, const char *name)
 {
-    PL_EACH_LANGUAGE (language)
-        if (language->library_scopes && g_strv_contains(language->library_scopes, name))
-            return TRUE;
-    return FALSE;
+    return name && language->library_scopes && g_strv_contains(language->library_scopes, name);
 }
 
-PlTypeFamily pl_library_family(const char *name, size_t length)
+PlLibraryType pl_language_library_type(const PlLanguage *language, const char *name, size_t length)
 {
-    PL_EACH_LANGUAGE (language)
-        for (const PlLibraryType *type = language->library_types; type && type->name; type++)
-            if (strncmp(name, type->name, length) == 0 && !type->name[length])
-                return type->family;
-    return PL_FAMILY_UNKNOWN;
+    for (const PlLibraryType *type = language->library_types; type && type->name; type++)
+        if (strncmp(name, type->name, length) == 0 && !type->name[length])
+            return *type;
+    return (PlLibraryType){ 0 };
 }

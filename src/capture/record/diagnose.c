@@ -128,10 +128,9 @@ static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
     const char *name = function->name;
     g_autofree char *hosts = site->plan && site->plan->may_be_inlined ? inlined_copies(site) : NULL;
     if (!function->calls && hosts)
-        pl_recording_note(
-            recording, name,
-            "%s was never called, but it is also inlined into %s; probe one of those, or mark it noinline",
-            name, hosts);
+        pl_recording_note(recording, name,
+                          "%s was never called, but it is also inlined into %s; probe one of those, or %s",
+                          name, hosts, pl_toolchain_of(site->binary)->no_inlining);
     else if (!function->calls)
         pl_recording_note(recording, name, "%s was never called; give the program inputs that reach it",
                           name);
@@ -164,10 +163,10 @@ static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
         g_hash_table_contains(recording->notes, key))
         return;
     if (site->plan->is_unoptimised) {
-        pl_recording_note(recording, key,
-                          "%s was built without optimisation (-O0), so its laws will mislead; build it with "
-                          "-O2 -g, as you ship it",
-                          binary->name);
+        pl_recording_note(
+            recording, key,
+            "%s was built without optimisation (%s), so its laws will mislead; %s, as you ship it",
+            binary->name, pl_toolchain_of(binary)->unoptimised, pl_toolchain_of(binary)->optimise_advice);
     } else if (!pl_debug_is_whole(binary)) {
         g_autofree char *advice = pl_debug_advice(binary);
         pl_recording_note(recording, key, "%s has %s, so features may be only raw registers%s; %s",

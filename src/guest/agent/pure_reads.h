@@ -30,6 +30,8 @@ static inline uint64_t pl_read_without_memory(const PlReads *plan, const PlRead 
     switch (read->kind) {
     case PL_READ_ADD:
         return b == PL_MISSING ? b : a + b * read->offset;
+    case PL_READ_PRODUCT:
+        return b == PL_MISSING ? b : (int64_t)(a | b) < 0 ? 0 : a * b;
     case PL_READ_IF_WITHIN:
         return b - read->offset < read->limit ? a : PL_MISSING;
     case PL_READ_IF_BITS:

@@ -35,6 +35,7 @@ typedef enum {
     PL_READ_IF_WITHIN,  /* a, if offset <= b < offset + limit */
     PL_READ_IF_BITS,    /* a, if b & limit == offset */
     PL_READ_IF_AMONG,   /* a, if b lies between a start and an end in the `limit` bounds from `offset` on */
+    PL_READ_PRODUCT,    /* a * b, where either counts as 0 if it is negative */
 } PlReadKind;
 
 /* As the `limit` of a register whose type is not known: it is missing if it points into the program's memory.
