@@ -37,28 +37,44 @@ static const char *last_segment(const char *path)
     return colon ? colon + 1 : path;
 }
 
-GStrv pl_rust_other_paths(const char *name)
+/* Where the qualified path of @name opens, and in @close where it closes. NULL if it has none. */
+static const char *qualified_path_of(const char *name, const char **close)
 {
     const char *open = *name == '<' ? name : strstr(name, "<impl ");
-    const char *close = open ? find_at_this_depth(open + 1, ">") : NULL;
-    if (!close || !g_str_has_prefix(close, ">::"))
+    *close = open ? find_at_this_depth(open + 1, ">") : NULL;
+    return open && g_str_has_prefix(*close, ">::") ? open : NULL;
+}
+
+GStrv pl_rust_owners(const char *name)
+{
+    const char *close, *open = qualified_path_of(name, &close);
+    if (!open)
         return NULL;
     gboolean is_block = g_str_has_prefix(open, "<impl ");
     const char *start = open + strlen(is_block ? "<impl " : "<"), *joint = is_block ? " for " : " as ";
     const char *middle = find_at_this_depth(start, joint);
-    g_autofree char *first = without_arguments(start, middle),
-                    *method = without_arguments(close + 1, close + strlen(close));
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    g_autofree char *by_first = g_strconcat(first, method, NULL);
-    g_strv_builder_add(paths, by_first);
-    if (middle < close) {
-        g_autofree char *second = without_arguments(middle + strlen(joint), close);
-        g_autofree char *by_second = g_strconcat(second, method, NULL);
-        g_autofree char *by_both = g_strdup_printf("<%s as %s>%s", last_segment(is_block ? second : first),
-                                                   last_segment(is_block ? first : second), method);
-        g_strv_builder_add_many(paths, by_second, by_both, NULL);
+    gboolean has_trait = middle < close;
+    char **owners = g_new0(char *, 3);
+    owners[has_trait && is_block] = without_arguments(start, middle);
+    if (has_trait)
+        owners[!is_block] = without_arguments(middle + strlen(joint), close);
+    return owners;
+}
+
+GStrv pl_rust_other_paths(const char *name)
+{
+    const char *close;
+    if (!qualified_path_of(name, &close))
+        return NULL;
+    g_auto(GStrv) owners = pl_rust_owners(name);
+    g_autofree char *method = without_arguments(close + 1, close + strlen(close));
+    char **paths = g_new0(char *, 4);
+    paths[0] = g_strconcat(owners[0], method, NULL);
+    if (owners[1]) {
+        paths[1] = g_strconcat(owners[1], method, NULL);
+        paths[2] = g_strdup_printf("<%s as %s>%s", last_segment(owners[0]), last_segment(owners[1]), method);
     }
-    return g_strv_builder_end(paths);
+    return paths;
 }
 
 void pl_rust_unbracket_type(GString *name)

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/** The type and any trait in the qualified path of @name, without generic arguments. NULL if it has none. */
+GStrv pl_rust_owners(const char *name);
+
 /** The other names by which a programmer would call @name: `shop::Cart::fmt`, `core::fmt::Display::fmt` and
  * `<Cart as Display>::fmt`, none with generic arguments. NULL if it has no qualified path. */
 GStrv pl_rust_other_paths(const char *name);

@@ -67,6 +67,28 @@ char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
     return g_string_free(name, FALSE);
 }
 
+/* A path with no crate is a primitive type's or a generic one's. */
+static gboolean is_standard_path(const char *path)
+{
+    path += strspn(path, "&*[(");
+    for (const char *const *word = PL_LIST("mut ", "const ", "dyn "); *word; word++)
+        path += g_str_has_prefix(path, *word) ? strlen(*word) : 0;
+    g_autofree char *crate = g_strndup(path, strcspn(path, ":"));
+    return !path[strlen(crate)] || pl_language_has_library_scope(&pl_rust, crate);
+}
+
+gboolean pl_symbol_is_standard(const char *symbol, const char *name)
+{
+    static PlNameRegex rust = { .source = "^_R|^_ZN.*17h[0-9a-f]{16}E" };
+    if ((!strstr(symbol, "17h") && !g_str_has_prefix(symbol, "_R")) || !pl_name_fits(symbol, &rust))
+        return FALSE;
+    g_auto(GStrv) owners = *name == '<' ? pl_rust_owners(name) : NULL;
+    for (char **owner = owners; owner && *owner; owner++)
+        if (!is_standard_path(*owner))
+            return FALSE;
+    return owners || (strchr(name, ':') && is_standard_path(name));
+}
+
 char *pl_name_without_templates(const char *name)
 {
     GString *bare = g_string_new(NULL);

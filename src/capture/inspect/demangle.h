@@ -12,6 +12,9 @@ gboolean pl_symbol_has_suffix(const char *symbol, const char *word);
 /** The qualified source name of @symbol, with its parameter types if @with_parameters. */
 char *pl_symbol_source_name(const char *symbol, gboolean with_parameters);
 
+/** Whether @symbol, whose source name is @name, is defined by Rust's standard library. */
+gboolean pl_symbol_is_standard(const char *symbol, const char *name);
+
 /** @name less all its template arguments. */
 char *pl_name_without_templates(const char *name);
 

@@ -154,6 +154,7 @@ static void add_function(PlNames *names, const PlSymbol *symbol, Name *name)
     if (!function->name || is_plainer(symbol, name->shown, function)) {
         function->name = name->shown;
         function->symbol = symbol;
+        function->is_standard = pl_symbol_is_standard(symbol->name, name->plain);
     }
     if (!symbol->is_variant || !function->code.end)
         function->code = (PlRange){ symbol->address, symbol->address + symbol->size };

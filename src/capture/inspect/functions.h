@@ -21,7 +21,8 @@ typedef struct {
     PlRange code, cold;
     gboolean is_clone;  /**< Its arguments may not be where the calling convention says. */
     gboolean is_import; /**< It is only a stub that leads into a library, and has no symbol; see imports.h. */
-    PlExits exits;      /**< See pl_functions_exits(). */
+    gboolean is_standard; /**< It is of Rust's standard library, which is compiled into each program. */
+    PlExits exits;        /**< See pl_functions_exits(). */
 } PlFunction;
 
 void pl_function_free(PlFunction *function);

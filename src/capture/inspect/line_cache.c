@@ -61,7 +61,7 @@ static char *search(PlBinary *binary, uint64_t key)
 {
     Dwarf_Die function;
     if (!(key & DEFINITION))
-        return pl_source_line_at(binary, key);
+        return pl_source_line_of_call(binary, key);
     return pl_debug_function(binary->debug, key & ~DEFINITION, &function) ? pl_source_location(&function)
                                                                           : NULL;
 }

@@ -83,6 +83,24 @@ char *pl_source_line_at(PlBinary *binary, uint64_t address)
     return row && dwarf_lineno(row, &line) == 0 ? location_text(dwarf_linesrc(row, NULL, NULL), line) : NULL;
 }
 
+char *pl_source_line_of_call(PlBinary *binary, uint64_t address)
+{
+    const PlFunction *function = pl_functions_at(binary, address);
+    Dwarf_Die scope;
+    if (!function || !pl_debug_of(binary) ||
+        !pl_debug_function(binary->debug, function->code.start, &scope) ||
+        pl_die_language(&scope) != &pl_rust)
+        return pl_source_line_at(binary, address);
+    for (gboolean has_inner = TRUE; has_inner;) {
+        has_inner = dwarf_child(&scope, &scope) == 0;
+        while (has_inner && dwarf_haspc(&scope, address) != 1)
+            has_inner = dwarf_siblingof(&scope, &scope) == 0;
+        if (has_inner && dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+            return pl_source_call_site(&scope);
+    }
+    return pl_source_line_at(binary, address);
+}
+
 /* Counts the variables under @scope that live in the frame, up to a limit. -1 once it meets one in a
  * register. */
 static int count_in_frame(Dwarf_Die *scope, int count, unsigned depth)

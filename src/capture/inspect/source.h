@@ -16,6 +16,10 @@ char *pl_source_call_site(Dwarf_Die *inlined);
 /** "file:line" of the instruction at @address, or NULL. */
 char *pl_source_line_at(PlBinary *binary, uint64_t address);
 
+/** The same for a call. In Rust, where most calls are made by inlined library code, it is the line of the
+ * function's own that leads there. */
+char *pl_source_line_of_call(PlBinary *binary, uint64_t address);
+
 gboolean pl_source_is_unoptimised(Dwarf_Die *function);
 
 /** The functions of @binary that hold an inlined copy of one that @pattern names, as a phrase; NULL if none
