@@ -9,7 +9,7 @@ static const PlKnownMetric known_metrics[] = {
     { "lock_wait", "ns", PL_TIMED },  { "lock_hold", "ns", PL_TIMED },  { "minor_faults", "", PL_EXACT },
     { "major_faults", "", PL_EXACT }, { "switches", "", PL_NOISY },     { "io", "B", PL_EXACT },
     { "blocks", "", PL_EXACT },       { "instructions", "", PL_EXACT }, { "cycles", "", PL_TIMED },
-    { "loads", "", PL_EXACT },        { "stores", "", PL_EXACT },       { "cache_misses", "", PL_EXACT },
+    { "loads", "", PL_EXACT },        { "stores", "", PL_EXACT },       { "cache_misses", "", PL_EXACT }, { "turns", "", PL_EXACT },
 };
 
 static struct {
