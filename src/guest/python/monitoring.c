@@ -128,13 +128,13 @@ static void step_aside(PyObject *number)
     if (wanted == NO_TOOL || wanted != tool || PyInterpreterState_Get() != recorded_interpreter)
         return;
     listen(false);
-    succeeded(PyObject_CallMethod(monitoring, "free_tool_id", "l", tool));
     tool = NO_TOOL;
+    succeeded(PyObject_CallMethod(monitoring, "free_tool_id", "l", wanted));
     join(wanted);
 }
 
 typedef PyObject *(*FastCall)(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-static PyCFunction use_tool_id, get_tool, all_events;
+static PyCFunction use_tool_id, get_tool, get_events, free_tool_id, all_events;
 
 static PyObject *our_use_tool_id(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
@@ -143,11 +143,16 @@ static PyObject *our_use_tool_id(PyObject *module, PyObject *const *arguments, P
     return ((FastCall)(void (*)(void))use_tool_id)(module, arguments, count);
 }
 
-static PyObject *our_get_tool(PyObject *module, PyObject *number)
-{
-    step_aside(number);
-    return get_tool(module, number);
-}
+#define STEPPING_ASIDE(original)                                                                             \
+    static PyObject *our_##original(PyObject *module, PyObject *number)                                      \
+    {                                                                                                        \
+        step_aside(number);                                                                                  \
+        return original(module, number);                                                                     \
+    }
+
+STEPPING_ASIDE(get_tool)
+STEPPING_ASIDE(get_events)
+STEPPING_ASIDE(free_tool_id)
 
 static PyObject *our_all_events(PyObject *module, PyObject *nothing)
 {
@@ -186,6 +191,8 @@ const char *pl_py_monitoring_start(void)
     Py_IncRef(monitoring);
     stand_in("use_tool_id", METH_FASTCALL, (PyCFunction)(void (*)(void))our_use_tool_id, &use_tool_id);
     stand_in("get_tool", METH_O, our_get_tool, &get_tool);
+    stand_in("get_events", METH_O, our_get_events, &get_events);
+    stand_in("free_tool_id", METH_O, our_free_tool_id, &free_tool_id);
     stand_in("_all_events", METH_NOARGS, our_all_events, &all_events);
     return NULL;
 }
