@@ -3,7 +3,10 @@
 #include "base/cache.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <gelf.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { LEAST_COMPRESSED_BYTES = 1 << 20, MOST_COMPRESSED_BYTES = 64 << 20, ALIGNMENT = 64 };
@@ -24,6 +27,29 @@ static gboolean is_whole(int descriptor)
            last.sh_type != SHT_NULL;
 }
 
+/* A binary in a container is opened through /proc/PID/root, and its debug files are there too. The first is
+ * found by the build-id, and one that dwz has split off by its @link. */
+static int open_in_container(Dwfl_Module *module, const char *link, char **found)
+{
+    const char *binary = NULL;
+    dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, &binary, NULL);
+    int root_length = 0;
+    if (!binary || sscanf(binary, "/proc/%*d/root/%n", &root_length) < 0 || !root_length)
+        return -1;
+    g_autoptr(GString) path = g_string_new_len(binary, root_length);
+    const unsigned char *id;
+    GElf_Addr address;
+    int length = link ? 0 : dwfl_module_build_id(module, &id, &address);
+    g_string_append(path, link ? link : "usr/lib/debug/.build-id/");
+    for (int i = 0; i < length; i++)
+        g_string_append_printf(path, i == 0 ? "%02x/" : i == length - 1 ? "%02x.debug" : "%02x", id[i]);
+    int descriptor =
+        g_file_test(path->str, G_FILE_TEST_IS_REGULAR) ? open(path->str, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor >= 0)
+        *found = strdup(path->str);
+    return descriptor;
+}
+
 /* A second question about a module is for the file that dwz has split off the first. */
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
@@ -36,7 +62,10 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
         return inflated;
     if (inflated >= 0)
         close(inflated);
-    return dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    int contained = open_in_container(module, key ? NULL : link, found);
+    return contained >= 0
+               ? contained
+               : dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
 }
 
 const Dwfl_Callbacks pl_debug_file_finder = { .find_debuginfo = find_debug_file,
