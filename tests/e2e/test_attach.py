@@ -15,7 +15,8 @@ from random import Random
 import pytest
 
 from conftest import ROOT, Perflaw
-from subjects import build, functions
+from subjects import PROGRAMS, build, functions
+from test_hazards import header, outcome, words
 
 specification = importlib.util.spec_from_file_location("attach", ROOT / "bench/attach.py")
 bench = importlib.util.module_from_spec(specification)
@@ -181,6 +182,25 @@ def test_a_busy_program_bears_attaching_and_killed_recorders(perflaw, tmp_path):
 
 def test_a_busy_program_bears_a_killed_tracer(perflaw, tmp_path):
     assert bench.kill_at_steps(perflaw.path, tmp_path, Random(1).sample(range(bench.MOST_STEPS), 8)) == 8
+
+
+@pytest.mark.parametrize("name", ["handler_steps_over_fault.c", "throws_from_fault.cc", "unwinds_at_every_step.c",
+                                  "vanishing_memory.c", "many_short_threads.c", "thread_cancel_cleanup.c",
+                                  "fork_in_handler.c", "coroutines_move_and_copy.c", "ways_into_the_entry.c"])
+def test_hazards_are_unharmed_and_counted_exactly(perflaw, tmp_path, name):
+    source, program = PROGRAMS / "hazards" / name, str(tmp_path / "program")
+    subprocess.run(header(source, "build")[0].format(src=source, out=program), shell=True, check=True)
+    counts = dict(pair.split("=") for pair in words(source, "calls"))
+    gate = {"LD_PRELOAD": build(tmp_path, "attach/gate.c", "gcc -shared -fPIC", name="gate.so")}
+    with subprocess.Popen([program], cwd=tmp_path, env=os.environ | gate, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as hazard:
+        hazard.stderr.readline()
+        with attached(perflaw, hazard.pid, "--every", "1", *(word for name in counts for word in ("-f", name))):
+            output = hazard.communicate(timeout=120)[0]
+    assert (hazard.returncode, output) == outcome([program], tmp_path)
+    found = functions(perflaw)
+    for function in counts.keys() - set(words(source, "may skip")):
+        assert counts[function] in ("?", str(found[function]["calls"])), function
 
 
 def test_children_forked_meanwhile_are_recorded_and_left_too(perflaw, subject):
@@ -385,7 +405,7 @@ def test_python_is_recorded_natively_and_told_so(perflaw):
     assert functions(perflaw)["read"]["calls"] > 0
 
 
-@pytest.mark.parametrize("words, message", [
+@pytest.mark.parametrize("options, message", [
     (["-p", "redis"], "-p takes the id of one process"),
     (["-p", "12 34"], "-p takes the id of one process"),
     (["-p", "2000000000"], "no such process"),
@@ -395,8 +415,8 @@ def test_python_is_recorded_natively_and_told_so(perflaw):
     (["-p", "2000000000", "--for", "soon"], "--for takes a time"),
     (["--for", "1s", "--simulate", "--", "true"], "leave out --for"),
 ])
-def test_bad_options_name_the_fix(perflaw, words, message):
-    assert message in perflaw("record", *words, status=125).stderr
+def test_bad_options_name_the_fix(perflaw, options, message):
+    assert message in perflaw("record", *options, status=125).stderr
 
 
 def test_for_ends_the_recording_of_a_command_which_runs_on(perflaw, program):

@@ -75,8 +75,7 @@ static int succeed(void)
 
 static bool find_object(uint64_t address, struct dl_find_object *found)
 {
-    return pl_objects_find_trampoline(address, found) ||
-           (pl_settings.is_attached && pl_unwinders_find_agent(address, found));
+    return (pl_settings.is_attached ? pl_unwinders_find_own : pl_objects_find_trampoline)(address, found);
 }
 
 static void enter_sandbox(PlSandbox level)

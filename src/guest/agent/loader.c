@@ -5,6 +5,7 @@
 #include "guest/agent/patch.h"
 #include "guest/agent/region_api.h"
 #include "guest/agent/requests.h"
+#include "guest/agent/spare_areas.h"
 #include "guest/agent/stubs.h"
 
 #include <link.h>
@@ -132,7 +133,7 @@ void pl_loader_let_go(void)
         if (object->plan)
             pl_stubs_remember_unwinder(object->plan, object->bias);
         if (object->plan && object->area)
-            pl_patch_set_aside(object->plan, object->bias, object->area);
+            pl_spare_areas_add(object->plan, object->bias, object->area);
         object->map = NULL;
         object->plan = NULL;
     }

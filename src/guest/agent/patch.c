@@ -3,6 +3,7 @@
 
 #include "guest/agent/meters.h"
 #include "guest/agent/objects.h"
+#include "guest/agent/spare_areas.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -16,14 +17,6 @@ _Static_assert(PL_HOOK_ALLOC_FIXED + PL_MAX_FIXED_SIZES <= 64, "each hook has a 
 static uint64_t hooks;
 static bool has_probes;
 uint32_t pl_patchers;
-
-typedef struct {
-    uint64_t digest;
-    char *area;
-} SpareArea;
-
-static SpareArea spare_areas[PL_MAX_OBJECTS];
-static uint32_t spare_count;
 
 static uint64_t page_of(uint64_t address)
 {
@@ -68,46 +61,10 @@ static bool set_rights(uint64_t start, size_t size, int rights)
     return result == 0;
 }
 
-static const PlFix *fixes_of(const PlPlan *plan)
-{
-    return (const PlFix *)((const PlPatch *)(plan + 1) + plan->patch_count);
-}
-
-/* Of all that an area is made from. */
-static uint64_t digest_of(const PlPlan *plan, uint64_t bias)
-{
-    const uint64_t *words = (const uint64_t *)fixes_of(plan);
-    uint64_t digest = bias;
-    for (size_t i = 0; i < (plan->fix_count * sizeof(PlFix) + plan->image_size) / sizeof *words; i++) {
-        digest = (digest ^ words[i]) * 0x9e3779b97f4a7c15ULL;
-        digest ^= digest >> 32;
-    }
-    return digest;
-}
-
-void pl_patch_set_aside(const PlPlan *plan, uint64_t bias, char *area)
-{
-    if (spare_count < PL_MAX_OBJECTS)
-        spare_areas[spare_count++] = (SpareArea){ digest_of(plan, bias), area };
-}
-
-static char *take_spare_area(const PlPlan *plan, uint64_t bias)
-{
-    uint64_t digest = spare_count ? digest_of(plan, bias) : 0;
-    for (SpareArea *spare = spare_areas; spare < spare_areas + spare_count; spare++) {
-        if (spare->digest == digest) {
-            char *area = spare->area;
-            *spare = spare_areas[--spare_count];
-            return area;
-        }
-    }
-    return NULL;
-}
-
 static char *build_area(const PlPlan *plan, uint64_t bias)
 {
-    const PlFix *fixes = fixes_of(plan);
-    char *area = take_spare_area(plan, bias);
+    const PlFix *fixes = (const PlFix *)((const PlPatch *)(plan + 1) + plan->patch_count);
+    char *area = pl_spare_areas_take(plan, bias);
     if (area)
         return area;
     area = map_near(bias + plan->start, bias + plan->end, plan->image_size);

@@ -16,9 +16,6 @@ char *pl_patch_object(const PlPlan *plan, uint64_t bias);
 /** Only makes the area, for the recorder to write the patches. */
 char *pl_patch_prepare(const PlPlan *plan, uint64_t bias);
 
-/** Keeps an @area whose patches are out, as a thread may yet be in it, until the same @plan comes again. */
-void pl_patch_set_aside(const PlPlan *plan, uint64_t bias, char *area);
-
 bool pl_patch_has_hook(PlHook hook);
 bool pl_patch_has_probes(void);
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/unwinders.h"
 
-#include "guest/wire/session.h"
+#include "guest/agent/objects.h"
+#include "guest/agent/spare_areas.h"
 
 uint64_t pl_libc_lookups[PL_LOOKUP_COUNT];
 
@@ -15,10 +16,10 @@ static const ElfW(Phdr) * own_segments(void)
     return (const ElfW(Phdr) *)(__ehdr_start + own_header()->e_phoff);
 }
 
-bool pl_unwinders_find_agent(uint64_t address, struct dl_find_object *found)
+bool pl_unwinders_find_own(uint64_t address, struct dl_find_object *found)
 {
     if (!pl_is_in_agent(address))
-        return false;
+        return pl_objects_find_trampoline(address, found) || pl_spare_areas_find(address, found);
     found->dlfo_flags = 0;
     found->dlfo_map_start = (void *)__ehdr_start;
     found->dlfo_map_end = (void *)_end;
@@ -32,7 +33,7 @@ bool pl_unwinders_find_agent(uint64_t address, struct dl_find_object *found)
 int pl_unwinders_find_object(void *address, struct dl_find_object *found)
 {
     __typeof__(_dl_find_object) *original = (void *)pl_libc_lookups[PL_LOOKUP_FIND_OBJECT];
-    return pl_unwinders_find_agent((uint64_t)address, found) ? 0 : original(address, found);
+    return pl_unwinders_find_own((uint64_t)address, found) ? 0 : original(address, found);
 }
 
 typedef struct {

@@ -23,8 +23,8 @@ static inline bool pl_is_in_agent(uint64_t address)
     return address >= (uint64_t)__ehdr_start && address < (uint64_t)_end;
 }
 
-/** Answers _dl_find_object if @address is in the agent. */
-bool pl_unwinders_find_agent(uint64_t address, struct dl_find_object *found);
+/** Answers _dl_find_object if @address is in the agent or in any of its areas. */
+bool pl_unwinders_find_own(uint64_t address, struct dl_find_object *found);
 
 /** As _dl_find_object and dl_iterate_phdr, with the agent for a last object. */
 int pl_unwinders_find_object(void *address, struct dl_find_object *found);

@@ -9,7 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-enum { SYSTEM_CALL_SIZE = 2, DIRECTION_FLAG = 1 << 10, MOST_TEXT_BYTES = 64 };
+enum { SYSTEM_CALL_SIZE = 2, TRAP_FLAG = 1 << 8, DIRECTION_FLAG = 1 << 10, MOST_TEXT_BYTES = 64 };
 enum { FIRST_RESTART = -512, LAST_RESTART = -514, RESTART_FROM_BLOCK = -516 };
 
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
@@ -140,10 +140,17 @@ static gboolean restore(const PlCaller *caller, guint64 mask)
            ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask) == 0 && pl_tracee_store(caller->tracee);
 }
 
+/* The thread may have been stopped between a fault of its own and the signal for that. */
+static guint64 pending_signals(pid_t tid)
+{
+    g_autofree char *set = pl_process_status(tid, "SigPnd");
+    return set ? g_ascii_strtoull(set, NULL, 16) : 0;
+}
+
 /* @running has the arguments in place. One change of registers commits the thread to the call. */
 static gint64 call(const PlCaller *caller, PlTracee running)
 {
-    guint64 mask;
+    guint64 mask, blocked = ~FAULTS | pending_signals(running.tid);
     if (ptrace(PTRACE_GETSIGMASK, running.tid, sizeof mask, &mask) != 0)
         return -errno;
     abort_restartable_sequence(caller);
@@ -151,13 +158,13 @@ static gint64 call(const PlCaller *caller, PlTracee running)
     running.registers.rbx = place_of_state(caller);
     running.registers.rip = caller->code;
     running.registers.orig_rax = -1;
-    running.registers.eflags &= ~(guint64)DIRECTION_FLAG;
+    running.registers.eflags &= ~(guint64)(TRAP_FLAG | DIRECTION_FLAG);
     if (!pl_process_write(caller->process, running.registers.rbx, &state, sizeof state) ||
         !pl_process_write(caller->process, caller->code, pl_caller_code, PL_CALLER_BYTES))
         return -EIO;
     if (!pl_tracee_store(&running))
         return -ESRCH;
-    ptrace(PTRACE_SETSIGMASK, running.tid, sizeof mask, &(guint64){ mask | ~FAULTS });
+    ptrace(PTRACE_SETSIGMASK, running.tid, sizeof mask, &(guint64){ mask | blocked });
     gint64 result = run_to_end(caller, &running);
     if (!restore(caller, mask))
         return -ESRCH;
