@@ -1,7 +1,6 @@
 #include "capture/sample/symbolise.h"
 
 #include "capture/inspect/callers.h"
-#include "capture/inspect/demangle.h"
 #include "capture/inspect/functions.h"
 #include "capture/inspect/imports.h"
 #include "capture/inspect/source.h"
@@ -55,11 +54,8 @@ static void add_source_frame(GArray *chain, char *function)
 
 static char *name_of_copy(Dwarf_Die *copy)
 {
-    Dwarf_Attribute attribute;
-    const char *symbol = dwarf_formstring(dwarf_attr_integrate(copy, DW_AT_linkage_name, &attribute));
-    const char *name = dwarf_diename(copy);
-    return symbol && (!name || g_str_has_prefix(symbol, "_Z")) ? pl_symbol_source_name(symbol, FALSE)
-                                                               : g_strdup(name ? name : "[inlined]");
+    char *name = pl_source_name(copy);
+    return name ? name : g_strdup("[inlined]");
 }
 
 static void add_inlined(GArray *chain, Dwarf_Die *scope, guint64 address, guint depth)
@@ -174,7 +170,9 @@ static void count_own_samples(gpointer stack, gpointer count, gpointer data)
     Symboliser *symboliser = data;
     const PlCodeAddress *frame = ((const PlSampledStack *)g_bytes_get_data(stack, NULL))->frames,
                         *last = frame + depth_of(stack) - 1;
-    while (frame < last && symbols_of(symboliser, frame->file)->code == PL_CODE_FOREIGN)
+    while (frame < last &&
+           (symbols_of(symboliser, frame->file)->code == PL_CODE_FOREIGN ||
+            (function_of(symboliser, *frame) && function_of(symboliser, *frame)->is_standard)))
         frame++;
     gpointer function = (gpointer)function_of(symboliser, *frame);
     gsize own = GPOINTER_TO_SIZE(g_hash_table_lookup(symboliser->own_samples, function));
@@ -222,8 +220,15 @@ static PlStackFrame *add_library_call(const Symboliser *symboliser, PlStackFrame
 static PlStackFrame *add_stack(const Symboliser *symboliser, const PlCodeAddress *frames, size_t depth)
 {
     PlStackFrame *frame = NULL;
+    gboolean has_own_caller = FALSE;
     for (size_t i = depth; i--;) {
         const FileSymbols *symbols = symbols_of(symboliser, frames[i].file);
+        /* Rust's standard library is its caller's to answer for. A thread's closure may have been inlined
+         * into it. */
+        const PlFunction *function = function_of(symboliser, frames[i]);
+        gboolean is_foreign =
+            has_own_caller && function && function->is_standard && symboliser->source.kind_of;
+        has_own_caller |= function && !function->is_standard && symbols->code != PL_CODE_FOREIGN;
         g_autofree char *stub = !i && symbols->binary && symbols->code != PL_CODE_FOREIGN &&
                                         symboliser->source.kind_of && !function_of(symboliser, frames[i])
                                     ? pl_import_at(symbols->binary, frames[i].address)
@@ -234,8 +239,10 @@ static PlStackFrame *add_stack(const Symboliser *symboliser, const PlCodeAddress
         if (frame)
             frame = add_library_call(symboliser, frame, frames[i + 1], frames[i]);
         const GArray *chain = source_frames_at(symboliser, frames[i]);
-        for (guint k = 0; k < chain->len; k++)
+        for (guint k = 0; k < chain->len; k++) {
             frame = add_frame(symboliser, frame, g_array_index(chain, SourceFrame, k), k > 0, symbols);
+            frame->code = is_foreign ? PL_CODE_FOREIGN : frame->code;
+        }
     }
     return frame;
 }
