@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/hosts.h"
+#include "cli/inputs.h"
 #include "cli/laws.h"
 #include "cli/shown_names.h"
 #include "cli/sources.h"
@@ -39,7 +41,11 @@ static gboolean load(PlProfiled *input, const char *path, GError **error)
                        "%s is not a profile, and only profiles say who called whom; make one with "
                        "`perflaw record -- PROGRAM`",
                        path);
-    if (!(input->profile = pl_cli_open_profile(path, error)))
+    /* Reading a fleet as an input finds its slow hosts. */
+    g_autoptr(GPtrArray) calls =
+        pl_is_url(path) ? pl_cli_load_inputs((char *[]){ (char *)path, NULL }, NULL, NULL, error) : NULL;
+    const PlSlowHost *slow_host;
+    if ((pl_is_url(path) && !calls) || !(input->profile = pl_cli_open_usual_hosts(path, &slow_host, error)))
         return FALSE;
     pl_cli_note_profile(input->profile);
     return (input->graph = pl_graph_of_profile(input->profile, NULL, error)) != NULL;

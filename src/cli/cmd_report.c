@@ -129,12 +129,12 @@ static gboolean load_versions(PlLoadedVersion *old, PlLoadedVersion *new, char *
     if (baseline_path &&
         (!pl_cli_load_version_laws(old, baseline_path, metrics, error) ||
          !pl_cli_load_version_calls(old, (char *[]){ baseline_path, NULL }, metrics, new, error) ||
-         !pl_cli_load_version_totals(old, (char *[]){ baseline_path, NULL }, metrics, patterns, error) ||
-         !pl_cli_load_version_totals(new, operands, metrics, patterns, error)))
+         !pl_cli_load_version_totals(old, (char *[]){ baseline_path, NULL }, metrics, patterns, error)))
         return FALSE;
     if (!pl_cli_load_version_calls(new, operands, metrics, old, error) ||
         !(baseline_path
-              ? pl_cli_match_versions(old, new, patterns, error) && infer_any_laws(old, metrics, error)
+              ? pl_cli_load_version_totals(new, operands, metrics, patterns, error) &&
+                    pl_cli_match_versions(old, new, patterns, error) && infer_any_laws(old, metrics, error)
               : pl_cli_keep_functions(new->functions, patterns, error)))
         return FALSE;
     return infer_any_laws(new, metrics, error);

@@ -1,17 +1,20 @@
 #include "cli/hosts.h"
 
-#include "analysis/hosts/slow_hosts.h"
 #include "cli/cli.h"
 #include "cli/sources.h"
 
 enum { MOST_NAMED = 5 };
 
-static GArray *earlier; /* PlSlowHost; NULL until some inputs have had enough hosts to compare */
+/* These last as long as the command. */
+static GHashTable *verdicts; /* the slow hosts (a GArray of PlSlowHost), by the path of an input */
+static GArray *latest;       /* NULL until some inputs have had enough hosts to compare */
 
 const GPtrArray *pl_cli_host_notes(void)
 {
     static GPtrArray *notes;
-    return notes = notes ? notes : g_ptr_array_new();
+    if (!notes)
+        notes = g_ptr_array_new();
+    return notes;
 }
 
 static void tell(char *note)
@@ -25,9 +28,9 @@ static void tell_of(const GArray *slow, const char *input)
     for (guint i = 0; i < MIN(slow->len, MOST_NAMED); i++) {
         const PlSlowHost *host = &g_array_index(slow, PlSlowHost, i);
         tell(g_strdup_printf(
-            "host %s is slow: in %s, %s takes %.1f times as long there as on the usual host, at equal "
-            "inputs; its times are left out of the laws",
-            host->host, input, host->function, host->factor));
+            "host %s is slow: at equal inputs, %s takes %.1f times as long there as on the usual host "
+            "of %s; its calls are left out of the laws",
+            host->host, host->function, host->factor, input));
     }
     if (slow->len > MOST_NAMED)
         tell(g_strdup_printf(
@@ -35,48 +38,80 @@ static void tell_of(const GArray *slow, const char *input)
             slow->len - MOST_NAMED));
 }
 
-/* Too few hosts to judge among themselves, as a canary is. */
-static void tell_of_few(const GPtrArray *all, const char *input, guint hosts)
+static const PlSlowHost *any_slow_host(const GPtrArray *runs, const GArray *slow)
 {
-    const GPtrArray *runs = ((const PlCalls *)all->pdata[0])->runs;
-    for (guint i = 0; i < earlier->len; i++) {
-        const PlSlowHost *host = &g_array_index(earlier, PlSlowHost, i);
-        for (guint k = 0; k < runs->len; k++) {
-            if (g_strcmp0(pl_host_of(runs->pdata[k]), host->host) == 0) {
-                tell(g_strdup_printf("%s is allowed for that host's slowness", input));
-                return;
-            }
-        }
-    }
-    tell(g_strdup_printf(
-        "%s has only %u host%s, so a change that moves all functions alike may be the machine's", input,
-        hosts, hosts == 1 ? "" : "s"));
+    const PlSlowHost *host = NULL;
+    for (guint i = 0; i < runs->len && !host; i++)
+        host = pl_slow_host(slow, pl_host_of(runs->pdata[i]));
+    return host;
 }
 
-gboolean pl_cli_judge_hosts(const GPtrArray *all, char *const *paths, GError **error)
+static void tell_of_few(const GPtrArray *runs, guint hosts, const char *input)
 {
-    guint hosts = pl_count_hosts(all, PL_LEAST_COMPARED_HOSTS);
-    const char *input = paths[1] ? "these inputs" : *paths;
-    if (hosts < PL_LEAST_COMPARED_HOSTS) {
-        if (!hosts || !earlier)
-            return TRUE;
-        tell_of_few(all, input, hosts);
-        for (guint i = 0; i < all->len; i++)
-            pl_set_aside_slow_hosts(all->pdata[i], earlier);
-        return TRUE;
-    }
+    const PlSlowHost *host = any_slow_host(runs, latest);
+    if (!host)
+        tell(g_strdup_printf(
+            "the calls of %s are from only %u host%s, so a change that moves all functions alike may be "
+            "the machine's",
+            input, hosts, hosts == 1 ? "" : "s"));
+    else if (hosts == 1)
+        tell(g_strdup_printf("all the calls of %s are from %s, so their times are divided by %.1f", input,
+                             host->host, host->factor));
+}
+
+static GArray *compare_hosts(const GPtrArray *all, char *const *paths, GError **error)
+{
     const PlSelection *selection = paths[1] ? NULL : pl_cli_selection(*paths);
     g_autoptr(PlProfile) profile = selection ? pl_cli_open_profile(*paths, NULL) : NULL;
     pl_cli_progress("Comparing the hosts");
     GArray *slow = pl_find_slow_hosts(all, pl_cli_wanted_functions(), selection,
                                       profile ? profile->fleet->hosts : 0, error);
     pl_cli_progress_end();
-    if (!slow)
-        return FALSE;
-    tell_of(slow, input);
-    for (guint i = 0; i < all->len; i++)
-        pl_set_aside_slow_hosts(all->pdata[i], slow);
-    g_clear_pointer(&earlier, g_array_unref);
-    earlier = slow;
+    return slow;
+}
+
+gboolean pl_cli_judge_hosts(GPtrArray *all, char *const *paths, GError **error)
+{
+    guint hosts = pl_count_hosts(all, PL_LEAST_COMPARED_HOSTS);
+    const char *input = paths[1] ? "these inputs" : *paths;
+    if (hosts == PL_LEAST_COMPARED_HOSTS) {
+        g_clear_pointer(&latest, g_array_unref);
+        if (!(latest = compare_hosts(all, paths, error)))
+            return FALSE;
+        tell_of(latest, input);
+    } else if (hosts && latest) {
+        tell_of_few(((const PlCalls *)all->pdata[0])->runs, hosts, input);
+    } else {
+        return TRUE;
+    }
+    verdicts = verdicts
+                   ? verdicts
+                   : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (char *const *path = paths; *path; path++)
+        g_hash_table_insert(verdicts, g_strdup(*path), g_array_ref(latest));
+    for (guint i = 0; i < all->len && latest->len; i++)
+        all->pdata[i] = pl_without_slow_hosts(all->pdata[i], latest);
     return TRUE;
+}
+
+PlProfile *pl_cli_open_usual_hosts(const char *path, const PlSlowHost **only_host, GError **error)
+{
+    const GArray *slow = verdicts ? g_hash_table_lookup(verdicts, path) : NULL;
+    g_autoptr(PlProfile) whole = pl_cli_open_profile(path, error);
+    *only_host = NULL;
+    if (!whole || !slow || !slow->len)
+        return g_steal_pointer(&whole);
+    gboolean has_others = FALSE;
+    for (guint i = 0; i < whole->runs->len; i++)
+        has_others |= !pl_slow_host(slow, pl_host_of(whole->runs->pdata[i]));
+    if (!has_others)
+        *only_host = any_slow_host(whole->runs, slow);
+    if (!has_others || !whole->fleet || !any_slow_host(whole->runs, slow))
+        return g_steal_pointer(&whole);
+    g_autoptr(GString) url = g_string_new(path);
+    for (guint i = 0; i < slow->len; i++) {
+        g_string_append(url, strchr(url->str, '?') ? "&host!=" : "?host!=");
+        g_string_append_uri_escaped(url, g_array_index(slow, PlSlowHost, i).host, NULL, TRUE);
+    }
+    return pl_cli_open_profile(url->str, error);
 }

@@ -4,6 +4,7 @@
 #include "analysis/excess/powers.h"
 #include "analysis/findings/charge.h"
 #include "cli/cli.h"
+#include "cli/hosts.h"
 #include "cli/inputs.h"
 #include "cli/shown_names.h"
 #include "cli/sources.h"
@@ -11,7 +12,8 @@
 static GPtrArray *totals_of(const char *path, char *const *metrics, gboolean may_be_whole, PlLedger *ledger,
                             GError **error)
 {
-    g_autoptr(PlProfile) profile = pl_cli_open_profile(path, error);
+    const PlSlowHost *slow_host;
+    g_autoptr(PlProfile) profile = pl_cli_open_usual_hosts(path, &slow_host, error);
     g_autoptr(PlStacks) samples = profile ? pl_stacks_load(profile, error) : NULL;
     g_autoptr(PlGraph) graph = samples ? pl_graph_of_profile(profile, samples, error) : NULL;
     PlProfiled input = { profile, graph };
@@ -32,6 +34,8 @@ static GPtrArray *totals_of(const char *path, char *const *metrics, gboolean may
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
         }
+        if (totals && slow_host)
+            pl_allow_for_slow_host(totals, slow_host);
         if (totals)
             g_ptr_array_add(all, totals);
     }

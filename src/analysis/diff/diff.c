@@ -1,6 +1,7 @@
 #include "analysis/diff/diff.h"
 
 #include "analysis/diff/points.h"
+#include "analysis/excess/trail.h"
 #include "analysis/infer/core_speed.h"
 #include "data/law/file_text.h"
 #include "data/law/predict.h"
@@ -11,6 +12,8 @@
 /* Crossings are sought up to this factor beyond the inputs compared, in steps of this ratio. */
 static const double SEARCH_REACH = 100, SEARCH_STEP = 1.05;
 static const double LEAST_CORRELATION = 0.5;
+/* Once the laws show a rise, this many standard errors of the totals are enough to follow it by. */
+static const double FOLLOWING_SCORE = 2;
 enum { BISECTIONS = 40, MOST_SEARCH_STEPS = 2000 };
 
 typedef struct {
@@ -301,6 +304,24 @@ static double excess_by_laws(const PlLawDiff *diff, const PlCalls *old, const Pl
            mean_excess(&pair, points, diff->old && diff->new);
 }
 
+static void find_cause(PlLawDiff *diff, const PlComparison *comparison, const PlFunctionExcess *function)
+{
+    if (diff->change > PL_CHANGE_MIXED || !function || !function->new ||
+        !pl_is_noticeable(comparison, function->total))
+        return;
+    g_auto(PlTrail) trail = pl_follow_excess(comparison, function->new, FOLLOWING_SCORE);
+    if (!trail.excess)
+        return;
+    diff->cause = trail.arcs->len ? ((const PlArcTotal *)trail.arcs->pdata[trail.arcs->len - 1])->callee
+                                  : function->new;
+    const PlArcTotal *old = trail.repeated ? pl_old_arc(comparison, trail.repeated) : NULL;
+    if (old && old->caller->is_counted && trail.repeated->caller->is_counted) {
+        diff->repeated = trail.repeated;
+        diff->repeats = trail.repeated->calls / trail.repeated->caller->calls;
+        diff->old_repeats = old->calls / old->caller->calls;
+    }
+}
+
 static void find_excess(PlLawDiff *diff, const GPtrArray *comparisons, GHashTable *old_calls,
                         GHashTable *new_calls)
 {
@@ -315,7 +336,12 @@ static void find_excess(PlLawDiff *diff, const GPtrArray *comparisons, GHashTabl
                        ? function->total.value
                        : excess_by_laws(diff, g_hash_table_lookup(old_calls, name),
                                         g_hash_table_lookup(new_calls, name));
-    diff->is_minor = function && either->law->calls && !pl_own_cost_moved(comparison, function);
+    if (comparison)
+        find_cause(diff, comparison, pl_excess_named(comparison, name));
+    /* For other inputs, a callee is expected to have as many calls as it has, so more of them move no own
+     * cost. */
+    gboolean is_cause = function && comparison->other_input && diff->cause && diff->cause == function->new;
+    diff->is_minor = function && either->law->calls && !pl_own_cost_moved(comparison, function) && !is_cause;
 }
 
 static void diff_free(gpointer data)

@@ -43,9 +43,13 @@ typedef struct {
                           NAN. */
     double excess; /**< Over all calls: by the totals of one job, or else by the laws. NAN if not known. */
     gboolean is_minor; /**< The totals of the whole program show no change that matters to it. */
-    gboolean outside;  /**< The laws have seen no inputs in common. */
-    GArray *parts;     /**< PlDiffPart */
-    GArray *crossings; /**< PlCrossing */
+    const PlFunctionTotal
+        *cause; /**< Of a rise: the function under it, or itself, where that began; or NULL. */
+    const PlArcTotal *repeated;  /**< If the cause makes more calls, those. */
+    double repeats, old_repeats; /**< Their number in one call of the cause. */
+    gboolean outside;            /**< The laws have seen no inputs in common. */
+    GArray *parts;               /**< PlDiffPart */
+    GArray *crossings;           /**< PlCrossing */
 } PlLawDiff;
 
 /** Returns PlLawDiff *, by falling excess, which borrow from the versions. @comparisons are those of the

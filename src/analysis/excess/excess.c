@@ -102,6 +102,17 @@ static PlExcess excess_between(const PlEstimate *old, const PlEstimate *new, dou
                        hypot(scale * then.error, now.error) };
 }
 
+/* A law gives a function's cost with its callees. Where they have most of it, other inputs may move the
+ * function's own part as much as the law says, or not at all. */
+static double doubt_of_own_part(const PlComparison *comparison, const PlFunctionExcess *pair)
+{
+    if (!comparison->other_input || isnan(pair->more_calls) || !(pair->old->total.value > 0))
+        return 0;
+    double own = pair->old->own.value;
+    return own * fabs(pair->scale - comparison->machine.speed * pair->more_calls) *
+           fmax(1 - own / pair->old->total.value, 0);
+}
+
 static void set_excesses(PlComparison *comparison, const double *work)
 {
     double variance = 0; /* of the sum of all functions' strays from the machine's speed */
@@ -110,6 +121,7 @@ static void set_excesses(PlComparison *comparison, const double *work)
         pair->scale = comparison->machine.speed * (comparison->other_input ? work[i] : 1);
         pair->own = excess_between(pair->old ? &pair->old->own : NULL, pair->new ? &pair->new->own : NULL,
                                    pair->scale);
+        pair->own.error = hypot(pair->own.error, doubt_of_own_part(comparison, pair));
         pair->total = excess_between(pair->old ? &pair->old->total : NULL,
                                      pair->new ? &pair->new->total : NULL, pair->scale);
         variance += pow(comparison->machine.own_variation * level_of(pair->own), 2);
@@ -225,11 +237,16 @@ static int furthest_first(gconstpointer left, gconstpointer right)
     return (a < b) - (a > b);
 }
 
-gboolean pl_own_cost_moved(const PlComparison *comparison, const PlFunctionExcess *function)
+gboolean pl_is_noticeable(const PlComparison *comparison, PlExcess excess)
 {
     double job =
         fmax(pl_totals_root(comparison->old)->total.value, pl_totals_root(comparison->new)->total.value);
-    return fabs(function->own.value) >= NOTICEABLE_SHARE * job &&
+    return fabs(excess.value) >= NOTICEABLE_SHARE * job;
+}
+
+gboolean pl_own_cost_moved(const PlComparison *comparison, const PlFunctionExcess *function)
+{
+    return pl_is_noticeable(comparison, function->own) &&
            fabs(pl_excess_score(function->own)) > PL_CLEAR_SCORE;
 }
 

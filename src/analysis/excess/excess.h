@@ -73,7 +73,9 @@ gboolean pl_calls_explain_excess(const PlComparison *comparison, const PlFunctio
  * calls. */
 double pl_rise_score(const PlComparison *comparison, const PlFunctionExcess *function);
 
-/** Whether its own cost clearly moved, by a noticeable part of the job's. */
+/** Whether it is a noticeable part of the job's cost. */
+gboolean pl_is_noticeable(const PlComparison *comparison, PlExcess excess);
+/** Whether its own cost clearly moved, by such a part. */
 gboolean pl_own_cost_moved(const PlComparison *comparison, const PlFunctionExcess *function);
 /** All such functions (const PlFunctionExcess *), furthest first. */
 GPtrArray *pl_largest_changes(const PlComparison *comparison);

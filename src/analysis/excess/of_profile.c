@@ -11,6 +11,10 @@
 /* The share of a recursion's costs that counts is known no better than this. */
 static const double RECURSION_ERROR = 0.2;
 
+/* More hosts average out more of the machines' doing, but not the error of the laws that allow for other
+ * inputs. */
+enum { MOST_HOSTS_HEARD = 4 };
+
 static PlFunctionTotal *function_of(PlTotals *totals, const PlNode *node)
 {
     return pl_totals_function(totals, node->name);
@@ -273,8 +277,13 @@ PlTotals *pl_totals_of_graph(PlProfiled input, const PlStacks *samples, const ch
         return NULL;
     g_autoptr(PlTotals) totals = pl_totals_of_job(input.profile->runs, metric, descriptor);
     totals->is_whole = is_whole;
-    if (input.profile->fleet)
+    if (input.profile->fleet) {
         totals->commands = CLAMP(input.profile->fleet->commands, 1, G_MAXINT);
+        totals->recordings = CLAMP(input.profile->fleet->hosts, 1, MOST_HOSTS_HEARD);
+        /* The same command has other work to do on each host and at each hour. */
+        totals->is_partial = TRUE;
+        totals->arguments = (guint32)input.profile->fleet->fingerprint;
+    }
     totals->reference_loop = descriptor->follows_speed ? input.graph->reference_loop : NAN;
     add_counts(totals, input.graph);
     if (is_time && is_whole && samples->are_of_whole_program) {

@@ -146,14 +146,16 @@ static const PlArcTotal *find_repeated(const Search *search, const PlFunctionTot
 }
 
 /* The factor by which the calls along @arc outgrew all else that its caller had to do; NAN unless they were
- * counted. */
+ * counted. A caller whose inputs shrank has less to do, but that makes no call of its a repetition. */
 static double outgrowth(const Search *search, const PlArcTotal *arc)
 {
     const PlComparison *comparison = search->comparison;
     const PlArcTotal *old = pl_old_arc(comparison, arc);
+    const PlFunctionExcess *caller = pl_excess_at(comparison, arc->caller->index);
     return old && arc->callee->is_counted && old->callee->is_counted
-               ? arc->calls / old->calls / pl_excess_at(comparison, arc->caller->index)->scale *
-                     comparison->machine.speed
+               ? arc->calls / old->calls /
+                     fmax(caller->scale / comparison->machine.speed,
+                          comparison->other_input ? caller->more_calls : 0)
                : NAN;
 }
 

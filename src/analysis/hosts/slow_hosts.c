@@ -1,6 +1,7 @@
 #include "analysis/hosts/slow_hosts.h"
 
 #include "analysis/infer/infer.h"
+#include "analysis/stats/weights.h"
 #include "base/names.h"
 #include "data/law/evaluate.h"
 
@@ -118,7 +119,7 @@ static double variance_between(const GArray *all)
            (freedom + PRIOR_HOSTS);
 }
 
-static const PlSlowHost *find_host(const GArray *slow, const char *host)
+const PlSlowHost *pl_slow_host(const GArray *slow, const char *host)
 {
     for (guint i = 0; host && i < slow->len; i++)
         if (g_str_equal(g_array_index(slow, PlSlowHost, i).host, host))
@@ -138,7 +139,7 @@ static void add_outliers(GArray *slow, const GArray *all, const char *function, 
         double sampling = fmax(variance_within(sums), within) * sums->squared_weight / pow(sums->weight, 2);
         PlSlowHost host = { sums->host, g_intern_string(function), exp(level_of(sums) - usual) };
         if (log(host.factor) > fmax(critical * sqrt(between + sampling), log(LEAST_FACTOR)) &&
-            !find_host(slow, host.host))
+            !pl_slow_host(slow, host.host))
             g_array_append_val(slow, host);
     }
 }
@@ -194,17 +195,52 @@ GArray *pl_find_slow_hosts(const GPtrArray *all, char *const *patterns, const Pl
     return g_steal_pointer(&slow);
 }
 
-void pl_set_aside_slow_hosts(PlCalls *calls, const GArray *slow)
+static void divide_times(PlCalls *calls, const GArray *slow)
 {
-    gboolean has_others = FALSE;
-    for (size_t row = 0; row < calls->rows && !has_others; row++)
-        has_others = !find_host(slow, host_at(calls, row));
-    for (size_t row = 0; row < calls->rows; row++) {
-        const PlSlowHost *host = find_host(slow, host_at(calls, row));
-        for (guint i = 0; host && i < calls->metrics->len; i++) {
-            PlColumn *metric = calls->metrics->pdata[i];
-            if (metric->descriptor.follows_speed)
-                metric->values[row] = has_others ? NAN : metric->values[row] / host->factor;
-        }
+    for (guint i = 0; i < calls->metrics->len; i++) {
+        PlColumn *metric = calls->metrics->pdata[i];
+        for (size_t row = 0; row < calls->rows && metric->descriptor.follows_speed; row++)
+            metric->values[row] /= pl_slow_host(slow, host_at(calls, row))->factor;
     }
+    /* The host's factor has the core's speed in it already. */
+    g_ptr_array_remove(calls->features, pl_calls_feature_of_role(calls, PL_ROLE_REFERENCE_LOOP));
+}
+
+PlCalls *pl_without_slow_hosts(PlCalls *calls, const GArray *slow)
+{
+    g_autofree size_t *rows = g_new(size_t, calls->rows);
+    size_t count = 0;
+    for (size_t row = 0; row < calls->rows; row++)
+        if (!pl_slow_host(slow, host_at(calls, row)))
+            rows[count++] = row;
+    if (!count && calls->rows)
+        divide_times(calls, slow);
+    if (!count || count == calls->rows)
+        return calls;
+    PlCalls *kept = pl_calls_select(calls, rows, count);
+    kept->is_on_request = calls->is_on_request;
+    double factor =
+        pl_weight_sums(calls->weights, calls->rows).sum / pl_weight_sums(kept->weights, count).sum;
+    for (size_t row = 0; row < count; row++)
+        kept->weights[row] *= factor;
+    pl_calls_free(calls);
+    return kept;
+}
+
+static void divide_estimate(PlEstimate *estimate, double divisor)
+{
+    *estimate = (PlEstimate){ estimate->value / divisor, estimate->error / divisor };
+}
+
+void pl_allow_for_slow_host(PlTotals *totals, const PlSlowHost *host)
+{
+    if (!totals->descriptor.follows_speed)
+        return;
+    for (guint i = 0; i < totals->functions->len; i++) {
+        divide_estimate(&((PlFunctionTotal *)totals->functions->pdata[i])->total, host->factor);
+        divide_estimate(&((PlFunctionTotal *)totals->functions->pdata[i])->own, host->factor);
+    }
+    for (guint i = 0; i < totals->arcs->len; i++)
+        divide_estimate(&((PlArcTotal *)totals->arcs->pdata[i])->total, host->factor);
+    totals->reference_loop = NAN;
 }

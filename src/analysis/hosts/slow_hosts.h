@@ -4,6 +4,7 @@
 #pragma once
 
 #include "data/fleet/host_levels.h"
+#include "data/law/totals.h"
 #include "data/profile/calls.h"
 
 typedef struct {
@@ -24,5 +25,12 @@ enum { PL_LEAST_COMPARED_HOSTS = 3 };
 GArray *pl_find_slow_hosts(const GPtrArray *all, char *const *patterns, const PlSelection *selection,
                            guint64 hosts, GError **error);
 
-/** Makes the times of the @slow hosts missing. Where no other host has a call, divides them by the factor. */
-void pl_set_aside_slow_hosts(PlCalls *calls, const GArray *slow);
+/** The entry of @host, which may be NULL, among the @slow; or NULL. */
+const PlSlowHost *pl_slow_host(const GArray *slow, const char *host);
+
+/** Takes @calls, and returns those of the hosts that are not @slow, which stand for all. Where there are
+ * none, it divides the times by their host's factor. */
+PlCalls *pl_without_slow_hosts(PlCalls *calls, const GArray *slow);
+
+/** The same division, for the @totals of a slow host. */
+void pl_allow_for_slow_host(PlTotals *totals, const PlSlowHost *host);

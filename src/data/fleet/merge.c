@@ -77,6 +77,7 @@ static PlProfile *merge_once(const PlSelection *selection, PlMergeOptions option
     if (!profile)
         return NULL;
     profile->fleet = g_memdup2(&merging.sums, sizeof merging.sums);
+    profile->fleet->fingerprint = selection->fingerprint;
     merging.sums = (PlFleetSums){ 0 };
     for (guint i = 0; options.counts_only && i < profile->functions->len; i++) {
         PlStoredFunction *function = profile->functions->pdata[i];

@@ -68,8 +68,6 @@ static void take_summary(PlAnswer *row, gpointer data)
     pl_merging_put_number(merging, "preemptions", pl_answer_double(row));
     pl_merging_put_number(merging, "queued_ns", pl_answer_double(row));
     put_fact(merging, "state", "merged");
-    /* The same command has other work to do on each host and at each hour. */
-    put_fact(merging, "interval", "");
 }
 
 #define SAMPLING                                                                                             \

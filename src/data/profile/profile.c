@@ -53,7 +53,7 @@ static gboolean read_run(sqlite3_stmt *row, gpointer data)
     if (!run)
         return FALSE;
     run->is_partial = g_hash_table_contains(profile->facts, "interval") ||
-                      g_hash_table_contains(profile->facts, "attached");
+                      g_strcmp0(g_hash_table_lookup(profile->facts, "state"), "partial") == 0;
     PlStoredThread thread = { .run = profile->runs->len, .run_start_ns = (gint64)pl_query_count(row, 1) };
     g_hash_table_insert(profile->runs_by_id, GSIZE_TO_POINTER(sqlite3_column_int64(row, 0)),
                         g_memdup2(&thread, sizeof thread));

@@ -7,6 +7,7 @@
 /** What a profile that is merged from a fleet's knows beyond its runs, which are only a sample. A run that is
  * not of that sample, but has a stored call, has no cost and no arguments. */
 typedef struct {
+    guint64 fingerprint; /**< Equal only for the same profiles. */
     guint64 profiles, hosts, runs, commands;
     double cpu_ns, command_ns; /**< Of all the runs, and the wall time of all the commands. */
     double run_weight;         /**< The runs that one of the sample stands for. */

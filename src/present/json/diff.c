@@ -36,14 +36,16 @@ static json_t *law_diff_json(const PlLawDiff *diff)
         json_array_append_new(crossings, crossing_json(&g_array_index(diff->crossings, PlCrossing, i)));
     const PlContract *either = diff->new ? diff->new : diff->old;
     g_autofree char *title = pl_contract_title(either);
-    return json_pack("{so so ss ss ss so* so* so* so* sb so so so* so* so*}", "function",
+    return json_pack("{so so ss ss ss so* so* so* so* sb so so so* so* so* so* so*}", "function",
                      pl_text_json(either->law->function), "metric", pl_text_json(either->law->metric), "kind",
                      pl_contract_kind_name(either->kind), "contract", title, "change",
                      pl_change_name(diff->change), "ratio", json_real(diff->ratio), "min_ratio",
                      json_real(diff->least), "max_ratio", json_real(diff->greatest), "core_ratio",
                      json_real(diff->core_ratio), "outside", diff->outside, "parts", parts, "crossings",
                      crossings, "old", contract_law_json(diff->old), "new", contract_law_json(diff->new),
-                     "excess", json_real(diff->excess));
+                     "excess", json_real(diff->excess), "cause",
+                     diff->cause ? pl_text_json(diff->cause->name) : NULL, "repeated",
+                     diff->repeated ? pl_text_json(diff->repeated->callee->name) : NULL);
 }
 
 json_t *pl_diff_json(const GPtrArray *diffs, const GPtrArray *comparisons)

@@ -74,6 +74,18 @@ static void put_line(GString *text, char *words)
     g_free(words);
 }
 
+static void put_cause(GString *text, const PlLawDiff *diff)
+{
+    if (diff->repeated) {
+        g_autofree char *now = pl_number_text(diff->repeats, INPUT_DIGITS),
+                        *before = pl_number_text(diff->old_repeats, INPUT_DIGITS);
+        put_line(text, g_strdup_printf("the cause is in %s, which calls %s %s times, against %s",
+                                       diff->cause->name, diff->repeated->callee->name, now, before));
+    } else if (diff->cause && !g_str_equal(diff->cause->name, diff->new->law->function)) {
+        put_line(text, g_strdup_printf("the cause is in %s", diff->cause->name));
+    }
+}
+
 static void put_parts(GString *text, const PlLawDiff *diff, int width)
 {
     const PlLaw *old = diff->old->law, *new = diff->new->law;
@@ -99,6 +111,7 @@ static void put_parts(GString *text, const PlLawDiff *diff, int width)
                 put_line(text, pl_crossing_words(&g_array_index(diff->crossings, PlCrossing, j)));
         }
     }
+    put_cause(text, diff);
     if (!isnan(diff->core_ratio))
         put_line(text,
                  g_strdup_printf("the core itself ran %.1f times %s, which may be the cause",

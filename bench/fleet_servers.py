@@ -7,6 +7,7 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 CLUSTER = "pair"
 USER, PASSWORD = "wanda", "s3cret&pass"
@@ -46,7 +47,7 @@ USERS = f"""<yandex>
 </yandex>"""
 
 
-def free_ports(count):
+def free_ports(count: int) -> list[int]:
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
     ports = [each.getsockname()[1] for each in sockets]
     for each in sockets:
@@ -55,26 +56,27 @@ def free_ports(count):
 
 
 class Server:
-    def __init__(self, folder, http, tcp, shard_ports):
-        self.folder, self.port, self.process = folder, http, None
+    def __init__(self, folder: Path, http: int, tcp: int, shard_ports: list[int]):
+        self.folder, self.port = folder, http
+        self.process: subprocess.Popen[bytes] | None = None
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "users.xml").write_text(USERS)
         (folder / "config.xml").write_text(CONFIG.format(
             folder=folder, http=http, tcp=tcp, cluster=CLUSTER, shards="".join(map(SHARD.format, shard_ports))))
 
-    def url(self, database, selection=""):
+    def url(self, database: str, selection: str = "") -> str:
         return f"clickhouse://127.0.0.1:{self.port}/{database}{'?' if selection else ''}{selection}"
 
-    def sql(self, query, data=None):
+    def sql(self, query: str, data: bytes | None = None) -> str:
         target = f"http://127.0.0.1:{self.port}/" + ("?" + urllib.parse.urlencode({"query": query}) if data else "")
         try:
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
                     target, data or query.encode(), timeout=1800) as answer:
-                return answer.read().decode().strip()
+                return str(answer.read().decode().strip())
         except urllib.error.HTTPError as error:
             raise RuntimeError(error.read().decode()) from None
 
-    def start(self):
+    def start(self) -> None:
         program = shutil.which("clickhouse-server", path=os.environ["PATH"] + ":/usr/sbin")
         assert program, "install clickhouse-server"
         with open(self.folder / "output", "w") as output:
@@ -84,18 +86,18 @@ class Server:
         while True:
             try:
                 self.sql("SELECT 1")
-                return self
+                return
             except OSError:
                 assert self.process.poll() is None and time.monotonic() < deadline, (self.folder / "output").read_text()
                 time.sleep(0.05)
 
-    def kill(self):
+    def kill(self) -> None:
         if self.process:
             self.process.kill()
             self.process.wait()
 
 
-def shards(folder, count=2):
+def shards(folder: Path, count: int = 2) -> list[Server]:
     """Servers that are not yet started. Each knows them all as the cluster CLUSTER."""
     ports = free_ports(2 * count)
     return [Server(folder / f"shard{i}", ports[i], ports[count + i], ports[count:]) for i in range(count)]
