@@ -135,7 +135,7 @@ static char *add_object(const Survey *survey, const PlLink *link, const PlMemory
     g_autofree char *text = explain_unreadable(file->path);
     if (is_essential(file->path, objects->len - 1))
         return g_steal_pointer(&text);
-    if (!planned.source)
+    if (!planned.source && pl_process_lives(survey->process))
         pl_recording_note(survey->recording, file->path, "a library is not probed: %s", text);
     return NULL;
 }

@@ -220,15 +220,15 @@ static gboolean record_process(PlRecorder *recorder, PlRecordOptions *options, G
     if (!pl_recording_init(recording, options, error))
         return FALSE;
     g_autofree char *obstacle = pl_attachment_survey(recorder->attachment, recording);
+    if (!pl_attachment_lives(recorder->attachment) || pl_signals_interrupt(&recorder->child.relay))
+        return pl_fail(error, "nothing was recorded, as %s first",
+                       recorder->child.relay.interruptions ? "perflaw was interrupted" : "the process ended");
     if (obstacle && (options->sampling != PL_SAMPLING_IN_FULL || options->patterns)) {
         pl_fail(error, "%s. With --sample and no -f, it can still be sampled", obstacle);
         return refuse(options->pid, error);
     }
     if ((!obstacle && !check_patterns(recording, error)) || !prepare_profile(recorder, error))
         return FALSE;
-    if (!pl_attachment_lives(recorder->attachment) || pl_signals_interrupt(&recorder->child.relay))
-        return pl_fail(error, "nothing was recorded, as %s first",
-                       recorder->child.relay.interruptions ? "perflaw was interrupted" : "the process ended");
     gboolean is_watched = watch_process(recorder, !obstacle, error);
     pl_attachment_leave(recorder->attachment, recording);
     if (!is_watched)
