@@ -15,7 +15,6 @@ import random
 import re
 import signal
 import socket
-import sqlite3
 import statistics
 import subprocess
 import sys
@@ -52,9 +51,9 @@ def memory_kb(pid: int) -> dict[str, int]:
     return {name: int(size) for name, size in re.findall(r"(VmSize|VmRSS):\s+(\d+)", status)}
 
 
-def longest_pause_ms(profile: Path) -> float:
-    with contextlib.closing(sqlite3.connect(profile)) as database:
-        return 1000 * float(dict(database.execute("SELECT * FROM facts"))["longest_pause_seconds"])
+def longest_pause_ms(perflaw: str, folder: Path) -> float:
+    info = subprocess.check_output([perflaw, "info"], cwd=folder, text=True)
+    return float(re.findall(r"paused for at most ([\d.]+) ms", info)[0])
 
 
 def build_plugin(folder: Path) -> Path:
@@ -142,7 +141,7 @@ def cycle(perflaw: str, folder: Path, count: int, kills: bool) -> bool:
                 left_patched += attach_and_kill(perflaw, folder, busy, way, chance.uniform(0, lifetime))
             if not kills or number % 2 or number == count - 1:
                 attach_and_leave(perflaw, folder, busy, way)
-                pauses.append(longest_pause_ms(folder / "calls.perflaw"))
+                pauses.append(longest_pause_ms(perflaw, folder))
         after = memory_kb(busy.pid)
     print(f"{count} {f'kills, {left_patched} of them with patches in' if kills else 'cycles'}: no fault")
     print(f"longest pause of an attachment: median {statistics.median(pauses):.1f} ms, most {max(pauses):.1f} ms")
@@ -218,11 +217,11 @@ def redis(perflaw: str, program: str, folder: Path) -> bool:
     [law] = json.loads(subprocess.check_output([*infer, "--json"], cwd=folder))["annotations"]
     features = {factor["feature"] for case in law["cases"] for component in case["components"]
                 for term in component["terms"] for factor in term["factors"]}
-    pause = longest_pause_ms(folder / "calls.perflaw")
+    pause = longest_pause_ms(perflaw, folder)
     print(f"no failed request; longest pause {pause:.1f} ms")
     print(f"throughput afterwards, over that of an untouched server: median {statistics.median(ratios):.2f} "
           f"({min(ratios):.2f} to {max(ratios):.2f})")
-    return pause < MOST_PAUSE_MS and any("ht_used" in feature for feature in features)
+    return pause < MOST_PAUSE_MS and bool(features) and all("ht_used" in feature for feature in features)
 
 
 def main() -> int:

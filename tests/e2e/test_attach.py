@@ -111,13 +111,14 @@ def test_a_whole_program_is_recorded_and_sampled(perflaw, subject):
         subject("work 30000")
     assert subject.is_as_it_was()
     assert perflaw.json("infer")["findings"][0]["function"] == "work", recorder.said
+    assert "--each" not in perflaw("infer").stdout
 
 
 def test_run_stops_by_itself_and_the_id_may_be_a_threads(perflaw, subject):
     subject("linger 1")
     thread = max(int(name) for name in os.listdir(f"/proc/{subject.pid}/task"))
     assert "work was never called" in perflaw("run", "-p", thread, "-f", "work", "--for", "50ms").stderr
-    assert "as a stretch of a longer run" in perflaw("info").stdout
+    assert f"as a stretch of a longer run\nattached  to process {subject.pid}," in perflaw("info").stdout
     assert subject("go") == 0 and subject.is_as_it_was()
 
 

@@ -9,6 +9,7 @@
 
 /* They hold the ELF headers, and nearly always the build-id. */
 enum { TELLING_BYTES = 1024 };
+enum { PATIENCE_US = 1000000, POLL_US = 1000 };
 
 GArray *pl_link_map_read(const PlProcess *process, guint64 state)
 {
@@ -21,6 +22,16 @@ GArray *pl_link_map_read(const PlProcess *process, guint64 state)
          address = (guint64)map.l_next)
         g_array_append_vals(links, &(PlLink){ address, map.l_addr, (guint64)map.l_ld }, 1);
     return links;
+}
+
+void pl_link_map_await(const PlProcess *process, guint64 state)
+{
+    struct r_debug list;
+    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US; g_get_monotonic_time() < deadline;
+         g_usleep(POLL_US))
+        if (!pl_process_read(process, state, &list, sizeof list) ||
+            (list.r_map && list.r_state == RT_CONSISTENT))
+            return;
 }
 
 /* The first page of a small file may be mapped again for its next segment. */

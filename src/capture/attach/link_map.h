@@ -13,6 +13,9 @@ typedef struct {
  * stopped, some may be missing. */
 GArray *pl_link_map_read(const PlProcess *process, guint64 state);
 
+/** Waits, but not for long, until the loader has made that list and is not changing it. */
+void pl_link_map_await(const PlProcess *process, guint64 state);
+
 /** The first of the @ranges that are mapped from the file at @address, or NULL if that is no file. */
 const PlMemoryRange *pl_link_map_file_at(const GArray *ranges, guint64 address);
 

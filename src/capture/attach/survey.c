@@ -15,15 +15,15 @@ typedef struct {
     PlRecording *recording;
     const PlProcess *process;
     PlVisit *visit;
-    const GArray *ranges;
 } Survey;
 
-static char *explain_unreadable(const char *path)
+static char *explain_unreadable(const PlMemoryRange *file)
 {
-    return g_strdup_printf(
-        "%s has been replaced or removed since it was loaded, and only root can read what is "
-        "mapped; run perflaw with sudo",
-        path);
+    return g_strdup_printf(file->is_deleted
+                               ? "%s has been replaced or removed since it was loaded, and only root can "
+                                 "read what is mapped; run perflaw with sudo"
+                               : "%s cannot be read; check its permissions, or run perflaw with sudo",
+                           file->path);
 }
 
 /* A loader that was run as a command is the program, as far as the kernel knows. */
@@ -31,12 +31,13 @@ static char *find_loader(const Survey *survey)
 {
     const PlProcess *process = survey->process;
     guint64 base = pl_process_auxiliary(process->pid, AT_BASE);
-    const PlMemoryRange *file = pl_link_map_file_at(survey->ranges, base ? base : process->known_address);
+    g_autoptr(GArray) ranges = pl_process_ranges(process->pid);
+    const PlMemoryRange *file = pl_link_map_file_at(ranges, base ? base : process->known_address);
     if (!file)
         return g_strdup("it is not a 64-bit program with a file; " NEEDS_GLIBC);
     g_autofree char *source = pl_link_map_source(process, file);
     if (!source)
-        return explain_unreadable(file->path);
+        return explain_unreadable(file);
     g_autoptr(GError) error = NULL;
     g_autoptr(PlBinary) loader = pl_binary_open(source, &error);
     if (!loader)
@@ -132,10 +133,11 @@ static char *add_object(const Survey *survey, const PlLink *link, const PlMemory
     g_array_append_val(objects, planned);
     if (object)
         return study(survey, object->binary, link->bias);
-    g_autofree char *text = explain_unreadable(file->path);
+    g_autofree char *text = explain_unreadable(file);
     if (is_essential(file->path, objects->len - 1))
         return g_steal_pointer(&text);
-    if (!planned.source && pl_process_lives(survey->process))
+    gboolean is_still_loaded = pl_process_read(survey->process, file->start, &(char){ 0 }, 1);
+    if (!planned.source && is_still_loaded)
         pl_recording_note(survey->recording, file->path, "a library is not probed: %s", text);
     return NULL;
 }
@@ -148,8 +150,7 @@ static void clear_object(gpointer object)
 
 char *pl_survey(PlRecording *recording, const PlProcess *process, PlVisit *visit)
 {
-    g_autoptr(GArray) ranges = pl_process_ranges(process->pid);
-    Survey survey = { recording, process, visit, ranges };
+    Survey survey = { recording, process, visit };
     visit->objects = g_array_new(FALSE, FALSE, sizeof(PlPlannedObject));
     g_array_set_clear_func(visit->objects, clear_object);
     g_autofree char *features = pl_process_status(process->pid, PL_SHADOW_STACK_FIELD);
@@ -159,7 +160,9 @@ char *pl_survey(PlRecording *recording, const PlProcess *process, PlVisit *visit
     char *obstacle = find_loader(&survey);
     if (obstacle)
         return obstacle;
+    pl_link_map_await(process, visit->loader_state);
     g_autoptr(GArray) links = pl_link_map_read(process, visit->loader_state);
+    g_autoptr(GArray) ranges = pl_process_ranges(process->pid);
     for (guint i = 0; !obstacle && i < links->len; i++) {
         const PlLink *link = &g_array_index(links, PlLink, i);
         const PlMemoryRange *file = pl_link_map_file_at(ranges, link->dynamic);

@@ -137,7 +137,7 @@ static void outlast_program(PlRecorder *recorder, gboolean is_recorded)
                       : "the time is up, and there is no profile; the reason follows when the program ends");
     if (is_recorded && options->written_early)
         options->written_early(options->path);
-    while (pl_child_poll(&recorder->child))
+    while (pl_child_poll(&recorder->child) && !recorder->child.has_ended)
         g_usleep(UNRECORDED_POLL_US);
 }
 

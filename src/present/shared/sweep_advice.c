@@ -61,6 +61,9 @@ static char *files_like(const char *path)
 
 char *pl_sweep_advice(const PlRun *run)
 {
+    if (run->is_partial)
+        return g_strdup(
+            "Record while the load varies, and name a function with -f, to see what its time depends on.");
     double most;
     gboolean is_file = FALSE;
     guint place = largest_argument(run, &most, &is_file);

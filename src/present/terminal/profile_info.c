@@ -87,6 +87,11 @@ static void append_heading(GString *text, const PlProfile *profile)
         g_string_append(text, "until the recording was interrupted\n");
     else
         g_string_append_printf(text, "and ended with status %s\n", fact(profile, "status"));
+    const char *pause = g_hash_table_lookup(profile->facts, "longest_pause_seconds");
+    if (pause)
+        g_string_append_printf(text,
+                               "attached  to process %s, which was paused for at most %.1f ms at a time\n",
+                               fact(profile, "attached"), g_ascii_strtod(pause, NULL) * 1e3);
 }
 
 static void append_run(GString *text, const PlRun *run)
