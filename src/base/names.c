@@ -1,6 +1,7 @@
 #include "base/names.h"
 
 #include "base/arrays.h"
+#include "base/rust_paths.h"
 #include "base/short_names.h"
 
 #include <string.h>
@@ -33,6 +34,7 @@ char *pl_names_join(const GPtrArray *names)
     return g_string_free(text, FALSE);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a plain path has no others. */
 gboolean pl_function_matches(const char *pattern, const char *function)
 {
     g_autofree char *glob = g_strndup(pattern, strcspn(pattern, "@"));
@@ -43,6 +45,10 @@ gboolean pl_function_matches(const char *pattern, const char *function)
         if (g_pattern_match_simple(whole, function))
             return TRUE;
     }
+    g_auto(GStrv) paths = pl_rust_other_paths(function);
+    for (char **path = paths; path && *path; path++)
+        if (**path == '<' ? g_str_equal(*path, glob) : pl_function_matches(glob, *path))
+            return TRUE;
     return g_str_equal(pattern, function) || pl_is_short_name_of(glob, function);
 }
 

@@ -68,9 +68,8 @@ static const PlStackFrame *owner_of(const Charger *charger, const PlStackFrame *
 static const PlStackFrame *written_by_user(const PlStackFrame *owner)
 {
     /* Inlined code of the standard library is its user's to answer for too. */
-    static PlNameRegex standard = {
-        .source = "^(/usr/(include/(c\\+\\+|x86_64)|lib/(gcc|llvm))|/rustc/)|/include/c\\+\\+/"
-    };
+    static PlNameRegex standard = { .source = "^(/usr/(include/(c\\+\\+|x86_64)|lib/(gcc|llvm))|/rustc/|/"
+                                              "rust/deps/|/usr/src/rustc-)|/include/c\\+\\+/" };
     while (owner->is_inlined && owner->line && pl_name_fits(owner->line, &standard))
         owner = owner->caller;
     return owner;

@@ -118,6 +118,3 @@ gboolean pl_language_has_library_scope(const PlLanguage *language, const char *n
 
 /** The library's type whose name is the first @length bytes of @name, or zeros. */
 PlLibraryType pl_language_library_type(const PlLanguage *language, const char *name, size_t length);
-
-gboolean pl_is_library_scope(const char *name);
-PlTypeFamily pl_library_family(const char *name, size_t length);

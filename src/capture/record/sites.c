@@ -67,7 +67,9 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
     site->recorded = function ? recorded_named(recording, function->name) : NULL;
     if (function && binary)
         site->recorded->stored->code =
-            function->is_import ? PL_CODE_FOREIGN : pl_libraries_kind(recording, binary);
+            function->is_import || (function->is_standard && !recording->options->patterns)
+                ? PL_CODE_FOREIGN
+                : pl_libraries_kind(recording, binary);
     g_ptr_array_add(recording->sites, site);
     allow(recording, site,
           !recording->is_broad           ? &named
