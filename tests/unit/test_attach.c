@@ -1,10 +1,12 @@
 #include "capture/attach/rights.h"
 #include "capture/attach/seccomp.h"
+#include "capture/attach/x86_64/registers.h"
 
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
@@ -61,10 +63,39 @@ static void test_refusals(void)
     expect((PlTraceRights){ .tracer = getpid(), .yama_scope = 1 }, "traced by test_attach");
 }
 
+/* Where a thread goes on that has written one byte of ten, or seems to have, with @code at its address. */
+static guint64 pc_after_write(const char *code, guint64 resumed)
+{
+    PlProcess process;
+    int ends[2];
+    guint64 stack[64];
+    g_assert_true(pl_process_open(&process, getpid()) && pipe(ends) == 0);
+    PlTracee tracee = { getpid(),
+                        { .orig_rax = SYS_write,
+                          .rax = 1,
+                          .rdi = ends[1],
+                          .rdx = 10,
+                          .rip = (guint64)code,
+                          .rsp = (guint64)(stack + G_N_ELEMENTS(stack)) } };
+    pl_tracee_finish_transfer(&tracee, &process, resumed);
+    pl_process_close(&process);
+    close(ends[0]);
+    close(ends[1]);
+    return pl_tracee_pc(&tracee);
+}
+
+static void test_restart_is_no_short_write(void)
+{
+    const char *at_call = "\x0f\x05\x90\xc3", *after_call = at_call + 2;
+    g_assert_cmpuint(pc_after_write(after_call, 4096), ==, 4096);
+    g_assert_cmpuint(pc_after_write(at_call, 4096), ==, (guint64)at_call);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/attach/filter", test_filter);
     g_test_add_func("/attach/refusals", test_refusals);
+    g_test_add_func("/attach/restart-is-no-short-write", test_restart_is_no_short_write);
     return g_test_run();
 }

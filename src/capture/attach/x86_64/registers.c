@@ -12,6 +12,8 @@
 /* The kernel's own results, from include/linux/errno.h. It acts on them as the thread resumes. */
 enum { RESTART_UNLESS_HANDLED = -514, RESTART_FROM_BLOCK = -516 };
 
+enum { SYSTEM_CALL = 0x050f };
+
 /* Those of signal(7) that fail with EINTR after any stop, and their like. They have then done nothing. Most
  * are here for sockets with a timeout. */
 static const long repeatable[] = {
@@ -103,6 +105,16 @@ static gboolean is_short_transfer(const PlTracee *tracee)
            (long)registers->rax > 0 && registers->rax < registers->rdx;
 }
 
+/* To restart a call, the kernel moves the thread back to it, with the call's number in place of a result. The
+ * thread may be stopped again before it has left the kernel. */
+static gboolean is_restarting(const PlTracee *tracee, const PlProcess *process)
+{
+    guint16 instruction;
+    return tracee->registers.rax == tracee->registers.orig_rax &&
+           (!pl_process_read(process, pl_tracee_pc(tracee), &instruction, sizeof instruction) ||
+            instruction == SYSTEM_CALL);
+}
+
 /* A short datagram is whole, and the next is not its rest. */
 static gboolean is_stream(pid_t tid, int descriptor, gboolean is_received)
 {
@@ -120,7 +132,7 @@ static gboolean is_stream(pid_t tid, int descriptor, gboolean is_received)
 void pl_tracee_finish_transfer(PlTracee *tracee, const PlProcess *process, guint64 resumed)
 {
     PlRegisters *registers = &tracee->registers;
-    if (!is_short_transfer(tracee) ||
+    if (!is_short_transfer(tracee) || is_restarting(tracee, process) ||
         !is_stream(tracee->tid, (int)registers->rdi, pl_tracee_system_call(tracee) == SYS_recvfrom))
         return;
     PlTransferFrame frame = { registers->rax, registers->rsi, registers->rdx, registers->eflags,
