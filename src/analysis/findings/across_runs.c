@@ -29,7 +29,8 @@ static gboolean is_alike(const PlRun *run, const PlRun *other)
 }
 
 /* By the best measure that the @costliest run has: a small run has too few samples. NAN if not known. */
-static double total_in(const PlAccount *account, const PlRun *run, const PlRun *costliest)
+static double total_in(const PlLedger *ledger, const PlAccount *account, const PlRun *run,
+                       const PlRun *costliest)
 {
     PlRunCost cost = pl_cost_in_run(account, run), most = pl_cost_in_run(account, costliest);
     if (!is_alike(run, costliest))
@@ -37,7 +38,10 @@ static double total_in(const PlAccount *account, const PlRun *run, const PlRun *
     if (costliest->instructions)
         return cost.timed_ns;
     gboolean computes = account->unsampled_ns < account->ns / 2;
-    /* A clock also runs while the process waits for a processor. */
+    /* A clock also runs while the process waits for a processor. A JIT compiler's threads use so much of a
+     * small run's time that no cap would bite there, so the wait is taken out in proportion. */
+    if (most.timed_ns && computes && ledger->has_warm_up)
+        return cost.timed_ns * fmin(run->cpu_ns / run->wall_ns, 1);
     if (most.timed_ns)
         return !cost.timed_ns ? NAN : computes ? fmin(cost.timed_ns, run->cpu_ns) : cost.timed_ns;
     if (most.sampled_ns > DOMINANT * costliest->cpu_ns)
@@ -50,25 +54,25 @@ PlCalls *pl_totals_across_runs(const PlLedger *ledger, const PlCalls *table, con
     const PlRun *costliest = pl_costliest_run(ledger, account);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t row = 0; row < ledger->runs->len; row++)
-        if (total_in(account, ledger->runs->pdata[row], costliest) > 0)
+        if (total_in(ledger, account, ledger->runs->pdata[row], costliest) > 0)
             g_array_append_val(rows, row);
     if (rows->len < LEAST_RUNS)
         return NULL;
     PlCalls *totals = pl_runs_select(table, account->function, (const size_t *)rows->data, rows->len);
     for (size_t row = 0; row < totals->rows; row++)
         pl_calls_wall_time(totals)->values[row] =
-            total_in(account, ledger->runs->pdata[totals->provenance[row].run], costliest);
+            total_in(ledger, account, ledger->runs->pdata[totals->provenance[row].run], costliest);
     return totals;
 }
 
-static Line line_through(const PlCalls *totals, const char *feature)
+static Line line_through(const PlCalls *totals, const char *feature, double least_size)
 {
     const double *sizes = pl_column_find(totals->features, feature)->values;
     g_autofree double *x = g_new(double, totals->rows), *y = g_new(double, totals->rows);
     Line line = { NAN, NAN, { INFINITY, 0 } };
     size_t count = 0;
     for (size_t row = 0; row < totals->rows; row++) {
-        if (!(sizes[row] > 0))
+        if (!(sizes[row] > 0) || sizes[row] < least_size)
             continue;
         line.sizes = (PlInterval){ fmin(line.sizes.low, sizes[row]), fmax(line.sizes.high, sizes[row]) };
         x[count] = log(sizes[row]);
@@ -94,6 +98,25 @@ static double shown_power(const PlGrowth *growth, Line line)
     return power >= 2 ? power : NAN;
 }
 
+/* Warm-up makes each item of a small run many times dearer, so that a square can look like a line. Only the
+ * largest runs can then show a power, if they are long enough and surely nearer to it than to the one below.
+ */
+static double power_after_warm_up(const PlCalls *totals, const char *feature, Line whole, double power)
+{
+    enum { TOP_RANGE = 4, LEAST_WARM_NS = 100000000 };
+    const double *sizes = pl_column_find(totals->features, feature)->values;
+    double least_size = 0, longest_ns = 0;
+    for (size_t row = 0; row < totals->rows; row++) {
+        least_size = sizes[row] * TOP_RANGE <= whole.sizes.high ? fmax(least_size, sizes[row]) : least_size;
+        longest_ns = fmax(longest_ns, pl_calls_wall_time(totals)->values[row]);
+    }
+    if (power >= 2 || !least_size || longest_ns < LEAST_WARM_NS)
+        return power >= 2 ? power : NAN;
+    Line top = line_through(totals, feature, least_size);
+    double steeper = fmin(1 + floor(top.slope - LIKELY_SLOPE), round(top.slope - top.margin));
+    return steeper >= 2 ? steeper : top.slope > 1 + SURE_SLOPE ? NAN : power;
+}
+
 /* How many runs the account's program has, or 0 unless they differ in size. */
 static guint differing_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
 {
@@ -115,9 +138,12 @@ PlRunGrowth pl_growth_across_runs(const PlLedger *ledger, const PlCalls *table, 
     const PlGrowth *steepest = all && all->len ? &g_array_index(all, PlGrowth, 0) : NULL;
     if (!steepest || steepest->order.base || steepest->order.other)
         return (PlRunGrowth){ .power = NAN, .runs = differing_runs(ledger, table, account) };
-    Line line = line_through(totals, steepest->order.feature);
-    return (PlRunGrowth){ .power = isnan(line.slope) ? NAN : shown_power(steepest, line),
-                          .has_log = steepest->order.log > 0,
+    Line line = line_through(totals, steepest->order.feature, 0);
+    double shown = isnan(line.slope) ? NAN : shown_power(steepest, line),
+           power = ledger->has_warm_up ? power_after_warm_up(totals, steepest->order.feature, line, shown)
+                                       : shown;
+    return (PlRunGrowth){ .power = power,
+                          .has_log = steepest->order.log > 0 && (!ledger->has_warm_up || power == shown),
                           .size = isnan(line.slope) ? NULL : g_strdup(steepest->order.feature),
                           .seen = line.sizes,
                           .slope = line.slope,

@@ -37,26 +37,57 @@ static void add_counts(PlLedger *ledger, PlProfiled input, const PlAccount *acco
     }
 }
 
-/* As opposed to that of callees with accounts of their own. */
-static gboolean is_mostly_own(const PlAccount *account, const PlNode *node)
+/* The totals count each level of a recursion, and a probe cannot time short calls. */
+static gboolean has_sound_totals(const PlNode *node)
+{
+    return !node->calls_is_lower_bound && !node->recursive_calls && !node->cycle &&
+           !node->time_is_lower_bound && pl_node_mean_ns(node) >= LEAST_TIMED_NS;
+}
+
+/* As opposed to that of callees with accounts of their own. Without samples, the time of a retired callee
+ * went to its own account only until then. */
+static gboolean is_mostly_own(const PlAccount *account, const PlNode *node, gboolean has_samples)
 {
     double others_ns = 0;
     for (guint i = 0; i < node->callees->len; i++) {
         const PlEdge *edge = node->callees->pdata[i];
-        if (edge->callee->is_probed && !g_hash_table_contains(account->library_calls, edge->callee->name))
+        if (edge->callee->is_probed && !g_hash_table_contains(account->library_calls, edge->callee->name) &&
+            (has_samples || !edge->callee->calls_is_lower_bound))
             others_ns += pl_edge_flow(edge);
     }
     return others_ns < (1 - MOST) * node->total_ns;
 }
 
-/* The totals count each level of a recursion, and a probe cannot time short calls. The simulator has neither
- * fault. */
-static gboolean add_run_totals(PlProfiled input, PlAccount *account, const PlNode *node, GError **error)
+/* The probed caller that most of @node's time comes from, or NULL. */
+static const PlNode *main_caller(const PlNode *node)
+{
+    double flow = pl_edges_flow(node->callers);
+    for (guint i = 0; i < node->callers->len; i++) {
+        const PlEdge *edge = node->callers->pdata[i];
+        if (edge->caller->is_probed && pl_edge_flow(edge) > MOST * flow)
+            return edge->caller;
+    }
+    return NULL;
+}
+
+/* The function whose totals stand for @account, or NULL. Where there are no samples to fall back on, it may
+ * be a caller that spends most of its time there. */
+static const PlNode *timed_node(const PlAccount *account, const PlNode *node, gboolean has_samples)
+{
+    if (has_sound_totals(node))
+        return is_mostly_own(account, node, has_samples) ? node : NULL;
+    for (int up = 0; !has_samples && up < MOST_CALLERS_UP && (node = main_caller(node)); up++)
+        if (has_sound_totals(node))
+            return account->ns > node->total_ns / 2 ? node : NULL;
+    return NULL;
+}
+
+/* The simulator's totals are always sound. */
+static gboolean add_run_totals(const PlLedger *ledger, PlProfiled input, PlAccount *account,
+                               const PlNode *node, GError **error)
 {
     gboolean is_exact = input.graph->is_simulated;
-    if (!is_exact &&
-        (node->calls_is_lower_bound || node->recursive_calls || node->cycle || node->time_is_lower_bound ||
-         pl_node_mean_ns(node) < LEAST_TIMED_NS || !is_mostly_own(account, node)))
+    if (!is_exact && !(node = timed_node(account, node, pl_costliest_run(ledger, account) != NULL)))
         return TRUE;
     g_autoptr(GArray) totals = is_exact ? pl_profile_run_instructions(input.profile, node->stored->id, error)
                                         : pl_profile_run_totals(input.profile, node->stored, error);
@@ -65,6 +96,18 @@ static gboolean add_run_totals(PlProfiled input, PlAccount *account, const PlNod
         pl_account_in_run(account, input.profile->runs->pdata[total->run])->timed_ns = total->total_ns;
     }
     return totals != NULL;
+}
+
+/* Warm-up makes calls cheaper too. */
+static gboolean may_be_warm_up(const PlLedger *ledger, const PlCalls *calls, PlTrend trend)
+{
+    const PlColumn *compiled = pl_calls_compiled(calls);
+    double all = 0, warm = 0;
+    for (size_t row = 0; compiled && row < calls->rows; row++) {
+        all += calls->weights[row];
+        warm += compiled->values[row] == 1 ? calls->weights[row] : 0;
+    }
+    return ledger->has_warm_up && !trend.rises && !(warm > MOST * all);
 }
 
 /* Gives @account the trend of @node's calls, or of those from @caller unless that is NULL. They took @ns. */
@@ -86,20 +129,11 @@ static gboolean try_trend(PlLedger *ledger, PlProfiled input, PlAccount *account
     PlTrend trend = pl_find_trend(calls, time, chosen);
     /* The levels of a recursion hold one another's time. */
     if (trend.power && fmax(trend.first, trend.last) > PL_PROBE_ERROR_NS && !node->recursive_calls &&
-        account->ns > OVER_FIXED * trend.fixed_share * ns) {
+        !may_be_warm_up(ledger, calls, trend) && account->ns > OVER_FIXED * trend.fixed_share * ns) {
         account->trend = trend;
         account->trend_function = pl_ledger_keep(ledger, node->name);
     }
     return TRUE;
-}
-
-/* The probed caller that most of @node's time comes from, or NULL. */
-static const PlNode *main_caller(const PlNode *node)
-{
-    const PlEdge *edge = node->callers->len ? node->callers->pdata[0] : NULL;
-    return edge && edge->caller->is_probed && pl_edge_flow(edge) > MOST * pl_edges_flow(node->callers)
-               ? edge->caller
-               : NULL;
 }
 
 /* It may show in the function's own calls, in its calls of a library, or in those of a function above it. */
@@ -120,8 +154,20 @@ static gboolean add_trend(PlLedger *ledger, PlProfiled input, PlAccount *account
     return TRUE;
 }
 
+static gboolean tells_of_compilation(const PlProfile *profile)
+{
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const GPtrArray *columns = ((const PlStoredFunction *)profile->functions->pdata[i])->columns;
+        for (guint k = 0; k < columns->len; k++)
+            if (((const PlStoredColumn *)columns->pdata[k])->descriptor.quantity == PL_QUANTITY_COMPILED)
+                return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean pl_ledger_add_evidence(PlLedger *ledger, PlProfiled input, GError **error)
 {
+    ledger->has_warm_up = tells_of_compilation(input.profile);
     GHashTableIter each;
     g_hash_table_iter_init(&each, ledger->accounts);
     for (PlAccount *account; g_hash_table_iter_next(&each, NULL, (gpointer *)&account);) {
@@ -134,7 +180,7 @@ gboolean pl_ledger_add_evidence(PlLedger *ledger, PlProfiled input, GError **err
             account->loading = node->stored->loading;
             add_counts(ledger, input, account, node);
         }
-        if ((node && !add_run_totals(input, account, node, error)) ||
+        if ((node && !add_run_totals(ledger, input, account, node, error)) ||
             !add_trend(ledger, input, account, node, error))
             return FALSE;
     }

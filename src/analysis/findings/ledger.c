@@ -146,6 +146,7 @@ static void merge_account(PlLedger *ledger, const PlAccount *other)
 void pl_ledger_merge(PlLedger *ledger, const PlLedger *other)
 {
     ledger->is_simulated = other->is_simulated;
+    ledger->has_warm_up |= other->has_warm_up;
     GHashTableIter each;
     g_hash_table_iter_init(&each, other->accounts);
     for (gpointer account; g_hash_table_iter_next(&each, NULL, &account);)

@@ -50,6 +50,7 @@ typedef struct {
     gboolean
         is_partial; /**< Some input was not a profile of a whole program, so the accounts mean nothing. */
     gboolean is_simulated; /**< All that is called ns in it holds instructions. */
+    gboolean has_warm_up;  /**< A JIT compiler made the code faster as it ran. */
     GStringChunk *strings;
 } PlLedger;
 
