@@ -51,7 +51,8 @@ def batch(chance: random.Random) -> list[str]:
 
 
 def resident_kb(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0])
+    """Without the pages of files, which the kernel drops as it likes."""
+    return sum(map(int, re.findall(r"(?:RssAnon|RssShmem|VmSwap):\s*(\d+)", Path(f"/proc/{pid}/status").read_text())))
 
 
 def free_port() -> int:

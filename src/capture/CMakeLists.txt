@@ -9,3 +9,8 @@ if(NOT HAS_ZYDIS_4)
   message(FATAL_ERROR "perflaw needs version 4 of Zydis, as in the libzydis-dev of Debian 12 or later")
 endif()
 pl_stage(capture pl_data PkgConfig::LIBDW ${IBERTY} ${ZYDIS})
+
+# instrument/ needs libclang, and is built by cli/instrument.
+get_target_property(sources pl_capture SOURCES)
+list(FILTER sources EXCLUDE REGEX ^instrument/)
+set_target_properties(pl_capture PROPERTIES SOURCES "${sources}")

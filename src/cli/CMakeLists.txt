@@ -9,3 +9,5 @@ target_link_libraries(perflaw PRIVATE pl_commands)
 add_dependencies(perflaw perflaw-agent perflaw-trial)
 set_target_properties(perflaw PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS perflaw DESTINATION bin)
+
+add_subdirectory(instrument)

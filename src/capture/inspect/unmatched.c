@@ -4,6 +4,8 @@
 #include "capture/inspect/debug_advice.h"
 #include "capture/inspect/functions.h"
 #include "capture/inspect/source.h"
+#include "capture/languages/rows.h"
+#include "data/profile/run.h"
 
 #include <string.h>
 
@@ -31,6 +33,16 @@ static char *near_names(const GPtrArray *binaries, const char *typed)
     return pl_suggest(typed, names, SUGGESTIONS);
 }
 
+static char *explain_inlined(PlBinary *binary, const PlPattern *pattern, const char *hosts)
+{
+    const PlToolchain *toolchain = pl_toolchain_of(binary);
+    g_autofree char *quoted = pl_command_line((const char *[]){ pattern->name }, 1);
+    g_autofree char *instrument =
+        g_strdup_printf("build it through `perflaw instrument -f %s -- cc ...`", quoted);
+    return g_strdup_printf("%s exists only inlined, into %s; probe one of those, or %s", pattern->name, hosts,
+                           toolchain == pl_c.toolchain ? instrument : toolchain->no_inlining);
+}
+
 char *pl_unmatched_explain(GPtrArray *binaries, const PlPattern *pattern)
 {
     g_autoptr(GPtrArray) searched = g_ptr_array_new();
@@ -46,9 +58,7 @@ char *pl_unmatched_explain(GPtrArray *binaries, const PlPattern *pattern)
         gboolean is_runtime = !pattern->library && binaries->len > 1 && pl_binary_is_system_library(binary);
         g_autofree char *hosts = is_runtime ? NULL : pl_source_inlined_into(binary, pattern, 0);
         if (hosts)
-            return g_strdup_printf(
-                "%s exists only inlined, into %s; probe one of those, or mark it __attribute__((noinline))",
-                pattern->name, hosts);
+            return explain_inlined(binary, pattern, hosts);
     }
     if (!main)
         return pattern->library ? explain_library(binaries, pattern)
