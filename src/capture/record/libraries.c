@@ -4,7 +4,6 @@
 #include "capture/inspect/debug.h"
 #include "capture/inspect/imports.h"
 #include "capture/record/extensions.h"
-#include "capture/record/named_sites.h"
 
 /* Planning takes time in proportion to the code. */
 enum { MOST_LIBRARY_BYTES = 8 << 20 };
@@ -57,13 +56,12 @@ GPtrArray *pl_libraries_choose_functions(PlRecording *recording, PlBinary *binar
             g_ptr_array_add(patterns, pattern);
     }
     GPtrArray *functions = pl_functions_match(binary, patterns);
-    if (!recording->options->patterns && !functions->len && take_unasked(recording, binary)) {
+    if (recording->options->patterns)
+        return functions;
+    if (!functions->len && take_unasked(recording, binary)) {
         g_autoptr(GPtrArray) everything = pl_patterns_new((const char *[]){ "*@*", NULL });
         g_ptr_array_extend_and_steal(functions, pl_functions_match(binary, everything));
     }
-    pl_named_add_instrumented(recording, binary, functions);
-    if (recording->options->patterns)
-        return functions;
     /* The counter of basic blocks is linked into the program, but it is ours. */
     for (guint i = functions->len; i--;)
         if (g_str_equal(((const PlFunction *)functions->pdata[i])->name, "__sanitizer_cov_trace_pc"))

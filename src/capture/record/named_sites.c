@@ -134,8 +134,6 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
 
 void pl_named_add_instrumented(PlRecording *recording, const PlBinary *binary, GPtrArray *functions)
 {
-    if (recording->options->simulates) /* The simulator sees no regions. */
-        return;
     g_autoptr(GHashTable) regions = pl_instrumented_regions(binary);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(regions), (GCompareFunc)strcmp);
     for (const GList *name = names; name; name = name->next)
