@@ -190,6 +190,14 @@ def test_fits_builds_and_gives_a_law(perflaw, tool):
     assert "1 * size exactly" in perflaw("infer", "-m", "turns").stdout
 
 
+def test_region_replaces_the_probe_of_a_function_that_is_not_inlined(perflaw):
+    (perflaw.folder / "main.c").write_text(
+        "int resort(int n) { return n; } int sort(int n) { return n; } int main(void) { return resort(sort(0)); }\n")
+    perflaw("instrument", "-f", "*sort", "--", "gcc", "-g", "main.c")
+    perflaw("record", "--", "./a.out")
+    assert {name: each["calls"] for name, each in functions(perflaw).items()} == {"main": 1, "sort": 1, "resort": 1}
+
+
 def test_message_for_an_inlined_function_gives_the_command(perflaw):
     (perflaw.folder / "main.c").write_text(SUM + MAIN)
     subprocess.run(["gcc", "-O2", "-g", "main.c"], cwd=perflaw.folder, check=True)

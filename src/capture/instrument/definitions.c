@@ -134,7 +134,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, G_GNUC_UNUSED CXCursor par
     } else if (cursor.kind == CXCursor_LambdaExpr) {
         add_definition(context, cursor, lambda_name(&context, cursor));
     } else {
-        if (cursor.kind == CXCursor_VarDecl) {
+        if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_FieldDecl) {
             context.variable = variable = context.function ? pl_cursor_name(cursor) : qualified_name(cursor);
             context.is_constant |= clang_isConstQualifiedType(clang_getCursorType(cursor)) &&
                                    declaration_has(cursor, CONSTANT_WORDS);

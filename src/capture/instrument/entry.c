@@ -129,7 +129,8 @@ static char *escaped(const char *text)
 
 static char *body_of(PlRegionSite site, const char *features)
 {
-    g_autofree char *name = escaped(site.name), *entry = g_strconcat(site.name, "\t", site.location, NULL);
+    g_autofree char *name = escaped(site.name),
+                    *entry = g_strconcat("\t", site.name, "\t", site.location, NULL);
     g_autofree char *in_assembly = escaped(entry), *in_c = escaped(in_assembly);
     return g_strdup_printf("{\n"
                            "    perflaw_region " PL_REGION_VARIABLE

@@ -256,7 +256,8 @@ static void expand_fields(Search *search, const Node *node)
         g_autofree char *name = pl_cursor_name(*field);
         long long bits = clang_Cursor_getOffsetOfField(*field);
         CXType type = clang_getCanonicalType(clang_getCursorType(*field));
-        if (bits < 0 || clang_Cursor_isBitField(*field) ||
+        gboolean is_capture = !*name && !clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(type));
+        if (bits < 0 || is_capture || clang_Cursor_isBitField(*field) ||
             (*name == '_' && pl_cursor_is_in_system_header(*field)))
             continue;
         const Node *next = push(search, node, type, g_strconcat(node->name, *name ? "." : "", name, NULL),

@@ -31,6 +31,22 @@ gboolean pl_clang_type_is_reference(CXType type)
     return kind == CXType_LValueReference || kind == CXType_RValueReference;
 }
 
+/* A lambda need not capture what it only asks the type of, and no cursor shows that. */
+static gboolean is_unevaluated(const PlSourceFile *file, CXCursor reference)
+{
+    static const char *const operators[] = { "decltype", "__typeof__", "typeof", "noexcept", "typeid" };
+    guint index = pl_source_file_token_at(file, pl_cursor_start(reference));
+    for (int depth = 0; index-- && !pl_source_file_token_is(file, index, ";") &&
+                        !pl_source_file_token_is(file, index, "{");) {
+        depth += pl_source_file_token_is(file, index, ")") - pl_source_file_token_is(file, index, "(");
+        for (size_t i = 0; depth < 0 && i < G_N_ELEMENTS(operators); i++)
+            if (pl_source_file_token_is(file, index - 1, operators[i]))
+                return TRUE;
+        depth = MAX(depth, 0);
+    }
+    return FALSE;
+}
+
 /* NULL unless @reference is to a parameter or a local variable from outside the region. */
 static Use *use_of(Search *search, CXCursor reference)
 {
@@ -38,7 +54,8 @@ static Use *use_of(Search *search, CXCursor reference)
     gboolean is_local =
         declaration.kind == CXCursor_ParmDecl ||
         (declaration.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(declaration) == 0);
-    if (reference.kind != CXCursor_DeclRefExpr || !is_local || pl_cursor_holds(search->region, declaration))
+    if (reference.kind != CXCursor_DeclRefExpr || !is_local || pl_cursor_holds(search->region, declaration) ||
+        is_unevaluated(search->file, reference))
         return NULL;
     guint place = 0;
     for (; place < search->uses->len; place++) {

@@ -67,9 +67,9 @@ GHashTable *pl_instrumented_regions(const PlBinary *binary)
         g_autofree char *entry = g_strndup((const char *)data->d_buf + at,
                                            strnlen((const char *)data->d_buf + at, data->d_size - at));
         at += strlen(entry) + 1;
-        const char *tab = strchr(entry, '\t');
-        if (tab && tab > entry)
-            g_hash_table_insert(regions, g_utf8_make_valid(entry, tab - entry), g_strdup(tab + 1));
+        g_auto(GStrv) parts = g_strsplit(entry, "\t", 3);
+        if (g_strv_length(parts) == 3 && *parts[1])
+            g_hash_table_insert(regions, g_utf8_make_valid(parts[1], -1), g_strdup(parts[2]));
     }
     return regions;
 }

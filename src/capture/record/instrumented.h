@@ -5,7 +5,8 @@
 
 #include "capture/inspect/pattern.h"
 
-/** It is not loaded, and holds a string for each region: its name, a tab, and its "file:line". */
+/** It is not loaded, and holds a string for each region: its name and its "file:line", each after a tab.
+ * Without the first tab, the linker would store `sort` as the tail of `resort`. */
 #define PL_INSTRUMENTED_SECTION ".perflaw.regions"
 
 /** The name of a loop is its function's, this, and its line. */

@@ -120,6 +120,7 @@ int main()
         }
     }
     int bias = 11;
+    sum += [](size_t n) { return n + sizeof(bias) + decltype(bias)(); }(1);
     auto biased = [&](const auto &values) { return values.size() + static_cast<size_t>(bias); };
     std::sort(items.begin(), items.end(), [](int a, int b) { return a > b; });
     std::printf("%zu %d %d\n", sum + biased(items), items[0], __LINE__);
