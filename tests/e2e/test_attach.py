@@ -241,6 +241,24 @@ def test_a_stopped_process_stays_stopped(perflaw, tmp_path):
         assert cat.communicate(b"b")[0] == b"b"
 
 
+def test_a_thread_that_will_not_stop_holds_the_others_only_briefly(perflaw, subject):
+    subject("vfork")
+    with subprocess.Popen([perflaw.path, "record", "-p", str(subject.pid)], cwd=perflaw.folder, stderr=subprocess.PIPE,
+                          text=True) as recorder:
+        while recorder.poll() is None and "tracing stop" not in Path(f"/proc/{subject.pid}/status").read_text():
+            time.sleep(0.01)
+        assert subject("go") == 0
+        assert "one of its threads does not stop" in recorder.communicate()[1]
+    assert subject.is_as_it_was()
+
+
+def test_marked_regions_are_said_to_need_a_start(perflaw, tmp_path):
+    source = "#include <perflaw.h>\n#include <stdio.h>\n"
+    source += 'int main() { while (getchar() > 0) { perflaw_end(perflaw_begin("line")); dprintf(1, "1\\n"); } }'
+    with Obedient(build(tmp_path, source, f"gcc -O2 -g -I{ROOT}/include")) as marked:
+        assert "marked regions are not recorded" in refusal(perflaw, marked.pid, "-f", "line")
+
+
 def test_the_first_thread_may_have_exited(perflaw, subject):
     subject("retire")
     assert subject("work 1") == 1

@@ -17,6 +17,8 @@
 
 enum {
     STOPPING_US = 1000000, /* for all threads to stop, after which those that have are let go */
+    LATE_US = 5000000,     /* and for the rest, whose system calls may still have to be mended */
+    LISTING_US = 100,
     WATCHDOG_SECONDS = 10, /* for all of one stop */
     FIRST_RESPITE_US = 1000,
     LAST_RESPITE_US = 2048000,
@@ -30,15 +32,16 @@ typedef struct {
     char error[1024];
 } Report;
 
-/* FALSE if it has not stopped in time. @tracee's id becomes 0 if it has exited. */
-static gboolean await_stop(PlTracee *tracee, gint64 deadline, PlStopToll *toll)
+typedef enum { STOPPED, EXITED, LATE } Arrival;
+
+static Arrival await_stop(PlTracee *tracee, gint64 deadline, PlStopToll *toll)
 {
     for (;;) {
         PlTrap trap = pl_trap_await(tracee->tid, deadline);
-        if (trap.kind == PL_TRAP_LATE || trap.kind == PL_TRAP_EXITED || !pl_tracee_load(tracee)) {
-            tracee->tid = 0;
-            return trap.kind != PL_TRAP_LATE;
-        }
+        if (trap.kind == PL_TRAP_LATE)
+            return LATE;
+        if (trap.kind == PL_TRAP_EXITED || !pl_tracee_load(tracee))
+            return EXITED;
         /* Even a signal that is ignored wakes a traced thread. */
         if (trap.kind != PL_TRAP_JOB_STOP && !pl_tracee_undo_interruption(tracee) &&
             trap.kind == PL_TRAP_STOP) {
@@ -46,58 +49,71 @@ static gboolean await_stop(PlTracee *tracee, gint64 deadline, PlStopToll *toll)
             toll->interrupted_call = pl_tracee_system_call(tracee);
         }
         if (trap.kind != PL_TRAP_SIGNAL)
-            return TRUE;
+            return STOPPED;
         ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
         ptrace(PTRACE_CONT, tracee->tid, NULL, (long)trap.signal);
     }
 }
 
 /* The first thread comes last and is let go first, since ignored signals are queued while it is traced. */
-static gboolean interrupt_unseen(PlStop *stop, GHashTable *seen, gboolean *has_found, GError **error)
+static gboolean interrupt_unseen(pid_t pid, GHashTable *seen, GArray *interrupted, GError **error)
 {
-    g_autoptr(GArray) tids = pl_process_threads(stop->process->pid);
-    *has_found = FALSE;
+    g_autoptr(GArray) tids = pl_process_threads(pid);
     for (guint i = tids->len; i--;) {
         PlTracee tracee = { .tid = g_array_index(tids, pid_t, i) };
         if (!g_hash_table_add(seen, GINT_TO_POINTER(tracee.tid)))
             continue;
-        *has_found = TRUE;
         if (ptrace(PTRACE_SEIZE, tracee.tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0) {
             ptrace(PTRACE_INTERRUPT, tracee.tid, NULL, NULL);
-            g_array_append_val(stop->tracees, tracee);
+            g_array_append_val(interrupted, tracee);
         } else if (!pl_process_thread_has_exited(tracee.tid)) {
-            return pl_trace_rights_fail(stop->process->pid, error);
+            return pl_trace_rights_fail(pid, error);
         }
     }
     return TRUE;
 }
 
-/* Whatever the outcome, the tracees are those that have stopped. */
-static gboolean stop_threads(PlStop *stop, PlStopToll *toll, GError **error)
+/* Leaves in @interrupted only the threads that are late. */
+static void collect_stopped(PlStop *stop, GArray *interrupted, gint64 deadline, PlStopToll *toll)
+{
+    guint late = 0;
+    for (guint i = 0; i < interrupted->len; i++) {
+        PlTracee tracee = g_array_index(interrupted, PlTracee, i);
+        Arrival arrival = await_stop(&tracee, deadline, toll);
+        if (arrival == STOPPED)
+            g_array_append_val(stop->tracees, tracee);
+        else if (arrival == LATE)
+            g_array_index(interrupted, PlTracee, late++) = tracee;
+    }
+    g_array_set_size(interrupted, late);
+}
+
+/* A listing can miss a thread while another exits, so only the kernel's count is trusted. */
+static gboolean has_all_threads(const PlStop *stop)
+{
+    pid_t pid = stop->process->pid;
+    return pl_process_status_number(pid, "Threads") <= stop->tracees->len + pl_process_thread_has_exited(pid);
+}
+
+/* Whatever the outcome, the tracees are those that have stopped, and the @late those that are yet to. */
+static gboolean stop_threads(PlStop *stop, GArray *late, PlStopToll *toll, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     gint64 deadline = g_get_monotonic_time() + STOPPING_US;
-    gboolean is_well = TRUE;
-    for (gboolean has_found = TRUE; is_well && has_found;) {
-        guint next = stop->tracees->len;
-        is_well = interrupt_unseen(stop, seen, &has_found, error);
-        while (next < stop->tracees->len) {
-            PlTracee *tracee = &g_array_index(stop->tracees, PlTracee, next);
-            pid_t tid = tracee->tid;
-            if (!await_stop(tracee, deadline, toll) && is_well)
-                is_well =
-                    pl_fail(error,
-                            "its thread %d does not stop, as it may be waiting for a device or for a child "
-                            "of vfork; try again later",
-                            tid);
-            if (tracee->tid)
-                next++;
-            else
-                g_array_remove_index(stop->tracees, next);
-        }
+    for (;; g_usleep(LISTING_US)) {
+        gboolean is_allowed = interrupt_unseen(stop->process->pid, seen, late, error);
+        collect_stopped(stop, late, deadline, toll);
+        if (!is_allowed)
+            return FALSE;
+        if (!pl_process_lives(stop->process))
+            return pl_fail(error, "it has ended, or executed another program");
+        if (!late->len && has_all_threads(stop))
+            return TRUE;
+        if (g_get_monotonic_time() >= deadline)
+            return pl_fail(
+                error, "one of its threads does not stop, as it may be waiting for a device or for a child "
+                       "of vfork; try again later");
     }
-    return is_well && ((stop->tracees->len && pl_process_lives(stop->process)) ||
-                       pl_fail(error, "it has ended, or executed another program"));
 }
 
 static void check_sandboxes(PlStop *stop, guint32 metrics)
@@ -118,16 +134,29 @@ static void resume_threads(PlStop *stop)
             pl_tracee_finish_transfer(tracee, stop->process, stop->transfer_resumed);
         ptrace(PTRACE_DETACH, tracee->tid, NULL, NULL);
     }
+    g_array_set_size(stop->tracees, 0);
+}
+
+static void resume_late_threads(PlStop *stop, GArray *late, guint32 metrics, PlStopToll *toll)
+{
+    for (gint64 deadline = g_get_monotonic_time() + LATE_US;
+         late->len && g_get_monotonic_time() < deadline;) {
+        collect_stopped(stop, late, g_get_monotonic_time(), toll);
+        check_sandboxes(stop, metrics);
+        resume_threads(stop);
+        g_usleep(FIRST_RESPITE_US);
+    }
 }
 
 static PlWorkOutcome try_once(const PlProcess *process, PlStoppedWork work, Report *report, GError **error)
 {
     g_autoptr(GArray) tracees = g_array_sized_new(FALSE, FALSE, sizeof(PlTracee), 1), ranges = NULL;
+    g_autoptr(GArray) late = g_array_new(FALSE, FALSE, sizeof(PlTracee));
     g_autoptr(GArray) signal_frames = g_array_new(FALSE, FALSE, sizeof(PlSignalFrame));
     PlStop stop = { .process = process, .tracees = tracees, .signal_frames = signal_frames };
     PlWorkOutcome outcome = PL_WORK_FAILED;
     gint64 began = g_get_monotonic_time();
-    gboolean is_stopped = stop_threads(&stop, &report->toll, error);
+    gboolean is_stopped = stop_threads(&stop, late, &report->toll, error);
     check_sandboxes(&stop, work.metrics);
     if (is_stopped) {
         stop.ranges = ranges = pl_process_ranges(process->pid);
@@ -137,6 +166,7 @@ static PlWorkOutcome try_once(const PlProcess *process, PlStoppedWork work, Repo
     }
     resume_threads(&stop);
     report->toll.longest_us = MAX(report->toll.longest_us, g_get_monotonic_time() - began);
+    resume_late_threads(&stop, late, work.metrics, &report->toll);
     g_clear_error(&stop.sandbox);
     return outcome;
 }

@@ -1,6 +1,7 @@
 #include "capture/attach/survey.h"
 
 #include "capture/attach/x86_64/thread_block.h"
+#include "capture/inspect/region_marker.h"
 #include "capture/record/extensions.h"
 #include "capture/record/hooks.h"
 #include "capture/record/planner.h"
@@ -98,6 +99,9 @@ static char *study(const Survey *survey, const PlBinary *binary, guint64 bias)
             survey->recording, language->interpreter->key,
             "only native functions are recorded; for %s functions, start the program under perflaw",
             language->name);
+    if (pl_region_marker_section(binary).end)
+        pl_recording_note(survey->recording, "regions",
+                          "marked regions are not recorded; for those, start the program under perflaw");
     gboolean is_libc = g_str_has_prefix(binary->soname, "libc.so.");
     if (is_libc || binary->is_program ||
         g_str_has_prefix(binary->soname, "ld-linux")) /* They are never unloaded. */

@@ -60,7 +60,8 @@ static GArray *choose_targets(PlRecording *recording, PlObject *object)
     PlBinary *binary = object->binary;
     const PlInterpreter *interpreter = pl_extensions_prepare(recording, binary);
     g_autoptr(GPtrArray) functions = pl_libraries_choose_functions(recording, binary);
-    pl_named_add_instrumented(recording, binary, functions);
+    if (!recording->options->pid) /* An attached agent opens no regions. */
+        pl_named_add_instrumented(recording, binary, functions);
     if (functions->len)
         pl_recording_progress(recording, "reading %s", binary->name);
     recording->is_broad |= recording->sites->len + functions->len > PL_MOST_WITH_FEATURES;

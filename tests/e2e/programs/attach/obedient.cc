@@ -156,6 +156,13 @@ static long obey(const char *order, const char *word)
             CHECK(work(3) == 5);
     } else if (is("forbid") || is("deny")) {
         restrict_call(number, is("deny") ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_KILL_PROCESS);
+    } else if (is("vfork")) {
+        start_waiter([] {
+            if (!vfork()) {
+                wait_for_go();
+                _exit(0);
+            }
+        });
     } else if (is("nap")) {
         std::thread([] { CHECK(sleep(1000) == 0); }).detach();
     } else if (is("retire")) {
