@@ -170,11 +170,15 @@ static void count_own_samples(gpointer stack, gpointer count, gpointer data)
     Symboliser *symboliser = data;
     const PlCodeAddress *frame = ((const PlSampledStack *)g_bytes_get_data(stack, NULL))->frames,
                         *last = frame + depth_of(stack) - 1;
-    while (frame < last &&
-           (symbols_of(symboliser, frame->file)->code == PL_CODE_FOREIGN ||
-            (function_of(symboliser, *frame) && function_of(symboliser, *frame)->is_standard)))
+    while (frame < last && symbols_of(symboliser, frame->file)->code == PL_CODE_FOREIGN)
         frame++;
-    gpointer function = (gpointer)function_of(symboliser, *frame);
+    const PlFunction *owner = function_of(symboliser, *frame);
+    for (; owner && owner->is_standard && frame <= last; frame++) {
+        const PlFunction *caller = function_of(symboliser, *frame);
+        if (caller && !caller->is_standard && symbols_of(symboliser, frame->file)->code != PL_CODE_FOREIGN)
+            owner = caller;
+    }
+    gpointer function = (gpointer)owner;
     gsize own = GPOINTER_TO_SIZE(g_hash_table_lookup(symboliser->own_samples, function));
     if (function)
         g_hash_table_insert(symboliser->own_samples, function,
