@@ -115,3 +115,9 @@ def test_a_library_in_c_answers_to_fortrans_name(perflaw, tmp_path):
     perflaw("record", "-f", "DSCAL", "--", program)
     assert functions(perflaw)["dscal_"]["calls"] == 1
     perflaw("list", program, "OTHER", status=2)
+
+
+def test_integers_are_read_without_debug_information(perflaw, tmp_path):
+    perflaw("record", "-f", "SCALE_ROWS", "--", build(tmp_path, "features.f90", "gfortran -O2 -fno-inline -fPIC"))
+    [call] = rows(perflaw, "scale_rows")
+    assert {name: value for name, value in call.items() if name.startswith("arg")} == {"arg1": 3}

@@ -3,6 +3,7 @@
 #include "capture/inspect/casts.h"
 #include "capture/inspect/dialects.h"
 #include "capture/inspect/feature_kinds.h"
+#include "capture/inspect/fortran_names.h"
 #include "capture/inspect/globals.h"
 #include "capture/inspect/parameters.h"
 #include "capture/inspect/path.h"
@@ -120,6 +121,8 @@ PlFeaturePlan *pl_features_compile(PlBinary *binary, const PlFunction *function,
     } else {
         add_wanted(&builder, function, NULL, wanted);
         pl_parameters_add_registers(&builder, 0, PL_ARGUMENT_REGISTERS);
+        if (function->symbol && pl_fortran_may_name(function->symbol->name))
+            pl_parameters_add_references(&builder);
     }
     builder.plan = NULL;
     pl_builder_clear(&builder);

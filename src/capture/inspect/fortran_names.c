@@ -30,6 +30,12 @@ char *pl_fortran_external_name(const char *symbol)
                : NULL;
 }
 
+gboolean pl_fortran_may_name(const char *symbol)
+{
+    g_autofree char *in_module = pl_fortran_module_name(symbol), *external = pl_fortran_external_name(symbol);
+    return (in_module || external) && !strchr(symbol, '.');
+}
+
 gboolean pl_fortran_is_in(const PlBinary *binary)
 {
     for (guint i = 0; i < binary->needed->len; i++)
@@ -48,11 +54,13 @@ char *pl_fortran_qualified_name(Dwarf_Die *procedure)
 {
     Dwarf_Die origin = pl_die_origin(*procedure), *scopes = NULL;
     GString *name = g_string_new(NULL);
-    for (int i = dwarf_getscopes_die(&origin, &scopes); i-- > 0;)
-        if ((dwarf_tag(&scopes[i]) == DW_TAG_subprogram || dwarf_tag(&scopes[i]) == DW_TAG_module) &&
-            dwarf_diename(&scopes[i]))
+    for (int i = dwarf_getscopes_die(&origin, &scopes); i-- > 0;) {
+        int tag = dwarf_tag(&scopes[i]);
+        if ((tag == DW_TAG_subprogram || tag == DW_TAG_module) && dwarf_diename(&scopes[i]))
             g_string_append_printf(name, "%s%s", name->len ? "::" : "", dwarf_diename(&scopes[i]));
+        if (tag == DW_TAG_module)
+            g_string_replace(name, ".", "::", 0);
+    }
     free(scopes);
-    g_string_replace(name, ".", "::", 0);
     return g_string_free(name, !name->len || !g_utf8_validate(name->str, -1, NULL));
 }

@@ -12,6 +12,9 @@ char *pl_fortran_module_name(const char *symbol);
 /** NAME, or NULL if @symbol does not look like an external procedure's. */
 char *pl_fortran_external_name(const char *symbol);
 
+/** Whether @symbol is either, and not that of a clone. */
+gboolean pl_fortran_may_name(const char *symbol);
+
 /** Whether @binary uses Fortran's runtime, or has a Fortran program or module. */
 gboolean pl_fortran_is_in(const PlBinary *binary);
 

@@ -5,6 +5,7 @@
 #include "capture/languages/rows.h"
 #include "capture/x86_64/abi.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static char *name_of(const char *symbol, Dwarf_Die *variable)
@@ -53,28 +54,46 @@ static void add_once(GArray *roots, char *name, PlValue value, Dwarf_Die variabl
         g_free(name);
 }
 
-/* Each Fortran procedure declares a common block for itself, with names of its own. The block is at @value.
- */
-static gboolean add_common_block(PlPlanBuilder *builder, GArray *roots, const char *symbol, PlValue value)
+static gboolean declares_common_block(Dwarf_Die *scope, const char *symbol, Dwarf_Die *block)
 {
-    Dwarf_Die procedure = pl_die_origin(builder->function);
-    PL_EACH_CHILD (block, &procedure) {
+    PL_EACH_CHILD (child, scope) {
         Dwarf_Attribute attribute;
-        if (dwarf_tag(&block) != DW_TAG_common_block ||
-            g_strcmp0(dwarf_formstring(dwarf_attr(&block, DW_AT_linkage_name, &attribute)), symbol) != 0)
-            continue;
-        const PlSymbol *start = pl_symbols_named(builder->binary->variables, symbol);
-        PL_EACH_CHILD (variable, &block) {
-            uint64_t address = pl_debug_address_of(&variable);
-            if (!start || address - start->address >= start->size || !dwarf_diename(&variable))
-                continue;
-            PlValue member = value;
-            member.offset += address - start->address;
-            add_once(roots, g_strconcat("::", dwarf_diename(&variable), NULL), member, variable);
-        }
-        return TRUE;
+        *block = child;
+        if (dwarf_tag(&child) == DW_TAG_common_block &&
+            g_strcmp0(dwarf_formstring(dwarf_attr(&child, DW_AT_linkage_name, &attribute)), symbol) == 0)
+            return TRUE;
     }
     return FALSE;
+}
+
+/* A Fortran procedure, its host or its module declares a common block with names of its own. */
+static gboolean find_common_block(PlPlanBuilder *builder, const char *symbol, Dwarf_Die *block)
+{
+    Dwarf_Die procedure = pl_die_origin(builder->function), *scopes = NULL;
+    int count = builder->dialect->is_like_fortran && g_str_has_suffix(symbol, "_") ? dwarf_getscopes_die(&procedure, &scopes) : 0;
+    int scope = 0;
+    while (scope < count && !declares_common_block(&scopes[scope], symbol, block))
+        scope++;
+    free(scopes);
+    return scope < count;
+}
+
+/* The block is at @value. */
+static gboolean add_common_block(PlPlanBuilder *builder, GArray *roots, const char *symbol, PlValue value)
+{
+    Dwarf_Die block;
+    if (!find_common_block(builder, symbol, &block))
+        return FALSE;
+    const PlSymbol *start = pl_symbols_named(builder->binary->variables, symbol);
+    PL_EACH_CHILD (variable, &block) {
+        uint64_t address = pl_debug_address_of(&variable);
+        if (!start || address - start->address >= start->size || !dwarf_diename(&variable))
+            continue;
+        PlValue member = value;
+        member.offset += address - start->address;
+        add_once(roots, g_strconcat("::", dwarf_diename(&variable), NULL), member, variable);
+    }
+    return TRUE;
 }
 
 /* @address is the variable's in the file, or 0 if it has none there. */

@@ -138,6 +138,22 @@ void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigne
     }
 }
 
+void pl_parameters_add_references(PlPlanBuilder *builder)
+{
+    g_autoptr(PlArgumentUses) uses = pl_argument_uses_find(&builder->binary->image, builder->code);
+    for (guint i = 0; i < PL_ARGUMENT_REGISTERS; i++) {
+        const PlPointerUse *target = pl_pointer_use_field(&uses->arguments[i], 0);
+        if (!target || g_hash_table_size(uses->arguments[i].fields) > 1 || target->real_widths ||
+            target->integer_widths != sizeof(int32_t))
+            continue;
+        PlDraft pointer = pl_location_register(builder, pl_argument_registers[i].number);
+        PlField field = pl_field_of(pl_draft_load(builder, pointer, 0, sizeof(int32_t)), PL_SIGNED, 1);
+        field.bits = 8 * sizeof(int32_t);
+        g_autofree char *name = g_strdup_printf("arg%u", i + 1);
+        pl_builder_accept_field(builder, name, 0, field);
+    }
+}
+
 static char *name_of(Dwarf_Die *declared, guint index)
 {
     const char *name = dwarf_diename(declared);

@@ -9,3 +9,7 @@ GArray *pl_parameters_find(PlPlanBuilder *builder, gboolean is_clone);
 
 /** Adds the first @count argument registers that are not among the bits of @taken as features. */
 void pl_parameters_add_registers(PlPlanBuilder *builder, uint32_t taken, unsigned count);
+
+/** For a Fortran procedure without debug information: adds each of the first arguments that the code reads as
+ * one default integer, under its position, as in `arg3`. */
+void pl_parameters_add_references(PlPlanBuilder *builder);
