@@ -66,7 +66,7 @@ static gboolean declares_common_block(Dwarf_Die *scope, const char *symbol, Dwar
     return FALSE;
 }
 
-/* A Fortran procedure, its host or its module declares a common block with names of its own. */
+/* A Fortran procedure or its host declares a common block with names of its own. */
 static gboolean find_common_block(PlPlanBuilder *builder, const char *symbol, Dwarf_Die *block)
 {
     Dwarf_Die procedure = pl_die_origin(builder->function), *scopes = NULL;
