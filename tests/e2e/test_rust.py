@@ -20,7 +20,7 @@ class Recording:
         self.is_optimised = "opt-level=0" not in command
         self.program = build(folder, "features.rs", command)
         patterns = ["collections", "wrappers", "enums", "by_value", "views", "dynamic", "sum_*", "promoted", "generic",
-                    "enqueue"]
+                    "enqueue", "captures::*"]
         self.warnings = self.perflaw("record", *(f"-ffeatures::{name}" for name in patterns), "-f", "Table::sum_*",
                                      "--every", "1", "--", self.program).stderr
 
@@ -84,6 +84,13 @@ def test_fields_that_are_passed_in_place_of_a_reference_keep_their_names(recordi
     assert needed.items() <= found.items() <= {**needed, **possible}.items()
 
 
+def test_a_closure_has_what_it_captured(recording):
+    [name] = [name for name in functions(recording.perflaw) if "captures" in name]
+    [found] = recording.features(name.removeprefix("features::"))
+    assert {name.replace("closure.", ""): value for name, value in found.items()} == {
+        "len(items)": 5, "skip": 2, "extra": 7}
+
+
 def test_statics(recording):
     assert recording.features("enqueue") == [{"::features::BACKLOG": 0}, {"::features::BACKLOG": 4}]
 
@@ -115,3 +122,15 @@ def test_features_by_name(recording, tmp_path):
 def test_advice_is_in_rusts_terms(perflaw, tmp_path):
     subprocess.run([COMPILERS[-1], "--edition", "2021", "-O", PROGRAMS / "features.rs"], cwd=tmp_path, check=True)
     assert "`debug = true` under [profile.release]" in perflaw("record", "-f", "enqueue", "--", "./features").stderr
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind")
+def test_the_standard_librarys_work_is_charged_to_its_caller(perflaw, tmp_path):
+    program = build(tmp_path, """
+        #[inline(never)]
+        fn median(items: &mut Vec<u64>) -> u64 { items.sort_unstable_by_key(|item| item % 1009); items[items.len() / 2] }
+        fn main() { println!("{}", median(&mut (0..100_000).map(|i| i * 7919).collect())); }
+        """, f"{COMPILERS[-1]} -O -g")
+    perflaw("record", "--simulate", "--", program)
+    first = perflaw.json("infer")["findings"][0]
+    assert first["function"] == "program::median" and first["inside"].startswith("core::slice::sort")

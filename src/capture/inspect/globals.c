@@ -70,7 +70,9 @@ static gboolean declares_common_block(Dwarf_Die *scope, const char *symbol, Dwar
 static gboolean find_common_block(PlPlanBuilder *builder, const char *symbol, Dwarf_Die *block)
 {
     Dwarf_Die procedure = pl_die_origin(builder->function), *scopes = NULL;
-    int count = builder->dialect->is_like_fortran && g_str_has_suffix(symbol, "_") ? dwarf_getscopes_die(&procedure, &scopes) : 0;
+    int count = builder->dialect->is_like_fortran && g_str_has_suffix(symbol, "_")
+                    ? dwarf_getscopes_die(&procedure, &scopes)
+                    : 0;
     int scope = 0;
     while (scope < count && !declares_common_block(&scopes[scope], symbol, block))
         scope++;

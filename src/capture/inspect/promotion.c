@@ -1,6 +1,7 @@
 #include "capture/inspect/promotion.h"
 
 #include "capture/inspect/caller_values.h"
+#include "capture/inspect/dialect.h"
 #include "capture/inspect/follow.h"
 #include "capture/inspect/location.h"
 #include "capture/inspect/scalars.h"
@@ -93,7 +94,9 @@ static void add_candidates(Puzzle *puzzle, PlArgument *parameter, unsigned room)
                      room);
     else if (!has_type || !was_removed(parameter->own))
         add_unknowns(puzzle, 2, room);
-    else if (pl_is_reference(puzzle->builder, &type) && pl_type_of(&type, &target))
+    /* In Fortran the reference is not part of the type, so a pointer here is what it led to. */
+    else if (!puzzle->builder->dialect->is_like_fortran && pl_is_reference(puzzle->builder, &type) &&
+             pl_type_of(&type, &target))
         add_scalars(puzzle, parameter, target, room);
     else
         add_scalars(puzzle, parameter, type, room);

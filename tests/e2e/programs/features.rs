@@ -180,6 +180,12 @@ fn generic<T: AsRef<str>>(text: T) -> usize {
     hide(text.as_ref()).len()
 }
 
+#[inline(never)]
+fn captures(items: &Vec<u64>, skip: usize) -> u64 {
+    let weigh = |extra: u64| checksum(&items[skip..]) + extra;
+    hide(&weigh as &dyn Fn(u64) -> u64)(hide(7))
+}
+
 static BACKLOG: AtomicUsize = AtomicUsize::new(0);
 
 #[inline(never)]
@@ -250,6 +256,7 @@ fn main() {
     hide(sum_store(hide(&Store { before: [0; 3], table })));
 
     hide(generic(hide("a")) + generic(String::from("ab")) + always_inlined(1));
+    hide(captures(&vec![1; 5], hide(2)));
     enqueue();
     enqueue();
 }
