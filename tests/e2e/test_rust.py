@@ -84,11 +84,11 @@ def test_fields_that_are_passed_in_place_of_a_reference_keep_their_names(recordi
     assert needed.items() <= found.items() <= {**needed, **possible}.items()
 
 
-def test_a_closure_has_what_it_captured(recording):
-    [name] = [name for name in functions(recording.perflaw) if "captures" in name]
+def test_a_closure_has_what_it_captured_where_that_is_sure(recording):
+    [name] = [name for name in functions(recording.perflaw) if name.startswith("features::captures::")]
     [found] = recording.features(name.removeprefix("features::"))
-    assert {name.replace("closure.", ""): value for name, value in found.items()} == {
-        "len(items)": 5, "skip": 2, "extra": 7}
+    assert found == ({"extra": 7} if recording.is_optimised else
+                     {"extra": 7, "len(items)": 5, "skip": 2, "distance(extra,skip)": -5})
 
 
 def test_statics(recording):
@@ -124,11 +124,13 @@ def test_advice_is_in_rusts_terms(perflaw, tmp_path):
     assert "`debug = true` under [profile.release]" in perflaw("record", "-f", "enqueue", "--", "./features").stderr
 
 
-@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind")
 def test_the_standard_librarys_work_is_charged_to_its_caller(perflaw, tmp_path):
     program = build(tmp_path, """
         #[inline(never)]
-        fn median(items: &mut Vec<u64>) -> u64 { items.sort_unstable_by_key(|item| item % 1009); items[items.len() / 2] }
+        fn median(items: &mut Vec<u64>) -> u64 {
+            items.sort_unstable_by_key(|item| item % 1009);
+            items[items.len() / 2]
+        }
         fn main() { println!("{}", median(&mut (0..100_000).map(|i| i * 7919).collect())); }
         """, f"{COMPILERS[-1]} -O -g")
     perflaw("record", "--simulate", "--", program)

@@ -120,6 +120,13 @@ static gboolean may_be_in(const Candidate *candidate, int position)
     return ((candidate->positions & ~candidate->ruled_out) >> position & 1) != 0;
 }
 
+/* Rust's closures, whose names are in braces, may not declare the argument that holds what they captured. */
+static void add_environment(Puzzle *puzzle, unsigned room)
+{
+    const char *name = dwarf_diename(&puzzle->builder->function);
+    add_unknowns(puzzle, name && *name == '{' ? PL_ARGUMENT_REGISTERS : 0, room);
+}
+
 /* Matches the registers with the earliest candidates that they fit, and then with the latest. Any other match
  * lies between the two. Sets @chosen where they agree, and returns how many did; -1 if there is no match. */
 static int solve(const Puzzle *puzzle, int chosen[PL_ARGUMENT_REGISTERS])
@@ -228,6 +235,7 @@ uint32_t pl_promotion_recover(PlPlanBuilder *builder, PlArgument *parameters, gu
     add_result(&puzzle);
     for (guint i = 0; i < count; i++)
         puzzle.unexplained &= parameters[i].is_found ? ~positions_of(parameters[i].registers) : ~0u;
+    add_environment(&puzzle, room_of(parameters, count, 0));
     for (guint i = 0; i < count && puzzle.unexplained; i++)
         add_candidates(&puzzle, &parameters[i], room_of(parameters, count, i));
 

@@ -1,6 +1,7 @@
 #include "capture/inspect/rust_types.h"
 
 #include "capture/inspect/live_members.h"
+#include "capture/inspect/source.h"
 #include "capture/inspect/traced_location.h"
 #include "capture/inspect/vtables.h"
 #include "capture/languages/rows.h"
@@ -261,18 +262,19 @@ static gboolean adjust_member(PlPlanBuilder *builder, const PlValue *record, PlM
     return TRUE;
 }
 
-/* What a closure captured is among its variables, and found through its first parameter, which has no name.
- */
+/* What a closure captured lies behind its first parameter, which has no name and is often not described. It
+ * is also among the variables, but once LLVM 14 has optimised, their locations are wrong. */
 static void adjust_parameters(PlPlanBuilder *builder, GArray *parameters)
 {
     const char *function = dwarf_diename(&builder->function);
     if (!function || !g_str_has_prefix(function, "{closure"))
         return;
     guint declared = parameters->len;
+    gboolean is_unoptimised = pl_source_is_unoptimised(&builder->function);
     PL_EACH_CHILD (variable, &builder->function) {
         PlRoot captured = { .die = variable };
         uint32_t registers = 0;
-        if (dwarf_tag(&variable) == DW_TAG_variable && dwarf_diename(&variable) &&
+        if (is_unoptimised && dwarf_tag(&variable) == DW_TAG_variable && dwarf_diename(&variable) &&
             pl_type_of(&variable, &captured.value.type) &&
             pl_location_traced(builder, &variable, &captured.value, &registers)) {
             captured.name = g_strdup(dwarf_diename(&variable));

@@ -182,7 +182,7 @@ fn generic<T: AsRef<str>>(text: T) -> usize {
 
 #[inline(never)]
 fn captures(items: &Vec<u64>, skip: usize) -> u64 {
-    let weigh = |extra: u64| checksum(&items[skip..]) + extra;
+    let weigh = |extra: u64| extra * skip as u64 + checksum(items);
     hide(&weigh as &dyn Fn(u64) -> u64)(hide(7))
 }
 
