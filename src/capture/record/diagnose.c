@@ -4,6 +4,7 @@
 #include "capture/inspect/debug_advice.h"
 #include "capture/inspect/source.h"
 #include "capture/inspect/unmatched.h"
+#include "capture/languages/rows.h"
 #include "capture/record/arcs.h"
 #include "capture/record/extensions.h"
 #include "capture/record/named_sites.h"
@@ -122,15 +123,24 @@ static void note_calls_from_runtimes(PlRecording *recording)
         pl_writer_put_note(recording->writer, "runtimes", text);
 }
 
+/* Only C and C++ can be built through `instrument`. */
+static char *way_to_see_inlined_calls(const PlProbeSite *site)
+{
+    const PlToolchain *toolchain = pl_toolchain_of(site->binary);
+    return g_strconcat(toolchain->no_inlining,
+                       toolchain == pl_c.toolchain ? ", or build it through `perflaw instrument`" : "", NULL);
+}
+
 static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
 {
     const PlStoredFunction *function = site->recorded->stored;
     const char *name = function->name;
     g_autofree char *hosts = site->plan && site->plan->may_be_inlined ? inlined_copies(site) : NULL;
+    g_autofree char *remedy = hosts ? way_to_see_inlined_calls(site) : NULL;
     if (!function->calls && hosts)
         pl_recording_note(recording, name,
                           "%s was never called, but it is also inlined into %s; probe one of those, or %s",
-                          name, hosts, pl_toolchain_of(site->binary)->no_inlining);
+                          name, hosts, remedy);
     else if (!function->calls)
         pl_recording_note(recording, name, "%s was never called; give the program inputs that reach it",
                           name);
@@ -152,7 +162,8 @@ static void diagnose_function(PlRecording *recording, const PlProbeSite *site)
             recording, name,
             "%s was not measured, as no call was seen to return; probe a function that it calls", name);
     else if (hosts)
-        pl_recording_note(recording, name, "%s is also inlined into %s; those calls go unseen", name, hosts);
+        pl_recording_note(recording, name, "%s is also inlined into %s; those calls go unseen unless you %s",
+                          name, hosts, remedy);
 }
 
 static void diagnose_build(PlRecording *recording, const PlProbeSite *site)
