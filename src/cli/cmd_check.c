@@ -227,6 +227,9 @@ static gboolean check_usage(char **operands, char **program, GError **error)
         return pl_fail(error,
                        "check takes a law file, then either inputs or a program: `perflaw check app.laws "
                        "calls.perflaw` or `perflaw check app.laws -- ./app`");
+    if (!base && pl_is_url(operands[0]))
+        return pl_fail(error,
+                       "check takes a law file before a URL; make one with `perflaw infer -o FILE.laws`");
     if (!base && metric_lists)
         return pl_fail(error, "a law file names its own metrics; -m goes with --base, or with the `perflaw "
                               "run` that stores the laws");

@@ -99,8 +99,8 @@ PlFleetUrl *pl_fleet_url_parse(const char *text, GError **error)
         .text = g_strdup(text), .labels = pl_pairs_new(), .excluded = pl_pairs_new(), .since = -1, .until = -1
     };
     g_autofree char *place = g_strndup(text, strcspn(text, "?"));
-    if (strchr(place, '@') ||
-        g_regex_match_simple("[?&]password!?=", text, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+    /* Only a label's value may have an @. */
+    if (g_regex_match_simple("^[^=]*@|^[^?]*@|[?&]password!?=", text, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
         pl_fail(error, CREDENTIALS_ADVICE);
         return NULL;
     }
