@@ -15,7 +15,8 @@ class Request(BaseHTTPRequestHandler):
         query = urllib.parse.parse_qs(urllib.parse.urlsplit(self.path).query).get("query")
         self.sql = query[0] if query else self.body.decode()
         self.server.seen.append(self.sql)
-        with suppress(OSError):
+        self.close_connection = True
+        with suppress(OSError, http.client.HTTPException):
             answer = self.server.step_in(self)
             self.close_connection = not answer
             if answer:

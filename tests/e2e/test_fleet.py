@@ -1,4 +1,5 @@
 """`push`, and URLs as inputs, against two real ClickHouse servers. The hosts are simulated, so nothing is timed."""
+import csv
 import itertools
 import json
 import os
@@ -101,6 +102,12 @@ def counts_in(*files):
     return +total
 
 
+def exported(perflaw, source):
+    """The weights are summed in another order, so their last digits differ."""
+    rows = csv.DictReader(perflaw("export", source).stdout.splitlines())
+    return sorted(sorted({**row, "weight": f"{float(row['weight']):.7g}"}.items()) for row in rows)
+
+
 def formulas(result):
     return {(law["function"], json.dumps(case["when"])):
             [(part["intercept"], [(term["coefficient"], term["factors"]) for term in part["terms"]])
@@ -134,7 +141,7 @@ def host_of(path):
 def test_a_real_profile_comes_back_as_it_went(perflaw, engine, database, name):
     path, url = shutil.copy(DATA / name, perflaw.folder), engine.url(database)
     perflaw("push", url, path)
-    assert sorted(perflaw("export", url).stdout.splitlines()) == sorted(perflaw("export", path).stdout.splitlines())
+    assert exported(perflaw, url) == exported(perflaw, path)
     merged, plain = (perflaw.json("graph", "--no-laws", each) for each in (url, path))
     for part, key in ("functions", lambda row: row["name"]), ("arcs", lambda row: (row["caller"], row["callee"])):
         assert {key(row): (row.get("calls"), pytest.approx(row.get("total_ns"), rel=1e-3)) for row in merged[part]} == {
@@ -148,8 +155,7 @@ def test_a_large_fleet_is_sampled_by_weight_with_its_extremes(perflaw, engine, d
              + write_hosts(perflaw.folder, 1, "odd", odd_request=(10 ** 6, "QUICK"), is_whole=False)
              + write_hosts(perflaw.folder, 1, "rare", odd_request=(150, "REPAIR"), is_whole=False))
     perflaw("push", engine.url(database), *files)
-    header, *lines = perflaw("export", "-f", "handle", engine.url(database)).stdout.splitlines()
-    rows = [dict(zip(header.split(","), line.split(","))) for line in lines]
+    rows = list(csv.DictReader(perflaw("export", "-f", "handle", engine.url(database)).stdout.splitlines()))
     assert 5000 < len(rows) < 10500
     assert sum(float(row["weight"]) for row in rows) == pytest.approx(counts_in(*files)["handle", "calls"], rel=1e-4)
     large = sum(float(row["weight"]) for row in rows if int(row["n"]) >= 200)
@@ -306,28 +312,25 @@ def test_pushing_again_counts_nothing_twice(perflaw, engine, servers, database):
     assert counts(perflaw, engine.url(database)) == counts_in(*files)
 
 
-@pytest.mark.parametrize("victim", ["client", "server", "shard", "answer"])
-def test_a_kill_at_any_insert_loses_and_doubles_nothing(perflaw, engine, servers, database, victim):
+@pytest.mark.parametrize("victim", ["client", "server", "shard"])
+def test_a_kill_in_mid_push_loses_and_doubles_nothing(perflaw, engine, servers, database, victim):
     """Enough profiles that each insert goes to both shards."""
     before, files = write_hosts(perflaw.folder, 1, "first", requests=5), write_hosts(perflaw.folder, 16, requests=5)
     shard(perflaw, servers, database)
     perflaw("push", engine.url(database), *before)
     dying = {"server": engine, "shard": servers[1]}.get(victim)
-    for table in TABLES if victim == "client" else ["calls", "profiles"]:
+    for table in ["calls", "runs", "profiles"] if victim == "client" else ["calls", "profiles"]:
         def strike(request):
             if not request.sql.startswith(f"INSERT INTO {table}"):
                 return request.pass_on()
             if victim == "shard":
                 dying.kill()
-            elif victim == "answer":
-                request.pass_on()
-                return None
-            return request.pass_on(*{"client": (0.6, client.kill), "server": (0.6, engine.kill), "shard": ()}[victim])
+                return request.pass_on()
+            return request.pass_on(0.6, (dying or client).kill)
 
         with relay(engine, strike) as between:
             client = subprocess.Popen([perflaw.path, "push", between.url(database), *files], stderr=subprocess.DEVNULL)
-            is_done = client.wait() == 0
-        assert is_done == ((victim, table) == ("answer", "profiles"))
+            assert client.wait() == (2 if dying else -9)
         if dying:
             dying.start()
         hosts = engine.sql(f"SELECT DISTINCT host FROM {database}.profiles").split()
@@ -338,6 +341,19 @@ def test_a_kill_at_any_insert_loses_and_doubles_nothing(perflaw, engine, servers
     assert counts(perflaw, engine.url(database)) == counts_in(*before, *files)
     assert len(perflaw("export", engine.url(database)).stdout.splitlines()) == 1 + sum(
         count for (_, key), count in counts_in(*before, *files).items() if key == "stored")
+
+
+@pytest.mark.parametrize("table", ["calls", "profiles"])
+def test_an_insert_whose_answer_is_lost_counts_once(perflaw, engine, database, table):
+    files, lost = write_hosts(perflaw.folder, 2, requests=5), []
+
+    def lose_first(request):
+        answer = request.pass_on()
+        return lost.append(answer) if request.sql.startswith(f"INSERT INTO {table}") and not lost else answer
+
+    with relay(engine, lose_first) as between:
+        perflaw("push", between.url(database), *files)
+    assert lost and counts(perflaw, engine.url(database)) == counts_in(*files)
 
 
 @pytest.mark.parametrize("is_in_time", [False, True])
@@ -390,7 +406,7 @@ def test_tables_of_version_1_are_still_read_and_written(perflaw, engine):
     for statement in stored.split(";\n")[:-1]:
         engine.sql(statement)
     sample, url = DATA / "version-2.perflaw", engine.url("sample")
-    assert sorted(perflaw("export", url).stdout.splitlines()) == sorted(perflaw("export", sample).stdout.splitlines())
+    assert exported(perflaw, url) == exported(perflaw, sample)
     files = [shutil.copy(sample, perflaw.folder), *write_hosts(perflaw.folder, 1)]
     assert "1 profile was there already" in perflaw("push", url, *files).stderr
     assert counts(perflaw, url) == counts_in(*files)

@@ -84,6 +84,7 @@ PlEngine *pl_engine_new(const PlFleetUrl *url, GError **error)
     curl->set(engine->handle, CURLOPT_WRITEDATA, engine->answer);
     curl->set(engine->handle, CURLOPT_XFERINFOFUNCTION, is_past_deadline);
     curl->set(engine->handle, CURLOPT_XFERINFODATA, engine);
+    curl->set(engine->handle, CURLOPT_MAXCONNECTS, 1L);
     curl->set(engine->handle, CURLOPT_NOPROGRESS, 0L);
     curl->set(engine->handle, CURLOPT_ERRORBUFFER, engine->cause);
     /* The recorder's signals are its own. */
@@ -303,7 +304,11 @@ gboolean pl_engine_insert(PlEngine *engine, const char *table, const char *colum
     g_autofree char *escaped = g_uri_escape_string(sql, NULL, FALSE);
     g_autofree char *parameters =
         g_strconcat(WRITING "&database=", engine->url->database, "&query=", escaped, NULL);
+    /* If a connection that was used before closes without an answer, libcurl sends the request again by
+     * itself. */
+    engine->curl->set(engine->handle, CURLOPT_FRESH_CONNECT, 1L);
+    gboolean is_sent = post(engine, parameters, rows->str, rows->len, error);
+    engine->curl->set(engine->handle, CURLOPT_FRESH_CONNECT, 0L);
     /* A server that answers anything with 200 must not pass for having stored the rows. */
-    return post(engine, parameters, rows->str, rows->len, error) &&
-           (!engine->answer->len || fail_to_understand(engine, error));
+    return is_sent && (!engine->answer->len || fail_to_understand(engine, error));
 }
