@@ -193,7 +193,7 @@ static void finish(JNIEnv *jni, Call *call, bool is_compiled)
         pl_java_agent->exclude(call->id, foreign_ticks);
     pl_java_agent->api->end(call->id);
     if (ticks > foreign_ticks)
-        pl_java_note_duration(call->method, ticks - foreign_ticks);
+        pl_java_note_duration(call->method, ticks - foreign_ticks, is_compiled);
     free_call(call);
 }
 

@@ -14,9 +14,10 @@ enum { MOST_WITH_FEATURES = 100 };
 enum {
     REVIEW_CALLS = 4000,
     HOT_INTERVAL_TICKS = 1 << 24,
-    TINY_TICKS = 1 << 10,
-    SHORT_TICKS = 1 << 13,
+    SHORT_TICKS = 1 << 11,
+    SHORT_COLD_TICKS = 1 << 13,
     SHORT_BOUNDED_TICKS = 1 << 17,
+    MEAN_CALLS = 3,
     GROWTH = 2,
 };
 
@@ -62,25 +63,28 @@ PlJavaMethod *pl_java_method(jint number)
     return __atomic_load_n(&methods[number], __ATOMIC_ACQUIRE);
 }
 
-void pl_java_note_duration(PlJavaMethod *method, uint64_t ticks)
+void pl_java_note_duration(PlJavaMethod *method, uint64_t ticks, bool is_compiled)
 {
-    uint64_t mean = method->mean_ticks;
-    /* A pre-emption must not pass for the usual cost, so it rises at most by half at a time. */
-    method->mean_ticks = mean = !mean ? ticks : (mean + (ticks < 2 * mean ? ticks : 2 * mean)) / 2;
+    /* A pre-emption must not pass for the usual cost, so that can at most double at a time. */
+    uint64_t mean = method->mean_ticks, most = (MEAN_CALLS + 1) * mean;
+    mean = !mean ? ticks : ((MEAN_CALLS - 1) * mean + (ticks < most ? ticks : most)) / MEAN_CALLS;
+    method->mean_ticks = mean;
+    method->is_compiled = is_compiled;
     if (!method->least_mean_ticks || mean < method->least_mean_ticks)
         method->least_mean_ticks = mean;
 }
 
-/* Warm-up only makes calls cheaper, so a method whose calls have got dearer may be a growing one. */
 static bool is_worth_probing(PlJavaMethod *method)
 {
     uint64_t now = pl_java_agent->ticks(), elapsed = now - method->reviewed_at, mean = method->mean_ticks;
     method->reviewed_at = now;
     if (elapsed > (uint64_t)REVIEW_CALLS * HOT_INTERVAL_TICKS)
         return true;
-    return method->is_bounded
-               ? mean > SHORT_BOUNDED_TICKS
-               : mean > SHORT_TICKS || (mean > TINY_TICKS && mean > GROWTH * method->least_mean_ticks);
+    if (method->is_bounded)
+        return mean > SHORT_BOUNDED_TICKS;
+    /* Warm-up only makes calls cheaper, so a method whose calls have got dearer may be a growing one. */
+    bool may_grow = mean > GROWTH * method->least_mean_ticks;
+    return mean > (method->is_compiled || may_grow ? SHORT_TICKS : SHORT_COLD_TICKS);
 }
 
 static uint32_t ask_for_site(const PlJavaMethod *method)

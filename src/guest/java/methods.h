@@ -16,8 +16,11 @@ typedef struct {
     const char *name, *location;
     bool is_bounded; /* It has no loop and calls no method of the JDK's, so its own code takes next to no
                         time. */
-    uint64_t reviewed_at, mean_ticks, least_mean_ticks; /* the second of its last few measured calls */
-    unsigned room;                                      /* for the features of each argument */
+    /* For its reviews. Threads may overwrite one another's figures, as any of them will do. */
+    bool is_compiled;
+    uint64_t reviewed_at;
+    uint64_t mean_ticks, least_mean_ticks; /* of a few measured calls in a row: the last, and the cheapest */
+    unsigned room;                         /* for the features of each argument */
     unsigned parameter_count;
     PlJavaParameter parameters[]; /* with `this` last */
 } PlJavaMethod;
@@ -38,7 +41,7 @@ PlJavaMethod *pl_java_method(jint number);
 /** The method's site; or 0 if it is not to be recorded any more, and its probe is then switched off. */
 uint32_t pl_java_site(JNIEnv *jni, jint number);
 
-void pl_java_note_duration(PlJavaMethod *method, uint64_t ticks);
+void pl_java_note_duration(PlJavaMethod *method, uint64_t ticks, bool is_compiled);
 
 /** The probe's tables, by number: the sites that are known, and whether it is off. NULL if the heap is full.
  */
