@@ -17,6 +17,14 @@ static bool has_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* A class may be defined without a @name. */
+static bool is_under(const char *name, const char *const *packages)
+{
+    while (name && *packages && !has_prefix(name, *packages))
+        packages++;
+    return name && *packages;
+}
+
 /* An ending may go on to name parameters. */
 static bool has_selected_ending(const char *name)
 {
@@ -99,15 +107,14 @@ bool pl_java_loading_start(JNIEnv *jni)
     return !pl_java_threw(jni) && is_ready;
 }
 
-/* The JDK puts proxies and reflection's helpers into the program's loaders. `java Main.java` runs its
- * compiler there. */
+/* The JDK puts proxies and reflection's helpers into the program's loaders, and `java Main.java` its compiler
+ * too. */
 static bool is_programs(JNIEnv *jni, jobject loader, const char *name)
 {
-    return !pl_java_is_jdk_loader(jni, loader) &&
-           !(name && (has_prefix(name, "jdk/internal/") || has_prefix(name, "jdk/proxy") ||
-                      has_prefix(name, "sun/") || has_prefix(name, "com/sun/proxy/") ||
-                      (runs_source_file &&
-                       (has_prefix(name, "com/sun/tools/") || has_prefix(name, "com/sun/source/")))));
+    static const char *const helpers[] = { "jdk/internal/", "jdk/proxy", "sun/", "com/sun/proxy/", NULL };
+    static const char *const compiler[] = { "com/sun/tools/", "com/sun/source/", "jdk/", NULL };
+    return !pl_java_is_jdk_loader(jni, loader) && !is_under(name, helpers) &&
+           !(runs_source_file && is_under(name, compiler));
 }
 
 static void replace_class_file(JNIEnv *jni, const unsigned char *bytes, jint size, unsigned char **new_bytes,

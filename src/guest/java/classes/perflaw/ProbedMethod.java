@@ -27,7 +27,7 @@ final class ProbedMethod extends MethodNode {
     private static final String PROBE = "java/lang/invoke/PerflawProbe";
     /** HotSpot compiles no longer method. */
     private static final int HUGE_BYTES = 8000;
-    private static final int MOST_BYTES_ADDED = 32, MOST_BYTES_PER_USE = 8, STACK_ADDED = 3;
+    private static final int MOST_BYTES_ADDED = 32, MOST_BYTES_PER_USE = 8, PROBE_STACK = 3;
 
     /** What a method may spend time on: nothing to speak of, the program's other methods, or anything. */
     private static final int NOTHING = 0, CALLS = 1, ANYTHING = 2;
@@ -147,7 +147,7 @@ final class ProbedMethod extends MethodNode {
             return;
         rewriter.hasChanged = true;
         token = maxLocals++;
-        maxStack += STACK_ADDED;
+        maxStack = Math.max(maxStack + 1, PROBE_STACK);
         for (AbstractInsnNode step : instructions.toArray()) {
             if (step instanceof FrameNode frame)
                 frame.local = withToken(frame.local);
