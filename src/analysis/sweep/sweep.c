@@ -14,6 +14,8 @@ enum { MOST_COMBINATIONS = 10000, ROUNDS = 3, MOST_REFINEMENTS = 18, MOST_DOUBLI
 /* An open range goes on until a run has samples enough for findings. Smaller sizes may also hide a steeper
  * term. */
 static const double AMPLE_RUN_NS = 3e8;
+/* It must also dwarf the shortest run, which may be all start-up and warm-up. */
+static const double AMPLE_OVER_SHORTEST = 8;
 /* What a doubling is expected to multiply the time by, at most. */
 static const double DOUBLING_FACTOR = 4;
 
@@ -120,6 +122,14 @@ static gboolean is_settled_in(const PlLaw *law, const char *feature)
     return FALSE;
 }
 
+static double ample_ns(const PlSweep *sweep)
+{
+    double shortest_ns = INFINITY;
+    for (guint i = 0; i < sweep->runs->len; i++)
+        shortest_ns = fmin(shortest_ns, ((const PlRun *)sweep->runs->pdata[i])->wall_ns);
+    return fmax(AMPLE_RUN_NS, AMPLE_OVER_SHORTEST * shortest_ns);
+}
+
 /* Plans more runs along the range @index, unless @law has settled its shape. */
 static void extend_range(PlSweep *sweep, guint index, const PlCalls *runs, const PlLaw *law, double left_ns)
 {
@@ -127,7 +137,7 @@ static void extend_range(PlSweep *sweep, guint index, const PlCalls *runs, const
     g_autofree char *feature = g_strconcat("run.", range->name, NULL);
     const Point *top = top_point(sweep, index);
     gboolean can_double = top && isinf(range->high) && sweep->doublings < MOST_DOUBLINGS;
-    if (!top || (is_settled_in(law, feature) && !(can_double && top->ns < AMPLE_RUN_NS)))
+    if (!top || (is_settled_in(law, feature) && !(can_double && top->ns < ample_ns(sweep))))
         return;
     double largest = value_at(sweep, top, index);
     if (can_double && 2 * DOUBLING_FACTOR * top->ns < left_ns) {
