@@ -11,12 +11,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 PACKAGES = ["default-jdk-headless", "libasm-java", "libcommons-collections4-java", "libh2-java", "librhino-java",
             "libeclipse-jdt-core-java"]
 JARS = [f"/usr/share/java/{name}.jar" for name in ("commons-collections4", "h2", "js", "eclipse-jdt-core")]
 PROGRAMS = ["rhino", "h2", "ecj"]
+SOURCES = HERE.parent / "src/guest/java/classes/perflaw"  # for ecj to compile
 MOST_RATIO = 1.15
 
 
@@ -24,26 +26,37 @@ def output(command: list[str], folder: str) -> str:
     return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def rounds(command: list[str], folder: str) -> tuple[float, float, set[str]]:
-    """The first round's seconds, those of the steady state, and the results. Other work only ever adds time, so the
-    steady state is taken as the lower quartile."""
+class Rounds(NamedTuple):
+    first_s: float
+    steady_s: float
+    results: set[str]
+
+
+def rounds(command: list[str], folder: str) -> Rounds:
+    """Other work only ever adds time, so the steady state is taken as the lower quartile."""
     lines = [line.split(" ", 1) for line in output(command, folder).splitlines()]
     seconds = [int(ns) / 1e9 for ns, _ in lines]
-    return seconds[0], statistics.quantiles(seconds[len(seconds) * 2 // 3:])[0], {result for _, result in lines}
+    return Rounds(seconds[0], statistics.quantiles(seconds[len(seconds) * 2 // 3:])[0], {result for _, result in lines})
+
+
+def best(runs: list[Rounds]) -> Rounds:
+    return Rounds(min(run.first_s for run in runs), min(run.steady_s for run in runs),
+                  {result for run in runs for result in run.results})
 
 
 def overhead(arguments: argparse.Namespace, java: list[str], folder: str) -> bool:
     holds = True
     for program in arguments.only:
-        command = [*java, "Rounds", program, str(arguments.seconds), str(HERE.parent / "src/guest/java/classes/perflaw")]
+        command = [*java, "Rounds", program, str(arguments.seconds), str(SOURCES)]
         pairs = [(rounds(command, folder), rounds([arguments.perflaw, "record", "--", *command], folder))
                  for _ in range(arguments.repeat)]
-        first, steady = ([min(pair[side][figure] for pair in pairs) for side in (0, 1)] for figure in (0, 1))
-        is_same = all(alone[2] == recorded[2] for alone, recorded in pairs)
-        methods = json.loads(output([arguments.perflaw, "info", "--json"], folder))["functions"]
-        print(f"{program}: steady state {steady[1] / steady[0]:.2f} times {1e3 * steady[0]:.1f} ms; first round "
-              f"{first[1]:.2f} s for {first[0]:.2f} s; {len(methods):,} methods" + ("" if is_same else "; RESULTS DIFFER"))
-        holds &= is_same and steady[1] <= MOST_RATIO * steady[0] and len(methods) > 100
+        alone, recorded = (best(list(side)) for side in zip(*pairs))
+        ratio, is_same = recorded.steady_s / alone.steady_s, recorded.results == alone.results
+        methods = len(json.loads(output([arguments.perflaw, "info", "--json"], folder))["functions"])
+        print(f"{program}: steady state {ratio:.2f} times {1e3 * alone.steady_s:.1f} ms; first round "
+              f"{recorded.first_s:.2f} s for {alone.first_s:.2f} s; {methods:,} methods; "
+              f"{'the same' if is_same else 'OTHER'} results", flush=True)
+        holds &= is_same and ratio <= MOST_RATIO and methods > 100
     return holds
 
 
@@ -67,7 +80,7 @@ def main() -> int:
     subprocess.run([HERE.parent / "dev", "install", *PACKAGES], check=True)
     with tempfile.TemporaryDirectory() as folder:
         path = ":".join([folder, *JARS])
-        subprocess.run(["javac", "-g", "-proc:none", "-d", folder, "-cp", path, *(HERE / "java").glob("*.java")], check=True)
+        output(["javac", "-g", "-proc:none", "-d", ".", "-cp", path, *map(str, HERE.glob("java/*.java"))], folder)
         measure = overhead if arguments.what == "overhead" else sweep
         return 0 if measure(arguments, [arguments.java, "-cp", path], folder) else 1
 

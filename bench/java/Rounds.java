@@ -29,14 +29,18 @@ final class Rounds {
     }
 
     private static Object h2() throws SQLException {
-        try (Connection database = DriverManager.getConnection("jdbc:h2:mem:"); Statement statement = database.createStatement()) {
-            statement.execute("CREATE TABLE item (id INT PRIMARY KEY, kind INT, name VARCHAR); CREATE INDEX ON item (kind)");
-            PreparedStatement insert = database.prepareStatement("INSERT INTO item VALUES (?1, MOD(?1 * 31, 97), 'item' || ?1)");
+        try (Connection database = DriverManager.getConnection("jdbc:h2:mem:");
+             Statement statement = database.createStatement()) {
+            statement.execute("CREATE TABLE item (id INT PRIMARY KEY, kind INT, name VARCHAR)");
+            statement.execute("CREATE INDEX ON item (kind)");
+            PreparedStatement insert =
+                database.prepareStatement("INSERT INTO item VALUES (?1, MOD(?1 * 31, 97), 'item' || ?1)");
             for (int id = 0; id < 2000; id++) {
                 insert.setInt(1, id);
                 insert.execute();
             }
-            ResultSet top = statement.executeQuery("SELECT MAX(b.name) FROM item a JOIN item b ON a.kind = b.kind GROUP BY a.kind ORDER BY 1");
+            ResultSet top = statement.executeQuery(
+                "SELECT MAX(b.name) FROM item a JOIN item b ON a.kind = b.kind GROUP BY a.kind ORDER BY 1");
             return top.next() ? top.getString(1) : null;
         }
     }

@@ -1,12 +1,16 @@
 """Java methods, recorded through the extension that rewrites classes. $PERFLAW_JAVA names another JDK's `java`."""
+import json
 import os
 import random
 import re
+import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
-from conftest import ROOT
+from conftest import ROOT, Perflaw
 from subjects import text_rows
 
 JAVA = os.environ.get("PERFLAW_JAVA", "java")
@@ -53,7 +57,8 @@ def test_a_method_gives_its_law_of_memory(perflaw, java):
 
 
 def test_features_are_read_without_running_the_programs_code(perflaw, java):
-    done = perflaw("record", "-f", "mixed", "-f", "Features#container", "--", *java("Features", options=["-Xcheck:jni"]))
+    command = java("Features", options=["-Xcheck:jni"])
+    done = perflaw("record", "-f", "mixed", "-f", "Features#container", "--", *command)
     assert [row["len(items)"] for row in text_rows(perflaw, PACKAGE + "Features.container")] == done.stdout.split()
     [row] = text_rows(perflaw, PACKAGE + "Features.mixed")
     numbers = {"small": -3, "large": 2**50, "half": 0.5, "scale": 1.5, "letter": 65, "strict": 1, "boxed": 7,
@@ -158,3 +163,28 @@ def test_check_allows_a_longer_warm_up_but_no_slower_code(perflaw):
     perflaw("infer", "-o", "scan.laws", write_calls(perflaw.folder / "old.csv", 1, 200, 100))
     perflaw("check", "scan.laws", write_calls(perflaw.folder / "longer.csv", 2, 900, 600))
     perflaw("check", "scan.laws", write_calls(perflaw.folder / "slower.csv", 3, 200, 100, rate=14), status=1)
+
+
+@pytest.fixture(scope="module")
+def swept(classes, tmp_path_factory):
+    """A sweep in which each run has one call, whose time the tests then set."""
+    perflaw = Perflaw(tmp_path_factory.mktemp("swept"))
+    perflaw("record", "--each", "n=1000,2000,4000,8000,16000,32000", "--",
+            JAVA, "-cp", classes, PACKAGE + "Work", "once", "{n}")
+    return perflaw.folder / "calls.perflaw"
+
+
+@pytest.mark.parametrize("compiled_ms, power", [
+    (lambda n: 1.5e-6 * n * n, 2), (lambda n: 0.03 * n, 1), (lambda n: 5e-8 * n * n, None)],
+    ids=["square", "line", "too short to tell"])
+def test_warm_up_does_not_hide_a_square_in_a_sweep(perflaw, swept, compiled_ms, power):
+    """The first 4 ms of compiled work take ten times as long."""
+    chance = random.Random(4)
+    with closing(sqlite3.connect(shutil.copy(swept, perflaw.folder))) as profile, profile:
+        for run, features in profile.execute("SELECT id, features FROM runs").fetchall():
+            ms = compiled_ms(int(json.loads(features)["run.n"]))
+            ns = 1e6 * (ms + 9 * min(ms, 4)) * chance.lognormvariate(0, 0.05)
+            profile.execute("UPDATE run_totals SET total_ns = ? WHERE run = ?", (ns, run))
+            profile.execute("UPDATE runs SET wall_ns = ?1, cpu_ns = ?1 WHERE id = ?2", (ns + 1e8, run))
+    powers = {finding["function"]: finding.get("power") for finding in perflaw.json("infer")["findings"]}
+    assert powers[PACKAGE + "Work.rest"] == power

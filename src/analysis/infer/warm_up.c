@@ -43,7 +43,7 @@ static void drop_openings(const PlCalls *calls, const PlColumn *metric, const Pl
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(law, calls);
     g_autofree double *ratios = g_new(double, calls->rows), *runs = g_new(double, calls->rows);
-    g_autofree size_t *rows = g_new(size_t, calls->rows);
+    g_autofree size_t *rows = g_new0(size_t, calls->rows);
     for (size_t row = 0; row < calls->rows; row++)
         runs[row] = pl_calls_provenance(calls, row).run;
     g_autofree guint32 *order = pl_sort_order(runs, calls->rows);
@@ -55,9 +55,8 @@ static void drop_openings(const PlCalls *calls, const PlColumn *metric, const Pl
                 log1p(metric->values[row]) - log1p(pl_law_quantile(law, (PlRow){ columns, row }, 0.5));
             count += weights[row] > 0 && isfinite(ratios[count]);
         }
-        size_t opening = opening_calls(ratios, count);
-        for (size_t i = first; opening && order[i] != rows[opening]; i++)
-            weights[order[i]] = 0;
+        for (size_t i = opening_calls(ratios, count); i--;)
+            weights[rows[i]] = 0;
     }
 }
 
@@ -76,18 +75,24 @@ typedef struct {
     double calls, cost, predicted;
 } Sums;
 
-/* Steady calls are interrupted too, and their mean is above the law's median, so they set the rate for the others. */
+/* Steady calls are interrupted too, and their mean is above the law's median, so they set the rate for the
+ * others. */
 static char *warm_up_text(Sums steady, Sums warm_up, const char *unit)
 {
-    double rate = steady.predicted > 0 ? steady.cost / steady.predicted : 1, excess = warm_up.cost - rate * warm_up.predicted;
+    double rate = steady.predicted > 0 ? steady.cost / steady.predicted : 1,
+           excess = warm_up.cost - rate * warm_up.predicted;
     g_autofree char *share = pl_percent_text(warm_up.calls / (warm_up.calls + steady.calls), 2),
                     *amount = pl_total_text(excess, unit, 2),
                     *part = pl_percent_text(excess / (warm_up.cost + steady.cost), 2);
-    return excess > 0 ? g_strdup_printf("warm-up is left out: %s of the calls, which cost an extra %s, or %s of the total", share, amount, part)
-                      : g_strdup_printf("warm-up is left out: %s of the calls, which cost nothing extra", share);
+    return excess > 0
+               ? g_strdup_printf(
+                     "warm-up is left out: %s of the calls, which cost an extra %s, or %s of the total",
+                     share, amount, part)
+               : g_strdup_printf("warm-up is left out: %s of the calls, which cost nothing extra", share);
 }
 
-void pl_add_warm_up_note(const PlCalls *calls, const PlColumn *metric, const double *steady_weights, PlLaw *law)
+void pl_add_warm_up_note(const PlCalls *calls, const PlColumn *metric, const double *steady_weights,
+                         PlLaw *law)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(law, calls);
     const PlColumn *compiled = pl_calls_compiled(calls);
@@ -98,10 +103,13 @@ void pl_add_warm_up_note(const PlCalls *calls, const PlColumn *metric, const dou
         if (!isfinite(cost + predicted + compiled->values[row]))
             continue;
         Sums *sums = steady_weights[row] > 0 ? &steady : &warm_up;
-        *sums = (Sums){ sums->calls + weight, sums->cost + weight * cost, sums->predicted + weight * predicted };
+        *sums =
+            (Sums){ sums->calls + weight, sums->cost + weight * cost, sums->predicted + weight * predicted };
     }
     if (warm_up.calls > 0)
         g_ptr_array_add(law->notes, warm_up_text(steady, warm_up, law->unit));
     if (!pl_has_compiled_calls(calls) && law->descriptor.is_noisy)
-        g_ptr_array_add(law->notes, g_strdup("few or none of its calls ran in fully compiled code, so a longer run may be faster"));
+        g_ptr_array_add(
+            law->notes,
+            g_strdup("few or none of its calls ran in fully compiled code, so a longer run may be faster"));
 }

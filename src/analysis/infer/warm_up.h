@@ -16,4 +16,5 @@ gboolean pl_has_compiled_calls(const PlCalls *calls);
 double *pl_steady_weights(const PlCalls *calls, const PlColumn *metric, const PlLaw *law);
 
 /** Says in @law's notes what the calls with no @steady_weights cost, or that none was compiled. */
-void pl_add_warm_up_note(const PlCalls *calls, const PlColumn *metric, const double *steady_weights, PlLaw *law);
+void pl_add_warm_up_note(const PlCalls *calls, const PlColumn *metric, const double *steady_weights,
+                         PlLaw *law);

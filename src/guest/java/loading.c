@@ -84,7 +84,7 @@ static bool link_classes(JNIEnv *jni)
         { "addMethod", "(Ljava/lang/String;Ljava/lang/String;[Ljava/lang/String;IZ)I", add_method },
     };
     if (PL_JNI(RegisterNatives, rewriter, natives, sizeof natives / sizeof *natives) != JNI_OK ||
-        !(rewrite = PL_JNI(GetStaticMethodID, rewriter, "rewrite", "([BZ)[B")))
+        !(rewrite = PL_JNI(GetStaticMethodID, rewriter, "rewrite", "([BLjava/lang/ClassLoader;Z)[B")))
         return false;
     jmethodID link_probe = PL_JNI(GetStaticMethodID, rewriter, "linkProbe", "()V");
     PL_JNI(CallStaticVoidMethod, rewriter, link_probe);
@@ -117,14 +117,15 @@ static bool is_programs(JNIEnv *jni, jobject loader, const char *name)
            !(runs_source_file && is_under(name, compiler));
 }
 
-static void replace_class_file(JNIEnv *jni, const unsigned char *bytes, jint size, unsigned char **new_bytes,
-                               jint *new_size)
+static void replace_class_file(JNIEnv *jni, jobject loader, const unsigned char *bytes, jint size,
+                               unsigned char **new_bytes, jint *new_size)
 {
     jbyteArray input = PL_JNI(NewByteArray, size);
     if (pl_java_threw(jni))
         return;
     PL_JNI(SetByteArrayRegion, input, 0, size, (const jbyte *)bytes);
-    jbyteArray output = PL_JNI(CallStaticObjectMethod, rewriter, rewrite, input, pl_java_agent->has_patterns);
+    jbyteArray output =
+        PL_JNI(CallStaticObjectMethod, rewriter, rewrite, input, loader, pl_java_agent->has_patterns);
     if (pl_java_threw(jni) || !output)
         return;
     jint length = PL_JNI(GetArrayLength, output);
@@ -142,6 +143,6 @@ void JNICALL pl_java_on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefine
     if (!is_programs(jni, loader, name))
         return;
     PlOwnWork work = pl_java_begin_own_work(jni);
-    replace_class_file(jni, bytes, size, new_bytes, new_size);
+    replace_class_file(jni, loader, bytes, size, new_bytes, new_size);
     pl_java_end_own_work(jni, work);
 }

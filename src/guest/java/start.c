@@ -63,6 +63,8 @@ __attribute__((visibility("default"))) const char *perflaw_extension_start(const
 {
     if (agent->version != PL_EXTENSION_VERSION)
         return "perflaw-java.so is of another version of perflaw; build perflaw again";
+    if (pl_jvmti) /* The program has tried to make a second JVM. */
+        return NULL;
     pl_java_agent = agent;
     JavaVM *jvm = find_jvm();
     JNIEnv *jni;

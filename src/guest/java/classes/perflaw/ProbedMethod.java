@@ -14,11 +14,11 @@ import org.objectweb.asm.tree.*;
 /**
  * Collects a method, and passes it on as:
  *
- * <pre>
+ * <pre>{@code
  * int token = enter(number);
- * if (token != 0 and token is negative) start(give(give(token, first), second));
+ * if (token != 0 && token <= 0) start(give(give(token, first), second));
  * try { BODY } finally { exit(token); }
- * </pre>
+ * }</pre>
  *
  * The test for 0 never succeeds until the method is retired. So the JIT compiler makes it a trap, and at that moment
  * compiles the method again, without its probe.
@@ -79,6 +79,10 @@ final class ProbedMethod extends MethodNode {
         return (access & ACC_STATIC) != 0;
     }
 
+    private boolean isRecursive(MethodInsnNode call) {
+        return call.name.equals(name) && call.desc.equals(desc) && call.owner.equals(rewriter.outline.name);
+    }
+
     private int work() {
         int most = NOTHING;
         for (AbstractInsnNode step : instructions) {
@@ -87,8 +91,7 @@ final class ProbedMethod extends MethodNode {
                 || opcode == INVOKEDYNAMIC || opcode == NEWARRAY || opcode == ANEWARRAY || opcode == MULTIANEWARRAY)
                 return ANYTHING;
             if (step instanceof MethodInsnNode call && !(isConstructor() && call.owner.equals("java/lang/Object"))) {
-                boolean recurses = call.name.equals(name) && call.desc.equals(desc) && call.owner.equals(rewriter.outline.name);
-                if (recurses || call.owner.startsWith("java") || call.owner.startsWith("["))
+                if (isRecursive(call) || call.owner.startsWith("java") || call.owner.startsWith("["))
                     return ANYTHING;
                 most = CALLS;
             }
@@ -202,7 +205,13 @@ final class ProbedMethod extends MethodNode {
         if (load != ALOAD && load != DLOAD)
             code.add(new InsnNode(load == ILOAD ? I2D : load == LLOAD ? L2D : F2D));
         code.add(probe("give", load == ALOAD ? "(ILjava/lang/Object;)I" : "(ID)I"));
-        return load == ALOAD ? type.getInternalName() : load == ILOAD ? INTEGER : load == LLOAD ? LONG : load == FLOAD ? FLOAT : DOUBLE;
+        return switch (load) {
+            case ILOAD -> INTEGER;
+            case LLOAD -> LONG;
+            case FLOAD -> FLOAT;
+            case DLOAD -> DOUBLE;
+            default -> type.getInternalName();
+        };
     }
 
     private InsnList exit() {

@@ -32,8 +32,8 @@ final class Rewriter extends ClassVisitor {
         scope = sourceName(outline.name) + ".";
     }
 
-    /** Null if the class is to stay as it is. */
-    static byte[] rewrite(byte[] bytes, boolean takesTrivial) {
+    /** The class stays as it is if this returns null or throws. */
+    static byte[] rewrite(byte[] bytes, ClassLoader loader, boolean takesTrivial) throws ClassNotFoundException {
         // ASM refuses versions that are newer than itself, though the format is the same. It throws if it is not.
         byte version = bytes[MAJOR_VERSION_AT];
         bytes[MAJOR_VERSION_AT] = Opcodes.V17;
@@ -46,6 +46,7 @@ final class Rewriter extends ClassVisitor {
             wantsAny |= rewriter.wants(method.access, method.name);
         if (!wantsAny)
             return null;
+        Class.forName("java.lang.invoke.PerflawProbe", false, loader); // A sandbox's loader may refuse it.
         ClassWriter writer = new ClassWriter(reader, 0);
         rewriter.cv = writer;
         reader.accept(rewriter, ClassReader.EXPAND_FRAMES);

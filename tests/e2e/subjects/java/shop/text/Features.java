@@ -61,8 +61,8 @@ final class Features {
                  new CopyOnWriteArrayList<>(list), new CopyOnWriteArraySet<>(list), new LinkedBlockingQueue<>(list),
                  new LinkedBlockingDeque<>(list), new ArrayBlockingQueue<>(20, false, list), Collections.emptyList(),
                  Collections.singleton(1), Collections.nCopies(6, 1), Collections.synchronizedMap(map),
-                 Collections.unmodifiableList(Collections.synchronizedList(new ArrayList<>(list))), "naïve",
-                 new StringBuilder("builder"), new double[9], ByteBuffer.allocate(30).position(10), BigInteger.TWO.pow(100) }) {
+                 Collections.unmodifiableList(Collections.synchronizedList(new ArrayList<>(list))),
+                 "na\u00efve", new StringBuilder("builder"), new double[9], ByteBuffer.allocate(30).position(10), BigInteger.TWO.pow(100) }) {
             container(items);
             System.out.println(items instanceof Collection<?> all ? all.size()
                                : items instanceof Map<?, ?> all ? all.size()

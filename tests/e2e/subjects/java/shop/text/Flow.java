@@ -3,6 +3,7 @@ package shop.text;
 import java.io.*;
 import java.lang.reflect.*;
 import java.util.*;
+import java.util.stream.Stream;
 
 /** Prints all that a rewritten class could give away, and ends with status 3. */
 public final class Flow {
@@ -22,11 +23,18 @@ public final class Flow {
         @Override public void run() { System.out.println(getClass().getClassLoader().getName()); }
     }
 
-    /** Like OSGi's, it finds only java.* in its parent. */
+    /** Like OSGi's, it finds only java.* in its parent. Like a sandbox's, it may refuse some of that. */
     static final class Isolated extends ClassLoader {
-        Isolated() { super("isolated", null); }
+        private final String refused;
+
+        Isolated(String refused) {
+            super("isolated", null);
+            this.refused = refused;
+        }
 
         @Override protected Class<?> loadClass(String name, boolean resolves) throws ClassNotFoundException {
+            if (name.startsWith(refused))
+                throw new ClassNotFoundException(name);
             if (name.startsWith("java."))
                 return super.loadClass(name, resolves);
             try (InputStream file = Flow.class.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
@@ -79,13 +87,15 @@ public final class Flow {
         attempt(() -> overflow(""));
         System.out.println(countDown(5) + length("text", List.of()));
         System.out.println(ObjectStreamClass.lookup(Derived.class).getSerialVersionUID());
-        for (Object[] members : List.of(Flow.class.getDeclaredMethods(), Flow.class.getDeclaredFields(), Derived.class.getDeclaredConstructors()))
+        for (Object[] members : List.of(Flow.class.getDeclaredMethods(), Flow.class.getDeclaredFields(),
+                                        Derived.class.getDeclaredConstructors()))
             System.out.println(Arrays.stream(members).map(Object::toString).sorted().toList());
-        ((Runnable) new Isolated().loadClass(Plugin.class.getName()).getConstructor().newInstance()).run();
-        InvocationHandler handler = (proxy, method, given) -> StackWalker.getInstance().walk(frames -> frames.toList()).toString();
+        for (String refused : List.of("java.net.", "java.lang.invoke."))
+            ((Runnable) new Isolated(refused).loadClass(Plugin.class.getName()).getConstructor().newInstance()).run();
+        InvocationHandler handler = (proxy, method, given) -> StackWalker.getInstance().walk(Stream::toList).toString();
         System.out.println(Proxy.newProxyInstance(Flow.class.getClassLoader(), new Class<?>[] { Runnable.class }, handler));
         System.out.println(Thread.getAllStackTraces().keySet().stream().map(Thread::getName).sorted().toList());
-        System.out.println(System.getenv("JAVA_TOOL_OPTIONS") + " " + System.getProperties().size() + " " + Flow.class.getModule().isNamed());
+        System.out.println(System.getenv("JAVA_TOOL_OPTIONS") + " " + System.getProperties().size() );
         leave();
     }
 }

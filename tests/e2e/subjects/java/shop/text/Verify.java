@@ -9,13 +9,15 @@ import java.util.jar.*;
 final class Verify {
     public static void main(String[] jars) throws Exception {
         for (String jar : jars) {
-            ClassLoader loader = new URLClassLoader(new URL[] { new File(jar).toURI().toURL() }, ClassLoader.getPlatformClassLoader());
+            URL[] path = { new File(jar).toURI().toURL() };
+            ClassLoader loader = new URLClassLoader(path, ClassLoader.getPlatformClassLoader());
             int verified = 0;
             for (JarEntry entry : Collections.list(new JarFile(jar).entries())) {
                 if (!entry.getName().endsWith(".class"))
                     continue;
                 try {
-                    Class.forName(entry.getName().replaceAll("\\.class$", "").replace('/', '.'), false, loader).getDeclaredConstructors();
+                    String name = entry.getName().replaceAll("\\.class$", "").replace('/', '.');
+                    Class.forName(name, false, loader).getDeclaredConstructors();
                     verified++;
                 } catch (LinkageError | ClassNotFoundException | SecurityException failure) {
                     System.out.println(entry + ": " + failure);

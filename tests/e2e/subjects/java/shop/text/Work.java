@@ -28,6 +28,7 @@ final class Work {
     }
 
     static void collect() { System.gc(); }
+    static void rest() throws InterruptedException { Thread.sleep(50); }
 
     static long sumOf(ExecutorService threads, int tasks, Callable<Long> task) throws Exception {
         long sum = 0;
@@ -35,6 +36,11 @@ final class Work {
             sum += result.get();
         threads.shutdown();
         return sum;
+    }
+
+    /** By reflection, so that this compiles with JDK 17. */
+    static ExecutorService virtualThreads() throws Exception {
+        return (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
     }
 
     /** Prints the nanoseconds of collections that have much to trace. */
@@ -50,7 +56,8 @@ final class Work {
         switch (arguments[0]) {
             case "tables" -> new Random(1).ints(400, 10, 200).forEach(Work::table);
             case "threads" -> System.out.println(sumOf(Executors.newFixedThreadPool(4), 8, () -> steps(500_000)));
-            case "virtual" -> System.out.println(sumOf((ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null), 300, () -> nap(10)));
+            case "virtual" -> System.out.println(sumOf(virtualThreads(), 300, () -> nap(10)));
+            case "once" -> rest();
             default -> pauses();
         }
     }
