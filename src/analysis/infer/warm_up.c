@@ -42,7 +42,7 @@ static size_t opening_calls(const double *ratios, size_t count)
 static void drop_openings(const PlCalls *calls, const PlColumn *metric, const PlLaw *law, double *weights)
 {
     g_autoptr(GPtrArray) columns = pl_law_columns(law, calls);
-    g_autofree double *ratios = g_new(double, calls->rows), *runs = g_new(double, calls->rows);
+    g_autofree double *ratios = g_new0(double, calls->rows), *runs = g_new(double, calls->rows);
     g_autofree size_t *rows = g_new0(size_t, calls->rows);
     for (size_t row = 0; row < calls->rows; row++)
         runs[row] = pl_calls_provenance(calls, row).run;
