@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <zlib.h>
 
 enum { CONNECT_MS = 10000, DEFAULT_TIME_LIMIT_S = 300, ATTEMPTS = 3, FIRST_PAUSE_US = 250000 };
 enum { LONGEST_MESSAGE = 400, LONGEST_ANSWER = 1 << 30 };
@@ -19,7 +20,7 @@ struct PlEngine {
     const PlFleetUrl *url;
     const PlLibcurl *curl;
     CURL *handle;
-    struct curl_slist *headers;
+    struct curl_slist *headers; /* The first is for inserts alone. */
     GString *answer;
     char cause[CURL_ERROR_SIZE];
     PlEngineOutcome outcome;
@@ -74,11 +75,12 @@ PlEngine *pl_engine_new(const PlFleetUrl *url, GError **error)
     *engine = (PlEngine){ .url = url,
                           .curl = curl,
                           .handle = curl->init(),
-                          .headers = curl->append(curl->append(NULL, "Expect:"),
-                                                  "Content-Type: application/octet-stream"),
                           .answer = g_string_new(NULL),
                           .deadline_us = G_MAXINT64 };
-    curl->set(engine->handle, CURLOPT_HTTPHEADER, engine->headers);
+    static const char *const headers[] = { "Content-Encoding: deflate",
+                                           "Content-Type: application/octet-stream", "Expect:" };
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
+        engine->headers = curl->append(engine->headers, headers[i]);
     curl->set(engine->handle, CURLOPT_USERAGENT, "perflaw/" PERFLAW_VERSION);
     curl->set(engine->handle, CURLOPT_WRITEFUNCTION, receive);
     curl->set(engine->handle, CURLOPT_WRITEDATA, engine->answer);
@@ -206,7 +208,8 @@ static gboolean fail_as_answered(PlEngine *engine, long status, GError **error)
     }
 }
 
-static gboolean post(PlEngine *engine, const char *parameters, const char *body, size_t size, GError **error)
+static gboolean post(PlEngine *engine, const char *parameters, const void *body, size_t size,
+                     gboolean is_insert, GError **error)
 {
     g_autofree char *target = g_strdup_printf("%s://%s/?%s", engine->url->uses_tls ? "https" : "http",
                                               engine->url->server, parameters);
@@ -214,6 +217,10 @@ static gboolean post(PlEngine *engine, const char *parameters, const char *body,
     g_string_truncate(engine->answer, 0);
     engine->outcome = PL_ENGINE_UNAVAILABLE;
     curl->set(engine->handle, CURLOPT_URL, target);
+    curl->set(engine->handle, CURLOPT_HTTPHEADER, is_insert ? engine->headers : engine->headers->next);
+    /* If a connection that was used before closes without an answer, libcurl sends the request again by
+     * itself. */
+    curl->set(engine->handle, CURLOPT_FRESH_CONNECT, (long)is_insert);
     curl->set(engine->handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
     curl->set(engine->handle, CURLOPT_POSTFIELDS, body);
     CURLcode result = curl->perform(engine->handle);
@@ -229,7 +236,7 @@ static gboolean post(PlEngine *engine, const char *parameters, const char *body,
 
 static gboolean post_with_retries(PlEngine *engine, const char *parameters, const char *sql, GError **error)
 {
-    for (int attempt = 0; !post(engine, parameters, sql, strlen(sql), error); attempt++)
+    for (int attempt = 0; !post(engine, parameters, sql, strlen(sql), FALSE, error); attempt++)
         if (!pl_engine_may_retry(engine, attempt, error))
             return FALSE;
     return TRUE;
@@ -304,11 +311,11 @@ gboolean pl_engine_insert(PlEngine *engine, const char *table, const char *colum
     g_autofree char *escaped = g_uri_escape_string(sql, NULL, FALSE);
     g_autofree char *parameters =
         g_strconcat(WRITING "&database=", engine->url->database, "&query=", escaped, NULL);
-    /* If a connection that was used before closes without an answer, libcurl sends the request again by
-     * itself. */
-    engine->curl->set(engine->handle, CURLOPT_FRESH_CONNECT, 1L);
-    gboolean is_sent = post(engine, parameters, rows->str, rows->len, error);
-    engine->curl->set(engine->handle, CURLOPT_FRESH_CONNECT, 0L);
+    uLongf size = compressBound(rows->len);
+    g_autofree Bytef *body = g_malloc(size);
+    if (compress2(body, &size, (const Bytef *)rows->str, rows->len, Z_BEST_SPEED) != Z_OK)
+        return pl_fail(error, "there is no memory to compress the rows of %s", table);
     /* A server that answers anything with 200 must not pass for having stored the rows. */
-    return is_sent && (!engine->answer->len || fail_to_understand(engine, error));
+    return post(engine, parameters, body, size, TRUE, error) &&
+           (!engine->answer->len || fail_to_understand(engine, error));
 }

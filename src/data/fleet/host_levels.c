@@ -3,7 +3,7 @@
 #include "data/fleet/sql.h"
 
 /* The slowest are few among the sample, and so hardly move its median and its spread. */
-enum { CALLS_PER_HOST = 200, SAMPLED_HOSTS = 500, SLOWEST_HOSTS = 32 };
+enum { CALLS_PER_HOST = 100, SAMPLED_HOSTS = 500, SLOWEST_HOSTS = 32 };
 
 const PlComponent *pl_likeliest_component(const PlCase *branch)
 {
@@ -87,18 +87,26 @@ static GString *residual_of(const PlLaw *law)
     return g_string_append(sql, "nan))");
 }
 
+typedef struct {
+    GArray *all;
+    guint slowest;
+} Reading;
+
 static void take_sums(PlAnswer *row, gpointer data)
 {
-    GArray *all = data;
+    Reading *reading = data;
+    gboolean is_by_level = pl_answer_integer(row) != 0;
     PlHostSums sums = { .host = g_intern_string(pl_answer_text(row)) };
     sums.weight = pl_answer_double(row);
     sums.squared_weight = pl_answer_double(row);
     sums.residual = pl_answer_double(row);
     sums.squared_residual = pl_answer_double(row);
-    for (guint i = 0; i < all->len; i++)
-        if (g_array_index(all, PlHostSums, i).host == sums.host)
+    if (is_by_level && reading->slowest++ >= SLOWEST_HOSTS)
+        return;
+    for (guint i = 0; i < reading->all->len; i++)
+        if (g_array_index(reading->all, PlHostSums, i).host == sums.host)
             return;
-    g_array_append_val(all, sums);
+    g_array_append_val(reading->all, sums);
 }
 
 GArray *pl_fleet_host_sums(const PlSelection *selection, const PlLaw *law, guint64 hosts, GError **error)
@@ -110,19 +118,21 @@ GArray *pl_fleet_host_sums(const PlSelection *selection, const PlLaw *law, guint
         return g_steal_pointer(&all);
     pl_sql_number(threshold, "", (double)law->total_calls / CALLS_PER_HOST / (double)hosts);
     pl_sql_text(function, "", law->function);
-    g_autofree char *query = g_strdup_printf(
-        "SELECT host, sum(w) AS mass, sum(w * w) AS squares, sum(w * r) AS moment, sum(w * r * r) FROM "
-        "(SELECT host, greatest(weight, %s) AS w, %s AS unbounded, greatest(least(unbounded, %g), %g) AS r "
-        "FROM calls "
-        "WHERE function = %s AND is_extreme IN (0, 1) AND priority >= %s AND host != '' AND %s) "
-        "WHERE isFinite(unbounded) GROUP BY host HAVING mass * mass >= %d * squares",
-        threshold->str, residual->str, PL_LARGEST_RESIDUAL, -PL_LARGEST_RESIDUAL, function->str,
-        threshold->str, selection->rows, PL_LEAST_HOST_CALLS);
-    if (!pl_engine_select(selection->engine, take_sums, all, error, "%s ORDER BY sipHash64(host) LIMIT %d",
-                          query, SAMPLED_HOSTS) ||
-        (all->len == SAMPLED_HOSTS &&
-         !pl_engine_select(selection->engine, take_sums, all, error,
-                           "%s ORDER BY moment / mass DESC LIMIT %d", query, SLOWEST_HOSTS)))
-        return NULL;
-    return g_steal_pointer(&all);
+    /* The hosts are listed twice from one scan: by chance, and by their level. */
+    return pl_engine_select(selection->engine, take_sums, &(Reading){ all, 0 }, error,
+                            "SELECT toUInt64(by_level), host, mass, squares, moment, second_moment FROM "
+                            "(SELECT host, sum(greatest(weight, %s) AS w) AS mass, sum(w * w) AS squares, "
+                            "sum(w * (greatest(least(%s AS unbounded, %g), %g) AS r)) AS moment, sum(w * r * "
+                            "r) AS second_moment "
+                            "FROM calls WHERE is_extreme IN (0, 1) AND function = %s AND priority >= %s AND "
+                            "host != '' AND "
+                            "isFinite(unbounded) AND %s GROUP BY host HAVING mass * mass >= %d * squares) "
+                            "ARRAY JOIN [0, 1] AS by_level "
+                            "ORDER BY by_level, if(by_level = 1, -moment / mass, toFloat64(sipHash64(host))) "
+                            "LIMIT %d BY by_level",
+                            threshold->str, residual->str, PL_LARGEST_RESIDUAL, -PL_LARGEST_RESIDUAL,
+                            function->str, threshold->str, selection->rows, PL_LEAST_HOST_CALLS,
+                            SAMPLED_HOSTS)
+               ? g_steal_pointer(&all)
+               : NULL;
 }

@@ -18,7 +18,7 @@ static const struct {
     const char *name, *order;
     const char *const *columns;
 } tables[PL_TABLES] = {
-    [PL_TABLE_CALLS] = { "calls", "function, is_extreme, priority",
+    [PL_TABLE_CALLS] = { "calls", "is_extreme, function, priority",
                          (const char *[]){ COMMON_COLUMNS, "id UInt64", "function String", "host String",
                                            "run UInt64", "thread UInt32", "start_ns UInt64",
                                            "call_index Int64", "weight Float64", "priority Float32",
@@ -108,8 +108,10 @@ GPtrArray *pl_fleet_schema(const char *database, const char *cluster, gboolean h
         g_string_append_printf(sql, "MergeTree() PARTITION BY (day, expires) ORDER BY (%s)",
                                tables[table].order);
         /* Rows outlive their last reader by more than any difference of time zones. */
-        g_string_append(sql,
-                        has_ttl ? "\nTTL expires + INTERVAL 2 DAY SETTINGS ttl_only_drop_parts = 1" : "");
+        g_string_append(sql, has_ttl ? "\nTTL expires + INTERVAL 2 DAY" : "");
+        /* A sample takes a few rows from each part, and the engine reads whole granules. */
+        g_string_append(sql, "\nSETTINGS index_granularity = 1024");
+        g_string_append(sql, has_ttl ? ", ttl_only_drop_parts = 1" : "");
         g_ptr_array_add(statements, g_string_free(sql, FALSE));
         if (!cluster)
             continue;
