@@ -360,6 +360,14 @@ def test_only_the_processes_user_may_open_the_shared_memory(perflaw, public):
         assert (memory.st_uid, stat.S_IMODE(memory.st_mode)) == (65534, 0o600)
 
 
+def test_filters_are_checked_for_each_call_that_an_attached_agent_makes():
+    made = {name for source in (ROOT / "src/guest/agent").glob("*.c")
+            for name in re.findall(r"pl_syscall\(\s*SYS_(\w+)", source.read_text())}
+    checked = set(re.findall(r"(?:CALL\(|SYS_)(\w+)", (ROOT / "src/capture/attach/seccomp.c").read_text()))
+    at_start_or_exec = {"shmctl", "shmat", "geteuid", "getuid", "access", "getrlimit", "openat", "read"}
+    assert made - checked == at_start_or_exec | {"rt_tgsigqueueinfo"}  # which is for dying
+
+
 @reads_filters
 def test_a_filter_that_would_kill_is_named_and_one_that_would_not_is_no_obstacle(perflaw, subject):
     for order in f"forbid {REBOOT}", f"forbid {RESTART_SYSCALL}", f"deny {PROCESS_VM_READV}", "nap":

@@ -138,18 +138,18 @@ void pl_attachment_begin_run(PlAttachment *attachment, PlRecording *recording)
         start->size +=
             g_strlcpy(start->arguments + start->size, *word, sizeof start->arguments - start->size) + 1;
     const GArray *objects = attachment->visit.objects;
-    const PlPlannedObject *program = objects->len ? &g_array_index(objects, PlPlannedObject, 0) : NULL;
-    g_autofree char *path = program && program->plan ? g_strdup(program->source) : program_path(attachment);
+    const PlPlannedObject *program = (const PlPlannedObject *)objects->data;
+    g_autofree char *path =
+        objects->len && program->plan ? g_strdup(program->source) : program_path(attachment);
     pl_runs_begin_command(recording, request->owner, attachment->command, NULL);
     attachment->visit.run = pl_runs_begin(recording, request, path ? path : "");
     recording->shared.session->run_ends[attachment->visit.run % PL_RUN_ENDS].wants_traffic = FALSE;
 }
 
 static gboolean visit(PlAttachment *attachment, const PlProcess *process, const PlRecording *recording,
-                      PlStoppedWork work, gint64 *result, GError **error)
+                      PlWorkFunction run, gint64 *result, GError **error)
 {
-    work.data = &attachment->visit;
-    work.metrics = recording->metrics;
+    PlStoppedWork work = { run, &attachment->visit, recording->metrics };
     return pl_stop_for(process, work, result, &attachment->toll, error);
 }
 
@@ -159,14 +159,12 @@ gboolean pl_attachment_enter(PlAttachment *attachment, PlRecording *recording, G
     attachment->visit.session = shared->session;
     attachment->visit.session_size = pl_shared_size(shared);
     gint64 file, unplanned;
-    if (!visit(attachment, &attachment->process, recording, (PlStoppedWork){ .run = pl_visit_load }, &file,
-               error))
+    if (!visit(attachment, &attachment->process, recording, pl_visit_load, &file, error))
         return FALSE;
     attachment->has_entered = TRUE;
     gboolean is_moved = pl_shared_move(shared, (int)file, error);
     close((int)file);
-    if (!is_moved || !visit(attachment, &attachment->process, recording,
-                            (PlStoppedWork){ .run = pl_visit_patch }, &unplanned, error))
+    if (!is_moved || !visit(attachment, &attachment->process, recording, pl_visit_patch, &unplanned, error))
         return FALSE;
     if (unplanned)
         pl_recording_note(recording, "late",
@@ -216,8 +214,7 @@ static void withdraw_from(PlAttachment *attachment, const PlProcess *process, Pl
     for (guint tries = 0; tries < LEAVING_TRIES && !is_restored; tries++) {
         g_clear_error(&error);
         if (!holds_ended_session(attachment, process) ||
-            visit(attachment, process, recording, (PlStoppedWork){ .run = pl_visit_withdraw }, &is_restored,
-                  &error))
+            visit(attachment, process, recording, pl_visit_withdraw, &is_restored, &error))
             return;
     }
     if (!pl_process_lives(process))

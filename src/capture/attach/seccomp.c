@@ -14,9 +14,6 @@
 #include <unistd.h>
 
 #define CALL(name) #name, SYS_##name, 0
-#define USAGE_METRICS                                                                                        \
-    (PL_METRIC_BIT(PL_METRIC_MINOR_FAULTS) | PL_METRIC_BIT(PL_METRIC_MAJOR_FAULTS) |                         \
-     PL_METRIC_BIT(PL_METRIC_SWITCHES))
 
 /* All that the recorder has the process call, and that an attached agent calls. */
 static const struct {
@@ -48,7 +45,7 @@ static const struct {
     { CALL(tgkill) },
     { CALL(rt_sigaction) },
     { CALL(rt_sigreturn) },
-    { "getrusage", SYS_getrusage, USAGE_METRICS },
+    { "getrusage", SYS_getrusage, PL_USAGE_METRICS },
     { "perf_event_open", SYS_perf_event_open,
       PL_METRIC_BIT(PL_METRIC_INSTRUCTIONS) | PL_METRIC_BIT(PL_METRIC_CYCLES) },
 };

@@ -22,9 +22,11 @@ typedef struct {
 /** A work that is put off sets its error too, for when the last try has failed. */
 typedef enum { PL_WORK_FAILED, PL_WORK_DONE, PL_WORK_PUT_OFF } PlWorkOutcome;
 
+/** Runs in the tracer, which shares our descriptors but not our memory. It gives back only @result. */
+typedef PlWorkOutcome (*PlWorkFunction)(PlStop *stop, gconstpointer data, gint64 *result, GError **error);
+
 typedef struct {
-    /** Runs in the tracer, which shares our descriptors but not our memory. It gives back only @result. */
-    PlWorkOutcome (*run)(PlStop *stop, gconstpointer data, gint64 *result, GError **error);
+    PlWorkFunction run;
     gconstpointer data;
     guint32 metrics; /**< Those that the agent is to record, which bear on its system calls. */
 } PlStoppedWork;

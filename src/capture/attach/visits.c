@@ -152,8 +152,9 @@ static PlWorkOutcome withdraw(PlStop *stop, const PlVisit *visit, const PlMapped
     return PL_WORK_DONE;
 }
 
-PlWorkOutcome pl_visit_withdraw(PlStop *stop, gconstpointer visit, gint64 *result, GError **error)
+PlWorkOutcome pl_visit_withdraw(PlStop *stop, gconstpointer data, gint64 *result, GError **error)
 {
+    const PlVisit *visit = data;
     PlMappedAgent agent;
     if (!find_agent(stop, visit, &agent) || pl_visit_recorder(stop->process, &agent))
         return PL_WORK_DONE;

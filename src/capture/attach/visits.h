@@ -25,15 +25,15 @@ typedef struct {
 
 /** Maps the agent, or clears away what an earlier recorder has left, and has it map an empty session. The
  * result is our descriptor for that. */
-PlWorkOutcome pl_visit_load(PlStop *stop, gconstpointer visit, gint64 *result, GError **error);
+PlWorkOutcome pl_visit_load(PlStop *stop, gconstpointer data, gint64 *result, GError **error);
 
 /** Has the agent join the session, and puts the patches in. The result is how many objects had no plan, as
  * they were loaded too late. */
-PlWorkOutcome pl_visit_patch(PlStop *stop, gconstpointer visit, gint64 *result, GError **error);
+PlWorkOutcome pl_visit_patch(PlStop *stop, gconstpointer data, gint64 *result, GError **error);
 
 /** Takes the patches out and the session away, unless that is live. The result is whether the code is as it
  * was, which it may be even if the work fails. Does for any process that holds the agent. */
-PlWorkOutcome pl_visit_withdraw(PlStop *stop, gconstpointer visit, gint64 *result, GError **error);
+PlWorkOutcome pl_visit_withdraw(PlStop *stop, gconstpointer data, gint64 *result, GError **error);
 
 /** The id of the recorder whose session @agent is in, or 0 if that is gone. */
 pid_t pl_visit_recorder(const PlProcess *process, const PlMappedAgent *agent);

@@ -132,7 +132,8 @@ static gboolean copy_used_pages(const PlShared *shared, int descriptor)
 /* A copy of the lock would stay held for ever if we died before it was mapped. */
 gboolean pl_shared_move(PlShared *shared, int descriptor, GError **error)
 {
-    pl_shared_end(shared);
+    pthread_mutex_unlock((pthread_mutex_t *)shared->session->recorder_lock);
+    shared->has_ended = TRUE;
     if (!copy_used_pages(shared, descriptor) ||
         mmap(shared->session, pl_shared_size(shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
              descriptor, 0) == MAP_FAILED)

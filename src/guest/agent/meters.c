@@ -9,10 +9,6 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#define USAGE_METRICS                                                                                        \
-    (PL_METRIC_BIT(PL_METRIC_MINOR_FAULTS) | PL_METRIC_BIT(PL_METRIC_MAJOR_FAULTS) |                         \
-     PL_METRIC_BIT(PL_METRIC_SWITCHES))
-
 __thread PlMeterTotals pl_totals;
 
 static uint64_t cpu_time(void)
@@ -54,7 +50,7 @@ PL_RARE void pl_meters_read(const PlThread *thread, uint64_t *totals)
     struct rusage usage;
     usage.ru_minflt = usage.ru_majflt = usage.ru_nvcsw = usage.ru_nivcsw = 0;
     bool has_usage =
-        metrics & USAGE_METRICS && !pl_sandbox && !pl_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+        metrics & PL_USAGE_METRICS && !pl_sandbox && !pl_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
     for (; metrics; metrics &= metrics - 1)
         *totals++ = total_of(thread, __builtin_ctz(metrics), has_usage ? &usage : NULL);
 }

@@ -22,3 +22,8 @@ typedef enum {
 } PlMetric;
 
 #define PL_METRIC_BIT(metric) (1u << (metric))
+
+/* Those that getrusage() gives. */
+#define PL_USAGE_METRICS                                                                                     \
+    (PL_METRIC_BIT(PL_METRIC_MINOR_FAULTS) | PL_METRIC_BIT(PL_METRIC_MAJOR_FAULTS) |                         \
+     PL_METRIC_BIT(PL_METRIC_SWITCHES))

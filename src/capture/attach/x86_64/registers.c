@@ -9,9 +9,6 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
-/* The kernel's own results, from include/linux/errno.h. It acts on them as the thread resumes. */
-enum { RESTART_UNLESS_HANDLED = -514, RESTART_FROM_BLOCK = -516 };
-
 enum { SYSTEM_CALL = 0x050f };
 
 /* Those of signal(7) that fail with EINTR after any stop, and their like. They have then done nothing. Most
@@ -73,7 +70,7 @@ static gboolean is_returning(const PlTracee *tracee, long result)
 
 static void restart(PlTracee *tracee)
 {
-    tracee->registers.rax = (guint64)RESTART_UNLESS_HANDLED;
+    tracee->registers.rax = (guint64)PL_RESTART_UNLESS_HANDLED;
     pl_tracee_store(tracee);
 }
 
@@ -92,7 +89,7 @@ gboolean pl_tracee_undo_interruption(PlTracee *tracee)
 
 void pl_tracee_avoid_restart_call(PlTracee *tracee)
 {
-    if (is_returning(tracee, RESTART_FROM_BLOCK))
+    if (is_returning(tracee, PL_RESTART_FROM_BLOCK))
         restart(tracee);
 }
 

@@ -10,6 +10,9 @@
 
 enum { PL_RED_ZONE = 128, PL_GENERAL_REGISTERS = 15 };
 
+/* The kernel's own results, from include/linux/errno.h. It acts on them as the thread resumes. */
+enum { PL_RESTART = -512, PL_RESTART_UNLESS_HANDLED = -514, PL_RESTART_FROM_BLOCK = -516 };
+
 typedef struct user_regs_struct PlRegisters;
 
 typedef struct {

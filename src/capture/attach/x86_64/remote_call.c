@@ -10,7 +10,6 @@
 #include <sys/syscall.h>
 
 enum { SYSTEM_CALL_SIZE = 2, TRAP_FLAG = 1 << 8, DIRECTION_FLAG = 1 << 10, MOST_TEXT_BYTES = 64 };
-enum { FIRST_RESTART = -512, LAST_RESTART = -514, RESTART_FROM_BLOCK = -516 };
 
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 /* The kernel would take the handler away from one of these that came while it was blocked. */
@@ -101,8 +100,8 @@ static SavedState state_of(const PlRegisters *now, guint64 mask)
     SavedState state = { mask,    now->rax, now->rbx, now->rcx, now->rdx,    now->rsi, now->rdi,
                          now->r8, now->r9,  now->r10, now->r11, now->eflags, now->rip };
     long result = (long)now->orig_rax >= 0 ? (long)now->rax : 0;
-    if (result == RESTART_FROM_BLOCK || (result <= FIRST_RESTART && result >= LAST_RESTART)) {
-        state.rax = result == RESTART_FROM_BLOCK ? SYS_restart_syscall : now->orig_rax;
+    if (result == PL_RESTART_FROM_BLOCK || (result <= PL_RESTART && result >= PL_RESTART_UNLESS_HANDLED)) {
+        state.rax = result == PL_RESTART_FROM_BLOCK ? SYS_restart_syscall : now->orig_rax;
         state.rip -= SYSTEM_CALL_SIZE;
     }
     return state;

@@ -30,8 +30,8 @@ long ptrace(int request, pid_t tid, void *address, void *data)
     return syscall(SYS_ptrace, request, tid, address, data);
 }
 
-ssize_t pwrite(int file, const void *bytes, size_t size, off_t offset)
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
     take_step();
-    return syscall(SYS_pwrite64, file, bytes, size, offset);
+    return syscall(SYS_pwrite64, fd, buf, n, offset);
 }
