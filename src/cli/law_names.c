@@ -1,6 +1,7 @@
 #include "cli/law_names.h"
 
 #include "base/short_names.h"
+#include "capture/inspect/demangle.h"
 #include "cli/cli.h"
 #include "cli/shown_names.h"
 #include "data/law/contract.h"
@@ -19,10 +20,14 @@ static void say_ambiguous(const char *short_name, const GPtrArray *fitting)
                short_name, fitting->len, list->str);
 }
 
-/* NULL unless exactly one of @names has @short_name. */
+/* NULL unless exactly one of @names has @short_name, or was called so by an earlier release. */
 static const char *find_full_name(const char *short_name, const GPtrArray *names)
 {
     g_autoptr(GPtrArray) fitting = pl_full_names(short_name, names);
+    g_autofree char *respelt = fitting->len ? NULL : pl_name_respelt(short_name);
+    guint place;
+    if (respelt && g_ptr_array_find_with_equal_func((GPtrArray *)names, respelt, g_str_equal, &place))
+        return names->pdata[place];
     if (fitting->len > 1)
         say_ambiguous(short_name, fitting);
     return fitting->len == 1 ? fitting->pdata[0] : NULL;

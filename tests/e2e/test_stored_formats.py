@@ -110,3 +110,11 @@ def test_a_newer_format_is_refused(perflaw, tmp_path):
     with closing(sqlite3.connect(shutil.copy(DATA / "version-2.perflaw", tmp_path / "new.perflaw"))) as database:
         database.execute("PRAGMA user_version = 3")
     assert re.search("new.perflaw has format version 3.*upgrade", perflaw("info", "new.perflaw", status=2).stderr)
+
+
+@pytest.mark.parametrize("stored, present", [
+    ("__model_MOD_smooth", "model::smooth"), ("dgemm_", "dgemm"), ("<shop::Cart>::add", "shop::Cart::add")])
+def test_a_law_under_a_name_of_an_earlier_release_still_finds_its_function(perflaw, tmp_path, stored, present):
+    (tmp_path / "old.laws").write_text(f'"{stored}".time <= 100ns\n')
+    (tmp_path / "new.csv").write_text("function,time\n" + f"{present},500\n" * 40)
+    assert f" {present}.time <= 100ns" in perflaw("check", "old.laws", "new.csv", status=1).stdout

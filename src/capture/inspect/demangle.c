@@ -67,6 +67,16 @@ char *pl_symbol_source_name(const char *symbol, gboolean with_parameters)
     return g_string_free(name, FALSE);
 }
 
+char *pl_name_respelt(const char *name)
+{
+    char *in_module = pl_fortran_module_name(name);
+    if (in_module)
+        return in_module;
+    GString *text = g_string_new_len(name, (gssize)strlen(name) - g_str_has_suffix(name, "_"));
+    pl_rust_unbracket_type(text);
+    return g_string_free(text, FALSE);
+}
+
 /* A path with no crate is a primitive type's or a generic one's. */
 static gboolean is_standard_path(const char *path)
 {

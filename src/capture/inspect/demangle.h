@@ -22,3 +22,7 @@ char *pl_name_without_templates(const char *name);
  * for
  * __isoc99_sscanf, read for __read_chk, and stat for stat64. Any other comes back as it is. */
 char *pl_symbol_written_name(const char *symbol);
+
+/** What the function may be called that an earlier release stored as @name, which left the symbols of Fortran
+ * as they were, and the brackets of Rust's newer mangling. */
+char *pl_name_respelt(const char *name);
