@@ -134,16 +134,16 @@ def cycle(perflaw: str, folder: Path, count: int, kills: bool) -> bool:
             began = time.monotonic()
             attach_and_leave(perflaw, folder, busy, WAYS[number % len(WAYS)])
         lifetime = time.monotonic() - began + 0.2
-        before, pauses, left_patched = memory_kb(busy.pid), [], 0
-        for number in range(count):
-            way = WAYS[number % len(WAYS)]
-            if kills:
-                left_patched += attach_and_kill(perflaw, folder, busy, way, chance.uniform(0, lifetime))
-            if not kills or number % 2 or number == count - 1:
-                attach_and_leave(perflaw, folder, busy, way)
-                pauses.append(longest_pause_ms(perflaw, folder))
+        before, done = memory_kb(busy.pid), 0
+        pauses: list[float] = []
+        while done < count:
+            way = WAYS[len(pauses) % len(WAYS)]
+            done += not kills or attach_and_kill(perflaw, folder, busy, way, chance.uniform(0, lifetime))
+            attach_and_leave(perflaw, folder, busy, way)
+            pauses.append(longest_pause_ms(perflaw, folder))
         after = memory_kb(busy.pid)
-    print(f"{count} {f'kills, {left_patched} of them with patches in' if kills else 'cycles'}: no fault")
+    what = f"kills while recording, and {len(pauses) - count} before or after" if kills else "cycles"
+    print(f"{count} {what}: no fault")
     print(f"longest pause of an attachment: median {statistics.median(pauses):.1f} ms, most {max(pauses):.1f} ms")
     for name in before:
         print(f"{name}: {before[name]} kB after {WARM_UP} cycles, {after[name]} kB at the end")

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 16 };
+enum { MOST_DEPTH = 16, MOST_ROWS = 4096 };
 
 /* libdw gives every rule as an expression. The longer ones belong to the Dwarf_CFI. */
 typedef struct {
@@ -109,6 +109,9 @@ static const RuleRow *row_at(PlFrameRules *rules, guint64 address)
     Dwarf_Frame *frame = frame_at(rules, address);
     row = frame ? row_of(frame) : NULL;
     free(frame);
+    /* A recording of days would come to hold a row for each instruction. */
+    if (g_hash_table_size(rules->rows) == MOST_ROWS)
+        g_hash_table_remove_all(rules->rows);
     g_hash_table_insert(rules->rows, GSIZE_TO_POINTER(address), row);
     return row;
 }

@@ -195,5 +195,6 @@ int main()
     setvbuf(stdout, nullptr, _IOLBF, 0);
     sem_init(&is_there, 0, 0);
     sem_init(&may_go, 0, 0);
+    alarm(300); // A thread that has been led astray must not hang the tests.
     serve();
 }
