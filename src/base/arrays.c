@@ -23,3 +23,9 @@ gboolean pl_values_vary(const double *values, size_t count)
     }
     return FALSE;
 }
+
+int pl_compare_words(const void *left, const void *right)
+{
+    guint64 a = *(const guint64 *)left, b = *(const guint64 *)right;
+    return (a > b) - (a < b);
+}

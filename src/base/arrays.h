@@ -8,3 +8,6 @@ void pl_array_keep(GPtrArray *array, const gboolean *kept);
 
 /** Whether any two of the @count @values differ. All that are NAN count as one value. */
 gboolean pl_values_vary(const double *values, size_t count);
+
+/** Orders unsigned numbers of 64 bits, the least first. */
+int pl_compare_words(const void *left, const void *right);

@@ -1,5 +1,6 @@
 #include "capture/inspect/binary.h"
 
+#include "base/arrays.h"
 #include "base/error.h"
 #include "capture/inspect/go_symbols.h"
 #include "capture/x86_64/elf_codes.h"
@@ -148,16 +149,11 @@ static void read_sections(PlBinary *binary, Elf *elf)
             "Go's runtime walks and moves its stacks, and would reject our frames; use --simulate";
 }
 
-static int by_number(gconstpointer left, gconstpointer right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static int by_address_then_size(gconstpointer left, gconstpointer right)
 {
     const PlSymbol *a = left, *b = right;
-    return a->address != b->address ? by_number(&a->address, &b->address) : by_number(&a->size, &b->size);
+    return a->address != b->address ? pl_compare_words(&a->address, &b->address)
+                                    : pl_compare_words(&a->size, &b->size);
 }
 
 /* Stripping takes the names of the versions of strlen and its like, which are the code that runs. */
@@ -233,7 +229,7 @@ static void read_symbols(PlBinary *binary)
     }
     if (binary->is_go && !pl_symbols_named(binary->functions, "runtime.main"))
         add_go_symbols(binary);
-    g_array_sort(binary->image.starts, by_number);
+    g_array_sort(binary->image.starts, pl_compare_words);
     add_variants(binary);
     g_array_sort(binary->functions, by_address_then_size);
     for (guint i = 0; i < binary->functions->len; i++) {

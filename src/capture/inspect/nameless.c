@@ -1,5 +1,6 @@
 #include "capture/inspect/nameless.h"
 
+#include "base/arrays.h"
 #include "capture/x86_64/abi.h"
 
 #include <dwarf.h>
@@ -40,12 +41,6 @@ static gboolean starts_a_call(Dwarf_CFI *rules, uint64_t address)
     return is_entry;
 }
 
-static gint by_number(gconstpointer left, gconstpointer right)
-{
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
-}
-
 static gboolean is_linkage(const PlBinary *binary, uint64_t address)
 {
     for (guint i = 0; i < binary->link_sections->len; i++)
@@ -73,7 +68,7 @@ void pl_nameless_add_matches(PlBinary *binary, GPtrArray *patterns, GPtrArray *f
     g_datalist_set_data_full(&binary->indexes, "nameless", nameless, (GDestroyNotify)g_ptr_array_unref);
     g_autofree char *file = g_utf8_make_valid(binary->name, -1);
     g_autoptr(GArray) starts = starts_of_rules(binary);
-    g_array_sort(starts, by_number);
+    g_array_sort(starts, pl_compare_words);
     for (guint i = 0; rules && i < starts->len; i++) {
         uint64_t start = g_array_index(starts, uint64_t, i);
         if (pl_symbols_at(binary->functions, start) || is_linkage(binary, start))

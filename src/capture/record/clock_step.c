@@ -1,5 +1,7 @@
 #include "capture/record/clock_step.h"
 
+#include "base/arrays.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,12 +13,6 @@ enum {
     /* Of a finer lattice, any number is near a point. */
     LEAST_STEP_TICKS = 4 * SLACK_TICKS
 };
-
-static int rising(const void *left, const void *right)
-{
-    guint64 a = *(const guint64 *)left, b = *(const guint64 *)right;
-    return (a > b) - (a < b);
-}
 
 /* The median distance between the starts of neighbouring clusters. 0 if there is only one, or if most
  * differences stand alone, so that it is the waits that are spaced out and not the counter. */
@@ -30,7 +26,7 @@ static guint64 rough_step(const guint64 *sorted)
         gaps[count++] = sorted[i] - cluster;
         cluster = sorted[i];
     }
-    qsort(gaps, count, sizeof *gaps, rising);
+    qsort(gaps, count, sizeof *gaps, pl_compare_words);
     return count && count < ORDINARY / 2 ? gaps[(count - 1) / 2] : 0;
 }
 
@@ -53,7 +49,7 @@ double pl_clock_step(const guint64 readings[PL_CLOCK_READINGS])
     guint64 sorted[DIFFERENCES];
     for (size_t i = 0; i < DIFFERENCES; i++)
         sorted[i] = readings[i + 1] - readings[i];
-    qsort(sorted, DIFFERENCES, sizeof *sorted, rising);
+    qsort(sorted, DIFFERENCES, sizeof *sorted, pl_compare_words);
     double step = (double)rough_step(sorted);
     if (step < LEAST_STEP_TICKS)
         return 1;

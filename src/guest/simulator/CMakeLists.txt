@@ -1,7 +1,7 @@
 # The simulator is a Valgrind tool: one static program that holds Valgrind's core, of that one version.
 pkg_check_modules(VALGRIND valgrind>=3.19)
 if(NOT VALGRIND_FOUND)
-  message(STATUS "No Valgrind, so --simulate will not work; install valgrind to change that")
+  message(WARNING "No Valgrind, so --simulate will not work; install valgrind to change that")
   return()
 endif()
 pkg_get_variable(load_address valgrind valt_load_address)
