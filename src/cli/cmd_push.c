@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/push_options.h"
+#include "cli/pushing.h"
 #include "data/fleet/tables.h"
 
 #include <errno.h>
@@ -107,8 +107,10 @@ static int run(char **operands, char **program)
     g_autoptr(PlEngine) engine = pl_engine_new(url, &error);
     if (!engine || !pl_fleet_prepare(engine, cluster, &error))
         return pl_cli_fail(error);
-    return only_prepares ? PL_EXIT_OK
-                         : push(engine, operands[1] ? operands + 1 : (char *[]){ PL_DEFAULT_PROFILE, NULL });
+    gboolean is_tidy = pl_cli_drop_expired(engine);
+    if (only_prepares)
+        return is_tidy ? PL_EXIT_OK : PL_EXIT_FAILED;
+    return push(engine, operands[1] ? operands + 1 : (char *[]){ PL_DEFAULT_PROFILE, NULL });
 }
 
 const PlCommand pl_cmd_push = {

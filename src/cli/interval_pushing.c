@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/cli.h"
-#include "cli/push_options.h"
+#include "cli/pushing.h"
 #include "data/fleet/tables.h"
 
 #include <signal.h>
@@ -46,6 +46,8 @@ static gboolean prepare(GError **error)
     if ((pushing.is_failing || pushing.prepared_on != today) &&
         !pl_fleet_prepare(pushing.engine, NULL, error))
         return FALSE;
+    if (pushing.prepared_on != today)
+        pl_cli_drop_expired(pushing.engine);
     pushing.prepared_on = today;
     return TRUE;
 }
@@ -119,10 +121,10 @@ static void add_interval(const char *path, G_GNUC_UNUSED gpointer data)
         start_thread();
 }
 
-static gboolean is_waiting(const char *path, G_GNUC_UNUSED gpointer data)
+/* A file that is still there has not been pushed, even if an earlier recording left it. */
+static gboolean is_unpushed(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED gpointer data)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pushing.lock);
-    return g_ptr_array_find_with_equal_func(pushing.waiting, path, g_str_equal, NULL);
+    return TRUE;
 }
 
 gboolean pl_cli_begin_pushing(PlRotationOptions *rotation, GError **error)
@@ -138,7 +140,7 @@ gboolean pl_cli_begin_pushing(PlRotationOptions *rotation, GError **error)
         return FALSE;
     pushing.waiting = g_ptr_array_new_with_free_func(g_free);
     rotation->closed = add_interval;
-    rotation->is_held = is_waiting;
+    rotation->is_held = is_unpushed;
     return TRUE;
 }
 
@@ -154,7 +156,10 @@ void pl_cli_end_pushing(void)
     if (pushing.thread)
         g_thread_join(pushing.thread);
     guint left = pushing.waiting->len;
+    g_autofree char *quoted = g_shell_quote(url_text);
     if (left)
-        pl_cli_say("%u profile%s not pushed, from %s on; `perflaw push --remove URL FILE...` does that", left,
-                   left == 1 ? " was" : "s were", (const char *)pushing.waiting->pdata[0]);
+        pl_cli_say(
+            "%u profile%s not pushed, from %s on; to do that, run `perflaw push --remove%s%s%s %s FILE...`",
+            left, left == 1 ? " was" : "s were", (const char *)pushing.waiting->pdata[0],
+            settings.hides_arguments ? " --no-arguments" : "", ttl ? " --ttl=" : "", ttl ? ttl : "", quoted);
 }

@@ -312,6 +312,13 @@ def test_pushing_again_counts_nothing_twice(perflaw, engine, servers, database):
     assert counts(perflaw, engine.url(database)) == counts_in(*files)
 
 
+def test_hosts_may_all_make_the_first_push(perflaw, engine, database):
+    files = write_hosts(perflaw.folder, 6, requests=5)
+    clients = [subprocess.Popen([perflaw.path, "push", engine.url(database), path]) for path in files]
+    assert [client.wait() for client in clients] == [0] * 6
+    assert counts(perflaw, engine.url(database)) == counts_in(*files)
+
+
 @pytest.mark.parametrize("victim", ["client", "server", "shard"])
 def test_a_kill_in_mid_push_loses_and_doubles_nothing(perflaw, engine, servers, database, victim):
     """Enough profiles that each insert goes to both shards."""

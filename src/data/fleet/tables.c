@@ -9,6 +9,7 @@
 /* TTL came in the course of 19. */
 enum { FIRST_RELEASE_WITH_TTL = 20 };
 
+#define CREATE_DATABASE "CREATE DATABASE IF NOT EXISTS `%s`"
 #define COMMON_COLUMNS "push UInt64", "day Date", "expires Date"
 #define PAIRS "Nested(name String, value String)"
 #define NUMBERS "Nested(name String, value Float64)"
@@ -102,7 +103,7 @@ static GString *begin_table(const char *database, PlFleetTable table, const char
 GPtrArray *pl_fleet_schema(const char *database, const char *cluster, gboolean has_ttl)
 {
     GPtrArray *statements = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(statements, g_strdup_printf("CREATE DATABASE IF NOT EXISTS `%s`", database));
+    g_ptr_array_add(statements, g_strdup_printf(CREATE_DATABASE, database));
     for (PlFleetTable table = 0; table < PL_TABLES; table++) {
         GString *sql = begin_table(database, table, cluster ? "_shard" : "");
         g_string_append_printf(sql, "MergeTree() PARTITION BY (day, expires) ORDER BY (%s)",
@@ -164,13 +165,39 @@ static gboolean check_layout(PlEngine *engine, const char *cluster, GError **err
            pl_fail(error, "%s has tables that are not sharded; name another database", url->database);
 }
 
-static gboolean create_tables(PlEngine *engine, const char *cluster, gboolean has_ttl, GError **error)
+static gboolean ask_for_ttl(PlEngine *engine, gboolean *has_ttl, GError **error)
 {
-    g_autoptr(GPtrArray) statements = pl_fleet_schema(pl_engine_url(engine)->database, cluster, has_ttl);
+    guint64 release = 0;
+    gboolean is_read =
+        pl_engine_integers(engine, &release, 1, error, "SELECT toUInt64(splitByChar('.', version())[1])");
+    *has_ttl = release >= FIRST_RELEASE_WITH_TTL;
+    return is_read;
+}
+
+static gboolean execute_all(PlEngine *engine, const GPtrArray *statements, GError **error)
+{
     for (guint i = 0; i < statements->len; i++)
         if (!pl_engine_execute(engine, statements->pdata[i], error))
             return FALSE;
     return TRUE;
+}
+
+gboolean pl_fleet_prepare(PlEngine *engine, const char *cluster, GError **error)
+{
+    if (pl_fleet_check_version(engine, error))
+        return !cluster || check_layout(engine, cluster, error);
+    if (pl_engine_outcome(engine) != PL_ENGINE_NO_TABLE)
+        return FALSE;
+    g_clear_error(error);
+    const char *database = pl_engine_url(engine)->database;
+    g_autofree char *create = g_strdup_printf(CREATE_DATABASE, database);
+    gboolean has_ttl = FALSE;
+    /* Every query names the database, so that comes first. */
+    if (!pl_engine_execute(engine, create, error) || !ask_for_ttl(engine, &has_ttl, error) ||
+        (cluster && !check_layout(engine, cluster, error)))
+        return FALSE;
+    g_autoptr(GPtrArray) statements = pl_fleet_schema(database, cluster, has_ttl);
+    return execute_all(engine, statements, error);
 }
 
 static void take_expired(PlAnswer *row, gpointer statements)
@@ -183,8 +210,11 @@ static void take_expired(PlAnswer *row, gpointer statements)
     g_ptr_array_add(statements, g_string_free(sql, FALSE));
 }
 
-static gboolean drop_expired(PlEngine *engine, GError **error)
+gboolean pl_fleet_drop_expired(PlEngine *engine, GError **error)
 {
+    gboolean has_ttl = FALSE;
+    if (!ask_for_ttl(engine, &has_ttl, error) || has_ttl)
+        return has_ttl;
     g_autoptr(GString) names = g_string_new(NULL);
     for (PlFleetTable table = 0; table < PL_TABLES; table++)
         g_string_append_printf(names, "%s'%s', '%s_shard'", table ? ", " : "", tables[table].name,
@@ -198,27 +228,5 @@ static gboolean drop_expired(PlEngine *engine, GError **error)
             "BETWEEN 1 AND toYYYYMMDD(" PL_SQL_TODAY " - 1)",
             pl_engine_url(engine)->database, names->str))
         return FALSE;
-    for (guint i = 0; i < statements->len; i++)
-        if (!pl_engine_execute(engine, statements->pdata[i], error))
-            return FALSE;
-    return TRUE;
-}
-
-gboolean pl_fleet_prepare(PlEngine *engine, const char *cluster, GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    gboolean is_there = pl_fleet_check_version(engine, &failure);
-    if (!is_there && pl_engine_outcome(engine) != PL_ENGINE_NO_TABLE) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
-    }
-    g_autofree char *create =
-        g_strdup_printf("CREATE DATABASE IF NOT EXISTS `%s`", pl_engine_url(engine)->database);
-    guint64 release = 0;
-    if ((!is_there && !pl_engine_execute(engine, create, error)) ||
-        !pl_engine_integers(engine, &release, 1, error, "SELECT toUInt64(splitByChar('.', version())[1])") ||
-        (cluster && !check_layout(engine, cluster, error)))
-        return FALSE;
-    gboolean has_ttl = release >= FIRST_RELEASE_WITH_TTL;
-    return is_there ? has_ttl || drop_expired(engine, error) : create_tables(engine, cluster, has_ttl, error);
+    return execute_all(engine, statements, error);
 }

@@ -36,5 +36,8 @@ GPtrArray *pl_fleet_schema(const char *database, const char *cluster, gboolean h
 /** Fails unless the tables exist, in a version that we know. */
 gboolean pl_fleet_check_version(PlEngine *engine, GError **error);
 
-/** Creates the tables if they are missing. On an engine without TTL, drops what has expired. */
+/** Creates the tables if they are missing. */
 gboolean pl_fleet_prepare(PlEngine *engine, const char *cluster, GError **error);
+
+/** Does nothing on an engine with TTL. */
+gboolean pl_fleet_drop_expired(PlEngine *engine, GError **error);

@@ -1,4 +1,4 @@
-/* push_options.h: the options that `push` and `record --push` share. */
+/* pushing.h: the options and steps that `push` and `record --push` share. */
 #pragma once
 
 #include "data/fleet/push.h"
@@ -19,3 +19,6 @@ gboolean pl_cli_parse_ttl(const char *text, guint *days, GError **error);
 
 /** Parses a URL to push to. */
 PlFleetUrl *pl_cli_parse_push_url(const char *text, GError **error);
+
+/** Prints any failure, which is no reason not to push. */
+gboolean pl_cli_drop_expired(PlEngine *engine);

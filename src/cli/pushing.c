@@ -1,7 +1,8 @@
-#include "cli/push_options.h"
+#include "cli/pushing.h"
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "cli/cli.h"
 #include "data/fleet/tables.h"
 
 #include <math.h>
@@ -24,4 +25,12 @@ PlFleetUrl *pl_cli_parse_push_url(const char *text, GError **error)
 {
     g_autoptr(PlFleetUrl) url = pl_fleet_url_parse(text, error);
     return url && pl_fleet_check_push_url(url, error) ? g_steal_pointer(&url) : NULL;
+}
+
+gboolean pl_cli_drop_expired(PlEngine *engine)
+{
+    g_autoptr(GError) error = NULL;
+    if (!pl_fleet_drop_expired(engine, &error))
+        pl_cli_say("expired profiles stay in the engine, unread: %s", error->message);
+    return !error;
 }
