@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Pushes a simulated fleet to two shards of Debian's ClickHouse, and compares `infer -f` with the engine's own scan of
-that function. It fails if infer takes over 3 times as long or over 200 MB, or gets a count, a law or the slow host wrong.
-
-The hosts' profiles are copies of a few, under their own names, since simulating each would take longer than the rest."""
+that function. It fails if infer takes over 3 times as long or over 200 MB, or if it gets a count, the law or the slow
+host wrong. The hosts' profiles are copies of a few under their own names, as simulating each would take too long."""
 import argparse
 import json
 import os
@@ -103,7 +102,8 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the engine's data here, and push only once")
     arguments = parser.parse_args()
     with ExitStack() as stack:
-        folder = arguments.keep.resolve() if arguments.keep else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folder = arguments.keep.resolve() if arguments.keep else scratch
         is_pushed = (folder / "pushed").exists()
         servers = shards(folder)
         for server in servers:
@@ -111,10 +111,10 @@ def main() -> int:
             server.start()
             run([arguments.perflaw, "push", "--prepare", "--cluster", CLUSTER, server.url("fleet")])
         if not is_pushed:
-            push(arguments.perflaw, servers[0].url("fleet"), Path(stack.enter_context(tempfile.TemporaryDirectory())),
-                 arguments.hosts)
+            push(arguments.perflaw, servers[0].url("fleet"), scratch, arguments.hosts)
             (folder / "pushed").touch()
-        return 0 if measure(arguments.perflaw, servers, arguments.hosts) else 1
+        is_met = measure(arguments.perflaw, servers, arguments.hosts)
+    return 0 if is_met else 1
 
 
 if __name__ == "__main__":

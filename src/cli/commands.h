@@ -18,6 +18,7 @@
     X(graph) \
     X(export) \
     X(push) \
+    X(instrument) \
     X(doctor) \
     /* end */
 /* clang-format on */

@@ -259,7 +259,8 @@ def test_a_slow_machine_is_named_and_the_code_is_not_blamed(perflaw, engine, dat
 
 def test_selecting_by_label_host_and_time(perflaw, engine, database):
     now, odd = int(time.time()), "it's \\'); DROP TABLE calls; --\t&%+é"
-    hosts = [Host("a", {"zone": "eu", odd: odd}, 1, started=now - 600), Host("b", {"zone": "us"}, 2, started=now - 7200),
+    hosts = [Host("a", {"zone": "eu", odd: odd}, 1, started=now - 600),
+             Host("b", {"zone": "us"}, 2, started=now - 7200),
              Host("c", {"zone": "1.4+git"}, 4, started=1735689600), Host("d", {"host": "e"}, 8, started=1735776000)]
     files = [write_profile(perflaw.folder / host.name, host) for host in hosts]
     perflaw("push", engine.url(database), *files[:3])
@@ -379,7 +380,8 @@ def test_a_reader_sees_a_push_that_lands_meanwhile_whole_or_not_at_all(perflaw, 
 
     with relay(engine, land) as between:
         graph = perflaw.json("graph", "--no-laws", between.url(database))
-    calls = [row["calls"] for row in graph["functions"] + graph["arcs"] if row.get("name", row.get("callee")) == "parse"]
+    calls = [row["calls"] for row in graph["functions"] + graph["arcs"]
+             if row.get("name", row.get("callee")) == "parse"]
     assert landed and calls == [20000 if is_in_time else 10000] * 2
 
 
@@ -394,7 +396,8 @@ def test_rows_that_the_engine_has_lost_are_an_error(perflaw, engine, database):
     perflaw("push", engine.url(database), *write_hosts(perflaw.folder, 1), *write_hosts(perflaw.folder, 1, started=DAY))
     partition = engine.sql(f"SELECT min(partition_id) FROM system.parts WHERE database = '{database}'")
     engine.sql(f"ALTER TABLE {database}.calls DROP PARTITION ID '{partition}'")
-    assert "calls of" in (message := perflaw("infer", engine.url(database), status=2).stderr) and "fewer rows" in message
+    message = perflaw("infer", engine.url(database), status=2).stderr
+    assert "the table calls" in message and "fewer rows" in message
 
 
 def test_profiles_expire(perflaw, engine, database):
@@ -427,8 +430,8 @@ def test_the_manual_names_every_column_and_its_queries_run(perflaw, engine, flee
     manual = (ROOT / "docs/fleet.md").read_text()
     names = engine.sql("SELECT DISTINCT name FROM system.columns WHERE database = 'fleet'").split()
     assert [name for name in names if f"`{name.split('.')[0]}`" not in manual] == []
-    queries = manual.split("```sql\n")[1].split("```")[0].replace("perf.", "fleet.").replace("'1.5'", "'old'").split(";")
-    assert len(queries) > 2 and all(engine.sql(query) for query in queries[:-1])
+    queries = manual.split("```sql\n")[1].split("```")[0].replace("perf.", "fleet.").replace("'1.5'", "'old'")
+    assert queries.count(";") == 2 and all(engine.sql(query) for query in queries.split(";")[:-1])
     assert perflaw("push", "--print-schema", "--cluster", "c", engine.url("unmade")).stdout.count("TTL expires") == 6
 
 
@@ -449,7 +452,8 @@ def test_credentials_come_from_the_environment_or_netrc_and_are_never_shown(perf
                 done = perflaw(*command, env={**os.environ, **settings})
                 said += done.stdout + done.stderr
         assert len(set(users)) == 1 and users[0]
-        done = perflaw("info", url, status=2, env={**os.environ, "CLICKHOUSE_USER": USER, "CLICKHOUSE_PASSWORD": "s3cret"})
+        done = perflaw("info", url, status=2,
+                       env={**os.environ, "CLICKHOUSE_USER": USER, "CLICKHOUSE_PASSWORD": "s3cret"})
         assert "did not accept the credentials" in done.stderr
         said += done.stderr
     for typed in (url.replace("//", f"//{USER}:s3cret@"), url.replace("//", f"//{USER}:12/s3cret?x@"),
@@ -478,7 +482,8 @@ def test_tls_is_verified(perflaw, engine, database):
 
 @pytest.mark.parametrize("answer, attempts, words", [
     ((503, b"busy"), 3, "try again later"), (None, 3, "no answer"), ("silence", 3, "PERFLAW_TIMEOUT"),
-    ((404, b"<html>"), 1, "HTTP port"), ((200, b"<html>Welcome!</html>"), 1, "HTTP port"), ((200, b""), 1, "HTTP port")])
+    ((404, b"<html>"), 1, "HTTP port"), ((200, b"<html>Welcome!</html>"), 1, "HTTP port"),
+    ((200, b""), 1, "HTTP port")])
 def test_retries_are_bounded_and_other_servers_are_no_engine(perflaw, engine, answer, attempts, words):
     [path] = write_hosts(perflaw.folder, 1, requests=5)
     ended = threading.Event()
@@ -545,9 +550,9 @@ def test_intervals_stay_on_disk_until_the_engine_has_them(perflaw, engine, datab
         return sorted(perflaw.folder.glob("calls-*.perflaw"))
 
     def record(url):
-        return subprocess.Popen([perflaw.path, "record", "-f", "work", "--rotate", "1s", "--max-profiles", "1", "--push",
-                                 url, "--", program], cwd=perflaw.folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE,
-                                text=True, bufsize=1)
+        return subprocess.Popen([perflaw.path, "record", "-f", "work", "--rotate", "1s", "--max-profiles", "1",
+                                 "--push", url, "--", program], cwd=perflaw.folder, stdin=subprocess.PIPE,
+                                stderr=subprocess.PIPE, text=True, bufsize=1)
 
     program, is_up = build(perflaw.folder, SERVICE), threading.Event()
     with relay(engine, lambda request: request.pass_on() if is_up.is_set() else None) as between:

@@ -22,17 +22,12 @@ gboolean pl_is_url(const char *operand)
 /* GLib wants both the time of day and its seconds. */
 static GDateTime *parse_date(const char *text)
 {
-    static const char *const endings[] = { "", "T00:00:00", ":00" };
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GRegex) minutes = g_regex_new("[T ]\\d\\d:\\d\\d(?!:)", 0, 0, NULL);
     g_autofree char *upper = g_ascii_strup(text, -1);
-    if (g_str_has_suffix(upper, "Z"))
-        upper[strlen(upper) - 1] = '\0';
-    GDateTime *date = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(endings) && !date; i++) {
-        g_autofree char *whole = g_strconcat(upper, endings[i], NULL);
-        date = g_date_time_new_from_iso8601(whole, utc);
-    }
-    return date;
+    g_autofree char *whole = strpbrk(upper, "T ") ? g_regex_replace(minutes, upper, -1, 0, "\\0:00", 0, NULL)
+                                                  : g_strconcat(upper, "T00:00:00", NULL);
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    return g_date_time_new_from_iso8601(whole, utc);
 }
 
 static gboolean parse_time(const char *key, const char *text, gint64 *time, GError **error)
