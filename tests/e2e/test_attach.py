@@ -24,7 +24,7 @@ specification.loader.exec_module(bench)
 
 GXX = "g++ -O2 -g -rdynamic"
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-MEMFD_CREATE, RESTART_SYSCALL, PROCESS_VM_READV, REBOOT = 319, 219, 310, 169
+MEMFD_CREATE, RESTART_SYSCALL, PROCESS_VM_READV, PTRACE, REBOOT = 319, 219, 310, 101, 169
 
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 LAXEST_REFUSING_SCOPE = 3 if os.geteuid() == 0 else 1
@@ -299,7 +299,8 @@ def test_a_binary_that_was_replaced_is_read_from_the_process(perflaw, program, t
 
 
 CONTAINER = """set -e; mount -t tmpfs none root; cd root; mkdir app old
-cp "$1" app/server; cp ../plugin.so app/real.so; ln -s /app/real.so app/plugin.so
+debug=usr/lib/debug/.build-id/$(readelf -n "$1" | sed -n 's|.*Build ID: \\(..\\)|\\1/|p').debug
+install -D "$1" "$debug"; strip -g "$1" -o app/server; cp ../plugin.so app/real.so; ln -s /app/real.so app/plugin.so
 cp --parents -L $(ldd "$1" | grep -o '/[^ ]*') .
 pivot_root . old; exec /app/server"""
 
@@ -393,6 +394,13 @@ def test_a_sandbox_that_is_entered_meanwhile_still_gets_its_code_back(perflaw, s
         subject(f"forbid {MEMFD_CREATE}")
     assert "runs on with its own code, but holds perflaw's shared memory" in recorder.said
     assert subject("work 2") == 2 and not bench.changed_code(subject.pid)
+
+
+@pytest.mark.parametrize("order", ["deny", "forbid"])
+def test_a_filter_on_perflaw_itself_is_named(perflaw, program, subject, order):
+    done = subprocess.run([program, order, str(PTRACE), perflaw.path, "record", "-p", str(subject.pid)],
+                          cwd=perflaw.folder, env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}, capture_output=True)
+    assert done.returncode == 125 and b"perflaw runs under a seccomp filter" in done.stderr
 
 
 def test_another_tracer_or_recorder_is_named(perflaw, subject, tmp_path):

@@ -106,7 +106,7 @@ def test_progress_shows_on_a_terminal_only(perflaw, counter):
     (["--each", "n"], "NAME=VALUES"), (["--each", "n="], "has no values"), (["--each", "n=9..3"], "up to a larger"),
     (["--each", "m=1"], "has no {m}"), (["--each", "n=*.none"], "no file matches"),
     (["--each", "n=1", "--each", "n=2"], "given twice"), (["--each", "n=1", "--for", "soon"], "30s or 5m"),
-    (["--for", "1s"], "add --each")])
+    (["--for", "0s"], "30s or 5m")])
 def test_mistakes_name_the_fix_and_run_nothing(perflaw, options, message):
     assert message in perflaw("record", *options, "--", "touch", "ran{n}", status=125).stderr
     assert not list(perflaw.folder.iterdir())

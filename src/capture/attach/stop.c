@@ -209,8 +209,13 @@ gboolean pl_stop_for(const PlProcess *process, PlStoppedWork work, gint64 *resul
         trace(process, work, report);
     if (tracer < 0)
         g_snprintf(report->error, sizeof report->error, "cannot start a tracer: %s", g_strerror(errno));
-    while (tracer > 0 && waitpid(tracer, NULL, 0) < 0 && errno == EINTR)
+    int status = 0;
+    while (tracer > 0 && waitpid(tracer, &status, 0) < 0 && errno == EINTR)
         continue;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS)
+        g_strlcpy(report->error,
+                  "perflaw runs under a seccomp filter that forbids ptrace; run it outside that",
+                  sizeof report->error);
     *toll = report->toll;
     *result = report->result;
     gboolean is_done = report->is_done || pl_fail(error, "%s", report->error);

@@ -190,8 +190,13 @@ static void serve()
     }
 }
 
-int main()
+// With arguments, it obeys the first two and executes the rest.
+int main(int argc, char **argv)
 {
+    if (argc > 3) {
+        obey(argv[1], argv[2]);
+        execv(argv[3], argv + 3);
+    }
     setvbuf(stdout, nullptr, _IOLBF, 0);
     sem_init(&is_there, 0, 0);
     sem_init(&may_go, 0, 0);
