@@ -31,8 +31,11 @@ class Program(NamedTuple):
     arguments: list[str]
 
 
+# All of Lua's modules but lua_* and luaV_*, whose functions of a few instructions run at nearly every step.
+# `--only lua -f 'lua*' -f lmemfind` takes those in too.
+LUA_PATTERNS = [*(f"lua{module}_*" for module in "BCDEFGHKLMOSTUXYZ"), "luaopen_*", "lmemfind"]
 PROGRAMS = {
-    "lua": Program("lua5.4", ["lua*", "lmemfind"], 'make -C src linux CC="$COMPILER -std=gnu99" MYCFLAGS="-g -Werror"',
+    "lua": Program("lua5.4", LUA_PATTERNS, 'make -C src linux CC="$COMPILER -std=gnu99" MYCFLAGS="-g -Werror"',
                    "src/lua", [str(HERE / "gate/work.lua")]),
     "sqlite3": Program("sqlite3", ["sqlite3Btree*", "sqlite3Vdbe*", "sqlite3Pager*", "btree*"],
                        './configure --disable-tcl --disable-shared CC=gcc && make sqlite3 CC="$COMPILER"',

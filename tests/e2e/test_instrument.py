@@ -159,10 +159,17 @@ def test_other_commands_pass_through_and_leave_nothing(perflaw):
     (perflaw.folder / "tmp").mkdir()
     plain = shell(perflaw.folder, "gcc", "-S", "-o", "-", "main.c").stdout
     assert perflaw("instrument", "-f", "other", "--", "gcc", "-S", "-o", "-", "main.c").stdout == plain
-    assert perflaw("instrument", "--", "gcc", "-E", "main.c").stdout == shell(perflaw.folder, "gcc", "-E", "main.c").stdout
+    assert perflaw("instrument", "--", "gcc", "-E", "main.c").stdout == \
+        shell(perflaw.folder, "gcc", "-E", "main.c").stdout
     (perflaw.folder / "words").write_text("-S -o - main.c")
     assert "perflaw_enter" in perflaw("instrument", "--", "gcc", "@words", env={**os.environ, "TMPDIR": "tmp"}).stdout
     assert not list((perflaw.folder / "tmp").iterdir())
+
+
+def test_any_warning_may_be_an_error_in_the_users_code_alone(perflaw):
+    (perflaw.folder / "one.c").write_text("int one(int n);\nint one(int n) { return n; }\n")
+    done = perflaw("instrument", "--", "clang", "-Weverything", "-Werror", "-S", "one.c")
+    assert not done.stderr and "perflaw_enter" in (perflaw.folder / "one.s").read_text()
 
 
 def test_source_that_cannot_take_regions_is_still_compiled(perflaw):
@@ -175,7 +182,8 @@ def test_source_that_cannot_take_regions_is_still_compiled(perflaw):
 def test_fits_builds_and_gives_a_law(perflaw, tool):
     (perflaw.folder / "sum.h").write_text(SUM)
     (perflaw.folder / "main.c").write_text('#include "sum.h"\n' + MAIN)
-    (perflaw.folder / "idle.c").write_text('#include <perflaw.h>\n#include "sum.h"\nlong idle(int *n) { return total(n, 1); }\n')
+    (perflaw.folder / "idle.c").write_text(
+        '#include <perflaw.h>\n#include "sum.h"\nlong idle(int *n) { return total(n, 1); }\n')
     header = os.path.join(os.path.dirname(perflaw.path), "../include")
     launcher = [perflaw.path, "instrument", "-f", "tot*", "-f", "idle", "--loops", "--"]
     (perflaw.folder / "Makefile").write_text(f"CFLAGS = -O2 -I{header}\nmain: main.o idle.o\n")

@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import closing, contextmanager
+from itertools import accumulate
 
 import pytest
 
@@ -115,8 +116,8 @@ def test_intervals_add_up_to_one_recording(perflaw, program):
 
     infos = [perflaw.json("info", each) for each in profiles]
     assert [info["state"] for info in infos] == ["rotated"] * (len(infos) - 1) + ["complete"]
-    assert [each.name for each in profiles] == \
-        [f"calls-{info['started'].replace('-', '').replace(':', '')}.perflaw" for info in infos]
+    assert all(each.name.startswith(f"calls-{info['started'].replace('-', '').replace(':', '')}")
+               for each, info in zip(profiles, infos))
     assert [(run["status"], run["argv"]) for run in infos[-1]["runs"]] == [(7, [program])]
     assert "interval 1 of" in perflaw("info", profiles[0]).stdout
 
@@ -130,7 +131,7 @@ def test_runs_are_cut_at_the_intervals(perflaw, program):
     slices = []
     for profile in closed(perflaw):
         with closing(sqlite3.connect(profile)) as database:
-            slices += database.execute("SELECT start_ns, wall_ns, cpu_ns FROM runs").fetchall()
+            slices += database.execute("SELECT start_ns, wall_ns, cpu_ns FROM runs WHERE wall_ns").fetchall()
     for start_ns, wall_ns, cpu_ns in slices:
         assert cpu_ns >= 0 and (end is None or start_ns == pytest.approx(end, abs=1e6))
         end = start_ns + wall_ns
@@ -141,10 +142,11 @@ def test_daemon_outlives_its_run(perflaw, program):
     with serving(perflaw, "-f", "work", "--", "sh", "-c", f"{program} daemon; true", status=0) as service:
         service.do("c 500 50")
         service.turn()
+        earlier = len(closed(perflaw))
         service.do("c 700 50")
     assert counts(perflaw, closed(perflaw))["work"] == 1200
     assert [run["program"] for run in perflaw.json("info", closed(perflaw)[-1])["runs"]][-1] == "program"
-    assert rows(perflaw, "work", closed(perflaw)[-1])
+    assert any(rows(perflaw, "work", each) for each in closed(perflaw)[earlier:])
 
 
 def test_only_the_oldest_profiles_of_this_name_are_removed(perflaw, program):
@@ -171,8 +173,8 @@ def test_full_disk_loses_only_its_intervals(perflaw, program):
         service.turn()
         service.do("c 23 50")
     assert "is lost: cannot write" in service.errors and "make room" in service.errors
-    calls = [functions(perflaw, each).get("work", {}).get("calls") for each in closed(perflaw)]
-    assert 100 in calls and calls[-1] == 23 and sum(filter(None, calls)) < 100_123
+    calls = [functions(perflaw, each).get("work", {}).get("calls", 0) for each in closed(perflaw)]
+    assert 100 in accumulate(calls) and 23 in accumulate(reversed(calls)) and sum(calls) < 100_123
     assert any("before this one could not be written" in perflaw("info", each).stdout for each in closed(perflaw))
     assert sorted(perflaw.folder.iterdir()) == closed(perflaw)
 

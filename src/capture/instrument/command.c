@@ -34,19 +34,25 @@ static gboolean is_source(const char *word, const char *language)
                : is_among(language, GLOBS("c", "c++"));
 }
 
-PlCompileCommand *pl_compile_command_new(char **words)
+static char **with_response_files(char **words)
 {
-    PlCompileCommand *command = g_new(PlCompileCommand, 1);
     int count = (int)g_strv_length(words);
     char **expanded = words;
     expandargv(&count, &expanded);
-    command->words = g_strdupv(expanded);
+    char **copy = g_strdupv(expanded);
     if (expanded != words)
         freeargv(expanded);
+    return copy;
+}
+
+PlCompileCommand *pl_compile_command_new(char **words)
+{
+    PlCompileCommand *command = g_new(PlCompileCommand, 1);
+    command->words = with_response_files(words);
     command->sources = g_array_new(FALSE, FALSE, sizeof(guint));
     const char *language = "none";
     gboolean compiles = TRUE;
-    for (guint i = 1; i < (guint)count; i += width_of(command->words + i)) {
+    for (guint i = 1; command->words[i]; i += width_of(command->words + i)) {
         char **word = command->words + i;
         if (g_str_has_prefix(*word, "-x"))
             language = width_of(word) == 2 ? word[1] : *word + 2;
@@ -76,8 +82,7 @@ static gboolean has_source_at(const PlCompileCommand *command, guint place)
 
 static void add_option(GStrvBuilder *builder, char *const *word)
 {
-    for (guint i = 0; i < width_of(word); i++)
-        g_strv_builder_add(builder, word[i]);
+    g_strv_builder_add_many(builder, word[0], width_of(word) == 2 ? word[1] : NULL, NULL);
 }
 
 char **pl_compile_command_inquiry(const PlCompileCommand *command, guint source, const char *stand_in)

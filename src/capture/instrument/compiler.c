@@ -69,8 +69,8 @@ gboolean pl_copies_compile(const PlCopies *copies, char **words, char **output, 
     /* make's job server is reached through inherited descriptors. */
     GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | (output ? 0 : G_SPAWN_CHILD_INHERITS_STDIN);
-    return g_spawn_sync(NULL, words, copies->environment, flags, NULL, NULL, output, diagnostics, &status,
-                        error) &&
+    return g_spawn_sync(NULL, words, copies ? copies->environment : NULL, flags, NULL, NULL, output,
+                        diagnostics, &status, error) &&
            g_spawn_check_wait_status(status, error);
 }
 

@@ -16,8 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlCopies, pl_copies_free)
 gboolean pl_copies_put(PlCopies *copies, const char *original, const char *text, gssize length,
                        GError **error);
 
-/** Runs @words on the copies, and sets @diagnostics to what they print on standard error. Their standard
- * output goes to @output, or is left as it is if that is NULL. Fails unless they succeed. */
+/** Runs @words on the copies, or on the originals if @copies is NULL. Sets @diagnostics to what they print on
+ * standard error. Their standard output goes to @output, or is left as it is if that is NULL. Fails unless
+ * they succeed. */
 gboolean pl_copies_compile(const PlCopies *copies, char **words, char **output, char **diagnostics,
                            GError **error);
 

@@ -135,7 +135,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, G_GNUC_UNUSED CXCursor par
         add_definition(context, cursor, lambda_name(&context, cursor));
     } else {
         if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_FieldDecl) {
-            context.variable = variable = context.function ? pl_cursor_name(cursor) : qualified_name(cursor);
+            variable = context.function ? pl_cursor_name(cursor) : qualified_name(cursor);
+            context.variable = variable;
             context.is_constant |= clang_isConstQualifiedType(clang_getCursorType(cursor)) &&
                                    declaration_has(cursor, CONSTANT_WORDS);
         } else if (!passes_value_on(cursor)) {

@@ -135,8 +135,10 @@ static char *body_of(PlRegionSite site, const char *features)
     return g_strdup_printf("{\n"
                            "    perflaw_region " PL_REGION_VARIABLE
                            " = perflaw_begin_scope_(\"%s\", perflaw_frame);\n"
+                           "#ifndef PERFLAW_DISABLE\n"
                            "    __asm__(\".pushsection " PL_INSTRUMENTED_SECTION
                            ", \\\"MS\\\", @progbits, 1\\n.asciz \\\"%s\\\"\\n.popsection\");\n"
+                           "#endif\n"
                            "    if (!perflaw_pause_(" PL_REGION_VARIABLE "))\n"
                            "        return " PL_REGION_VARIABLE ".id_;\n"
                            "%s"

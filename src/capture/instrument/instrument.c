@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "capture/instrument/rewriting.h"
+#include "guest/wire/copies.h"
 
 #include <string.h>
 
@@ -11,8 +12,9 @@ static gboolean add_source(PlRewriting *rewriting, PlCopies *copies, const PlCom
     PlSourceDialect dialect;
     if (!pl_copies_ask_dialect(copies, command, place, &dialect, error))
         return FALSE;
-    g_auto(GStrv) options = dialect.options;
-    if (!pl_rewriting_add_source(rewriting, command->words[place], &dialect, error))
+    gboolean is_parsed = pl_rewriting_add_source(rewriting, command->words[place], &dialect, error);
+    g_strfreev(dialect.options);
+    if (!is_parsed)
         return FALSE;
     return dialect.reads_copies || !pl_rewriting_has_regions(rewriting) ||
            pl_fail(error, "the compiler is not linked dynamically with glibc, and cannot be led to the copy");
@@ -27,24 +29,39 @@ static char *first_error(const char *diagnostics)
     return g_strdup(*lines ? *lines : "the compiler gave no reason");
 }
 
-static char *compile(const PlInstrumentOptions *options, const PlCopies *copies, char **command,
-                     GError **error)
+/* Sets @diagnostics whether it succeeds or not. @option may be NULL. */
+static gboolean compile_with(const PlCopies *copies, char **command, const char *option, char **diagnostics)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)command);
-    if (options->wants_colour)
-        g_strv_builder_add(builder, "-fdiagnostics-color=always");
+    if (option)
+        g_strv_builder_add(builder, option);
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    g_autofree char *diagnostics = NULL;
-    if (pl_copies_compile(copies, words, NULL, &diagnostics, NULL))
+    gboolean has_succeeded = pl_copies_compile(copies, words, NULL, diagnostics, NULL);
+    *diagnostics = *diagnostics ? *diagnostics : g_strdup("");
+    return has_succeeded;
+}
+
+static char *compile(const PlInstrumentOptions *options, const PlCopies *copies, char **command,
+                     GError **error)
+{
+    const char *colour = options->wants_colour ? "-fdiagnostics-color=always" : NULL;
+    g_autofree char *diagnostics = NULL, *of_originals = NULL, *of_retry = NULL;
+    if (compile_with(copies, command, colour, &diagnostics))
         return g_steal_pointer(&diagnostics);
-    g_autofree char *reason = first_error(diagnostics ? diagnostics : "");
+    /* Our code cannot please every warning that there is. The user's -Werror is for their own. */
+    if (strstr(diagnostics, "-Werror") && compile_with(NULL, command, colour, &of_originals) &&
+        compile_with(copies, command, "-w", &of_retry))
+        return g_steal_pointer(&of_originals);
+    g_autofree char *reason = first_error(of_retry ? of_retry : diagnostics);
     pl_fail(error, "it does not compile with them: %s; narrow -f", reason);
     return NULL;
 }
 
 char *pl_instrument(const PlInstrumentOptions *options, char **words, GError **error)
 {
+    if (g_getenv(PL_COPIES_VARIABLE)) /* An outer `perflaw instrument` is at work on this command. */
+        return NULL;
     g_autoptr(PlCompileCommand) command = pl_compile_command_new(words);
     g_autoptr(PlCopies) copies = command->sources->len ? pl_copies_new(error) : NULL;
     if (!copies)

@@ -7,6 +7,6 @@
 
 #include "capture/instrument/options.h"
 
-/** Runs the compiler's @command on instrumented copies, and returns its diagnostics. If it returns NULL, the
+/** Runs the compiler's @words on instrumented copies, and returns its diagnostics. If it returns NULL, the
  * command is still to be run as it is: nothing in it matches, or else @error says what went wrong. */
-char *pl_instrument(const PlInstrumentOptions *options, char **command, GError **error);
+char *pl_instrument(const PlInstrumentOptions *options, char **words, GError **error);

@@ -59,10 +59,13 @@ PlSourceFile *pl_source_file_new(CXTranslationUnit unit, CXFile parsed)
     size_t size = 0;
     const char *text = clang_getFileContents(unit, parsed, &size);
     PlSourceFile *file = g_new(PlSourceFile, 1);
-    *file = (PlSourceFile){ pl_clang_text(clang_getFileName(parsed)), g_string_new_len(text, (gssize)size),
+    *file = (PlSourceFile){ pl_clang_text(clang_getFileName(parsed)),
+                            { { 0 } },
+                            g_string_new_len(text, (gssize)size),
                             g_array_new(FALSE, FALSE, sizeof(PlToken)),
                             g_array_new(FALSE, FALSE, sizeof(Insertion)) };
     g_array_set_clear_func(file->insertions, insertion_clear);
+    clang_getFileUniqueID(parsed, &file->id);
     read_tokens(file, unit, parsed);
     return file;
 }
@@ -74,6 +77,13 @@ void pl_source_file_free(PlSourceFile *file)
     g_array_unref(file->tokens);
     g_array_unref(file->insertions);
     g_free(file);
+}
+
+gboolean pl_source_file_holds(const PlSourceFile *file, CXCursor cursor)
+{
+    CXFileUniqueID id;
+    return clang_getFileUniqueID(pl_cursor_file(cursor), &id) == 0 &&
+           memcmp(id.data, file->id.data, sizeof id.data) == 0;
 }
 
 guint pl_source_file_token_at(const PlSourceFile *file, unsigned offset)

@@ -13,13 +13,16 @@ typedef struct {
 
 typedef struct {
     char *path;
+    CXFileUniqueID id;
     GString *text;
     GArray *tokens; /**< PlToken, without comments. Branches of `#if` that were not taken have theirs too. */
     GArray *insertions;
 } PlSourceFile;
 
-PlSourceFile *pl_source_file_new(CXTranslationUnit unit, CXFile file);
+PlSourceFile *pl_source_file_new(CXTranslationUnit unit, CXFile parsed);
 void pl_source_file_free(PlSourceFile *file);
+
+gboolean pl_source_file_holds(const PlSourceFile *file, CXCursor cursor);
 
 /** The index of the first token that starts at @offset or later. */
 guint pl_source_file_token_at(const PlSourceFile *file, unsigned offset);

@@ -61,9 +61,8 @@ gboolean pl_statement_tokens(const PlSourceFile *file, PlStatement statement, gu
         is_block || ending.kind == CXCursor_NullStmt || ending.kind == CXCursor_DeclStmt;
     *first = pl_source_file_token_at(file, pl_cursor_start(statement.cursor));
     *last = token_after(file, ending) - holds_last_token;
-    g_autofree char *path = pl_clang_text(clang_getFileName(pl_cursor_file(ending)));
-    return clang_File_isEqual(pl_cursor_file(statement.cursor), pl_cursor_file(ending)) &&
-           g_str_equal(path, file->path) && pl_cursor_start(statement.cursor) >= statement.floor &&
-           *first <= *last && pl_source_file_token_is(file, *last, is_block ? "}" : ";") &&
+    return pl_source_file_holds(file, statement.cursor) && pl_source_file_holds(file, ending) &&
+           pl_cursor_start(statement.cursor) >= statement.floor && *first <= *last &&
+           pl_source_file_token_is(file, *last, is_block ? "}" : ";") &&
            pl_source_file_token(file, *last)->end <= statement.ceiling;
 }

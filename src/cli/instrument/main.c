@@ -53,14 +53,15 @@ static int run_as_it_is(char **command)
 
 int main(int argc, char **argv)
 {
-    char **end = argv + MIN(argc, 2);
-    while (*end && !g_str_equal(*end, "--"))
-        end++;
-    if (!*end || !end[1]) {
+    int dashes = 2;
+    while (dashes < argc && !g_str_equal(argv[dashes], "--"))
+        dashes++;
+    if (dashes + 1 >= argc) {
         fputs("perflaw: this is a part of `perflaw instrument`; run that\n", stderr);
         return PL_STATUS_FAILED;
     }
-    *end = NULL;
+    argv[dashes] = NULL;
+    char **command = argv + dashes + 1;
     warnings = g_string_new(NULL);
     PlInstrumentOptions options = { .patterns = (const char *const *)argv + 2,
                                     .marks_loops = g_str_equal(argv[1], "loops"),
@@ -70,13 +71,13 @@ int main(int argc, char **argv)
                                     .warn = warn };
     g_autoptr(GError) error = NULL;
     handle_interruptions(note_interruption);
-    g_autofree char *diagnostics = pl_instrument(&options, end + 1, &error);
+    g_autofree char *diagnostics = pl_instrument(&options, command, &error);
     handle_interruptions(SIG_DFL);
     if (interruption)
         raise(interruption);
     if (error)
         g_string_printf(warnings, "perflaw: %s\n", error->message);
-    int status = diagnostics ? 0 : run_as_it_is(end + 1);
+    int status = diagnostics ? 0 : run_as_it_is(command);
     if (status == 0)
         fprintf(stderr, "%s%s", diagnostics ? diagnostics : "", warnings->str);
     return status;
