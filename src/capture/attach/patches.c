@@ -103,6 +103,12 @@ static void take_out(const Patched *object, const PlPatch *patch, guint8 *bytes)
         memcpy(bytes, patch->before, patch->size);
 }
 
+static void take_out_if_long(const Patched *object, const PlPatch *patch, guint8 *bytes)
+{
+    if (patch->leads_to_area)
+        take_out(object, patch, bytes);
+}
+
 typedef void (*Change)(const Patched *object, const PlPatch *patch, guint8 *bytes);
 
 static gboolean is_near(const PlPatch *patch, const PlPatch *first)
@@ -157,6 +163,17 @@ static gboolean is_untouched(const Patched *object, const PlPatch *first, const 
             memcmp(bytes, patch->before, patch->size) != 0)
             return FALSE;
     return TRUE;
+}
+
+/* A byte or two may match by chance, in what has been mapped where the object was. So short patches count
+ * only beside their function's jump, which is the @first. */
+static gboolean take_group_out(const Patched *object, const PlPatch *first, const PlPatch *end)
+{
+    guint8 jump[PL_MAX_PATCH];
+    if (!pl_process_read(object->process, object->bias + first->address, jump, first->size))
+        return FALSE;
+    Change change = is_in(object, first, jump) ? take_out : take_out_if_long;
+    return change_near(object, first, end, change) && change_far(object, first, end, change);
 }
 
 static PlCopy *read_copies(const Patched *object)
@@ -251,8 +268,7 @@ gboolean pl_patches_take_out(PlStop *stop, const PlMappedAgent *agent)
         gboolean is_restored = TRUE;
         for (const PlPatch *first = object->patches, *end; (end = end_of_group(object, first)) > first;
              first = end)
-            is_restored &=
-                change_near(object, first, end, take_out) && change_far(object, first, end, take_out);
+            is_restored &= take_group_out(object, first, end);
         if (is_restored)
             move_threads(stop, object, from_copy);
         is_in_trampoline |= pl_stop_is_inside(stop, object->area.start, object->area.end);
