@@ -120,6 +120,7 @@ def test_methods_templates_and_lambdas_have_features(classes):
     assert classes.calls("store::Index::find(int) const") == [{**state, "key": 1}]
     assert classes.calls("store::Index::find(const std::string&) const") == [{**state, "len(key)": 5}]
     assert classes.calls("store::Matrix::trace") == [{"this.rows": 3, "len(this.cells)": 5}]
+    assert classes.calls("ranks") == [{"len(order)": 2}]
     assert classes.calls("area") == [{"matrix.rows": 3, "len(matrix.cells)": 5}]
     assert sorted(classes.calls("weigh"), key=len) == [{"is_used": 0}, {"is_used": 1, "job.weight": 8}]
     assert classes.calls("span")[0]["distance(first,last)"] == 4

@@ -26,12 +26,53 @@ gboolean pl_standard_type_family(CXType type, PlTypeFamily *family)
     return outermost.kind == CXCursor_Namespace && pl_language_has_library_scope(&pl_cxx, scope);
 }
 
+/* Whether the end of the file can spell @type.
+ * NOLINTNEXTLINE(misc-no-recursion): as deep as template arguments nest. */
+static gboolean is_public(CXType type)
+{
+    while (clang_getPointeeType(type).kind != CXType_Invalid)
+        type = clang_getPointeeType(type);
+    if (type.kind != CXType_Record && type.kind != CXType_Enum)
+        return type.kind <= CXType_LastBuiltin;
+    for (CXCursor scope = clang_getTypeDeclaration(type); clang_isDeclaration(scope.kind);
+         scope = clang_getCursorSemanticParent(scope)) {
+        gboolean is_namespace = scope.kind == CXCursor_Namespace || scope.kind == CXCursor_UnexposedDecl;
+        g_autofree char *name = pl_cursor_name(scope);
+        if (!is_namespace &&
+            (!*name || scope.kind > CXCursor_EnumDecl || clang_getCXXAccessSpecifier(scope) > CX_CXXPublic))
+            return FALSE;
+    }
+    for (int i = 0; i < clang_Type_getNumTemplateArguments(type); i++)
+        if (!is_public(clang_getCanonicalType(clang_Type_getTemplateArgumentAsType(type, i))))
+            return FALSE;
+    return TRUE;
+}
+
+/* An allocator, a comparison or a hash with state moves the container's own members. */
+static gboolean has_state(CXType type, const char *name)
+{
+    for (int i = g_str_has_suffix(name, "map") ? 2 : 1; i < clang_Type_getNumTemplateArguments(type); i++)
+        if (clang_Type_getSizeOf(clang_Type_getTemplateArgumentAsType(type, i)) > 1)
+            return TRUE;
+    return FALSE;
+}
+
+static char *spelling_of(CXType type)
+{
+    g_autofree char *spelling = pl_clang_text(clang_getTypeSpelling(type));
+    GString *text = g_string_new(spelling);
+    g_string_replace(text, "(anonymous namespace)::", "", 0);
+    return g_string_free(text, FALSE);
+}
+
 char *pl_standard_type_stand_in(CXType type)
 {
     PlTypeFamily family;
     if (!pl_standard_type_family(type, &family) || !has_size(family) || clang_Type_getSizeOf(type) <= 0)
         return NULL;
     g_autofree char *name = pl_cursor_name(clang_getTypeDeclaration(type));
+    if (has_state(type, name))
+        return is_public(type) ? spelling_of(type) : NULL;
     CXType element = clang_getCanonicalType(clang_Type_getTemplateArgumentAsType(type, 0));
     gboolean is_text = family == PL_FAMILY_STRING || family == PL_FAMILY_VIEW;
     if (is_text || (family == PL_FAMILY_VECTOR && element.kind == CXType_Bool)) {

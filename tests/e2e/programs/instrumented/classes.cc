@@ -96,6 +96,19 @@ static int refuse(const std::vector<int> &items, std::string_view why)
     return 0;
 }
 
+struct Ranked {
+    int bias;
+    bool operator()(int a, int b) const
+    {
+        return a + bias < b + bias;
+    }
+};
+
+static size_t ranks(const std::map<int, int, Ranked> &order)
+{
+    return order.size();
+}
+
 struct Job {
     int weight;
 };
@@ -119,6 +132,7 @@ int main()
             sum++;
         }
     }
+    sum += ranks({ { { 1, 1 }, { 2, 2 } }, Ranked{ 1 } });
     int bias = 11;
     sum += [](size_t n) { return n + sizeof(bias) + decltype(bias)(); }(1);
     auto biased = [&](const auto &values) { return values.size() + static_cast<size_t>(bias); };
