@@ -79,7 +79,8 @@ def test_c_behaves_alike_though_it_recurses_past_the_stack(shapes):
 
 def test_what_is_unsafe_is_named(shapes):
     assert shapes.left_alone() == {"made_by_macro", "catches", shapes.loop("odd_loops", "while (n < 9)"),
-                                   shapes.loop("odd_loops", "Duff"), shapes.loop("odd_loops", "i < 4")}
+                                   shapes.loop("odd_loops", "Duff"), shapes.loop("odd_loops", "i < 4"),
+                                   shapes.loop("odd_loops", "i < 3")}
     hidden = shapes.loop("odd_loops", "for (int i = 0; i < n; i++)")
     assert f"{hidden} has no count of turns" in shapes.messages and shapes.calls(hidden)[0] == {"n": 1}
 
@@ -88,16 +89,18 @@ def test_features_have_the_names_of_probes_and_bad_pointers_are_missing(shapes):
     whole, null, unmapped, unset = shapes.calls("scan")
     assert whole == {"is_used": 1, "table.rows": 70, "table.mode": "SCAN", "table.load": 0.5, "table.index.depth": 3,
                      "distance(table.begin,table.end)": 9, "len(table.begin)": 11, "len(table.end)": 2,
-                     "len(table.index.title)": 4, "sum(table.index.used)": 11}
+                     "len(table.index.title)": 4, "sum(table.index.used)": 11, "table.kind": 5, "table.slack": -300}
     assert null == unmapped == {"is_used": 0}
-    assert unset == {"is_used": 0, "table.rows": 0, "table.load": 0}
+    assert unset == {"is_used": 0, "table.rows": 0, "table.load": 0, "table.kind": 0, "table.slack": 0}
     assert shapes.calls("by_value") == [{"len(text)": 11, "*count": 6, "index.depth": 3, "len(index.title)": 4,
                                          "sum(index.used)": 11}]
+    assert "::spun" in shapes.functions["void_countdown"]["features"]
     assert shapes.functions["twice"]["calls"] == 40
 
 
 def test_turns_are_exact(shapes):
-    for start, turns in ("while (i++ < n)", lambda n: n + n * (n + 1) / 2), ("for (;;)", lambda n: n):
+    for start, turns in [("while (i++ < n)", lambda n: n + n * (n + 1) / 2), ("for (;;)", lambda n: n),
+                         ("int k = n", lambda n: n)]:
         assert [(call["n"], call["turns"]) for call in shapes.calls(shapes.loop("triangle", start))] == \
             [(n, turns(n)) for n in range(1, 41)]
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_VARIABLES = 16, MOST_COPIED_BYTES = 32, MOST_PAIRED = 3, NAME_DIGITS = 12 };
+enum { MOST_VARIABLES = 24, MOST_COPIED_BYTES = 32, MOST_PAIRED = 3, NAME_DIGITS = 12 };
 
 typedef enum { NOT_PASSED, AS_REAL, AS_WORD, AS_PLACE } Passing;
 

@@ -25,6 +25,7 @@ typedef struct {
     CXType type; /* canonical */
     char *name, *address;
     guint cost, pointers;
+    int first_bit, width; /* of a bit-field; otherwise 0 */
 } Node;
 
 typedef struct {
@@ -76,9 +77,9 @@ static int cheapest_first(gconstpointer queued, gconstpointer fresh, G_GNUC_UNUS
 /* Takes @name and @address. */
 static Node *push(Search *search, const Node *from, CXType type, char *name, char *address, guint cost)
 {
-    Node *node = g_memdup2(
-        &(Node){ from->root, clang_getCanonicalType(type), name, address, from->cost + cost, from->pointers },
-        sizeof *node);
+    Node *node = g_memdup2(&(Node){ from->root, clang_getCanonicalType(type), name, address,
+                                    from->cost + cost, from->pointers, 0, 0 },
+                           sizeof *node);
     g_queue_insert_sorted(&search->nodes, node, cheapest_first, NULL);
     return node;
 }
@@ -99,6 +100,13 @@ static void give_integers(Search *search, const Node *node, CXType integer, long
     give(search, node, "integers_", verb,
          g_strdup_printf("%lld, %d, %lld", clang_Type_getSizeOf(integer), integer.kind >= CXType_Char_S,
                          count));
+}
+
+static void give_bits(Search *search, const Node *node)
+{
+    if (pl_clang_type_is_integer(node->type) && node->first_bit + node->width <= 64)
+        give(search, node, "bits_", NULL,
+             g_strdup_printf("%d, %d, %d", node->first_bit, node->width, node->type.kind >= CXType_Char_S));
 }
 
 static void give_enum(Search *search, const Node *node)
@@ -257,12 +265,13 @@ static void expand_fields(Search *search, const Node *node)
         long long bits = clang_Cursor_getOffsetOfField(*field);
         CXType type = clang_getCanonicalType(clang_getCursorType(*field));
         gboolean is_capture = !*name && !clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(type));
-        if (bits < 0 || is_capture || clang_Cursor_isBitField(*field) ||
-            (*name == '_' && pl_cursor_is_in_system_header(*field)))
+        if (bits < 0 || is_capture || (*name == '_' && pl_cursor_is_in_system_header(*field)))
             continue;
-        const Node *next = push(search, node, type, g_strconcat(node->name, *name ? "." : "", name, NULL),
-                                g_strdup_printf("%s + %lld", node->address, bits / 8),
-                                *name ? field_cost(search, name, type) : 0);
+        Node *next = push(search, node, type, g_strconcat(node->name, *name ? "." : "", name, NULL),
+                          g_strdup_printf("%s + %lld", node->address, bits / 8),
+                          *name ? field_cost(search, name, type) : 0);
+        next->first_bit = (int)(bits % 8);
+        next->width = MAX(clang_getFieldDeclBitWidth(*field), 0);
         if (previous && node->pointers <= 1)
             give_distance(search, previous, next);
         previous = next;
@@ -313,7 +322,9 @@ static void expand(Search *search, const Node *node)
     CXType type = node->type, target = target_of(type);
     if (strlen(node->name) > MOST_NAME)
         return;
-    if (pl_clang_type_is_integer(type))
+    if (node->width)
+        give_bits(search, node);
+    else if (pl_clang_type_is_integer(type))
         give_integers(search, node, type, 1, NULL);
     else if (is_real(type))
         give(search, node, "real_", NULL, g_strdup_printf("%lld", clang_Type_getSizeOf(type)));

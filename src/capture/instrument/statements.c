@@ -63,6 +63,6 @@ gboolean pl_statement_tokens(const PlSourceFile *file, PlStatement statement, gu
     *last = token_after(file, ending) - holds_last_token;
     return pl_source_file_holds(file, statement.cursor) && pl_source_file_holds(file, ending) &&
            pl_cursor_start(statement.cursor) >= statement.floor && *first <= *last &&
-           pl_source_file_token_is(file, *last, is_block ? "}" : ";") &&
+           pl_source_file_token(file, *last) && (is_block || pl_source_file_token_is(file, *last, ";")) &&
            pl_source_file_token(file, *last)->end <= statement.ceiling;
 }

@@ -13,6 +13,5 @@ typedef struct {
 /** A new array of PlStatement: the parts of @statement, expressions and declarations included. */
 GArray *pl_statement_parts(PlStatement statement);
 
-/** Sets the indices of its @first token and its @last, a semicolon or a brace. FALSE if a macro hides either.
- */
+/** Sets the indices of its @first token and its @last. FALSE if it shares a macro with its neighbours. */
 gboolean pl_statement_tokens(const PlSourceFile *file, PlStatement statement, guint *first, guint *last);

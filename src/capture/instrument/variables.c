@@ -16,7 +16,7 @@ typedef struct {
     CXCursor region, loop_body;
     GArray *uses; /* Use */
     GHashTable *fields;
-    gboolean uses_this;
+    gboolean uses_this, has_using;
 } Search;
 
 gboolean pl_clang_type_is_dependent(CXType type)
@@ -29,6 +29,28 @@ gboolean pl_clang_type_is_reference(CXType type)
 {
     enum CXTypeKind kind = clang_getCanonicalType(type).kind;
     return kind == CXType_LValueReference || kind == CXType_RValueReference;
+}
+
+/* One that is only declared may be named in dead code alone, and be missing at link time. A thread-local one
+ * may have a constructor, which the first use would run. */
+static gboolean is_own_global(CXCursor declaration)
+{
+    CXCursor scope = clang_getCursorSemanticParent(declaration);
+    return declaration.kind == CXCursor_VarDecl &&
+           (scope.kind == CXCursor_TranslationUnit || scope.kind == CXCursor_Namespace) &&
+           !clang_Cursor_hasVarDeclExternalStorage(declaration) &&
+           clang_getCursorTLSKind(declaration) == CXTLS_None &&
+           !clang_isConstQualifiedType(clang_getCursorType(declaration)) &&
+           !pl_cursor_is_in_system_header(declaration);
+}
+
+/* Then the same word means it at the start of the region too, unless the region has a `using`. */
+static gboolean is_named_plainly(const Search *search, CXCursor reference)
+{
+    const PlSourceFile *file = search->file;
+    g_autofree char *name = pl_cursor_name(reference);
+    guint index = pl_source_file_token_at(file, pl_cursor_start(reference));
+    return pl_source_file_token_is(file, index, name) && !search->has_using;
 }
 
 /* A lambda need not capture what it only asks the type of, and no cursor shows that. */
@@ -47,15 +69,21 @@ static gboolean is_unevaluated(const PlSourceFile *file, CXCursor reference)
     return FALSE;
 }
 
-/* NULL unless @reference is to a parameter or a local variable from outside the region. */
+static unsigned rank_of(CXCursor declaration)
+{
+    return is_own_global(declaration) ? G_MAXUINT : pl_cursor_start(declaration);
+}
+
+/* NULL unless @reference is to a variable from outside the region that may be read. */
 static Use *use_of(Search *search, CXCursor reference)
 {
     CXCursor declaration = clang_getCursorReferenced(reference);
     gboolean is_local =
         declaration.kind == CXCursor_ParmDecl ||
         (declaration.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(declaration) == 0);
-    if (reference.kind != CXCursor_DeclRefExpr || !is_local || pl_cursor_holds(search->region, declaration) ||
-        is_unevaluated(search->file, reference))
+    if (reference.kind != CXCursor_DeclRefExpr ||
+        !(is_local || (is_own_global(declaration) && is_named_plainly(search, reference))) ||
+        pl_cursor_holds(search->region, declaration) || is_unevaluated(search->file, reference))
         return NULL;
     guint place = 0;
     for (; place < search->uses->len; place++) {
@@ -63,8 +91,7 @@ static Use *use_of(Search *search, CXCursor reference)
         if (clang_equalCursors(use->declaration, declaration))
             return use;
     }
-    while (place && pl_cursor_start(g_array_index(search->uses, Use, place - 1).declaration) >
-                        pl_cursor_start(declaration))
+    while (place && rank_of(g_array_index(search->uses, Use, place - 1).declaration) > rank_of(declaration))
         place--;
     g_array_insert_vals(
         search->uses, place,
@@ -133,7 +160,8 @@ static gboolean is_safe_to_pass(const Search *search, const PlSourceFunction *de
          clang_getCanonicalType(type).kind > CXType_LastBuiltin) ||
         clang_getArrayElementType(clang_getCanonicalType(type)).kind != CXType_Invalid)
         return FALSE;
-    return !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(use->declaration)) ||
+    return is_own_global(use->declaration) ||
+           !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(use->declaration)) ||
            (use->is_in_header && !use->may_be_written && search->region.kind != CXCursor_DoStmt);
 }
 
@@ -192,7 +220,10 @@ PlRegionInputs pl_region_inputs_find(const PlSourceFile *file, const PlSourceFun
                       is_body ? region : pl_cursor_last_child(region),
                       uses,
                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      is_function };
+                      is_function,
+                      pl_source_file_has(file, pl_source_file_token_at(file, pl_cursor_start(region)),
+                                         pl_source_file_token_at(file, pl_cursor_end(region)), "using",
+                                         NULL) };
     clang_visitChildren(region, visit, &search);
 
     PlRegionInputs inputs = { g_array_new(FALSE, FALSE, sizeof(PlVariable)), search.fields };
@@ -208,7 +239,8 @@ PlRegionInputs pl_region_inputs_find(const PlSourceFile *file, const PlSourceFun
             add_template_members(members, type);
         g_array_append_vals(
             inputs.variables,
-            &(PlVariable){ g_strdup(name), g_strdup(name), type, pl_clang_type_is_reference(type),
+            &(PlVariable){ g_strconcat(is_own_global(use->declaration) ? "::" : "", name, NULL),
+                           g_strdup(name), type, pl_clang_type_is_reference(type),
                            use->declaration.kind == CXCursor_ParmDecl, g_ptr_array_ref(members) },
             1);
     }

@@ -6,7 +6,7 @@
 #include "capture/instrument/source_file.h"
 
 typedef struct {
-    char *name;           /**< As a feature: `n`, `this` or `this.rows`. */
+    char *name;           /**< As a feature: `n`, `this.rows` or `::backlog`. */
     char *expression;     /**< In the source. */
     CXType type;          /**< As it was declared. That of `this` is the class. */
     gboolean is_indirect; /**< It is a reference or a member, so that only its address is safe to take. */
@@ -16,7 +16,7 @@ typedef struct {
 } PlVariable;
 
 typedef struct {
-    GArray *variables;  /**< PlVariable, in the order of their declarations. */
+    GArray *variables;  /**< PlVariable, in the order of their declarations; then globals, and `this`. */
     GHashTable *fields; /**< The names of all fields that the code mentions. */
 } PlRegionInputs;
 

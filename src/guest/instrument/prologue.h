@@ -137,6 +137,17 @@ PERFLAW_LOCAL_ void perflaw_give_integers_(perflaw_region region, const char *na
     perflaw_number(region, name, sum);
 }
 
+PERFLAW_LOCAL_ void perflaw_give_bits_(perflaw_region region, const char *name, perflaw_word_ address,
+                                       unsigned first, unsigned width, int is_signed)
+{
+    perflaw_word_ bits = 0, sign = (perflaw_word_)1 << (width - 1);
+    if (!perflaw_read(&bits, (const void *)address, (first + width + 7) / 8))
+        return;
+    bits = bits >> first & (2 * sign - 1);
+    perflaw_number(region, name,
+                   is_signed ? (perflaw_real_)(__INTPTR_TYPE__)((bits ^ sign) - sign) : (perflaw_real_)bits);
+}
+
 PERFLAW_LOCAL_ void perflaw_give_real_(perflaw_region region, const char *name, perflaw_word_ address,
                                        unsigned size)
 {

@@ -15,6 +15,13 @@
     }
 #define EACH(i, n) for (int i = 0; i < (n); i++)
 #define ADD(sum, n) sum += n
+#define BLOCK(sum)                                                                                           \
+    {                                                                                                        \
+        sum++;                                                                                               \
+    }
+#define TWO_STEPS(n)                                                                                         \
+    n++;                                                                                                     \
+    n++
 #define SPIN(n)                                                                                              \
     do {                                                                                                     \
         for (int k = 0; k < (n); k++)                                                                        \
@@ -39,6 +46,8 @@ static long triangle(int n)
     do
         sum++;
     while (--i > 1);
+    for (int k = n; k; k--)
+        BLOCK(sum);
     for (;;) {
         if (++i > n)
             return sum;
@@ -64,6 +73,12 @@ static int odd_loops(int n)
             n--;
         } while (n > 0);
     }
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmultistatement-macros"
+#endif
+    n++;
+    for (int i = 0; i < 3; i++)
+        TWO_STEPS(n);
 #pragma GCC unroll 2
     for (int i = 0; i < 4; i++)
         n++;
@@ -105,7 +120,8 @@ int main(void)
 {
     static const char text[] = "eleven long";
     struct index index = { 3, "four", { 5, 6 } };
-    struct table table = { 70, SCAN, &index, text, text + 9, 0.5f }, unset = { .index = (struct index *)-8 };
+    struct table table = { 70, SCAN, &index, text, text + 9, 0.5f, 5, -300 },
+                 unset = { .index = (struct index *)-8 };
     char *gone = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     long sum = scan(&table, 1) + scan(NULL, 0) + scan((struct table *)gone, 0) + scan(&unset, 0);
     for (int n = 1; n <= 40; n++)

@@ -12,6 +12,8 @@ struct table {
     const struct index *index;
     const char *begin, *end;
     float load;
+    unsigned kind : 3;
+    int slack : 11;
 };
 
 static inline long scan(const struct table *table, int is_used)
