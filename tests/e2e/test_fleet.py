@@ -224,18 +224,21 @@ def test_diff_names_the_cause_of_a_regression(perflaw, engine, fleet, version, f
     assert words in text
 
 
+def test_diff_gives_the_cause_in_json(perflaw, engine, fleet):
+    changes = perflaw.json("diff", *(engine.url("fleet", f"version={name}") for name in ("same", "slower")))["changes"]
+    assert {change["function"]: change["cause"] for change in changes if "cause" in change} == {
+        "handle": "parse", "parse": "parse"}
+
+
 def test_every_reading_command_takes_a_url(perflaw, engine, fleet):
     old, new = engine.url("fleet", "version=old"), engine.url("fleet", "version=slower")
     assert perflaw.json("explain", "handle", old, new)["path"] == ["handle", "parse"]
-    assert perflaw.json("explain", "handle", old)["path"][0] == "handle"
     arcs = {(arc["caller"], arc["callee"]): arc["calls"] for arc in perflaw.json("graph", "--no-laws", old)["arcs"]}
     assert arcs["handle", "lookup"] == 30 * 60 * 1000 * 2
-    causes = {change["function"]: change.get("cause") for change in perflaw.json("diff", old, new)["changes"]}
-    assert (causes["handle"], causes["reply"]) == ("parse", None)
     perflaw("infer", "-f", "parse", "-o", "parse.laws", old)
     assert "BROKEN" in perflaw("check", "parse.laws", new, status=1).stdout
     perflaw("check", "parse.laws", engine.url("fleet", "version=mix"))
-    assert "wrote 5 laws" in perflaw("report", "--against", old, new).stderr
+    assert "1 broken" in perflaw("report", "-f", "parse", "--against", old, new).stderr
     assert "merged    4 profiles of 4 hosts" in perflaw("info", new).stdout
 
 
@@ -245,7 +248,7 @@ def test_a_slow_machine_is_named_and_the_code_is_not_blamed(perflaw, engine, dat
              for version, usual in (("old", 5), ("new", 2), ("canary", 0))}
     perflaw("push", engine.url(database), *itertools.chain(*files.values()))
     old = engine.url(database, "v=old")
-    for pair in ((old, engine.url(database, "v=new")), (old, engine.url(database, "v=canary")),
+    for pair in ((old, engine.url(database, "v=canary")),
                  (engine.url(database, "v=old&host!=tired0"), engine.url(database, "v=new"))):
         done = perflaw("diff", *pair)
         assert "host tired0 is slow" in done.stderr

@@ -56,7 +56,7 @@ static PlLaw *infer_for_any_machine(const PlCalls *calls)
 
 static GArray *sum_by_host(const PlCalls *calls, const PlLaw *law)
 {
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(PlHostSums));
+    GArray *all = pl_host_sums_new();
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) columns = pl_law_columns(law, calls);
     const double *costs = pl_calls_wall_time(calls)->values;
@@ -72,7 +72,7 @@ static GArray *sum_by_host(const PlCalls *calls, const PlLaw *law)
             continue;
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, host));
         if (!number) {
-            number = g_array_append_vals(all, &(PlHostSums){ .host = g_intern_string(host) }, 1)->len;
+            number = g_array_append_vals(all, &(PlHostSums){ .host = g_strdup(host) }, 1)->len;
             g_hash_table_insert(numbers, (char *)host, GUINT_TO_POINTER(number));
         }
         PlHostSums *sums = &g_array_index(all, PlHostSums, number - 1);
@@ -137,10 +137,11 @@ static void add_outliers(GArray *slow, const GArray *all, const char *function, 
     for (guint i = 0; i < all->len; i++) {
         const PlHostSums *sums = &g_array_index(all, PlHostSums, i);
         double sampling = fmax(variance_within(sums), within) * sums->squared_weight / pow(sums->weight, 2);
-        PlSlowHost host = { sums->host, g_intern_string(function), exp(level_of(sums) - usual) };
-        if (log(host.factor) > fmax(critical * sqrt(between + sampling), log(LEAST_FACTOR)) &&
-            !pl_slow_host(slow, host.host))
-            g_array_append_val(slow, host);
+        double lead = level_of(sums) - usual;
+        if (lead > fmax(critical * sqrt(between + sampling), log(LEAST_FACTOR)) &&
+            !pl_slow_host(slow, sums->host))
+            g_array_append_vals(
+                slow, &(PlSlowHost){ g_intern_string(sums->host), g_intern_string(function), exp(lead) }, 1);
     }
 }
 

@@ -5,6 +5,18 @@
 /* The slowest are few among the sample, and so hardly move its median and its spread. */
 enum { CALLS_PER_HOST = 100, SAMPLED_HOSTS = 500, SLOWEST_HOSTS = 32 };
 
+static void sums_clear(gpointer sums)
+{
+    g_free(((PlHostSums *)sums)->host);
+}
+
+GArray *pl_host_sums_new(void)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(PlHostSums));
+    g_array_set_clear_func(all, sums_clear);
+    return all;
+}
+
 const PlComponent *pl_likeliest_component(const PlCase *branch)
 {
     const PlComponent *likeliest = branch->components->pdata[0];
@@ -96,22 +108,23 @@ static void take_sums(PlAnswer *row, gpointer data)
 {
     Reading *reading = data;
     gboolean is_by_level = pl_answer_integer(row) != 0;
-    PlHostSums sums = { .host = g_intern_string(pl_answer_text(row)) };
-    sums.weight = pl_answer_double(row);
+    const char *host = pl_answer_text(row);
+    PlHostSums sums = { .weight = pl_answer_double(row) };
     sums.squared_weight = pl_answer_double(row);
     sums.residual = pl_answer_double(row);
     sums.squared_residual = pl_answer_double(row);
     if (is_by_level && reading->slowest++ >= SLOWEST_HOSTS)
         return;
     for (guint i = 0; i < reading->all->len; i++)
-        if (g_array_index(reading->all, PlHostSums, i).host == sums.host)
+        if (g_str_equal(g_array_index(reading->all, PlHostSums, i).host, host))
             return;
+    sums.host = g_strdup(host);
     g_array_append_val(reading->all, sums);
 }
 
 GArray *pl_fleet_host_sums(const PlSelection *selection, const PlLaw *law, guint64 hosts, GError **error)
 {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(PlHostSums));
+    g_autoptr(GArray) all = pl_host_sums_new();
     g_autoptr(GString) residual = residual_of(law), threshold = g_string_new(NULL),
                        function = g_string_new(NULL);
     if (residual->len > PL_LONGEST_SQL_LIST)

@@ -11,9 +11,12 @@
 
 /** Sums over one host's calls. */
 typedef struct {
-    const char *host;                                          /**< Interned. */
+    char *host;
     double weight, squared_weight, residual, squared_residual; /**< The last two are weighted. */
 } PlHostSums;
+
+/** An empty array of them, which owns their names. */
+GArray *pl_host_sums_new(void);
 
 /** A host with fewer effective calls is not judged. */
 enum { PL_LEAST_HOST_CALLS = 8 };
