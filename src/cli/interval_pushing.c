@@ -35,8 +35,9 @@ static struct {
 
 static void forget(const char *path)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pushing.lock);
+    g_mutex_lock(&pushing.lock);
     g_ptr_array_remove(pushing.waiting, (char *)path);
+    g_mutex_unlock(&pushing.lock);
 }
 
 /* Once a day, since an engine without TTL then drops what has expired. */
@@ -92,11 +93,12 @@ static void push_waiting(void)
 static gpointer push_until_the_end(G_GNUC_UNUSED gpointer data)
 {
     for (gboolean is_last = FALSE; !is_last; push_waiting()) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pushing.lock);
+        g_mutex_lock(&pushing.lock);
         while (!pushing.has_news && !pushing.is_ending)
             g_cond_wait(&pushing.changed, &pushing.lock);
         pushing.has_news = FALSE;
         is_last = pushing.is_ending;
+        g_mutex_unlock(&pushing.lock);
     }
     return NULL;
 }
@@ -113,10 +115,11 @@ static void start_thread(void)
 
 static void add_interval(const char *path, G_GNUC_UNUSED gpointer data)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pushing.lock);
+    g_mutex_lock(&pushing.lock);
     g_ptr_array_add(pushing.waiting, g_strdup(path));
     pushing.has_news = TRUE;
     g_cond_signal(&pushing.changed);
+    g_mutex_unlock(&pushing.lock);
     if (!pushing.thread)
         start_thread();
 }

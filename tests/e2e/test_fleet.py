@@ -27,7 +27,8 @@ TABLES = ["calls", "functions", "arcs", "stacks", "runs", "profiles"]
 NUMBERS = itertools.count()
 DAY = 86400
 VERSIONS = {"same": {}, "mix": dict(sizes=(256, 4096), full_share=0.8), "slower": dict(parse_factor=1.3),
-            "slower-and-smaller": dict(parse_factor=1.4, sizes=(16, 1000)), "chattier": dict(lookups=30)}
+            "slower-and-smaller": dict(parse_factor=1.4, sizes=(16, 1000)), "chattier": dict(lookups=30),
+            "slower-and-idle": dict(parse_factor=1.6, weight=1)}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -217,6 +218,7 @@ def test_diff_is_quiet_when_the_code_is_the_same(perflaw, engine, fleet, version
 
 @pytest.mark.parametrize("version, first, words", [
     ("slower", "parse", "in parse, from"), ("slower-and-smaller", "parse", "in parse, from"),
+    ("slower-and-idle", "parse", "the inputs differ"),
     ("chattier", "handle", "the cause is in handle, which calls lookup 30 times, against 2")])
 def test_diff_names_the_cause_of_a_regression(perflaw, engine, fleet, version, first, words):
     text = diff(perflaw, engine, version).stdout

@@ -14,6 +14,8 @@ static const double SEARCH_REACH = 100, SEARCH_STEP = 1.05;
 static const double LEAST_CORRELATION = 0.5;
 /* Once the laws show a rise, this many standard errors of the totals are enough to follow it by. */
 static const double FOLLOWING_SCORE = 2;
+/* A law that explains less may have changed only because the inputs that it lacks did. */
+static const double WELL_EXPLAINED = 0.85;
 enum { BISECTIONS = 40, MOST_SEARCH_STEPS = 2000 };
 
 typedef struct {
@@ -344,6 +346,51 @@ static void find_excess(PlLawDiff *diff, const GPtrArray *comparisons, GHashTabl
     diff->is_minor = function && either->law->calls && !pl_own_cost_moved(comparison, function) && !is_cause;
 }
 
+/* Whether the laws of a function differ by a noticeable part of the job, and by more than a machine would
+ * cause. */
+static gboolean laws_show_change(const PlLawDiff *diff, const PlComparison *comparison)
+{
+    if (!diff->parts->len || diff->change == PL_CHANGE_SAME ||
+        !(diff->old->law->explained >= WELL_EXPLAINED && diff->new->law->explained >= WELL_EXPLAINED))
+        return FALSE;
+    PlMachine machine = comparison->machine;
+    double shift = log(diff->ratio), lead = fabs(shift) - fmax(copysign(1, shift) * log(machine.speed), 0);
+    return lead > PL_CLEAR_SCORE * hypot(machine.own_variation, machine.speed_error) &&
+           pl_is_noticeable(comparison, (PlExcess){ .value = diff->excess / comparison->new->commands });
+}
+
+/* @changed has the PlLawDiff of each function whose laws show a change. */
+static gboolean callee_holds_most(const PlLawDiff *diff, const PlFunctionTotal *function, GHashTable *changed)
+{
+    for (guint i = 0; i < function->callees->len; i++) {
+        const PlArcTotal *arc = function->callees->pdata[i];
+        const PlLawDiff *callee = g_hash_table_lookup(changed, arc->callee);
+        if (callee && arc->callee->total.value < function->total.value &&
+            callee->excess * arc->total.value / arc->callee->total.value / diff->excess > 0.5)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The totals of other inputs rest on the laws and on samples too, so laws of many calls can show what they
+ * miss. */
+static void raise_changed_laws(GPtrArray *diffs, const PlComparison *comparison)
+{
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < diffs->len; i++) {
+        PlLawDiff *diff = diffs->pdata[i];
+        PlFunctionTotal *function = diff->new &&g_str_equal(diff->new->law->metric, comparison->new->metric)
+                                        ? pl_totals_find(comparison->new, diff->new->law->function)
+                                        : NULL;
+        if (function && laws_show_change(diff, comparison))
+            g_hash_table_insert(changed, function, diff);
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, changed);
+    for (gpointer function, diff; g_hash_table_iter_next(&each, &function, &diff);)
+        ((PlLawDiff *)diff)->is_minor &= callee_holds_most(diff, function, changed);
+}
+
 static void diff_free(gpointer data)
 {
     PlLawDiff *diff = data;
@@ -417,6 +464,9 @@ GPtrArray *pl_diff(PlVersion old, PlVersion new, const GPtrArray *comparisons, d
     }
     for (guint i = 0; i < diffs->len; i++)
         find_excess(diffs->pdata[i], comparisons, old_calls, new_calls);
+    for (guint i = 0; comparisons && i < comparisons->len; i++)
+        if (((const PlComparison *)comparisons->pdata[i])->other_input)
+            raise_changed_laws(diffs, comparisons->pdata[i]);
     g_ptr_array_sort(diffs, worst_first);
     return diffs;
 }

@@ -11,8 +11,8 @@ enum { FIRST_RELEASE_WITH_TTL = 20 };
 
 #define CREATE_DATABASE "CREATE DATABASE IF NOT EXISTS `%s`"
 #define COMMON_COLUMNS "push UInt64", "day Date", "expires Date"
-#define PAIRS "Nested(name String, value String)"
-#define NUMBERS "Nested(name String, value Float64)"
+#define PAIRS(column) (#column " Nested(name String, value String)")
+#define NUMBERS(column) (#column " Nested(name String, value Float64)")
 
 /* encode.c writes the columns in this order. */
 static const struct {
@@ -23,10 +23,10 @@ static const struct {
                          (const char *[]){ COMMON_COLUMNS, "id UInt64", "function String", "host String",
                                            "run UInt64", "thread UInt32", "start_ns UInt64",
                                            "call_index Int64", "weight Float64", "priority Float32",
-                                           "metrics " NUMBERS, "features " NUMBERS, "labels " PAIRS,
+                                           NUMBERS(metrics), NUMBERS(features), PAIRS(labels),
                                            "caller String", "has_callees UInt8",
                                            "callees Nested(name String, calls Float64, ns Float64)",
-                                           "is_extreme UInt8", "extremes " NUMBERS, NULL } },
+                                           "is_extreme UInt8", NUMBERS(extremes), NULL } },
     [PL_TABLE_FUNCTIONS] = { "functions", "function, push",
                              (const char *[]){
                                  COMMON_COLUMNS, "function String", "location String", "left_out String",
@@ -51,16 +51,16 @@ static const struct {
     [PL_TABLE_RUNS] = { "runs", "id",
                         (const char *[]){
                             COMMON_COLUMNS, "id UInt64", "host String", "program String", "path String",
-                            "build_id String", "argv Array(String)", "labels " PAIRS, "features " PAIRS,
+                            "build_id String", "argv Array(String)", PAIRS(labels), PAIRS(features),
                             "started_us UInt64", "wall_ns Float64", "cpu_ns Float64", "instructions Float64",
                             "status Int32", "is_command UInt8",
                             "totals Nested(function String, calls UInt64, ns Float64)",
-                            "own_instructions " NUMBERS, "samples Nested(stack UInt64, ns Float64)", NULL } },
+                            NUMBERS(own_instructions), "samples Nested(stack UInt64, ns Float64)", NULL } },
     [PL_TABLE_PROFILES] = { "profiles", "digest",
                             (const char *[]){
                                 COMMON_COLUMNS, "digest String", "pushed DateTime DEFAULT now()",
                                 "started DateTime", "host String", "program String", "command String",
-                                "labels " PAIRS, "facts " PAIRS, "notes Array(String)", "skipped " PAIRS,
+                                PAIRS(labels), PAIRS(facts), "notes Array(String)", PAIRS(skipped),
                                 "extreme_rows UInt64", "function_rows UInt64", "arc_rows UInt64",
                                 "stack_rows UInt64", "run_rows UInt64", NULL } },
 };
