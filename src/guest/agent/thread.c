@@ -112,7 +112,10 @@ static PlThread *adopt(uint32_t tick)
     thread->random += thread->owner ^ pl_session->token ^ (uint64_t)thread->slab * tick;
     if (!pl_sandbox) {
         pl_hardware_open(&thread->hardware);
-        pl_store(&thread->tid, pl_in_borrowed_memory() ? 0 : (int)pl_syscall(SYS_gettid));
+        /* The id of a child of vfork would have the entry taken from its parent, but for may_be_passed_on().
+         */
+        bool is_unknown = !pl_settings.is_attached && pl_in_borrowed_memory();
+        pl_store(&thread->tid, is_unknown ? 0 : (int)pl_syscall(SYS_gettid));
     }
     thread->counters = thread->slab->counters;
     return pl_thread = thread;
