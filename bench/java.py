@@ -29,31 +29,36 @@ def output(command: list[str], folder: str) -> str:
 class Rounds(NamedTuple):
     first_s: float
     steady_s: float
+    steady_cpu_s: float  # of the thread that does the job, which means more on a busy machine
     results: set[str]
 
 
+def steady(times_ns: tuple[str, ...]) -> float:
+    """Other work only ever adds time, so it is taken as the lower quartile."""
+    return statistics.quantiles(int(ns) / 1e9 for ns in times_ns[len(times_ns) * 2 // 3:])[0]
+
+
 def rounds(command: list[str], folder: str) -> Rounds:
-    """Other work only ever adds time, so the steady state is taken as the lower quartile."""
-    lines = [line.split(" ", 1) for line in output(command, folder).splitlines()]
-    seconds = [int(ns) / 1e9 for ns, _ in lines]
-    return Rounds(seconds[0], statistics.quantiles(seconds[len(seconds) * 2 // 3:])[0], {result for _, result in lines})
+    wall, cpu, results = zip(*(line.split(" ", 2) for line in output(command, folder).splitlines()))
+    return Rounds(int(wall[0]) / 1e9, steady(wall), steady(cpu), set(results))
 
 
 def best(runs: list[Rounds]) -> Rounds:
     return Rounds(min(run.first_s for run in runs), min(run.steady_s for run in runs),
-                  {result for run in runs for result in run.results})
+                  min(run.steady_cpu_s for run in runs), {result for run in runs for result in run.results})
 
 
 def overhead(arguments: argparse.Namespace, java: list[str], folder: str) -> bool:
     holds = True
     for program in arguments.only:
-        command = [*java, "Rounds", program, str(arguments.seconds), str(SOURCES)]
+        command = [*java, "Rounds", program, str(arguments.rounds), str(SOURCES)]
         pairs = [(rounds(command, folder), rounds([arguments.perflaw, "record", "--", *command], folder))
                  for _ in range(arguments.repeat)]
         alone, recorded = (best(list(side)) for side in zip(*pairs))
         ratio, is_same = recorded.steady_s / alone.steady_s, recorded.results == alone.results
         methods = len(json.loads(output([arguments.perflaw, "info", "--json"], folder))["functions"])
-        print(f"{program}: steady state {ratio:.2f} times {1e3 * alone.steady_s:.1f} ms; first round "
+        print(f"{program}: steady state {ratio:.2f} times {1e3 * alone.steady_s:.1f} ms "
+              f"({recorded.steady_cpu_s / alone.steady_cpu_s:.2f} in CPU time); first round "
               f"{recorded.first_s:.2f} s for {alone.first_s:.2f} s; {methods:,} methods; "
               f"{'the same' if is_same else 'OTHER'} results", flush=True)
         holds &= is_same and ratio <= MOST_RATIO and methods > 100
@@ -73,7 +78,7 @@ def main() -> int:
     parser.add_argument("--perflaw", default=str(HERE.parent / "build/bin/perflaw"))
     parser.add_argument("--java", default="java", help="the java command of the JDK to try")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS)
-    parser.add_argument("--seconds", type=int, default=30, help="of each run")
+    parser.add_argument("--rounds", type=int, default=900, help="of each run")
     parser.add_argument("--repeat", type=int, default=2)
     arguments = parser.parse_args()
     arguments.perflaw = str(Path(arguments.perflaw).resolve()) if "/" in arguments.perflaw else arguments.perflaw

@@ -1,5 +1,7 @@
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -10,7 +12,7 @@ import java.util.concurrent.Callable;
 import org.eclipse.jdt.core.compiler.batch.BatchCompiler;
 import org.mozilla.javascript.Context;
 
-/** Rounds PROGRAM SECONDS SOURCES: does one job over and over, and prints each round's nanoseconds and result. */
+/** Rounds PROGRAM COUNT SOURCES: does one job over and over, and prints each round's wall time, CPU time and result. */
 final class Rounds {
     private static final String SCRIPT = """
         var words = [], counts = {};
@@ -58,10 +60,11 @@ final class Rounds {
             case "h2" -> Rounds::h2;
             default -> () -> ecj(arguments[2]);
         };
-        long end = System.nanoTime() + Long.parseLong(arguments[1]) * 1_000_000_000;
-        for (long start; (start = System.nanoTime()) < end;) {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        for (int left = Integer.parseInt(arguments[1]); left > 0; left--) {
+            long wall = System.nanoTime(), cpu = threads.getCurrentThreadCpuTime();
             Object result = job.call();
-            System.out.println(System.nanoTime() - start + " " + result);
+            System.out.println(System.nanoTime() - wall + " " + (threads.getCurrentThreadCpuTime() - cpu) + " " + result);
         }
     }
 }
