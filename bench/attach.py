@@ -199,10 +199,11 @@ def redis(perflaw: str, program: str, folder: Path) -> bool:
         with subprocess.Popen(["redis-benchmark", *address, "-l", "-c", "4", "-t", "get"], stdout=subprocess.DEVNULL,
                               stderr=subprocess.PIPE) as load:
             await_attachment(recorder)
-            for step in range(20):
-                keys = str(int(100 * 1.4 ** step))
+            for step in random.Random(1).sample(range(60), 60):  # or the machine's drift would pass for growth
+                keys = str(int(30 * 1.11 ** step))
+                subprocess.run(["redis-cli", *address, "flushall"], check=True, stdout=subprocess.DEVNULL)
                 benchmark(address, "-n", keys, "-r", keys, "-t", "set")
-                benchmark(address, "-n", "20", "-c", "1", "keys", "nothing*")
+                benchmark(address, "-n", "8", "-c", "1", "keys", "nothing*")
             recorder.send_signal(signal.SIGINT)
             assert recorder.wait() == 0 and load.poll() is None
             load.terminate()
