@@ -9,7 +9,8 @@ static const PlKnownMetric known_metrics[] = {
     { "lock_wait", "ns", PL_TIMED },  { "lock_hold", "ns", PL_TIMED },  { "minor_faults", "", PL_EXACT },
     { "major_faults", "", PL_EXACT }, { "switches", "", PL_NOISY },     { "io", "B", PL_EXACT },
     { "blocks", "", PL_EXACT },       { "instructions", "", PL_EXACT }, { "cycles", "", PL_TIMED },
-    { "loads", "", PL_EXACT },        { "stores", "", PL_EXACT },       { "cache_misses", "", PL_EXACT }, { "turns", "", PL_EXACT },
+    { "loads", "", PL_EXACT },        { "stores", "", PL_EXACT },       { "cache_misses", "", PL_EXACT },
+    { "turns", "", PL_EXACT },
 };
 
 static struct {
@@ -21,7 +22,8 @@ static struct {
     { PL_HINT_CAPACITY, { .source = "alloc|capacity|max|limit|mask|reserved" } },
     { PL_HINT_SETTING, { .source = "\\.(params?|config|cfg|settings|options|opts)\\." } },
     { PL_HINT_CODE, { .source = "(type|mode|kind|method|opcode|flags?)$" } },
-    { PL_HINT_BOOKKEEPING, { .source = "ref_?(cnt|count)|(?<![a-z])(thread_?id|[pt]id)$" } },
+    { PL_HINT_BOOKKEEPING,
+      { .source = "ref_?(cnt|count)|\\.(duration|elapsed|latency)$|(?<![a-z])(thread_?id|[pt]id)$" } },
     { PL_HINT_HASH,
       { .source = "(?<![a-z])([gu]uid|digest|checksum|crc(32)?|nonce|salt|fd|ino(de)?|file_?(no|num(ber)?|id)"
                   ")\\)?$|^sum\\(.*buf(fer)?\\)$" } },
