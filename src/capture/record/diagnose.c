@@ -266,14 +266,18 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
                            ? "Valgrind could not start the program, for the reason that it gave"
                            : "no process loaded perflaw's agent; the program must be linked dynamically "
                              "with glibc 2.35 or later");
-    pl_extensions_diagnose(recording);
+    gboolean lacks_extension = pl_extensions_diagnose(recording);
     g_autoptr(GString) unmatched = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {
         const PlPattern *pattern = recording->patterns->pdata[i];
         /* A stripped program may do its work in a library that was probed. */
         gboolean is_served =
             pattern->has_matched || (pattern->is_for_programs_only && has_sites && recording->library_bytes);
-        g_autofree char *text = is_served ? NULL : explain_unmatched(recording, pattern);
+        g_autofree char *text = is_served          ? NULL
+                                : !lacks_extension ? explain_unmatched(recording, pattern)
+                                : pattern->is_for_programs_only
+                                    ? g_strdup("no other function was probed")
+                                    : g_strdup_printf("no native function matches '%s'", pattern->text);
         if (text && (has_sites || has_skipped))
             pl_recording_note(recording, pattern->text, "%s", text);
         else if (text)

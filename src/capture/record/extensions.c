@@ -161,8 +161,9 @@ static void note_unseen_calls(PlRecording *recording)
             busiest->function->name, others);
 }
 
-void pl_extensions_diagnose(PlRecording *recording)
+gboolean pl_extensions_diagnose(PlRecording *recording)
 {
+    gboolean has_failed = FALSE;
     note_unseen_calls(recording);
     for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++) {
         const PlLanguage *language = recording->languages[id];
@@ -177,5 +178,7 @@ void pl_extensions_diagnose(PlRecording *recording)
                 interpreter->extension, language->name, interpreter->build_package);
         pl_recording_note(recording, interpreter->key, "%s functions are not recorded, as %s", language->name,
                           refusal);
+        has_failed = TRUE;
     }
+    return has_failed;
 }

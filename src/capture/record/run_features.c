@@ -42,7 +42,7 @@ void pl_run_set_feature(PlRun *run, const char *name, double value)
         pl_pairs_set(run->features, name, g_ascii_formatd(text, sizeof text, "%.15g", value));
 }
 
-/* An interpreter's first operand is the program, and no input. 0 if there is none. */
+/* The first operand of a shell or an interpreter is the program, and no input. 0 if there is none. */
 static guint place_of_script(const PlRun *run)
 {
     guint place = 1;
@@ -51,7 +51,7 @@ static guint place_of_script(const PlRun *run)
     PL_EACH_LANGUAGE (language)
         if (language->interpreter && g_str_has_prefix(run->program, language->interpreter->command))
             return place;
-    return 0;
+    return g_strv_contains((const char *[]){ "sh", "dash", "bash", NULL }, run->program) ? place : 0;
 }
 
 void pl_run_features_read(PlRun *run, guint32 pid)

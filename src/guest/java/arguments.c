@@ -2,14 +2,15 @@
 #include "guest/java/arguments.h"
 
 #include "guest/java/values.h"
+#include "guest/wire/feature_paths.h"
 
 #include <math.h>
 
-enum { MOST_DEPTH = 2, MOST_OBJECTS = 16, MOST_PATH = 120, SPARE_REFERENCES = 24 };
+enum { SPARE_REFERENCES = 24 };
 
 typedef struct {
     PlJavaObject value;
-    char path[MOST_PATH];
+    char path[PL_FEATURE_PATH_SIZE];
 } Visit;
 
 /* The search is breadth first, so the features nearest to the argument are the ones that fit. */
@@ -17,17 +18,8 @@ typedef struct {
     JNIEnv *jni;
     uint64_t call;
     unsigned room, objects;
-    Visit queue[MOST_OBJECTS];
+    Visit queue[PL_MOST_OBJECTS];
 } Search;
-
-/* False if the three parts do not fit in MOST_PATH bytes. */
-static bool join(char *path, const char *first, const char *second, const char *third)
-{
-    if (strlen(first) + strlen(second) + strlen(third) >= MOST_PATH)
-        return false;
-    stpcpy(stpcpy(stpcpy(path, first), second), third);
-    return true;
-}
 
 static void give_number(Search *search, const char *name, double value)
 {
@@ -61,11 +53,11 @@ static void read_enum(Search *search, const char *path, PlJavaObject constant)
 static void enqueue(Search *search, const char *path, PlJavaObject value)
 {
     JNIEnv *jni = search->jni;
-    if (!value.layout->field_count || search->objects == MOST_OBJECTS ||
+    if (!value.layout->field_count || search->objects == PL_MOST_OBJECTS ||
         (search->objects && PL_JNI(IsSameObject, search->queue->value.object, value.object)))
         return;
     Visit *visit = &search->queue[search->objects];
-    if (!join(visit->path, path, "", ""))
+    if (!pl_join_path(visit->path, path, "", ""))
         return;
     visit->value = (PlJavaObject){ PL_JNI(NewLocalRef, value.object), value.layout };
     search->objects++;
@@ -75,17 +67,17 @@ static void enqueue(Search *search, const char *path, PlJavaObject value)
 static void read_object(Search *search, const char *path, PlJavaObject value, const char *declared,
                         unsigned depth)
 {
-    char name[MOST_PATH];
+    char name[PL_FEATURE_PATH_SIZE];
     PlJavaShape shape = value.layout->shape;
     if (shape == PL_SHAPE_ENUM) {
         read_enum(search, path, value);
         return;
     }
-    if (join(name, "len(", path, ")"))
+    if (pl_join_path(name, "len(", path, ")"))
         give_number(search, name, pl_java_length(search->jni, value));
-    if (depth == MOST_DEPTH || shape == PL_SHAPE_STRING || shape == PL_SHAPE_ARRAY)
+    if (depth == PL_MOST_OBJECTS_DEEP || shape == PL_SHAPE_STRING || shape == PL_SHAPE_ARRAY)
         return;
-    if (strcmp(declared, value.layout->signature) != 0 && join(name, "type(", path, ")"))
+    if (strcmp(declared, value.layout->signature) != 0 && pl_join_path(name, "type(", path, ")"))
         give_label(search, name, value.layout->name);
     enqueue(search, path, value);
 }
@@ -125,7 +117,7 @@ static void read_field(Search *search, const char *path, jobject owner, PlJavaFi
 void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlJavaParameter *parameter, jobject argument,
                            unsigned room)
 {
-    if (!argument || PL_JNI(EnsureLocalCapacity, MOST_OBJECTS + SPARE_REFERENCES) != JNI_OK)
+    if (!argument || PL_JNI(EnsureLocalCapacity, PL_MOST_OBJECTS + SPARE_REFERENCES) != JNI_OK)
         return;
     Search search;
     search.jni = jni;
@@ -136,10 +128,10 @@ void pl_java_read_argument(JNIEnv *jni, uint64_t call, PlJavaParameter *paramete
     read_value(&search, parameter->name, value, "", 0);
     for (const Visit *visit = search.queue; visit < search.queue + search.objects; visit++) {
         const PlJavaLayout *layout = visit->value.layout;
-        char path[MOST_PATH];
+        char path[PL_FEATURE_PATH_SIZE];
         for (unsigned i = 0; search.room && i < layout->field_count; i++)
-            if (join(path, visit->path, ".", layout->fields[i].name))
+            if (pl_join_path(path, visit->path, ".", layout->fields[i].name))
                 read_field(&search, path, visit->value.object, &layout->fields[i],
-                           visit == search.queue ? 1 : MOST_DEPTH);
+                           visit == search.queue ? 1 : PL_MOST_OBJECTS_DEEP);
     }
 }

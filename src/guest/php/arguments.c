@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/php/arguments.h"
 
-#include <Zend/zend_enum.h>
+#include "guest/wire/feature_paths.h"
 
-enum { MOST_DEPTH = 2, MOST_OBJECTS = 16, MOST_PATH = 120 };
+#include <Zend/zend_enum.h>
 
 typedef struct {
     const zend_object *object;
     unsigned depth;
-    char path[MOST_PATH];
+    char path[PL_FEATURE_PATH_SIZE];
 } Visit;
 
 /* The search is breadth first, so the features nearest to the arguments are the ones that fit. */
@@ -16,17 +16,8 @@ typedef struct {
     const PlRegionApi *api;
     uint64_t id;
     unsigned features, objects;
-    Visit queue[MOST_OBJECTS];
+    Visit queue[PL_MOST_OBJECTS];
 } Search;
-
-/* False if the three parts do not fit in MOST_PATH bytes. */
-static bool join(char *path, const char *first, const char *second, const char *third)
-{
-    if (strlen(first) + strlen(second) + strlen(third) >= MOST_PATH)
-        return false;
-    stpcpy(stpcpy(stpcpy(path, first), second), third);
-    return true;
-}
 
 static bool take_room(Search *search)
 {
@@ -49,21 +40,22 @@ static void give_label(Search *search, const char *name, const zend_string *text
 
 static void give_length(Search *search, const char *path, size_t length)
 {
-    char name[MOST_PATH];
-    if (join(name, "len(", path, ")"))
+    char name[PL_FEATURE_PATH_SIZE];
+    if (pl_join_path(name, "len(", path, ")"))
         give_number(search, name, length);
 }
 
 static void read_object(Search *search, const char *path, zend_object *object, unsigned depth)
 {
-    char name[MOST_PATH];
+    char name[PL_FEATURE_PATH_SIZE];
     if (object->ce->ce_flags & ZEND_ACC_ENUM) {
         give_label(search, path, Z_STR_P(zend_enum_fetch_case_name(object)));
         return;
     }
-    if (depth < MOST_DEPTH && join(name, "type(", path, ")"))
+    if (depth < PL_MOST_OBJECTS_DEEP && pl_join_path(name, "type(", path, ")"))
         give_label(search, name, object->ce->name);
-    if (depth == MOST_DEPTH || search->objects == MOST_OBJECTS || !object->ce->default_properties_count)
+    if (depth == PL_MOST_OBJECTS_DEEP || search->objects == PL_MOST_OBJECTS ||
+        !object->ce->default_properties_count)
         return;
     /* An object that points back to its owner would only repeat the owner's features. */
     for (unsigned i = 0; depth && i < search->objects; i++)
@@ -72,7 +64,7 @@ static void read_object(Search *search, const char *path, zend_object *object, u
     Visit *visit = &search->queue[search->objects];
     visit->object = object;
     visit->depth = depth + 1;
-    search->objects += join(visit->path, path, "", "");
+    search->objects += pl_join_path(visit->path, path, "", "");
 }
 
 static void read_value(Search *search, const char *path, const zval *value, unsigned depth)
@@ -109,10 +101,11 @@ static void read_properties(Search *search, const Visit *visit)
     const zend_class_entry *class = visit->object->ce;
     for (int i = 0; class->properties_info_table && i < class->default_properties_count; i++) {
         const zend_property_info *property = class->properties_info_table[i];
-        char path[MOST_PATH];
+        char path[PL_FEATURE_PATH_SIZE];
         if (search->features >= PL_MAX_ATTACHED)
             return;
-        if (property && join(path, visit->path, ".", zend_get_unmangled_property_name(property->name)))
+        if (property &&
+            pl_join_path(path, visit->path, ".", zend_get_unmangled_property_name(property->name)))
             read_value(search, path, &visit->object->properties_table[i], visit->depth);
     }
 }

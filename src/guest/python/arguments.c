@@ -4,13 +4,14 @@
 #include "guest/python/agent.h"
 #include "guest/python/attributes.h"
 #include "guest/python/sizes.h"
+#include "guest/wire/feature_paths.h"
 
-enum { MOST_DEPTH = 2, MOST_OBJECTS = 16, MOST_VALUES = 256, MOST_DIMENSIONS = 4, MOST_PATH = 120 };
+enum { MOST_VALUES = 256, MOST_DIMENSIONS = 4 };
 
 typedef struct {
     PyObject *object;
     unsigned depth;
-    char path[MOST_PATH];
+    char path[PL_FEATURE_PATH_SIZE];
 } Visit;
 
 /* The search is breadth first, so the features nearest to the arguments are the ones that fit. */
@@ -18,32 +19,23 @@ typedef struct {
     uint64_t id;
     unsigned features, objects, values;
     const Visit *current;
-    Visit queue[MOST_OBJECTS];
+    Visit queue[PL_MOST_OBJECTS];
 } Search;
-
-/* False if the three parts do not fit in MOST_PATH bytes. */
-static bool spell(char *path, const char *first, const char *second, const char *third)
-{
-    bool fits = strlen(first) + strlen(second) + strlen(third) < MOST_PATH;
-    if (fits)
-        stpcpy(stpcpy(stpcpy(path, first), second), third);
-    return fits;
-}
 
 static void give_number(Search *search, const char *before, const char *path, const char *after, double value)
 {
-    char name[MOST_PATH];
+    char name[PL_FEATURE_PATH_SIZE];
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    if (spell(name, before, path, after) && search->features++ < PL_MAX_ATTACHED)
+    if (pl_join_path(name, before, path, after) && search->features++ < PL_MAX_ATTACHED)
         pl_agent.api->number(search->id, name, bits);
 }
 
 static void give_label(Search *search, const char *before, const char *path, const char *after,
                        const char *text)
 {
-    char name[MOST_PATH];
-    if (*text && spell(name, before, path, after) && search->features++ < PL_MAX_ATTACHED)
+    char name[PL_FEATURE_PATH_SIZE];
+    if (*text && pl_join_path(name, before, path, after) && search->features++ < PL_MAX_ATTACHED)
         pl_agent.api->label(search->id, name, text);
 }
 
@@ -84,12 +76,12 @@ static void enqueue(Search *search, const char *path, PyObject *object, unsigned
     for (unsigned i = 0; depth && i < search->objects; i++)
         if (search->queue[i].object == object)
             return;
-    if (depth == MOST_DEPTH || search->objects == MOST_OBJECTS)
+    if (depth == PL_MOST_OBJECTS_DEEP || search->objects == PL_MOST_OBJECTS)
         return;
     Visit *visit = &search->queue[search->objects];
     visit->object = object;
     visit->depth = depth + 1;
-    search->objects += spell(visit->path, path, ".", "");
+    search->objects += pl_join_path(visit->path, path, ".", "");
 }
 
 static void read_object(Search *search, const char *path, PyObject *object, unsigned depth)
@@ -102,7 +94,7 @@ static void read_object(Search *search, const char *path, PyObject *object, unsi
     else if (shape.dimensions)
         give_shape(search, path, shape);
     bool is_instance = type->tp_flags & Py_TPFLAGS_HEAPTYPE;
-    if (depth == 0 || (is_instance && depth < MOST_DEPTH))
+    if (depth == 0 || (is_instance && depth < PL_MOST_OBJECTS_DEEP))
         give_label(search, "type(", path, ")", type->tp_name);
     if (is_instance || (type->tp_dictoffset && !type->tp_call))
         enqueue(search, path, object, depth);
@@ -131,8 +123,8 @@ static void read_value(Search *search, const char *path, PyObject *value, unsign
 static bool read_attribute(const char *name, PyObject *value, void *data)
 {
     Search *search = data;
-    char path[MOST_PATH];
-    if (*name && spell(path, search->current->path, name, ""))
+    char path[PL_FEATURE_PATH_SIZE];
+    if (*name && pl_join_path(path, search->current->path, name, ""))
         read_value(search, path, value, search->current->depth);
     return search->features < PL_MAX_ATTACHED && search->values++ < MOST_VALUES;
 }
@@ -152,9 +144,9 @@ static void read_globals(Search *search, const PlPyFrame *frame, const PyObject 
     PyObject *globals = pl_py_frame_object(frame, pl_py.frame.globals);
     for (Py_ssize_t i = 0; i < Py_SIZE(names) && search->features < PL_MAX_ATTACHED; i++) {
         PyObject *name = pl_py_tuple_item(names, i), *value = PyDict_GetItem(globals, name);
-        char path[MOST_PATH];
-        if (value && spell(path, "::", pl_py_text(name), ""))
-            read_value(search, path, value, MOST_DEPTH);
+        char path[PL_FEATURE_PATH_SIZE];
+        if (value && pl_join_path(path, "::", pl_py_text(name), ""))
+            read_value(search, path, value, PL_MOST_OBJECTS_DEEP);
     }
 }
 
