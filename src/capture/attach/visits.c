@@ -105,12 +105,15 @@ static gboolean any_points_into(const guint64 *registers, const PlMemoryRange *r
     return FALSE;
 }
 
-/* A signal handler may have interrupted a trampoline as it was about to count. */
-static gboolean is_pointed_into(const PlStop *stop, const PlMemoryRange *slab)
+/* A signal handler may have interrupted a trampoline as it was about to count. The agent's own code uses a
+ * slab only while it is at work. */
+static gboolean is_pointed_into(const PlStop *stop, const PlMappedAgent *agent, const PlMemoryRange *slab)
 {
-    for (guint i = 0; i < stop->signal_frames->len; i++)
-        if (any_points_into(g_array_index(stop->signal_frames, PlSignalFrame, i).registers, slab))
+    for (guint i = 0; i < stop->signal_frames->len; i++) {
+        const PlSignalFrame *frame = &g_array_index(stop->signal_frames, PlSignalFrame, i);
+        if (!pl_range_has(agent->span, frame->pc) && any_points_into(frame->registers, slab))
             return TRUE;
+    }
     PL_EACH_TRACEE (tracee, stop)
         if (any_points_into(pl_tracee_general_registers(tracee), slab))
             return TRUE;
@@ -118,14 +121,16 @@ static gboolean is_pointed_into(const PlStop *stop, const PlMemoryRange *slab)
 }
 
 /* A slab that must stay goes at some later time. */
-static void unmap_slabs(const PlStop *stop, const PlCaller *caller, guint64 session)
+static void unmap_slabs(const PlStop *stop, const PlCaller *caller, const PlMappedAgent *agent)
 {
+    guint64 session = session_address(stop->process, agent);
     for (guint i = 0; i < stop->ranges->len; i++) {
         const PlMemoryRange *range = &g_array_index(stop->ranges, PlMemoryRange, i);
         PlMemoryRange slab = { .start = range->start, .end = range->end };
         if (slab.start - session < sizeof(PlSession)) /* The kernel joins it to a first slab that follows. */
             slab.start = session + sizeof(PlSession);
-        if (pl_is_memfd(range, PL_SESSION_MEMFD) && slab.start < slab.end && !is_pointed_into(stop, &slab))
+        if (pl_is_memfd(range, PL_SESSION_MEMFD) && slab.start < slab.end &&
+            !is_pointed_into(stop, agent, &slab))
             pl_remote_system_call(caller, SYS_munmap, PL_ARGUMENTS(slab.start, slab.end - slab.start));
     }
 }
@@ -148,7 +153,7 @@ static PlWorkOutcome withdraw(PlStop *stop, const PlVisit *visit, const PlMapped
     gint64 result = call_agent(&caller, agent, agent->resident.release, PL_ARGUMENTS(0));
     if (result < 0)
         return pl_remote_fail(&caller, "unmap the shared memory", result, error);
-    unmap_slabs(stop, &caller, session_address(stop->process, agent));
+    unmap_slabs(stop, &caller, agent);
     return PL_WORK_DONE;
 }
 
