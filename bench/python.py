@@ -84,8 +84,8 @@ def suite(perflaw: str, python: str) -> bool:
         command = [python, "-m", "test", f"test_{part}"]
         plain = results(command)
         count += len(plain)
-        for options in [], ["-f", "test.*", "--every", "1"]:
-            recorded = results([perflaw, "record", *options, "--", *command])
+        for options in "", "-f test.* --every 1":
+            recorded = results([perflaw, "record", *options.split(), "--", *command])
             for name in sorted(plain | recorded):
                 if plain.get(name) != recorded.get(name):
                     differing += 1

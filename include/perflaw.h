@@ -136,7 +136,7 @@ PERFLAW_INLINE_ void perflaw_label(perflaw_region region, const char *name, cons
 
 #define PERFLAW_TURNS_ "perflaw.turns"
 
-/** Gives @region the metric `turns`: how often its loops went round. */
+/** Gives @region the metric `loop_turns`: how often its loops went round. */
 PERFLAW_INLINE_ void perflaw_turns(perflaw_region region, uint64_t count)
 {
     perflaw_number(region, PERFLAW_TURNS_, PERFLAW_TO_DOUBLE_(count));

@@ -58,7 +58,7 @@ const PlCommand pl_cmd_instrument = {
         "files refer to them. Commands that compile nothing that matches run as they are.\n"
         "With `--loops`, each outer loop of such a function is a region too, called FUNCTION:LINE. Its "
         "metric "
-        "`turns` is the exact number of times that it and its inner loops went round.\n"
+        "`loop_turns` is the exact number of times that it and its inner loops went round.\n"
         "What cannot be marked safely, such as a `constexpr` function, is left alone and named on standard "
         "error.",
     .examples = "# One file\n"

@@ -101,7 +101,7 @@ def test_features_have_the_names_of_probes_and_bad_pointers_are_missing(shapes):
 def test_turns_are_exact(shapes):
     for start, turns in [("while (i++ < n)", lambda n: n + n * (n + 1) / 2), ("for (;;)", lambda n: n),
                          ("int k = n", lambda n: n)]:
-        assert [(call["n"], call["turns"]) for call in shapes.calls(shapes.loop("triangle", start))] == \
+        assert [(call["n"], call["loop_turns"]) for call in shapes.calls(shapes.loop("triangle", start))] == \
             [(n, turns(n)) for n in range(1, 41)]
 
 
@@ -113,7 +113,7 @@ def test_cxx_behaves_alike_and_regions_end_on_exceptions(classes):
     assert classes.outputs[0] and classes.outputs == [classes.recording.stdout] * 2
     assert {name.split(":")[0] for name in classes.left_alone()} == {"square", "{lambda"}
     assert classes.calls("refuse") == [{"len(items)": 4, "len(why)": 3}] * 3
-    assert [call["turns"] for call in classes.calls(classes.loop("refuse", "for (int item"))] == [3] * 3
+    assert [call["loop_turns"] for call in classes.calls(classes.loop("refuse", "for (int item"))] == [3] * 3
 
 
 def test_methods_templates_and_lambdas_have_features(classes):
@@ -199,7 +199,7 @@ def test_fits_builds_and_gives_a_law(perflaw, tool):
         subprocess.run(step, cwd=perflaw.folder, check=True)
     assert "idle was never called" in perflaw("record", "-f", "total", "-f", "idle", "--", "./main").stderr
     assert {name: each["calls"] for name, each in functions(perflaw).items()} == {"total": 98, "total:4": 98, "idle": 0}
-    assert "1 * size exactly" in perflaw("infer", "-m", "turns").stdout
+    assert "1 * size exactly" in perflaw("infer", "-m", "loop_turns").stdout
 
 
 def test_region_replaces_the_probe_of_a_function_that_is_not_inlined(perflaw):

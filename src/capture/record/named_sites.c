@@ -160,7 +160,7 @@ static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, co
         return NO_COLUMN;
     }
     if (g_str_equal(text, PERFLAW_TURNS_))
-        return pl_recorded_function_column(recorded, "turns", PL_ROLE_METRIC);
+        return pl_recorded_function_column(recorded, "loop_turns", PL_ROLE_METRIC);
     g_autofree char *name = pl_feature_name_apart(text);
     return pl_recorded_function_column(recorded, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
 }

@@ -10,7 +10,7 @@ static const PlKnownMetric known_metrics[] = {
     { "major_faults", "", PL_EXACT }, { "switches", "", PL_NOISY },     { "io", "B", PL_EXACT },
     { "blocks", "", PL_EXACT },       { "instructions", "", PL_EXACT }, { "cycles", "", PL_TIMED },
     { "loads", "", PL_EXACT },        { "stores", "", PL_EXACT },       { "cache_misses", "", PL_EXACT },
-    { "turns", "", PL_EXACT },
+    { "loop_turns", "", PL_EXACT },
 };
 
 static struct {
