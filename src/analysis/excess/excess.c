@@ -79,7 +79,8 @@ static double *find_work(const PlComparison *comparison, GHashTable *input_facto
     return work;
 }
 
-/* What the job would have cost. For other inputs the old total says nothing: a canary may get a hundredth of the work. */
+/* What the job would have cost. For other inputs the old total says nothing: a canary may get a hundredth of
+ * the work. */
 static double expected_job(const PlComparison *comparison)
 {
     return pl_totals_root(comparison->other_input ? comparison->new : comparison->old)->total.value;
@@ -91,7 +92,7 @@ static double hiccup_of(const PlComparison *comparison, gboolean is_root)
     if (!new->descriptor.is_noisy || !pl_is_duration(&new->descriptor))
         return 0;
     double least = (is_root && new->is_whole) || new->is_disturbed ? TIME_SLICE_NS : HICCUP_NS;
-    return fmax(least, new->is_whole ? STRAY_SHARE * expected_job(comparison) : 0);
+    return fmax(least, new->is_whole ? STRAY_SHARE *expected_job(comparison) : 0);
 }
 
 /* Errors that go with the cost take the geometric mean of the two, so that a score is near that of the log
@@ -245,8 +246,7 @@ static int furthest_first(gconstpointer left, gconstpointer right)
 
 gboolean pl_is_noticeable(const PlComparison *comparison, PlExcess excess)
 {
-    double job =
-        fmax(expected_job(comparison), pl_totals_root(comparison->new)->total.value);
+    double job = fmax(expected_job(comparison), pl_totals_root(comparison->new)->total.value);
     return fabs(excess.value) >= NOTICEABLE_SHARE * job;
 }
 

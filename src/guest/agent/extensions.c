@@ -121,7 +121,7 @@ void pl_extensions_load(PlExtensionId id)
                             .endings = shared->endings,
                             .has_patterns = pl_session->has_patterns,
                             .keeps_probes = shared->keeps_probes,
-.metrics = pl_session->metrics };
+                            .metrics = pl_session->metrics };
     void *extension = dlopen(shared->path, RTLD_NOW | RTLD_LOCAL);
     __typeof__(perflaw_extension_start) *start = extension ? dlsym(extension, PL_EXTENSION_ENTRY) : NULL;
     const char *refusal = start ? start(&agents[id]) : NULL;

@@ -36,7 +36,8 @@ static PyObject *unmanaged_dict(PyObject *object)
     const PyTypeObject *type = Py_TYPE(object);
     Py_ssize_t offset = type->tp_dictoffset;
     if (offset < 0 && pl_py.minor_version == 11)
-        offset += _Py_SIZE_ROUND_UP(type->tp_basicsize + Py_ABS(Py_SIZE(object)) * type->tp_itemsize, sizeof(void *));
+        offset += _Py_SIZE_ROUND_UP(type->tp_basicsize + Py_ABS(Py_SIZE(object)) * type->tp_itemsize,
+                                    sizeof(void *));
     return offset > 0 ? PL_AT(PyObject *, object, offset) : NULL;
 }
 
