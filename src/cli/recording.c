@@ -100,7 +100,7 @@ gboolean pl_cli_parse_metrics(char *const *lists, gboolean is_simulated, guint32
     for (char **name = names; name && *name; name++) {
         PlMetric metric;
         /* Marked loops always have their turns, beside the rest. */
-        if (pl_metric_find(g_ascii_strcasecmp(*name, "turns") == 0 ? "time" : *name, &metric)) {
+        if (pl_metric_find(g_ascii_strcasecmp(*name, "loop_turns") == 0 ? "time" : *name, &metric)) {
             *metrics |= PL_METRIC_BIT(metric);
             continue;
         }
