@@ -6,20 +6,26 @@ enum {
     BUDGET = 100, /* Measuring and storing calls may take one part in this many of the time. */
     CALL_NS = 1500,
     READ_NS = 40,
+    NAMED_FEATURE_NS = 200, /* Its name is spelt and looked up at each call. */
     FEATURES_PRIORITY = 8,
     MOST_USUAL_WEIGHT = 64,
+    SCRIPT_DEPTH = 8,
     SLOW_MARGIN = 400, /* A call that is this many times as long as measuring it is always worth it. */
 };
 static const double LEAST_QUOTA = 0.25, QUOTA_STEP = 1.5;
 
 static double cost_ns(const PlProbeSite *site)
 {
+    if (!site->binary && site->recorded)
+        return CALL_NS + MIN(site->recorded->row->len, PL_MAX_ATTACHED) * NAMED_FEATURE_NS;
     return CALL_NS + (site->plan ? site->plan->reads->len * READ_NS : 0);
 }
 
 static double at_most_for_length(const PlProbeSite *site, double weight)
 {
-    double by_length = cost_ns(site) * SLOW_MARGIN * (double)site->calls / fmax(site->total_ns, 1);
+    /* A script's stacks are deep, and each function on them counts the same time as its own. */
+    double margin = site->binary ? SLOW_MARGIN : SLOW_MARGIN * SCRIPT_DEPTH;
+    double by_length = cost_ns(site) * margin * (double)site->calls / fmax(site->total_ns, 1);
     return CLAMP(floor(fmin(weight, by_length)), 1, G_MAXUINT16);
 }
 

@@ -78,7 +78,7 @@ gboolean pl_feature_budget_share(PlRecording *recording)
             continue;
         pl_sites_give_features(recording, site);
         recording->late_plans++;
-        recording->late_reads += site->plan->reads->len;
+        recording->late_reads += site->binary ? site->plan->reads->len : PL_MAX_ATTACHED;
         if ((recording->planned_at = g_get_monotonic_time()) > deadline)
             return TRUE;
     }

@@ -72,10 +72,11 @@ static void retire_over_budget(const PlRecording *recording, GPtrArray *sites, g
 }
 
 /* A retired function's time becomes its callers', as if it were inlined. So only one that counting slows
- * noticeably is retired, and not before it has shown how its calls grow. */
+ * noticeably is retired, and not before it has shown how its calls grow. One that is most of the work
+ * gets more room. */
 static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint64 interval_us)
 {
-    enum { LEAST_CALLS = 4000, SHORT_COUNTS = 50, SHORT_NS = 2000 };
+    enum { LEAST_CALLS = 2000, SHORT_COUNTS = 50, SHORT_NS = 2000 };
     double count_ns = 0, room_ns = (double)interval_us * 1e3 / BUDGET;
     for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
         count_ns =
@@ -83,7 +84,9 @@ static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint6
     g_ptr_array_sort(sites, least_called_first);
     for (guint i = 0; i < sites->len; i++) {
         const PlProbeSite *site = sites->pdata[i];
-        if (site->total_ns >= MAX(SHORT_NS, SHORT_COUNTS * count_ns) * (double)site->calls)
+        double mean_ns = site->total_ns / (double)site->calls;
+        gboolean is_main_work = mean_ns * (double)site->recent_calls > (double)interval_us * 1e3 / 2;
+        if (mean_ns >= MAX(SHORT_NS, is_main_work ? 0 : SHORT_COUNTS * count_ns))
             continue;
         room_ns -= (double)site->recent_calls * count_ns;
         *request_of(recording, site) = room_ns < 0 && site->calls >= LEAST_CALLS;

@@ -270,11 +270,12 @@ void pl_span_suspend(PlThread *thread, uint64_t id, uint64_t now)
     }
     uint64_t totals[PL_METRIC_COUNT];
     PlWork work = { now, totals };
-    if (pl_unlikely(pl_settings.meters))
+    unsigned meter_count = pl_settings.meter_count;
+    if (pl_unlikely(meter_count))
         pl_meters_read(thread, totals);
     span->so_far.ticks = pl_since(now - frame->call.start, thread->own_ticks - frame->own_ticks);
     span->so_far.nested = pl_since(thread->measured++, frame->call.nested);
-    for (unsigned i = 0; i < pl_settings.meter_count; i++) {
+    for (unsigned i = 0; i < meter_count; i++) {
         uint64_t total = pl_work_programs_total(thread, &work, i);
         span->so_far.meters[i] =
             total == PL_MISSING || frame->words[i] == PL_MISSING ? PL_MISSING : total - frame->words[i];

@@ -59,13 +59,13 @@ static const char *start(JNIEnv *jni)
     return follow_events() ? NULL : unknown;
 }
 
-__attribute__((visibility("default"))) const char *perflaw_extension_start(const PlAgent *agent)
+__attribute__((visibility("default"))) const char *perflaw_extension_start(const PlAgent *given)
 {
-    if (agent->version != PL_EXTENSION_VERSION)
+    if (given->version != PL_EXTENSION_VERSION)
         return "perflaw-java.so is of another version of perflaw; build perflaw again";
     if (pl_jvmti) /* The program has tried to make a second JVM. */
         return NULL;
-    pl_java_agent = agent;
+    pl_java_agent = given;
     JavaVM *jvm = find_jvm();
     JNIEnv *jni;
     if (!jvm || (*jvm)->GetEnv(jvm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK)

@@ -58,4 +58,4 @@ typedef struct {
 
 /** What an extension exports. Returns NULL, or else changes nothing and says why, in words that follow "as"
  * and name the fix. */
-const char *perflaw_extension_start(const PlAgent *agent);
+const char *perflaw_extension_start(const PlAgent *given);
