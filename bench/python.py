@@ -48,7 +48,7 @@ def write_inputs() -> None:
     Path("large.py").write_text("".join(path.read_text() for path in sorted(LIBRARY.glob("[_a-p]*.py"))))
     section = ("Part {0}\n==========\n\nSome *stressed* text, ``code`` and a `link <part{0}.html>`__ [#]_.\n\n"
                "- one\n- two\n\n  1. nested\n\n===  ===\na    b\n===  ===\n\n.. note:: Mind it.\n\n.. [#] Foot.\n\n")
-    Path("large.rst").write_text("".join(section.format(number) for number in range(1500)))
+    Path("large.rst").write_text("".join(section.format(number) for number in range(800)))
 
 
 def cost(perflaw: str, python: str, repeat: int) -> bool:
