@@ -20,7 +20,7 @@ char *pl_installed_file(const char *name, GError **error)
     g_autofree char *path = g_build_filename(folder, name, NULL);
     if (access(path, R_OK) == 0)
         return g_steal_pointer(&path);
-    pl_fail(error, "cannot read %s: %s; keep perflaw's bin and lib folders together", path,
+    pl_fail(error, "cannot read %s: %s; keep perflaw's bin, lib and include folders together", path,
             g_strerror(errno));
     return NULL;
 }

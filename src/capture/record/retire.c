@@ -72,7 +72,7 @@ static void retire_over_budget(const PlRecording *recording, GPtrArray *sites, g
 }
 
 /* A retired function's time becomes its callers', as if it were inlined. So only one that counting slows
- * noticeably is retired, and not before it has shown how its calls grow. One that is most of the work
+ * noticeably is retired, and not before it has shown how its calls grow. One that is much of the work
  * gets more room. */
 static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint64 interval_us)
 {
@@ -85,8 +85,8 @@ static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint6
     for (guint i = 0; i < sites->len; i++) {
         const PlProbeSite *site = sites->pdata[i];
         double mean_ns = site->total_ns / (double)site->calls;
-        gboolean is_main_work = mean_ns * (double)site->recent_calls > (double)interval_us * 1e3 / 2;
-        if (mean_ns >= MAX(SHORT_NS, is_main_work ? 0 : SHORT_COUNTS * count_ns))
+        gboolean is_much_work = mean_ns * (double)site->recent_calls > (double)interval_us * 1e3 / 4;
+        if (mean_ns >= MAX(SHORT_NS, is_much_work ? 0 : SHORT_COUNTS * count_ns))
             continue;
         room_ns -= (double)site->recent_calls * count_ns;
         *request_of(recording, site) = room_ns < 0 && site->calls >= LEAST_CALLS;
