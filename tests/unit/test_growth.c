@@ -113,6 +113,24 @@ static void test_steps_of_a_cache(void)
         "grows linearly with n (power 1 to 1.5); each n costs 16ns up to about 60000, and then 40ns");
 }
 
+static gboolean is_outgrown(const char *cases)
+{
+    g_autofree char *source = g_strconcat("f.time\n seen m in 1..200, n in 1..200, 900 calls\n", cases, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PlLawFile) file = pl_law_file_parse("t", source, strlen(source), &error);
+    g_assert_no_error(error);
+    g_autoptr(GArray) all = pl_law_growth(((const PlContract *)file->contracts->pdata[0])->law);
+    return g_array_index(all, PlGrowth, 0).is_outgrown;
+}
+
+static void test_a_threshold_on_another_feature_can_end_a_curve(void)
+{
+#define SMALL " when n <= 21: 36ns * 1.16^m\n  seen m in 1..21, 800 calls\n"
+    g_assert_true(is_outgrown(SMALL " when n > 21: 0.3ns * m^3\n  seen m in 20..200, 100 calls\n"));
+    g_assert_false(is_outgrown(SMALL " when n > 21: 0.3ns * m^3\n  seen m in 1..25, 100 calls\n"));
+    g_assert_false(is_outgrown(SMALL " when n > 21: 30ns\n  seen m in 20..200, 100 calls\n"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -121,5 +139,6 @@ int main(int argc, char **argv)
     g_test_add_func("/growth/doubts", test_doubts);
     g_test_add_func("/growth/cases-and-modes", test_cases_and_modes);
     g_test_add_func("/growth/steps-of-a-cache", test_steps_of_a_cache);
+    g_test_add_func("/growth/outgrown", test_a_threshold_on_another_feature_can_end_a_curve);
     return g_test_run();
 }

@@ -8,7 +8,7 @@
 
 enum { MOST_FEATURES = 3, WALK_STEPS = 48, MOST_DOUBLINGS = 40, BASE_DIGITS = 3 };
 /* Ratios of inputs: the most that is measured, and enough to settle a whole power. */
-static const double WIDEST_SPAN = 64, AMPLE_SPAN = 16;
+static const double WIDEST_SPAN = 64, AMPLE_SPAN = 16, FAR_LARGER = 2;
 /* A cache can multiply a time by this much with no change in the work done. */
 static const double CACHE_FACTOR = 2;
 /* An interval of powers that is wider than this chooses none, though it may hold only one that is whole. */
@@ -138,6 +138,22 @@ static PlInterval as_bases(PlInterval powers, double base)
     return isfinite(high) ? (PlInterval){ fmin(low, base), fmax(high, base) } : (PlInterval){ NAN, NAN };
 }
 
+/* Whether the curve ends at a threshold, or another case has far larger inputs and a term of its own for
+ * them. The threshold may be on a second feature that grows along with the first. */
+static gboolean is_outgrown(const PlCurve *curve)
+{
+    const char *feature = curve->order.feature;
+    double far = FAR_LARGER * fabs(pl_curve_seen(curve).high);
+    for (guint i = 0; !curve->order.other && i < curve->law->cases->len; i++) {
+        const PlCase *branch = curve->law->cases->pdata[i];
+        const PlSeen *seen = pl_seen_find(branch->seen, feature);
+        for (guint k = 0; seen && seen->high > far && k < branch->components->len; k++)
+            if (pl_formula_names(&((const PlComponent *)branch->components->pdata[k])->formula, feature))
+                return TRUE;
+    }
+    return isfinite(pl_curve_holds(curve).high);
+}
+
 static PlGrowth growth_along(const PlCurve *curve)
 {
     PlFactor order = curve->order;
@@ -168,7 +184,7 @@ static PlGrowth growth_along(const PlCurve *curve)
     if (order.base)
         evidence.interval = as_bases(evidence.interval, order.base);
     return (PlGrowth){ order, evidence.interval, evidence.is_settled, pl_growth_text(curve, &evidence),
-                       isfinite(pl_curve_holds(curve).high) };
+                       is_outgrown(curve) };
 }
 
 static void growth_clear(gpointer data)

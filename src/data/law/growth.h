@@ -12,7 +12,7 @@ typedef struct {
     PlInterval interval;
     gboolean is_settled;  /**< Whether the calls rule out the next whole powers, up and down. */
     char *text;           /**< "grows linearly with n (power 0.9 to 1.3)" */
-    gboolean is_outgrown; /**< Whether it ends at a threshold, past which the cost has a lesser power. */
+    gboolean is_outgrown; /**< Whether larger inputs were seen, for which the cost has a lesser power. */
 } PlGrowth;
 
 /** A PlGrowth for each feature in @law's formulas, up to three, steepest first. It must not outlive @law. */
