@@ -7,7 +7,7 @@ endfunction()
 
 # The agent needs its unwind tables, which strip keeps, and none of its symbols. perflaw-trial stays whole, as
 # doctor reads its debug information.
-file(GLOB modules ${usr}/lib/perflaw/*.so ${usr}/lib/perflaw/simulator/perflaw-*)
+file(GLOB modules ${usr}/lib/perflaw/*.so ${usr}/lib/perflaw/perflaw-instrument ${usr}/lib/perflaw/simulator/perflaw-*)
 run(strip --strip-unneeded --remove-section=.comment bin/perflaw ${modules})
 run(strip --strip-debug --enable-deterministic-archives lib/libperflaw-blocks.a)
 

@@ -34,7 +34,8 @@ def test_unpacked_package_runs_the_main_job(perflaw, tmp_path):
     output("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
     for path in ("share/man/man1/perflaw-run.1.gz", "share/bash-completion/completions/perflaw",
-                 "share/zsh/vendor-completions/_perflaw", "share/doc/perflaw/copyright", "lib/perflaw/perflaw-php.so"):
+                 "share/zsh/vendor-completions/_perflaw", "share/doc/perflaw/copyright", "lib/perflaw/perflaw-php.so",
+                 "lib/perflaw/perflaw-python.so", "lib/perflaw/perflaw-java.so", "lib/perflaw/perflaw-instrument"):
         assert (usr / path).is_file()
 
     flags = output("pkg-config", "--cflags", "--libs", "perflaw", "perflaw-blocks",

@@ -31,7 +31,7 @@ pl_fuzzer(law_file
   SOURCES data/law/parse*.c data/law/file*.c data/law/scan*.c data/law/contract.c data/law/totals*.c
           data/law/law.c data/law/text.c data/law/curve.c data/law/growth*.c data/law/evaluate.c
           data/law/predict.c data/profile/calls.c data/profile/run.c base/json.c
-          base/arrays.c base/error.c base/names.c base/abbreviate.c base/short_names.c base/save.c base/text.c data/profile/guess.c
+          base/arrays.c base/error.c base/names.c base/rust_paths.c base/abbreviate.c base/short_names.c base/save.c base/text.c data/profile/guess.c
   FLAGS -ljansson
   RUN_WITH -runs=5000 -seed_inputs=${data}/version-1.laws,${data}/version-3.laws,${data}/version-3-totals.laws)
 
@@ -43,7 +43,7 @@ pl_fuzzer(profile
           data/export/*.c present/export/*.c data/law/evaluate.c data/law/law.c
           data/law/predict.c data/law/text.c data/law/curve.c data/law/growth*.c analysis/infer/core_speed.c analysis/stats/least_squares.c
           analysis/stats/proportion.c analysis/stats/quantile.c analysis/stats/sampling.c
-          data/import/pool.c present/terminal/profile_info.c
+          data/import/pool.c present/terminal/profile_info.c present/terminal/fleet_info.c
   GENERATED ${PROJECT_BINARY_DIR}/src/present/pprof.pb-c.c
   FLAGS -O1 -fno-sanitize-coverage=trace-cmp -I${PROJECT_BINARY_DIR}/src/present
         -lsqlite3 -lcsv -ljansson -lprotobuf-c -lz
