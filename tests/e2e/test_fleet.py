@@ -22,6 +22,9 @@ sys.path.append(str(ROOT / "bench"))
 from fleet_hosts import Host, write_profile  # noqa: E402
 from fleet_servers import CLUSTER, PASSWORD, USER, shards  # noqa: E402
 
+pytestmark = pytest.mark.skipif(not shutil.which("clickhouse-server", path=os.environ["PATH"] + ":/usr/sbin"),
+                                reason="needs clickhouse-server")
+
 DATA = ROOT / "tests/data"
 TABLES = ["calls", "functions", "arcs", "stacks", "runs", "profiles"]
 NUMBERS = itertools.count()
