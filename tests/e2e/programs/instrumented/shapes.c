@@ -13,6 +13,9 @@
     {                                                                                                        \
         return n + 1;                                                                                        \
     }
+#ifndef DEPTH
+#define DEPTH 10
+#endif
 #define EACH(i, n) for (int i = 0; i < (n); i++)
 #define ADD(sum, n) sum += n
 #define BLOCK(sum)                                                                                           \
