@@ -76,7 +76,7 @@ static void retire_over_budget(const PlRecording *recording, GPtrArray *sites, g
  * gets more room. */
 static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint64 interval_us)
 {
-    enum { LEAST_CALLS = 2000, SHORT_COUNTS = 50, SHORT_NS = 2000 };
+    enum { LEAST_CALLS = 2000, LEAST_LONGER_CALLS = 8000, SHORT_COUNTS = 50, SHORT_NS = 2000 };
     double count_ns = 0, room_ns = (double)interval_us * 1e3 / BUDGET;
     for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
         count_ns =
@@ -89,7 +89,8 @@ static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint6
         if (mean_ns >= MAX(SHORT_NS, is_much_work ? 0 : SHORT_COUNTS * count_ns))
             continue;
         room_ns -= (double)site->recent_calls * count_ns;
-        *request_of(recording, site) = room_ns < 0 && site->calls >= LEAST_CALLS;
+        *request_of(recording, site) =
+            room_ns < 0 && site->calls >= (mean_ns < SHORT_NS ? LEAST_CALLS : LEAST_LONGER_CALLS);
     }
 }
 
