@@ -149,11 +149,10 @@ static void read_sections(PlBinary *binary, Elf *elf)
             "Go's runtime walks and moves its stacks, and would reject our frames; use --simulate";
 }
 
-static int by_address_then_size(gconstpointer left, gconstpointer right)
+static void sort_by_address_then_size(GArray *symbols)
 {
-    const PlSymbol *a = left, *b = right;
-    return a->address != b->address ? pl_compare_words(&a->address, &b->address)
-                                    : pl_compare_words(&a->size, &b->size);
+    pl_array_sort_by_word(symbols, offsetof(PlSymbol, size));
+    pl_array_sort_by_word(symbols, offsetof(PlSymbol, address));
 }
 
 /* Stripping takes the names of the versions of strlen and its like, which are the code that runs. */
@@ -229,16 +228,16 @@ static void read_symbols(PlBinary *binary)
     }
     if (binary->is_go && !pl_symbols_named(binary->functions, "runtime.main"))
         add_go_symbols(binary);
-    g_array_sort(binary->image.starts, pl_compare_words);
+    pl_array_sort_by_word(binary->image.starts, 0);
     add_variants(binary);
-    g_array_sort(binary->functions, by_address_then_size);
+    sort_by_address_then_size(binary->functions);
     for (guint i = 0; i < binary->functions->len; i++) {
         const PlSymbol *function = &g_array_index(binary->functions, PlSymbol, i);
         PlRange code = { function->address, function->address + function->size };
         g_array_append_val(binary->image.functions, code);
     }
-    g_array_sort(binary->variables, by_address_then_size);
-    g_array_sort(binary->thread_variables, by_address_then_size);
+    sort_by_address_then_size(binary->variables);
+    sort_by_address_then_size(binary->thread_variables);
 }
 
 static int open_elf(const char *path, GError **error)
