@@ -10,7 +10,7 @@ enum { FIRST = 4, SLOWEST = 16, OUTLIER_SHARE = 4 };
 typedef struct {
     PlStoredCall *call; /* NULL in a free slot */
     guint holds;        /* the reasons for which it is an outlier */
-    gboolean is_sampled, is_dirty;
+    gboolean is_sampled, is_dirty, is_stored;
 } Slot;
 
 typedef struct {
@@ -124,8 +124,10 @@ static Slot *admit(PlPrioritySample *kept, const PlOffer *offer, guint *number)
         *number = g_array_set_size(kept->slots, kept->slots->len + 1)->len;
     const PlStoredCall *call = pack(kept, offer);
     kept->kept++;
-    *slot_of(kept, *number) = (Slot){ .call = g_memdup2(call, sizeof *call + call->size), .is_dirty = TRUE };
-    return slot_of(kept, *number);
+    Slot *slot = slot_of(kept, *number);
+    slot->call = g_memdup2(call, sizeof *call + call->size);
+    slot->is_dirty = TRUE;
+    return slot;
 }
 
 /* Makes @offer the call that @entry holds, if the outliers' share allows. */
@@ -230,7 +232,9 @@ void pl_priority_sample_flush(PlPrioritySample *kept)
             continue;
         if (slot->call)
             slot->call->is_outlier = slot->holds > 0;
-        pl_writer_put_call(kept->writer, kept->function->id, number - 1, slot->call);
+        if (slot->call || slot->is_stored)
+            pl_writer_put_call(kept->writer, kept->function->id, number - 1, slot->call);
+        slot->is_stored = slot->call != NULL;
         slot->is_dirty = FALSE;
     }
 }

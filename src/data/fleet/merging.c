@@ -9,7 +9,7 @@ void pl_merging_put(PlMerging *merging, const char *sql, const char *types, ...)
     sqlite3_stmt *statement = pl_database_statement(merging->database, sql);
     va_list values;
     va_start(values, types);
-    pl_schema_bind(statement, types, values);
+    pl_schema_bind(statement, 1, types, values);
     va_end(values);
     int result = sqlite3_step(statement);
     sqlite3_reset(statement);

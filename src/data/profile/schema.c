@@ -101,11 +101,17 @@ void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run)
     sqlite3_bind_int(statement, first + 2, run->is_command);
 }
 
-void pl_schema_bind(sqlite3_stmt *statement, const char *types, va_list values)
+int pl_schema_cells(const char *types)
 {
-    for (int i = 1; *types; i++, types++) {
+    enum { DESCRIPTOR_CELLS = 9 };
+    return (int)strlen(types) + (strchr(types, 'D') ? DESCRIPTOR_CELLS - 1 : 0);
+}
+
+void pl_schema_bind(sqlite3_stmt *statement, int first, const char *types, va_list values)
+{
+    for (int i = first; *types; i++, types++) {
         if (*types == 't') {
-            sqlite3_bind_text(statement, i, va_arg(values, const char *), -1, SQLITE_STATIC);
+            sqlite3_bind_text(statement, i, va_arg(values, const char *), -1, SQLITE_TRANSIENT);
         } else if (*types == 'i') {
             sqlite3_bind_int64(statement, i, va_arg(values, gint64));
         } else if (*types == 'r') {
@@ -116,7 +122,7 @@ void pl_schema_bind(sqlite3_stmt *statement, const char *types, va_list values)
             pl_schema_bind_run(statement, i, va_arg(values, const PlRun *));
         } else {
             const void *bytes = va_arg(values, const void *);
-            sqlite3_bind_blob64(statement, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
+            sqlite3_bind_blob64(statement, i, bytes, va_arg(values, size_t), SQLITE_TRANSIENT);
         }
     }
 }

@@ -30,9 +30,13 @@ gboolean pl_schema_read_descriptor(sqlite3_stmt *row, int first, PlDescriptor *d
 void pl_schema_bind_run(sqlite3_stmt *statement, int first, const PlRun *run);
 PlRun *pl_schema_read_run(sqlite3_stmt *row, int first);
 
-/** Binds all the parameters. @types has a letter for each of @values: text, integer (gint64), real, or blob
- * (a pointer and a size_t). The last may be D for a descriptor or R for a run, which take several cells. */
-void pl_schema_bind(sqlite3_stmt *statement, const char *types, va_list values);
+/** Binds copies of @values, from the parameter @first on. @types has a letter for each: text, integer
+ * (gint64), real, or blob (a pointer and a size_t). The last may be D for a descriptor or R for a run, which
+ * take several cells; the texts of those two are not copied. */
+void pl_schema_bind(sqlite3_stmt *statement, int first, const char *types, va_list values);
+
+/** How many cells @types, which has no run, take. */
+int pl_schema_cells(const char *types);
 
 PlCodeKind pl_schema_read_code(sqlite3_stmt *row, int column);
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "data/profile/database.h"
 #include "data/profile/packing.h"
+#include "data/profile/row_batch.h"
 #include "data/profile/schema.h"
 
 #include <errno.h>
@@ -15,6 +16,10 @@
 
 enum { PATIENCE_MS = 30000 };
 
+/* The tables that get thousands of rows at a time. */
+typedef enum { FUNCTIONS, COLUMNS, LABELS, CALLS, ARCS, FRAMES, BULK_TABLES } BulkTable;
+static const char *const bulk_names[] = { "functions", "columns", "labels", "calls", "arcs", "frames" };
+
 struct PlWriter {
     char *path, *temporary; /* The second is NULL once published, or if there is no file. */
     gboolean is_published;
@@ -23,6 +28,7 @@ struct PlWriter {
     GHashTable *statements;      /* by the address of their text */
     GHashTable *threads;         /* ids, by run and tid */
     GHashTable *facts, *skipped; /* texts by key, for the next file */
+    PlRowBatch batches[BULK_TABLES];
     GError *failure;
 };
 
@@ -41,12 +47,17 @@ static void execute(PlWriter *writer, const char *sql)
         check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
 }
 
+static void begin(PlWriter *writer)
+{
+    if (!writer->failure && sqlite3_get_autocommit(writer->database))
+        execute(writer, "BEGIN");
+}
+
 /* @types is as for pl_schema_bind(). */
 static void put(PlWriter *writer, const char *sql, const char *types, ...)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(writer->statements, sql);
-    if (!writer->failure && sqlite3_get_autocommit(writer->database))
-        execute(writer, "BEGIN");
+    begin(writer);
     if (!writer->failure && !statement) {
         check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
         g_hash_table_insert(writer->statements, (gpointer)sql, statement);
@@ -55,10 +66,28 @@ static void put(PlWriter *writer, const char *sql, const char *types, ...)
         return;
     va_list values;
     va_start(values, types);
-    pl_schema_bind(statement, types, values);
+    pl_schema_bind(statement, 1, types, values);
     va_end(values);
     check(writer, sqlite3_step(statement));
     sqlite3_reset(statement);
+}
+
+static void put_row(PlWriter *writer, BulkTable table, const char *types, ...)
+{
+    begin(writer);
+    if (writer->failure)
+        return;
+    va_list values;
+    va_start(values, types);
+    check(writer,
+          pl_row_batch_add(&writer->batches[table], writer->database, bulk_names[table], types, values));
+    va_end(values);
+}
+
+static void flush_rows(PlWriter *writer, BulkTable table)
+{
+    if (!writer->failure)
+        check(writer, pl_row_batch_flush(&writer->batches[table]));
 }
 
 static void open_database(PlWriter *writer, const char *path)
@@ -73,6 +102,8 @@ static void open_database(PlWriter *writer, const char *path)
 static void close_database(PlWriter *writer)
 {
     g_hash_table_remove_all(writer->statements);
+    for (BulkTable table = 0; table < BULK_TABLES; table++)
+        pl_row_batch_clear(&writer->batches[table]);
     sqlite3_close(g_steal_pointer(&writer->database));
 }
 
@@ -227,10 +258,9 @@ void pl_writer_put_counts(PlWriter *writer, const PlStoredFunction *function)
 {
     g_autofree guint8 *thresholds = g_malloc(PL_PACKED_SIZE(function->thresholds->len));
     size_t size = pl_pack((const double *)function->thresholds->data, function->thresholds->len, thresholds);
-    put(writer, "REPLACE INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itttiiirrbi",
-        function->id, function->name, function->location, function->left_out, function->calls,
-        function->measured, (gint64)function->calls_is_lower_bound, function->total_ns,
-        function->least_weight, thresholds, size, (gint64)function->code);
+    put_row(writer, FUNCTIONS, "itttiiirrbi", function->id, function->name, function->location,
+            function->left_out, function->calls, function->measured, (gint64)function->calls_is_lower_bound,
+            function->total_ns, function->least_weight, thresholds, size, (gint64)function->code);
 }
 
 void pl_writer_add_run_total(PlWriter *writer, const PlRunTotal *total)
@@ -267,20 +297,20 @@ void pl_writer_put_columns(PlWriter *writer, const PlStoredFunction *function)
     for (gint64 position = 0; position < function->columns->len; position++) {
         PlStoredColumn *column = function->columns->pdata[position];
         if (!column->is_written)
-            put(writer, PL_INSERT_COLUMN, "iitiD", function->id, position, column->name,
-                (gint64)column->was_read, &column->descriptor);
+            put_row(writer, COLUMNS, "iitiD", function->id, position, column->name, (gint64)column->was_read,
+                    &column->descriptor);
         column->is_written = TRUE;
         for (; column->labels_written < column->labels->len; column->labels_written++)
-            put(writer, "INSERT INTO labels VALUES (?, ?, ?, ?)", "iiit", function->id, position,
-                (gint64)column->labels_written, column->labels->pdata[column->labels_written]);
+            put_row(writer, LABELS, "iiit", function->id, position, (gint64)column->labels_written,
+                    column->labels->pdata[column->labels_written]);
     }
 }
 
 void pl_writer_put_arc(PlWriter *writer, const PlStoredArc *arc)
 {
-    put(writer, "REPLACE INTO arcs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itttiiriti", arc->id, arc->caller,
-        arc->callee, arc->line, arc->calls, arc->measured, arc->total_ns, (gint64)arc->is_tail_call,
-        arc->enclosing, (gint64)arc->shows_in_samples);
+    put_row(writer, ARCS, "itttiiriti", arc->id, arc->caller, arc->callee, arc->line, arc->calls,
+            arc->measured, arc->total_ns, (gint64)arc->is_tail_call, arc->enclosing,
+            (gint64)arc->shows_in_samples);
 }
 
 void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples)
@@ -292,9 +322,9 @@ void pl_writer_put_samples(PlWriter *writer, const PlStacks *samples)
         (gint64)samples->were_unasked, (gint64)samples->are_of_whole_program);
     for (gint64 id = 0; id < samples->frames->len; id++) {
         const PlStackFrame *frame = samples->frames->pdata[id];
-        put(writer, "REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iittiiit", id,
-            frame->caller ? (gint64)frame->caller->index : -1, frame->function, frame->line,
-            (gint64)frame->is_inlined, frame->samples, (gint64)frame->code, frame->library);
+        put_row(writer, FRAMES, "iittiiit", id, frame->caller ? (gint64)frame->caller->index : -1,
+                frame->function, frame->line, (gint64)frame->is_inlined, frame->samples, (gint64)frame->code,
+                frame->library);
     }
     for (guint i = 0; i < samples->by_run->len; i++) {
         const PlRunSamples *part = &g_array_index(samples->by_run, PlRunSamples, i);
@@ -319,16 +349,20 @@ static gint64 thread_id(PlWriter *writer, const PlCallStart *start)
 
 void pl_writer_put_call(PlWriter *writer, gint64 function, guint64 slot, const PlStoredCall *call)
 {
-    if (call)
-        put(writer, "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiiibii", function, slot,
-            call->start.ns, (gint64)call->weight, (gint64)call->is_outlier, call->values, call->size,
-            thread_id(writer, &call->start), call->start.index);
-    else
+    if (call) {
+        put_row(writer, CALLS, "iiiiibii", function, slot, call->start.ns, (gint64)call->weight,
+                (gint64)call->is_outlier, call->values, call->size, thread_id(writer, &call->start),
+                call->start.index);
+    } else {
+        flush_rows(writer, CALLS);
         put(writer, "DELETE FROM calls WHERE function = ? AND slot = ?", "ii", function, slot);
+    }
 }
 
 gboolean pl_writer_commit(PlWriter *writer, gboolean must, GError **error)
 {
+    for (BulkTable table = 0; table < BULK_TABLES; table++)
+        flush_rows(writer, table);
     if (!writer->failure && !sqlite3_get_autocommit(writer->database)) {
         sqlite3_busy_timeout(writer->database, must ? PATIENCE_MS : 0);
         int result = sqlite3_exec(writer->database, "COMMIT", NULL, NULL, NULL);
