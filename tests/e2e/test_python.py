@@ -114,10 +114,37 @@ def test_a_script_is_not_taken_for_its_own_input(perflaw, tmp_path):
 
 
 def test_a_tiny_hot_function_is_retired_unless_counts_must_be_exact(perflaw, python):
-    perflaw("record", "--", python, SCENES, "hot")
+    warning = perflaw("record", "--", python, SCENES, "hot").stderr
+    has_monitoring = subprocess.run([python, "-c", "import sys; sys.monitoring"], capture_output=True).returncode == 0
+    assert ("scenes.work_often includes that of short functions, such as scenes.work," in warning) == has_monitoring
+    [work] = [each for each in perflaw.json("graph")["functions"] if each["name"] == "scenes.work"]
+    assert work["total_is_lower_bound"] == has_monitoring
     assert counts(perflaw)["scenes.work"] < 3_000_000 and ">=" in perflaw("graph").stdout
     perflaw("record", "--exact-counts", "--", python, SCENES, "hot")
     assert counts(perflaw)["scenes.work"] == 3_000_000
+
+
+def test_a_wrapper_is_retired_but_stays_on_the_stacks_of_the_function_that_works(perflaw, python):
+    perflaw("record", "--", python, SCENES, "wrapped")
+    assert counts(perflaw)["scenes.add_up"] == 40000 > counts(perflaw)["scenes.passes_on"]
+    stacks = [line for line in perflaw("export", "--format", "folded").stdout.splitlines() if "add_up" in line]
+    assert stacks and all("scenes.wrapped;scenes.passes_on;scenes.add_up" in line for line in stacks)
+    assert [(arc["caller"], arc["calls"]) for arc in perflaw.json("graph")["arcs"]
+            if arc["callee"] == "scenes.add_up"] == [("scenes.passes_on", 40000)]
+
+
+def test_processes_that_meet_many_functions_at_once_count_each_under_its_name(perflaw, python):
+    perflaw("record", "--", python, SCENES, "multitude")
+    made = {name: calls for name, calls in counts(perflaw).items() if name.startswith("made.") and "<" not in name}
+    assert made == {f"made.{prefix}{number}": 3 if prefix == "shared" else 1
+                    for prefix in ("shared", "a", "b", "c") for number in range(600)}
+
+
+def test_the_import_system_is_recorded_only_by_name(perflaw, python):
+    perflaw("record", "--", python, "-c", "import json")
+    assert "json.<module>" in counts(perflaw) and not any("_bootstrap" in name for name in counts(perflaw))
+    perflaw("record", "-f", "_find_and_load", "--", python, "-c", "import json")
+    assert counts(perflaw)["importlib._bootstrap._find_and_load"] > 1
 
 
 def test_native_functions_are_probed_when_named_or_asked_for(perflaw):

@@ -53,7 +53,7 @@ struct PlNode {
     gboolean time_is_near_error;    /**< Its calls are too short for the probes, and no samples stood in. */
     guint64 calls, recursive_calls; /**< The first includes the second. */
     gboolean calls_is_lower_bound;
-    gboolean time_is_lower_bound; /**< Some of its calls never returned. */
+    gboolean time_is_lower_bound; /**< Some of its calls never returned, or went unseen. */
     double self_ns;
     double total_ns; /**< Recursion counts once. For a member of a cycle, an upper bound. */
     double probe_ns; /**< From samples: the time in perflaw's probes while it was on the stack. */
@@ -78,6 +78,7 @@ typedef struct {
     double probe_ns;       /**< From samples: the time in perflaw's probes, which is part of the total. */
     gboolean is_simulated; /**< It is exact, and all that is called ns in it holds instructions. */
     gboolean is_corrected; /**< It is from probes, with the times that samples knew better. */
+    gboolean samples_miss_retired; /**< They give a retired function's self time to its caller. */
     GHashTable *nodes_by_name, *edges_by_ends;
 } PlGraph;
 

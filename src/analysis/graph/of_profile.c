@@ -159,6 +159,11 @@ PlGraph *pl_graph_of_profile(PlProfile *profile, const PlStacks *samples, GError
     pl_graph_reconcile(graph, thread_ns(profile));
     if (correction)
         pl_correction_finish(correction);
+    graph->samples_miss_retired = number_fact(profile, "samples_miss_retired") > 0;
+    for (guint i = 0; graph->samples_miss_retired && i < probed; i++) {
+        PlNode *node = graph->nodes->pdata[i];
+        node->time_is_lower_bound |= node->calls_is_lower_bound;
+    }
     pl_graph_finish(graph);
     return g_steal_pointer(&graph);
 }

@@ -8,7 +8,6 @@ static const PlInterpreter interpreter = {
     .loads_after = TRUE,
     .library = "libjli.so",
     .hides_runtime = TRUE,
-    .count_ns = 10,
     .extension = "perflaw-java.so",
     .build_package = "default-jdk-headless and libasm-java",
     .command_package = "default-jre-headless",

@@ -17,9 +17,7 @@ typedef struct {
     const char *library;     /**< The start of the name of a library that launchers need, or NULL. */
     gboolean hides_runtime;  /**< Only a pattern with @ selects the interpreter's own functions. */
     gboolean samples_itself; /**< Its extension calls PlAgent.sample. */
-    guint
-        count_ns; /**< What a call costs that is only counted; 0 if the extension cannot retire a function. */
-    const char *extension; /**< Its file, beside the agent's. */
+    const char *extension;   /**< Its file, beside the agent's. */
     const char *build_package, *command_package;
     const char *command;                      /**< It runs a script that has no "#!" line, */
     const char *script_start, *script_suffix; /**< and that starts or is named so. */

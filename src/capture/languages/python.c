@@ -7,7 +7,6 @@ static const PlInterpreter interpreter = {
     .loads_after = TRUE,
     .library = "libpython3",
     .samples_itself = TRUE,
-    .count_ns = 200,
     .extension = "perflaw-python.so",
     .build_package = "python3-dev",
     .command_package = "python3",

@@ -2,7 +2,6 @@
 
 #include "capture/inspect/callers.h"
 #include "capture/inspect/line_cache.h"
-#include "capture/record/named_sites.h"
 #include "capture/record/sites.h"
 
 #include <math.h>
@@ -156,7 +155,7 @@ PlArcSum *pl_arcs_split(PlRecording *recording, PlArcSum *arc, guint64 calls, do
 static gboolean shows_in_samples(const PlRecording *recording, const PlProbeSite *site)
 {
     if (!site->binary)
-        return recording->shared.session->contexts.period_ns && pl_named_is_script(recording, site);
+        return recording->shared.session->contexts.period_ns && site->is_script;
     if (!recording->options->patterns)
         return TRUE;
     const PlExits *exits = pl_functions_exits(site->binary, site->function);

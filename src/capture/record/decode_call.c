@@ -2,7 +2,7 @@
 
 #include "capture/inspect/hierarchy.h"
 #include "capture/record/early_calls.h"
-#include "capture/record/named_sites.h"
+#include "capture/record/named_features.h"
 #include "capture/record/sites.h"
 
 #include <math.h>
@@ -184,7 +184,7 @@ void pl_decode_early_calls(PlRecording *recording, PlRecordedFunction *recorded,
     for (guint i = 0; calls && i < calls->len; i++) {
         const PlEarlyCall *early = calls->pdata[i];
         recorded->must_keep = !is_last;
-        if (early->arc->site->plan && early->arc->site->binary)
+        if (early->arc->site->plan)
             offer_row(recording, early->arc, early->run, &early->call, TRUE);
     }
     recorded->must_keep = FALSE;
@@ -207,7 +207,7 @@ gboolean pl_decode_call(PlRecording *recording, PlArcSum *arc, guint32 run, cons
                     pl_calibration_call_cost(&recording->calibration, PL_METRIC_TIME, call->ticks, call));
     if (call->reads && !recorded->has_features)
         pl_decode_early_calls(recording, recorded, FALSE);
-    if (!recorded->has_features)
+    if (!recorded->has_features && site->binary)
         pl_early_calls_add(&recorded->early_calls, arc, run, call);
     /* Many calls without features, among those with, would hide the law. */
     return (call->reads != 0) != recorded->has_features ||

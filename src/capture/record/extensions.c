@@ -1,5 +1,7 @@
 #include "capture/record/extensions.h"
 
+#include "capture/record/arcs.h"
+#include "capture/record/hot_spots.h"
 #include "capture/record/installed.h"
 #include "capture/record/texts.h"
 #include "capture/sample/events.h"
@@ -95,8 +97,8 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
     g_strlcpy(shared->path, path, sizeof shared->path);
     shared->loads_after = interpreter->loads_after;
     shared->keeps_probes = recording->options->patterns || recording->options->exact_counts;
-    session->has_patterns = recording->options->patterns != NULL;
-    if (interpreter->samples_itself && !session->has_patterns &&
+    shared->has_patterns = recording->options->patterns != NULL;
+    if (interpreter->samples_itself && !shared->has_patterns &&
         recording->options->sampling == PL_SAMPLING_IF_ALLOWED) {
         pl_calibration_update(&recording->calibration);
         session->contexts.period_ticks = (guint32)(PL_SAMPLE_PERIOD_NS / recording->calibration.ns_per_tick);
@@ -140,25 +142,36 @@ gboolean pl_extensions_blind_samples(const PlRecording *recording)
     return FALSE;
 }
 
+static gboolean is_unseen(const PlRecording *recording, guint64 site)
+{
+    return recording->shared.session->sites[site].retired == PL_RETIRED_UNSEEN;
+}
+
+/* Names the caller that has the most to answer for, if it is among the costly. */
 static void note_unseen_calls(PlRecording *recording)
 {
-    const PlProbeSite *busiest = NULL;
-    guint count = 0;
-    for (guint i = 0; i < recording->called_sites->len; i++) {
-        const PlProbeSite *site = recording->called_sites->pdata[i];
-        const PlSite *shared = &recording->shared.session->sites[site->index];
-        if (site->recorded && shared->retire && shared->retired == PL_RETIRED_UNSEEN) {
-            busiest = busiest && busiest->total_ns > site->total_ns ? busiest : site;
-            count++;
+    const PlProbeSite *caller = NULL;
+    const PlArcSum *example = NULL;
+    for (guint i = 0; i < recording->arcs->len; i++) {
+        const PlArcSum *arc = recording->arcs->pdata[i];
+        if (!is_unseen(recording, arc->site->index) || arc->caller < PL_FIRST_SITE ||
+            arc->caller >= recording->sites->len || is_unseen(recording, arc->caller))
+            continue;
+        const PlProbeSite *site = recording->sites->pdata[arc->caller];
+        if (!example || site->recorded->samples > caller->recorded->samples ||
+            (site->recorded->samples == caller->recorded->samples && arc->calls > example->calls)) {
+            caller = site;
+            example = arc;
         }
     }
-    g_autofree char *others = count > 1 ? g_strdup_printf(" and %u more", count - 1) : g_strdup("");
-    if (busiest)
+    if (example)
+        pl_writer_put_fact(recording->writer, "samples_miss_retired", "1");
+    if (example && (!recording->samples || pl_hot_spot(recording, caller)))
         pl_recording_note(
             recording, "unseen",
-            "the short calls of %s%s were too many to follow, so most of their time counts as their "
-            "callers'; --exact-counts follows all",
-            busiest->function->name, others);
+            "the time of %s includes that of short functions, such as %s, whose calls were too many "
+            "to follow; --exact-counts follows all",
+            caller->function->name, example->stored.callee);
 }
 
 gboolean pl_extensions_diagnose(PlRecording *recording)

@@ -68,7 +68,8 @@ gboolean pl_feature_budget_share(PlRecording *recording)
     gint64 most_reads = FIRST_READS + elapsed_us * READS_PER_SECOND / G_USEC_PER_SEC;
     for (guint i = 0; i < candidates->len && recording->late_plans < MOST_LATE_PLANS; i++) {
         PlProbeSite *site = candidates->pdata[i];
-        if (site->plan || recording->shared.session->sites[site->index].retire)
+        const PlSite *shared = &recording->shared.session->sites[site->index];
+        if (site->plan || shared->retire || shared->retired == PL_RETIRED_UNSEEN)
             continue;
         if (recording->late_reads > (i < TOP_LEADERS ? TOP_LEADERS_MARGIN : 1) * most_reads)
             break;

@@ -1,8 +1,10 @@
 #include "capture/record/hot_spots.h"
 
-void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler)
+#include "capture/sample/sampler.h"
+
+static void count_native_samples(PlRecording *recording)
 {
-    g_autoptr(GArray) hits = pl_sampler_take_hits(sampler, &recording->samples);
+    g_autoptr(GArray) hits = pl_sampler_take_hits(recording->sampler, &recording->samples);
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL); /* PlObject *, or NULL, by PlCodeFile * */
     for (guint i = 0; i < hits->len; i++) {
         const PlFileHit *hit = &g_array_index(hits, PlFileHit, i);
@@ -17,6 +19,31 @@ void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler)
         if (recorded)
             recorded->samples += hit->weight;
     }
+}
+
+/* Unlike the sampler's hits, the tree has all since the profile began. */
+static void count_script_samples(PlRecording *recording)
+{
+    const PlContexts *tree = &recording->shared.session->contexts;
+    PlProbeSite **sites = (PlProbeSite **)recording->sites->pdata;
+    guint count = MIN(tree->count, PL_CONTEXTS - 1);
+    for (guint i = 0; count && i < recording->sites->len; i++)
+        if (sites[i]->is_script)
+            sites[i]->recorded->samples = 0;
+    for (guint place = 1; place <= count; place++) {
+        PlContext node = tree->nodes[place];
+        recording->samples += node.samples;
+        if (node.parent && node.site < recording->sites->len && sites[node.site]->is_script)
+            sites[node.site]->recorded->samples += node.samples;
+    }
+}
+
+void pl_hot_spots_update(PlRecording *recording)
+{
+    recording->samples = 0;
+    if (recording->sampler)
+        count_native_samples(recording);
+    count_script_samples(recording);
 }
 
 gboolean pl_hot_spot(const PlRecording *recording, const PlProbeSite *site)

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "capture/record/recording.h"
-#include "capture/sample/sampler.h"
 
 /** Adds the samples since the last time to those of the sites, and of the recording. */
-void pl_hot_spots_update(PlRecording *recording, PlSampler *sampler);
+void pl_hot_spots_update(PlRecording *recording);
 
 /** Whether a noticeable share of the samples is in @site's function. */
 gboolean pl_hot_spot(const PlRecording *recording, const PlProbeSite *site);

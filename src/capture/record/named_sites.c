@@ -5,21 +5,15 @@
 #include "capture/record/instrumented.h"
 #include "capture/record/sites.h"
 #include "capture/record/texts.h"
-#include "data/profile/guess.h"
 
-#define PERFLAW_DISABLE
-#include <math.h>
-#include <perflaw.h>
 #include <string.h>
 
-enum { MOST_NAMED_IN_DETAIL = 200, MOST_COLUMNS = 512, SUGGESTIONS = 5, NO_COLUMN = G_MAXINT };
+enum { MOST_NAMED_IN_DETAIL = 200, SUGGESTIONS = 5 };
 
 struct PlNamed {
     GHashTable *sites;    /* a site's index, or 0, by name; it owns the names */
-    GHashTable *columns;  /* a column's position, by its function's id and its name's */
     GPtrArray *functions; /* PlFunction *, of which only the name is set */
-    GHashTable *scripts;  /* the PlProbeSite * that are not regions */
-    gboolean has_scripts;
+    gboolean has_scripts, admits_announcements;
 };
 
 static void function_free(gpointer function)
@@ -32,8 +26,6 @@ PlNamed *pl_named_new(void)
 {
     PlNamed *named = g_new0(PlNamed, 1);
     named->sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    named->columns = g_hash_table_new(NULL, NULL);
-    named->scripts = g_hash_table_new(NULL, NULL);
     named->functions = g_ptr_array_new_with_free_func(function_free);
     return named;
 }
@@ -41,8 +33,6 @@ PlNamed *pl_named_new(void)
 void pl_named_free(PlNamed *named)
 {
     g_hash_table_unref(named->sites);
-    g_hash_table_unref(named->columns);
-    g_hash_table_unref(named->scripts);
     g_ptr_array_unref(named->functions);
     g_free(named);
 }
@@ -78,7 +68,7 @@ static gboolean selects(const PlRecording *recording, const PlPattern *pattern, 
     return FALSE;
 }
 
-static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind kind, const char *location)
+static const PlFunction *add_function(PlRecording *recording, const char *name, PlNamedKind kind)
 {
     /* Under the name of a patched function, the calls of both would be mixed. */
     gboolean is_taken = g_hash_table_contains(recording->functions_by_name, name);
@@ -91,13 +81,19 @@ static guint32 add_site(PlRecording *recording, const char *name, PlNamedKind ki
     g_ptr_array_add(recording->named->functions, function);
     recording->is_broad |=
         recording->named->functions->len > MOST_NAMED_IN_DETAIL || kind == PL_NAMED_BACKGROUND;
+    return function;
+}
+
+static guint32 add_site(PlRecording *recording, const PlFunction *function, PlNamedKind kind,
+                        const char *location)
+{
     PlProbeSite *site = pl_sites_add(recording, NULL, function);
     if (!site) {
-        pl_writer_put_skipped(recording->writer, name, "more than 65,000 functions and regions match");
+        pl_writer_put_skipped(recording->writer, function->name,
+                              "more than 65,000 functions and regions match");
         return 0;
     }
-    if (kind != PL_NAMED_REGION)
-        g_hash_table_add(recording->named->scripts, site);
+    site->is_script = kind != PL_NAMED_REGION;
     if (*location && !site->recorded->stored->location)
         site->recorded->stored->location = pl_recording_printable(location, PL_MAX_PATH);
     if (kind != PL_NAMED_BACKGROUND)
@@ -121,7 +117,9 @@ static guint32 site_called(PlRecording *recording, char *name, PlNamedKind kind,
         if (selects(recording, pattern, name, kind))
             is_selected = pattern->has_matched = TRUE;
     }
-    guint32 index = is_selected ? add_site(recording, name, kind, location) : 0;
+    guint32 index =
+        is_selected ? add_site(recording, add_function(recording, name, kind), kind, location) : 0;
+    named->admits_announcements |= index && kind == PL_NAMED_BACKGROUND;
     g_hash_table_insert(named->sites, name, GUINT_TO_POINTER(index));
     named->has_scripts |= kind != PL_NAMED_REGION;
     return index;
@@ -132,6 +130,60 @@ guint32 pl_named_site(PlRecording *recording, guint32 id, PlNamedKind kind, cons
     return site_called(recording, pl_recording_text(recording, id), kind, location);
 }
 
+/* NULL if there is no room for another site. */
+static uint64_t *next_claim(const PlRecording *recording)
+{
+    guint index = recording->sites->len;
+    return index < PL_MAX_SITES ? &recording->shared.session->sites[index].claim : NULL;
+}
+
+/* Two processes may announce one name at once, and their sites then share a function. */
+static void adopt(PlRecording *recording, guint64 claim)
+{
+    const PlAnnouncements *shared = &recording->shared.session->announcements;
+    g_autofree char *location =
+        g_strndup(shared->locations[(guint32)claim % PL_MAX_ANNOUNCED], PL_ANNOUNCED_LOCATION_SIZE);
+    char *name = pl_recording_text(recording, claim >> 32);
+    name = name ? name : g_strdup("<unnamed>");
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(recording->named->sites, name));
+    const PlFunction *function = known ? ((const PlProbeSite *)recording->sites->pdata[known])->function
+                                       : add_function(recording, name, PL_NAMED_BACKGROUND);
+    guint32 index = add_site(recording, function, PL_NAMED_BACKGROUND, location);
+    g_hash_table_insert(recording->named->sites, name, GUINT_TO_POINTER(index));
+}
+
+void pl_named_adopt(PlRecording *recording)
+{
+    for (const uint64_t *next; recording->named->admits_announcements && (next = next_claim(recording));) {
+        guint64 claim = __atomic_load_n(next, __ATOMIC_ACQUIRE);
+        if (!claim || claim == PL_CLAIM_BARRED)
+            return;
+        adopt(recording, claim);
+    }
+}
+
+void pl_named_bar_announcements(PlRecording *recording)
+{
+    for (uint64_t *next; recording->named->admits_announcements && (next = next_claim(recording));) {
+        uint64_t claim = 0;
+        if (__atomic_compare_exchange_n(next, &claim, PL_CLAIM_BARRED, FALSE, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+            return;
+        adopt(recording, claim);
+    }
+}
+
+void pl_named_admit_announcements(PlRecording *recording)
+{
+    uint64_t *next = next_claim(recording);
+    if (!recording->named->admits_announcements || !next)
+        return;
+    pl_sites_allow_announced(recording);
+    __atomic_store_n(next, 0, __ATOMIC_RELEASE);
+    __atomic_store_n(&recording->shared.session->announcements.next_site, recording->sites->len,
+                     __ATOMIC_RELEASE);
+}
+
 void pl_named_add_instrumented(PlRecording *recording, const PlBinary *binary, GPtrArray *functions)
 {
     g_autoptr(GHashTable) regions = pl_instrumented_regions(binary);
@@ -140,67 +192,6 @@ void pl_named_add_instrumented(PlRecording *recording, const PlBinary *binary, G
         site_called(recording, pl_recording_printable(name->data, PL_MAX_TEXT_BYTES), PL_NAMED_REGION,
                     g_hash_table_lookup(regions, name->data));
     pl_instrumented_drop_functions(regions, functions);
-}
-
-gboolean pl_named_is_script(const PlRecording *recording, const PlProbeSite *site)
-{
-    return g_hash_table_contains(recording->named->scripts, site);
-}
-
-static guint add_column(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)
-{
-    g_autofree char *text = pl_recording_text(recording, feature->name);
-    if (!text)
-        return NO_COLUMN;
-    if (recorded->row->len >= MOST_COLUMNS) {
-        pl_recording_note(recording, recorded->stored->name,
-                          "%s has features of more than %d names, and the later ones are left out; put what "
-                          "varies in a feature's value, not in its name",
-                          recorded->stored->name, MOST_COLUMNS);
-        return NO_COLUMN;
-    }
-    if (g_str_equal(text, PERFLAW_TURNS_))
-        return pl_recorded_function_column(recorded, "loop_turns", PL_ROLE_METRIC);
-    g_autofree char *name = pl_feature_name_apart(text);
-    return pl_recorded_function_column(recorded, name, feature->is_label ? PL_ROLE_LABEL : PL_ROLE_NUMBER);
-}
-
-static guint column_of(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *feature)
-{
-    gpointer key = GSIZE_TO_POINTER((gsize)recorded->stored->id << 32 | feature->name % PL_TEXT_WORDS),
-             column;
-    if (!g_hash_table_lookup_extended(recording->named->columns, key, NULL, &column)) {
-        column = GUINT_TO_POINTER(add_column(recording, recorded, feature));
-        g_hash_table_insert(recording->named->columns, key, column);
-    }
-    return GPOINTER_TO_UINT(column);
-}
-
-static double value_of(const PlRecording *recording, PlRecordedFunction *recorded, guint column,
-                       const PlAttached *feature)
-{
-    /* Negative keys keep clear of the values of an enum that has the same name. */
-    guint64 key = ~feature->value << 32;
-    double value;
-    if (!feature->is_label) {
-        memcpy(&value, &feature->value, sizeof value);
-        return isfinite(value) ? value : NAN;
-    }
-    if (pl_recorded_function_find_label(recorded, column, key | feature->value, &value))
-        return value;
-    g_autofree char *text = pl_recording_text(recording, feature->value);
-    return pl_recorded_function_add_label(recorded, column, key | feature->value, text);
-}
-
-void pl_named_take_features(PlRecording *recording, PlRecordedFunction *recorded, const PlAttached *features,
-                            guint count)
-{
-    for (const PlAttached *feature = features; feature < features + count; feature++) {
-        guint column = column_of(recording, recorded, feature);
-        const PlStoredColumn *stored = column == NO_COLUMN ? NULL : recorded->stored->columns->pdata[column];
-        if (stored && (stored->descriptor.role == PL_ROLE_LABEL) == (feature->is_label != 0))
-            *pl_recorded_function_cell(recorded, column) = value_of(recording, recorded, column, feature);
-    }
 }
 
 char *pl_named_explain(const PlRecording *recording, const PlPattern *pattern)

@@ -145,7 +145,7 @@ const PlObject *pl_planner_plan(PlRecording *recording, const char *source, cons
     return object;
 }
 
-static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
+static guint32 plan_at(PlRecording *recording, const char *path, guint64 dynamic)
 {
     int pid = recording->options->pid;
     g_autofree char *resolved = pid ? pl_process_resolve(pid, path) : realpath(path, NULL);
@@ -155,22 +155,31 @@ static guint32 answer(PlRecording *recording, const char *path, guint64 dynamic)
     return object ? object->plan : 0;
 }
 
+static guint32 answer(PlRecording *recording, const PlRequest *request)
+{
+    g_autofree char *path = g_strndup(request->path, sizeof request->path);
+    switch (request->kind) {
+    case PL_ASKS_FOR_SITE:
+        return pl_named_site(recording, request->name, request->name_kind, path);
+    case PL_ASKS_FOR_RUN:
+        pl_slabs_release_process(recording, request->owner); /* They were the last program's. */
+        return pl_runs_begin(recording, request, path);
+    case PL_ASKS_FOR_PLAN:
+        return plan_at(recording, path, request->number);
+    default:
+        return pl_simulator_answer(recording, request, path);
+    }
+}
+
 void pl_planner_serve(PlRecording *recording)
 {
     for (guint i = 0; i < PL_REQUESTS; i++) {
         PlRequest *request = &recording->shared.session->requests[i];
         if (__atomic_load_n(&request->is_waiting, __ATOMIC_ACQUIRE) != TRUE)
             continue;
-        g_autofree char *path = g_strndup(request->path, sizeof request->path);
-        if (request->kind == PL_ASKS_FOR_SITE) {
-            pl_shared_answer(request, pl_named_site(recording, request->name, request->name_kind, path));
-        } else if (request->kind == PL_ASKS_FOR_RUN) {
-            pl_slabs_release_process(recording, request->owner); /* They were the last program's. */
-            pl_shared_answer(request, pl_runs_begin(recording, request, path));
-        } else if (request->kind == PL_ASKS_FOR_PLAN) {
-            pl_shared_answer(request, answer(recording, path, request->number));
-        } else {
-            pl_shared_answer(request, pl_simulator_answer(recording, request, path));
-        }
+        pl_named_bar_announcements(recording);
+        guint32 result = answer(recording, request);
+        pl_named_admit_announcements(recording);
+        pl_shared_answer(request, result);
     }
 }

@@ -62,6 +62,7 @@ void pl_recorded_function_free(PlRecordedFunction *recorded)
     pl_stored_function_free(recorded->stored);
     g_clear_pointer(&recorded->positions, g_hash_table_unref);
     g_clear_pointer(&recorded->labels, g_hash_table_unref);
+    g_clear_pointer(&recorded->named_columns, g_array_unref);
     g_clear_pointer(&recorded->row, g_array_unref);
     g_clear_pointer(&recorded->early_calls, g_ptr_array_unref);
     g_free(recorded);

@@ -16,6 +16,7 @@ typedef struct {
     PlPrioritySample *kept;
     GHashTable *positions; /**< A column's position, by its role and name. */
     GHashTable *labels;    /**< A label's value, by its column's position and a number that stands for it. */
+    GArray *named_columns; /**< See named_features.c. NULL if there are none. */
     GArray *row;           /**< double: the call in hand. */
     guint caller_column, speed_column, reference_loop_column;
     guint result_column, bytes_read_column, touched_column; /**< 0 if there is none. */
@@ -23,7 +24,7 @@ typedef struct {
     guint unread_columns;   /**< Columns that no call has had a value for yet. */
     GPtrArray *early_calls; /**< See early_calls.h. NULL if there are none. */
     gboolean must_keep;     /**< the call in hand, as for a new label */
-    gboolean has_features;
+    gboolean has_features, has_too_many_names;
     gboolean counts_changed, columns_changed;
 } PlRecordedFunction;
 

@@ -32,6 +32,7 @@ typedef struct {
     PlFeatureSlot *slots; /**< One for each feature of the plan. */
     GHashTable *callee_columns;
     gboolean is_count_only, is_called;
+    gboolean is_script;      /**< an interpreted function, and not a region or a probe */
     guint64 calls, measured; /**< As of the last summing of counters. */
     guint64 recent_calls,
         earlier_calls; /**< Those since the budgets were last shared out, and those before. */

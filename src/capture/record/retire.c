@@ -1,7 +1,6 @@
 #include "capture/record/retire.h"
 
 #include "capture/record/hot_spots.h"
-#include "capture/record/named_sites.h"
 
 enum {
     TINY_NS = 300, /* a hundred times what counting a call takes */
@@ -71,42 +70,16 @@ static void retire_over_budget(const PlRecording *recording, GPtrArray *sites, g
     }
 }
 
-/* A retired function's time becomes its callers', as if it were inlined. So only one that counting slows
- * noticeably is retired, and not before it has shown how its calls grow. One that is much of the work
- * gets more room. */
-static void retire_scripts(const PlRecording *recording, GPtrArray *sites, gint64 interval_us)
-{
-    enum { LEAST_CALLS = 2000, LEAST_LONGER_CALLS = 8000, SHORT_COUNTS = 50, SHORT_NS = 2000 };
-    double count_ns = 0, room_ns = (double)interval_us * 1e3 / BUDGET;
-    for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
-        count_ns =
-            MAX(count_ns, recording->languages[id] ? recording->languages[id]->interpreter->count_ns : 0);
-    g_ptr_array_sort(sites, least_called_first);
-    for (guint i = 0; i < sites->len; i++) {
-        const PlProbeSite *site = sites->pdata[i];
-        double mean_ns = site->total_ns / (double)site->calls;
-        gboolean is_much_work = mean_ns * (double)site->recent_calls > (double)interval_us * 1e3 / 4;
-        if (mean_ns >= MAX(SHORT_NS, is_much_work ? 0 : SHORT_COUNTS * count_ns))
-            continue;
-        room_ns -= (double)site->recent_calls * count_ns;
-        *request_of(recording, site) =
-            room_ns < 0 && site->calls >= (mean_ns < SHORT_NS ? LEAST_CALLS : LEAST_LONGER_CALLS);
-    }
-}
-
 void pl_retire(PlRecording *recording, gint64 elapsed_us, gint64 interval_us)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
-    g_autoptr(GPtrArray) scripts = g_ptr_array_new();
     for (guint i = 0; i < recording->called_sites->len; i++) {
         PlProbeSite *site = recording->called_sites->pdata[i];
-        if (site->recent_calls && !*request_of(recording, site) &&
-            (site->binary || pl_named_is_script(recording, site)))
-            g_ptr_array_add(site->binary ? sites : scripts, site);
+        if (site->binary && site->recent_calls && !*request_of(recording, site))
+            g_ptr_array_add(sites, site);
     }
-    retire_scripts(recording, scripts, interval_us);
     retire_tiny(recording, sites, elapsed_us);
     retire_restarted(recording, sites, elapsed_us);
-    if (recording->is_broad && recording->samples)
+    if (recording->is_broad && recording->sampler && recording->samples)
         retire_over_budget(recording, sites, interval_us);
 }

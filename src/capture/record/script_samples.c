@@ -10,12 +10,12 @@ static PlStackFrame *frame_of(const PlRecording *recording, PlStacks *stacks, gu
 {
     const PlContext *nodes = recording->shared.session->contexts.nodes;
     guint32 sites[PL_MOST_CONTEXT_DEPTH + 1], depth = 0;
-    guint64 key = nodes[place].key;
-    for (; key >> 32 && depth < G_N_ELEMENTS(sites); key = nodes[((key >> 32) - 1) % PL_CONTEXTS].key)
-        sites[depth++] = (guint32)key;
-    if (!key || key > recording->run_count)
+    const PlContext *node = &nodes[place];
+    for (; node->parent && depth < G_N_ELEMENTS(sites); node = &nodes[node->parent % PL_CONTEXTS])
+        sites[depth++] = node->site;
+    *run = node->site;
+    if (node->parent || !*run || *run > recording->run_count)
         return NULL;
-    *run = key;
     if (depth && *sites == PL_SITE_MEASURING)
         return pl_stacks_frame(stacks, NULL, PL_FRAME_PROBES, NULL, FALSE);
     PlStackFrame *frame = depth ? NULL : pl_stacks_frame(stacks, NULL, FRAME_INTERPRETER, NULL, FALSE);
@@ -36,7 +36,7 @@ PlStacks *pl_script_samples_merge(PlRecording *recording, PlStacks *native)
     PlStacks *stacks = native ? native : pl_stacks_new();
     stacks->period_ns = PL_SAMPLE_PERIOD_NS;
     stacks->stride = stacks->frames->len ? stacks->stride : 1;
-    for (guint32 place = 0; place < PL_CONTEXTS; place++) {
+    for (guint32 place = 1, count = tree->count; place <= MIN(count, PL_CONTEXTS - 1); place++) {
         guint64 *samples = &tree->nodes[place].samples;
         PlRunSamples part = { .samples = *samples ? __atomic_exchange_n(samples, 0, __ATOMIC_RELAXED) : 0 };
         PlStackFrame *frame = part.samples ? frame_of(recording, stacks, place, &part.run) : NULL;

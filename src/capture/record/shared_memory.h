@@ -24,6 +24,12 @@ size_t pl_shared_size(const PlShared *shared);
 /** Moves it, before any agent has joined, into the empty file @descriptor of that size. Its address stays. */
 gboolean pl_shared_move(PlShared *shared, int descriptor, GError **error);
 
+/** Only the slabs before this one can have an owner. */
+static inline guint pl_shared_slabs_reached(const PlShared *shared)
+{
+    return MIN(__atomic_load_n(&shared->session->slabs_reached, __ATOMIC_ACQUIRE), shared->slab_count);
+}
+
 static inline PlSlab *pl_shared_slab(const PlShared *shared, guint index)
 {
     return (PlSlab *)(shared->session + 1) + index;

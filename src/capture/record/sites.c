@@ -71,10 +71,13 @@ PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunc
                 ? PL_CODE_FOREIGN
                 : pl_libraries_kind(recording, binary);
     g_ptr_array_add(recording->sites, site);
-    allow(recording, site,
-          !recording->is_broad           ? &named
-          : recording->options->no_sizes ? &only_counted
-                                         : &other);
+    const PlSite *shared = &recording->shared.session->sites[site->index];
+    if (!shared->claim ||
+        shared->claim == PL_CLAIM_BARRED) /* Otherwise it is using its allowance up already. */
+        allow(recording, site,
+              !recording->is_broad           ? &named
+              : recording->options->no_sizes ? &only_counted
+                                             : &other);
     if (!function) { /* With no reads at all, calibration would take another way through the agent. */
         site->plan = pl_feature_plan_new();
         publish_reads(recording, site);
@@ -102,6 +105,13 @@ void pl_sites_open(const PlRecording *recording, const PlProbeSite *site)
                               pl_sites_keep(recording, FALSE), recording->writer);
     if (recording->options->simulates)
         recorded->touched_column = add_context_column(recorded, PL_CALL_TOUCHED);
+}
+
+void pl_sites_allow_announced(const PlRecording *recording)
+{
+    PlAnnouncements *shared = &recording->shared.session->announcements;
+    shared->first_calls = other.first_calls;
+    shared->calls_per_doubling = other.calls_per_doubling;
 }
 
 void pl_site_free(PlProbeSite *site)
@@ -144,15 +154,10 @@ static void add_columns(PlProbeSite *site)
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site)
 {
     guint budget = recording->is_broad ? costly.features : named.features;
-    pl_sites_give_plan(recording, site,
-                       site->binary ? pl_plan_cache_features(site->binary, site->function,
-                                                             recording->wanted_features, budget)
-                                    : pl_feature_plan_new());
-}
-
-void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan)
-{
-    site->plan = plan;
+    PlFeaturePlan *plan = site->plan =
+        site->binary
+            ? pl_plan_cache_features(site->binary, site->function, recording->wanted_features, budget)
+            : pl_feature_plan_new();
     for (guint i = 0; recording->options->simulates && !plan->has_debug_information && i < plan->reads->len;
          i++)
         if (g_array_index(plan->reads, PlRead, i).kind == PL_READ_REGISTER)

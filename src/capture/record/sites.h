@@ -10,14 +10,14 @@ enum { PL_MOST_WITH_FEATURES = 200 };
 PlProbeSite *pl_sites_add(PlRecording *recording, PlBinary *binary, const PlFunction *function);
 void pl_site_free(PlProbeSite *site);
 
+/** Tells the agents how many calls to measure of the sites that they announce. */
+void pl_sites_allow_announced(const PlRecording *recording);
+
 /** Makes @site's function ready for calls. */
 void pl_sites_open(const PlRecording *recording, const PlProbeSite *site);
 
 /** Compiles @site's features, and has the agents read them from now on. */
 void pl_sites_give_features(PlRecording *recording, PlProbeSite *site);
-
-/** The same with features that are known already. Takes @plan. */
-void pl_sites_give_plan(PlRecording *recording, PlProbeSite *site, PlFeaturePlan *plan);
 
 /** How many calls are stored of a function, with features or without. */
 guint64 pl_sites_keep(const PlRecording *recording, gboolean has_features);

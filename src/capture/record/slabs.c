@@ -1,6 +1,7 @@
 #include "capture/record/slabs.h"
 
 #include "capture/record/decode_call.h"
+#include "capture/record/named_sites.h"
 #include "capture/record/runs.h"
 #include "capture/simulate/own_costs.h"
 
@@ -49,7 +50,9 @@ static GPtrArray *arcs_of(PlRecording *recording, guint index)
         recording->slabs[index].times = g_array_new(FALSE, TRUE, sizeof(PlWeightedTime));
     }
     GPtrArray *arcs = recording->slabs[index].arcs;
-    for (guint count = LOAD(&slab->arc_count); arcs->len < MIN(count, PL_MAX_ARCS);) {
+    guint count = LOAD(&slab->arc_count);
+    pl_named_adopt(recording);
+    while (arcs->len < MIN(count, PL_MAX_ARCS)) {
         PlArc arc = slab->arcs[arcs->len];
         gboolean is_sound = arc.site < recording->sites->len;
         recording->malformed += !is_sound;
@@ -130,7 +133,7 @@ static void publish_load(PlRecording *recording)
 {
     gint64 now = g_get_monotonic_time();
     guint active = 0;
-    for (guint i = 0; i < recording->shared.slab_count; i++) {
+    for (guint i = 0; i < pl_shared_slabs_reached(&recording->shared); i++) {
         const PlSlab *slab = pl_shared_slab(&recording->shared, i);
         if (!owner_of(recording, i))
             continue;
@@ -148,7 +151,7 @@ static void publish_load(PlRecording *recording)
 void pl_slabs_drain(PlRecording *recording)
 {
     pl_calibration_update(&recording->calibration);
-    for (guint i = 0; i < recording->shared.slab_count; i++) {
+    for (guint i = 0; i < pl_shared_slabs_reached(&recording->shared); i++) {
         if (!owner_of(recording, i))
             continue;
         /* In a crowd the recorder gets little time too, and one round of the slabs can take seconds. */
@@ -186,6 +189,7 @@ static void add_counts(PlRecording *recording, guint index, gboolean for_good)
 static void count_arcs(PlRecording *recording)
 {
     recording->thinned = recording->past_thinned;
+    pl_named_adopt(recording);
     for (guint i = PL_FIRST_SITE; i < recording->sites->len; i++)
         if (recording->shared.session->sites[i].calls)
             pl_arcs_get(recording, recording->sites->pdata[i], 0, NULL);
@@ -196,7 +200,7 @@ static void count_arcs(PlRecording *recording)
         arc->measured = arc->past_measured;
         arc->instructions = arc->past_instructions;
     }
-    for (guint i = 0; i < recording->shared.slab_count; i++)
+    for (guint i = 0; i < pl_shared_slabs_reached(&recording->shared); i++)
         if (owner_of(recording, i))
             add_counts(recording, i, FALSE);
     recording->thinned -= MIN(recording->closed_thinned, recording->thinned);
@@ -255,7 +259,7 @@ void pl_slabs_sum_counters(PlRecording *recording)
 
 void pl_slabs_poke(PlRecording *recording)
 {
-    for (guint index = 0; index < recording->shared.slab_count; index++) {
+    for (guint index = 0; index < pl_shared_slabs_reached(&recording->shared); index++) {
         PlSlab *slab = pl_shared_slab(&recording->shared, index);
         for (guint i = 0; recording->slabs[index].arcs && i < recording->slabs[index].arcs->len; i++) {
             PlCounter *counter =
@@ -304,7 +308,7 @@ static void store_run_totals(PlRecording *recording, guint index)
 GHashTable *pl_slabs_close_interval(PlRecording *recording)
 {
     GHashTable *runs = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < recording->shared.slab_count; i++) {
+    for (guint i = 0; i < pl_shared_slabs_reached(&recording->shared); i++) {
         if (!owner_of(recording, i) || !recording->slabs[i].arcs)
             continue;
         store_run_totals(recording, i);
@@ -331,7 +335,7 @@ static void release(PlRecording *recording, guint index)
 
 void pl_slabs_release_process(PlRecording *recording, guint32 pid)
 {
-    for (guint i = 0; pid && pid != PL_OWNER_UNKNOWN && i < recording->shared.slab_count; i++)
+    for (guint i = 0; pid && pid != PL_OWNER_UNKNOWN && i < pl_shared_slabs_reached(&recording->shared); i++)
         if (owner_of(recording, i) == pid)
             release(recording, i);
 }
@@ -339,7 +343,7 @@ void pl_slabs_release_process(PlRecording *recording, guint32 pid)
 void pl_slabs_release_ended(PlRecording *recording)
 {
     guint32 living = 0; /* A server's hundreds of threads need only one question to the kernel. */
-    for (guint i = 0, threads = 0; i < recording->shared.slab_count; i++) {
+    for (guint i = 0, threads = 0; i < pl_shared_slabs_reached(&recording->shared); i++) {
         guint32 owner = owner_of(recording, i);
         threads += owner != 0;
         recording->most_threads = MAX(recording->most_threads, threads);

@@ -22,8 +22,8 @@ enum {
     MOST_INTERVAL_US = 200000,
     AGE_PER_INTERVAL = 6,
     SUMMING_SHARE = 10,
-    COMMIT_SHARE = 40,   /* Commits may take one part in this many of the time. */
-    SITE_COMMIT_US = 25, /* about what each site adds to the first */
+    COMMIT_SHARE = 100,  /* Commits may take one part in this many of the time. */
+    SITE_COMMIT_US = 50, /* about what each called site adds to the first */
 };
 
 void pl_watch_begin(PlRecorder *recorder)
@@ -78,12 +78,11 @@ static void do_chores(PlRecorder *recorder)
         (recording->is_broad || !recording->options->patterns)) {
         pl_slabs_sum_counters(recording);
         interval = MAX(interval, MIN((g_get_monotonic_time() - now) * SUMMING_SHARE, 2 * MOST_INTERVAL_US));
-        if (recording->sampler)
-            pl_hot_spots_update(recording, recording->sampler);
+        pl_hot_spots_update(recording);
         recorder->summing_at = pl_feature_budget_share(recording) ? now : now + interval;
     }
-    if (now >= MAX(recorder->commit_at,
-                   recording->started + (gint64)recording->sites->len * SITE_COMMIT_US * COMMIT_SHARE)) {
+    if (now >= MAX(recorder->commit_at, recording->started + (gint64)recording->called_sites->len *
+                                                                 SITE_COMMIT_US * COMMIT_SHARE)) {
         now = g_get_monotonic_time();
         pl_slabs_sum_counters(recording);
         pl_outcome_commit(recorder);

@@ -28,9 +28,9 @@ static uint64_t begin_function(uint32_t site, uint32_t caller)
     return pl_region_api_begin(site % PL_MAX_SITES, caller, PL_OWN_SLOT);
 }
 
-static void miss_calls(uint32_t site)
+static void miss_calls(uint32_t site, bool hides_time)
 {
-    pl_store(&pl_session->sites[site % PL_MAX_SITES].retired, PL_RETIRED_UNSEEN);
+    pl_store(&pl_session->sites[site % PL_MAX_SITES].retired, hides_time ? PL_RETIRED_UNSEEN : true);
 }
 
 static bool is_retired(uint32_t site)
@@ -43,13 +43,14 @@ static bool is_retired(uint32_t site)
     return true;
 }
 
-static void sample(const uint32_t *sites, uint32_t depth)
+static uint64_t sample(const uint32_t *sites, uint32_t depth)
 {
-    PlThread *thread = pl_unlikely(pl_script_samples_may_be_due()) ? pl_region_api_enter(PL_OWN_SLOT) : NULL;
+    PlThread *thread = pl_region_api_enter(PL_OWN_SLOT);
     if (!thread)
-        return;
-    pl_script_samples_take(thread, sites, depth);
+        return 0;
+    uint64_t due = pl_script_samples_take(thread, sites, depth);
     pl_busy_end();
+    return due;
 }
 
 static uint64_t ticks(void)
@@ -119,7 +120,7 @@ void pl_extensions_load(PlExtensionId id)
                             .allocated = allocated,
                             .counters = counters,
                             .endings = shared->endings,
-                            .has_patterns = pl_session->has_patterns,
+                            .has_patterns = shared->has_patterns,
                             .keeps_probes = shared->keeps_probes,
                             .metrics = pl_session->metrics };
     void *extension = dlopen(shared->path, RTLD_NOW | RTLD_LOCAL);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "guest/agent/region_api.h"
 
+#include "guest/agent/announcements.h"
 #include "guest/agent/attached.h"
 #include "guest/agent/busy.h"
 #include "guest/agent/measure.h"
@@ -37,7 +38,8 @@ PL_RARE static uint32_t ask_for_site(uint32_t name, PlNamedKind kind, const char
     PlThread *thread = pl_region_api_enter(totals);
     if (thread)
         pl_work_begin(thread, &work);
-    uint32_t site = pl_request_site(name, kind, location);
+    uint32_t site = kind == PL_NAMED_BACKGROUND ? pl_announce_site(name, location) : 0;
+    site = site ? site : pl_request_site(name, kind, location);
     pl_store(&pl_text_at(&pl_session->texts, name)->site, site ? site : PL_NO_SITE);
     if (thread) {
         pl_work_end(thread, &work);
@@ -138,7 +140,10 @@ static void attach(uint64_t id, const char *name, const char *label, bool is_lab
     PlSpan *span = pl_span_find(id);
     if (!takes_features(span, id))
         return;
-    PlAttached feature = { pl_text_id(name, false), is_label, is_label ? pl_text_id(label, true) : bits };
+    uint32_t count = span ? pl_load(&span->attached_count) : 0,
+             previous = count ? span->attached[count - 1].name : 0;
+    PlAttached feature = { previous ? pl_text_id_after(previous, name) : pl_text_id(name, false), is_label,
+                           is_label ? pl_text_id(label, true) : bits };
     if (span) {
         attach_to_span(span, feature);
     } else if (pl_busy_begin(&feature)) {

@@ -7,8 +7,6 @@
 
 #include "guest/agent/thread.h"
 
-/** Whether a period may have ended. The CPU clock takes a system call, but is never ahead of the wall's. */
-bool pl_script_samples_may_be_due(void);
-
-/** Counts the periods that have ended for the stack of @depth @sites, of which the outermost comes first. */
-PL_RARE void pl_script_samples_take(const PlThread *thread, const uint32_t *sites, uint32_t depth);
+/** Counts the periods that have ended for the stack of @depth @sites, of which the innermost comes first.
+ * Returns the tick before which no other period can end. */
+uint64_t pl_script_samples_take(const PlThread *thread, const uint32_t *sites, uint32_t depth);

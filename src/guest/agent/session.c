@@ -116,6 +116,9 @@ PlSlab *pl_session_take_slab(uint32_t pid, uint32_t **owner)
     for (uint32_t i = 0; i < pl_session->slab_count && i < PL_MAX_SLABS; i++) {
         uint32_t none = 0;
         *owner = &pl_session->slab_owners[i];
+        uint32_t reached = i;
+        if (pl_load(&pl_session->slabs_reached) == i)
+            pl_claim(&pl_session->slabs_reached, &reached, i + 1);
         if (pl_load(*owner) || !pl_claim(*owner, &none, pid))
             continue;
         PlSlab *slab = map_slab(i);

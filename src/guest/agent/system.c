@@ -33,8 +33,10 @@ size_t pl_length(const char *text)
 
 const char *pl_after(const char *text, const char *prefix)
 {
-    size_t length = pl_length(prefix);
-    return pl_same(text, prefix, length) ? text + length : NULL;
+    for (; *prefix; prefix++, text++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
 }
 
 bool pl_write_absolute_path(char *to, size_t room, const char *path)

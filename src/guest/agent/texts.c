@@ -41,3 +41,16 @@ uint32_t pl_text_id(const char *text, bool is_label)
     pl_session_lose(PL_LOSS_NO_TEXT);
     return 0;
 }
+
+/* Calls mostly give the same names in the same order, and a guess that holds saves the way through a table
+ * that has gone cold. */
+uint32_t pl_text_id_after(uint32_t previous, const char *name)
+{
+    uint32_t *follower = &pl_text_at(&pl_session->texts, previous)->follower, guess = pl_load(follower);
+    const char *rest = guess && name ? pl_after(name, pl_text_at(&pl_session->texts, guess)->bytes) : NULL;
+    if (rest && !*rest)
+        return guess;
+    uint32_t id = pl_text_id(name, false);
+    pl_store(follower, id);
+    return id;
+}

@@ -7,3 +7,6 @@
 /** The id of @text, or 0 if it is NULL or there is no room. Labels get only half of the room, so that a flood
  * of them cannot keep names out. */
 uint32_t pl_text_id(const char *text, bool is_label);
+
+/** The same for the name of a feature that comes after the one whose name has the id @previous. */
+uint32_t pl_text_id_after(uint32_t previous, const char *name);

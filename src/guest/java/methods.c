@@ -104,7 +104,7 @@ static bool stays_probed(PlJavaMethod *method, PlJavaSite *entry)
     } else if (entry->calls_until_review == 1) {
         entry->calls_until_review = REVIEW_CALLS;
         if (!is_worth_probing(method)) {
-            pl_java_agent->miss_calls(entry->site);
+            pl_java_agent->miss_calls(entry->site, false);
             return false;
         }
     }

@@ -4,25 +4,27 @@
 #include "guest/python/agent.h"
 #include "guest/python/arguments.h"
 #include "guest/python/generators.h"
+#include "guest/python/retirement.h"
+#include "guest/python/stacks.h"
 
 #include <pthread.h>
 
 enum {
     FIRST_ROOM = 64,
-    ENTRIES_PER_QUESTION = 16,
     /* The agent's budget is by the call, and one call of a generator may be resumed without end. */
     MOST_MEASURED_RESUMPTIONS = 50000,
 };
 
 typedef struct {
     const PlPyFrame *frame;
-    uint64_t id;
+    uint64_t id, began, self_ticks;
+    uint32_t site;
 } OpenCall;
 
 typedef struct {
     OpenCall *calls;
-    uint32_t *sites; /* of those calls, as the agent samples them */
     uint32_t depth, room;
+    uint64_t changed_at, sample_at; /* in ticks */
 } Stack;
 
 static __thread Stack thread_stack;
@@ -32,7 +34,6 @@ static void free_stack(void *data)
 {
     Stack *stack = data;
     free(stack->calls);
-    free(stack->sites);
     *stack = (Stack){ 0 };
 }
 
@@ -46,33 +47,31 @@ __attribute__((cold, noinline)) static bool grow(Stack *stack)
 {
     uint32_t room = stack->room ? 2 * stack->room : FIRST_ROOM;
     OpenCall *calls = realloc(stack->calls, room * sizeof *calls);
-    stack->calls = calls ? calls : stack->calls;
-    uint32_t *sites = realloc(stack->sites, room * sizeof *sites);
-    stack->sites = sites ? sites : stack->sites;
+    if (!calls)
+        return false;
     pthread_setspecific(stack_owner, stack);
-    stack->room = calls && sites ? room : stack->room;
-    return calls && sites;
+    stack->calls = calls;
+    stack->room = room;
+    return true;
 }
 
-bool pl_py_is_retired(PlPyFunction *function)
+/* The time since the stack last changed is the innermost call's own. */
+static void charge_innermost(Stack *stack)
 {
-    if (!function->is_retired && ++function->entries % ENTRIES_PER_QUESTION == 0)
-        function->is_retired = pl_agent.is_retired(function->site);
-    return function->is_retired;
-}
-
-static void sample(const Stack *stack)
-{
-    if (pl_agent.sample)
-        pl_agent.sample(stack->sites, stack->depth);
+    uint64_t now = pl_agent.ticks();
+    OpenCall *top = stack->depth ? &stack->calls[stack->depth - 1] : &(OpenCall){ 0 };
+    top->self_ticks += now > stack->changed_at ? now - stack->changed_at : 0;
+    stack->changed_at = now;
+    if (now >= stack->sample_at)
+        stack->sample_at = pl_py_sample(top->site, top->frame);
 }
 
 /* Keeps the time that measuring has just taken from passing for the program's. */
-static void sample_own_work(void)
+static void charge_own_work(Stack *stack)
 {
-    static const uint32_t measuring = PL_SITE_MEASURING;
-    if (pl_agent.sample)
-        pl_agent.sample(&measuring, 1);
+    stack->changed_at = pl_agent.ticks();
+    if (stack->changed_at >= stack->sample_at)
+        stack->sample_at = pl_py_sample(PL_SITE_MEASURING, NULL);
 }
 
 /* Samples then time it. Short calls are given up too, or a law would rest on those alone. */
@@ -81,9 +80,16 @@ static bool is_resumed_too_often(const PlPyFunction *function)
     return function->measured_resumptions >= MOST_MEASURED_RESUMPTIONS && pl_agent.sample;
 }
 
+static uint32_t caller_of(const Stack *stack, const PlPyFrame *outer)
+{
+    const OpenCall *top = stack->depth ? &stack->calls[stack->depth - 1] : &(OpenCall){ 0 };
+    uint32_t retired = top->frame == outer || pl_agent.keeps_probes ? 0 : pl_py_nearest_site(outer);
+    return retired ? retired : top->site;
+}
+
 static uint64_t begin(const PlPyFunction *function, uint32_t caller, const PlPyFrame *frame)
 {
-    uint64_t id = function->is_retired ? 0 : pl_agent.begin(function->site, caller);
+    uint64_t id = pl_agent.begin(function->site, caller);
     if (id && is_resumed_too_often(function)) {
         pl_agent.api->cancel(id);
         return 0;
@@ -95,19 +101,31 @@ static uint64_t begin(const PlPyFunction *function, uint32_t caller, const PlPyF
     return id;
 }
 
-void pl_py_enter(PlPyFunction *function, const PlPyFrame *frame, bool resumes)
+void pl_py_enter(PlPyFunction *function, const PlPyFrame *frame, const PlPyFrame *outer, bool resumes)
 {
     Stack *stack = &thread_stack;
     if (stack->depth == stack->room && !grow(stack))
         return;
-    sample(stack);
-    uint32_t depth = stack->depth++, caller = depth ? stack->sites[depth - 1] : 0;
-    uint64_t id = resumes ? pl_py_generator_resumes(frame) : begin(function, caller, frame);
+    charge_innermost(stack);
+    uint64_t id = resumes                ? pl_py_generator_resumes(frame)
+                  : function->is_retired ? 0
+                                         : begin(function, caller_of(stack, outer), frame);
     function->open_calls++;
-    stack->sites[depth] = function->site;
-    stack->calls[depth] = (OpenCall){ frame, id };
+    stack->calls[stack->depth++] =
+        (OpenCall){ .frame = frame, .id = id, .began = stack->changed_at, .site = function->site };
     if (id)
-        sample_own_work();
+        charge_own_work(stack);
+}
+
+static void end_measuring(const OpenCall *call, PlPyFunction *function, bool yields)
+{
+    function->measured_resumptions += yields;
+    if (!yields)
+        pl_agent.api->end(call->id);
+    else if (is_resumed_too_often(function))
+        pl_agent.api->cancel(call->id);
+    else
+        pl_py_generator_yields(call->frame, function->site, call->id);
 }
 
 void pl_py_leave(const PlPyFrame *frame, PlPyFunction *function, bool yields)
@@ -121,17 +139,16 @@ void pl_py_leave(const PlPyFrame *frame, PlPyFunction *function, bool yields)
     /* Those above belong to a greenlet that has been switched out. */
     while (stack->depth > depth)
         pl_agent.api->cancel(stack->calls[--stack->depth].id);
-    sample(stack);
+    charge_innermost(stack);
+    const OpenCall *call = &stack->calls[--stack->depth];
+    if (call->id) {
+        end_measuring(call, function, yields);
+        charge_own_work(stack);
+    }
     function->open_calls--;
-    uint64_t id = stack->calls[--stack->depth].id;
-    if (!id)
-        return;
-    function->measured_resumptions += yields;
-    if (!yields)
-        pl_agent.api->end(id);
-    else if (is_resumed_too_often(function))
-        pl_agent.api->cancel(id);
-    else
-        pl_py_generator_yields(frame, function->site, id);
-    sample_own_work();
+    /* The caller is judged as if the function had been retired all along. */
+    uint64_t inherited_ticks =
+        pl_py_retirement_weigh(function, call->began, stack->changed_at, call->self_ticks);
+    if (inherited_ticks && stack->depth)
+        stack->calls[stack->depth - 1].self_ticks += inherited_ticks;
 }

@@ -5,6 +5,7 @@
 #include "guest/python/bytecode.h"
 #include "guest/python/calls.h"
 #include "guest/python/hand_over.h"
+#include "guest/python/retirement.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -43,7 +44,7 @@ static PyObject *go_deeper(PyThreadState *thread, PlPyFrame *frame, int throws, 
     if (address >= stack_limit || !is_deep(address))
         return usual(thread, frame, throws);
     if (function && function->site)
-        pl_agent.miss_calls(function->site);
+        pl_agent.miss_calls(function->site, false);
     PyInterpreterState *interpreter = PyInterpreterState_Get();
     set_evaluator(interpreter, usual);
     PyObject *result = usual(thread, frame, throws);
@@ -57,15 +58,16 @@ static PyObject *evaluate(PyThreadState *thread, PlPyFrame *frame, int throws)
     PyObject *code = pl_py_frame_code(frame);
     PlPyFunction *function = pl_py_function(code, frame);
     bool is_generator = PL_AT(char, frame, FRAME_OWNER) == OWNED_BY_GENERATOR;
+    PlPyFrame *outer = pl_py_current_frame(thread);
     if (!is_generator)
-        pl_py_hand_over(pl_py_current_frame(thread), frame);
+        pl_py_hand_over(outer, frame);
     /* The call of a generator's function only makes the generator. */
     bool only_makes =
         !is_generator && pl_py_code_flags(code) & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR);
     /* A retired function stays on the stack, for the samples' sake. */
     if (!function || !function->site || only_makes || (pl_py_is_retired(function) && !pl_agent.sample))
         return go_deeper(thread, frame, throws, function);
-    pl_py_enter(function, frame,
+    pl_py_enter(function, frame, outer,
                 is_generator && (throws || pl_py_last_instruction(frame)->opcode != PL_OP_RETURN_GENERATOR));
     PyObject *result = go_deeper(thread, frame, throws, function);
     pl_py_leave(frame, function,

@@ -71,14 +71,15 @@ static void append_without_locals(char *name, const char *qualified)
     append(name, qualified, NAME_SIZE);
 }
 
-/* Comprehensions and the bodies of classes are part of the code around them, and so is the wrapper that the
- * import system keeps out of tracebacks. */
-static bool stands_alone(const PyObject *code, const char *own_name)
+/* Comprehensions and the bodies of classes are part of the code around them. So is the import system, which
+ * tracebacks leave out too, unless a pattern asks for it. */
+static bool stands_alone(const PyObject *code, const char *own_name, const char *path)
 {
+    static const char import_system[] = FROZEN "importlib._bootstrap";
+    if (!pl_agent.has_patterns && strncmp(path, import_system, strlen(import_system)) == 0)
+        return false;
     if (!(pl_py_code_flags(code) & CO_OPTIMIZED))
         return strcmp(own_name, "<module>") == 0;
-    if (strcmp(own_name, "_call_with_frames_removed") == 0)
-        return false;
     return *own_name != '<' || strcmp(own_name, "<lambda>") == 0;
 }
 
@@ -108,7 +109,7 @@ static uint32_t find_site(PyObject *code, const PlPyFrame *frame)
     const char *path = pl_py_text(PL_AT(PyObject *, code, PL_PY_CODE_FILE)),
                *qualified = pl_py_text(PL_AT(PyObject *, code, PL_PY_CODE_QUALIFIED_NAME)),
                *dot = strrchr(qualified, '.'), *own = dot ? dot + 1 : qualified;
-    if (!stands_alone(code, own))
+    if (!stands_alone(code, own, path))
         return 0;
     char name[NAME_SIZE] = "", location[PATH_MAX], line[16];
     snprintf(line, sizeof line, ":%d", PL_AT(int, code, pl_py.code.first_line));
@@ -128,7 +129,7 @@ static uint32_t find_site(PyObject *code, const PlPyFrame *frame)
     uint32_t site = pl_agent.site(name, kind_of(path), location);
     /* Once a subscript is hot, 3.11 enters its method directly, whatever evaluates frames. */
     if (site && pl_py.minor_version == 11 && strcmp(own, "__getitem__") == 0)
-        pl_agent.miss_calls(site);
+        pl_agent.miss_calls(site, false);
     return site;
 }
 
@@ -154,4 +155,12 @@ PlPyFunction *pl_py_function(PyObject *code, const PlPyFrame *frame)
     void *function;
     get_extra(code, extra_index, &function);
     return function ? function : meet(code, frame);
+}
+
+uint32_t pl_py_known_site(PyObject *code)
+{
+    void *function = NULL;
+    if (code && PyCode_Check(code))
+        get_extra(code, extra_index, &function);
+    return function ? ((PlPyFunction *)function)->site : 0;
 }

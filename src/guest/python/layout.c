@@ -4,20 +4,10 @@
 #include <dlfcn.h>
 
 static const PlPyLayout layouts[] = {
-    { 11, { 32, 0, 8, 72 }, { 56, 64, 72 }, .current_frame = 8, .generators_frame = 80, .shared_keys = 872 },
-    { 12, { 0, 16, 24, 72 }, { 52, 60, 68 }, .current_frame = 0, .generators_frame = 72, .shared_keys = 880 },
-    { 13,
-      { 0, 16, 24, 72 },
-      { 52, 60, 68 },
-      .current_frame = 72,
-      .generators_frame = 72,
-      .shared_keys = 880 },
-    { 14,
-      { 0, 16, 24, 80 },
-      { 52, 60, 68 },
-      .current_frame = 72,
-      .generators_frame = 72,
-      .shared_keys = 880 },
+    { 11, { 32, 48, 0, 8, 72 }, { 56, 64, 72 }, 8, 80, 872, 48 },
+    { 12, { 0, 8, 16, 24, 72 }, { 52, 60, 68 }, 0, 72, 880, 40 },
+    { 13, { 0, 8, 16, 24, 72 }, { 52, 60, 68 }, 72, 72, 880, 40 },
+    { 14, { 0, 8, 16, 24, 80 }, { 52, 60, 68 }, 72, 72, 880, 40 },
 };
 
 PlPyLayout pl_py;
@@ -50,6 +40,8 @@ const char *pl_py_text(PyObject *text)
 {
     if (!text || !PyUnicode_Check(text))
         return "";
+    if (PyUnicode_IS_COMPACT_ASCII(text))
+        return (const char *)text + pl_py.ascii_text;
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     const char *bytes = PyUnicode_AsUTF8(text);

@@ -23,7 +23,7 @@ typedef struct PlPyFrame PlPyFrame;
 typedef struct {
     int minor_version;
     struct {
-        int code, function, globals, locals;
+        int code, outer, function, globals, locals;
     } frame;
     struct {
         int arguments, keyword_arguments, first_line;
@@ -31,6 +31,7 @@ typedef struct {
     int current_frame; /* in the thread's state or, up to 3.12, in its cframe */
     int generators_frame;
     int shared_keys; /* in a class */
+    int ascii_text;  /* in a compact string */
 } PlPyLayout;
 
 /* Those that no version has moved. */
@@ -57,6 +58,12 @@ static inline PyObject *pl_py_frame_object(const PlPyFrame *frame, int offset)
 static inline PyObject *pl_py_frame_code(const PlPyFrame *frame)
 {
     return pl_py_frame_object(frame, pl_py.frame.code);
+}
+
+/** The frame that has called or resumed @frame, or NULL. */
+static inline const PlPyFrame *pl_py_outer_frame(const PlPyFrame *frame)
+{
+    return PL_AT(PlPyFrame *, frame, pl_py.frame.outer);
 }
 
 /** The innermost frame of @thread, or NULL. */

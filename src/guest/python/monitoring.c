@@ -3,6 +3,7 @@
 
 #include "guest/python/agent.h"
 #include "guest/python/calls.h"
+#include "guest/python/retirement.h"
 
 enum { NO_TOOL = -1 };
 
@@ -24,13 +25,9 @@ static bool enter(PyObject *code, bool resumes)
     if (!frame || pl_py_frame_code(frame) != code) /* Compiled code, such as Cython's, can fire events too. */
         return false;
     PlPyFunction *function = pl_py_function(code, frame);
-    if (!function || !function->site)
+    if (!function || !function->site || pl_py_is_retired(function))
         return false;
-    if (pl_py_is_retired(function)) {
-        pl_agent.miss_calls(function->site);
-        return false;
-    }
-    pl_py_enter(function, frame, resumes);
+    pl_py_enter(function, frame, pl_py_outer_frame(frame), resumes);
     return true;
 }
 

@@ -12,7 +12,7 @@
 #include <perflaw.h>
 #include <stdbool.h>
 
-enum { PL_EXTENSION_VERSION = 2 };
+enum { PL_EXTENSION_VERSION = 3 };
 
 /** The functions behind the macros of perflaw.h. */
 typedef struct perflaw_gate_ PlRegionApi;
@@ -30,13 +30,13 @@ typedef struct {
      * it must do before it ends the call. */
     void (*suspend)(uint64_t id);
     void (*take_up)(uint64_t id);
-    /** Whether calls of @site need no longer be reported, as they cost too much or the recording is over. */
+    /** Whether calls of @site need no longer be reported, as the recorder has retired it or has ended. */
     bool (*is_retired)(uint32_t site);
-    /** Says that some calls of @site are neither counted nor on the stacks that are sampled. */
-    void (*miss_calls)(uint32_t site);
-    /** For a language that samples itself: this thread's stack of sites is about to change. NULL if no
-     * samples are wanted. */
-    void (*sample)(const uint32_t *sites, uint32_t depth);
+    /** Says that some calls of @site are not counted, and whether that @hides_time in their callers'. */
+    void (*miss_calls)(uint32_t site, bool hides_time);
+    /** For a language that samples itself: this thread's stack of @sites, the innermost first, is about to
+     * change. Returns the tick before which it need not be told again. NULL if no samples are wanted. */
+    uint64_t (*sample)(const uint32_t *sites, uint32_t depth);
     /** The clock of calls. */
     uint64_t (*ticks)(void);
     /** Takes @ticks, such as a collector's pause, out of the call @id, which this thread is about to end. */

@@ -6,6 +6,7 @@
  * IPC namespace, so there it is a memfd. */
 #pragma once
 
+#include "guest/wire/announcements.h"
 #include "guest/wire/code_log.h"
 #include "guest/wire/contexts.h"
 #include "guest/wire/execs.h"
@@ -65,6 +66,7 @@ typedef enum {
 /* One probed address of one object, in whichever process. */
 typedef struct {
     uint64_t calls;              /* those that no arc could count */
+    uint64_t claim;              /* see announcements.h */
     uint32_t reads;              /* arena offset of a PlReads, or 0 */
     int32_t first_calls;         /* still to be measured whatever they cost; then it counts on below 0 */
     uint16_t calls_per_doubling; /* to be measured after those, before weights may double again */
@@ -109,23 +111,22 @@ typedef struct {
 typedef struct {
     char path[PL_MAX_PATH];
     char endings[PL_MAX_PATH];
-    uint8_t loads_after, has_failed, keeps_probes;
+    uint8_t loads_after, has_failed, has_patterns, keeps_probes;
     uint32_t refusal; /* a text that says why, or 0 */
 } PlExtension;
 
 typedef struct {
     uint64_t token; /* The variable's, plus PL_SESSION_LAYOUT, so that an agent of another build stays out. */
     uint64_t pid_namespace;
-    uint32_t slab_count;
-    uint32_t metrics;       /* PL_METRIC_BIT of each */
-    uint32_t every;         /* 0 adapts to the budget */
-    uint8_t waits_for_room; /* rather than drop a call when the ring is full */
-    uint8_t careful;        /* read the program's memory through the kernel alone */
+    uint32_t slab_count, slabs_reached; /* No slab from the second on has ever had an owner. */
+    uint32_t metrics;                   /* PL_METRIC_BIT of each */
+    uint32_t every;                     /* 0 adapts to the budget */
+    uint8_t waits_for_room;             /* rather than drop a call when the ring is full */
+    uint8_t careful;                    /* read the program's memory through the kernel alone */
     uint8_t totals_callees;
     uint8_t calibrated;
     uint8_t wants_code_log;
     uint8_t has_many_probes;
-    uint8_t has_patterns;
     uint16_t least_weight;    /* of the sites that have none of their own yet */
     uint32_t tick;            /* advances every few milliseconds */
     uint32_t threads_per_cpu; /* threads that have lately had calls measured, for each processor */
@@ -145,6 +146,7 @@ typedef struct {
     PlSite sites[PL_MAX_SITES];
     PlTexts texts;
     PlContexts contexts;
+    PlAnnouncements announcements;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
 } PlSession;
 

@@ -14,7 +14,8 @@ enum {
 };
 
 typedef struct {
-    uint32_t site; /* the one of this name; 0 if nobody has asked for it, or PL_NO_SITE */
+    uint32_t site;     /* the one of this name; 0 if nobody has asked for it, or PL_NO_SITE */
+    uint32_t follower; /* the name of the feature that last came after one of this name */
     char bytes[];
 } PlText;
 

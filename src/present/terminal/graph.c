@@ -177,7 +177,9 @@ static void append_footnotes(GString *text, const PlGraph *graph, const PlGraphC
         g_string_append_printf(notes,
                                "Calls marked >= were counted until the probe was retired%s.\n"
                                "`record --exact-counts` retires none.\n",
-                               graph->is_corrected ? "" : "; after that, their time is the caller's own");
+                               graph->is_corrected && !graph->samples_miss_retired
+                                   ? ""
+                                   : "; after that, their time is the caller's own");
     if (graph->source == PL_GRAPH_PROBES && !graph->is_corrected && !graph->is_simulated)
         g_string_append(
             notes, "No samples correct these times, so they are less exact, and self times most of all.\n");

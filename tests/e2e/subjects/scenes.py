@@ -6,6 +6,7 @@ import dataclasses
 import enum
 import gc
 import multiprocessing
+import os
 import random
 import signal
 import sys
@@ -242,6 +243,40 @@ def quadratic():
 def hot():
     for _ in range(100):
         work_often(30000)
+
+
+def add_up(count):
+    return sum(range(count))
+
+
+def passes_on(count):
+    return add_up(count)
+
+
+def wrapped():
+    for _ in range(40000):
+        passes_on(600)
+
+
+def define_and_call(prefix):
+    """Those past the first 200 are the ones that a process numbers itself."""
+    for number in range(600):
+        names = {"__name__": "made"}
+        exec(f"def {prefix}{number}(): pass", names)
+        names[f"{prefix}{number}"]()
+
+
+def multitude():
+    children = []
+    for own in "a", "b", "c":
+        children.append(os.fork())
+        if not children[-1]:
+            define_and_call("shared")
+            __import__({"a": "_bz2", "b": "_lzma", "c": "_sqlite3"}[own])
+            define_and_call(own)
+            os._exit(0)
+    for child in children:
+        os.waitpid(child, 0)
 
 
 if __name__ == "__main__":
