@@ -51,9 +51,10 @@ typedef struct {
 
     /* Later modules make these when they are first needed, and give them to `indexes` to free. */
     GData *indexes;
-    PlDebug *debug;          /**< See debug.h. */
-    PlNames *names;          /**< See functions.h. */
-    PlLineCache *line_cache; /**< See line_cache.h. */
+    PlDebug *debug;            /**< See debug.h. */
+    PlNames *names;            /**< See functions.h. */
+    PlLineCache *line_cache;   /**< See line_cache.h. */
+    gint64 slowest_compile_us; /**< See plan_cache.c. */
 } PlBinary;
 
 /** Fails unless @path is an ELF program or library for this processor. */

@@ -1,5 +1,6 @@
 #include "capture/inspect/callers.h"
 
+#include "capture/x86_64/branches.h"
 #include "capture/x86_64/code_scan.h"
 
 enum { MOST_VISITED = 64 };
@@ -11,6 +12,27 @@ const PlFunction *pl_callers_direct_callee(PlBinary *binary, uint64_t return_add
                                      ? pl_functions_at(binary, target)
                                      : NULL;
     return function && function->code.start == target ? function : NULL;
+}
+
+typedef struct {
+    PlBinary *binary;
+    const PlFunction *jumper;
+    GHashTable *callees;
+} Sought;
+
+static gboolean is_sought(uint64_t address, gpointer data)
+{
+    const Sought *sought = data;
+    const PlFunction *function = pl_functions_at(sought->binary, address);
+    return function != sought->jumper && g_hash_table_contains(sought->callees, function);
+}
+
+gboolean pl_callers_may_jump_to(PlBinary *binary, const PlFunction *function, GHashTable *callees)
+{
+    Sought sought = { binary, function, callees };
+    return function->exits.tail_callees ||
+           pl_branches_may_leave(&binary->image, function->code, is_sought, &sought) ||
+           pl_branches_may_leave(&binary->image, function->cold, is_sought, &sought);
 }
 
 gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const PlFunction *callee)

@@ -13,3 +13,7 @@ gboolean pl_callers_jumps_to(PlBinary *binary, const PlFunction *function, const
  * another; otherwise NULL. */
 const PlFunction *pl_callers_through_tail_calls(PlBinary *binary, uint64_t return_address,
                                                 const PlBinary *callee_binary, const PlFunction *callee);
+
+/** FALSE only if @function jumps straight to none of the keys (PlFunction *) of @callees. Decoding it, which
+ * would tell for sure, takes ten times as long. */
+gboolean pl_callers_may_jump_to(PlBinary *binary, const PlFunction *function, GHashTable *callees);

@@ -50,6 +50,17 @@ static int open_in_container(Dwfl_Module *module, const char *link, char **found
     return descriptor;
 }
 
+/* Debian names a debug file for its build-id, less the first byte, and files it by that alone. */
+static gboolean is_named_for_build(Dwfl_Module *module, const char *link)
+{
+    const unsigned char *id;
+    GElf_Addr address;
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (int i = 1, length = dwfl_module_build_id(module, &id, &address); i < length; i++)
+        g_string_append_printf(name, "%02x", id[i]);
+    return g_strcmp0(link, g_string_append(name, ".debug")->str) == 0;
+}
+
 /* A second question about a module is for the file that dwz has split off the first. */
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
@@ -63,9 +74,12 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
     if (inflated >= 0)
         close(inflated);
     int contained = open_in_container(module, key ? NULL : link, found);
+    /* Whenever the wider search fails it loads libdebuginfod and libcurl, which takes 10 ms. */
     return contained >= 0
                ? contained
-               : dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
+               : (is_named_for_build(module, link)
+                      ? dwfl_build_id_find_debuginfo
+                      : dwfl_standard_find_debuginfo)(module, data, name, base, path, link, checksum, found);
 }
 
 const Dwfl_Callbacks pl_debug_file_finder = { .find_debuginfo = find_debug_file,

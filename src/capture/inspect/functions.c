@@ -13,7 +13,7 @@
 /* One for each function symbol, in the same order. */
 typedef struct {
     char *plain; /* without parameters */
-    char *shown;
+    char *shown; /* mostly the very same */
     gboolean is_fortran;
     PlFunction *function; /* shared by aliases and cold parts; NULL for a cold part of unknown origin */
 } Name;
@@ -27,8 +27,9 @@ struct PlNames {
 static void names_free(PlNames *names)
 {
     for (guint i = 0; i < names->count; i++) {
+        if (names->of_symbol[i].shown != names->of_symbol[i].plain)
+            g_free(names->of_symbol[i].shown);
         g_free(names->of_symbol[i].plain);
-        g_free(names->of_symbol[i].shown);
     }
     g_free(names->of_symbol);
     g_ptr_array_unref(names->functions);
@@ -101,31 +102,46 @@ static void name_fortran_procedures(PlBinary *binary, Name *names)
     }
 }
 
+/* Only where there is also code of that name without a role. */
+static void add_role_suffixes(const PlBinary *binary, Name *names)
+{
+    g_autoptr(GHashTable) has_whole = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) with_role = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < binary->functions->len; i++) {
+        if (role_suffix(symbol_of(binary, i)->name)) {
+            g_hash_table_insert(has_whole, g_strdup(names[i].shown), NULL);
+            g_array_append_val(with_role, i);
+        }
+    }
+    for (guint i = 0; with_role->len && i < binary->functions->len; i++)
+        if (g_hash_table_contains(has_whole, names[i].shown) && !role_suffix(symbol_of(binary, i)->name))
+            g_hash_table_insert(has_whole, g_strdup(names[i].shown), GINT_TO_POINTER(TRUE));
+    for (guint k = 0; k < with_role->len; k++) {
+        guint i = g_array_index(with_role, guint, k);
+        if (!g_hash_table_lookup(has_whole, names[i].shown))
+            continue;
+        g_autofree char *stem = names[i].shown == names[i].plain ? NULL : names[i].shown;
+        names[i].shown = g_strconcat(names[i].shown, role_suffix(symbol_of(binary, i)->name), NULL);
+    }
+}
+
 static void name_symbols(PlBinary *binary, Name *names)
 {
     g_autoptr(GHashTable) overloaded = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) whole = g_hash_table_new(g_str_hash, g_str_equal);
-    guint count = binary->functions->len;
-    for (guint i = 0; i < count; i++)
+    gboolean has_mangled = FALSE;
+    for (guint i = 0; i < binary->functions->len; i++) {
         names[i].plain = pl_symbol_source_name(symbol_of(binary, i)->name, FALSE);
+        has_mangled |= !g_str_has_prefix(symbol_of(binary, i)->name, names[i].plain);
+    }
     if (pl_fortran_is_in(binary))
         name_fortran_procedures(binary, names);
-    find_overloads(binary, names, overloaded);
-    for (guint i = 0; i < count; i++) {
-        const char *symbol = symbol_of(binary, i)->name;
-        names[i].shown = g_hash_table_contains(overloaded, names[i].plain)
-                             ? pl_symbol_source_name(symbol, TRUE)
-                             : g_strdup(names[i].plain);
-        if (!role_suffix(symbol))
-            g_hash_table_add(whole, names[i].shown);
-    }
-    for (guint i = 0; i < count; i++) {
-        const char *suffix = role_suffix(symbol_of(binary, i)->name);
-        if (suffix && g_hash_table_contains(whole, names[i].shown)) {
-            g_autofree char *stem = names[i].shown;
-            names[i].shown = g_strconcat(stem, suffix, NULL);
-        }
-    }
+    if (has_mangled)
+        find_overloads(binary, names, overloaded);
+    for (guint i = 0; i < binary->functions->len; i++)
+        names[i].shown = has_mangled && g_hash_table_contains(overloaded, names[i].plain)
+                             ? pl_symbol_source_name(symbol_of(binary, i)->name, TRUE)
+                             : names[i].plain;
+    add_role_suffixes(binary, names);
 }
 
 /* Among aliases, the name that a programmer would have written. */
@@ -164,26 +180,29 @@ static void add_function(PlNames *names, const PlSymbol *symbol, Name *name)
     name->function = function;
 }
 
+/* Static functions of one name get their cold parts in order. */
 static void attach_cold_parts(const PlBinary *binary, PlNames *names)
 {
-    g_autoptr(GHashTable) by_symbol =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
-    for (guint i = 0; i < names->count; i++) {
-        const char *symbol = symbol_of(binary, i)->name;
-        if (!g_hash_table_contains(by_symbol, symbol))
-            g_hash_table_insert(by_symbol, (gpointer)symbol, g_queue_new());
-        g_queue_push_tail(g_hash_table_lookup(by_symbol, symbol), names->of_symbol[i].function);
-    }
+    g_autoptr(GHashTable) by_origin =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
     for (guint i = 0; i < names->count; i++) {
         const PlSymbol *symbol = symbol_of(binary, i);
         if (!is_cold(symbol))
             continue;
         g_autofree char *origin = g_strndup(symbol->name, strstr(symbol->name, ".cold") - symbol->name);
-        GQueue *namesakes = g_hash_table_lookup(by_symbol, origin);
-        PlFunction *function = namesakes ? g_queue_pop_head(namesakes) : NULL;
-        names->of_symbol[i].function = function;
-        if (function)
-            function->cold = (PlRange){ symbol->address, symbol->address + symbol->size };
+        GQueue *parts = g_hash_table_lookup(by_origin, origin);
+        if (!parts)
+            g_hash_table_insert(by_origin, g_steal_pointer(&origin), parts = g_queue_new());
+        g_queue_push_tail(parts, (gpointer)symbol);
+    }
+    for (guint i = 0; g_hash_table_size(by_origin) && i < names->count; i++) {
+        GQueue *parts = g_hash_table_lookup(by_origin, symbol_of(binary, i)->name);
+        const PlSymbol *part = parts ? g_queue_pop_head(parts) : NULL;
+        if (!part)
+            continue;
+        PlFunction *function = names->of_symbol[i].function;
+        names->of_symbol[part - symbol_of(binary, 0)].function = function;
+        function->cold = (PlRange){ part->address, part->address + part->size };
     }
 }
 

@@ -7,17 +7,24 @@
 #include <string.h>
 
 /* What is quicker to work out than this is not worth a file. */
-enum { LEAST_DETOURS_US = 5000, LEAST_COMPILE_US = 1000 };
+enum { LEAST_WORK_US = 1000 };
 
 #define DETOURS_TYPE "(ayayas)"
-#define FEATURE_TYPE "(^ay@aydd@ma(tay)bu)"
-#define PLAN_TYPE "(ayayaya(ayayddma(tay)bu)msmsbbyb)"
+#define PLAN_TYPE "(ayayayayayayaymsmsbbyb)"
 
 typedef struct {
     PlDetour detour; /* without its branches, which follow one another in an array of their own */
     guint32 branch_count, refusal; /* The second counts from 1 among the texts. */
     gboolean count_only;
 } StoredDetour;
+
+/* The fields of all features follow one another in an array of their own, and so do the values of their
+ * enumerators. The texts are each feature's name, and then those of its enumerators. */
+typedef struct {
+    double divisor, offset;
+    guint32 field_count, enumerator_count, origin;
+    guint16 is_enum, is_vtable;
+} StoredFeature;
 
 static GVariant *variant_of_array(GArray *array)
 {
@@ -107,77 +114,96 @@ void pl_plan_cache_detours(PlBinary *binary, GArray *targets)
         return;
     gint64 began = g_get_monotonic_time();
     pl_probeable_plan_detours(binary, targets);
-    if (g_get_monotonic_time() - began >= LEAST_DETOURS_US)
+    if (g_get_monotonic_time() - began >= LEAST_WORK_US)
         store_detours(key, targets);
 }
 
-static GVariant *variant_of_enumerators(GHashTable *enumerators)
+static void append_text(GArray *texts, const char *text)
 {
-    if (!enumerators)
-        return g_variant_new_maybe(G_VARIANT_TYPE("a(tay)"), NULL);
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(tay)"));
+    g_array_append_vals(texts, text, strlen(text) + 1);
+}
+
+static void append_enumerators(GArray *values, GArray *texts, GHashTable *enumerators)
+{
     GHashTableIter each;
     g_hash_table_iter_init(&each, enumerators);
-    for (gpointer value, name; g_hash_table_iter_next(&each, &value, &name);)
-        g_variant_builder_add(&list, "(t^ay)", (guint64)GPOINTER_TO_SIZE(value), name);
-    return g_variant_new_maybe(NULL, g_variant_builder_end(&list));
+    for (gpointer value, name; g_hash_table_iter_next(&each, &value, &name);) {
+        g_array_append_val(values, value);
+        append_text(texts, name);
+    }
 }
 
 static GVariant *variant_of_plan(const PlFeaturePlan *plan)
 {
-    GVariantBuilder features = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayayddma(tay)bu)"));
+    g_autoptr(GArray) features = g_array_new(FALSE, FALSE, sizeof(StoredFeature));
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(PlField));
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(gpointer));
+    g_autoptr(GArray) texts = g_array_new(FALSE, FALSE, 1);
     for (guint i = 0; i < plan->features->len; i++) {
         const PlFeature *feature = plan->features->pdata[i];
-        g_variant_builder_add(&features, FEATURE_TYPE, feature->name, variant_of_array(feature->fields),
-                              feature->divisor, feature->offset, variant_of_enumerators(feature->enumerators),
-                              feature->is_vtable, (guint32)feature->origin);
+        guint earlier_values = values->len;
+        append_text(texts, feature->name);
+        g_array_append_vals(fields, feature->fields->data, feature->fields->len);
+        if (feature->enumerators)
+            append_enumerators(values, texts, feature->enumerators);
+        StoredFeature stored = { feature->divisor,       feature->offset,
+                                 feature->fields->len,   values->len - earlier_values,
+                                 feature->origin,        feature->enumerators != NULL,
+                                 feature->is_vtable != 0 };
+        g_array_append_val(features, stored);
     }
-    return g_variant_new(
-        "(@ay@ay@ay@*msmsbbyb)", variant_of_array(plan->reads), variant_of_array(plan->bounds),
-        variant_of_array(plan->thresholds), g_variant_builder_end(&features), plan->left_out, plan->location,
-        plan->is_unoptimised, plan->may_be_inlined, plan->result_bits, plan->result_is_signed);
+    return g_variant_new("(@ay@ay@ay@ay@ay@ay@aymsmsbbyb)", variant_of_array(plan->reads),
+                         variant_of_array(plan->bounds), variant_of_array(plan->thresholds),
+                         variant_of_array(features), variant_of_array(fields), variant_of_array(values),
+                         variant_of_array(texts), plan->left_out, plan->location, plan->is_unoptimised,
+                         plan->may_be_inlined, plan->result_bits, plan->result_is_signed);
 }
 
-static GHashTable *enumerators_of(GVariant *maybe)
+/* Moves *@texts past the one that it returns. */
+static const char *next_text(const char **texts)
 {
-    g_autoptr(GVariant) list = g_variant_get_maybe(maybe);
-    GHashTable *enumerators = list ? pl_enumerators_new() : NULL;
-    for (gsize i = 0; list && i < g_variant_n_children(list); i++) {
-        guint64 value;
-        char *name;
-        g_variant_get_child(list, i, "(t^ay)", &value, &name);
-        g_hash_table_insert(enumerators, GSIZE_TO_POINTER(value), name);
+    const char *text = *texts;
+    *texts += strlen(text) + 1;
+    return text;
+}
+
+static void load_features(GVariant *entry, gsize position, GPtrArray *features)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(StoredFeature));
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(PlField));
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(gpointer));
+    g_autoptr(GArray) texts = g_array_new(FALSE, FALSE, 1);
+    append_child(all, entry, position++);
+    append_child(fields, entry, position++);
+    append_child(values, entry, position++);
+    append_child(texts, entry, position);
+    const char *text = texts->data;
+    for (guint i = 0, field = 0, value = 0; i < all->len; i++) {
+        const StoredFeature *stored = &g_array_index(all, StoredFeature, i);
+        PlFeature *feature = pl_feature_new(next_text(&text), stored->origin);
+        feature->divisor = stored->divisor;
+        feature->offset = stored->offset;
+        feature->is_vtable = stored->is_vtable;
+        feature->enumerators = stored->is_enum ? pl_enumerators_new() : NULL;
+        for (guint k = 0; k < stored->field_count; k++)
+            g_array_append_val(feature->fields, g_array_index(fields, PlField, field++));
+        for (guint k = 0; k < stored->enumerator_count; k++)
+            g_hash_table_insert(feature->enumerators, g_array_index(values, gpointer, value++),
+                                g_strdup(next_text(&text)));
+        g_ptr_array_add(features, feature);
     }
-    return enumerators;
 }
 
-static PlFeature *feature_of(GVariant *stored)
-{
-    PlFeature *feature = pl_feature_new(NULL, 0);
-    g_autoptr(GVariant) enumerators = NULL;
-    guint32 origin;
-    g_variant_get(stored, FEATURE_TYPE, &feature->name, NULL, &feature->divisor, &feature->offset,
-                  &enumerators, &feature->is_vtable, &origin);
-    feature->origin = origin;
-    append_child(feature->fields, stored, 1);
-    feature->enumerators = enumerators_of(enumerators);
-    return feature;
-}
-
-static PlFeaturePlan *plan_of(GVariant *stored)
+static PlFeaturePlan *plan_of(GVariant *entry)
 {
     PlFeaturePlan *plan = pl_feature_plan_new();
-    g_autoptr(GVariant) features = NULL;
-    g_variant_get(stored, "(@ay@ay@ay@*msmsbbyb)", NULL, NULL, NULL, &features, &plan->left_out,
+    g_variant_get(entry, "(*******msmsbbyb)", NULL, NULL, NULL, NULL, NULL, NULL, NULL, &plan->left_out,
                   &plan->location, &plan->is_unoptimised, &plan->may_be_inlined, &plan->result_bits,
                   &plan->result_is_signed);
-    append_child(plan->reads, stored, 0);
-    append_child(plan->bounds, stored, 1);
-    append_child(plan->thresholds, stored, 2);
-    for (gsize i = 0; i < g_variant_n_children(features); i++) {
-        g_autoptr(GVariant) feature = g_variant_get_child_value(features, i);
-        g_ptr_array_add(plan->features, feature_of(feature));
-    }
+    append_child(plan->reads, entry, 0);
+    append_child(plan->bounds, entry, 1);
+    append_child(plan->thresholds, entry, 2);
+    load_features(entry, 3, plan->features);
     plan->has_debug_information = TRUE;
     return plan;
 }
@@ -194,7 +220,9 @@ PlFeaturePlan *pl_plan_cache_features(PlBinary *binary, const PlFunction *functi
         return plan_of(stored);
     gint64 began = g_get_monotonic_time();
     PlFeaturePlan *plan = pl_features_compile(binary, function, wanted, budget);
-    if (key && plan->has_debug_information && g_get_monotonic_time() - began >= LEAST_COMPILE_US)
+    /* A later plan is quick only for the indexes that an earlier one has paid for. */
+    binary->slowest_compile_us = MAX(binary->slowest_compile_us, g_get_monotonic_time() - began);
+    if (key && plan->has_debug_information && binary->slowest_compile_us >= LEAST_WORK_US)
         pl_cache_put(key, variant_of_plan(plan));
     return plan;
 }

@@ -20,7 +20,7 @@ static void allow(PlRecording *recording, const PlProbeSite *site, const Allowan
 {
     PlSite *shared = &recording->shared.session->sites[site->index];
     /* These calls are measured whatever they cost, so there are fewer of them if each reads much. */
-    guint reads = site->plan && allowance == &named ? MAX(site->plan->reads->len, CHEAP_READS) : CHEAP_READS;
+    guint reads = site->plan ? MAX(site->plan->reads->len, CHEAP_READS) : CHEAP_READS;
     shared->first_calls = allowance->first_calls * CHEAP_READS / reads;
     shared->calls_per_doubling = allowance->calls_per_doubling * CHEAP_READS / reads;
 }

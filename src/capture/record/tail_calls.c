@@ -57,7 +57,8 @@ static void add_direct_jumper(GHashTable *by_target, PlArcSum *jumper, const GPt
     }
 }
 
-static Jumpers find_jumpers(const GPtrArray *group)
+/* Behind a call through a pointer, a jump through another could not be told from it, and is not sought. */
+static Jumpers find_jumpers(const GPtrArray *group, gboolean is_direct)
 {
     Jumpers jumpers = { .by_target =
                             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
@@ -67,8 +68,9 @@ static Jumpers find_jumpers(const GPtrArray *group)
                             g_ptr_array_new());
     for (guint i = 0; i < group->len; i++) {
         PlArcSum *arc = group->pdata[i];
-        add_direct_jumper(jumpers.by_target, arc, group);
-        if (!exits_of(arc)->jumps_through_pointer)
+        if (is_direct || pl_callers_may_jump_to(arc->site->binary, arc->site->function, jumpers.by_target))
+            add_direct_jumper(jumpers.by_target, arc, group);
+        if (!is_direct || !exits_of(arc)->jumps_through_pointer)
             continue;
         g_ptr_array_add(jumpers.through_pointer, arc);
         jumpers.calls_through_pointer += is_uncounted(arc) ? 0 : arc->calls;
@@ -135,7 +137,7 @@ static void infer_group(PlRecording *recording, const GPtrArray *group)
     if (!binary)
         return;
     gboolean is_direct = pl_callers_direct_callee(binary, PL_LOCATION_ADDRESS(place)) != NULL;
-    g_auto(Jumpers) jumpers = find_jumpers(group);
+    g_auto(Jumpers) jumpers = find_jumpers(group, is_direct);
     for (guint i = 0; i < group->len; i++) {
         PlArcSum *arc = group->pdata[i];
         if (is_direct && !arc->stored.is_tail_call)

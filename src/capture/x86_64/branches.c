@@ -33,21 +33,34 @@ static AddressSet set_of(const GArray *windows, unsigned skipped)
     return set;
 }
 
-/* Whether the bytes at @address could be a branch into @targets, were an instruction to start there. */
-static gboolean looks_like_branch(const uint8_t *bytes, uint64_t address, uint64_t left,
-                                  const AddressSet *targets, const AddressSet *call_targets)
+enum { CALL = 0xe8 };
+
+/* Where the bytes at @address would branch to, were an instruction to start there; or 0. */
+static inline uint64_t possible_target(const uint8_t *bytes, uint64_t address, uint64_t left)
 {
     uint8_t opcode = bytes[0];
     if ((opcode >> 4 == 0x7 || opcode >> 2 == 0xe0 >> 2 || opcode == 0xeb) && left >= 2)
-        return has(targets, address + 2 + (int8_t)bytes[1]);
-    unsigned length = opcode == 0xe8 || opcode == 0xe9                     ? 5
+        return address + 2 + (int8_t)bytes[1];
+    unsigned length = opcode == CALL || opcode == 0xe9                     ? 5
                       : opcode == 0x0f && left > 1 && bytes[1] >> 4 == 0x8 ? 6
                                                                            : 0;
     if (!length || left < length)
-        return FALSE;
+        return 0;
     int32_t displacement;
     memcpy(&displacement, bytes + length - sizeof displacement, sizeof displacement);
-    return has(opcode == 0xe8 ? call_targets : targets, address + length + displacement);
+    return address + length + displacement;
+}
+
+gboolean pl_branches_may_leave(const PlImage *image, PlRange code, PlAddressTest is_wanted, gpointer data)
+{
+    const PlSegment *segment = pl_image_segment(image, code.start);
+    for (uint64_t address = code.start; segment && address < MIN(code.end, segment->range.end); address++) {
+        const uint8_t *bytes = segment->bytes + (address - segment->range.start);
+        uint64_t target = *bytes == CALL ? 0 : possible_target(bytes, address, segment->range.end - address);
+        if (target && !pl_range_has(code, target) && is_wanted(target, data))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static void add_branches_of(const PlImage *image, PlRange extent, const AddressSet *targets, GArray *branches)
@@ -83,8 +96,9 @@ GArray *pl_branches_into(const PlImage *image, const GArray *windows)
         const PlSegment *segment = &g_array_index(image->segments, PlSegment, i);
         PlRange code = segment->range;
         for (uint64_t address = code.start; segment->is_code && address < code.end; address++) {
-            if (!looks_like_branch(segment->bytes + (address - code.start), address, code.end - address,
-                                   &targets, &call_targets))
+            const uint8_t *bytes = segment->bytes + (address - code.start);
+            uint64_t target = possible_target(bytes, address, code.end - address);
+            if (!target || !has(*bytes == CALL ? &call_targets : &targets, target))
                 continue;
             PlRange extent = pl_image_extent(image, address);
             add_branches_of(image, extent, &targets, branches);

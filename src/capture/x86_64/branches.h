@@ -17,6 +17,11 @@ typedef struct {
  * Calls to the start of one, which no patch disturbs, may be left out. */
 GArray *pl_branches_into(const PlImage *image, const GArray *windows);
 
+typedef gboolean (*PlAddressTest)(uint64_t address, gpointer data);
+
+/** FALSE only if no direct jump leads out of @code to an address that @is_wanted. It decodes nothing. */
+gboolean pl_branches_may_leave(const PlImage *image, PlRange code, PlAddressTest is_wanted, gpointer data);
+
 /** The first of @branches whose target is @address or later; it may be the end of the array. */
 const PlBranch *pl_branches_from(const GArray *branches, uint64_t address);
 
