@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Python under perflaw, with no -f. Debian's packages are installed; --python names another interpreter.
 
-cost    What recording adds to three real programs, against what cProfile adds. CPU time includes the recorder's.
+cost    What recording adds to five real programs, against what cProfile adds. CPU time includes the recorder's.
 suite   Parts of CPython's own tests must give the same results recorded. The interpreter needs its `test` package.
 sweep   A sweep must find the function that makes 3.11's argparse quadratic in the number of options given.
 """
@@ -19,11 +19,14 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 LIBRARY = Path("/usr/lib/python3.11")
-PACKAGES = ["python3-pygments", "python3-docutils", "pycodestyle", "libpython3.11-testsuite"]
+PACKAGES = ["python3-pygments", "python3-docutils", "pycodestyle", "python3-markdown", "python3-sqlparse",
+            "libpython3.11-testsuite"]
 PROGRAMS = {
     "pygments": ["-m", "pygments", "-f", "html", "-o", "out.html", "large.py"],
     "docutils": ["-m", "docutils", "--quiet", "large.rst", "out.html"],
     "pycodestyle": ["-m", "pycodestyle", "-qq", "large.py"],
+    "markdown": ["-m", "markdown", "-f", "out.html", "large.md"],
+    "sqlparse": ["-m", "sqlparse", "--reindent", "-o", "out.sql", "large.sql"],
 }
 SUITE = """generators yield_from coroutines asyncgen genexps contextlib contextlib_async asyncio.test_tasks
     asyncio.test_taskgroups asyncio.test_locks asyncio.test_futures exceptions exception_group raise traceback
@@ -49,6 +52,10 @@ def write_inputs() -> None:
     section = ("Part {0}\n==========\n\nSome *stressed* text, ``code`` and a `link <part{0}.html>`__ [#]_.\n\n"
                "- one\n- two\n\n  1. nested\n\n===  ===\na    b\n===  ===\n\n.. note:: Mind it.\n\n.. [#] Foot.\n\n")
     Path("large.rst").write_text("".join(section.format(number) for number in range(800)))
+    section = "# Part {0}\n\nSome *stressed* text, `code` and a [link](part{0}.html).\n\n- one\n- two\n\n> Mind it.\n\n"
+    Path("large.md").write_text("".join(section.format(number) for number in range(6000)))
+    query = "select a, sum(b * {0}) from t join u on t.id = u.id where c in (1, 2, {0}) group by a order by 2;\n"
+    Path("large.sql").write_text("".join(query.format(number) for number in range(1200)))
 
 
 def cost(perflaw: str, python: str, repeat: int) -> bool:

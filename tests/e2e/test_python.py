@@ -111,6 +111,14 @@ def test_with_no_function_named_the_first_screen_is_of_the_script(perflaw, pytho
 def test_a_script_is_not_taken_for_its_own_input(perflaw, tmp_path):
     (tmp_path / "spin.py").write_text("sum(range(5_000_000))\n")
     assert "--each n=1k.. -- /usr/bin/python3 spin.py" in perflaw("run", "--", DEBIAN, "spin.py").stderr
+    assert perflaw.json("info")["runs"][0]["features"] == {"size(run.argv[1])": "22"}
+
+
+def test_an_output_is_not_taken_for_the_input(perflaw, tmp_path):
+    (tmp_path / "grow.py").write_text("import sys\nsum(range(5_000_000))\nopen(sys.argv[2], 'w').write('x' * 9000)\n")
+    (tmp_path / "in.txt").write_text("x" * 100)
+    (tmp_path / "out.html").write_text("x" * 9000)
+    assert "grow.py {file} out.html" in perflaw("run", "--", DEBIAN, "grow.py", "in.txt", "out.html").stderr
 
 
 def test_a_tiny_hot_function_is_retired_unless_counts_must_be_exact(perflaw, python):

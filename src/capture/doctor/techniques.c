@@ -109,7 +109,7 @@ static PlTechnique of_interpreter(const PlLanguage *language)
         .title = language->name,
         .kind = "interpreter instrumentation",
         .gives = lasting(g_strdup_printf("counts, callers and costs of %s functions, with their %s", language->name, interpreter->features)),
-        .needs = interpreter->needs ? interpreter->needs : "its extension",
+        .needs = interpreter->needs,
         .usage = lasting(g_strdup_printf("perflaw run -f %s -- %s SCRIPT", interpreter->example, interpreter->command)),
         .trials = {
             { "unselected", "a call that is not selected", "-f trial_batch", NULL, NULL, "ns" },

@@ -17,10 +17,10 @@ enum {
     TELLING_OFFSET = 512, /* Few structures are so long that an offset could be another's. */
 };
 
-static gboolean has_word(const char *name, const char *const *words)
+static gboolean has_word(const char *lower_name, const char *const *words)
 {
     for (; *words; words++)
-        if (strcasestr(name, *words))
+        if (strstr(lower_name, *words))
             return TRUE;
     return FALSE;
 }
@@ -31,10 +31,11 @@ static guint cost_by_name(const char *name)
                                          "rows", "elem", "items", "width", "height", NULL };
     static const char *const settings[] = { "depth", "level", "total",   "type", "mode",
                                             "kind",  "stat",  "threads", NULL };
-    if (has_word(name, sizes) || g_str_has_prefix(name, "sz") ||
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (has_word(lower, sizes) || g_str_has_prefix(name, "sz") ||
         (name[0] == 'n' && (!name[1] || name[1] == '_' || g_ascii_isupper(name[1]))))
         return COST_SIZE;
-    return has_word(name, settings) ? COST_SETTING : COST_FIELD;
+    return has_word(lower, settings) ? COST_SETTING : COST_FIELD;
 }
 
 static guint cost_by_code(const PlPlanBuilder *builder, PlValue *field)

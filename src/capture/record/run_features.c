@@ -1,7 +1,6 @@
 #include "capture/record/run_features.h"
 
 #include "base/numbers.h"
-#include "capture/languages/languages.h"
 #include "data/profile/guess.h"
 
 #include <math.h>
@@ -42,25 +41,12 @@ void pl_run_set_feature(PlRun *run, const char *name, double value)
         pl_pairs_set(run->features, name, g_ascii_formatd(text, sizeof text, "%.15g", value));
 }
 
-/* The first operand of a shell or an interpreter is the program, and no input. 0 if there is none. */
-static guint place_of_script(const PlRun *run)
-{
-    guint place = 1;
-    while (place < run->argv->len && *(const char *)run->argv->pdata[place] == '-')
-        place++;
-    PL_EACH_LANGUAGE (language)
-        if (language->interpreter && g_str_has_prefix(run->program, language->interpreter->command))
-            return place;
-    return g_strv_contains((const char *[]){ "sh", "dash", "bash", NULL }, run->program) ? place : 0;
-}
-
 void pl_run_features_read(PlRun *run, guint32 pid)
 {
     double files = 0, bytes = 0;
-    guint script = place_of_script(run);
     for (guint i = 1; i < run->argv->len; i++) {
         const char *word = run->argv->pdata[i], *value = pl_value_in_argument(word);
-        double size = i == script ? NAN : file_size(pid, word);
+        double size = file_size(pid, word);
         size = isnan(size) && value != word ? file_size(pid, value) : size;
         files += !isnan(size);
         bytes += isnan(size) ? 0 : size;

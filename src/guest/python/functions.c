@@ -95,10 +95,12 @@ static bool may_be_selected(const char *name)
     return !*pl_agent.endings;
 }
 
-static PlNamedKind kind_of(const char *path)
+/* Code without a file is mostly made by a library, as for a named tuple, unless it was given with -c. */
+static PlNamedKind kind_of(const char *name, const char *path)
 {
     static unsigned in_foreground;
-    bool is_library = is_frozen(path) || strstr(path, "/lib/python3");
+    bool is_library = *path == '<' ? strncmp(name, "__main__.", strlen("__main__.")) != 0
+                                   : strstr(path, "/lib/python3") != NULL;
     return pl_agent.has_patterns || (!is_library && in_foreground++ < MOST_IN_FOREGROUND)
                ? PL_NAMED_SCRIPT
                : PL_NAMED_BACKGROUND;
@@ -126,7 +128,7 @@ static uint32_t find_site(PyObject *code, const PlPyFrame *frame)
         return 0;
     }
     snprintf(location, sizeof location, "%s%s", path, line);
-    uint32_t site = pl_agent.site(name, kind_of(path), location);
+    uint32_t site = pl_agent.site(name, kind_of(name, path), location);
     /* Once a subscript is hot, 3.11 enters its method directly, whatever evaluates frames. */
     if (site && pl_py.minor_version == 11 && strcmp(own, "__getitem__") == 0)
         pl_agent.miss_calls(site, false);

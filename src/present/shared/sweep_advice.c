@@ -1,10 +1,12 @@
 #include "present/shared/sweep_advice.h"
 
+#include "base/names.h"
 #include "base/numbers.h"
 #include "data/profile/guess.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* The range ends at a size that is known to work. A smaller number is more likely a setting than a size. */
 enum { RANGE_FACTOR = 16, LONGEST_COMMAND = 240 };
@@ -16,15 +18,37 @@ static double feature_value(const PlRun *run, const char *name)
     return text ? g_ascii_strtod(text, NULL) : 0;
 }
 
+/* The first operand of a shell or an interpreter is the program. 0 if there is none. */
+static guint place_of_script(const PlRun *run)
+{
+    static PlNameRegex interpreter = {
+        .source = "^((ba|da|z)?sh|python|php|perl|ruby|node|lua(jit)?|java)[0-9.]*$"
+    };
+    guint place = 1;
+    while (place < run->argv->len && *(const char *)run->argv->pdata[place] == '-')
+        place++;
+    return pl_name_fits(run->program, &interpreter) ? place : 0;
+}
+
+/* An output that was left from the time before has a size too. */
+static gboolean has_written(const PlRun *run, const char *word)
+{
+    struct stat file;
+    if (stat(pl_value_in_argument(word), &file) != 0)
+        return FALSE;
+    gint64 age_us = file.st_mtim.tv_sec * G_USEC_PER_SEC + file.st_mtim.tv_nsec / 1000 - run->started_us;
+    return age_us >= 0 && (double)age_us <= run->wall_ns / 1e3;
+}
+
 /* The argument that stands for the most: a number, or the bytes of a file. 0 if none is a likely size. */
 static guint largest_argument(const PlRun *run, double *most, gboolean *is_file)
 {
-    guint largest = 0;
+    guint largest = 0, script = place_of_script(run);
     *most = RANGE_FACTOR - 1;
     for (guint i = 1; i < run->argv->len; i++) {
         g_autofree char *name = g_strdup_printf("run.argv[%u]", i), *size = g_strdup_printf("size(%s)", name);
         double value = fmax(feature_value(run, name), feature_value(run, size));
-        if (value > *most) {
+        if (value > *most && i != script && !has_written(run, run->argv->pdata[i])) {
             largest = i;
             *most = value;
             *is_file = feature_value(run, size) > 0;
