@@ -107,9 +107,16 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
             pl_sampler_pass_over(recording->sampler, interpreter->extension);
     }
     publish_endings(recording, language, shared);
-    recording->interpreter = binary;
     recording->languages[interpreter->id] = language;
     return interpreter;
+}
+
+gboolean pl_extensions_are_in_use(const PlRecording *recording)
+{
+    for (PlExtensionId id = 0; id < PL_EXTENSION_COUNT; id++)
+        if (recording->languages[id])
+            return TRUE;
+    return FALSE;
 }
 
 gboolean pl_extensions_hide(const PlRecording *recording, const PlBinary *binary)
@@ -130,7 +137,10 @@ gboolean pl_extensions_only_interprets(const PlRecording *recording, const PlBin
 
 gboolean pl_extensions_hide_unless_named(const PlRecording *recording, const PlBinary *binary)
 {
-    return binary == recording->interpreter && pl_language_interpreted_by(binary)->interpreter->hides_runtime;
+    const PlLanguage *language =
+        pl_extensions_are_in_use(recording) ? pl_language_interpreted_by(binary) : NULL;
+    return language && recording->languages[language->interpreter->id] &&
+           language->interpreter->hides_runtime;
 }
 
 gboolean pl_extensions_blind_samples(const PlRecording *recording)

@@ -25,3 +25,6 @@ gboolean pl_extensions_blind_samples(const PlRecording *recording);
 
 /** Notes calls that went unseen, and any extension that would not load. Returns whether there was one. */
 gboolean pl_extensions_diagnose(PlRecording *recording);
+
+/** Whether any interpreter was to load one. */
+gboolean pl_extensions_are_in_use(const PlRecording *recording);

@@ -24,7 +24,7 @@ static gboolean is_runtime(const PlBinary *binary)
 static gboolean is_programs_choice(const PlRecording *recording, const PlBinary *library)
 {
     gboolean may_be_plug_in =
-        !recording->interpreter && (!pl_binary_is_system_library(library) || !*library->soname);
+        !pl_extensions_are_in_use(recording) && (!pl_binary_is_system_library(library) || !*library->soname);
     for (guint i = 0; i < recording->objects->len; i++) {
         const PlBinary *program = ((const PlObject *)recording->objects->pdata[i])->binary;
         if (program->is_program && pl_pattern_covers(recording->patterns->pdata[0], program) &&

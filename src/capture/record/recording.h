@@ -83,12 +83,11 @@ typedef struct {
     GPtrArray *skipped;                              /**< "name: reason" */
     PlNamed *named;                                  /**< See named_sites.h. */
     const PlLanguage *languages[PL_EXTENSION_COUNT]; /**< Those whose extensions were to be loaded. */
-    const PlBinary *interpreter; /**< The last one that was to load an extension, or NULL. */
-    guint processors;            /**< Those that the command may run on. */
-    gint64 started;              /**< When the command did, in microseconds. */
-    struct PlRotation *rotation; /**< NULL unless it rotates; see rotation.h. */
-    gint64 closed_us;            /**< The time since `started` that belongs to earlier profiles. */
-    guint64 closed_thinned;      /**< The same of the thinned calls. */
+    guint processors;                                /**< Those that the command may run on. */
+    gint64 started;                                  /**< When the command did, in microseconds. */
+    struct PlRotation *rotation;                     /**< NULL unless it rotates; see rotation.h. */
+    gint64 closed_us;       /**< The time since `started` that belongs to earlier profiles. */
+    guint64 closed_thinned; /**< The same of the thinned calls. */
     gint64 load_due;
     guint late_plans, late_reads; /**< given by the feature budget */
     gint64 budgeted_at, planned_at;
