@@ -196,11 +196,11 @@ static void attach_cold_parts(const PlBinary *binary, PlNames *names)
         g_queue_push_tail(parts, (gpointer)symbol);
     }
     for (guint i = 0; g_hash_table_size(by_origin) && i < names->count; i++) {
-        GQueue *parts = g_hash_table_lookup(by_origin, symbol_of(binary, i)->name);
+        PlFunction *function = names->of_symbol[i].function;
+        GQueue *parts = function ? g_hash_table_lookup(by_origin, symbol_of(binary, i)->name) : NULL;
         const PlSymbol *part = parts ? g_queue_pop_head(parts) : NULL;
         if (!part)
             continue;
-        PlFunction *function = names->of_symbol[i].function;
         names->of_symbol[part - symbol_of(binary, 0)].function = function;
         function->cold = (PlRange){ part->address, part->address + part->size };
     }
