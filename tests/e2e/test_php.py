@@ -145,3 +145,8 @@ def test_the_workers_of_a_server_are_all_recorded(perflaw):
             server.communicate()
     assert pages == {subprocess.check_output(["php", SCENES, "laws"])}
     assert counts(perflaw) == {"Parser::parse": 2000}
+
+
+def test_a_script_is_not_taken_for_its_own_input(perflaw, tmp_path):
+    (tmp_path / "spin.php").write_text("<?php function spin() { for ($i = 0; $i < 9000000; $i++); } spin(); spin();")
+    assert "--each n=1k.. -- php spin.php" in perflaw("run", "--", "php", "spin.php").stderr

@@ -120,8 +120,10 @@ static void add_role_suffixes(const PlBinary *binary, Name *names)
         guint i = g_array_index(with_role, guint, k);
         if (!g_hash_table_lookup(has_whole, names[i].shown))
             continue;
-        g_autofree char *stem = names[i].shown == names[i].plain ? NULL : names[i].shown;
-        names[i].shown = g_strconcat(names[i].shown, role_suffix(symbol_of(binary, i)->name), NULL);
+        char *stem = names[i].shown;
+        names[i].shown = g_strconcat(stem, role_suffix(symbol_of(binary, i)->name), NULL);
+        if (stem != names[i].plain)
+            g_free(stem);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "capture/record/arcs.h"
 #include "capture/record/extensions.h"
 #include "capture/record/named_sites.h"
+#include "capture/record/unseen_calls.h"
 
 enum { MOST_DETAILED = 12, WHOLE_SEARCH_BYTES = 8 << 20 };
 
@@ -266,6 +267,7 @@ gboolean pl_diagnose_outcome(PlRecording *recording, const char *obstacle, GErro
                            ? "Valgrind could not start the program, for the reason that it gave"
                            : "no process loaded perflaw's agent; the program must be linked dynamically "
                              "with glibc 2.35 or later");
+    pl_unseen_calls_note(recording);
     gboolean lacks_extension = pl_extensions_diagnose(recording);
     g_autoptr(GString) unmatched = g_string_new(NULL);
     for (guint i = 0; i < recording->patterns->len; i++) {

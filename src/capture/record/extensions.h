@@ -23,7 +23,7 @@ gboolean pl_extensions_hide_unless_named(const PlRecording *recording, const PlB
 /** Whether some recorded script shows in no samples, so that those are no picture of the whole job. */
 gboolean pl_extensions_blind_samples(const PlRecording *recording);
 
-/** Notes calls that went unseen, and any extension that would not load. Returns whether there was one. */
+/** Notes any extension that would not load. Returns whether there was one. */
 gboolean pl_extensions_diagnose(PlRecording *recording);
 
 /** Whether any interpreter was to load one. */

@@ -21,13 +21,26 @@ static double feature_value(const PlRun *run, const char *name)
 /* The first operand of a shell or an interpreter is the program. 0 if there is none. */
 static guint place_of_script(const PlRun *run)
 {
-    static PlNameRegex interpreter = {
-        .source = "^((ba|da|z)?sh|python|php|perl|ruby|node|lua(jit)?|java)[0-9.]*$"
-    };
+    static PlNameRegex interpreter = { .source =
+                                           "^((ba|da|z)?sh|python|perl|ruby|node|lua(jit)?|java)[0-9.]*$" };
     guint place = 1;
     while (place < run->argv->len && *(const char *)run->argv->pdata[place] == '-')
         place++;
     return pl_name_fits(run->program, &interpreter) ? place : 0;
+}
+
+/* Any argument may be a script, as after `coverage run`. */
+static gboolean holds_recorded_code(const PlLedger *ledger, const char *word)
+{
+    g_autofree char *file = g_path_get_basename(word), *start = g_strconcat(file, ":", NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ledger->accounts);
+    for (const PlAccount *account; g_hash_table_iter_next(&each, NULL, (gpointer *)&account);) {
+        g_autofree char *place = account->location ? g_path_get_basename(account->location) : NULL;
+        if (place && g_str_has_prefix(place, start))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* An output that was left from the time before has a size too. */
@@ -41,14 +54,15 @@ static gboolean has_written(const PlRun *run, const char *word)
 }
 
 /* The argument that stands for the most: a number, or the bytes of a file. 0 if none is a likely size. */
-static guint largest_argument(const PlRun *run, double *most, gboolean *is_file)
+static guint largest_argument(const PlLedger *ledger, const PlRun *run, double *most, gboolean *is_file)
 {
     guint largest = 0, script = place_of_script(run);
     *most = RANGE_FACTOR - 1;
     for (guint i = 1; i < run->argv->len; i++) {
         g_autofree char *name = g_strdup_printf("run.argv[%u]", i), *size = g_strdup_printf("size(%s)", name);
         double value = fmax(feature_value(run, name), feature_value(run, size));
-        if (value > *most && i != script && !has_written(run, run->argv->pdata[i])) {
+        const char *word = run->argv->pdata[i];
+        if (value > *most && i != script && !holds_recorded_code(ledger, word) && !has_written(run, word)) {
             largest = i;
             *most = value;
             *is_file = feature_value(run, size) > 0;
@@ -83,14 +97,14 @@ static char *files_like(const char *path)
     return g_shell_quote(each);
 }
 
-char *pl_sweep_advice(const PlRun *run)
+char *pl_sweep_advice(const PlLedger *ledger, const PlRun *run)
 {
     if (run->is_partial)
         return g_strdup(
             "Record while the load varies, and name a function with -f, to see what its time depends on.");
     double most;
     gboolean is_file = FALSE;
-    guint place = largest_argument(run, &most, &is_file);
+    guint place = largest_argument(ledger, run, &most, &is_file);
     gboolean reads_input = feature_value(run, PL_STDIN_SIZE) > most;
     g_autofree char *command = command_with(run, reads_input ? 0 : place, is_file ? "{file}" : "{n}");
     const char *start = run->instructions ? "perflaw run --simulate" : "perflaw run";

@@ -70,7 +70,7 @@ static void append_advice(GString *text, const PlLedger *ledger, const PlFinding
     }
     g_string_append_printf(text, "\nHow the %s grows with the job is not known. ",
                            ledger->is_simulated ? "cost" : "time");
-    pl_put(text, "", pl_printable(pl_sweep_advice(run ? run : ledger->runs->pdata[0])));
+    pl_put(text, "", pl_printable(pl_sweep_advice(ledger, run ? run : ledger->runs->pdata[0])));
     g_string_append_c(text, '\n');
 }
 
