@@ -26,8 +26,8 @@ struct PlSampler {
     GHashTable *spaces; /* by process id */
     GHashTable *counts; /* by GBytes of PlSampledStack */
     guint64 kept_frames, taken, lost;
-    guint needed, needless; /* of the last burst's samples; see pl_sampler_pass_over() */
-    GMutex lock;            /* for the next two */
+    gboolean has_passed_over; /* a sample, since the last run began */
+    GMutex lock;              /* for the next two */
     GArray *hits;
     guint64 hit_weight;
     const char *own_sampler; /* see pl_sampler_pass_over() */
@@ -101,7 +101,6 @@ static void count_sample(PlSampler *sampler, PlAddressSpace *space, const PlSamp
     gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(sampler->counts, stack));
     g_hash_table_insert(sampler->counts, stack, GSIZE_TO_POINTER(count + sampler->weight));
     sampler->taken++;
-    sampler->needed++;
     sampler->most_weight = MAX(sampler->most_weight, sampler->weight);
 }
 
@@ -134,6 +133,7 @@ static void notice_own_sampler(PlSampler *sampler, PlAddressSpace *space, const 
     if (!name || !g_str_has_suffix(path, name))
         return;
     space->samples_itself = TRUE;
+    sampler->taken = 0;
     g_hash_table_foreach_remove(sampler->counts, is_of_execution, GUINT_TO_POINTER(space->execution));
 }
 
@@ -155,7 +155,7 @@ static void take_event(const PlEvent *event, gpointer data)
     } else if (!space) {
         sampler->lost += event->kind == PL_EVENT_SAMPLE;
     } else if (event->kind == PL_EVENT_SAMPLE && space->samples_itself) {
-        sampler->needless++;
+        sampler->has_passed_over = TRUE;
     } else if (event->kind == PL_EVENT_SAMPLE) {
         count_sample(sampler, space, &event->sample);
     } else if (event->kind == PL_EVENT_MAPPING) {
@@ -195,7 +195,7 @@ static void drain_until(PlSampler *sampler, gint64 deadline)
 
 static guint weight_earned(const PlSampler *sampler)
 {
-    if (sampler->needless && !sampler->needed)
+    if (sampler->has_passed_over && !sampler->taken) /* Only what samples itself has run. */
         return 1u << MOST_HALVINGS;
     return 1u << (sampler->samples_per_halving
                       ? MIN(sampler->taken / sampler->samples_per_halving, MOST_HALVINGS)
@@ -221,9 +221,8 @@ static gpointer keep_draining(gpointer data)
     while (!g_atomic_int_get(&sampler->must_end)) {
         gint64 began = g_get_monotonic_time();
         if (g_atomic_int_and(&sampler->must_restart, 0))
-            sampler->taken = sampler->needless = 0;
+            sampler->taken = sampler->has_passed_over = 0;
         sampler->weight = weight_earned(sampler);
-        sampler->needed = sampler->needless = 0;
         drain_until(sampler, began + (sampler->weight > 1 ? BURST_US : DRAIN_US));
         if (sampler->weight > 1 && !g_atomic_int_get(&sampler->must_end) &&
             !g_atomic_int_get(&sampler->must_restart))

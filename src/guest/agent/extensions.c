@@ -43,19 +43,19 @@ static bool is_retired(uint32_t site)
     return true;
 }
 
+static uint64_t ticks(void)
+{
+    return pl_sandbox == PL_NO_CLOCK ? 0 : pl_cpu_ticks();
+}
+
 static uint64_t sample(const uint32_t *sites, uint32_t depth)
 {
     PlThread *thread = pl_region_api_enter(PL_OWN_SLOT);
     if (!thread)
-        return 0;
+        return ticks() + pl_session->contexts.period_ticks;
     uint64_t due = pl_script_samples_take(thread, sites, depth);
     pl_busy_end();
     return due;
-}
-
-static uint64_t ticks(void)
-{
-    return pl_sandbox == PL_NO_CLOCK ? 0 : pl_cpu_ticks();
 }
 
 static void suspend(uint64_t id)
