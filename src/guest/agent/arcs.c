@@ -16,6 +16,7 @@ void pl_arcs_identify(const PlThread *thread, PlRingCall *call)
     arc->indexed_calls = calls;
     call->index = __atomic_add_fetch(&calls_begun[arc->site % PL_MAX_SITES], fresh, __ATOMIC_RELAXED) - 1;
     call->tid = thread->tid;
+    call->lacks_index = false;
 }
 
 void pl_arcs_restart_indices(void)

@@ -49,7 +49,8 @@ void pl_fast_path_prepare(PlThread *thread, const PlEntry *entry, const PlProbe 
                                   .has_callees = pl_session->totals_callees,
                                   .arc = pl_arcs_of(thread->slab, counter) - thread->slab->arcs,
                                   .weight = 1,
-                                  .reads = reads->id } };
+                                  .reads = reads->id,
+                                  .lacks_index = true } };
     frame->below = NULL;
     frame->end = scratch->frames;
     frame->tail_calls = frame->is_direct_callee = 0;
@@ -71,7 +72,8 @@ uint64_t pl_fast_path_begin(PlThread *thread, PlEntry *entry, const PlProbe *pro
     frame->call.nested = thread->measured;
     frame->call.bytes_read = pl_totals.bytes_read;
     pl_cpu_add(&ready->counter->tally, PL_TALLY_STEP + 1); /* leaving the countdown as it is */
-    pl_arcs_identify(thread, &frame->call);
+    if (!thread->to_pass)                                  /* Otherwise it will hardly be written. */
+        pl_arcs_identify(thread, &frame->call);
     thread->top = frame;
     if (ready->call.has_callees)
         thread->counters = NULL;

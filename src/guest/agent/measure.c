@@ -177,6 +177,8 @@ void pl_measure_stop_clock(PlThread *thread, PlFrame *frame, uint64_t now, uint6
 void pl_measure_publish(PlThread *thread, PlRingCall *call)
 {
     PlArc *arc = &thread->slab->arcs[call->arc % PL_MAX_ARCS];
+    if (pl_unlikely(call->lacks_index))
+        pl_arcs_identify(thread, call);
     if (call->has_callees)
         call->words += call->callee_count * PL_WORDS(PlCallee);
     else

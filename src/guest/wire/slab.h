@@ -64,8 +64,9 @@ typedef struct {
     uint16_t reference_loop; /* the ticks of a fixed loop, timed at about its end */
     uint32_t weight;
     uint16_t reads; /* PlReads.id, or 0 */
-    uint16_t
+    uint8_t
         is_cold; /* The thread had measured nothing for a while, so the agent's code had left the caches. */
+    uint8_t lacks_index; /* and tid; never so in the ring */
     union {
         uint64_t nested;  /* measured calls within it */
         uint64_t touched; /* From the simulator: the bytes of its input, or PL_MISSING. */
