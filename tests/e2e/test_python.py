@@ -169,15 +169,32 @@ def test_a_mistyped_name_gets_a_suggestion(perflaw):
     assert "did you mean chunks" in done.stderr
 
 
-def test_another_version_is_named_and_runs_unharmed(perflaw, tmp_path):
+def build_old_python(tmp_path):
     """The extension asks the interpreter's library for its version, so a program that embeds it can tell a lie."""
     (tmp_path / "old.c").write_text('const char *Py_GetVersion(void) { return "3.9.2 (default)"; }\n'
                                     "int Py_BytesMain(int, char **);\n"
                                     "int main(int count, char **words) { return Py_BytesMain(count, words); }\n")
     version = "{}.{}".format(*sys.version_info)
     subprocess.run(["gcc", "old.c", "-rdynamic", f"-lpython{version}", "-o", "old"], cwd=tmp_path, check=True)
+
+
+def test_another_version_is_named_and_runs_unharmed(perflaw, tmp_path):
+    build_old_python(tmp_path)
     done = perflaw("record", "--", "./old", "-c", "print(sum(range(3_000_000)))")
     assert done.stdout == "4499998500000\n" and "this is Python 3.9.2; use 3.11 to 3.14" in done.stderr
+
+
+def test_a_refused_interpreter_is_still_sampled(perflaw, tmp_path):
+    build_old_python(tmp_path)
+    perflaw("record", "--", "./old", "-c", "sum(range(30_000_000))")
+    assert "builtin_sum" in perflaw("export", "--format", "folded").stdout
+
+
+def test_a_jit_compiler_is_left_to_work(perflaw, python):
+    command = ["env", "PYTHON_JIT=1", python, "-c",
+               "import sys; sum(range(3_000_000)); print(hasattr(sys, '_jit') and sys._jit.is_enabled())"]
+    done = perflaw("record", "--", *command)
+    assert ("set PYTHON_JIT=0" in done.stderr) == (done.stdout == "True\n") != ("__main__.<module>" in counts(perflaw))
 
 
 def test_a_missing_extension_names_its_package(perflaw, tmp_path):

@@ -102,7 +102,7 @@ const PlInterpreter *pl_extensions_prepare(PlRecording *recording, const PlBinar
         session->contexts.period_ticks = (guint32)(PL_SAMPLE_PERIOD_NS / recording->calibration.ns_per_tick);
         session->contexts.period_ns = PL_SAMPLE_PERIOD_NS;
         if (recording->sampler)
-            pl_sampler_pass_over(recording->sampler, interpreter->extension);
+            pl_sampler_pass_over(recording->sampler, interpreter->extension, &shared->has_failed);
     }
     publish_endings(recording, language, shared);
     recording->languages[interpreter->id] = language;

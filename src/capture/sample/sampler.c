@@ -30,6 +30,8 @@ struct PlSampler {
     GMutex lock;              /* for the next two */
     GArray *hits;
     guint64 hit_weight;
+    const PlContexts *own_samples;
+    const uint8_t *own_sampler_has_failed;
     const char *own_sampler; /* see pl_sampler_pass_over() */
     guint samples_per_halving;
     guint weight, most_weight; /* what a sample counts for; the first is 0 between bursts */
@@ -53,6 +55,7 @@ PlSampler *pl_sampler_new(PlSession *session, guint samples_per_halving, GError 
     sampler->executions = pl_executions_new();
     sampler->probes = pl_probe_map_new(session);
     session->wants_code_log = TRUE;
+    sampler->own_samples = &session->contexts;
     sampler->samples_per_halving = samples_per_halving;
     sampler->weight = sampler->most_weight = 1;
     sampler->files = pl_code_files_new();
@@ -115,8 +118,9 @@ static void add_mapping(PlSampler *sampler, PlAddressSpace *space, PlMapping map
     pl_address_space_add(space, &mapping, sampler->files);
 }
 
-void pl_sampler_pass_over(PlSampler *sampler, const char *name)
+void pl_sampler_pass_over(PlSampler *sampler, const char *name, const uint8_t *has_failed)
 {
+    g_atomic_pointer_set(&sampler->own_sampler_has_failed, has_failed);
     g_atomic_pointer_set(&sampler->own_sampler, name);
 }
 
@@ -137,6 +141,12 @@ static void notice_own_sampler(PlSampler *sampler, PlAddressSpace *space, const 
     g_hash_table_foreach_remove(sampler->counts, is_of_execution, GUINT_TO_POINTER(space->execution));
 }
 
+/* An extension is loaded before it can refuse its interpreter. */
+static gboolean samples_itself(const PlSampler *sampler, const PlAddressSpace *space)
+{
+    return space->samples_itself && (sampler->own_samples->count || !*sampler->own_sampler_has_failed);
+}
+
 static void take_event(const PlEvent *event, gpointer data)
 {
     PlSampler *sampler = data;
@@ -154,7 +164,7 @@ static void take_event(const PlEvent *event, gpointer data)
         sampler->lost += event->lost;
     } else if (!space) {
         sampler->lost += event->kind == PL_EVENT_SAMPLE;
-    } else if (event->kind == PL_EVENT_SAMPLE && space->samples_itself) {
+    } else if (event->kind == PL_EVENT_SAMPLE && samples_itself(sampler, space)) {
         sampler->has_passed_over = TRUE;
     } else if (event->kind == PL_EVENT_SAMPLE) {
         count_sample(sampler, space, &event->sample);

@@ -32,9 +32,9 @@ void pl_sampler_stop(PlSampler *sampler);
 /** Process @pid, which has executed the program at @path, begins the run with that @id. */
 void pl_sampler_begin_run(PlSampler *sampler, guint32 pid, const char *path, guint32 id);
 
-/** Leaves out each program that loads a file called @name from now on, as it samples itself. @name must last.
- */
-void pl_sampler_pass_over(PlSampler *sampler, const char *name);
+/** Leaves out each program that loads a file called @name from now on, as it samples itself, unless that
+ * *@has_failed and has taken no sample. Both must last. */
+void pl_sampler_pass_over(PlSampler *sampler, const char *name, const uint8_t *has_failed);
 
 /** Where a sample was, innermost, in one of the files on its stack. */
 typedef struct {

@@ -174,8 +174,18 @@ static void stand_in(const char *name, int flags, PyCFunction ours, PyCFunction 
     succeeded(function);
 }
 
+/* It would pass over the functions that are monitored, and their laws would be of other code. */
+static bool compiles_just_in_time(void)
+{
+    PyObject *jit = PySys_GetObject("_jit"),
+             *is_enabled = jit ? PyObject_CallMethod(jit, "is_enabled", NULL) : NULL;
+    return succeeded(is_enabled) && is_enabled == Py_True;
+}
+
 const char *pl_py_monitoring_start(void)
 {
+    if (compiles_just_in_time())
+        return "this Python's JIT compiler is on; set PYTHON_JIT=0, or add --native";
     recorded_interpreter = PyInterpreterState_Get();
     tool = NO_TOOL;
     monitoring = PySys_GetObject("monitoring");
