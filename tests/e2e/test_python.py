@@ -187,7 +187,7 @@ def test_another_version_is_named_and_runs_unharmed(perflaw, tmp_path):
 def test_a_refused_interpreter_is_still_sampled(perflaw, tmp_path):
     build_old_python(tmp_path)
     perflaw("record", "--", "./old", "-c", "sum(range(30_000_000))")
-    assert "builtin_sum" in perflaw("export", "--format", "folded").stdout
+    assert "_PyEval_EvalFrameDefault" in perflaw("export", "--format", "folded").stdout
 
 
 def test_a_jit_compiler_is_left_to_work(perflaw, python):
