@@ -114,6 +114,12 @@ def test_a_script_is_not_taken_for_its_own_input(perflaw, tmp_path):
     assert perflaw.json("info")["runs"][0]["features"] == {"size(run.argv[1])": "22"}
 
 
+def test_the_advice_repeats_the_command_that_handed_its_input_on(perflaw, tmp_path):
+    (tmp_path / "drive.sh").write_text(f"{DEBIAN} -c 'sum(range(9_000_000))' $1; true")
+    (tmp_path / "in.txt").write_text("x" * 100)
+    assert "-- sh drive.sh {file}" in perflaw("run", "--", "sh", "drive.sh", "in.txt").stderr
+
+
 def test_an_output_is_not_taken_for_the_input(perflaw, tmp_path):
     (tmp_path / "grow.py").write_text("import sys\nsum(range(5_000_000))\nopen(sys.argv[2], 'w').write('x' * 9000)\n")
     (tmp_path / "in.txt").write_text("x" * 100)

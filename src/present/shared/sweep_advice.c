@@ -71,6 +71,17 @@ static guint largest_argument(const PlLedger *ledger, const PlRun *run, double *
     return largest;
 }
 
+/* The command that was typed, if it handed @run its input, as gcc does to cc1; and otherwise @run. */
+static const PlRun *run_to_repeat(const PlLedger *ledger, const PlRun *run)
+{
+    const PlRun *typed = ledger->runs->pdata[0];
+    double most;
+    gboolean is_file;
+    guint own = largest_argument(ledger, run, &most, &is_file),
+          given = largest_argument(ledger, typed, &most, &is_file);
+    return own && given && g_str_equal(run->argv->pdata[own], typed->argv->pdata[given]) ? typed : run;
+}
+
 /* @run's command, with @mark for the value in the argument at @place, unless that is 0. */
 static char *command_with(const PlRun *run, guint place, const char *mark)
 {
@@ -102,6 +113,7 @@ char *pl_sweep_advice(const PlLedger *ledger, const PlRun *run)
     if (run->is_partial)
         return g_strdup(
             "Record while the load varies, and name a function with -f, to see what its time depends on.");
+    run = run_to_repeat(ledger, run);
     double most;
     gboolean is_file = FALSE;
     guint place = largest_argument(ledger, run, &most, &is_file);
