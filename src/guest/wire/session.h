@@ -146,8 +146,8 @@ typedef struct {
     PlSite sites[PL_MAX_SITES];
     PlTexts texts;
     PlContexts contexts;
-    PlAnnouncements announcements;
     _Alignas(4096) uint8_t arena[PL_ARENA_SIZE]; /* plans; only the recorder writes here */
+    PlAnnouncements announcements;               /* past what attaching has to copy */
 } PlSession;
 
 #define PL_SESSION_LAYOUT (sizeof(PlSlab) << 32 | offsetof(PlSession, texts))
