@@ -23,6 +23,10 @@ def counts(perflaw):
     return {each["name"]: each["calls"] for each in perflaw.json("info")["functions"] if each["calls"]}
 
 
+def has_monitoring(python):
+    return subprocess.run([python, "-c", "import sys; sys.monitoring"], capture_output=True).returncode == 0
+
+
 def known(row, *names):
     return {name: row.get(name) or None for name in names}
 
@@ -129,10 +133,9 @@ def test_an_output_is_not_taken_for_the_input(perflaw, tmp_path):
 
 def test_a_tiny_hot_function_is_retired_unless_counts_must_be_exact(perflaw, python):
     warning = perflaw("record", "--", python, SCENES, "hot").stderr
-    has_monitoring = subprocess.run([python, "-c", "import sys; sys.monitoring"], capture_output=True).returncode == 0
-    assert ("scenes.work_often includes that of short functions, such as scenes.work," in warning) == has_monitoring
+    assert ("work_often includes that of short functions, such as scenes.work," in warning) == has_monitoring(python)
     [work] = [each for each in perflaw.json("graph")["functions"] if each["name"] == "scenes.work"]
-    assert work["total_is_lower_bound"] == has_monitoring
+    assert work["total_is_lower_bound"] == has_monitoring(python)
     assert counts(perflaw)["scenes.work"] < 3_000_000 and ">=" in perflaw("graph").stdout
     perflaw("record", "--exact-counts", "--", python, SCENES, "hot")
     assert counts(perflaw)["scenes.work"] == 3_000_000
@@ -145,6 +148,14 @@ def test_a_wrapper_is_retired_but_stays_on_the_stacks_of_the_function_that_works
     assert stacks and all("scenes.wrapped;scenes.passes_on;scenes.add_up" in line for line in stacks)
     assert [(arc["caller"], arc["calls"]) for arc in perflaw.json("graph")["arcs"]
             if arc["callee"] == "scenes.add_up"] == [("scenes.passes_on", 40000)]
+
+
+def test_a_function_that_only_small_runs_retire_does_not_pass_for_quadratic(perflaw, python):
+    if not has_monitoring(python):
+        pytest.skip("before 3.12, samples see retired functions")
+    perflaw("record", "--each", "n=100..1000", "--", python, SCENES, "scans", "{n}")
+    [scan] = [each for each in perflaw.json("infer")["findings"] if each["function"] == "scenes.is_listed"]
+    assert scan.get("power") in (1, None)
 
 
 def test_processes_that_meet_many_functions_at_once_count_each_under_its_name(perflaw, python):

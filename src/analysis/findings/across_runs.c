@@ -28,9 +28,28 @@ static gboolean is_alike(const PlRun *run, const PlRun *other)
            g_str_equal(run->program, other->program);
 }
 
+static double sampled_in(const PlAccount *account, const PlRun *run)
+{
+    PlRunCost cost = pl_cost_in_run(account, run);
+    return cost.sampled_ns + cost.traded_ns >= LEAST_SAMPLED_NS ? cost.sampled_ns + cost.traded_ns : NAN;
+}
+
+/* A run's time has the rest of the program in it, which may grow more slowly and hide a square. So it is
+ * second to the account's own samples, if most runs have enough of those. */
+static gboolean is_well_sampled(const PlLedger *ledger, const PlAccount *account, const PlRun *costliest)
+{
+    guint alike = 0, sampled = 0;
+    for (guint i = 0; i < ledger->runs->len; i++) {
+        gboolean counts = is_alike(ledger->runs->pdata[i], costliest);
+        alike += counts;
+        sampled += counts && !isnan(sampled_in(account, ledger->runs->pdata[i]));
+    }
+    return sampled >= LEAST_RUNS && sampled > DOMINANT * alike;
+}
+
 /* By the best measure that the @costliest run has: a small run has too few samples. NAN if not known. */
 static double total_in(const PlLedger *ledger, const PlAccount *account, const PlRun *run,
-                       const PlRun *costliest)
+                       const PlRun *costliest, gboolean has_samples)
 {
     PlRunCost cost = pl_cost_in_run(account, run), most = pl_cost_in_run(account, costliest);
     if (!is_alike(run, costliest))
@@ -44,24 +63,26 @@ static double total_in(const PlLedger *ledger, const PlAccount *account, const P
         return cost.timed_ns * fmin(run->cpu_ns / run->wall_ns, 1);
     if (most.timed_ns)
         return !cost.timed_ns ? NAN : computes ? fmin(cost.timed_ns, run->cpu_ns) : cost.timed_ns;
-    if (most.sampled_ns > DOMINANT * costliest->cpu_ns)
+    if (most.sampled_ns > DOMINANT * costliest->cpu_ns && !(has_samples && computes))
         return run->cpu_ns;
-    return cost.sampled_ns >= LEAST_SAMPLED_NS && computes ? cost.sampled_ns : NAN;
+    gboolean is_own = most.sampled_ns > DOMINANT * (most.sampled_ns + most.traded_ns);
+    return computes && is_own ? sampled_in(account, run) : NAN;
 }
 
 PlCalls *pl_totals_across_runs(const PlLedger *ledger, const PlCalls *table, const PlAccount *account)
 {
     const PlRun *costliest = pl_costliest_run(ledger, account);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+    gboolean has_samples = is_well_sampled(ledger, account, costliest);
     for (size_t row = 0; row < ledger->runs->len; row++)
-        if (total_in(ledger, account, ledger->runs->pdata[row], costliest) > 0)
+        if (total_in(ledger, account, ledger->runs->pdata[row], costliest, has_samples) > 0)
             g_array_append_val(rows, row);
     if (rows->len < LEAST_RUNS)
         return NULL;
     PlCalls *totals = pl_runs_select(table, account->function, (const size_t *)rows->data, rows->len);
     for (size_t row = 0; row < totals->rows; row++)
-        pl_calls_wall_time(totals)->values[row] =
-            total_in(ledger, account, ledger->runs->pdata[totals->provenance[row].run], costliest);
+        pl_calls_wall_time(totals)->values[row] = total_in(
+            ledger, account, ledger->runs->pdata[totals->provenance[row].run], costliest, has_samples);
     return totals;
 }
 

@@ -98,6 +98,39 @@ static gboolean add_run_totals(const PlLedger *ledger, PlProfiled input, PlAccou
     return totals != NULL;
 }
 
+/* Adds those that time passes to from @node, or from which it passes to @node, as functions are retired. */
+/* NOLINTNEXTLINE(misc-no-recursion): each node is entered once. */
+static void find_partners(const PlNode *node, gboolean goes_up, GHashTable *partners)
+{
+    const GPtrArray *edges = goes_up ? node->callers : node->callees;
+    for (guint i = 0; i < edges->len; i++) {
+        const PlEdge *edge = edges->pdata[i];
+        PlNode *partner = goes_up ? edge->caller : edge->callee;
+        if (edge->callee->calls_is_lower_bound && g_hash_table_add(partners, partner))
+            find_partners(partner, goes_up, partners);
+    }
+}
+
+/* A function may be retired in the small runs and kept in the large, so that its share alone would seem to
+ * grow much too fast. The sum with its caller's is the same either way. */
+static void add_traded_time(const PlLedger *ledger, PlAccount *account, const PlNode *node)
+{
+    g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
+    find_partners(node, FALSE, partners);
+    find_partners(node, TRUE, partners);
+    g_hash_table_remove(partners, node);
+    GHashTableIter each, runs;
+    g_hash_table_iter_init(&each, partners);
+    for (const PlNode *partner; g_hash_table_iter_next(&each, (gpointer *)&partner, NULL);) {
+        const PlAccount *other = g_hash_table_lookup(ledger->accounts, partner->name);
+        if (!other)
+            continue;
+        g_hash_table_iter_init(&runs, other->by_run);
+        for (gpointer run, cost; g_hash_table_iter_next(&runs, &run, &cost);)
+            pl_account_in_run(account, run)->traded_ns += ((const PlRunCost *)cost)->sampled_ns;
+    }
+}
+
 /* Warm-up makes calls cheaper too. */
 static gboolean may_be_warm_up(const PlLedger *ledger, const PlCalls *calls, PlTrend trend)
 {
@@ -180,6 +213,8 @@ gboolean pl_ledger_add_evidence(PlLedger *ledger, PlProfiled input, GError **err
             account->loading = node->stored->loading;
             add_counts(ledger, input, account, node);
         }
+        if (node && input.graph->samples_miss_retired)
+            add_traded_time(ledger, account, node);
         if ((node && !add_run_totals(ledger, input, account, node, error)) ||
             !add_trend(ledger, input, account, node, error))
             return FALSE;

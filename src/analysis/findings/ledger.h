@@ -19,7 +19,8 @@ typedef struct {
 /** An account in one run. */
 typedef struct {
     double sampled_ns;
-    double timed_ns; /**< By a clock, if nearly all that it timed is the account's; otherwise 0. */
+    double traded_ns; /**< Sampled in the accounts that it gains time from, or loses it to, by retirement. */
+    double timed_ns;  /**< By a clock, if nearly all that it timed is the account's; otherwise 0. */
 } PlRunCost;
 
 typedef struct {

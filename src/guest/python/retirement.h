@@ -2,8 +2,8 @@
  * retirement.h: chooses the functions whose calls cost more to follow than they tell.
  *
  * The choice goes by self time. That is all that a retired function loses to its caller, since samples still
- * find it on the stacks of its callees. So a chain of wrappers goes, and the function that
- * does the work stays. */
+ * find it on the stacks of its callees. So a chain of wrappers goes, and the function that does the work
+ * stays. */
 #pragma once
 
 #include "guest/python/functions.h"

@@ -258,6 +258,14 @@ def wrapped():
         passes_on(600)
 
 
+def scans():
+    size = int(sys.argv[2])
+    items = list(range(size))
+    for _ in range(60000):
+        is_listed(-1, items)
+    add_up(size * 15000)
+
+
 def define_and_call(prefix):
     """Those past the first 200 are the ones that a process numbers itself."""
     for number in range(600):
