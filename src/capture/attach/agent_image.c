@@ -22,7 +22,7 @@ gboolean pl_agent_image_open(PlAgentImage *image, GError **error)
     if (!path || !(image->binary = pl_binary_open_bare(path, error)))
         return FALSE;
     GElf_Shdr section;
-    g_autofree char *build = pl_binary_build_id(image->binary);
+    g_autofree char *build = pl_module_build_id(image->binary->module);
     if (!build || !pl_binary_section(image->binary, PL_RESIDENT_SECTION, &section) ||
         section.sh_size != sizeof(PlResident) || image->binary->thread_block_size > SPARE_BYTES)
         return pl_fail(error, "%s does not fit this perflaw; build or install it again", path);

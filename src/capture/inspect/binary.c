@@ -275,17 +275,6 @@ static char *identity_of(Dwfl_Module *module, const struct stat *file)
                            file->st_mtim.tv_nsec);
 }
 
-char *pl_binary_build_id(const PlBinary *binary)
-{
-    const unsigned char *id;
-    GElf_Addr address;
-    int length = dwfl_module_build_id(binary->module, &id, &address);
-    GString *text = g_string_new(NULL);
-    for (int i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", id[i]);
-    return g_string_free(text, length <= 0);
-}
-
 PlBinary *pl_binary_open_bare(const char *path, GError **error)
 {
     int descriptor = open_elf(path, error);

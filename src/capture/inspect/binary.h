@@ -64,9 +64,6 @@ PlBinary *pl_binary_open_bare(const char *path, GError **error);
 void pl_binary_free(PlBinary *binary); /**< Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlBinary, pl_binary_free)
 
-/** In hexadecimal, or NULL if it has none. */
-char *pl_binary_build_id(const PlBinary *binary);
-
 /** The first section whose name has that @ending, and its @header; or NULL. */
 Elf_Scn *pl_binary_section(const PlBinary *binary, const char *ending, GElf_Shdr *header);
 

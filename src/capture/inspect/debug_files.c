@@ -16,6 +16,17 @@ static char *key_of(const PlDebugFile *file)
     return g_strconcat("debug ", file->identity, NULL);
 }
 
+char *pl_module_build_id(Dwfl_Module *module)
+{
+    const unsigned char *id;
+    GElf_Addr address;
+    int length = dwfl_module_build_id(module, &id, &address);
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < length; i++)
+        g_string_append_printf(text, "%02x", id[i]);
+    return g_string_free(text, length <= 0);
+}
+
 /* The section headers are written last, at the end. */
 static gboolean is_whole(int descriptor)
 {
@@ -37,12 +48,10 @@ static int open_in_container(Dwfl_Module *module, const char *link, char **found
     if (!binary || sscanf(binary, "/proc/%*d/root/%n", &root_length) < 0 || !root_length)
         return -1;
     g_autoptr(GString) path = g_string_new_len(binary, root_length);
-    const unsigned char *id;
-    GElf_Addr address;
-    int length = link ? 0 : dwfl_module_build_id(module, &id, &address);
+    g_autofree char *id = link ? NULL : pl_module_build_id(module);
     g_string_append(path, link ? link : "usr/lib/debug/.build-id/");
-    for (int i = 0; i < length; i++)
-        g_string_append_printf(path, i == 0 ? "%02x/" : i == length - 1 ? "%02x.debug" : "%02x", id[i]);
+    if (id)
+        g_string_append_printf(path, "%.2s/%s.debug", id, id + 2);
     int descriptor =
         g_file_test(path->str, G_FILE_TEST_IS_REGULAR) ? open(path->str, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor >= 0)
@@ -53,12 +62,8 @@ static int open_in_container(Dwfl_Module *module, const char *link, char **found
 /* Debian names a debug file for its build-id, less the first byte, and files it by that alone. */
 static gboolean is_named_for_build(Dwfl_Module *module, const char *link)
 {
-    const unsigned char *id;
-    GElf_Addr address;
-    g_autoptr(GString) name = g_string_new(NULL);
-    for (int i = 1, length = dwfl_module_build_id(module, &id, &address); i < length; i++)
-        g_string_append_printf(name, "%02x", id[i]);
-    return g_strcmp0(link, g_string_append(name, ".debug")->str) == 0;
+    g_autofree char *id = pl_module_build_id(module), *name = id ? g_strconcat(id + 2, ".debug", NULL) : NULL;
+    return name && g_strcmp0(link, name) == 0;
 }
 
 /* A second question about a module is for the file that dwz has split off the first. */
@@ -74,12 +79,12 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
     if (inflated >= 0)
         close(inflated);
     int contained = open_in_container(module, key ? NULL : link, found);
+    if (contained >= 0)
+        return contained;
     /* Whenever the wider search fails it loads libdebuginfod and libcurl, which takes 10 ms. */
-    return contained >= 0
-               ? contained
-               : (is_named_for_build(module, link)
-                      ? dwfl_build_id_find_debuginfo
-                      : dwfl_standard_find_debuginfo)(module, data, name, base, path, link, checksum, found);
+    if (is_named_for_build(module, link))
+        return dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    return dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
 }
 
 const Dwfl_Callbacks pl_debug_file_finder = { .find_debuginfo = find_debug_file,

@@ -15,3 +15,6 @@ extern const Dwfl_Callbacks pl_debug_file_finder;
 
 /** The DWARF of @module, or NULL. */
 Dwarf *pl_debug_file_load(const PlDebugFile *file, Dwfl_Module *module);
+
+/** In hexadecimal, or NULL if it has none. */
+char *pl_module_build_id(Dwfl_Module *module);

@@ -50,9 +50,10 @@ GPtrArray *pl_libraries_choose_functions(PlRecording *recording, PlBinary *binar
     if (pl_extensions_hide(recording, binary))
         return g_ptr_array_new();
     g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    gboolean must_be_named = pl_extensions_hide_unless_named(recording, binary);
     for (guint i = 0; i < recording->patterns->len; i++) {
         PlPattern *pattern = recording->patterns->pdata[i];
-        if (pattern->library || !pl_extensions_hide_unless_named(recording, binary))
+        if (pattern->library || !must_be_named)
             g_ptr_array_add(patterns, pattern);
     }
     GPtrArray *functions = pl_functions_match(binary, patterns);

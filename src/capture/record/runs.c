@@ -165,7 +165,7 @@ guint32 pl_runs_begin(PlRecording *recording, const PlRequest *request, const ch
     /* When attached, the request names the file by where we read it, under /proc. */
     path = recording->options->pid && object ? object->binary->path : path;
     fresh.run->path = *path ? g_strdup(path) : NULL;
-    fresh.run->build_id = object ? pl_binary_build_id(object->binary) : NULL;
+    fresh.run->build_id = object ? pl_module_build_id(object->binary->module) : NULL;
     for (guint i = recording->runs->open->len; i-- && fresh.pid != PL_OWNER_UNKNOWN;) {
         OpenRun *open = recording->runs->open->pdata[i];
         if (open->pid == fresh.pid && !open->has_agent) {
